@@ -1,0 +1,40 @@
+/** What a session runs with. It is stored in the log, so it holds references to credentials and never a key. */
+
+export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini';
+
+export type Capability = 'completions' | 'images';
+
+export interface Connection {
+  id: string;
+  name: string;
+  api: Exclude<Api, 'gemini'>;
+  /** What the API's own SDK would take as its base URL. */
+  baseUrl: string;
+  model: string;
+  offers: Capability[];
+  /** `editor` is SecretStorage; `env` names a variable of the daemon's process. */
+  credential: { kind: 'none' } | { kind: 'editor' } | { kind: 'env'; variable: string };
+}
+
+export const PARTS = ['plan', 'subagents', 'skills', 'memory', 'research', 'images', 'questions', 'browser'] as const;
+export type Part = (typeof PARTS)[number];
+
+export type Rule = 'allow' | 'ask' | 'deny';
+
+export interface SessionConfig {
+  /** Absent until the user has a connection; the first turn then takes the default one. */
+  connectionId?: string;
+  /** Overrides the connection's model. */
+  model?: string;
+  /** The user's own part of the system prompt. */
+  instructions: string;
+  parts: Record<Part, boolean>;
+  /** By tool name, with `*` for every tool that is not named. */
+  policy: Record<string, Rule>;
+  /** Reaching one pauses the turn and asks. */
+  limits: { stepsPerTurn: number; usdPerTurn: number };
+  /** Null leaves the threshold to the harness, which derives it from the model's window. */
+  compactAtTokens: number | null;
+  services: { arxivApiUrl: string; arxivUrl: string; openAlexUrl: string };
+  imageModel: string;
+}

@@ -1,0 +1,153 @@
+/**
+ * A session is an append-only list of these events. They are a file format: add kinds and optional fields, never
+ * repurpose one, and pass over kinds that you do not know. They hold what was seen or decided; whatever can be worked
+ * out from them belongs in `xray/`.
+ */
+import type { Connection, SessionConfig } from './config.ts';
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+export type JsonObject = { [key: string]: Json };
+
+/** Bytes kept beside the log, named by their SHA-256 in hex. */
+export interface BlobRef {
+  hash: string;
+  sizeBytes: number;
+}
+
+/** Lower-case names, with credentials already redacted. */
+export type HeaderList = [name: string, value: string][];
+
+/** One read from the wire, `afterMs` from the start of its request. `text` when it is whole UTF-8, else `base64`. */
+export type Chunk = { afterMs: number; text: string } | { afterMs: number; base64: string };
+
+export type SessionSource = 'live' | 'replay' | 'capture' | 'import' | 'server';
+
+export const MAIN_LANE = 'main';
+export const FIRST_BRANCH = 'b0';
+
+export interface Failure {
+  code: 'auth' | 'rate-limit' | 'dropped' | 'unreachable' | 'provider' | 'no-connection' | 'departed' | 'internal';
+  /** Says what failed and what to do next. */
+  message: string;
+  /** Longer plain text, such as the diff of a request that left its recording. */
+  detail?: string;
+}
+
+/** A pause that waits for a person. */
+export type Gate =
+  | { type: 'approval'; toolCallId: string; tool: string; args: JsonObject; schema?: JsonObject; why?: string }
+  /** The daemon died while this tool may have been running. */
+  | { type: 'rerun'; toolCallId: string; tool: string; args: JsonObject }
+  | { type: 'question'; toolCallId: string; question: string; choices: string[] }
+  | { type: 'limit'; limit: 'steps' | 'spend'; reached: number; allowed: number };
+
+export type Decision =
+  | { type: 'approve'; forSession?: boolean }
+  | { type: 'edit'; args: JsonObject }
+  | { type: 'reject'; reason?: string }
+  | { type: 'answer'; text: string };
+
+export interface Topology {
+  nodes: string[];
+  edges: { from: string; to: string; conditional: boolean }[];
+  tools: { name: string; description: string }[];
+}
+
+/** Each kind of event and its fields. `by` names the client that asked. */
+export interface EventBodies {
+  'session.created': { source: SessionSource; scripted?: boolean; origin?: string; config?: SessionConfig };
+  'session.configured': { config: SessionConfig; by: string };
+
+  'prompt.queued': { promptId: string; text: string; by: string };
+  'prompt.withdrawn': { promptId: string; by: string };
+  /** `checkpoint` is the state before the turn, absent for an empty conversation. */
+  'turn.started': { text: string; by: string; promptId?: string; checkpoint?: string; connection?: Connection };
+  /** A failed, cancelled or cut turn goes on; it will end again. */
+  'turn.resumed': { by: string };
+  'turn.ended': { outcome: 'done' | 'failed' | 'cancelled' | 'cut'; failure?: Failure; checkpoint?: string };
+
+  /** The event's branch shares its parent's events before `forkSeq`, and becomes the current one. */
+  'branch.created': { parent: string; forkSeq: number; checkpoint?: string; by: string };
+  'branch.selected': { by: string };
+
+  /** The event's lane is a subagent's, started by the tool call `toolCallId` in lane `parent`. */
+  'lane.opened': { parent: string; name: string; toolCallId?: string };
+
+  'http.request': {
+    exchange: string;
+    method: string;
+    url: string;
+    headers: HeaderList;
+    body?: BlobRef;
+    /** The graph node that sent it. */
+    node?: string;
+    /** Set when it is not a step of the conversation. */
+    purpose?: 'summary' | 'tool';
+    /** Answered from a recording, so nothing was spent. */
+    replayed?: boolean;
+    /** The source kept no times, so the event's are only an order. */
+    untimed?: boolean;
+  };
+  'http.response': { exchange: string; status: number; headers: HeaderList };
+  'http.chunks': { exchange: string; chunks: Chunk[] };
+  'http.end': { exchange: string; outcome: 'complete' | 'aborted' | 'failed'; error?: string };
+
+  'graph.topology': { agent: string; topology: Topology };
+  'graph.task': { taskId: string; node: string; phase: 'start' | 'end'; error?: string };
+  /** `update` is the node's write to the state, as JSON. */
+  'graph.update': { node: string; keys: string[]; update: BlobRef };
+
+  /** The policy's answer for a tool call that needed no gate. */
+  'tool.ruled': { toolCallId: string; tool: string; rule: 'allow' | 'deny' };
+  'tool.started': { toolCallId: string; tool: string; args: BlobRef };
+  /** `result` is the text that the model gets. */
+  'tool.ended': { toolCallId: string; tool: string; outcome: 'ok' | 'error' | 'cancelled'; result: BlobRef };
+
+  'gate.opened': { gateId: string; gate: Gate };
+  'gate.decided': { gateId: string; decision: Decision; by: string };
+
+  /** A person's change to the session's files; a null `content` deletes. */
+  'files.edited': { changes: { path: string; content: BlobRef | null }[]; checkpoint?: string; by: string };
+  /** A binary, kept by path outside graph state. */
+  'asset.stored': { path: string; mimeType: string; content: BlobRef };
+  'memory.changed': { path: string; content: BlobRef | null; by?: string };
+  /** `given` is the JSON list of messages that the summary replaces; `by` is absent when it was automatic. */
+  'context.compacted': {
+    given: BlobRef;
+    summary: BlobRef;
+    replacedMessages: number;
+    keptMessages: number;
+    archivePath?: string;
+    checkpoint?: string;
+    by?: string;
+  };
+
+  notice: { level: 'info' | 'warning'; message: string };
+  /** The observer failed, so something that happened here is missing from the log. */
+  gap: { message: string };
+}
+
+export type EventKind = keyof EventBodies;
+
+/** Where an event belongs. Traffic seen only on the wire has none of these. */
+export interface Place {
+  branch?: string;
+  turn?: string;
+  lane?: string;
+}
+
+/** An event before the log numbers it. `at` is in milliseconds since the epoch. */
+export type EventDraft<K extends EventKind = EventKind> = {
+  [Kind in K]: { kind: Kind; at: number } & Place & EventBodies[Kind];
+}[K];
+
+/** `seq` counts from 1 in each session, with no holes. */
+export type LogEvent<K extends EventKind = EventKind> = EventDraft<K> & { seq: number };
+
+/** Where a source of events writes: the store, or a log in memory. */
+export interface LogWriter {
+  putBlob(bytes: Uint8Array): BlobRef;
+  append(draft: EventDraft): void;
+}
+
+export type BlobReader = (hash: string) => Uint8Array;

@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import type { BlobReader, BlobRef, EventDraft, LogEvent, LogWriter } from './events.ts';
+
+export function hashBytes(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+/** A log that is not stored: a file being inspected, or a recording being written or replayed. */
+export class MemoryLog implements LogWriter {
+  readonly events: LogEvent[] = [];
+  readonly blobs = new Map<string, Uint8Array>();
+
+  putBlob(bytes: Uint8Array): BlobRef {
+    const hash = hashBytes(bytes);
+    this.blobs.set(hash, bytes);
+    return { hash, sizeBytes: bytes.byteLength };
+  }
+
+  append(draft: EventDraft): void {
+    this.events.push({ ...draft, seq: this.events.length + 1 });
+  }
+
+  readonly readBlob: BlobReader = (hash) => {
+    const bytes = this.blobs.get(hash);
+    if (!bytes) throw new Error(`The log refers to content that it does not hold (${hash}).`);
+    return bytes;
+  };
+}

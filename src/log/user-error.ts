@@ -1,0 +1,23 @@
+export type UserErrorCode =
+  | 'invalid'
+  | 'not-found'
+  /** Somebody else got there first: a gate already decided, a file changed since it was read. */
+  | 'conflict'
+  | 'busy'
+  | 'unavailable'
+  | 'storage';
+
+/** A failure that is not a bug. Its message is one line, fit to show as it is, and the CLI exits with 2. */
+export class UserError extends Error {
+  readonly code: UserErrorCode;
+
+  constructor(code: UserErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.name = 'UserError';
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
