@@ -1,3 +1,118 @@
-import { build } from 'esbuild';
+// Usage: node esbuild.mjs [--production] [--watch] [node] [webview]
+//
+// The extension, the CLI and the worker are one ES module build with code splitting. They share chunks, so the
+// package holds each library once, and what the source loads with `await import()` is not even parsed until then.
+// The three .cjs files that the editor, npm and `new Worker` start are small launchers for those modules.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { context } from 'esbuild';
 
-await build({ entryPoints: [], bundle: true, outdir: 'dist' });
+const root = fileURLToPath(new URL('.', import.meta.url));
+const { values: flags, positionals: parts } = parseArgs({
+  options: { production: { type: 'boolean', default: false }, watch: { type: 'boolean', default: false } },
+  allowPositionals: true,
+});
+
+const existing = (entries) =>
+  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
+
+/** The editor gives its API to `require('vscode')` calls made from inside an extension's folder. */
+const vscodeByRequire = {
+  name: 'vscode-by-require',
+  setup(build) {
+    build.onResolve({ filter: /^vscode$/ }, ({ namespace }) =>
+      namespace === 'host' ? { path: 'vscode', external: true } : { path: 'vscode', namespace: 'host' },
+    );
+    build.onLoad({ filter: /^/, namespace: 'host' }, () => ({ contents: "module.exports = require('vscode')" }));
+  },
+};
+
+/** Chunk names hold a hash, so old ones would pile up and end up in the package. */
+const removeStaleFiles = {
+  name: 'remove-stale-files',
+  setup(build) {
+    const outdir = join(root, build.initialOptions.outdir);
+    build.initialOptions.metafile = true;
+    build.onEnd(({ metafile, errors }) => {
+      if (errors.length > 0 || !existsSync(outdir)) return;
+      const written = new Set(Object.keys(metafile.outputs).map((file) => resolve(root, file)));
+      const present = readdirSync(outdir).map((name) => join(outdir, name));
+      for (const file of present) if (!written.has(file)) rmSync(file, { recursive: true, force: true });
+    });
+  },
+};
+
+const builds = {
+  node: [
+    {
+      entryPoints: existing({
+        extension: 'src/extension/main.ts',
+        cli: 'src/cli/main.ts',
+        worker: 'src/daemon/worker.ts',
+      }),
+      outdir: 'dist/node',
+      outExtension: { '.js': '.mjs' },
+      platform: 'node',
+      target: 'node22',
+      format: 'esm',
+      splitting: true,
+      // LangChain serialises objects by class name.
+      keepNames: true,
+      // Bundled CommonJS packages still require Node's own modules.
+      banner: {
+        js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
+      },
+      plugins: [vscodeByRequire, removeStaleFiles],
+    },
+    {
+      entryPoints: ['extension', 'cli', 'worker'].map((name) => `scripts/launchers/${name}.mjs`),
+      outdir: 'dist',
+      outExtension: { '.js': '.cjs' },
+      platform: 'node',
+      target: 'node18',
+      format: 'cjs',
+      external: ['./node/*'],
+      minify: false,
+      sourcemap: false,
+    },
+  ],
+  webview: [
+    {
+      entryPoints: existing({
+        chat: 'webview/chat/main.tsx',
+        xray: 'webview/xray/main.tsx',
+        browser: 'webview/browser/main.tsx',
+      }),
+      outdir: 'dist/webview',
+      target: 'chrome130',
+      format: 'iife',
+      loader: { '.ttf': 'file', '.woff': 'file', '.woff2': 'file' },
+      plugins: [removeStaleFiles],
+    },
+  ],
+};
+
+async function run(options) {
+  const build = await context({
+    absWorkingDir: root,
+    bundle: true,
+    minify: flags.production,
+    sourcemap: !flags.production,
+    sourcesContent: false,
+    logLevel: flags.watch ? 'info' : 'warning',
+    ...options,
+  });
+  if (flags.watch) return build.watch();
+  // esbuild has already printed the errors.
+  await build.rebuild().catch(() => (process.exitCode = 1));
+  await build.dispose();
+}
+
+const unknown = parts.find((part) => !Object.hasOwn(builds, part));
+if (unknown) {
+  console.error(`There is no part called "${unknown}". The parts are ${Object.keys(builds).join(' and ')}.`);
+  process.exit(2);
+}
+await Promise.all((parts.length > 0 ? parts : Object.keys(builds)).flatMap((part) => builds[part]).map(run));

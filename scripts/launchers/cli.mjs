@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+// Built to dist/cli.cjs, the `agent-xray` command. It must start on a Node that is too old to run the rest.
+import { findNode, MINIMUM_NODE } from '../lib/locations.mjs';
+import { handOver } from '../lib/processes.mjs';
+import { silenceSqliteWarning } from './sqlite-warning.mjs';
+
+const node = findNode();
+if (node === process.execPath) {
+  silenceSqliteWarning();
+  void import('./node/cli.mjs');
+} else if (node) {
+  handOver(node, process.argv.slice(1));
+} else {
+  console.error(
+    `agent-xray needs Node.js ${MINIMUM_NODE} or later, not ${process.versions.node}: install it from https://nodejs.org.`,
+  );
+  process.exitCode = 2;
+}

@@ -1,0 +1,67 @@
+// Where the programs that we run are found. Nothing here installs anything.
+import { spawnSync } from 'node:child_process';
+import { accessSync, constants, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+
+/** The first Node with both node:sqlite and zstd. */
+export const MINIMUM_NODE = '22.15';
+
+/** Holds what set-up installs, one conda prefix per program, shared by every checkout. */
+export function cacheDir() {
+  return process.env.AGENT_XRAY_CACHE || join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'agent-xray');
+}
+
+function isProgram(file) {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function findIn(dirs, names) {
+  const endings = process.platform === 'win32' ? ['.exe', '.cmd', '.bat'] : [''];
+  const files = names.flatMap((name) => dirs.flatMap((dir) => endings.map((ending) => join(dir, name + ending))));
+  return files.find(isProgram);
+}
+
+/** The first of these programs that is on PATH. */
+export function findOnPath(...names) {
+  return findIn((process.env.PATH ?? '').split(delimiter).filter(Boolean), names);
+}
+
+/** A program in one of the prefixes that set-up made. */
+function findInstalled(prefix, name = prefix) {
+  return findIn([join(cacheDir(), prefix, 'bin'), join(cacheDir(), prefix)], [name]);
+}
+
+function isAtLeast(version, minimum) {
+  return version.replace(/^v/, '').localeCompare(minimum, 'en', { numeric: true }) >= 0;
+}
+
+/** This Node if it is new enough, else one that set-up installed. */
+export function findNode(minimum = MINIMUM_NODE) {
+  if (isAtLeast(process.versions.node, minimum)) return process.execPath;
+  return [findInstalled('code-server', 'node'), findInstalled('nodejs', 'node')].find(
+    (node) => node && isAtLeast(spawnSync(node, ['--version'], { encoding: 'utf8' }).stdout ?? '', minimum),
+  );
+}
+
+export function findCodeServer() {
+  return process.env.AGENT_XRAY_CODE_SERVER || findInstalled('code-server') || findOnPath('code-server');
+}
+
+export function findChromium() {
+  const usualPlaces = [
+    '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+    '/Applications/Chromium.app/Contents/MacOS/Chromium',
+    join(process.env.ProgramFiles ?? 'C:\\Program Files', 'Google', 'Chrome', 'Application', 'chrome.exe'),
+  ];
+  return (
+    process.env.AGENT_XRAY_CHROMIUM ||
+    findOnPath('chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable') ||
+    usualPlaces.find(isProgram)
+  );
+}
