@@ -1,0 +1,32 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf, UserError } from '../log/user-error.ts';
+import { commands } from './commands.ts';
+import { terminalLine } from './terminal-text.ts';
+
+const BAD_USAGE = 2;
+
+const program = new Command('agent-xray')
+  .description('Run an agent, or watch your own, and take its requests apart.')
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .configureOutput({
+    outputError: (text, write) => write(`agent-xray: ${terminalLine(text.replace(/^error: /, '').trim())}\n`),
+  })
+  .exitOverride();
+for (const register of commands) register(program);
+
+// A reader such as `head` may leave before we have finished.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
+    return;
+  }
+  process.stderr.write(`agent-xray: ${terminalLine(messageOf(error))}\n`);
+  process.exitCode = error instanceof UserError ? BAD_USAGE : 1;
+});

@@ -1,0 +1,12 @@
+// C0 and C1 controls but for tab and newline, and the marks that reorder text.
+// oxlint-disable-next-line no-control-regex
+const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text from a model or a file, made unable to move the cursor, retitle the window or write the clipboard. */
+export function terminalText(text: string): string {
+  return text.replace(CONTROLS, (control) => (control === '\r' ? '' : '\ufffd'));
+}
+
+export function terminalLine(text: string): string {
+  return terminalText(text).replace(/\s*[\n\t]\s*/g, ' ');
+}

@@ -1,0 +1,183 @@
+/** Named actions: the only way for a client to change anything. A client asks or decides; it never writes events. */
+import { z } from 'zod';
+import { PARTS } from '../log/config.ts';
+
+/** Raised only when an existing action or query changes its meaning; additions keep it. */
+export const PROTOCOL_VERSION = 1;
+
+const id = z.string().min(1).max(200);
+const text = z.string().max(4_000_000);
+const prompt = text.refine((value) => value.trim() !== '', 'is empty');
+const path = z.string().min(1).max(4096);
+const httpUrl = z.url({ protocol: /^https?$/ });
+const rule = z.enum(['allow', 'ask', 'deny']);
+const none = z.strictObject({});
+
+/** Objects merge one level deep; a null rule removes that tool's entry from the policy. */
+const configPatch = z
+  .strictObject({
+    connectionId: id,
+    model: id,
+    instructions: text,
+    parts: z.partialRecord(z.enum(PARTS), z.boolean()),
+    policy: z.record(id, rule.nullable()),
+    limits: z.strictObject({ stepsPerTurn: z.int().positive(), usdPerTurn: z.number().positive() }).partial(),
+    compactAtTokens: z.int().positive().nullable(),
+    services: z.strictObject({ arxivApiUrl: httpUrl, arxivUrl: httpUrl, openAlexUrl: httpUrl }).partial(),
+    imageModel: id,
+  })
+  .partial();
+export type ConfigPatch = z.infer<typeof configPatch>;
+
+const decision = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('approve'), forSession: z.boolean().optional() }),
+  z.strictObject({ type: z.literal('edit'), args: z.record(z.string(), z.json()) }),
+  z.strictObject({ type: z.literal('reject'), reason: text.optional() }),
+  z.strictObject({ type: z.literal('answer'), text }),
+]);
+
+const connectionFields = {
+  name: id,
+  api: z.enum(['openai-responses', 'openai-chat', 'anthropic-messages']),
+  baseUrl: httpUrl,
+  model: id,
+  offers: z.array(z.enum(['completions', 'images'])).min(1),
+  credential: z.discriminatedUnion('kind', [
+    z.strictObject({ kind: z.literal('none') }),
+    z.strictObject({ kind: z.literal('editor') }),
+    z.strictObject({ kind: z.literal('env'), variable: z.string().regex(/^[A-Za-z_]\w*$/) }),
+  ]),
+};
+
+const playback = {
+  pace: z.enum(['recorded', 'instant']).default('recorded'),
+  /** Whether gates are decided as they were in the recording, or wait for the viewer. */
+  decisions: z.enum(['recorded', 'ask']).default('ask'),
+};
+
+function action<Shape extends z.ZodRawShape, Result extends z.ZodType = typeof none>(
+  summary: string,
+  params: Shape,
+  result?: Result,
+) {
+  return { summary, params: z.strictObject(params), result: (result ?? none) as Result };
+}
+
+const sessionId = id;
+const newSession = z.object({ sessionId });
+
+/** Carried out by the daemon that owns the session. */
+export const sessionActions = {
+  'turn.send': action(
+    'Starts a turn, or queues the prompt while one runs.',
+    { sessionId, text: prompt },
+    z.object({ promptId: id, queued: z.boolean() }),
+  ),
+  'turn.withdraw': action('Takes a queued prompt back.', { sessionId, promptId: id }),
+  'turn.cancel': action('Stops the running or waiting turn; what was streamed stays.', { sessionId }),
+  'turn.resume': action('Goes on with the last turn after it failed, was cancelled or was cut.', { sessionId }),
+  'turn.rewind': action(
+    'Forks a branch from just before a turn, and runs this prompt in its place.',
+    { sessionId, turn: id, text: prompt },
+    z.object({ branch: id }),
+  ),
+  'branch.select': action('Makes another branch the current one.', { sessionId, branch: id }),
+  'gate.decide': action('Decides an approval, question or limit. The first decision wins.', {
+    sessionId,
+    gateId: id,
+    decision,
+  }),
+  'session.configure': action("Changes the session's model, parts, policy or limits.", {
+    sessionId,
+    config: configPatch,
+  }),
+  'session.compact': action('Replaces the older messages with a summary, for the model only.', { sessionId }),
+  'files.edit': action(
+    "Writes or deletes (null) the agent's text files, all or none. `baseHash` is the SHA-256 of the content that was read, or null for a new file; a mismatch is a conflict.",
+    {
+      sessionId,
+      changes: z.array(z.strictObject({ path, content: text.nullable(), baseHash: id.nullish() })).min(1),
+    },
+  ),
+  'assets.edit': action('Stores a binary by path, or deletes it (null).', {
+    sessionId,
+    path,
+    mimeType: id.optional(),
+    base64: z.base64().max(48_000_000).nullable(),
+  }),
+};
+
+/** Carried out by whichever daemon is asked. */
+export const kernelActions = {
+  'connection.add': action('Adds a connection. The first becomes the default.', connectionFields, z.object({ id })),
+  'connection.update': action("Changes a connection's name, model or capabilities.", {
+    id,
+    name: connectionFields.name.optional(),
+    model: connectionFields.model.optional(),
+    offers: connectionFields.offers.optional(),
+  }),
+  'connection.remove': action('Removes a connection.', { id }),
+  'connection.test': action(
+    'Asks the server for its models, which costs nothing.',
+    { id },
+    z.object({ ok: z.boolean(), message: z.string(), models: z.array(z.string()) }),
+  ),
+  'connection.lend': action("Lends a key for this connection and URL, held in the daemon's memory only.", {
+    id,
+    baseUrl: httpUrl,
+    key: z.string().min(1).max(8192),
+  }),
+  'defaults.set': action('Changes what new sessions start with.', { config: configPatch }),
+  'prices.set': action('Replaces the price overrides.', { overrides: z.record(z.string(), z.json()) }),
+  'plugin.install': action(
+    'Copies a plugin from a folder or git URL, disabled.',
+    { source: path },
+    z.object({ name: id }),
+  ),
+  'plugin.enable': action('Enables or disables a plugin.', { name: id, enabled: z.boolean() }),
+  'plugin.remove': action('Removes a plugin.', { name: id }),
+};
+
+/** Carried out by the daemon itself, since no running session is involved yet. */
+export const daemonActions = {
+  'session.create': action(
+    'Creates a session from the defaults.',
+    { title: id.optional(), config: configPatch.optional() },
+    newSession,
+  ),
+  'session.rename': action('Renames a session.', { sessionId, title: id }),
+  'session.delete': action('Stops a session, deletes it and frees its space.', { sessionId }),
+  'session.import': action('Stores a recording, HAR or VCR cassette as a session. Nothing runs.', { path }, newSession),
+  'session.export': action('Writes a session to a file.', {
+    sessionId,
+    format: z.enum(['recording', 'har', 'csv']),
+    path,
+  }),
+  'session.replay': action('Runs the harness again, answered from a recording.', { path, ...playback }, newSession),
+  'demo.start': action('Replays a bundled, scripted demo.', { name: id.default('review'), ...playback }, newSession),
+};
+
+export const actions = { ...daemonActions, ...sessionActions, ...kernelActions };
+
+export type ActionName = keyof typeof actions;
+export type SessionActionName = keyof typeof sessionActions;
+export type ActionInput<N extends ActionName> = z.input<(typeof actions)[N]['params']>;
+export type ActionParams<N extends ActionName> = z.output<(typeof actions)[N]['params']>;
+export type ActionResult<N extends ActionName> = z.output<(typeof actions)[N]['result']>;
+
+/** Who asks, and how a handler makes its effect happen once. */
+export interface Caller {
+  by: string;
+  /**
+   * Runs `effect` in one durable transaction that also remembers its result under the action's id. A handler that
+   * writes to the store does so in here, once, and returns the result.
+   */
+  commit<Result>(effect: () => Result): Result;
+}
+
+export type Handlers<Names extends ActionName> = {
+  [N in Names]: (params: ActionParams<N>, caller: Caller) => ActionResult<N> | Promise<ActionResult<N>>;
+};
+export type SessionActions = Handlers<SessionActionName>;
+export type KernelActions = Handlers<keyof typeof kernelActions>;
+export type DaemonActions = Handlers<keyof typeof daemonActions>;

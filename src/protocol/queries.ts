@@ -1,0 +1,61 @@
+/** Queries read and never change anything. Those about one session are the projections in `xray/`. */
+import type { z } from 'zod';
+import type { Connection, SessionConfig } from '../log/config.ts';
+import type { JsonObject } from '../log/events.ts';
+import type { SessionRecord } from '../store/store.ts';
+import type { sessionQueries } from '../xray/queries.ts';
+
+export interface ConnectionView extends Connection {
+  isDefault: boolean;
+  /** Why it cannot be used from this daemon, such as a variable that is not set. */
+  problem?: string;
+}
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  plugin: string;
+}
+
+export interface PluginView {
+  name: string;
+  description: string;
+  version?: string;
+  source?: string;
+  builtIn: boolean;
+  enabled: boolean;
+  commands: SlashCommand[];
+  skills: { name: string; description: string }[];
+  problems: string[];
+}
+
+export interface MemoryFile {
+  path: string;
+  content: string;
+  updatedAt: number;
+}
+
+/** Queries with no parameters, about the user's kernel. */
+export interface KernelQueries {
+  'sessions.list': SessionRecord[];
+  'connections.list': ConnectionView[];
+  'defaults.get': { config: SessionConfig; prices: JsonObject };
+  'plugins.list': PluginView[];
+  /** The commands of enabled plugins. `turn.send` expands a prompt that starts with one. */
+  'commands.list': SlashCommand[];
+  'memory.list': MemoryFile[];
+}
+
+type SessionQueries = typeof sessionQueries;
+export type SessionQueryName = keyof SessionQueries;
+export type QueryName = SessionQueryName | keyof KernelQueries;
+
+export type QueryParams<N extends QueryName> = N extends SessionQueryName
+  ? { sessionId: string } & z.input<SessionQueries[N]['params']>
+  : Record<string, never>;
+
+export type QueryResult<N extends QueryName> = N extends SessionQueryName
+  ? ReturnType<SessionQueries[N]['run']>
+  : N extends keyof KernelQueries
+    ? KernelQueries[N]
+    : never;

@@ -1,0 +1,22 @@
+/**
+ * What a webview and the editor say to each other beside the client interface, on the same connection:
+ * - `view.ready` (request): the webview has loaded, and gets the `Focus`.
+ * - `view.focus` (notification, both ways): the focus changed; the webview sends only the fields that it changes.
+ * - `view.command` (request, `{ command, args }`): runs one of our own `agentXray.*` commands.
+ */
+
+/** What the user picked. With none, the panels follow the live run. */
+export interface Selection {
+  /** An event's sequence number. A call is selected by that of its request. */
+  seq: number;
+  /** The key of a row of that call's context. */
+  row?: string;
+}
+
+/** Shared by every view of one window. */
+export interface Focus {
+  sessionId: string | null;
+  selection: Selection | null;
+  /** The id of the X-ray panel's tab, such as `context` or `ledger`. */
+  tab: string;
+}

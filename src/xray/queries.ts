@@ -1,0 +1,6 @@
+/** Every query about a session. A new panel adds its folder's queries here. */
+import { statusQueries } from './status/queries.ts';
+
+export const sessionQueries = {
+  ...statusQueries,
+};

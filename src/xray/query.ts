@@ -1,0 +1,10 @@
+import { z } from 'zod';
+import type { SessionIndex } from './index/session-index.ts';
+
+/** A read of one session. Its result is a small view model that survives JSON. */
+export function defineQuery<Shape extends z.ZodRawShape, Result>(
+  shape: Shape,
+  run: (index: SessionIndex, params: z.output<z.ZodObject<Shape>>) => Result,
+) {
+  return { params: z.object(shape), run };
+}
