@@ -21,6 +21,27 @@ export interface Owner {
   address?: string;
 }
 
+/** The scope of values that belong to no session. */
+export const KERNEL_SCOPE = 'kernel';
+
+export interface CheckpointKey {
+  threadId: string;
+  namespace: string;
+  id: string;
+}
+
+/** One session's checkpoints: two small documents each, and the large values that those refer to by number. */
+export interface CheckpointTable {
+  /** Those that have a `state`, newest first. */
+  list(filter: Partial<CheckpointKey> & { beforeId?: string; limit?: number }): CheckpointKey[];
+  read(key: CheckpointKey, part: 'state' | 'writes'): string | undefined;
+  write(key: CheckpointKey, part: 'state' | 'writes', text: string): void;
+  putValue(bytes: Uint8Array): number;
+  getValue(id: number): Uint8Array;
+  /** Its values stay until the session goes, since later ones may be stored as changes to them. */
+  deleteThread(threadId: string): void;
+}
+
 export interface Store {
   /** Commits all of `work` or none of it. Calls may nest. `durable` also survives a power cut. */
   transaction<T>(work: () => T, options?: { durable?: boolean }): T;
@@ -70,6 +91,8 @@ export interface Store {
     delete(scope: string, key: string): void;
     list(scope: string, keyPrefix: string): { key: string; value: Json }[];
   };
+
+  checkpoints(sessionId: string): CheckpointTable;
 
   dispose(): void;
 }
