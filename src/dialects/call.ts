@@ -17,10 +17,31 @@ export type ContentPart = { cacheMark?: CacheMark } & (
   | { type: 'reasoning'; text: string; opaque: boolean }
   | { type: 'tool-call'; call: ToolCall; argumentsText: string }
   | { type: 'tool-result'; toolCallId: string; name?: string; isError?: boolean; content: ContentPart[] }
-  /** `fingerprint` tells two apart without holding their bytes. */
-  | { type: 'media'; mimeType: string; fingerprint: string; sizeBytes?: number; width?: number; height?: number }
-  | { type: 'other'; label: string; value: Json }
+  | Media
+  /** `opaque` stands for content that only the provider can read, such as encrypted search results. */
+  | { type: 'other'; label: string; value: Json; opaque?: boolean }
 );
+
+export interface Media {
+  type: 'media';
+  mimeType: string;
+  /** Tells two apart without holding their bytes. */
+  fingerprint: string;
+  /** Absent where the request only names the file. */
+  sizeBytes?: number;
+  width?: number;
+  height?: number;
+  pages?: number;
+  /** The resolution that the request asked for, such as `low`. */
+  detail?: string;
+}
+
+export interface SystemBlock {
+  text: string;
+  cacheMark?: CacheMark;
+  /** It was sent in the same message as the block before it. */
+  continues?: boolean;
+}
 
 export interface CacheMark {
   ttlSeconds?: number;
@@ -29,6 +50,8 @@ export interface CacheMark {
 export interface Message {
   role: 'system' | 'user' | 'assistant' | 'tool';
   parts: ContentPart[];
+  /** The speaker's name, where the API takes one. */
+  name?: string;
 }
 
 export interface ToolSchema {
@@ -37,6 +60,8 @@ export interface ToolSchema {
   parameters: Json;
   /** Run by the provider, which also decides what it costs. */
   hosted: boolean;
+  /** Kept out of the prompt until a tool search loads it. */
+  deferred?: boolean;
   /** The definition as it was sent. */
   raw: Json;
   cacheMark?: CacheMark;
@@ -47,7 +72,7 @@ export interface CallRequest {
   model: string;
   stream: boolean;
   /** The leading system prompt, one entry per block as it was sent. */
-  system: { text: string; cacheMark?: CacheMark }[];
+  system: SystemBlock[];
   tools: ToolSchema[];
   messages: Message[];
   /** Input that the provider holds, which the request only names. */
@@ -81,6 +106,12 @@ export interface CallResponse {
   finish?: 'stop' | 'tool-calls' | 'length' | 'filtered' | 'pending' | 'error';
   /** The provider ran tools of its own, whose input is billed but not in the request. */
   ranHostedTools?: boolean;
+  /** Passes that another model made within this call. They are billed at its prices and are not in `usage`. */
+  advisors?: { model: string; usage: Usage }[];
+  /** The input of the last pass, where `usage.input` is a sum over several. */
+  lastPassInput?: number;
+  /** The output as the provider keeps it for a later `previous_response_id`. */
+  stored?: Message[];
   error?: string;
   problems: string[];
 }

@@ -1,0 +1,34 @@
+import type { Json } from '../log/events.ts';
+import type { Usage } from './call.ts';
+import { asCount, asObject } from './json.ts';
+
+/** Reads the usage of Responses, of Chat Completions and of the servers that imitate them. */
+export function readOpenAiUsage(value: Json | undefined): Usage | null {
+  const usage = asObject(value);
+  const input = asCount(usage.prompt_tokens, usage.input_tokens);
+  const output = asCount(usage.completion_tokens, usage.output_tokens);
+  if (input === undefined && output === undefined) return null;
+
+  const inputs = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
+  const outputs = asObject(usage.completion_tokens_details ?? usage.output_tokens_details);
+  // Gemini's and xAI's endpoints leave thinking out of the output and show it only in the total.
+  const hidden = Math.max(0, (asCount(usage.total_tokens) ?? 0) - (input ?? 0) - (output ?? 0));
+  return {
+    input: input ?? 0,
+    cacheRead: largest(
+      inputs.cached_tokens,
+      usage.num_cached_tokens,
+      usage.prompt_cache_hit_tokens,
+      usage.cached_tokens,
+      usage.cache_read_input_tokens,
+    ),
+    cacheWrite: largest(inputs.cache_write_tokens, inputs.cache_creation_tokens, usage.cache_creation_input_tokens),
+    output: (output ?? 0) + hidden,
+    reasoning: largest(outputs.reasoning_tokens, usage.reasoning_tokens, hidden),
+  };
+}
+
+/** These are names for one count, and a server that sends several may leave some at zero. */
+function largest(...aliases: (Json | undefined)[]): number {
+  return Math.max(...aliases.map((alias) => asCount(alias) ?? 0));
+}
