@@ -1,6 +1,6 @@
 /**
  * What a webview and the editor say to each other beside the client interface, on the same connection:
- * - `view.ready` (request): the webview has loaded, and gets the `Focus`.
+ * - `view.ready` (request): the webview has loaded, and gets the `Focus`. It is the first message of each page load.
  * - `view.focus` (notification, both ways): the focus changed; the webview sends only the fields that it changes.
  * - `view.command` (request, `{ command, args }`): runs one of our own `agentXray.*` commands.
  */
