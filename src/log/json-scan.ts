@@ -1,0 +1,62 @@
+/** Finds where JSON values end without building them, so that limits apply before any memory is spent. */
+import { UserError } from './user-error.ts';
+
+export const MAX_NESTING = 256;
+const MAX_ITEMS = 5_000_000;
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [34, 92, 44, 123, 125, 91, 93];
+
+/** The offset just past the value at `start`, or the length of `bytes` if it never ends. Checks no syntax. */
+export function endOfJsonValue(bytes: Uint8Array, start: number): number {
+  let depth = 0;
+  let items = 0;
+  for (let at = start; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) {
+      at = closingQuote(bytes, at + 1);
+      if (depth === 0) return Math.min(at + 1, bytes.length);
+    } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+      if (++depth > MAX_NESTING) throw nestedTooDeeply();
+    } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
+      if (depth === 0) return at;
+      if (--depth === 0) return at + 1;
+    } else if (byte === COMMA) {
+      if (depth === 0) return at;
+      if (++items > MAX_ITEMS) throw new UserError('invalid', 'It holds more than the limit of 5 million values.');
+    }
+  }
+  return bytes.length;
+}
+
+function closingQuote(bytes: Uint8Array, from: number): number {
+  let at = from;
+  while (at < bytes.length) {
+    const byte = bytes[at];
+    if (byte === QUOTE) break;
+    at += byte === BACKSLASH ? 2 : 1;
+  }
+  return at;
+}
+
+export function nestedTooDeeply(): UserError {
+  return new UserError('invalid', `It is nested deeper than the limit of ${MAX_NESTING} levels.`);
+}
+
+/** `JSON.parse` within the limits. Its error quotes none of the input, which may hold a key. */
+export function parseJsonBytes(bytes: Uint8Array): unknown {
+  endOfJsonValue(bytes, 0);
+  return parseScannedJson(bytes);
+}
+
+/** For bytes that `endOfJsonValue` has already passed over. */
+export function parseScannedJson(bytes: Uint8Array): unknown {
+  try {
+    return JSON.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString());
+  } catch {
+    throw new UserError('invalid', 'It is not valid JSON, or is cut short.');
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

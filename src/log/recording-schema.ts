@@ -1,0 +1,88 @@
+/**
+ * What a recording's lines must hold before a projection may trust them. Only the fields that readers rely on are
+ * named, and sets of words are left open, so a recording from a later release with more of either still loads.
+ */
+import { z } from 'zod';
+import type { EventKind } from './events.ts';
+
+const text = z.string();
+const optionalText = text.optional();
+const count = z.int().nonnegative();
+const object = z.record(text, z.unknown());
+const hash = text.regex(/^[0-9a-f]{64}$/);
+const headers = z.array(z.tuple([text, text]));
+/** The range of a `Date`. */
+const time = z.number().min(-8.64e15).max(8.64e15);
+const blobRef = z.object({ hash, sizeBytes: count });
+
+export const headerLine = z.object({ title: text, events: count, pieces: count, blobs: count });
+export const pieceLine = z.union([z.object({ text }), z.object({ base64: text })]);
+export const blobLine = blobRef.extend({ runs: z.array(z.tuple([count, z.int().positive()])) });
+
+const config = z.object({
+  connectionId: optionalText,
+  model: optionalText,
+  instructions: text,
+  parts: z.record(text, z.boolean()),
+  policy: z.record(text, text),
+  limits: object,
+  services: z.record(text, text),
+});
+
+const chunk = z.union([z.object({ afterMs: time, text }), z.object({ afterMs: time, base64: text })]);
+
+const topology = z.object({
+  nodes: z.array(text),
+  edges: z.array(z.object({ from: text, to: text })),
+  tools: z.array(z.object({ name: text, description: text })),
+});
+
+const gate = z.object({
+  type: text,
+  tool: optionalText,
+  args: object.optional(),
+  question: optionalText,
+  choices: z.array(text).optional(),
+});
+
+const BODIES = {
+  'session.created': { source: text, origin: optionalText, config: config.optional() },
+  'session.configured': { config },
+  'prompt.queued': { promptId: text, text },
+  'prompt.withdrawn': { promptId: text },
+  'turn.started': { text, connection: z.object({ api: text, baseUrl: text, model: text }).optional() },
+  'turn.ended': { outcome: text, failure: z.object({ code: text, message: text, detail: optionalText }).optional() },
+  'branch.created': { parent: text, forkSeq: count },
+  'lane.opened': { parent: text, name: text },
+  'http.request': { exchange: text, method: text, url: text, headers, body: blobRef.optional(), node: optionalText },
+  'http.response': { exchange: text, status: count, headers },
+  'http.chunks': { exchange: text, chunks: z.array(chunk) },
+  'http.end': { exchange: text, outcome: text, error: optionalText },
+  'graph.topology': { agent: text, topology },
+  'graph.task': { taskId: text, node: text, phase: text, error: optionalText },
+  'graph.update': { node: text, keys: z.array(text), update: blobRef },
+  'tool.ruled': { toolCallId: text, tool: text, rule: text },
+  'tool.started': { toolCallId: text, tool: text, args: blobRef },
+  'tool.ended': { toolCallId: text, tool: text, outcome: text, result: blobRef },
+  'gate.opened': { gateId: text, gate },
+  'gate.decided': { gateId: text, decision: z.object({ type: text, reason: optionalText, text: optionalText }) },
+  'files.edited': { changes: z.array(z.object({ path: text, content: blobRef.nullable() })) },
+  'asset.stored': { path: text, mimeType: text, content: blobRef },
+  'memory.changed': { path: text, content: blobRef.nullable() },
+  'context.compacted': { given: blobRef, summary: blobRef, replacedMessages: count, keptMessages: count },
+  notice: { level: text, message: text },
+  gap: { message: text },
+} satisfies Partial<Record<EventKind, z.ZodRawShape>>;
+
+export const anyEvent = z.object({
+  kind: text,
+  seq: count,
+  at: time,
+  branch: optionalText,
+  turn: optionalText,
+  lane: optionalText,
+});
+
+export const EVENT_BODIES: ReadonlyMap<string, z.ZodType> = new Map(
+  Object.entries(BODIES).map(([kind, shape]) => [kind, z.object({ by: optionalText, ...shape })]),
+);

@@ -1,0 +1,148 @@
+/**
+ * Reads HAR as browsers, mitmproxy and Polly write it. Entries are found in the bytes and parsed one at a time, so a
+ * large file is never held as one string, and an entry with broken syntax costs only itself.
+ */
+import { z } from 'zod';
+import { endOfJsonValue, isRecord, parseJsonBytes, parseScannedJson } from '../log/json-scan.ts';
+import { messageOf, UserError } from '../log/user-error.ts';
+import { headerValue } from '../wire/exchange.ts';
+import {
+  entryOrDamage,
+  type ImportedEntry,
+  type ImportedExchange,
+  readDate,
+  readHeaders,
+  readRequestLine,
+  readStatus,
+  requireRecord,
+} from './import-entry.ts';
+
+/** Finding the next entry after broken syntax may pass over the rest of the file, so it is not done without end. */
+const MAX_BROKEN_ENTRIES = 25;
+const MAX_DURATION_MS = 365 * 24 * 3600 * 1000;
+const duration = z.number().min(0).max(MAX_DURATION_MS);
+
+/** What our own export adds to an entry, for which HAR has no field. */
+const harExtension = z.object({
+  outcome: z.enum(['complete', 'aborted', 'failed']).optional(),
+  chunks: z.array(z.tuple([duration, z.int().nonnegative()])).optional(),
+  purpose: z.enum(['summary', 'tool']).optional(),
+  replayed: z.boolean().optional(),
+});
+export type HarExtension = z.infer<typeof harExtension>;
+
+/** Undefined unless the text is a HAR file. */
+export function readHar(text: Buffer): Iterable<ImportedEntry> | undefined {
+  const log = findMember(text, skipSpace(text, 0), 'log');
+  const list = log === undefined ? undefined : findMember(text, log, 'entries');
+  return list !== undefined && charAt(text, list) === '[' ? readEntries(text, list + 1) : undefined;
+}
+
+function charAt(text: Buffer, at: number): string {
+  return text.toString('latin1', at, at + 1);
+}
+
+function skipSpace(text: Buffer, from: number): number {
+  let at = from;
+  while ((text[at] ?? Infinity) <= 32) at++;
+  return at;
+}
+
+/** Where the value of `name` starts, in the object at `start`. */
+function findMember(text: Buffer, start: number, name: string): number | undefined {
+  let at = start;
+  for (let member = 0; member < 1000 && charAt(text, at) === (member === 0 ? '{' : ','); member++) {
+    const keyStart = skipSpace(text, at + 1);
+    const keyEnd = endOfJsonValue(text, keyStart);
+    const value = skipSpace(text, skipSpace(text, keyEnd) + 1);
+    if (text.subarray(keyStart, keyEnd).equals(Buffer.from(`"${name}"`))) return value;
+    at = skipSpace(text, endOfJsonValue(text, value));
+  }
+  return undefined;
+}
+
+function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
+  let at = skipSpace(text, from);
+  // A writer opens every entry the same way, which is how the next one is found after broken syntax.
+  let opening = openingAt(text, at);
+  let broken = 0;
+  while (charAt(text, at) !== ']') {
+    if (at >= text.length) return yield { damage: 'The file is cut short there.' };
+    let end: number;
+    let value: unknown;
+    try {
+      end = endOfJsonValue(text, at);
+      value = parseScannedJson(text.subarray(at, end));
+    } catch (error) {
+      at = text.indexOf(opening ?? '{"', at + 1);
+      const givesUp = at >= 0 && (opening === undefined || ++broken >= MAX_BROKEN_ENTRIES);
+      yield { damage: messageOf(error) + (givesUp ? ' The rest of the file could not be read.' : '') };
+      if (at < 0 || givesUp) return;
+      continue;
+    }
+    opening = openingAt(text, at) ?? opening;
+    yield entryOrDamage(() => readEntry(requireRecord(value, 'request')));
+    at = skipSpace(text, end);
+    if (charAt(text, at) === ',') at = skipSpace(text, at + 1);
+  }
+}
+
+function openingAt(text: Buffer, at: number): string | undefined {
+  return /^\{\s*"\w+"/.exec(text.toString('latin1', at, at + 100))?.[0];
+}
+
+function readEntry(entry: Record<string, unknown>): ImportedExchange {
+  const request = requireRecord(entry.request, 'request');
+  const response = requireRecord(entry.response, 'response');
+  const { outcome, chunks, ...labels } = harExtension.safeParse(entry._agentXray).data ?? {};
+  const exchange: ImportedExchange = {
+    request: {
+      ...readRequestLine(request.method, request.url),
+      headers: readHeaders(request.headers),
+      body: isRecord(request.postData) ? readPostData(request.postData) : undefined,
+    },
+    startedAt: readDate(entry.startedDateTime),
+    outcome,
+    error: typeof response._error === 'string' && response._error ? response._error : undefined,
+    labels,
+  };
+  const endMs = duration.safeParse(entry.time).data;
+  if (endMs || chunks) {
+    const receiveMs = duration.safeParse(isRecord(entry.timings) ? entry.timings.receive : 0).data ?? 0;
+    exchange.timing = { responseMs: Math.max(0, (endMs ?? 0) - receiveMs), endMs: endMs ?? 0, chunks };
+  }
+  // Browsers give these statuses to a request that got no answer.
+  if (response.status === 0 || response.status === -1) return { ...exchange, outcome: outcome ?? 'failed' };
+
+  const content = isRecord(response.content) ? response.content : {};
+  const headers = readHeaders(response.headers);
+  if (typeof content.mimeType === 'string' && content.mimeType && !headerValue(headers, 'content-type')) {
+    headers.push(['content-type', content.mimeType]);
+  }
+  if (content.text === undefined && exchange.request.method === 'POST' && content.size !== 0) {
+    exchange.warning = 'The file does not hold its response body. Save the HAR with content.';
+  }
+  return { ...exchange, response: { status: readStatus(response.status), headers, body: readContent(content) } };
+}
+
+function readPostData(postData: Record<string, unknown>): Uint8Array {
+  if (postData.text || !Array.isArray(postData.params)) return readContent(postData);
+  const fields = postData.params.filter(isRecord).map(({ name, value }) => [name, value ?? '']);
+  const textFields = fields.filter((field): field is string[] => field.every((part) => typeof part === 'string'));
+  return Buffer.from(new URLSearchParams(textFields).toString());
+}
+
+function readContent(content: Record<string, unknown>): Uint8Array {
+  const text = content.text ?? '';
+  if (typeof text !== 'string') throw new UserError('invalid', 'One of its bodies is not text.');
+  const isBase64 = (content.encoding ?? content._encoding) === 'base64';
+  if (!isBase64 && content._isBinary !== true) return Buffer.from(text);
+
+  // Polly writes a JSON list of chunks, each encoded by itself: in base64, or in hex before its version 6.
+  const parts = text.startsWith('[') ? parseJsonBytes(Buffer.from(text)) : [text];
+  const isEncoded = (part: unknown): part is string => typeof part === 'string' && !/[^\w+/=\s-]/.test(part);
+  if (!Array.isArray(parts) || !parts.every(isEncoded)) {
+    throw new UserError('invalid', 'One of its bodies is marked as base64 but is not.');
+  }
+  return Buffer.concat(parts.map((part) => Buffer.from(part, isBase64 ? 'base64' : 'hex')));
+}

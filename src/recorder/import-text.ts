@@ -1,0 +1,38 @@
+import { isUtf8 } from 'node:buffer';
+import { MAX_FILE_BYTES } from '../log/recording.ts';
+import { UserError } from '../log/user-error.ts';
+import { decodeBody } from '../wire/compression.ts';
+
+const TRANSCODE_STEP_BYTES = 2 ** 20;
+
+/** A file's text as UTF-8 with no byte-order mark, however it was compressed and encoded. */
+export function readAsUtf8(file: Uint8Array): Buffer {
+  // Twice, because a recording is gzipped already and may be gzipped again for the journey.
+  const plain = decodeBody(file, 'gzip, gzip', MAX_FILE_BYTES);
+  const bytes = Buffer.from(plain.buffer, plain.byteOffset, plain.byteLength);
+  const start = bytes.toString('hex', 0, 4);
+  if (start.startsWith('1f8b')) throw new UserError('invalid', 'Its gzip data is damaged.');
+  if (/^(?:fffe0000|0000feff)/.test(start)) throw new UserError('invalid', 'It is UTF-32. Save it as UTF-8.');
+  if (/^(?:fffe|..00..00)/.test(start)) return transcode(bytes, 'utf-16le');
+  if (/^(?:feff|00..00..)/.test(start)) return transcode(bytes, 'utf-16be');
+  if (start.startsWith('efbbbf')) return bytes.subarray(3);
+  return isUtf8(bytes) || hasUtf8Character(bytes) ? bytes : transcode(bytes, 'windows-1252');
+}
+
+/** Tells UTF-8 with a damaged byte from a file in a Windows code page. */
+function hasUtf8Character(bytes: Buffer): boolean {
+  return bytes.some((byte, at) => {
+    if (byte < 0xc2) return false;
+    const length = byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
+    return isUtf8(bytes.subarray(at, at + length));
+  });
+}
+
+function transcode(bytes: Buffer, encoding: string): Buffer {
+  const decoder = new TextDecoder(encoding);
+  const parts: Buffer[] = [];
+  for (let at = 0; at < bytes.length; at += TRANSCODE_STEP_BYTES) {
+    parts.push(Buffer.from(decoder.decode(bytes.subarray(at, at + TRANSCODE_STEP_BYTES), { stream: true })));
+  }
+  return Buffer.concat(parts);
+}
