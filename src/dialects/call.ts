@@ -108,6 +108,8 @@ export interface CallResponse {
   ranHostedTools?: boolean;
   /** Passes that another model made within this call. They are billed at its prices and are not in `usage`. */
   advisors?: { model: string; usage: Usage }[];
+  /** Such as `flex` or `priority`, which have their own prices. */
+  serviceTier?: string;
   /** The input of the last pass, where `usage.input` is a sum over several. */
   lastPassInput?: number;
   /** The output as the provider keeps it for a later `previous_response_id`. */

@@ -34,6 +34,7 @@ export class ChatFold implements Fold {
     const { answer } = this;
     answer.id ||= asText(chunk.id) || undefined;
     answer.model = asText(chunk.model) || answer.model;
+    answer.serviceTier = asText(chunk.service_tier) || answer.serviceTier;
     answer.error = errorText(chunk.error) || answer.error;
     const choice = asObjects(chunk.choices).find(({ index }) => (asCount(index) ?? 0) === 0) ?? {};
     const usage = chunk.usage ?? asObject(chunk.x_groq).usage ?? choice.usage;

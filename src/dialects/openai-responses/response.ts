@@ -48,6 +48,7 @@ export class ResponsesFold implements Fold {
     const { answer } = this;
     answer.id = asText(response.id) || answer.id;
     answer.model = asText(response.model) || answer.model;
+    answer.serviceTier = asText(response.service_tier) || answer.serviceTier;
     answer.usage = readOpenAiUsage(response.usage) ?? answer.usage;
     answer.error = errorText(response.error) || answer.error;
     answer.finish = finishOf(response, isStreamed);
