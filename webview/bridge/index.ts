@@ -1,0 +1,4 @@
+export { act, client, runCommand } from './connection.ts';
+export { setFocus, useFocus } from './focus.ts';
+export { type QueryState, useQuery } from './use-query.ts';
+export { useViewState } from './view-state.ts';
