@@ -1,0 +1,90 @@
+/** The agent's graph state as plain types. Nothing here imports LangChain, so any panel can use it. */
+
+export const MAIN_AGENT = 'main';
+export const SKILLS_DIR = '/skills/';
+export const MEMORY_DIR = '/memories/';
+/** `/memories/a.md` is the store's item `/a.md` in this namespace, and its value is a `StateFile`. */
+export const MEMORY_NAMESPACE = ['memories'];
+
+export interface Todo {
+  content: string;
+  status: 'pending' | 'in_progress' | 'completed';
+}
+
+export interface StateFile {
+  content: string;
+  mimeType: string;
+  /** ISO 8601. */
+  created_at: string;
+  modified_at: string;
+}
+
+/** A binary's entry in the listing. Its bytes are in `Assets`, under the same path. */
+export interface AssetEntry {
+  mimeType: string;
+  sizeBytes: number;
+}
+
+export interface Source {
+  /** An arXiv id without its version, or else an OpenAlex id such as `W123`. */
+  id: string;
+  title: string;
+  authors: string[];
+  year?: number;
+  url: string;
+  doi?: string;
+  /** Seen in a search, or read in full. */
+  status: 'seen' | 'read';
+  /** The text that was read. Its hash shows whether the file has been changed since. */
+  text?: { path: string; edition: 'html' | 'pdf'; versionedId: string; sha256: string };
+  /** The quotes that `cite` accepted. With none, no reference to this source has been issued. */
+  quotes: string[];
+}
+
+/** The source registry, by `Source.id`. */
+export type Sources = Record<string, Source>;
+
+/** A skill on offer in this turn. */
+export interface SkillEntry {
+  name: string;
+  description: string;
+  path: string;
+}
+
+/** An update of `files` or `assets` holds only the paths that changed, and null for one that was deleted. */
+export interface AgentState {
+  todos: Todo[];
+  /** The session's text files. Bundled skills and `/memories/` are not among them. */
+  files: Record<string, StateFile>;
+  assets: Record<string, AssetEntry>;
+  /** An update holds only the sources that changed: fold it in with `mergeSources`. */
+  sources: Sources;
+  /** Replaced at the start of each turn, as is `memoryContents`. */
+  skillsMetadata?: SkillEntry[];
+  /** The text of each memory file in the prompt, by path. */
+  memoryContents?: Record<string, string>;
+}
+
+export interface Compaction {
+  /** The summarizer's whole prompt is these instructions, then the archive's text. */
+  given: string;
+  summary: string;
+  /** The file in `/conversation_history/` that holds the originals. */
+  archivePath: string;
+  /** How many messages this summary newly replaces, and how many follow it word for word. */
+  summarizedMessages: number;
+  keptMessages: number;
+  /** The index in `messages` of the first that is kept. */
+  cutoffIndex: number;
+}
+
+/** A source never goes back from read to seen and never loses a quote, whichever subagent reports last. */
+export function mergeSources(current: Sources = {}, update: Sources = {}): Sources {
+  const merged = { ...current };
+  for (const [id, next] of Object.entries(update)) {
+    const known = merged[id];
+    const best = known?.status === 'read' && next.status === 'seen' ? known : { ...known, ...next };
+    merged[id] = { ...best, quotes: [...new Set([...(known?.quotes ?? []), ...next.quotes])] };
+  }
+  return merged;
+}
