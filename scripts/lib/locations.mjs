@@ -1,6 +1,6 @@
 // Where the programs that we run are found. Nothing here installs anything.
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
@@ -49,8 +49,15 @@ export function findNode(minimum = MINIMUM_NODE) {
   );
 }
 
+/** The command that starts code-server, as a list of words. */
 export function findCodeServer() {
-  return process.env.AGENT_XRAY_CODE_SERVER || findInstalled('code-server') || findOnPath('code-server');
+  if (process.env.AGENT_XRAY_CODE_SERVER) return [process.env.AGENT_XRAY_CODE_SERVER];
+  // conda-forge's launcher takes whichever Node is on PATH and splits arguments at spaces, so go around it.
+  const node = findInstalled('code-server', 'node');
+  const entry = join(cacheDir(), 'code-server', 'share', 'code-server', 'out', 'node', 'entry.js');
+  if (node && existsSync(entry)) return [node, entry];
+  const onPath = findOnPath('code-server');
+  return onPath && [onPath];
 }
 
 export function findChromium() {

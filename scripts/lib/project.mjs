@@ -1,0 +1,44 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = resolve(fileURLToPath(new URL('../..', import.meta.url)));
+
+export function readJson(...path) {
+  return JSON.parse(readFileSync(resolve(root, ...path), 'utf8'));
+}
+
+/** The script behind a package's command. Running it with Node needs no shell and no .cmd shim. */
+export function binOf(packageName, command = packageName) {
+  const { bin } = readJson('node_modules', packageName, 'package.json');
+  return join(root, 'node_modules', packageName, typeof bin === 'string' ? bin : bin[command]);
+}
+
+/** The files under `dir` with this ending whose path holds any of `filters`, relative to the root. */
+export function listFiles(dir, ending, filters = []) {
+  if (!existsSync(join(root, dir))) return [];
+  const withSlashes = (path) => path.replaceAll('\\', '/');
+  return readdirSync(join(root, dir), { recursive: true, encoding: 'utf8' })
+    .map((name) => withSlashes(join(dir, name)))
+    .filter((file) => file.endsWith(ending))
+    .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(withSlashes(filter))))
+    .sort();
+}
+
+export function vsixPath() {
+  const { name, version } = readJson('package.json');
+  return join(root, `${name}-${version}.vsix`);
+}
+
+/** Puts a built extension into an editor's extensions folder, as installing its .vsix would. */
+export function stageExtension(extensionsDir, from = root) {
+  const { publisher, name, version, files } = readJson(from, 'package.json');
+  const id = `${publisher}.${name}`;
+  mkdirSync(extensionsDir, { recursive: true });
+  // Without its index the editor scans the folder again.
+  const stale = readdirSync(extensionsDir).filter((entry) => entry.startsWith(`${id}-`) || entry === 'extensions.json');
+  for (const entry of stale) rmSync(join(extensionsDir, entry), { recursive: true });
+  for (const path of ['package.json', ...files].filter((path) => existsSync(join(from, path)))) {
+    cpSync(join(from, path), join(extensionsDir, `${id}-${version}`, path), { recursive: true });
+  }
+}
