@@ -5,11 +5,13 @@
 // The three .cjs files that the editor, npm and `new Worker` start are small launchers for those modules.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { context } from 'esbuild';
+import { root } from './scripts/lib/project.mjs';
+import { ensurePackages } from './scripts/lib/setup.mjs';
 
-const root = fileURLToPath(new URL('.', import.meta.url));
+if (!existsSync(join(root, 'node_modules', 'esbuild'))) await ensurePackages();
+const { context } = await import('esbuild');
+
 const { values: flags, positionals: parts } = parseArgs({
   options: { production: { type: 'boolean', default: false }, watch: { type: 'boolean', default: false } },
   allowPositionals: true,

@@ -1,0 +1,101 @@
+// Installs what is missing. This runs on a fresh clone under Node 20, so it imports no package.
+import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { cacheDir, findChromium, findCodeServer, findNode, findOnPath } from './locations.mjs';
+import { run, withSiblingsOnPath } from './processes.mjs';
+import { readJson, root } from './project.mjs';
+
+/** The first Node that runs .ts files without a flag. */
+const DEVELOPMENT_NODE = '22.18';
+
+export function stop(sentence) {
+  console.error(sentence);
+  process.exit(1);
+}
+
+function announce(step) {
+  console.error(`Installing ${step}…`);
+}
+
+/** Installs a conda-forge package into a prefix of its own. Does nothing without a conda client. */
+async function installFromCondaForge(name, version) {
+  const conda = findOnPath('micromamba', 'mamba', 'conda');
+  if (!conda) return;
+  const prefix = join(cacheDir(), name);
+  announce(`${name} from conda-forge into ${prefix}`);
+  const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  // Half a prefix would pass for a whole one next time.
+  if ((await run(conda, [...args, name + version])) !== 0) rmSync(prefix, { recursive: true, force: true });
+}
+
+/** The command that starts code-server, or undefined if it cannot be had. */
+export async function provideCodeServer() {
+  if (!findCodeServer()) await installFromCondaForge('code-server', '>=4.105');
+  return findCodeServer();
+}
+
+export async function ensureNode() {
+  if (!findNode(DEVELOPMENT_NODE)) await installFromCondaForge('nodejs', `>=${DEVELOPMENT_NODE},<23`);
+  return (
+    findNode(DEVELOPMENT_NODE) ??
+    stop(
+      `This needs Node.js ${DEVELOPMENT_NODE} or later: install it from https://nodejs.org, or install micromamba and it will be fetched for you.`,
+    )
+  );
+}
+
+async function installFromApt(name) {
+  const isRoot = process.getuid?.() === 0;
+  if (!findOnPath('apt-get') || !(isRoot || findOnPath('sudo'))) return;
+  announce(`${name} with apt-get`);
+  const [command, ...prefix] = [
+    ...(isRoot ? [] : ['sudo', '-n']),
+    'env',
+    'DEBIAN_FRONTEND=noninteractive',
+    'apt-get',
+    '-qq',
+  ];
+  await run(command, [...prefix, 'update']);
+  await run(command, [...prefix, 'install', '--yes', name]);
+}
+
+/** Chromium's path, or undefined if it cannot be had. conda-forge has no build of it. */
+export async function provideChromium() {
+  if (!findChromium()) await installFromApt('chromium');
+  return findChromium();
+}
+
+function packagesMatchLockfile() {
+  if (!existsSync(join(root, 'node_modules', '.package-lock.json'))) return false;
+  const installed = readJson('node_modules', '.package-lock.json').packages;
+  return Object.entries(readJson('package-lock.json').packages).every(
+    ([path, { version, optional }]) =>
+      path === '' || installed[path]?.version === version || (optional && !installed[path]),
+  );
+}
+
+export async function ensurePackages() {
+  // A linked node_modules belongs to another checkout, and `npm ci` would empty it.
+  const isLinked = lstatSync(join(root, 'node_modules'), { throwIfNoEntry: false })?.isSymbolicLink();
+  if (isLinked || packagesMatchLockfile()) return;
+  announce('packages');
+  // The last two undo what `npm install --global` and `npm pack --dry-run` hand down to their scripts.
+  const args = [
+    'ci',
+    '--include=dev',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+    '--global=false',
+    '--dry-run=false',
+  ];
+  // npm leaves out optional packages, such as a tool's binary, that ask for a newer Node than it runs on.
+  const env = withSiblingsOnPath(findNode(DEVELOPMENT_NODE) ?? process.execPath);
+  const status = await run(findOnPath('npm') ?? 'npm', args, { cwd: root, env, stdio: ['ignore', 2, 2] });
+  if (status !== 0) stop('The packages could not be installed: see the message from npm above.');
+}
+
+export async function build(...flags) {
+  if ((await run(process.execPath, [join(root, 'esbuild.mjs'), ...flags])) !== 0) stop('The build failed.');
+}

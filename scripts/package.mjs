@@ -1,0 +1,24 @@
+// npm run package: builds for production and makes the .vsix.
+import { statSync } from 'node:fs';
+import { run } from './lib/processes.mjs';
+import { binOf, root, vsixPath } from './lib/project.mjs';
+import { build, ensureNode, ensurePackages, stop } from './lib/setup.mjs';
+
+const LIMIT_MB = 8;
+
+const node = await ensureNode();
+await ensurePackages();
+await build('--production');
+// With no repository to point at, the README's relative links stay as they are.
+const flags = [
+  '--no-dependencies',
+  '--allow-missing-repository',
+  '--no-rewrite-relative-links',
+  '--allow-unused-files-pattern',
+];
+const status = await run(node, [binOf('@vscode/vsce', 'vsce'), 'package', ...flags, '--out', vsixPath()], {
+  cwd: root,
+});
+if (status !== 0) stop('The .vsix could not be made.');
+const sizeMb = statSync(vsixPath()).size / 1e6;
+if (sizeMb >= LIMIT_MB) stop(`The .vsix is ${sizeMb.toFixed(1)} MB and must stay under ${LIMIT_MB} MB.`);
