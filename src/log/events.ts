@@ -60,15 +60,31 @@ export interface EventBodies {
 
   'prompt.queued': { promptId: string; text: string; by: string };
   'prompt.withdrawn': { promptId: string; by: string };
-  /** `checkpoint` is the state before the turn, absent for an empty conversation. */
-  'turn.started': { text: string; by: string; promptId?: string; checkpoint?: string; connection?: Connection };
+  'turn.started': {
+    /** What the model gets. */
+    text: string;
+    /** The slash command that `text` was expanded from. */
+    typed?: string;
+    by: string;
+    promptId?: string;
+    /** The state before the turn, absent for an empty conversation. */
+    checkpoint?: string;
+    connection?: Connection;
+    /** In a replay: the turn of the recording, and the time that the agent was told it is. */
+    replays?: { turn: string; clockAt: number };
+  };
+  /** The graph has stopped, and only a decision at a gate moves it again. */
+  'turn.paused': { gateIds: string[] };
   /** A failed, cancelled or cut turn goes on; it will end again. */
-  'turn.resumed': { by: string };
+  'turn.resumed': { by: string; connection?: Connection };
   'turn.ended': { outcome: 'done' | 'failed' | 'cancelled' | 'cut'; failure?: Failure; checkpoint?: string };
 
   /** The event's branch shares its parent's events before `forkSeq`, and becomes the current one. */
   'branch.created': { parent: string; forkSeq: number; checkpoint?: string; by: string };
   'branch.selected': { by: string };
+
+  /** Graph state goes on in a new checkpointer thread: a copy of `from`, with the user's edits since then applied. */
+  'thread.opened': { thread: string; from?: string };
 
   /** The event's lane is a subagent's, started by the tool call `toolCallId` in lane `parent`. */
   'lane.opened': { parent: string; name: string; toolCallId?: string };
@@ -94,23 +110,31 @@ export interface EventBodies {
 
   'graph.topology': { agent: string; topology: Topology };
   'graph.task': { taskId: string; node: string; phase: 'start' | 'end'; error?: string };
-  /** `update` is the node's write to the state, as JSON. */
-  'graph.update': { node: string; keys: string[]; update: BlobRef };
+  /** `update` is the node's write to the state, as JSON; docs/sessions.md has its shape. */
+  'graph.update': { node: string; keys: string[]; update: BlobRef; taskId?: string };
 
   /** The policy's answer for a tool call that needed no gate. */
-  'tool.ruled': { toolCallId: string; tool: string; rule: 'allow' | 'deny' };
-  'tool.started': { toolCallId: string; tool: string; args: BlobRef };
+  'tool.ruled': { toolCallId: string; tool: string; rule: 'allow' | 'deny'; taskId?: string };
+  /** `taskId` is the graph's name for this leaf: unlike a model's id it is unique, and it lasts across a resume. */
+  'tool.started': { toolCallId: string; tool: string; args: BlobRef; taskId?: string };
   /** `result` is the text that the model gets. */
   'tool.ended': { toolCallId: string; tool: string; outcome: 'ok' | 'error' | 'cancelled'; result: BlobRef };
 
-  'gate.opened': { gateId: string; gate: Gate };
+  'gate.opened': { gateId: string; gate: Gate; taskId?: string };
   'gate.decided': { gateId: string; decision: Decision; by: string };
 
   /** A person's change to the session's files; a null `content` deletes. */
   'files.edited': { changes: { path: string; content: BlobRef | null }[]; checkpoint?: string; by: string };
   /** A binary, kept by path outside graph state. */
-  'asset.stored': { path: string; mimeType: string; content: BlobRef };
-  'memory.changed': { path: string; content: BlobRef | null; by?: string };
+  'asset.stored': { path: string; mimeType: string; content: BlobRef; by?: string };
+  'asset.removed': { path: string; by: string };
+  /**
+   * Memory belongs to no branch. `by` is absent when the agent wrote it; `found` marks what was already so when a turn
+   * began, from before this session or from another one.
+   */
+  'memory.changed': { path: string; content: BlobRef | null; by?: string; found?: boolean };
+  /** Every file of the bundled and plugin skills, whenever they differ from the last such event. */
+  'skills.offered': { files: { path: string; content: BlobRef }[] };
   /** `given` is the JSON list of messages that the summary replaces; `by` is absent when it was automatic. */
   'context.compacted': {
     given: BlobRef;

@@ -1,0 +1,119 @@
+import type { SessionConfig } from '../log/config.ts';
+import type { BlobRef, LogEvent } from '../log/events.ts';
+import { Branches } from '../xray/index/branches.ts';
+import { Turn } from './turn.ts';
+
+/** Events that change what later turns on their branch start from. */
+export type Mark = LogEvent<'thread.opened' | 'files.edited' | 'asset.stored' | 'asset.removed' | 'context.compacted'>;
+
+/** The little that a session must know of its own log in order to act. It reads no blobs and parses no traffic. */
+export class SessionState {
+  readonly branches = new Branches();
+  readonly queue = new Map<string, LogEvent<'prompt.queued'>>();
+  /** On every branch, in order. */
+  readonly turns = new Map<string, Turn>();
+  /** What the log last said of memory, skills, graphs and notices, so that only changes are logged. */
+  readonly memory = new Map<string, BlobRef>();
+  readonly topologies = new Map<string, string>();
+  readonly notices = new Set<string>();
+  skills: LogEvent<'skills.offered'>['files'] = [];
+  created?: LogEvent<'session.created'>;
+  lastSeq = 0;
+  private latestConfig?: SessionConfig;
+  private readonly allMarks: Mark[] = [];
+
+  get config(): SessionConfig {
+    if (!this.latestConfig) throw new Error('The session has no configuration, so it cannot run.');
+    return this.latestConfig;
+  }
+
+  get isRunnable(): boolean {
+    return this.latestConfig !== undefined && (this.created?.source === 'live' || this.created?.source === 'replay');
+  }
+
+  turnsOn(branch = this.branches.current): Turn[] {
+    return [...this.turns.values()].filter((turn) => this.branches.includes(turn.started, branch));
+  }
+
+  get lastTurn(): Turn | undefined {
+    return this.turnsOn().at(-1);
+  }
+
+  marksOn(branch = this.branches.current): Mark[] {
+    return this.allMarks.filter((mark) => this.branches.includes(mark, branch));
+  }
+
+  /** Where the current branch's graph state is, and the user's edits that are not in it yet. */
+  get head(): { opened?: LogEvent<'thread.opened'>; edits: Map<string, BlobRef | null> } {
+    const marks = this.marksOn();
+    const opened = marks.findLast((mark) => mark.kind === 'thread.opened');
+    const edits = new Map<string, BlobRef | null>();
+    for (const mark of marks) {
+      if (mark.kind !== 'files.edited' || mark.seq < (opened?.seq ?? 0)) continue;
+      for (const { path, content } of mark.changes) edits.set(path, content);
+    }
+    return { opened, edits };
+  }
+
+  get assets(): Map<string, LogEvent<'asset.stored'>> {
+    const assets = new Map<string, LogEvent<'asset.stored'>>();
+    for (const mark of this.marksOn()) {
+      if (mark.kind === 'asset.stored') assets.set(mark.path, mark);
+      else if (mark.kind === 'asset.removed') assets.delete(mark.path);
+    }
+    return assets;
+  }
+
+  apply(event: LogEvent): void {
+    this.lastSeq = event.seq;
+    if (event.turn !== undefined) this.turns.get(event.turn)?.apply(event);
+    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds belong to a turn, or to projections
+    switch (event.kind) {
+      case 'session.created':
+        this.created = event;
+        this.latestConfig = event.config;
+        break;
+      case 'session.configured':
+        this.latestConfig = event.config;
+        break;
+      case 'prompt.queued':
+        this.queue.set(event.promptId, event);
+        break;
+      case 'prompt.withdrawn':
+        this.queue.delete(event.promptId);
+        break;
+      case 'turn.started':
+        this.queue.delete(event.promptId ?? '');
+        if (this.latestConfig) this.addTurn(new Turn(event, this.latestConfig));
+        break;
+      case 'branch.created':
+      case 'branch.selected':
+        this.branches.apply(event);
+        break;
+      case 'thread.opened':
+      case 'files.edited':
+      case 'asset.stored':
+      case 'asset.removed':
+      case 'context.compacted':
+        this.allMarks.push(event);
+        break;
+      case 'memory.changed':
+        if (event.content) this.memory.set(event.path, event.content);
+        else this.memory.delete(event.path);
+        break;
+      case 'skills.offered':
+        this.skills = event.files;
+        break;
+      case 'graph.topology':
+        this.topologies.set(event.agent, JSON.stringify(event.topology));
+        break;
+      case 'notice':
+        this.notices.add(event.message);
+        break;
+    }
+  }
+
+  private addTurn(turn: Turn): void {
+    this.turns.set(turn.id, turn);
+  }
+}
