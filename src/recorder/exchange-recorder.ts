@@ -56,7 +56,7 @@ class ExchangeRecorder implements ExchangeObserver {
     this.#attempt(() => {
       if (!request.body?.byteLength) return;
       const decoded = decodeBody(request.body, headerValue(request.headers, 'content-encoding'));
-      event.body = writer.putBlob(this.#redactor.body(decoded));
+      event.body = writer.putBlob(this.#redactor.wholeBody(decoded, request.headers));
     });
     this.#append(event);
   }

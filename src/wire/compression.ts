@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { UserError } from '../log/user-error.ts';
 
@@ -27,6 +28,18 @@ const DECODERS: Record<Codec, (bytes: Uint8Array, maxOutputLength: number) => Bu
 export function decodeBody(bytes: Uint8Array, encoding = '', maxBytes = MAX_BODY_BYTES): Uint8Array {
   const layers = encoding.toLowerCase().split(',').slice(-4).reverse();
   return layers.reduce((body, layer) => decodeLayer(body, layer.trim(), maxBytes), bytes);
+}
+
+/** For a live body, whose header can be trusted. Undefined for an encoding that needs no decoder, or has none here. */
+export function createDecoder(encoding: string, firstBytes: Uint8Array): Transform | undefined {
+  const name = encoding.trim().toLowerCase();
+  const { Z_SYNC_FLUSH, BROTLI_OPERATION_FLUSH, ZSTD_e_flush } = zlib.constants;
+  if (name === 'br') return zlib.createBrotliDecompress({ finishFlush: BROTLI_OPERATION_FLUSH });
+  // The editor's Node may be older than zstd.
+  if (name === 'zstd') return zlib.createZstdDecompress?.({ finishFlush: ZSTD_e_flush });
+  if (!['gzip', 'x-gzip', 'deflate'].includes(name)) return undefined;
+  const isRaw = name === 'deflate' && ((firstBytes[0] ?? 0) & 0x0f) !== 8;
+  return (isRaw ? zlib.createInflateRaw : zlib.createUnzip)({ finishFlush: Z_SYNC_FLUSH });
 }
 
 function decodeLayer(bytes: Uint8Array, encoding: string, maxBytes: number): Uint8Array {

@@ -24,6 +24,16 @@ export function headerValue(headers: HeaderList, name: string): string | undefin
   return headers.find(([candidate]) => candidate === name)?.[1];
 }
 
+/** From Node's flat list of names and values. */
+export function pairHeaders(flat: string[]): HeaderList {
+  return flat.flatMap((name, index): HeaderList => (index % 2 ? [] : [[name.toLowerCase(), flat[index + 1] ?? '']]));
+}
+
+/** `host` may have a port. */
+export function isLoopback(host: string): boolean {
+  return /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i.test(host);
+}
+
 /** Starts an observer whose faults stay its own, and which hears nothing after the first end. */
 export function observeSafely(observe: Observe, request: WireRequest): ExchangeObserver {
   let observer: ExchangeObserver | undefined;

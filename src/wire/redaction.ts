@@ -1,14 +1,21 @@
 /**
  * Keeps credentials out of the log. They are found by where they travel (a header, a cookie, a query parameter, a URL's
- * userinfo), and their values are then removed from everything else in the exchange, because servers echo them.
+ * userinfo, a few fields of a body), and their values are then removed from the whole exchange, as servers echo them.
  */
 import type { HeaderList } from '../log/events.ts';
+import { headerValue } from './exchange.ts';
 
-export const REDACTED = 'REDACTED';
+const REDACTED = 'REDACTED';
 const REDACTED_BYTES = Buffer.from(REDACTED);
 
 const CREDENTIAL_NAME =
   /(?:^|[-_.])(?:auth|authorization|authentication|cookie2?|(?:api|access|secret|subscription)?key|(?:access|api|auth|id|refresh|session)?token|(?:client)?secret|password|passwd|credentials?|signature|sig|jwt|assertion)$/i;
+/** A JSON field, as in a token exchange or an MCP server's entry. Quotes inside a string are escaped, so prose is safe. */
+const CREDENTIAL_FIELD =
+  /(?:api[_-]?key|(?:access|refresh|authorization|"id)_?token|client_?secret|"authorization)" ?: ?"([^"\\]{8,4000})"/gi;
+const MAX_FIELD_BYTES = 4096;
+/** Small enough that each step's string is collected young. */
+const SCAN_STEP_BYTES = 64 * 1024;
 /** Named like credentials, but only labels. */
 const HARMLESS_NAME = /(?:idempotency|cache|websocket|surrogate|partition)[-_]?key$|(?:page|next)[-_]?token$/i;
 
@@ -27,6 +34,7 @@ export class Redactor {
   /** Longest first, so that one which contains another goes whole. */
   #secrets: Buffer[] = [];
   #held: Buffer = Buffer.alloc(0);
+  #isFirstPiece = true;
 
   /** Call on all of a message's URL and headers before redacting any of it. */
   learn(headers: HeaderList, url = ''): void {
@@ -49,14 +57,22 @@ export class Redactor {
   }
 
   /** Returns the same object when there is nothing to remove. */
-  body(bytes: Uint8Array): Uint8Array {
+  wholeBody(bytes: Uint8Array, headers: HeaderList): Uint8Array {
+    if (headerValue(headers, 'content-type')?.includes('x-www-form-urlencoded')) {
+      replaceUrlCredentials(`?${asBuffer(bytes).toString()}`, (value) => this.#add(value));
+    }
+    this.#learnFields(asBuffer(bytes));
     return this.#secrets.reduce(removeSecret, bytes);
   }
 
   /** For a body in pieces. An ending that could be the start of a credential waits for the next piece, or `rest`. */
   piece(bytes: Uint8Array): Uint8Array {
+    const joined = this.#held.length > 0 ? Buffer.concat([this.#held, bytes]) : asBuffer(bytes);
+    // An answer that hands out a token is short, and comes in one piece.
+    if (this.#isFirstPiece) this.#learnFields(joined);
+    this.#isFirstPiece = false;
     if (this.#secrets.length === 0) return bytes;
-    const cleaned = asBuffer(this.body(this.#held.length ? Buffer.concat([this.#held, bytes]) : bytes));
+    const cleaned = asBuffer(this.#secrets.reduce(removeSecret, joined));
     const cut = Math.min(...this.#secrets.map((secret) => startOfPartial(cleaned, secret)));
     this.#held = cleaned.subarray(cut);
     return cleaned.subarray(0, cut);
@@ -64,6 +80,13 @@ export class Redactor {
 
   rest(): Uint8Array {
     return this.#held;
+  }
+
+  #learnFields(json: Buffer): void {
+    for (let at = 0; at < json.length; at += SCAN_STEP_BYTES) {
+      const text = json.toString('latin1', at, at + SCAN_STEP_BYTES + MAX_FIELD_BYTES);
+      for (const [, value = ''] of text.matchAll(CREDENTIAL_FIELD)) this.#addAuthorization(value);
+    }
   }
 
   #addAuthorization(value: string): void {
@@ -82,7 +105,7 @@ export class Redactor {
   }
 
   #add(value: string): void {
-    const isWordlike = /^[a-z_ -]*$/i.test(value);
+    const isWordlike = /^[a-z_ *<>[\]-]*$/i.test(value);
     if (value.length < (isWordlike ? MIN_WORDLIKE_SECRET_CHARS : MIN_SECRET_CHARS)) return;
     const plain = value.toWellFormed();
     const inJson = JSON.stringify(plain).slice(1, -1);

@@ -112,11 +112,11 @@ function teeBody(
 }
 
 /** The constructor refuses some statuses that servers send, and cannot set the URL, so these are laid over it. */
-function withBody(response: Response, body: ReadableStream<Uint8Array> | null): Response {
+export function withBody(response: Response, body: ReadableStream<Uint8Array> | null, url = response.url): Response {
   const copy = new Response(body, { headers: response.headers });
-  for (const key of ['status', 'statusText', 'ok', 'url', 'redirected', 'type'] as const) {
+  for (const key of ['status', 'statusText', 'ok', 'redirected', 'type'] as const) {
     Object.defineProperty(copy, key, { value: response[key] });
   }
-  const clone = () => withBody(response, Response.prototype.clone.call(copy).body);
-  return Object.defineProperty(copy, 'clone', { value: clone });
+  const clone = () => withBody(response, Response.prototype.clone.call(copy).body, url);
+  return Object.defineProperties(copy, { url: { value: url }, clone: { value: clone } });
 }
