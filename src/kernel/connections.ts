@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import type { Connection } from '../log/config.ts';
+import { UserError } from '../log/user-error.ts';
+import { KERNEL_SCOPE, type Store } from '../store/store.ts';
+import { normalizeBaseUrl } from './base-url.ts';
+import type { Env } from './home.ts';
+
+const ENVIRONMENT_ID = 'environment';
+const DEFAULT_MODEL = 'gpt-5.6';
+
+/** The user's connections, oldest first. A connection's URL never changes, so a key cannot follow it elsewhere. */
+export class Connections {
+  readonly #store: Store;
+  readonly #env: Env;
+
+  constructor(store: Store, env: Env) {
+    this.#store = store;
+    this.#env = env;
+  }
+
+  /** With none set up, the one that OpenAI's own variables describe. */
+  list(): Connection[] {
+    const stored = this.#stored();
+    const implicit = stored.length === 0 ? this.#fromEnvironment() : undefined;
+    return implicit ? [implicit] : stored;
+  }
+
+  hasAny(): boolean {
+    return this.#stored().length > 0;
+  }
+
+  find(id: string): Connection | undefined {
+    return id === ENVIRONMENT_ID ? this.#fromEnvironment() : this.#stored().find((stored) => stored.id === id);
+  }
+
+  get(id: string): Connection {
+    const connection = this.find(id);
+    if (!connection) throw new UserError('not-found', `There is no connection ${id}. It may have been removed.`);
+    return connection;
+  }
+
+  add(fields: Omit<Connection, 'id'>): Connection {
+    const connection = { id: randomUUID(), ...fields, baseUrl: normalizeBaseUrl(fields.baseUrl) };
+    this.#save([...this.#stored(), connection]);
+    return connection;
+  }
+
+  update(id: string, changes: Partial<Pick<Connection, 'name' | 'model' | 'offers'>>): void {
+    const earlier = this.#editable(id);
+    const { name = earlier.name, model = earlier.model, offers = earlier.offers } = changes;
+    this.#save(this.#stored().map((stored) => (stored.id === id ? { ...stored, name, model, offers } : stored)));
+  }
+
+  remove(id: string): void {
+    this.#editable(id);
+    this.#save(this.#stored().filter((stored) => stored.id !== id));
+  }
+
+  #editable(id: string): Connection {
+    if (id !== ENVIRONMENT_ID) return this.get(id);
+    throw new UserError(
+      'invalid',
+      'This connection comes from OPENAI_API_KEY and OPENAI_BASE_URL. Change those, or add a connection of your own.',
+    );
+  }
+
+  #fromEnvironment(): Connection | undefined {
+    const hasKey = Boolean(this.#env.OPENAI_API_KEY?.trim());
+    const baseUrl = this.#env.OPENAI_BASE_URL?.trim();
+    if (!hasKey && !baseUrl) return undefined;
+    return {
+      id: ENVIRONMENT_ID,
+      name: baseUrl ? 'OPENAI_BASE_URL' : 'OpenAI (OPENAI_API_KEY)',
+      api: baseUrl ? 'openai-chat' : 'openai-responses',
+      baseUrl: baseUrl ? normalizeBaseUrl(baseUrl, 'OPENAI_BASE_URL') : 'https://api.openai.com/v1',
+      model: this.#env.OPENAI_MODEL?.trim() || DEFAULT_MODEL,
+      offers: baseUrl ? ['completions'] : ['completions', 'images'],
+      credential: hasKey ? { kind: 'env', variable: 'OPENAI_API_KEY' } : { kind: 'none' },
+    };
+  }
+
+  #stored(): Connection[] {
+    return (this.#store.values.get(KERNEL_SCOPE, 'connections') ?? []) as unknown as Connection[];
+  }
+
+  #save(connections: Connection[]): void {
+    this.#store.values.set(
+      KERNEL_SCOPE,
+      'connections',
+      connections.map((connection) => ({ ...connection })),
+    );
+  }
+}

@@ -1,0 +1,65 @@
+import type { Connection } from '../log/config.ts';
+import { UserError } from '../log/user-error.ts';
+import { normalizeBaseUrl } from './base-url.ts';
+import type { Connections } from './connections.ts';
+import type { Env } from './home.ts';
+
+/** The editor's SecretStorage. It should file a key under both the id and the URL. */
+export type SecretLookup = (connection: Connection) => Promise<string | undefined>;
+
+/** Finds keys. None is ever written down, and each is given out only for the URL that it was given for. */
+export class Credentials {
+  readonly #connections: Connections;
+  readonly #env: Env;
+  readonly #secrets: SecretLookup | undefined;
+  readonly #lent = new Map<string, { baseUrl: string; key: string }>();
+
+  constructor(connections: Connections, env: Env, secrets?: SecretLookup) {
+    this.#connections = connections;
+    this.#env = env;
+    this.#secrets = secrets;
+  }
+
+  lend(id: string, baseUrl: string, key: string): void {
+    const connection = this.#connections.get(id);
+    if (normalizeBaseUrl(baseUrl) !== connection.baseUrl) {
+      throw new UserError('conflict', `That key is for another URL than that of the connection "${connection.name}".`);
+    }
+    this.#lent.set(id, { baseUrl: connection.baseUrl, key });
+  }
+
+  forget(id: string): void {
+    this.#lent.delete(id);
+  }
+
+  /** Undefined for a connection that needs no key; a `UserError` for one whose key cannot be had. */
+  async keyFor(asked: Connection): Promise<string | undefined> {
+    if (asked.credential.kind === 'none') return undefined;
+    // `asked` may come from a log, and a log may come from anyone: only what the user set up is believed.
+    const connection = this.#connections.find(asked.id);
+    if (connection?.baseUrl !== asked.baseUrl) {
+      throw new UserError('not-found', `The connection "${asked.name}" is no longer set up. Choose another.`);
+    }
+    const { credential, name } = connection;
+    if (credential.kind === 'none') return undefined;
+    const own = credential.kind === 'env' ? this.#env[credential.variable] : await this.#secrets?.(connection);
+    const lent = this.#lent.get(connection.id);
+    const key = own?.trim() || (lent?.baseUrl === connection.baseUrl ? lent.key.trim() : '');
+    if (!key) throw new UserError('unavailable', this.#whyMissing(connection));
+    // `fetch` would refuse it with an error that quotes it.
+    if (/[^\x20-\x7e]/.test(key)) {
+      throw new UserError(
+        'invalid',
+        `The key for "${name}" has a line break or another odd character. Enter it again.`,
+      );
+    }
+    return key;
+  }
+
+  #whyMissing({ name, credential }: Connection): string {
+    if (credential.kind === 'env')
+      return `The key for "${name}" is missing: set ${credential.variable} and start again.`;
+    if (this.#secrets) return `The editor has no key for "${name}". Set the connection up again.`;
+    return `The key for "${name}" is kept in the editor. Open the editor, or add a connection that names a variable.`;
+  }
+}

@@ -1,0 +1,15 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+export type Env = Record<string, string | undefined>;
+
+/** A setting or a quoted argument reaches us with its `~` still in it. */
+export function expandTilde(path: string, env: Env): string {
+  if (!/^~($|[/\\])/.test(path)) return resolve(path);
+  const userHome = (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
+  return join(userHome, path.slice(1));
+}
+
+export function kernelHome(env: Env): string {
+  return expandTilde(env.AGENT_XRAY_HOME?.trim() || '~/.agent-xray', env);
+}
