@@ -63,7 +63,7 @@ export function unifiedDiff(recorded: unknown, sent: unknown): string {
   const layOut = (value: unknown) => `${JSON.stringify(value, null, 1).replaceAll('\\n', '\\n\n')}\n`;
   const options = { context: 3, maxEditLength: MAX_CHANGED_LINES };
   const patch = createTwoFilesPatch('recorded', 'sent', layOut(recorded), layOut(sent), undefined, undefined, options);
-  if (patch === undefined) return `The requests differ in more than ${MAX_CHANGED_LINES} lines.`;
+  if (patch === undefined) return `The requests differ in more than ${MAX_CHANGED_LINES} lines.\n`;
   const diff = patch.slice(patch.indexOf('---'));
   return diff.length > MAX_DIFF_CHARS ? `${diff.slice(0, MAX_DIFF_CHARS)}…\n` : diff;
 }

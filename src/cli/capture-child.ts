@@ -1,0 +1,46 @@
+import { constants } from 'node:os';
+import { execa } from 'execa';
+import { UserError } from '../log/user-error.ts';
+import type { Gateway } from '../wire/gateway.ts';
+import { terminalLine } from './terminal-text.ts';
+
+const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs a command on this terminal, pointed at the gateway, and closes the gateway after it. Gives its exit status. */
+export async function runBehind(gateway: Gateway, [program = '', ...args]: string[]): Promise<number> {
+  const isOnTerminal = process.stdin.isTTY || process.stdout.isTTY || process.stderr.isTTY;
+  let child: { kill(signal: NodeJS.Signals): unknown } | undefined;
+  function passOn(signal: NodeJS.Signals): void {
+    // A terminal sends these to the program too, and many programs take a second one to mean "quit now".
+    const isFromKeyboard = isOnTerminal && (signal === 'SIGINT' || signal === 'SIGQUIT');
+    if (!isFromKeyboard) child?.kill(signal);
+  }
+
+  for (const signal of SIGNALS) process.on(signal, passOn);
+  try {
+    const running = execa(program, args, {
+      env: gateway.env,
+      stdio: 'inherit',
+      reject: false,
+      forceKillAfterDelay: false,
+    });
+    child = running;
+    const { exitCode, signal, code } = await running;
+    if (exitCode !== undefined) return exitCode;
+    if (signal) return 128 + constants.signals[signal];
+    const reason = code === 'ENOENT' ? 'there is no such program' : (code ?? 'it did not start');
+    throw new UserError('not-found', `Cannot run "${program}": ${reason}.`);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, passOn);
+    await gateway.dispose();
+  }
+}
+
+/** One line on stderr, marked as ours among the program's own. */
+export function tell(message: string): void {
+  process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
+}
+
+export function countOf(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}

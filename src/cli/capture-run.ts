@@ -1,0 +1,64 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { encodeRecording, TitledLog } from '../log/recording.ts';
+import { messageOf, UserError } from '../log/user-error.ts';
+import { recordExchange } from '../recorder/exchange-recorder.ts';
+import type { Provider } from '../wire/gateway.ts';
+import { startProxy } from '../wire/proxy.ts';
+import { runBehind, tell } from './capture-child.ts';
+import { StoreMirror } from './capture-store.ts';
+
+export interface CaptureOptions {
+  upstream?: Partial<Record<Provider, string>>;
+  out?: string;
+}
+
+/** Resolves to the command's exit status. */
+export async function capture(command: string[], { upstream, out }: CaptureOptions): Promise<number> {
+  if (out !== undefined) checkWritable(out);
+  const log = new TitledLog(titleOf(command));
+  log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
+  const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
+  const mirror = new StoreMirror(log, process.env.AGENT_XRAY_HOME || join(homedir(), '.agent-xray'));
+  try {
+    const status = await runBehind(proxy, command);
+    const isSaved = out === undefined || (await save(log, out));
+    // Loaded only now, as the price table would delay the program's start.
+    const { summarize } = await import('./capture-summary.ts');
+    for (const line of summarize(log)) tell(line);
+    return status === 0 && !isSaved ? 1 : status;
+  } finally {
+    const { sessionId, failure } = await mirror.finish();
+    if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
+    else if (sessionId) tell(`Stored as session ${sessionId}.`);
+  }
+}
+
+/** Found out before the program runs and spends anything. */
+function checkWritable(file: string): void {
+  try {
+    if (file === '' || statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
+    accessSync(existsSync(file) ? file : dirname(file), constants.W_OK);
+  } catch (error) {
+    throw new UserError('invalid', `Cannot write ${file} (${messageOf(error)}).`, { cause: error });
+  }
+}
+
+async function save(log: TitledLog, file: string): Promise<boolean> {
+  try {
+    await writeFile(file, encodeRecording(log));
+    tell(`Wrote the recording to ${file}.`);
+    return true;
+  } catch (error) {
+    tell(`Cannot write ${file} (${messageOf(error)}).`);
+    return false;
+  }
+}
+
+/** Other arguments may be keys, so only the program and the first that names a file are used. */
+function titleOf([program = '', ...args]: string[]): string {
+  const script = args.find((argument) => existsSync(argument));
+  return [program, script].flatMap((word) => (word ? [basename(word)] : [])).join(' ');
+}

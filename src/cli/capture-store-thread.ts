@@ -1,0 +1,70 @@
+/** The thread behind `StoreMirror`. It owns the capture's session in the store and answers each batch with a receipt. */
+import { randomUUID } from 'node:crypto';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import type { LogEvent } from '../log/events.ts';
+import { messageOf } from '../log/user-error.ts';
+import { openStore } from '../store/open-store.ts';
+import type { Store } from '../store/store.ts';
+
+/** This module, or the chunk of the bundle that holds it. */
+export const THREAD_URL = new URL(import.meta.url);
+
+export interface StoreJob {
+  home: string;
+  sessionId: string;
+  title: string;
+}
+
+export interface Batch {
+  events: LogEvent[];
+  blobs: Uint8Array[];
+  isLast: boolean;
+}
+
+/** A batch is stored whole, or not at all. */
+export interface Receipt {
+  failure?: string;
+}
+
+function serve(port: MessagePort, { home, sessionId, title }: StoreJob): void {
+  const owner = { id: randomUUID(), pid: process.pid };
+  let store: Store | undefined;
+
+  function write(open: Store, { events, blobs }: Batch): void {
+    if (events[0]?.kind === 'session.created') {
+      open.sessions.create({ id: sessionId, title, source: 'capture', scripted: false, createdAt: events[0].at });
+      open.leases.acquire(sessionId, owner);
+    }
+    for (const blob of blobs) open.blobs.put(sessionId, blob);
+    const drafts = events.map(({ seq: _seq, ...draft }) => draft);
+    if (drafts.length > 0) open.log.append(sessionId, owner.id, drafts);
+  }
+
+  function close(open: Store, failure: string | undefined): void {
+    try {
+      if (failure !== undefined && open.sessions.get(sessionId)) {
+        const message = `The rest of the capture was not stored. ${failure}`;
+        open.log.append(sessionId, owner.id, [{ kind: 'gap', at: Date.now(), message }]);
+      }
+      open.leases.release(sessionId, owner.id);
+      open.dispose();
+    } catch {
+      // The lease lapses with this process in any case.
+    }
+  }
+
+  port.on('message', (batch: Batch) => {
+    const receipt: Receipt = {};
+    try {
+      const open = (store ??= openStore(home));
+      open.transaction(() => write(open, batch));
+    } catch (error) {
+      receipt.failure = messageOf(error);
+    }
+    if (batch.isLast && store) close(store, receipt.failure);
+    port.postMessage(receipt);
+  });
+}
+
+const job = (workerData as { storeJob?: StoreJob } | null)?.storeJob;
+if (parentPort && job) serve(parentPort, job);

@@ -1,0 +1,70 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { TitledLog } from '../log/recording.ts';
+import { messageOf } from '../log/user-error.ts';
+import type { Batch, Receipt, StoreJob } from './capture-store-thread.ts';
+
+const COPY_EVERY_MS = 100;
+const RETRY_AFTER_MS = 2000;
+
+/**
+ * Keeps a stored session up with a log in memory, so that a capture shows live in the editor. SQLite can block for as
+ * long as another process holds its lock, so the writing is done on a thread where it cannot hold up the proxy. What
+ * the store refuses is offered again until the end.
+ */
+export class StoreMirror {
+  readonly #log: TitledLog;
+  readonly #job: StoreJob;
+  readonly #timer: NodeJS.Timeout;
+  #worker: Promise<Worker> | undefined;
+  #copying: Promise<void> | undefined;
+  #stored = { events: 0, blobs: 0 };
+  #failure: { message: string; at: number } | undefined;
+
+  constructor(log: TitledLog, home: string) {
+    this.#log = log;
+    this.#job = { home, sessionId: randomUUID(), title: log.title };
+    this.#timer = setInterval(() => {
+      const isResting = this.#failure && Date.now() - this.#failure.at < RETRY_AFTER_MS;
+      if (isResting || log.events.length === this.#stored.events) return;
+      this.#copying ??= this.#copy(false).finally(() => (this.#copying = undefined));
+    }, COPY_EVERY_MS);
+  }
+
+  /** Never rejects. `sessionId` is absent where nothing was stored, as when no request arrived. */
+  async finish(): Promise<{ sessionId?: string; failure?: string }> {
+    clearInterval(this.#timer);
+    await this.#copying;
+    await this.#copy(true);
+    await this.#worker?.then((worker) => worker.terminate()).catch(() => {});
+    return { sessionId: this.#stored.events > 0 ? this.#job.sessionId : undefined, failure: this.#failure?.message };
+  }
+
+  async #copy(isLast: boolean): Promise<void> {
+    const { events, blobs } = this.#log;
+    if (events.length <= 1) return;
+    const reached = { events: events.length, blobs: blobs.size };
+    const batch: Batch = {
+      events: events.slice(this.#stored.events),
+      blobs: [...blobs.values()].slice(this.#stored.blobs),
+      isLast,
+    };
+    const { failure } = await this.#send(batch).catch((error: unknown) => {
+      this.#worker = undefined;
+      return { failure: messageOf(error) };
+    });
+    this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
+    if (failure === undefined) this.#stored = reached;
+  }
+
+  async #send(batch: Batch): Promise<Receipt> {
+    this.#worker ??= import('./capture-store-thread.ts').then(
+      ({ THREAD_URL }) => new Worker(THREAD_URL, { workerData: { storeJob: this.#job } }),
+    );
+    const worker = await this.#worker;
+    worker.postMessage(batch);
+    const [receipt] = (await once(worker, 'message')) as [Receipt];
+    return receipt;
+  }
+}

@@ -1,0 +1,57 @@
+import type { MemoryLog } from '../log/memory-log.ts';
+import { SETUPS } from '../wire/gateway.ts';
+import { SessionIndex } from '../xray/index/session-index.ts';
+import { chargesOf, sumCharges, type Totals } from '../xray/ledger/cost.ts';
+import { countOf } from './capture-child.ts';
+
+const MAX_LISTED_REQUESTS = 3;
+
+/** The lines that end a capture: the bill, or what to check when there is none. */
+export function summarize(log: MemoryLog): string[] {
+  const index = SessionIndex.of(log);
+  const charges = chargesOf(index);
+  const gaps = log.events.flatMap((event) => (event.kind === 'gap' ? [event.message] : []));
+  if (charges.length === 0) return [...adviceOnNoCalls(index), ...gaps];
+
+  const byModel = [...Map.groupBy(charges, (charge) => charge.model || 'unknown model')];
+  const lines = byModel.map(([model, own]) => `${model}: ${describe(sumCharges(own))}`);
+  if (byModel.length > 1) lines.push(`Total: ${describe(sumCharges(charges))}`);
+
+  const failed = charges.filter(({ state }) => state !== 'done');
+  if (failed[0]) {
+    const { status, end, call } = failed[0].exchange;
+    const reason = end?.error ?? call?.response.error ?? (end?.outcome === 'aborted' ? 'aborted' : `status ${status}`);
+    lines.push(`${countOf(failed.length, 'call')} did not succeed. The first: ${reason.slice(0, 200)}`);
+  }
+  if (charges.some(({ state, usage }) => state === 'done' && !usage)) {
+    lines.push('Some answers reported no usage. A streamed chat completion needs stream_options.include_usage.');
+  }
+  return [...lines, ...gaps];
+}
+
+function describe({ calls, input, output, cacheShare, usd, partial }: Totals): string {
+  const cached = cacheShare ? ` (${Math.round(cacheShare * 100)}% cached)` : '';
+  const tokens =
+    input + output > 0 ? [`${countOf(input, 'token')} in${cached}`, `${output.toLocaleString('en-US')} out`] : [];
+  const amount = usd?.toLocaleString(
+    'en-US',
+    usd >= 1 ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 },
+  );
+  const cost = amount === undefined ? 'cost unknown' : `${partial ? 'at least ' : ''}$${amount}`;
+  return [countOf(calls, 'call'), ...tokens, cost].join(', ');
+}
+
+function adviceOnNoCalls(index: SessionIndex): string[] {
+  const others = [...index.exchanges.values()].map(({ request }) => `${request.method} ${request.url}`);
+  if (others.length > 0) {
+    const examples = [...new Set(others)].slice(0, MAX_LISTED_REQUESTS).join(', ');
+    return [`No model call arrived, only ${countOf(others.length, 'other request')}: ${examples}`];
+  }
+  const variables = Object.values(SETUPS).map((setup) => setup.variables[0]);
+  return [
+    'No model call arrived. Check that:',
+    `- the program takes its base URL from one of ${variables.join(', ')};`,
+    '- its code, config file or .env does not set a base URL over that one (give it with --upstream instead);',
+    '- it runs here with this environment, not in a container, under sudo or in a server that was already running.',
+  ];
+}
