@@ -1,3 +1,4 @@
 /** Each entry adds its commands to the program. What a command needs is imported when it runs, so that help is quick. */
+import { registerCapture } from './capture.ts';
 
-export const commands = [];
+export const commands = [registerCapture];
