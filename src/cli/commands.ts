@@ -1,4 +1,5 @@
 /** Each entry adds its commands to the program. What a command needs is imported when it runs, so that help is quick. */
 import { registerCapture } from './capture.ts';
+import { registerReplay } from './replay.ts';
 
-export const commands = [registerCapture];
+export const commands = [registerCapture, registerReplay];
