@@ -5,7 +5,7 @@
  */
 import type { CallRequest } from '../../dialects/call.ts';
 import type { SessionConfig } from '../../log/config.ts';
-import { type BlobReader, type BlobRef, FIRST_BRANCH, type LogEvent, MAIN_LANE } from '../../log/events.ts';
+import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import type { PriceOverrides } from '../prices/overrides.ts';
 import { Branches } from './branches.ts';
 import { Conversations, laneName, textOf } from './conversations.ts';
@@ -268,7 +268,7 @@ export class SessionIndex {
     const tool =
       this.findTool(place.lane, about.toolCallId) ??
       this.addTool({ ...place, id: about.toolCallId, name: about.tool, args: {} });
-    if (!tool.call && event.kind === 'tool.started') tool.args = JSON.parse(this.readText(event.args));
+    if (!tool.call && event.kind === 'tool.started') tool.args = jsonOrText(this.readText(event.args));
     this.toolsBySeq.set(event.seq, tool);
     return tool;
   }
@@ -277,4 +277,12 @@ export class SessionIndex {
 function placeOf(event: LogEvent): Placed {
   const { seq, at, turn, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
   return { seq, at, branch, lane, turn };
+}
+
+function jsonOrText(text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return text;
+  }
 }

@@ -1,0 +1,55 @@
+import type { Store } from '../store/store.ts';
+
+const CHECK_MS = 1000;
+const WATCHED_SESSIONS = 16;
+
+/**
+ * A daemon that dies leaves its turn looking as if it still ran, and writes nothing that would say so. This keeps an
+ * eye on the sessions that clients look at, and hands an unfinished one with no owner to `adopt`.
+ */
+export class Adoption {
+  private readonly store: Store;
+  private readonly adoptIfUnfinished: (sessionId: string) => Promise<void>;
+  /** Each session's last event when it was last found with no owner. */
+  private readonly checkedSeqs = new Map<string, number>();
+  private readonly timer = setInterval(() => void this.checkAll(), CHECK_MS);
+
+  constructor(store: Store, adoptIfUnfinished: (sessionId: string) => Promise<void>) {
+    this.store = store;
+    this.adoptIfUnfinished = adoptIfUnfinished;
+  }
+
+  async watch(sessionId: string): Promise<void> {
+    if (this.checkedSeqs.has(sessionId)) return;
+    this.checkedSeqs.set(sessionId, -1);
+    const [oldest] = this.checkedSeqs.keys();
+    if (oldest !== undefined && this.checkedSeqs.size > WATCHED_SESSIONS) this.checkedSeqs.delete(oldest);
+    await this.check(sessionId);
+  }
+
+  dispose(): void {
+    clearInterval(this.timer);
+    this.checkedSeqs.clear();
+  }
+
+  private async checkAll(): Promise<void> {
+    for (const sessionId of this.checkedSeqs.keys()) await this.check(sessionId);
+  }
+
+  private async check(sessionId: string): Promise<void> {
+    try {
+      const session = this.store.sessions.get(sessionId);
+      if (!session || !runsHere(session.source) || this.checkedSeqs.get(sessionId) === session.lastSeq) return;
+      if (this.store.leases.holder(sessionId)) return;
+      this.checkedSeqs.set(sessionId, session.lastSeq);
+      await this.adoptIfUnfinished(sessionId);
+    } catch {
+      // The session can still be read. The next action on it takes it over too, and reports what stands in the way.
+    }
+  }
+}
+
+/** Whether a session from this source has an agent loop for a daemon to run. */
+export function runsHere(source: string): boolean {
+  return source === 'live' || source === 'replay';
+}

@@ -1,0 +1,194 @@
+/** Wires one process's daemon: the store, the kernel, the sessions that it owns, its socket and its clients. */
+import { randomBytes, randomUUID } from 'node:crypto';
+import type { SecretLookup } from '../kernel/credentials.ts';
+import type { Env } from '../kernel/home.ts';
+import { createKernel, type Kernel } from '../kernel/kernel.ts';
+import type { LogEvent } from '../log/events.ts';
+import { UserError } from '../log/user-error.ts';
+import { PROTOCOL_VERSION } from '../protocol/actions.ts';
+import type { Client } from '../protocol/client.ts';
+import { openSession } from '../session/session.ts';
+import { openStore } from '../store/open-store.ts';
+import type { Owner, Store } from '../store/store.ts';
+import type { SessionStatus } from '../xray/status/queries.ts';
+import { Adoption } from './adoption.ts';
+import { Background } from './background.ts';
+import { ChangeFeed } from './change-feed.ts';
+import { addListing, type Role, removeListing } from './directory.ts';
+import { createDispatch, type Dispatch } from './dispatch.ts';
+import { KeyLender } from './key-lender.ts';
+import { lifecycleActions } from './lifecycle.ts';
+import { OwnedSessions } from './owned-sessions.ts';
+import { Peers } from './peers.ts';
+import { type Listener, listen } from './socket.ts';
+
+export interface DaemonOptions {
+  home: string;
+  env: Env;
+  fetch: typeof fetch;
+  /** `serve` takes new turns from the others, since it outlives them. */
+  name: Role;
+  secrets?: SecretLookup;
+}
+
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  const daemon = new Daemon(options);
+  try {
+    await daemon.listen();
+    return daemon;
+  } catch (error) {
+    await daemon.dispose();
+    throw error;
+  }
+}
+
+export class Daemon {
+  private readonly options: DaemonOptions;
+  private readonly owner: Owner = { id: randomBytes(6).toString('hex'), pid: process.pid };
+  private readonly store: Store;
+  private readonly kernel: Kernel;
+  private readonly feed: ChangeFeed;
+  private readonly xray: Background;
+  private readonly peers: Peers;
+  private readonly owned: OwnedSessions;
+  private readonly adoption: Adoption;
+  private readonly lender?: KeyLender;
+  private readonly dispatch: Dispatch;
+  private listener?: Listener;
+  private stopping?: Promise<void>;
+
+  constructor(options: DaemonOptions) {
+    const { home, env, fetch, secrets } = options;
+    const { owner } = this;
+    const store = openStore(home);
+    const kernel = createKernel({ store, env, fetch, secrets });
+    const onAppend = (event: LogEvent) =>
+      event.kind === 'memory.changed' ? this.feed.kernelChanged() : this.feed.changed();
+
+    this.options = options;
+    this.store = store;
+    this.kernel = kernel;
+    this.feed = new ChangeFeed(store);
+    this.xray = new Background(home);
+    this.peers = new Peers(home, owner.id);
+    this.owned = new OwnedSessions(store, owner, (sessionId) =>
+      openSession({ sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend }),
+    );
+    this.adoption = new Adoption(store, (sessionId) => this.adoptIfUnfinished(sessionId));
+    this.lender = secrets && new KeyLender(this.peers, kernel, secrets);
+    this.dispatch = createDispatch({
+      selfId: owner.id,
+      owner,
+      store,
+      feed: this.feed,
+      owned: this.owned,
+      peers: this.peers,
+      handlers: { ...kernel.actions, ...lifecycleActions({ home, store, kernel, owner, owned: this.owned }) },
+      betterHost: () => this.betterHost(),
+      beforeForward: async (peer) => (peer.role === 'serve' ? this.lender?.lend(peer) : undefined),
+    });
+  }
+
+  get address(): string | undefined {
+    return this.owner.address;
+  }
+
+  /** `by` is how the log names this client beside what it asked for or decided. */
+  client(by: string): Client {
+    return {
+      act: async (name, params, actionId = randomUUID()) => {
+        this.checkRunning();
+        if (typeof actionId !== 'string' || actionId === '' || actionId.length > 200) {
+          throw new UserError('invalid', 'An action id is a string of 1 to 200 characters.');
+        }
+        return (await this.dispatch({ name, params, actionId, by }, { forwarded: false })) as never;
+      },
+      query: async (name, params) => (await this.query(name, params)) as never,
+      subscribe: (sessionId, afterSeq, onEvents) => {
+        if (typeof sessionId !== 'string' || !Number.isSafeInteger(afterSeq) || afterSeq < 0) {
+          throw new UserError('invalid', "A subscription takes a session's id and a sequence number from 0 up.");
+        }
+        void this.adoption.watch(sessionId);
+        return this.feed.subscribe(sessionId, afterSeq, onEvents);
+      },
+      watch: (onChange) => this.feed.watch(onChange),
+      readBlob: async (hash) => this.store.blobs.get(String(hash)),
+    };
+  }
+
+  /** Whether stopping now would cut a turn of this session. */
+  runs(sessionId: string): boolean {
+    return this.owned.get(sessionId)?.busy ?? false;
+  }
+
+  /** Resolves when this daemon has no work left for the session. */
+  async settled(sessionId: string): Promise<void> {
+    await this.owned.get(sessionId)?.idle();
+  }
+
+  async listen(): Promise<void> {
+    const { home, name: role } = this.options;
+    const { id, pid } = this.owner;
+    const other = role === 'serve' ? await this.peers.reach('serve') : undefined;
+    if (other) throw new UserError('busy', `A daemon already serves ${home}, as process ${other.pid}.`);
+    this.listener = await listen(home, id, {
+      client: (by) => this.client(by),
+      accept: async (request) => {
+        this.checkRunning();
+        return this.dispatch(request, { forwarded: true });
+      },
+    });
+    const { address, token } = this.listener;
+    this.owner.address = address;
+    addListing(home, { id, pid, role, address, token, version: PROTOCOL_VERSION });
+  }
+
+  dispose(): Promise<void> {
+    this.stopping ??= this.stop();
+    return this.stopping;
+  }
+
+  private async stop(): Promise<void> {
+    removeListing(this.options.home, this.owner.id);
+    this.adoption.dispose();
+    this.lender?.dispose();
+    await this.owned.dispose();
+    this.listener?.dispose();
+    this.feed.dispose();
+    await Promise.all([this.peers.dispose(), this.xray.dispose()]);
+    this.store.dispose();
+  }
+
+  private checkRunning(): void {
+    if (this.stopping) throw new UserError('unavailable', 'The daemon is stopping.');
+  }
+
+  private async query(name: string, params: unknown): Promise<unknown> {
+    this.checkRunning();
+    if (Object.hasOwn(this.kernel.queries, name)) return this.kernel.queries[name as keyof Kernel['queries']]();
+    const { sessionId } = (params ?? {}) as { sessionId?: unknown };
+    if (typeof sessionId !== 'string') {
+      throw new UserError('invalid', `"${name}" is not a query about the kernel, and no sessionId was given.`);
+    }
+    await this.adoption.watch(sessionId);
+    return this.project(name, sessionId, params);
+  }
+
+  private project<Result>(name: string, sessionId: string, params: unknown): Promise<Result> {
+    return this.xray.ask<Result>('query', { name, sessionId, params, prices: this.kernel.prices() });
+  }
+
+  private async adoptIfUnfinished(sessionId: string): Promise<void> {
+    const { state, queue } = await this.project<SessionStatus>('session.status', sessionId, {});
+    if (state === 'running' || queue.length > 0) this.owned.take(sessionId);
+  }
+
+  private async betterHost() {
+    const { name: role } = this.options;
+    if (role === 'serve') return undefined;
+    const serve = await this.peers.reach('serve');
+    if (serve || role === 'editor') return serve;
+    const needsEditor = this.kernel.connection()?.credential.kind === 'editor';
+    return needsEditor ? this.peers.reach('editor') : undefined;
+  }
+}

@@ -1,0 +1,94 @@
+/** The actions that make, name, copy out and remove sessions. */
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import { applyConfigPatch } from '../kernel/config-patch.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import { UserError } from '../log/user-error.ts';
+import type { ActionParams, Caller, DaemonActions } from '../protocol/actions.ts';
+import { createReplay } from '../session/replay.ts';
+import type { Owner, Store } from '../store/store.ts';
+import { Background } from './background.ts';
+import { demoPath } from './demos.ts';
+import type { OwnedSessions } from './owned-sessions.ts';
+import { noSuchSession } from './router.ts';
+
+const UNTITLED = 'New session';
+
+export interface LifecycleParts {
+  home: string;
+  store: Store;
+  kernel: Kernel;
+  owner: Owner;
+  owned: OwnedSessions;
+}
+
+/** Short enough to type after `--session`. */
+export function newSessionId(): string {
+  return randomBytes(6).toString('hex');
+}
+
+export function lifecycleActions({ home, store, kernel, owner, owned }: LifecycleParts): DaemonActions {
+  /** In a thread of its own, so that the panels keep answering and its memory goes when it is done. */
+  async function transfer(method: 'import' | 'export', params: object): Promise<void> {
+    const background = new Background(home);
+    await background.ask(method, params).finally(() => background.dispose());
+  }
+
+  async function replay(path: string, options: Omit<ActionParams<'session.replay'>, 'path'>, caller: Caller) {
+    const { importFile } = await import('../recorder/import-file.ts');
+    const recording = await importFile(path);
+    const result = caller.commit(() => {
+      const sessionId = newSessionId();
+      const { pace, decisions } = options;
+      createReplay({ store, owner, sessionId, recording, pace, decisions, title: recording.title });
+      return { sessionId };
+    });
+    owned.take(result.sessionId);
+    return result;
+  }
+
+  return {
+    'session.create': ({ title, config: patch }, caller) =>
+      caller.commit(() => {
+        const config = applyConfigPatch(kernel.defaults(), patch ?? {});
+        if (patch?.connectionId && !kernel.connection(patch.connectionId)) {
+          throw new UserError('not-found', `There is no connection "${patch.connectionId}".`);
+        }
+        const [sessionId, at] = [newSessionId(), Date.now()];
+        store.sessions.create({ id: sessionId, title: UNTITLED, source: 'live', scripted: false, createdAt: at });
+        if (title) store.sessions.rename(sessionId, title, true);
+        store.leases.acquire(sessionId, owner);
+        store.log.append(sessionId, owner.id, [{ kind: 'session.created', at, source: 'live', config }]);
+        store.leases.release(sessionId, owner.id);
+        return { sessionId };
+      }),
+
+    'session.rename': ({ sessionId, title }, caller) =>
+      caller.commit(() => {
+        if (!store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+        store.sessions.rename(sessionId, title, true);
+        return {};
+      }),
+
+    async 'session.delete'({ sessionId }) {
+      const remove = () => store.sessions.delete(sessionId);
+      if (owned.get(sessionId)) await owned.release(sessionId, remove);
+      else remove();
+      return {};
+    },
+
+    async 'session.import'({ path }) {
+      const sessionId = newSessionId();
+      await transfer('import', { sessionId, path: resolve(path) });
+      return { sessionId };
+    },
+
+    async 'session.export'(params) {
+      await transfer('export', { ...params, path: resolve(params.path), prices: kernel.prices() });
+      return {};
+    },
+
+    'session.replay': ({ path, ...options }, caller) => replay(resolve(path), options, caller),
+    'demo.start': ({ name, ...options }, caller) => replay(demoPath(name), options, caller),
+  };
+}
