@@ -41,6 +41,8 @@ export interface SystemBlock {
   cacheMark?: CacheMark;
   /** It was sent in the same message as the block before it. */
   continues?: boolean;
+  /** Responses' `instructions`, which a later `previous_response_id` does not bring back. */
+  thisCallOnly?: boolean;
 }
 
 export interface CacheMark {

@@ -4,7 +4,7 @@ import type { CacheMark, ContentPart, Message, SystemBlock, ToolCall, ToolSchema
 import { asObject, asText, isObject, parseJson, without } from './json.ts';
 import { fingerprintOf } from './media.ts';
 
-const MARK_FIELDS = ['cache_control', 'prompt_cache_breakpoint'];
+export const MARK_FIELDS = ['cache_control', 'prompt_cache_breakpoint'];
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600 };
 const SEALED_FIELD = /^encrypted_|^(thought_?)?signature$/i;
 const BASE64_START = /^(data:[^,]{0,100},)?[A-Za-z0-9+/_-]{512}/;

@@ -14,10 +14,11 @@ export function readResponsesRequest(body: JsonObject): RequestFields {
   // After stored history, a system message is a later one and not the opening prompt.
   const continues = held?.type === 'previous-response' || held?.type === 'conversation';
   const { system, messages } = splitSystem(continues ? instructions : [...instructions, ...input]);
+  const instructionBlocks = splitSystem(instructions).system.length;
   return {
     model: asText(body.model),
     stream: body.stream === true,
-    system,
+    system: system.map((block, position) => (position < instructionBlocks ? { ...block, thisCallOnly: true } : block)),
     tools: asObjects(body.tools).flatMap(readTool),
     messages: continues ? [...messages, ...input] : messages,
     ...(held && { held }),

@@ -1,0 +1,32 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { terminalLine } from './terminal-text.ts';
+
+export function registerInspect(program: Command): void {
+  program
+    .command('inspect')
+    .description('take apart a recording, a HAR file or a VCR cassette; stores nothing')
+    .argument('<file>', 'the file to read')
+    .option('--json', 'print every call with its rows, as JSON')
+    .action(inspect);
+}
+
+async function inspect(file: string, options: { json?: boolean }): Promise<void> {
+  const { importFile } = await import('../recorder/import-file.ts');
+  const log = await importFile(file);
+  const { indexForInspection, inspectionJson } = await import('./inspect-report.ts');
+  const index = indexForInspection(log);
+  for (const event of index.events) {
+    if (event.kind === 'notice' || event.kind === 'gap') warn(event.message);
+  }
+  if (index.calls.length === 0) warn(`No model calls among the ${index.exchanges.size} requests in ${file}.`);
+
+  const { inspectionText } = await import('./inspect-text.ts');
+  for (const text of options.json ? inspectionJson(index) : inspectionText(index)) {
+    if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+  }
+}
+
+function warn(message: string): void {
+  process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
+}
