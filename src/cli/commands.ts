@@ -1,5 +1,6 @@
 /** Each entry adds its commands to the program. What a command needs is imported when it runs, so that help is quick. */
 import { registerCapture } from './capture.ts';
+import { registerInspect } from './inspect.ts';
 import { registerReplay } from './replay.ts';
 
-export const commands = [registerCapture, registerReplay];
+export const commands = [registerCapture, registerReplay, registerInspect];
