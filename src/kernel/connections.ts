@@ -6,7 +6,7 @@ import { normalizeBaseUrl } from './base-url.ts';
 import type { Env } from './home.ts';
 
 const ENVIRONMENT_ID = 'environment';
-const DEFAULT_MODEL = 'gpt-5.6';
+const DEFAULT_MODEL = 'gpt-5.6-terra';
 
 /** The user's connections, oldest first. A connection's URL never changes, so a key cannot follow it elsewhere. */
 export class Connections {

@@ -103,6 +103,8 @@ export class SqliteCheckpointer extends BaseCheckpointSaver {
     const key = keyOf(config, id);
     const parentId = getCheckpointId(config) || undefined;
     const parent = parentId === undefined ? undefined : this.#readState({ ...key, id: parentId });
+    // Only a thread's first input is taken at its word: a fork or a copy declares nothing new, yet needs every value.
+    const isFirst = parentId === undefined && metadata.source === 'input';
     const values: StoredState['values'] = {};
     const changed: Promise<[string, Buffer]>[] = [];
     for (const [channel, value] of Object.entries(channelValues)) {
@@ -110,8 +112,7 @@ export class SqliteCheckpointer extends BaseCheckpointSaver {
       const hasParentVersion = parent?.checkpoint.channel_versions[channel] === rest.channel_versions[channel];
       const inherited = hasParentVersion && !isNew ? parent?.values[channel] : undefined;
       if (inherited !== undefined) values[channel] = inherited;
-      // A fork declares nothing new, though it differs from the parent that it is filed under.
-      else if (isNew || parent || metadata.source === 'fork') {
+      else if (isNew || !isFirst) {
         changed.push(this.#encoder.encode(value).then((bytes) => [channel, bytes]));
       }
     }

@@ -111,12 +111,8 @@ export class Database {
       this.#guard(() => this.#prepare(commit).run());
       return result;
     } catch (error) {
-      try {
-        this.#sqlite.exec(rollback);
-      } catch {
-        this.#aborted = { error };
-      }
       for (const listener of this.#rollbackListeners) listener();
+      if (!this.#aborted) this.exec(rollback);
       throw error;
     } finally {
       if (--this.#depth === 0) this.#aborted = undefined;
@@ -128,8 +124,20 @@ export class Database {
     if (this.#aborted) throw this.#aborted.error;
     try {
       return work();
-    } catch (error) {
-      throw explain(error, this.#file);
+    } catch (cause) {
+      const error = explain(cause, this.#file);
+      if (this.#depth > 0 && !this.#isInTransaction()) this.#aborted = { error };
+      throw error;
+    }
+  }
+
+  /** `DatabaseSync` only says so itself from Node 22.16. */
+  #isInTransaction(): boolean {
+    try {
+      this.#sqlite.exec('BEGIN; ROLLBACK');
+      return false;
+    } catch {
+      return true;
     }
   }
 

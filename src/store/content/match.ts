@@ -24,6 +24,7 @@ export interface Match {
 const PROBE_BYTES = 32;
 /** Shorter repeats are left to the compressor. */
 const MIN_MATCH_BYTES = 128;
+const MAX_SHIFT_BYTES = 2048;
 /** Bounds the time spent on bytes that match nothing. */
 const SEARCH_BUDGET_BYTES = 48 << 20;
 const SEARCH_OVERHEAD_BYTES = 1024;
@@ -60,6 +61,16 @@ export function commonEnds(a: Buffer, b: Buffer): { prefix: number; suffix: numb
   const shorter = Math.min(a.length, b.length);
   const prefix = equalAfter(a, 0, b, 0, shorter);
   return { prefix, suffix: equalBefore(a, a.length, b, b.length, shorter - prefix) };
+}
+
+/** A quick guess at how many bytes of `base` the target repeats. */
+export function estimateShared(target: Buffer, base: Buffer): number {
+  const { prefix, suffix } = commonEnds(target, base);
+  // An edit near the start, such as a time in the prompt, only shifts what lies between the ends.
+  const probeAt = prefix + Math.floor((base.length - suffix - prefix) * 0.75);
+  const probe = base.subarray(probeAt, Math.min(probeAt + MIN_MATCH_BYTES, base.length - suffix));
+  const nearby = target.subarray(Math.max(0, probeAt - MAX_SHIFT_BYTES), probeAt + MAX_SHIFT_BYTES);
+  return probe.length === MIN_MATCH_BYTES && nearby.includes(probe) ? base.length : prefix + suffix;
 }
 
 /** Matches within `target[start, end)`, in order and without overlap. */

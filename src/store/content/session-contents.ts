@@ -10,7 +10,7 @@
 import type { Database } from '../database.ts';
 import { damaged } from '../sqlite.ts';
 import { ByteCache } from './byte-cache.ts';
-import { commonEnds } from './match.ts';
+import { estimateShared } from './match.ts';
 import { asBuffer, Packer } from './packer.ts';
 import {
   FROM_BASE,
@@ -132,19 +132,18 @@ export class SessionContents {
     return { recipe: writeRecipe(bytes, undefined, literals) };
   }
 
-  /** The heads that share most at their ends, and then those nearest in size, for when both ends changed. */
+  /** The heads that seem to share most, and then those nearest in size, for when everything has moved. */
   #likelyBases(bytes: Buffer): Head[] {
     if (bytes.length < MIN_HEAD_BYTES) return [];
     this.#wakeHeadsNear(bytes.length);
     const ranked = this.#heads.newestFirst().map((head) => {
-      const { prefix, suffix } = commonEnds(bytes, head.bytes);
-      const shared = Math.floor((prefix + suffix) / MIN_LITERAL_BYTES);
+      const shared = Math.floor(estimateShared(bytes, head.bytes) / MIN_LITERAL_BYTES);
       return { head, shared, distance: Math.abs(head.bytes.length - bytes.length) };
     });
     ranked.sort((a, b) => b.shared - a.shared || a.distance - b.distance);
-    const byEnds = ranked.splice(0, BASES_TRIED / 2);
+    const byShare = ranked.splice(0, BASES_TRIED / 2);
     const bySize = ranked.sort((a, b) => a.distance - b.distance).slice(0, BASES_TRIED / 2);
-    return [...byEnds, ...bySize].map(({ head }) => head);
+    return [...byShare, ...bySize].map(({ head }) => head);
   }
 
   #wakeHeadsNear(size: number): void {
