@@ -1,7 +1,7 @@
 import type { SessionConfig } from '../../log/config.ts';
 import type { Failure, Gate, SessionSource } from '../../log/events.ts';
 import type { TurnRecord } from '../index/records.ts';
-import type { SessionIndex } from '../index/session-index.ts';
+import type { Projection, SessionIndex } from '../index/session-index.ts';
 import { defineQuery } from '../query.ts';
 
 export interface WaitingGate {
@@ -23,9 +23,24 @@ export interface SessionStatus {
   turn?: { id: string; outcome?: NonNullable<TurnRecord['end']>['outcome']; failure?: Failure };
   gates: WaitingGate[];
   queue: { promptId: string; text: string; by: string }[];
+  /** The first few warnings in the log, such as the entries that an import had to skip. */
+  warnings: string[];
   branch: string;
   branches: { id: string; parent?: string; turns: number; lastPrompt: string }[];
 }
+
+const MAX_WARNINGS = 20;
+
+const firstWarnings: Projection<string[]> = () => {
+  const state: string[] = [];
+  return {
+    state,
+    apply(event) {
+      if (event.kind === 'notice' && event.level === 'warning' && state.length < MAX_WARNINGS)
+        state.push(event.message);
+    },
+  };
+};
 
 function statusOf(index: SessionIndex): SessionStatus {
   const turnsOn = (branch: string) => [...index.turns.values()].filter((t) => index.branches.includes(t, branch));
@@ -44,6 +59,7 @@ function statusOf(index: SessionIndex): SessionStatus {
     turn: turn && { id: turn.id, outcome: turn.end?.outcome, failure: turn.end?.failure },
     gates,
     queue: [...index.queue.values()].map(({ promptId, text, by }) => ({ promptId, text, by })),
+    warnings: index.project(firstWarnings),
     branch: index.branches.current,
     branches: [...index.branches.all.values()].map(({ id, parent }) => {
       const turns = turnsOn(id);

@@ -1,0 +1,74 @@
+/** The commands that list stored sessions and move them to and from files. */
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Command, Option } from 'commander';
+import { UserError } from '../log/user-error.ts';
+import type { ActionInput } from '../protocol/actions.ts';
+import type { Client } from '../protocol/client.ts';
+import type { SessionRecord } from '../store/store.ts';
+import { terminalLine } from './terminal-text.ts';
+import { withDaemon } from './with-daemon.ts';
+
+type Format = ActionInput<'session.export'>['format'];
+
+export function registerSessions(program: Command): void {
+  program
+    .command('sessions')
+    .description('list the stored sessions, newest first')
+    .option('--json', 'print a JSON list')
+    .action(({ json }: { json?: boolean }) =>
+      withDaemon({}, async (client) => {
+        const sessions = await client.query('sessions.list', {});
+        if (json) console.log(JSON.stringify(sessions, null, 2));
+        else if (sessions.length === 0) console.error('There are no sessions yet. Try: agent-xray demo');
+        else console.log(sessions.map(sessionLine).join('\n'));
+      }),
+    );
+
+  program
+    .command('import')
+    .description("store a recording, HAR file or VCR cassette as a session, and print the session's id")
+    .argument('<file>')
+    .action((path: string) =>
+      withDaemon({}, async (client) => {
+        const { sessionId } = await client.act('session.import', { path });
+        for (const notice of (await client.query('session.status', { sessionId })).warnings) {
+          console.error(`agent-xray: ${terminalLine(notice)}`);
+        }
+        console.log(sessionId);
+      }),
+    );
+
+  program
+    .command('export')
+    .description('write a session to a file, or to stdout')
+    .argument('<id>')
+    .addOption(new Option('--format <format>').choices(['recording', 'har', 'csv']).default('recording'))
+    .option('--out <file>', 'the file to write')
+    .action((sessionId: string, { format, out }: { format: Format; out?: string }) =>
+      withDaemon({}, async (client) => {
+        if (out) await client.act('session.export', { sessionId, format, path: out });
+        else await exportToStdout(client, sessionId, format);
+      }),
+    );
+}
+
+function sessionLine({ id, createdAt, source, scripted, title }: SessionRecord): string {
+  const time = new Date(createdAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+  return `${id}  ${time}  ${source.padEnd(7)}  ${terminalLine(title)}${scripted ? ' (scripted)' : ''}`;
+}
+
+async function exportToStdout(client: Client, sessionId: string, format: Format): Promise<void> {
+  if (format === 'recording' && process.stdout.isTTY) {
+    throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
+  }
+  const folder = await mkdtemp(join(tmpdir(), 'agent-xray-'));
+  try {
+    const path = join(folder, 'export');
+    await client.act('session.export', { sessionId, format, path });
+    process.stdout.write(await readFile(path));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,25 @@
+import type { Daemon } from '../daemon/daemon.ts';
+import type { Role } from '../daemon/directory.ts';
+import { kernelHome } from '../kernel/home.ts';
+import type { Client } from '../protocol/client.ts';
+
+export interface DaemonUse {
+  role?: Role;
+  /** How the log names this client. */
+  by?: string;
+  home?: string;
+}
+
+/** Runs a command with a daemon of its own, which passes on whatever belongs to another. */
+export async function withDaemon<Result>(
+  { role = 'terminal', by = 'terminal', home = kernelHome(process.env) }: DaemonUse,
+  use: (client: Client, daemon: Daemon) => Promise<Result>,
+): Promise<Result> {
+  const { startDaemon } = await import('../daemon/daemon.ts');
+  const daemon = await startDaemon({ home, env: process.env, fetch, name: role });
+  try {
+    return await use(daemon.client(by), daemon);
+  } finally {
+    await daemon.dispose();
+  }
+}
