@@ -2,5 +2,6 @@
 import { registerCapture } from './capture.ts';
 import { registerInspect } from './inspect.ts';
 import { registerReplay } from './replay.ts';
+import { registerSessions } from './sessions.ts';
 
-export const commands = [registerCapture, registerReplay, registerInspect];
+export const commands = [registerCapture, registerReplay, registerInspect, registerSessions];
