@@ -2,6 +2,7 @@
 import { registerCapture } from './capture.ts';
 import { registerInspect } from './inspect.ts';
 import { registerReplay } from './replay.ts';
+import { registerServe } from './serve.ts';
 import { registerSessions } from './sessions.ts';
 
-export const commands = [registerCapture, registerReplay, registerInspect, registerSessions];
+export const commands = [registerCapture, registerReplay, registerInspect, registerSessions, registerServe];
