@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { findCodeServer } from '../../scripts/lib/locations.mjs';
+import { root } from '../../scripts/lib/project.mjs';
+import { launchChromium } from '../support/editor-browser.ts';
+import { EditorWindow } from '../support/editor-window.ts';
+import { eventually, PATIENCE_MS } from '../support/eventually.ts';
+import { scrubbedEnv, tempDir } from '../support/home.ts';
+
+const START = join(root, 'scripts', 'start.mjs');
+
+/** An environment with nothing installed, whose PATH holds only these shell scripts. */
+function machineWith(programs: Record<string, string>) {
+  const bin = tempDir('bin');
+  for (const [name, script] of Object.entries(programs)) {
+    writeFileSync(join(bin, name), `#!/bin/sh\nPATH=/usr/bin${delimiter}/bin\n${script}\n`, { mode: 0o755 });
+  }
+  return scrubbedEnv(undefined, { PATH: bin, AGENT_XRAY_CACHE: tempDir('cache'), EXTENSIONS_GALLERY: '{}' });
+}
+
+describe('npm start', () => {
+  it('says in one sentence what to install when there is no editor to be had', () => {
+    const { status, stdout, stderr } = spawnSync(process.execPath, [START], { env: machineWith({}), encoding: 'utf8' });
+    assert.deepEqual([status, stdout], [1, '']);
+    assert.match(stderr, /^Install VS Code [^.\n]+\.\n$/);
+  });
+
+  it("opens the user's VS Code with the extension when `code` is on PATH", () => {
+    const env = machineWith({ code: 'printf "%s\\n" "$@"', micromamba: 'echo "not needed"' });
+    const { status, stdout } = spawnSync(process.execPath, [START], { env, encoding: 'utf8' });
+    assert.deepEqual([status, stdout], [0, `--new-window\n--extensionDevelopmentPath=${root}\n`]);
+  });
+
+  it('otherwise gets code-server from conda-forge and serves it on loopback behind a password', async () => {
+    // The stand-in for micromamba puts the code-server that these tests already have where conda-forge's would go.
+    const [program, entry] = findCodeServer()!;
+    const asked = join(tempDir(), 'asked');
+    const prefix = '"$AGENT_XRAY_CACHE/code-server"';
+    const env = machineWith({ micromamba: `echo "$@" > "${asked}"; ln -s "${join(program, '..', '..')}" ${prefix}` });
+    // A code-server that did not come from conda-forge is named instead.
+    if (!entry) env.AGENT_XRAY_CODE_SERVER = program;
+    const child = spawn(process.execPath, [START], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const exited = once(child, 'exit');
+    let output = '';
+    child.stdout.on('data', (text) => (output += text));
+    const browser = await launchChromium();
+    try {
+      await eventually(() => assert.match(output, /listening on http:\/\/127\.0\.0\.1:/));
+      if (entry)
+        assert.match(readFileSync(asked, 'utf8'), /^create .*--override-channels --channel conda-forge code-server/);
+      const [, url, password] = /is at (http:\/\/127\.0\.0\.1:\d+\/) with the password (\w{24})/.exec(output)!;
+      const page = await browser.newPage();
+      page.setDefaultTimeout(PATIENCE_MS);
+      await page.goto(url);
+      const signIn = async (text: string) => {
+        await page.locator('input[type=password]').fill(text);
+        await page.locator('input[type=submit]').click();
+      };
+      await signIn('wrong');
+      await page.getByText('Incorrect password').waitFor();
+      await signIn(password);
+      const window = new EditorWindow(page);
+      await page
+        .locator('.activitybar')
+        .getByRole('tab', { name: /Agent X-ray/ })
+        .click();
+      await window.webview('chat');
+    } finally {
+      await browser.close();
+      child.kill('SIGTERM');
+      await exited;
+    }
+  });
+});

@@ -1,0 +1,24 @@
+import assert from 'node:assert/strict';
+import { Tally } from '../../../scripts/lib/tally.mjs';
+
+const report = ({ passes = [], failures = [], pending = [] }: Record<string, string[]>) => {
+  const tests = (titles: string[]) => titles.map((fullTitle) => ({ fullTitle }));
+  return { passes: tests(passes), failures: tests(failures), pending: tests(pending) };
+};
+
+describe('the closing lines of npm test', () => {
+  it('count checks with tests, and name what was skipped or failed', () => {
+    const tally = new Tally();
+    tally.addCheck('format', true);
+    tally.addCheck('lint', false);
+    tally.addSuite('unit', 1, report({ passes: ['a', 'b'], failures: ['c'], pending: ['d'] }));
+    assert.equal(tally.toString(), 'skipped  unit: d\nFAILED   lint\nFAILED   unit: c\n3 passed, 2 failed');
+  });
+
+  it('count a suite that crashed, or that failed outside its tests', () => {
+    const tally = new Tally();
+    tally.addSuite('unit', 0, undefined);
+    tally.addSuite('e2e', 7, report({ passes: ['a'] }));
+    assert.match(tally.toString(), /\n1 passed, 2 failed$/);
+  });
+});
