@@ -6,6 +6,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { nodeModule } from './scripts/lib/node-module.mjs';
 import { root } from './scripts/lib/project.mjs';
 import { ensurePackages } from './scripts/lib/setup.mjs';
 
@@ -19,17 +20,6 @@ const { values: flags, positionals: parts } = parseArgs({
 
 const existing = (entries) =>
   Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
-
-/** The editor gives its API to `require('vscode')` calls made from inside an extension's folder. */
-const vscodeByRequire = {
-  name: 'vscode-by-require',
-  setup(build) {
-    build.onResolve({ filter: /^vscode$/ }, ({ namespace }) =>
-      namespace === 'host' ? { path: 'vscode', external: true } : { path: 'vscode', namespace: 'host' },
-    );
-    build.onLoad({ filter: /^/, namespace: 'host' }, () => ({ contents: "module.exports = require('vscode')" }));
-  },
-};
 
 /** Chunk names hold a hash, so old ones would pile up and end up in the package. */
 const removeStaleFiles = {
@@ -49,6 +39,7 @@ const removeStaleFiles = {
 const builds = {
   node: [
     {
+      ...nodeModule,
       entryPoints: existing({
         extension: 'src/extension/main.ts',
         cli: 'src/cli/main.ts',
@@ -56,17 +47,8 @@ const builds = {
       }),
       outdir: 'dist/node',
       outExtension: { '.js': '.mjs' },
-      platform: 'node',
-      target: 'node22',
-      format: 'esm',
       splitting: true,
-      // LangChain serialises objects by class name.
-      keepNames: true,
-      // Bundled CommonJS packages still require Node's own modules.
-      banner: {
-        js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
-      },
-      plugins: [vscodeByRequire, removeStaleFiles],
+      plugins: [...nodeModule.plugins, removeStaleFiles],
     },
     {
       entryPoints: ['extension', 'cli', 'worker'].map((name) => `scripts/launchers/${name}.mjs`),

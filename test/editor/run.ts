@@ -5,26 +5,26 @@ import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { runTests } from '@vscode/test-electron';
 import { build } from 'esbuild';
+import { nodeModule } from '../../scripts/lib/node-module.mjs';
 import { listFiles, root } from '../../scripts/lib/project.mjs';
 import { launchEditor } from '../support/editor.ts';
 import { tempDir } from '../support/home.ts';
 
 const HOST_ENTRY = join(import.meta.dirname, 'host.cjs');
 const TEST_TIMEOUT_MS = 120_000;
-const RUN_TIMEOUT_MS = 900_000;
+const RUN_TIMEOUT_MS = 360_000;
 
 /** Not every editor's Node runs TypeScript. The output is two folders down, where `installDir` expects its code. */
 async function compile(tests: string[]): Promise<string[]> {
   const outdir = join(root, '.vscode-test', 'compiled');
   await build({
+    ...nodeModule,
     absWorkingDir: root,
     entryPoints: tests,
     entryNames: '[name]',
     outdir,
     bundle: true,
     packages: 'external',
-    platform: 'node',
-    format: 'esm',
   });
   return tests.map((test) => join(outdir, `${basename(test, '.ts')}.js`));
 }
