@@ -108,7 +108,10 @@ export async function readGit(source: string, env: Env): Promise<Collector> {
   } catch (error) {
     if (!(error instanceof ExecaError)) throw error;
     // No `cause`: it holds the command line, and so any token in the URL.
-    throw new UserError('unavailable', withoutUserInfo(`Cannot clone ${source}: ${explainFailure(error)}.`));
+    throw new UserError(
+      'unavailable',
+      withoutUserInfo(`Cannot clone ${source}: ${explainFailure(error as ExecaError)}.`),
+    );
   } finally {
     await rm(clone, { recursive: true, force: true, maxRetries: 5 });
   }

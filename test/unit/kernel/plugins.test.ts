@@ -183,7 +183,7 @@ describe('plugins', () => {
     assert.equal(withoutUserInfo('https://me:t@k@host.example/a@b'), 'https://host.example/a@b');
   });
 
-  it('gives a plugin or a named error for any manifest and any text', () => {
+  it('gives a plugin or a named error for any manifest and any text', async () => {
     const fields = fc.record(
       { name: fc.oneof(fc.constant('p'), fc.jsonValue()), version: fc.jsonValue(), description: fc.jsonValue() },
       { requiredKeys: ['name'] },
@@ -217,6 +217,6 @@ describe('plugins', () => {
       }
       return plugin.commands.length + plugin.skills.length + plugin.problems.length === 2;
     });
-    fc.assert(property, { seed: 4, numRuns: 500 });
+    await fc.assert(property, { seed: 4, numRuns: 500 });
   });
 });

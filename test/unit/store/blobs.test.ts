@@ -11,10 +11,10 @@ const request = (system, messages) => Buffer.from(JSON.stringify({ system, messa
 
 /** The space that the requests take beyond an empty store's, having checked that each reads back. */
 function spaceFor(calls, requestAt, { reopenEvery = Infinity } = {}) {
-  let { home, store } = newStore();
-  store.dispose();
+  const { home, store: empty } = newStore();
+  empty.dispose();
   const emptyBytes = fileBytes(home);
-  store = openStore(home);
+  let store = openStore(home);
   const hashes = [];
   for (let call = 1; call <= calls; call++) {
     hashes.push(store.blobs.put('s', requestAt(call)).hash);
@@ -50,7 +50,7 @@ describe('blobs', () => {
     });
   }
 
-  it('reads back every version after any edits, in any order, from another connection', () => {
+  it('reads back every version after any edits, in any order, from another connection', async () => {
     const { home, store } = newStore();
     let run = 0;
     const edit = fc.record({
@@ -77,7 +77,7 @@ describe('blobs', () => {
       for (const index of order) assert.ok(versions[index].equals(reader.blobs.get(hashes[index])));
       reader.dispose();
     });
-    fc.assert(property, { seed: 2, numRuns: 40 });
+    await fc.assert(property, { seed: 2, numRuns: 40 });
     store.dispose();
   });
 

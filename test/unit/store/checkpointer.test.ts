@@ -101,7 +101,7 @@ describe('the state encoder', () => {
   it('writes what the serializer would', async () => {
     const messages = [new HumanMessage('é'), new ToolMessage({ content: 'r', tool_call_id: 'c', artifact: new Map() })];
     const others = fc.anything({ withMap: true, withSet: true, withDate: true, maxDepth: 2 });
-    const property = fc.asyncProperty(others, (other) =>
+    const property = fc.property(others, (other) =>
       check([[new Send('tools', { messages, other })], { other, messages }, other]),
     );
     await fc.assert(property, { seed: 3, numRuns: 100 });

@@ -65,7 +65,7 @@ describe('the store', () => {
   });
 
   describe('log', () => {
-    it('reads any page of events, however they were appended and sealed', () => {
+    it('reads any page of events, however they were appended and sealed', async () => {
       let run = 0;
       const batches = fc.array(fc.nat(200), { maxLength: 8 });
       const text = fc.string({ unit: 'binary' });
@@ -82,7 +82,7 @@ describe('the store', () => {
         assert.deepEqual(store.log.read(id, 0), all);
         assert.deepEqual(store.log.read(id, afterSeq, limit), all.slice(afterSeq, afterSeq + limit));
       });
-      fc.assert(property, { seed: 1, numRuns: 40 });
+      await fc.assert(property, { seed: 1, numRuns: 40 });
     });
 
     it('compresses streamed frames', () => {
