@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
+import { kernelHome } from '../kernel/home.ts';
 import { encodeRecording, TitledLog } from '../log/recording.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import { recordExchange } from '../recorder/exchange-recorder.ts';
@@ -21,7 +21,7 @@ export async function capture(command: string[], { upstream, out }: CaptureOptio
   const log = new TitledLog(titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
   const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
-  const mirror = new StoreMirror(log, process.env.AGENT_XRAY_HOME || join(homedir(), '.agent-xray'));
+  const mirror = new StoreMirror(log, kernelHome(process.env));
   try {
     const status = await runBehind(proxy, command);
     const isSaved = out === undefined || (await save(log, out));
