@@ -4,7 +4,7 @@
  */
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
-import { urlToHttpOptions } from 'node:url';
+import type { HeaderList } from '../log/events.ts';
 import { UserError } from '../log/user-error.ts';
 import { BodyCopy } from './body-copy.ts';
 import { DecodingObserver } from './decoding-observer.ts';
@@ -23,7 +23,7 @@ import {
 
 /** These belong to one connection, not to the message. */
 const HOP_HEADERS =
-  /^(?:host|connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|upgrade|expect|http2-settings)$/i;
+  /^(?:host|connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/i;
 /** Below the five seconds after which many servers close an idle connection. It does not apply to one in use. */
 const IDLE_CONNECTION_MS = 4000;
 
@@ -96,6 +96,19 @@ function endToEndHeaders(rawHeaders: string[]): string[] {
   return rawHeaders.filter((_, index) => !HOP_HEADERS.test(rawHeaders[index - (index % 2)] ?? ''));
 }
 
+/** Node adds `Host`, and turns userinfo in the upstream's URL into `Authorization` as the program's client would have. */
+function forwardedHeaders(request: IncomingMessage): http.OutgoingHttpHeaders {
+  const flat = endToEndHeaders(request.rawHeaders);
+  const names = flat.filter((_, index) => index % 2 === 0);
+  const headers = Object.fromEntries(names.map((name) => [name, request.headersDistinct[name.toLowerCase()]]));
+  return request.headers['transfer-encoding'] ? { ...headers, 'Transfer-Encoding': 'chunked' } : headers;
+}
+
+function sentHeaders(outgoing: http.ClientRequest): HeaderList {
+  const pairs = Object.entries(outgoing.getHeaders()).filter(([name]) => !HOP_HEADERS.test(name));
+  return pairs.flatMap(([name, values]) => [values].flat().map((value): [string, string] => [name, String(value)]));
+}
+
 function forward(
   request: IncomingMessage,
   response: ServerResponse,
@@ -105,13 +118,12 @@ function forward(
 ): Promise<void> {
   return new Promise((resolve) => {
     const method = request.method ?? 'GET';
-    const { auth, ...address } = urlToHttpOptions(url);
-    const headers = ['Host', url.host, ...endToEndHeaders(request.rawHeaders)];
-    // The program's own base URL held these, and its client would have sent them this way.
-    if (auth && !request.headers.authorization) {
-      headers.push('Authorization', `Basic ${Buffer.from(auth).toString('base64')}`);
-    }
-    const outgoing = (url.protocol === 'https:' ? https : http).request({ ...address, path, method, headers, agent });
+    const outgoing = (url.protocol === 'https:' ? https : http).request(url, {
+      path,
+      method,
+      headers: forwardedHeaders(request),
+      agent,
+    });
     request.pipe(outgoing);
 
     // The observer starts when the request is whole, or sooner if the exchange gets ahead of it.
@@ -119,7 +131,7 @@ function forward(
     let started: ExchangeObserver | undefined;
     function observer(): ExchangeObserver {
       if (started) return started;
-      const sent = { method, url: url.origin + path, headers: pairHeaders(headers), body: body.bytes() };
+      const sent = { method, url: url.origin + path, headers: sentHeaders(outgoing), body: body.bytes() };
       started = new DecodingObserver(observeSafely(observe, sent), resolve);
       return started;
     }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { hashBytes } from '../../../src/log/memory-log.ts';
 import { decodeRecording, encodeRecording, TitledLog } from '../../../src/log/recording.ts';
 import { logOf, SEEDED } from '../wire/traffic.ts';
@@ -55,7 +55,10 @@ describe('recordings', () => {
     'a newer version': [(text) => text.replace('"version":1', '"version":2'), /version 2.*Update Agent X-ray/],
     'altered content': [(text) => text.replace('hello', 'jello'), /does not match its hash/],
     'a missing event': [(text) => text.replace(/\{"seq":2.*\n/, ''), /event 2 is missing/],
-    'a field of the wrong type': [(text) => text.replace('"status":200', '"status":"x"'), /line 3 has no valid "status"/],
+    'a field of the wrong type': [
+      (text) => text.replace('"status":200', '"status":"x"'),
+      /line 3 has no valid "status"/,
+    ],
     'missing content': [(text) => text.replace('"blobs":2', '"blobs":1'), /content that the file does not hold/],
     'a cut': [(text) => text.slice(0, text.indexOf('\n') + 1), /cut short/],
     'content that would fill memory': [(text) => text.replace(/\d+,"runs"/, '9000000000,"runs"'), /limit of 1 GB/],

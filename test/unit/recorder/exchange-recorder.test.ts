@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { MemoryLog } from '../../../src/log/memory-log.ts';
 import { recordExchange } from '../../../src/recorder/exchange-recorder.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -47,9 +47,14 @@ describe('recordExchange', () => {
     'a bearer token': { headers: [['authorization', `Bearer ${KEY}`]] },
     'basic authentication': { headers: [['proxy-authorization', `Basic ${btoa(`me:${KEY}`)}`]] },
     ...Object.fromEntries(
-      ['x-api-key', 'api-key', 'x-goog-api-key', 'x-amz-security-token', 'helicone-auth', 'cf-access-client-secret'].map(
-        (name) => [name, { headers: [[name, KEY]] }],
-      ),
+      [
+        'x-api-key',
+        'api-key',
+        'x-goog-api-key',
+        'x-amz-security-token',
+        'helicone-auth',
+        'cf-access-client-secret',
+      ].map((name) => [name, { headers: [[name, KEY]] }]),
     ),
     'a cookie': { headers: [['cookie', `theme=dark; id=${KEY}`]] },
     'a query': { url: `${CHAT_URL}?alt=sse&key=${encodeURIComponent(KEY)}` },
@@ -71,7 +76,10 @@ describe('recordExchange', () => {
   }
 
   it('keeps no token or cookie that a response hands out', () => {
-    const log = logOf({ answer: [`{"access_token": "${KEY}"}`], answerHeaders: [['set-cookie', 'id=PLANTED; Path=/']] });
+    const log = logOf({
+      answer: [`{"access_token": "${KEY}"}`],
+      answerHeaders: [['set-cookie', 'id=PLANTED; Path=/']],
+    });
     assert.doesNotMatch(everythingIn(log), /PLANTED/);
   });
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { stringify } from 'yaml';
 import { encodeRecording } from '../../../src/log/recording.ts';
 import { encodeHar } from '../../../src/recorder/export-har.ts';
@@ -48,7 +48,9 @@ describe('importing', () => {
     "a browser's HAR": har(harEntry()),
     "mitmproxy's HAR": har(harEntry({ encoding: 'base64', text: base64(ANSWER) })),
     "Polly's HAR": har(harEntry({ encoding: 'base64', text: JSON.stringify(halves.map(base64)) })),
-    "an older Polly's HAR": har(harEntry({ _isBinary: true, text: JSON.stringify(halves.map((b) => b.toString('hex'))) })),
+    "an older Polly's HAR": har(
+      harEntry({ _isBinary: true, text: JSON.stringify(halves.map((b) => b.toString('hex'))) }),
+    ),
     vcrpy: cassette(interaction()),
     'vcrpy in JSON': JSON.stringify({ version: 1, interactions: [interaction()] }),
     'vcrpy with httpx': yamlOf(`body: !!python/unicode '${ASK}'`, `content: '${ANSWER}', status_code: 200`),

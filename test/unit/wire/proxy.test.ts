@@ -29,7 +29,12 @@ describe('the capture proxy', () => {
   }
   const proxyFor = async (handle, observe?) => proxyTo(await serve(handle), observe);
   const endsAs = (...expected) =>
-    eventually(() => assert.deepEqual(exchangesOf(log).flatMap(({ answer, outcome }) => [answer, outcome]), expected));
+    eventually(() =>
+      assert.deepEqual(
+        exchangesOf(log).flatMap(({ answer, outcome }) => [answer, outcome]),
+        expected,
+      ),
+    );
 
   it('passes on method, path, headers, status and bytes as a direct call would, and keeps no key', async () => {
     const { env, origin } = await proxyFor(async (request, response) => {
@@ -37,7 +42,16 @@ describe('the capture proxy', () => {
       const { connection: _connection, ...headers } = request.headers;
       response.sendDate = false;
       response.writeHead(418, 'Odd', ['Set-Cookie', 'a=PLANTED', 'Set-Cookie', 'b=2', 'X-Name', 'caf\xe9']);
-      response.end(Buffer.from(JSON.stringify([request.method, request.url, Object.entries(headers).sort(([a], [b]) => a.localeCompare(b)), body])));
+      response.end(
+        Buffer.from(
+          JSON.stringify([
+            request.method,
+            request.url,
+            Object.entries(headers).sort(([a], [b]) => a.localeCompare(b)),
+            body,
+          ]),
+        ),
+      );
     });
     const options = {
       method: 'PUT',
@@ -71,7 +85,12 @@ describe('the capture proxy', () => {
     assert.equal(await textOf(url), 'late');
   });
 
-  const codecs = { gzip: zlib.gzipSync, deflate: zlib.deflateSync, br: zlib.brotliCompressSync, zstd: zlib.zstdCompressSync };
+  const codecs = {
+    gzip: zlib.gzipSync,
+    deflate: zlib.deflateSync,
+    br: zlib.brotliCompressSync,
+    zstd: zlib.zstdCompressSync,
+  };
   for (const [encoding, compress] of Object.entries(codecs)) {
     it(`forwards ${encoding} byte for byte both ways, and shows it decoded`, async () => {
       const headers = { 'content-encoding': encoding };
@@ -131,7 +150,10 @@ describe('the capture proxy', () => {
 
   it('ends open exchanges when it is disposed', async () => {
     const proxy = await proxyFor((_request, response) => response.write('one'));
-    await once((await send(proxy.url)).on('error', () => {}), 'data');
+    await once(
+      (await send(proxy.url)).on('error', () => {}),
+      'data',
+    );
     await proxy.dispose();
     assert.equal(log.events.at(-1).outcome, 'aborted');
   });
@@ -158,9 +180,14 @@ describe('the capture proxy', () => {
   });
 
   it('serves a client that offers HTTP/2, and hands a redirect back unfollowed', async () => {
-    const { url } = await proxyFor((request, response) => request.pipe(response.writeHead(307, { location: '/moved' })));
+    const { url } = await proxyFor((request, response) =>
+      request.pipe(response.writeHead(307, { location: '/moved' })),
+    );
     const response = await send(url, { headers: { connection: 'Upgrade', upgrade: 'h2c' }, body: 'hi' });
-    assert.deepEqual([response.statusCode, response.headers.location, String(await buffer(response))], [307, '/moved', 'hi']);
+    assert.deepEqual(
+      [response.statusCode, response.headers.location, String(await buffer(response))],
+      [307, '/moved', 'hi'],
+    );
   });
 
   it('forwards each variable to what it held before', async () => {
@@ -171,7 +198,9 @@ describe('the capture proxy', () => {
       ANTHROPIC_BASE_URL: origin,
       GOOGLE_GEMINI_BASE_URL: `${origin}/overruled`,
     };
-    const { env } = keep(await startProxy({ env: before, upstreams: { gemini: origin }, observe: recordExchange(log) }));
+    const { env } = keep(
+      await startProxy({ env: before, upstreams: { gemini: origin }, observe: recordExchange(log) }),
+    );
     assert.equal(await textOf(`${env.OPENAI_BASE_URL}/x`), '/one/x undefined');
     assert.equal(await textOf(`${env.OPENAI_API_BASE}/x`), `/two/x Basic ${btoa('me:pw')}`);
     assert.equal(await textOf(`${env.ANTHROPIC_API_URL}/v1/messages`), '/v1/messages undefined');
@@ -181,7 +210,8 @@ describe('the capture proxy', () => {
 
   it("keeps the program's calls to it away from a network proxy, and sends its own through one", async () => {
     const origin = await serve((request, response) => response.end(request.url));
-    const upstreams = { openai: origin.replace('127.0.0.1', '127.0.0.2'), anthropic: origin, gemini: origin };
+    // The same server, under a name that is not exempt.
+    const upstreams = { openai: origin.replace('127.0.0.1', '[::ffff:7f00:1]'), anthropic: origin, gemini: origin };
     const before = { HTTP_PROXY: origin, NO_PROXY: 'intra.test' };
     const { env } = keep(await startProxy({ env: before, upstreams, observe: recordExchange(log) }));
     assert.equal(env.NO_PROXY, 'intra.test,127.0.0.1,localhost');

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import zlib from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { toChunk } from '../../../src/log/chunks.ts';
 import { decodeBody } from '../../../src/wire/compression.ts';
 import { createSseParser, splitFrames } from '../../../src/wire/sse.ts';

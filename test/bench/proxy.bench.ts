@@ -1,0 +1,99 @@
+/**
+ * 100 concurrent streams through `agent-xray capture`, store included, against a bare `node:http` pass-through. The
+ * upstream, the proxy and the client are three processes; this file is the client and the pass-through too.
+ */
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { serveOnLoopback } from '../../fixtures/loopback.ts';
+import { chunkBytes } from '../../src/log/chunks.ts';
+import { openStore } from '../../src/store/open-store.ts';
+import { gatherExchanges } from '../../src/wire/recorded.ts';
+import { runCli } from '../support/cli.ts';
+import { scrubbedEnv, tempDir } from '../support/home.ts';
+import { median, report } from './report.ts';
+
+const STREAMS = 100;
+const EVENTS = 200;
+const ROUNDS = 3;
+const CLIENT = [import.meta.filename, 'client'];
+
+const frame = (index) =>
+  `data: ${JSON.stringify({ id: 'c', choices: [{ index: 0, delta: { content: `w${index} ` } }] })}\n\n`;
+const FRAMES = Array.from({ length: EVENTS }, (_, index) => frame(index));
+const WHOLE = FRAMES.join('');
+
+async function runClient() {
+  const startedAt = performance.now();
+  const streams = Array.from({ length: STREAMS }, async (_, index) => {
+    const messages = [{ role: 'user', content: `Question ${index}. ${'Some context. '.repeat(1500)}` }];
+    const options = { method: 'POST', headers: { authorization: 'Bearer sk-bench-0123456789' } };
+    const request = http.request(`${process.env.OPENAI_BASE_URL}/chat/completions`, options);
+    const [response] = await once(request.end(JSON.stringify({ model: 'gpt-4o', stream: true, messages })), 'response');
+    assert.equal(await text(response), WHOLE);
+  });
+  await Promise.all(streams);
+  console.log(performance.now() - startedAt);
+}
+
+async function runPassThrough() {
+  const proxy = await serveOnLoopback(async (request, response) => {
+    const { method, headers, url } = request;
+    const [answer] = await once(
+      request.pipe(http.request(process.env.OPENAI_BASE_URL + url, { method, headers })),
+      'response',
+    );
+    answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+  });
+  await execa(process.execPath, CLIENT, { env: { OPENAI_BASE_URL: proxy.origin }, stdio: 'inherit' });
+  await proxy.close();
+}
+
+function eventsStoredIn(home) {
+  const store = openStore(home);
+  const exchanges = gatherExchanges(store.log.read(store.sessions.list()[0].id, 0));
+  store.dispose();
+  return exchanges.filter(({ chunks }) => String(Buffer.concat(chunks.map(chunkBytes))) === WHOLE).length * EVENTS;
+}
+
+async function compare(pace, gapMs, target) {
+  const upstream = await serveOnLoopback(async (request, response) => {
+    await text(request);
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const next of FRAMES) {
+      response.write(next);
+      await (gapMs ? sleep(gapMs) : new Promise(setImmediate));
+    }
+    response.end();
+  });
+  const env = { OPENAI_BASE_URL: upstream.origin };
+  const [bare, captured] = [[], []];
+  let lost = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const options = { env: scrubbedEnv(undefined, env), extendEnv: false };
+    bare.push(Number((await execa(process.execPath, [import.meta.filename, 'pass-through'], options)).stdout));
+    const home = tempDir();
+    const result = await runCli(['capture', '--', process.execPath, ...CLIENT], { env, home });
+    assert.equal(result.code, 0, result.stderr);
+    captured.push(Number(result.stdout));
+    lost += STREAMS * EVENTS - eventsStoredIn(home);
+  }
+  await upstream.close();
+  const detail = `${Math.round(median(captured))} ms against ${Math.round(median(bare))} ms`;
+  report(`${STREAMS} streams through capture, ${pace}`, median(captured) / median(bare), {
+    unit: '×',
+    atMost: target,
+    detail,
+  });
+  report('events missing from the store', lost, { atMost: 0, detail: `of ${ROUNDS * STREAMS * EVENTS}` });
+}
+
+if (process.argv[2] === 'client') await runClient();
+else if (process.argv[2] === 'pass-through') await runPassThrough();
+else {
+  await compare('100 events a second each', 10, 1.25);
+  await compare('as fast as they can go', 0, 1.25);
+}
