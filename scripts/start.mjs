@@ -40,12 +40,10 @@ async function serveEditor([command, ...entry], folders) {
   const config = ensureConfig(profile);
   const address = `127.0.0.1:${await freePort(USUAL_PORT)}`;
   const hasScreen = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
-  const args = [
-    ...['--config', config.path, '--auth', 'password', '--bind-addr', address],
-    ...['--user-data-dir', join(profile, 'data'), '--extensions-dir', join(profile, 'extensions')],
-    ...['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override'],
-    ...(hasScreen ? ['--open'] : []),
-  ];
+  const access = ['--config', config.path, '--auth', 'password', '--bind-addr', address];
+  const storage = ['--user-data-dir', join(profile, 'data'), '--extensions-dir', join(profile, 'extensions')];
+  const quiet = ['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override'];
+  const args = [...access, ...storage, ...quiet, ...(hasScreen ? ['--open'] : [])];
   // code-server would let these override the address and the password that we print.
   const { PORT, CODE_SERVER_HOST, PASSWORD, HASHED_PASSWORD, ...env } = process.env;
   console.log(`\nAgent X-ray is at http://${address}/ with the password ${config.password}\nCtrl+C stops it.\n`);

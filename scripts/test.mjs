@@ -19,11 +19,10 @@ const CHECKS = {
   package: () => ['scripts/package.mjs'],
 };
 
-const mocha = (files, report) => [
-  ...[binOf('mocha'), '--exit', '--forbid-only'],
-  ...['--reporter', './scripts/lib/reporter.mjs', '--reporter-option', `output=${report}`],
-  ...files,
-];
+function mocha(files, report) {
+  const reporter = ['--reporter', './scripts/lib/reporter.mjs', '--reporter-option', `output=${report}`];
+  return [binOf('mocha'), '--exit', '--forbid-only', ...reporter, ...files];
+}
 
 /** Each is a folder of test/. */
 const SUITES = {
