@@ -5,6 +5,7 @@ import { SharedFocus } from './focus.ts';
 import { Keys } from './keys.ts';
 import { LazyDaemon } from './lazy-daemon.ts';
 import { plainText } from './plain-text.ts';
+import { SessionWatch } from './session-watch.ts';
 
 /** What every feature shares. */
 export class Extension {
@@ -13,6 +14,7 @@ export class Extension {
   readonly client: Client;
   readonly focus: SharedFocus;
   readonly keys: Keys;
+  readonly sessions: SessionWatch;
   readonly log = vscode.window.createOutputChannel('Agent X-ray', { log: true });
   private readonly daemon: LazyDaemon;
 
@@ -22,7 +24,20 @@ export class Extension {
     this.daemon = new LazyDaemon((connection) => this.keys.get(connection));
     this.client = this.daemon;
     this.focus = new SharedFocus(context.workspaceState);
-    this.keep(this.focus, this.log);
+    this.sessions = new SessionWatch(this.client, this.focus, (error) => this.logError(error));
+    this.keep(this.focus, this.sessions, this.log);
+    this.onDaemonStart(() => this.sessions.start());
+  }
+
+  /** Runs before the first action or query does, so it may wait only for the client that it is given. */
+  onDaemonStart(hook: (client: Client) => unknown): void {
+    this.daemon.onStart(async (client) => {
+      try {
+        await hook(client);
+      } catch (error) {
+        this.showError(error);
+      }
+    });
   }
 
   /** Disposes of these when the extension stops. */
@@ -44,11 +59,11 @@ export class Extension {
 
   /** For work that nobody waits for: a failure goes to the output channel. */
   background(work: PromiseLike<unknown>): void {
-    work.then(undefined, (error: unknown) => this.log.error(error instanceof Error ? error : String(error)));
+    work.then(undefined, (error: unknown) => this.logError(error));
   }
 
   showError(error: unknown): void {
-    if (!(error instanceof UserError)) this.log.error(error instanceof Error ? error : String(error));
+    if (!(error instanceof UserError)) this.logError(error);
     void vscode.window.showErrorMessage(plainText(messageOf(error)));
   }
 
@@ -60,6 +75,11 @@ export class Extension {
   }
 
   dispose(): Promise<void> {
+    this.sessions.dispose();
     return this.daemon.dispose();
+  }
+
+  private logError(error: unknown): void {
+    this.log.error(error instanceof Error ? error : String(error));
   }
 }

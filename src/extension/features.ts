@@ -1,6 +1,26 @@
 /** Everything that the extension adds to the editor. Each feature is one function over the shared `Extension`. */
+import { registerChat } from './chat-view.ts';
+import { registerConfiguration } from './config/commands.ts';
+import { registerSettings } from './config/settings.ts';
+import { registerConnections } from './connections/commands.ts';
 import { registerDocuments } from './documents.ts';
+import { registerArgumentsEditor } from './gates/arguments-editor.ts';
+import { registerGateNotifications } from './gates/notifications.ts';
+import { registerPlugins } from './plugins.ts';
 import { registerRecordings } from './recordings.ts';
+import { registerSessions } from './sessions-view.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
-export const features = [registerXrayPanel, registerRecordings, registerDocuments];
+export const features = [
+  registerSettings,
+  registerXrayPanel,
+  registerRecordings,
+  registerDocuments,
+  registerSessions,
+  registerChat,
+  registerConnections,
+  registerConfiguration,
+  registerPlugins,
+  registerGateNotifications,
+  registerArgumentsEditor,
+];

@@ -1,5 +1,4 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { kernelHome } from '../kernel/home.ts';
 import type { Connection } from '../log/config.ts';
 import { UserError } from '../log/user-error.ts';
 import type { Change, Client, Subscription } from '../protocol/client.ts';
@@ -15,6 +14,7 @@ interface Running {
 export class LazyDaemon implements Client {
   private readonly secrets: Secrets;
   private readonly watchers = new Set<(change: Change) => void>();
+  private readonly startHooks: ((client: Client) => unknown)[] = [];
   private running?: Promise<Running>;
   private disposed = false;
 
@@ -49,6 +49,11 @@ export class LazyDaemon implements Client {
     return { dispose: () => this.watchers.delete(onChange) };
   }
 
+  /** `hook` is awaited before the first action or query gets through, so it must use the client that it is given. */
+  onStart(hook: (client: Client) => unknown): void {
+    this.startHooks.push(hook);
+  }
+
   async dispose(): Promise<void> {
     this.disposed = true;
     this.watchers.clear();
@@ -74,7 +79,7 @@ export class LazyDaemon implements Client {
     }
     const { startDaemon } = await import('../daemon/daemon.ts');
     const daemon = await startDaemon({
-      home: process.env.AGENT_XRAY_HOME || join(homedir(), '.agent-xray'),
+      home: kernelHome(process.env),
       env: process.env,
       // Looked up on each call, because the editor replaces it to apply proxy settings.
       fetch: (input, init) => fetch(input, init),
@@ -85,6 +90,7 @@ export class LazyDaemon implements Client {
     client.watch((change) => {
       for (const watcher of this.watchers) watcher(change);
     });
+    for (const hook of this.startHooks) await hook(client);
     return { client, dispose: () => daemon.dispose() };
   }
 }

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { UserError } from '../log/user-error.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
+import { withProgress } from './quick-input.ts';
 
 export function registerRecordings(ext: Extension): void {
   ext.command('agentXray.openRecording', async (file?: unknown) => {
@@ -12,12 +13,10 @@ export function registerRecordings(ext: Extension): void {
       ext.client.act('session.import', { path }),
     );
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
+    const notices = await ext.client.query('transcript.notices', { sessionId });
+    if (notices.length > 0) void vscode.window.showInformationMessage(plainText(notices.join(' ')));
     return sessionId;
   });
-}
-
-function withProgress<Result>(title: string, work: () => Promise<Result>): Thenable<Result> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: plainText(title) }, work);
 }
 
 /** `file` is a path from another command, a URI from the Explorer, or nothing. */

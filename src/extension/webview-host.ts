@@ -67,11 +67,17 @@ function servePage(ext: Extension, webview: vscode.Webview, serveMore?: ServeMor
     }
     return vscode.commands.executeCommand(command, ...(Array.isArray(args) ? (args as unknown[]) : []));
   });
-  connection.onNotification('view.focus', (patch: unknown) => ext.focus.set(focusPatch.safeParse(patch).data ?? {}));
+  // An echo could arrive after the page's next change, and undo it.
+  let movedByPage = false;
+  connection.onNotification('view.focus', (patch: unknown) => {
+    movedByPage = true;
+    ext.focus.set(focusPatch.safeParse(patch).data ?? {});
+    movedByPage = false;
+  });
 
   const parts = vscode.Disposable.from(
     serveClient(connection, ext.client),
-    ext.focus.onChange((focus) => tell(connection, 'view.focus', focus)),
+    ext.focus.onChange((focus) => movedByPage || tell(connection, 'view.focus', focus)),
     ...(serveMore ? [serveMore(connection)] : []),
     connection,
     received,

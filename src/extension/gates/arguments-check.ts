@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import type { JsonObject } from '../../log/events.ts';
+import { messageOf, UserError } from '../../log/user-error.ts';
+
+/** The editor's JSON support follows this relative link, and gives completion, hovers and squiggles for it. */
+export const SCHEMA_FILE = 'schema.json';
+
+export function argumentsText(args: JsonObject): string {
+  return `${JSON.stringify({ $schema: `./${SCHEMA_FILE}`, ...args }, null, 2)}\n`;
+}
+
+/** The tool's schema, with room for the link to it. */
+export function schemaText(schema: JsonObject = {}): string {
+  const { $schema: _dialect, properties, ...rest } = schema;
+  const link = { type: 'string', description: 'Links this editor to the tool’s schema. It is not sent.' };
+  return JSON.stringify({ ...rest, properties: { $schema: link, ...(properties as JsonObject | undefined) } });
+}
+
+/** Reads edited arguments back, or says what is wrong with them. */
+export function readArguments(text: string, schema?: JsonObject): JsonObject {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new UserError('invalid', `The arguments are not valid JSON: ${messageOf(error)}`);
+  }
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+    throw new UserError('invalid', 'The arguments must be a JSON object.');
+  }
+  const { $schema: _link, ...args } = value as JsonObject;
+  const issues = validatorOf(schema)?.safeParse(args).error?.issues ?? [];
+  if (issues.length === 0) return args;
+  const problems = issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw new UserError('invalid', `The arguments do not fit the tool’s schema. ${problems.join('; ')}`);
+}
+
+function validatorOf(schema: JsonObject | undefined): z.ZodType | undefined {
+  try {
+    return schema && z.fromJSONSchema(schema);
+  } catch {
+    // zod cannot express every keyword, and the tool checks its own arguments in any case.
+    return undefined;
+  }
+}

@@ -1,0 +1,33 @@
+import type { JsonObject } from '../../log/events.ts';
+import type { WaitingGate } from '../../xray/status/queries.ts';
+import { plainText } from '../plain-text.ts';
+
+const VALUE_CHARS = 90;
+const ARGUMENTS_CHARS = 240;
+
+/** What a gate asks, as one line that is safe to put in a notification. */
+export function gateMessage({ gate, laneName }: WaitingGate): string {
+  const who = laneName === 'main' ? 'The agent' : `The ${plainText(laneName, 40)} subagent`;
+  switch (gate.type) {
+    case 'approval':
+      return plainText(`${who} wants to run ${gate.tool}${argumentsOf(gate.args)}`);
+    case 'rerun':
+      return plainText(
+        `${gate.tool} may already have run when the turn was cut off. Run it again${argumentsOf(gate.args)}?`,
+      );
+    case 'question':
+      return plainText(`${who} asks: ${gate.question}`, 400);
+    case 'limit':
+      return gate.limit === 'steps'
+        ? `This turn has taken ${gate.reached} steps, and its limit is ${gate.allowed}. Go on?`
+        : `This turn has cost $${gate.reached.toPrecision(3)}, and its limit is $${gate.allowed}. Go on?`;
+  }
+}
+
+/** Each value is cut by itself, so that a long one cannot push a short one, such as a path, out of sight. */
+function argumentsOf(args: JsonObject): string {
+  const pairs = Object.entries(args).map(
+    ([name, value]) => `${name}: ${plainText(JSON.stringify(value), VALUE_CHARS)}`,
+  );
+  return pairs.length === 0 ? '' : ` with ${plainText(pairs.join(', '), ARGUMENTS_CHARS)}`;
+}

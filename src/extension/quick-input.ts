@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import { plainText } from './plain-text.ts';
+
+interface OpenQuestion {
+  title: string;
+  placeholder: string;
+  choices: string[];
+  /** The choice to start on. */
+  current?: string;
+}
+
+/** A quick pick that also takes whatever is typed. */
+export function askInOwnWords({ title, placeholder, choices, current }: OpenQuestion): Promise<string | undefined> {
+  const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { value: string }>();
+  const listed = choices.map((value) => ({ value, label: plainText(value, 200) }));
+  Object.assign(pick, { title, placeholder, ignoreFocusOut: true, items: listed });
+  pick.activeItems = listed.filter(({ value }) => value === current);
+
+  return new Promise((resolve) => {
+    pick.onDidChangeValue((typed) => {
+      const value = typed.trim();
+      const own =
+        value === '' || choices.includes(value) ? [] : [{ value, label: plainText(value), description: 'as typed' }];
+      pick.items = [...own, ...listed];
+    });
+    pick.onDidAccept(() => {
+      const value = pick.selectedItems[0]?.value ?? pick.value.trim();
+      if (value === '') return;
+      resolve(value);
+      pick.hide();
+    });
+    pick.onDidHide(() => {
+      resolve(undefined);
+      pick.dispose();
+    });
+    pick.show();
+  });
+}
+
+export interface MenuItem extends vscode.QuickPickItem {
+  run(): unknown;
+}
+
+/** A quick pick whose items do something. Returns whether one was picked. */
+export async function showMenu(title: string, placeHolder: string, items: MenuItem[]): Promise<boolean> {
+  const picked = await vscode.window.showQuickPick(items, { title, placeHolder, matchOnDescription: true });
+  await picked?.run();
+  return picked !== undefined;
+}
+
+export function withProgress<Result>(title: string, work: () => Promise<Result>): Thenable<Result> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: plainText(title) }, work);
+}

@@ -1,0 +1,90 @@
+import { useMemo } from 'preact/hooks';
+import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import { useFocus, useQuery } from '../bridge/index.ts';
+import { LinkButton, Loaded } from '../ui/index.ts';
+import { Composer } from './composer.tsx';
+import { GateCard } from './gate-card.tsx';
+import { Queue, ReadOnlyNote, SessionBar } from './session-bars.tsx';
+import { SessionContext } from './session.ts';
+import { TurnView } from './turn.tsx';
+import { useFollow } from './use-follow.ts';
+import { useTranscript } from './use-transcript.ts';
+import { Welcome } from './welcome.tsx';
+
+export function Chat() {
+  const { sessionId } = useFocus();
+  const status = useQuery('session.status', sessionId === null ? null : { sessionId });
+  const readOnly = status.value && status.value.source !== 'live' ? status.value : undefined;
+
+  return (
+    <div class="chat">
+      {sessionId === null ? (
+        <main class="chat-scroll">
+          <Welcome />
+        </main>
+      ) : (
+        <Loaded query={status}>
+          {(value) => <Conversation key={sessionId} sessionId={sessionId} status={value} />}
+        </Loaded>
+      )}
+      {/* One composer for every session, so that it keeps the caret when the first prompt creates one. */}
+      {sessionId !== null && readOnly ? (
+        <ReadOnlyNote sessionId={sessionId} status={readOnly} />
+      ) : (
+        <Composer sessionId={sessionId} status={status.value} />
+      )}
+    </div>
+  );
+}
+
+function Conversation({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
+  const transcript = useTranscript(sessionId);
+  const follow = useFollow(status.turn?.id);
+  const { source, scripted, state, gates } = status;
+  const session = useMemo(
+    () => ({ sessionId, scripted, live: source === 'live', runs: source === 'live' || source === 'replay' }),
+    [sessionId, scripted, source],
+  );
+
+  return (
+    <SessionContext.Provider value={session}>
+      <SessionBar status={status} />
+      <main class="chat-scroll" ref={follow.scrollerRef} onScroll={follow.onScroll} aria-label="Conversation">
+        <div class="chat-column" ref={follow.contentRef}>
+          <Loaded query={transcript}>
+            {({ turns, from }) => (
+              <>
+                {from > 0 && <LinkButton onClick={transcript.showEarlier}>Show earlier turns ({from})</LinkButton>}
+                {turns.length === 0 && session.live && <Welcome />}
+                {turns.length === 0 && !session.live && (
+                  <p class="muted">There are no model calls in this session yet.</p>
+                )}
+                {turns.map((turn) => (
+                  <TurnView key={turn.id} turn={turn} isLast={turn.id === status.turn?.id} sessionState={state} />
+                ))}
+              </>
+            )}
+          </Loaded>
+          {gates.map((gate) => (
+            <GateCard key={gate.gateId} waiting={gate} />
+          ))}
+        </div>
+      </main>
+      {!follow.following && (
+        <div class="chat-latest">
+          <LinkButton onClick={follow.resume}>
+            {gates.length > 0 ? 'Something is waiting below' : 'Go to the latest'}
+          </LinkButton>
+        </div>
+      )}
+      <Queue queue={status.queue} />
+      <span class="sr-only" role="status">
+        {
+          { idle: 'The agent is idle.', running: 'The agent is working.', waiting: 'The agent is waiting for you.' }[
+            state
+          ]
+        }
+      </span>
+    </SessionContext.Provider>
+  );
+}

@@ -1,0 +1,100 @@
+import { useMemo, useState } from 'preact/hooks';
+import type { AnswerEntry, CompactionEntry, Entry } from '../../src/xray/transcript/views.ts';
+import { Icon, Markdown, Note, plural } from '../ui/index.ts';
+import { showInXray } from './session.ts';
+import { ToolCard } from './tool-card.tsx';
+
+interface EntriesProps {
+  entries: Entry[];
+  /** Each subagent's entries, by the key of the tool call that started it. */
+  byParent: Map<string | undefined, Entry[]>;
+}
+
+export function Entries({ entries, byParent }: EntriesProps) {
+  return (
+    <>
+      {entries.map((entry) => {
+        const { key } = entry;
+        switch (entry.kind) {
+          case 'answer':
+            return <Answer key={key} entry={entry} />;
+          case 'tool':
+            return (
+              <ToolCard key={key} entry={entry}>
+                <Entries entries={byParent.get(key) ?? []} byParent={byParent} />
+              </ToolCard>
+            );
+          case 'compaction':
+            return <CompactionMark key={key} entry={entry} />;
+          case 'note':
+            return (
+              <Note key={key} tone={entry.level}>
+                {entry.message}
+              </Note>
+            );
+          case 'prompt':
+            return null;
+        }
+      })}
+    </>
+  );
+}
+
+function Answer({ entry }: { entry: AnswerEntry }) {
+  const { text, reasoning, streaming, problem, seq } = entry;
+  const prose = useMemo(() => text !== '' && <Markdown text={text} />, [text]);
+  if (!prose && reasoning === '' && !problem) return null;
+  return (
+    <div class="answer" aria-busy={streaming}>
+      {reasoning !== '' && <Reasoning text={reasoning} inProgress={streaming && text === ''} />}
+      {prose}
+      {problem && (
+        <button
+          type="button"
+          class="attempt muted"
+          title={`${problem}\nShow this call in the X-ray`}
+          onClick={() => showInXray({ seq })}
+        >
+          <Icon name="debug-disconnect" />
+          <span class="clip">{problem}</span>
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Reasoning({ text, inProgress }: { text: string; inProgress: boolean }) {
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? inProgress;
+  const firstLine = text.trimStart().slice(0, 160).split('\n', 1)[0]?.replaceAll('**', '');
+  return (
+    <div class="reasoning muted">
+      <button type="button" aria-expanded={open} onClick={() => setChosen(!open)}>
+        <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+        <span>Reasoning</span>
+        {!open && <i class="clip">{firstLine}</i>}
+      </button>
+      {open && <Markdown text={text} />}
+    </div>
+  );
+}
+
+function CompactionMark({ entry: { replacedMessages, automatic, seq } }: { entry: CompactionEntry }) {
+  return (
+    <button
+      type="button"
+      class="compaction"
+      data-kind="compaction"
+      title="Show the summary in the X-ray"
+      onClick={() => showInXray({ seq })}
+    >
+      <span class="compaction-rule kind-text">
+        <Icon name="fold" />
+        {automatic ? 'Compacted automatically' : 'Compacted'}
+      </span>
+      <span class="muted">
+        The model now gets a summary in place of {plural(replacedMessages, 'message')}. You still see them all.
+      </span>
+    </button>
+  );
+}

@@ -1,0 +1,172 @@
+/** A pause that waits for a person: an approval, a question, a limit, or a tool that may already have run. */
+import type { ComponentChildren } from 'preact';
+import type { Decision, Gate } from '../../src/log/events.ts';
+import type { WaitingGate } from '../../src/xray/status/queries.ts';
+import { act, useViewState } from '../bridge/index.ts';
+import { Badge, Button, formatCount, formatUsd, Icon, JsonView, Note } from '../ui/index.ts';
+import { PromptField } from './prompt-field.tsx';
+import { command, useSession } from './session.ts';
+import { useAction } from './use-action.ts';
+
+interface FormProps<Type extends Gate['type']> {
+  gate: Extract<Gate, { type: Type }>;
+  gateId: string;
+  decide: (decision: Decision) => void;
+}
+
+export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: WaitingGate }) {
+  const { sessionId, runs } = useSession();
+  const { busy, error, run } = useAction();
+  const form = {
+    gateId,
+    decide: (decision: Decision) => run(() => act('gate.decide', { sessionId, gateId, decision })),
+  };
+  const [icon, title] = headingOf(gate);
+
+  return (
+    <section class="card" data-kind="gate" aria-label={title} aria-busy={busy}>
+      <h2>
+        <Icon name={icon} />
+        <span class="spacer">{title}</span>
+        {laneName !== 'main' && <Badge title="The subagent that asks">{laneName}</Badge>}
+      </h2>
+      <Subject gate={gate} />
+      {!runs && <Note>The recording ends before anyone decided.</Note>}
+      {runs && gate.type === 'approval' && <ApprovalForm {...form} gate={gate} />}
+      {runs && gate.type === 'question' && <QuestionForm {...form} gate={gate} />}
+      {runs && gate.type === 'rerun' && <YesOrNo yes="Run again" no="Skip" decide={form.decide} />}
+      {runs && gate.type === 'limit' && <YesOrNo yes="Go on" no="Stop here" decide={form.decide} />}
+      {error && <Note tone="error">{error}</Note>}
+    </section>
+  );
+}
+
+function headingOf(gate: Gate): [icon: string, title: string] {
+  switch (gate.type) {
+    case 'approval':
+      return ['shield', `Run ${gate.tool}?`];
+    case 'rerun':
+      return ['debug-rerun', `Run ${gate.tool} again?`];
+    case 'question':
+      return ['question', 'The agent asks'];
+    case 'limit':
+      return ['dashboard', 'The turn reached a limit'];
+  }
+}
+
+function Subject({ gate }: { gate: Gate }) {
+  if (gate.type === 'question') return <p class="as-written">{gate.question}</p>;
+  if (gate.type === 'limit') {
+    const amount = (value: number) => (gate.limit === 'spend' ? formatUsd(value) : `${formatCount(value)} steps`);
+    return (
+      <p>
+        It is at {amount(gate.reached)}, and its limit is {amount(gate.allowed)}.
+      </p>
+    );
+  }
+  const why =
+    gate.type === 'rerun' ? 'The turn was cut off while this ran, so it may already have taken effect.' : gate.why;
+  return (
+    <>
+      {why && <p class="muted as-written">{why}</p>}
+      <div class="inset" tabIndex={0}>
+        <JsonView value={gate.args} openDepth={3} />
+      </div>
+    </>
+  );
+}
+
+function Actions({ children }: { children: ComponentChildren }) {
+  return <div class="card-actions">{children}</div>;
+}
+
+function YesOrNo({ yes, no, decide }: { yes: string; no: string; decide: (decision: Decision) => void }) {
+  return (
+    <Actions>
+      <Button onClick={() => decide({ type: 'approve' })}>{yes}</Button>
+      <Button appearance="secondary" onClick={() => decide({ type: 'reject' })}>
+        {no}
+      </Button>
+    </Actions>
+  );
+}
+
+function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
+  const { sessionId, live } = useSession();
+  const [reason, setReason] = useViewState<string | undefined>(`reason ${sessionId} ${gateId}`, undefined);
+
+  if (reason !== undefined) {
+    const reject = () => decide({ type: 'reject', reason: reason.trim() || undefined });
+    const back = () => setReason(undefined);
+    return (
+      <>
+        <PromptField
+          label="Reason, which the model reads"
+          value={reason}
+          onChange={setReason}
+          onSubmit={reject}
+          onCancel={back}
+          autoFocus
+        />
+        <Actions>
+          <Button onClick={reject}>Reject</Button>
+          <Button appearance="secondary" onClick={back}>
+            Back
+          </Button>
+        </Actions>
+      </>
+    );
+  }
+  return (
+    <Actions>
+      <Button onClick={() => decide({ type: 'approve' })}>Approve</Button>
+      <Button appearance="secondary" onClick={() => command('editArguments', { sessionId, gateId })}>
+        Edit…
+      </Button>
+      <Button appearance="secondary" onClick={() => setReason('')}>
+        Reject…
+      </Button>
+      {live && (
+        <Button
+          appearance="secondary"
+          title={`Approve, and do not ask about ${gate.tool} again in this session`}
+          onClick={() => decide({ type: 'approve', forSession: true })}
+        >
+          Allow for this session
+        </Button>
+      )}
+    </Actions>
+  );
+}
+
+function QuestionForm({ gate, gateId, decide }: FormProps<'question'>) {
+  const { sessionId } = useSession();
+  const [text, setText] = useViewState(`answer ${sessionId} ${gateId}`, '');
+  const submit = () => text.trim() !== '' && decide({ type: 'answer', text: text.trim() });
+  return (
+    <>
+      {gate.choices.map((choice) => (
+        <button
+          key={choice}
+          type="button"
+          class="choice as-written"
+          onClick={() => decide({ type: 'answer', text: choice })}
+        >
+          {choice}
+        </button>
+      ))}
+      <PromptField
+        label="Your answer"
+        placeholder={gate.choices.length > 0 ? 'Or answer in your own words' : 'Your answer'}
+        value={text}
+        onChange={setText}
+        onSubmit={submit}
+      />
+      <Actions>
+        <Button disabled={text.trim() === ''} onClick={submit}>
+          Answer
+        </Button>
+      </Actions>
+    </>
+  );
+}

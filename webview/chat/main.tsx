@@ -1,0 +1,6 @@
+import { mount } from '../ui/index.ts';
+import './chat.css';
+import './entries.css';
+import { Chat } from './chat.tsx';
+
+mount(<Chat />);

@@ -1,0 +1,67 @@
+import { useState } from 'preact/hooks';
+import type { PromptEntry } from '../../src/xray/transcript/views.ts';
+import { act, useViewState } from '../bridge/index.ts';
+import { Button, formatCount, IconButton, LinkButton, Note } from '../ui/index.ts';
+import { PromptField } from './prompt-field.tsx';
+import { useSession } from './session.ts';
+import { useAction } from './use-action.ts';
+
+const SHORT_CHARS = 700;
+
+/** What the user said. Editing it runs the conversation again from there, on a new branch. */
+export function Prompt({
+  entry: { text, by },
+  turnId,
+  canRewind,
+}: {
+  entry: PromptEntry;
+  turnId: string;
+  canRewind: boolean;
+}) {
+  const { sessionId, live } = useSession();
+  const [draft, setDraft] = useViewState<string | undefined>(`rewind ${sessionId} ${turnId}`, undefined);
+  const [whole, setWhole] = useState(false);
+  const rewind = useAction();
+
+  if (draft !== undefined) {
+    const cancel = () => setDraft(undefined);
+    const ready = canRewind && draft.trim() !== '';
+    const run = () =>
+      ready && rewind.run(() => act('turn.rewind', { sessionId, turn: turnId, text: draft }).then(cancel));
+    return (
+      <div class="card" data-kind="user">
+        <PromptField
+          label="Edited message"
+          value={draft}
+          onChange={setDraft}
+          onSubmit={run}
+          onCancel={cancel}
+          autoFocus
+        />
+        <p class="muted">Files, plan and sources go back to this point. What came after stays on its own branch.</p>
+        <div class="card-actions">
+          <Button disabled={!ready || rewind.busy} onClick={run}>
+            Run from here
+          </Button>
+          <Button appearance="secondary" onClick={cancel}>
+            Cancel
+          </Button>
+        </div>
+        {rewind.error && <Note tone="error">{rewind.error}</Note>}
+      </div>
+    );
+  }
+
+  const cut = !whole && text.length > SHORT_CHARS;
+  return (
+    <div class="prompt" data-kind="user" title={by && `Sent from ${by}`}>
+      <p class="as-written spacer">
+        {cut ? `${text.slice(0, SHORT_CHARS)}… ` : text}
+        {cut && <LinkButton onClick={() => setWhole(true)}>Show all {formatCount(text.length)} characters</LinkButton>}
+      </p>
+      {live && (
+        <IconButton icon="edit" label="Edit and run from here" disabled={!canRewind} onClick={() => setDraft(text)} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,103 @@
+/** What surrounds the transcript: the session's labels and branches above it, the queue and any notice below. */
+import type { SessionSource } from '../../src/log/events.ts';
+import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import { act } from '../bridge/index.ts';
+import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural } from '../ui/index.ts';
+import { command, useSession } from './session.ts';
+import { useAction } from './use-action.ts';
+
+const SOURCES: Record<Exclude<SessionSource, 'live'>, { label: string; why: string }> = {
+  replay: {
+    label: 'replay',
+    why: 'The agent really runs, but a recording answers for its model, so it takes no new prompts.',
+  },
+  import: { label: 'imported', why: 'This was read from a file. Nothing runs, so it takes no prompts.' },
+  capture: {
+    label: 'captured',
+    why: 'This is another program’s traffic. Talk to that program; here you can only watch.',
+  },
+  server: { label: 'server', why: 'This agent runs on a server of its own; here you can only watch.' },
+};
+
+export function SessionBar({ status }: { status: SessionStatus }) {
+  const { sessionId, runs } = useSession();
+  const { source, scripted, origin, branch, branches, state } = status;
+  const select = useAction();
+  if (source === 'live' && !scripted && branches.length < 2) return null;
+
+  const options = branches.map(({ id, turns, lastPrompt }, position) => ({
+    value: id,
+    label: `Branch ${position + 1} · ${plural(turns, 'turn')} · ${lastPrompt.slice(0, 60)}`,
+  }));
+  return (
+    <header class="session-bar">
+      {scripted && (
+        <Badge tone="warning" icon="beaker" title="The model’s words were written in advance. No real model was asked.">
+          scripted
+        </Badge>
+      )}
+      {source !== 'live' && <Badge>{SOURCES[source].label}</Badge>}
+      {source !== 'live' && origin && (
+        <span class="muted clip" title={origin}>
+          {origin}
+        </span>
+      )}
+      {branches.length > 1 && (
+        <span class="branch-switcher">
+          <Icon name="git-branch" />
+          <Dropdown
+            label="Branch"
+            value={branch}
+            options={options}
+            disabled={!runs || state !== 'idle'}
+            onChange={(id) => select.run(() => act('branch.select', { sessionId, branch: id }))}
+          />
+        </span>
+      )}
+      {select.error && <Note tone="error">{select.error}</Note>}
+    </header>
+  );
+}
+
+export function Queue({ queue }: { queue: SessionStatus['queue'] }) {
+  const { sessionId, runs } = useSession();
+  const withdraw = useAction();
+  if (queue.length === 0) return null;
+  return (
+    <section class="queue" aria-label="Queued prompts">
+      {queue.map(({ promptId, text, by }) => (
+        <div class="queued" key={promptId} title={`Sent by ${by}. It runs when the turn before it ends.`}>
+          <Badge icon="clock">queued</Badge>
+          <span class="clip spacer">{text.slice(0, 300)}</span>
+          {runs && (
+            <IconButton
+              icon="close"
+              label="Withdraw"
+              onClick={() => withdraw.run(() => act('turn.withdraw', { sessionId, promptId }))}
+            />
+          )}
+        </div>
+      ))}
+      {withdraw.error && <Note tone="error">{withdraw.error}</Note>}
+    </section>
+  );
+}
+
+export function ReadOnlyNote({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
+  const { source, state } = status;
+  const stop = useAction();
+  if (source === 'live') return null;
+  return (
+    <footer class="read-only">
+      <Note tone={stop.error ? 'error' : 'info'}>
+        {stop.error ?? SOURCES[source].why}{' '}
+        <LinkButton onClick={() => command('newSession')}>Start your own session</LinkButton>
+      </Note>
+      {source === 'replay' && state !== 'idle' && (
+        <IconButton icon="debug-stop" label="Stop" onClick={() => stop.run(() => act('turn.cancel', { sessionId }))}>
+          Stop
+        </IconButton>
+      )}
+    </footer>
+  );
+}

@@ -1,0 +1,26 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import { runCommand } from '../bridge/index.ts';
+
+/** What any card needs to know of its session. It does not change while a turn streams. */
+export interface ChatSession {
+  sessionId: string;
+  /** Our harness runs it for real, so it takes prompts. */
+  live: boolean;
+  /** Our harness runs it, for real or from a recording, so a turn can be resumed. */
+  runs: boolean;
+  scripted: boolean;
+}
+
+export const SessionContext = createContext<ChatSession>({ sessionId: '', live: false, runs: false, scripted: false });
+
+export const useSession = () => useContext(SessionContext);
+
+/** The editor shows a command's failure itself. */
+export function command(name: string, ...args: unknown[]): void {
+  void runCommand(`agentXray.${name}`, ...args);
+}
+
+export function showInXray(options: { seq?: number; tab?: string }): void {
+  command('openPanel', { ...options, preserveFocus: true });
+}

@@ -1,0 +1,79 @@
+import { useMemo } from 'preact/hooks';
+import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import type { Entry, TranscriptTurn } from '../../src/xray/transcript/views.ts';
+import { formatCost, formatDuration, formatShare, formatTokens, Icon, plural } from '../ui/index.ts';
+import { Entries } from './entries.tsx';
+import { Outcome } from './outcome.tsx';
+import { Prompt } from './prompt.tsx';
+import { showInXray, useSession } from './session.ts';
+
+interface TurnProps {
+  turn: TranscriptTurn;
+  isLast: boolean;
+  sessionState: SessionStatus['state'];
+}
+
+/** Preact skips an element that it has already drawn, so only the turn that changed costs anything. */
+export function TurnView({ turn, isLast, sessionState }: TurnProps) {
+  return useMemo(() => <Turn turn={turn} isLast={isLast} sessionState={sessionState} />, [turn, isLast, sessionState]);
+}
+
+function Turn({ turn, isLast, sessionState }: TurnProps) {
+  const { id, state, entries, conversation } = turn;
+  const byParent = Map.groupBy(entries, ({ parent }) => parent);
+  const own = byParent.get(undefined) ?? [];
+  const promptAt = own.findIndex(({ kind }) => kind === 'prompt');
+  const prompt = own[promptAt];
+  const isAfterTurn = (entry: Entry) => entry.kind === 'compaction' && entry.afterTurn;
+  const body = own.slice(promptAt + 1);
+
+  return (
+    <article class="turn" data-state={state}>
+      {conversation && <h2 class="caption">{conversation}</h2>}
+      <Entries entries={own.slice(0, Math.max(0, promptAt))} byParent={byParent} />
+      {prompt?.kind === 'prompt' && <Prompt entry={prompt} turnId={id} canRewind={sessionState === 'idle'} />}
+      <Entries entries={body.filter((entry) => !isAfterTurn(entry))} byParent={byParent} />
+      {state === 'running' && sessionState === 'running' && <Activity entries={entries} />}
+      <Outcome turn={turn} canResume={isLast && sessionState === 'idle'} />
+      <TurnCost turn={turn} />
+      <Entries entries={body.filter(isAfterTurn)} byParent={byParent} />
+    </article>
+  );
+}
+
+function Activity({ entries }: { entries: Entry[] }) {
+  const preparing = entries.flatMap((entry) => (entry.kind === 'answer' && !entry.parent ? entry.preparing : []));
+  return (
+    <p class="activity muted">
+      <Icon name="loading" spin />
+      <span class="clip">{preparing.length > 0 ? `Writing a call to ${preparing.at(-1)}…` : 'Working…'}</span>
+    </p>
+  );
+}
+
+function TurnCost({ turn: { totals, durationMs, entries } }: { turn: TranscriptTurn }) {
+  const { scripted } = useSession();
+  if (totals.calls === 0 || (totals.input === 0 && durationMs === undefined)) return null;
+  const notSpent = totals.usd && totals.spentUsd === 0 ? (scripted ? ' scripted' : ' recorded') : '';
+  const figures = [
+    totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`,
+    durationMs !== undefined && formatDuration(durationMs),
+    plural(totals.calls, 'call'),
+    totals.input > 0 && `${formatTokens(totals.input)} in, ${formatTokens(totals.output)} out`,
+    totals.cacheRead > 0 && `${formatShare(totals.cacheShare)} cached`,
+  ].filter((figure) => figure !== false);
+  const firstCall = entries.find(({ kind }) => kind === 'answer');
+
+  return (
+    <button
+      type="button"
+      class="turn-cost muted"
+      title={`${notSpent ? 'Nothing was spent here. ' : ''}Open the ledger`}
+      onClick={() => showInXray({ tab: 'ledger', seq: firstCall?.seq })}
+    >
+      {figures.map((figure, position) => (
+        <span key={position}>{figure}</span>
+      ))}
+    </button>
+  );
+}
