@@ -1,8 +1,10 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { contextQueries } from './context/queries.ts';
 import { statusQueries } from './status/queries.ts';
+import { transcriptQueries } from './transcript/queries.ts';
 
 export const sessionQueries = {
   ...statusQueries,
   ...contextQueries,
+  ...transcriptQueries,
 };
