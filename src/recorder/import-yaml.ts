@@ -4,7 +4,7 @@ import { MAX_NESTING, nestedTooDeeply } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
 
 const MAX_YAML_BYTES = 64 * 2 ** 20;
-const MAX_TOKENS = 4_000_000;
+const MAX_TOKENS = 2_000_000;
 const MAX_ALIASES = 5000;
 /** How much aliases may add to a document, in characters. */
 const MAX_ALIAS_GROWTH = 64 * 2 ** 20;
@@ -46,7 +46,7 @@ function* tokensWithinLimits(text: string): Generator<CST.Token> {
       if (parsed.type === 'error') return;
     }
     if (parser.stack.length > MAX_NESTING) throw nestedTooDeeply();
-    if (++tokens > MAX_TOKENS) throw new UserError('invalid', 'It holds more than the limit of 4 million YAML tokens.');
+    if (++tokens > MAX_TOKENS) throw new UserError('invalid', 'It holds more than the limit of 2 million YAML tokens.');
     if (token.startsWith('*') && previous !== SCALAR_MARK && ++aliases > MAX_ALIASES) {
       throw new UserError('invalid', `It holds more than the limit of ${MAX_ALIASES} YAML aliases.`);
     }

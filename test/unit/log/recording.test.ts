@@ -9,7 +9,7 @@ const sample = () => logOf({ body: { say: 'hello' } }, { body: { say: 'é🙂' }
 const edited = (edit) => Buffer.from(edit(gunzipSync(encodeRecording(sample())).toString()));
 
 describe('recordings', () => {
-  it('loses nothing, and gives the same bytes again', () => {
+  it('loses nothing, and gives the same bytes again', async () => {
     const content = fc.oneof(
       fc.uint8Array({ maxLength: 20_000, size: 'max' }),
       fc.string({ unit: 'binary', maxLength: 3000, size: 'max' }),
@@ -24,7 +24,7 @@ describe('recordings', () => {
       assert.deepEqual([read.title, read.events, read.blobs], [log.title, log.events, log.blobs]);
       assert.deepEqual(encodeRecording(read), file);
     });
-    fc.assert(property, { ...SEEDED, numRuns: 30 });
+    await fc.assert(property, { ...SEEDED, numRuns: 30 });
   });
 
   it('keeps kinds and fields that it does not know, with their content', () => {

@@ -83,13 +83,13 @@ describe('recordExchange', () => {
     assert.doesNotMatch(everythingIn(log), /PLANTED/);
   });
 
-  it('removes an echoed key wherever the stream is cut, and loses nothing else', () => {
+  it('removes an echoed key wherever the stream is cut, and loses nothing else', async () => {
     const echo = Buffer.from(`sk-${KEY} é ${KEY}${KEY} sk-PLA`);
     const property = fc.property(fc.array(fc.nat()), (points) => {
       const log = logOf({ headers: [['x-api-key', KEY]], answer: cutAt(echo, points) });
       assert.equal(exchangesOf(log)[0].answer, 'sk-REDACTED é REDACTEDREDACTED sk-PLA');
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   it('stores a compressed request decoded, so that it is shown and its keys are found', () => {

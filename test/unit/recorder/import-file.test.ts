@@ -168,23 +168,23 @@ describe('importing', () => {
     }
   }
 
-  it('gives a result or a named error for any damage to the text', () => {
+  it('gives a result or a named error for any damage to the text', async () => {
     const junk = fc.string({ unit: fc.constantFrom(...'"\'\\{}[]:,-*&!|#\n 0aé'), maxLength: 4 });
     const damage = [fc.constantFrom(...Object.values(formats)), fc.noBias(fc.nat()), fc.nat(20), junk];
     const property = fc.property(...damage, (text, point, length, insert) => {
       const at = point % text.length;
       loadsOrNamesTheCause(text.slice(0, at) + insert + text.slice(at + length));
     });
-    fc.assert(property, { ...SEEDED, numRuns: 2000 });
+    await fc.assert(property, { ...SEEDED, numRuns: 2000 });
   });
 
-  it('gives a result or a named error for any value in any field', () => {
+  it('gives a result or a named error for any value in any field', async () => {
     const texts = [har(harEntry()), formats['vcrpy in JSON'], String(encodeHar(logOf({ body: ASK })))];
     const property = fc.property(fc.constantFrom(...texts), fc.nat(50), fc.jsonValue(), (text, field, value) => {
       let seen = 0;
       loadsOrNamesTheCause(JSON.stringify(JSON.parse(text, (_key, old) => (seen++ === field ? value : old))));
     });
-    fc.assert(property, { ...SEEDED, numRuns: 2000 });
+    await fc.assert(property, { ...SEEDED, numRuns: 2000 });
   });
 });
 

@@ -17,13 +17,13 @@ function parse(pieces, onProblem?) {
 describe('server-sent events', () => {
   const stream = Buffer.from('\ufeff: ping\r\n\r\nevent: a\r\ndata: é🙂\r\ndata: two\r\n\r\ndata:b\r\rdata: last');
 
-  it('reads the same events wherever the stream is cut', () => {
+  it('reads the same events wherever the stream is cut', async () => {
     const expected = [
       { event: 'a', data: 'é🙂\ntwo' },
       { event: undefined, data: 'b' },
       { event: undefined, data: 'last' },
     ];
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.nat()), (points) => assert.deepEqual(parse(cutAt(stream, points)), expected)),
       SEEDED,
     );
@@ -46,10 +46,10 @@ describe('server-sent events', () => {
     ]);
   });
 
-  it('gives the same frames wherever the stream is cut', () => {
+  it('gives the same frames wherever the stream is cut', async () => {
     const texts = (points) => splitFrames(cutAt(stream, points).map(toChunk)).map((frame) => frame.text);
     assert.equal(texts([]).join(''), stream.toString());
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.nat()), (points) => assert.deepEqual(texts(points), texts([]))),
       SEEDED,
     );
