@@ -1,6 +1,6 @@
 import { SystemMessage } from '@langchain/core/messages';
 import type { RunnableConfig } from '@langchain/core/runnables';
-import type { StructuredToolInterface } from '@langchain/core/tools';
+import type { StructuredTool, StructuredToolInterface } from '@langchain/core/tools';
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
 import { START } from '@langchain/langgraph';
 import {
@@ -103,8 +103,15 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
       anthropicPromptCachingMiddleware({ unsupportedModelBehavior: 'ignore', minMessagesToCache: 1 }),
     ];
     tools[name] = describeTools(role, middleware);
-    const spec = { name, description, model, middleware, systemPrompt: role.prompt, tools: role.tools };
-    return { name, description, runnable: createSubAgent(spec as Parameters<typeof createSubAgent>[0]) };
+    const spec = {
+      name,
+      description,
+      model,
+      middleware,
+      systemPrompt: role.prompt,
+      tools: role.tools as StructuredTool[],
+    };
+    return { name, description, runnable: createSubAgent(spec) };
   });
 
   // A middleware with a stock one's name takes its place.

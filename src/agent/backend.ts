@@ -1,5 +1,4 @@
 import {
-  type BackendFactory,
   CompositeBackend,
   type DeleteResult,
   type EditResult,
@@ -97,7 +96,7 @@ export function memoryBackend(): StoreBackend {
   return new StoreBackend({ namespace: MEMORY_NAMESPACE });
 }
 
-export function createBackend({ skills, parts, now }: AgentOptions): BackendFactory {
+export function createBackend({ skills, parts, now }: AgentOptions): (runtime: { state: unknown }) => CompositeBackend {
   const offered = parts.skills ? Object.entries(skills) : [];
   const bundled = Object.fromEntries(offered.map(([path, text]) => [path, textFile(text, 0)]));
   return ({ state }) =>

@@ -1,7 +1,15 @@
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import type { FsToolName } from 'deepagents';
 import type { AgentOptions } from './options.ts';
+import { createArxiv } from './papers/arxiv.ts';
+import { createWeb } from './papers/web.ts';
 import { CRITIC_PROMPT, GENERAL_PROMPT, READER_PROMPT } from './prompts.ts';
+import { bibliographyTool, citeTool } from './tools/cite.ts';
+import { extractFiguresTool } from './tools/extract-figures.ts';
+import { fetchPaperTool } from './tools/fetch-paper.ts';
+import { generateImageTool } from './tools/generate-image.ts';
+import { proposeOutlineTool } from './tools/propose-outline.ts';
+import { searchPapersTool } from './tools/search-papers.ts';
 
 /** What one agent is told and what it carries. A narrow role gets few tools, since each schema is paid for in every call. */
 export interface Role {
@@ -16,8 +24,18 @@ export interface Role {
 const ALL_FILE_TOOLS: FsToolName[] = ['ls', 'read_file', 'write_file', 'edit_file', 'delete', 'glob', 'grep'];
 
 export function castRoles(options: AgentOptions): { main: Pick<Role, 'tools' | 'fileTools'>; subagents: Role[] } {
-  const { parts, extraTools = [] } = options;
-  const main = { tools: extraTools, fileTools: ALL_FILE_TOOLS };
+  const { parts, services, images, now, extraTools = [] } = options;
+  const web = createWeb(options);
+  const arxiv = createArxiv(web, services);
+  const reading = [fetchPaperTool(arxiv, options), citeTool(), extractFiguresTool(arxiv, options.assets)];
+  const research = [searchPapersTool(web, arxiv, services), ...reading, proposeOutlineTool(now), bibliographyTool(now)];
+  const tools = [
+    ...(parts.research ? research : []),
+    ...(parts.images && images ? [generateImageTool(images, options)] : []),
+    ...extraTools,
+  ];
+
+  const main = { tools, fileTools: ALL_FILE_TOOLS };
   const general: Role = {
     ...main,
     name: 'general-purpose',
@@ -29,7 +47,7 @@ export function castRoles(options: AgentOptions): { main: Pick<Role, 'tools' | '
     name: 'reader',
     description: 'Reads one paper and writes checked notes to /notes/. Give it the id and the question.',
     prompt: READER_PROMPT,
-    tools: [],
+    tools: reading,
     fileTools: ['read_file', 'write_file', 'grep'],
     skills: false,
   };

@@ -15,8 +15,6 @@ function scanSkills(bundled: Record<string, string>, state: unknown): SkillEntry
 
 /** The stock middleware scans once in a session's life. Scanning at each turn's start offers a new skill from the next. */
 export function skillsMiddleware(backend: BackendFactory, bundled: Record<string, string>): AgentMiddleware {
-  return {
-    ...createSkillsMiddleware({ backend, sources: [SKILLS_DIR] }),
-    beforeAgent: (state: unknown) => ({ skillsMetadata: scanSkills(bundled, state) }),
-  };
+  const beforeAgent = (state: unknown) => ({ skillsMetadata: scanSkills(bundled, state) });
+  return Object.assign(createSkillsMiddleware({ backend, sources: [SKILLS_DIR] }), { beforeAgent });
 }

@@ -66,7 +66,7 @@ export interface AgentState {
 }
 
 export interface Compaction {
-  /** The summarizer's whole prompt is these instructions, then the archive's text. */
+  /** The summarizer's whole prompt: its instructions, then the archive's text. */
   given: string;
   summary: string;
   /** The file in `/conversation_history/` that holds the originals. */

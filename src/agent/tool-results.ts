@@ -72,9 +72,8 @@ export function toolResultsMiddleware(subagentNames: string[]) {
         if (isCommand(result)) {
           const update = result.update as Update | undefined;
           if (!update?.files) return result;
-          return new Command({
-            update: withSkillProblems(delegated ? onlyChanges(workspaceOf(request.state), update) : update),
-          });
+          const changed = delegated ? onlyChanges(workspaceOf(request.state), update) : update;
+          return new Command({ update: { ...withSkillProblems(changed) } });
         }
         // The Responses client would send a list of text blocks as escaped JSON.
         const textBlocks = Array.isArray(result.content) && result.content.every((block) => block.type === 'text');
