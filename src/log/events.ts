@@ -58,7 +58,7 @@ export interface EventBodies {
   'session.created': { source: SessionSource; scripted?: boolean; origin?: string; config?: SessionConfig };
   'session.configured': { config: SessionConfig; by: string };
 
-  'prompt.queued': { promptId: string; text: string; by: string };
+  'prompt.queued': { promptId: string; text: string; typed?: string; by: string };
   'prompt.withdrawn': { promptId: string; by: string };
   'turn.started': {
     /** What the model gets. */
@@ -77,7 +77,12 @@ export interface EventBodies {
   'turn.paused': { gateIds: string[] };
   /** A failed, cancelled or cut turn goes on; it will end again. */
   'turn.resumed': { by: string; connection?: Connection };
-  'turn.ended': { outcome: 'done' | 'failed' | 'cancelled' | 'cut'; failure?: Failure; checkpoint?: string };
+  'turn.ended': {
+    outcome: 'done' | 'failed' | 'cancelled' | 'cut';
+    failure?: Failure;
+    checkpoint?: string;
+    by?: string;
+  };
 
   /** The event's branch shares its parent's events before `forkSeq`, and becomes the current one. */
   'branch.created': { parent: string; forkSeq: number; checkpoint?: string; by: string };
@@ -135,13 +140,14 @@ export interface EventBodies {
   'memory.changed': { path: string; content: BlobRef | null; by?: string; found?: boolean };
   /** Every file of the bundled and plugin skills, whenever they differ from the last such event. */
   'skills.offered': { files: { path: string; content: BlobRef }[] };
-  /** `given` is the JSON list of messages that the summary replaces; `by` is absent when it was automatic. */
+  /** `given` is the whole text that the summarizer was sent; `by` is absent when it was automatic. */
   'context.compacted': {
     given: BlobRef;
     summary: BlobRef;
     replacedMessages: number;
     keptMessages: number;
     archivePath?: string;
+    connection?: Connection;
     checkpoint?: string;
     by?: string;
   };

@@ -20,8 +20,11 @@ export class Turn {
   readonly gates = new Map<string, GateState>();
   /** The latest start of each leaf, by task id. */
   readonly starts = new Map<string, LogEvent<'tool.started'>>();
-  /** Leaves that started and have not ended, by `leafKey`. */
+  /** Leaves that are running, by `leafKey`. */
   readonly openTools = new Map<string, LogEvent<'tool.started'>>();
+  /** Those, and the ones that were stopped before they had a result. */
+  private readonly unansweredTools = new Map<string, LogEvent<'tool.started'>>();
+  readonly openTasks = new Map<string, LogEvent<'graph.task'>>();
   readonly openExchanges = new Map<string, LogEvent<'http.request'>>();
   /** Facts that a resumed node would state again. */
   private readonly stated = new Set<string>();
@@ -44,6 +47,10 @@ export class Turn {
 
   has(fact: 'lane' | 'ruled' | 'start' | 'end' | 'update', id: string): boolean {
     return this.stated.has(`${fact} ${id}`);
+  }
+
+  unanswered(lane: string, toolCallId: string): LogEvent<'tool.started'> | undefined {
+    return this.unansweredTools.get(leafKey({ lane, toolCallId }));
   }
 
   apply(event: LogEvent): void {
@@ -76,6 +83,8 @@ export class Turn {
       case 'graph.task':
         if (event.error === undefined) this.stated.add(`${event.phase} ${event.taskId}`);
         else this.stated.delete(`start ${event.taskId}`);
+        if (event.phase === 'start') this.openTasks.set(event.taskId, event);
+        else this.openTasks.delete(event.taskId);
         break;
       case 'graph.update':
         this.stated.add(`update ${event.taskId}`);
@@ -86,9 +95,11 @@ export class Turn {
       case 'tool.started':
         this.starts.set(event.taskId ?? event.toolCallId, event);
         this.openTools.set(leafKey(event), event);
+        this.unansweredTools.set(leafKey(event), event);
         break;
       case 'tool.ended':
         this.openTools.delete(leafKey(event));
+        if (event.outcome !== 'cancelled') this.unansweredTools.delete(leafKey(event));
         break;
       case 'http.request':
         this.openExchanges.set(event.exchange, event);
@@ -103,3 +114,6 @@ export class Turn {
 export function leafKey(leaf: { lane?: string; toolCallId: string }): string {
   return `${leaf.lane ?? MAIN_LANE} ${leaf.toolCallId}`;
 }
+
+/** The tool that starts a subagent. */
+export const SUBAGENT_TOOL = 'task';

@@ -1,0 +1,126 @@
+/** Builds the agent from ordinary parts, with the recorder on the outside of each. */
+import type { StructuredToolInterface } from '@langchain/core/tools';
+import type { AgentMiddleware } from 'langchain';
+import { type AssembledAgent, assembleAgent } from '../../agent/assemble.ts';
+import { createModel } from '../../agent/model.ts';
+import type { Assets } from '../../agent/options.ts';
+import type { Connection, SessionConfig } from '../../log/config.ts';
+import type { Failure, Place } from '../../log/events.ts';
+import { messageOf } from '../../log/user-error.ts';
+import { currentTask } from '../../recorder/current-task.ts';
+import { Scribe } from '../../recorder/scribe.ts';
+import { TrafficRecorder } from '../../recorder/traffic-recorder.ts';
+import { SqliteMemoryStore } from '../../store/memory-store.ts';
+import type { PriceOverrides } from '../../xray/prices/overrides.ts';
+import type { Journal } from '../journal.ts';
+import type { Surroundings } from '../surroundings.ts';
+import { explainFailure } from './failure.ts';
+import { stoppedBy, wholeRepliesOnly } from './model-fetch.ts';
+import { SessionCheckpointer } from './threads.ts';
+
+export interface Job {
+  journal: Journal;
+  surroundings: Surroundings;
+  connection: Connection;
+  apiKey: string | undefined;
+  prices: PriceOverrides;
+  signal: AbortSignal;
+}
+
+export interface Fittings {
+  config: SessionConfig;
+  skills: Record<string, string>;
+  now: () => number;
+  extraTools?: StructuredToolInterface[];
+  guards?: (agentName: string) => AgentMiddleware[];
+}
+
+/** Owns what one stretch of work has open. After `dispose`, nothing of it reaches the network or the log. */
+export class Rigging {
+  readonly scribe: Scribe;
+  readonly signal: AbortSignal;
+  private readonly job: Job;
+  private readonly traffic: TrafficRecorder;
+  private readonly stopper = new AbortController();
+  private departure?: Failure;
+
+  constructor(job: Job, place: Place) {
+    this.job = job;
+    this.scribe = new Scribe(job.journal, place, job.journal.now);
+    this.traffic = new TrafficRecorder(this.scribe, job.surroundings.isReplay);
+    this.signal = AbortSignal.any([job.signal, this.stopper.signal]);
+  }
+
+  assemble({ config, ...fittings }: Fittings): AssembledAgent {
+    const { journal, surroundings, connection, apiKey } = this.job;
+    const { api, baseUrl, model, offers } = connection;
+    const network = surroundings.network((failure) => {
+      this.departure ??= failure;
+      // Not at once, so that the request is logged as failed rather than as abandoned.
+      setImmediate(() => this.stopper.abort());
+    });
+    const recorded = (sender: 'model' | 'tool') => stoppedBy(this.signal, this.traffic.tee(network, sender));
+    return assembleAgent({
+      ...fittings,
+      model: createModel({ api, baseUrl, model, apiKey, fetch: wholeRepliesOnly(recorded('model')) }),
+      checkpointer: new SessionCheckpointer(journal.store, journal.sessionId),
+      store: new SqliteMemoryStore(journal.store, {
+        scope: surroundings.memoryScope,
+        onChange: (path, content) => this.noteMemory(path, content),
+      }),
+      instructions: config.instructions,
+      parts: config.parts,
+      compactAtTokens: config.compactAtTokens,
+      fetch: recorded('tool'),
+      assets: this.assets(),
+      services: { ...config.services, ...(surroundings.isReplay && { pacing: false }) },
+      images: offers.includes('images') ? { baseUrl, apiKey, model: config.imageModel } : undefined,
+    });
+  }
+
+  /** Set once a replay has left its recording, even if the agent went on as though nothing had happened. */
+  get departed(): Failure | undefined {
+    return this.departure;
+  }
+
+  explain(error: unknown): Failure {
+    if (this.departure) return this.departure;
+    const { apiKey, connection } = this.job;
+    // A server may quote the key that it refused.
+    const withoutKey = (text: string) => (apiKey ? text.replaceAll(apiKey, '[key]') : text);
+    return explainFailure(error, connection, withoutKey);
+  }
+
+  dispose(): void {
+    this.stopper.abort();
+    this.traffic.close();
+    this.scribe.close();
+  }
+
+  private noteMemory(path: string, content: string | null): void {
+    const { scribe } = this;
+    scribe.note('A change to memory', () => [
+      { kind: 'memory.changed', path, content: content === null ? null : scribe.putText(content) },
+    ]);
+  }
+
+  /** The log is where binaries are kept, so a failure here is the tool's and no mere gap. */
+  private assets(): Assets {
+    const { journal } = this.job;
+    return {
+      put: (path, bytes, mimeType) => {
+        this.signal.throwIfAborted();
+        const place = { ...this.scribe.place, lane: currentTask().lane };
+        try {
+          journal.write(() => [{ kind: 'asset.stored', ...place, path, mimeType, content: journal.putBlob(bytes) }]);
+        } catch (error) {
+          throw new Error(`${path} could not be stored: ${messageOf(error)}`, { cause: error });
+        }
+      },
+      get(path) {
+        const asset = journal.state.assets.get(path);
+        return asset && journal.store.blobs.get(asset.content.hash);
+      },
+    };
+  }
+}

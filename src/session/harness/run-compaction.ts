@@ -1,0 +1,34 @@
+import { compactNow } from '../../agent/assemble.ts';
+import { MAIN_LANE } from '../../log/events.ts';
+import { UserError } from '../../log/user-error.ts';
+import { compactedEvent, updateEvent } from '../../recorder/graph-recorder.ts';
+import type { Entry } from '../journal.ts';
+import { type Job, Rigging } from './rigging.ts';
+import { copyHead, threadConfig } from './threads.ts';
+
+/** Compacts a copy of the branch's state. The entries that it returns make that copy the branch's own. */
+export async function runCompaction(job: Job, by: string): Promise<() => Entry[]> {
+  const { journal, surroundings, connection } = job;
+  const { branches, config, lastTurn } = journal.state;
+  const rigging = new Rigging(job, { branch: branches.current });
+  const now = surroundings.clock(lastTurn);
+  try {
+    const assembled = rigging.assemble({ config, skills: {}, now });
+    const opened = await copyHead(journal, assembled.agent.graph, now());
+    const compaction = await compactNow(assembled, { ...threadConfig(opened.thread), signal: rigging.signal }).catch(
+      (error: unknown) => {
+        const reason = job.signal.aborted ? 'It was stopped.' : rigging.explain(error).message;
+        throw new UserError('unavailable', `Nothing was compacted. ${reason}`);
+      },
+    );
+    if (!compaction) throw new UserError('invalid', 'There is nothing to compact yet.');
+    const checkpoint: string | undefined = compaction.config.configurable?.checkpoint_id;
+    return () => [
+      { kind: 'thread.opened', ...opened },
+      { ...updateEvent(rigging.scribe, 'compact', compaction.update), lane: MAIN_LANE },
+      { ...compactedEvent(rigging.scribe, compaction), lane: MAIN_LANE, checkpoint, connection, by },
+    ];
+  } finally {
+    rigging.dispose();
+  }
+}

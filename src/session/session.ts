@@ -1,0 +1,44 @@
+import type { Kernel } from '../kernel/kernel.ts';
+import { UserError } from '../log/user-error.ts';
+import type { SessionActions } from '../protocol/actions.ts';
+import { Driver } from './driver.ts';
+import { fileActions } from './file-actions.ts';
+import { Journal, type JournalOptions } from './journal.ts';
+import { Player } from './player.ts';
+import { liveSurroundings } from './surroundings.ts';
+import { turnActions } from './turn-actions.ts';
+
+export interface SessionOptions extends JournalOptions {
+  kernel: Kernel;
+  fetch: typeof fetch;
+}
+
+export interface Session {
+  actions: SessionActions;
+  /** Whether work is running. A turn that only waits at a gate is not. */
+  readonly busy: boolean;
+  /** Resolves once nothing runs: every turn that was due has ended or waits at a gate. */
+  idle(): Promise<void>;
+  /** Stops the work, leaving a running turn cut and resumable. A gate that waits keeps waiting. */
+  dispose(): Promise<void>;
+}
+
+/** The caller holds the session's lease. LangChain is not loaded until there is work for it. */
+export function openSession(options: SessionOptions): Session {
+  const journal = new Journal(options);
+  if (!journal.state.isRunnable)
+    throw new UserError('invalid', 'This session is a record of another program, and cannot run.');
+  const player = journal.state.created?.source === 'replay' ? new Player(journal) : undefined;
+  const surroundings = player?.surroundings ?? liveSurroundings(options.kernel, options.fetch, journal.now);
+  const driver = new Driver(journal, options.kernel, surroundings, player);
+  driver.markCut();
+  driver.advance();
+  return {
+    actions: { ...turnActions(driver), ...fileActions(driver) },
+    get busy() {
+      return driver.busy;
+    },
+    idle: () => driver.idle(),
+    dispose: () => driver.dispose(),
+  };
+}

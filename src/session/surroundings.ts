@@ -1,0 +1,41 @@
+import type { Kernel } from '../kernel/kernel.ts';
+import type { Connection, Rule, SessionConfig } from '../log/config.ts';
+import type { Failure } from '../log/events.ts';
+import { UserError } from '../log/user-error.ts';
+import { KERNEL_SCOPE } from '../store/store.ts';
+import type { Turn } from './turn.ts';
+
+/** All that the harness takes from outside its session: from the kernel and the network, or from a recording. */
+export interface Surroundings {
+  isReplay: boolean;
+  memoryScope: string;
+  /** The connection that a turn starting now would use. */
+  connection(config: SessionConfig): Connection | undefined;
+  /** Throws a `UserError` where the connection cannot be used. */
+  keyFor(connection: Connection): Promise<string | undefined>;
+  /** `depart` ends the work at once, since SDKs retry a failed request and tools swallow one. */
+  network(depart: (failure: Failure) => void): typeof fetch;
+  /** Called as a turn takes its state. Returns the files of the skills on offer. */
+  prepare(turn: Turn): Record<string, string>;
+  clock(turn: Turn | undefined): () => number;
+  /** Overrides the policy for one call. */
+  ruleFor?(turn: Turn, toolCallId: string): Rule | undefined;
+}
+
+export function liveSurroundings(kernel: Kernel, network: typeof fetch, now: () => number): Surroundings {
+  return {
+    isReplay: false,
+    memoryScope: KERNEL_SCOPE,
+    connection({ connectionId, model }) {
+      const connection = kernel.connection(connectionId);
+      return connection && { ...connection, model: model ?? connection.model };
+    },
+    keyFor(connection) {
+      if (connection.offers.includes('completions')) return kernel.keyFor(connection);
+      throw new UserError('unavailable', `${connection.name} does not offer completions. Choose another connection.`);
+    },
+    network: () => network,
+    prepare: () => kernel.skills(),
+    clock: () => now,
+  };
+}
