@@ -35,7 +35,7 @@ function quoteColons(lines: string[]): string[] {
 }
 
 function readFrontMatter(text: string): Record<string, unknown> | string {
-  const [first, ...lines] = text.replace(/^\uFEFF/, '').split(/\r\n?|\n/);
+  const [first, ...lines] = text.trimStart().split(/\r\n?|\n/);
   if (first?.trimEnd() !== '---') return 'It does not start with a line of ---, which opens the front matter.';
   const end = lines.findIndex((line) => line.trimEnd() === '---');
   if (end < 0) return 'Its front matter is never closed by a second line of ---.';

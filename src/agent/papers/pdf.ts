@@ -25,9 +25,25 @@ interface Paragraph extends Box {
 }
 
 /** The worker's module registers itself globally, so pdf.js runs it in this thread and looks for no file beside the bundle. */
-async function loadPdfJs() {
+async function importPdfJs() {
   await import('pdfjs-dist/legacy/build/pdf.worker.mjs');
-  return import('pdfjs-dist/legacy/build/pdf.mjs');
+  // As it loads, it warns on the user's terminal that it has no native canvas. Nothing here draws.
+  const { warn } = console;
+  console.warn = (...words: unknown[]) => {
+    if (!/^Warning: Cannot (load|polyfill)/.test(String(words[0]))) warn(...words);
+  };
+  try {
+    return await import('pdfjs-dist/legacy/build/pdf.mjs');
+  } finally {
+    console.warn = warn;
+  }
+}
+
+let pdfJs: ReturnType<typeof importPdfJs> | undefined;
+
+function loadPdfJs() {
+  pdfJs ??= importPdfJs();
+  return pdfJs;
 }
 
 async function mapPages<Result>(
