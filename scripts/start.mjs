@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { cacheDir, findOnPath } from './lib/locations.mjs';
 import { handOver } from './lib/processes.mjs';
 import { root, stageExtension } from './lib/project.mjs';
@@ -33,10 +33,25 @@ function ensureConfig(profile) {
   return { path, password: JSON.parse(readFileSync(path, 'utf8')).password };
 }
 
+/** A new profile opens without the editor's own tour and chat, which would be taken for ours. */
+function ensureSettings(dataDir) {
+  const path = join(dataDir, 'User', 'settings.json');
+  if (existsSync(path)) return;
+  const settings = {
+    'workbench.startupEditor': 'none',
+    'workbench.secondarySideBar.defaultVisibility': 'hidden',
+    'window.autoDetectColorScheme': true,
+    'chat.disableAIFeatures': true,
+  };
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, JSON.stringify(settings, null, 2));
+}
+
 async function serveEditor([command, ...entry], folders) {
   const profile = join(cacheDir(), 'profile');
   mkdirSync(profile, { recursive: true, mode: 0o700 });
   stageExtension(join(profile, 'extensions'));
+  ensureSettings(join(profile, 'data'));
   const config = ensureConfig(profile);
   const address = `127.0.0.1:${await freePort(USUAL_PORT)}`;
   const hasScreen = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
