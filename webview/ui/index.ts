@@ -10,8 +10,15 @@ export {
   TextField,
   type Tone,
 } from './controls.tsx';
-export * from './format.ts';
+export * from '../../src/protocol/format.ts';
 export { Icon } from './icon.tsx';
 export { JsonView } from './json-view.tsx';
 export { Markdown } from './markdown.tsx';
 export { Busy, Empty, ErrorBoundary, Failed, Loaded, Note } from './states.tsx';
+export { ACROSS, stepTo } from './keys.ts';
+export { KINDS } from './kinds.ts';
+export { type Column, Table } from './table.tsx';
+export { Tabs } from './tabs.tsx';
+export { Facts, Stats, TextBlock } from './text-block.tsx';
+export { useSize } from './use-size.ts';
+export { Cell, type RowLook, VirtualList } from './virtual-list.tsx';

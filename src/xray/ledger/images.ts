@@ -1,10 +1,12 @@
 /** Image generation is no model call to the dialects, but it is on the bill. */
 import { z } from 'zod';
 import type { Usage } from '../../dialects/call.ts';
+import { parseJson } from '../../dialects/json.ts';
 import type { ExchangeRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { findListing, findOverride } from '../prices/price-table.ts';
 import { priceCall } from '../prices/prices.ts';
-import { parseJson, requestText, responseText } from '../timeline/bodies.ts';
+import { requestText, responseText } from '../timeline/bodies.ts';
 
 export interface Bill {
   model: string;
@@ -15,25 +17,46 @@ export interface Bill {
 const IMAGE_PATH = /^[^?#]*\/images\/(generations|edits)\/?([?#]|$)/;
 const tokens = z.number().nonnegative();
 const namesModel = z.object({ model: z.string() });
-const reportsUsage = z.object({ usage: z.object({ input_tokens: tokens, output_tokens: tokens }) });
+const details = z.object({ image_tokens: tokens.optional() }).nullish();
+const reportsUsage = z.object({
+  usage: z.object({
+    input_tokens: tokens,
+    output_tokens: tokens,
+    input_tokens_details: details,
+    output_tokens_details: details,
+  }),
+});
 
 export function isImageRequest({ request }: ExchangeRecord): boolean {
   return request.method === 'POST' && IMAGE_PATH.test(request.url);
 }
 
 export function imageBill(index: SessionIndex, exchange: ExchangeRecord): Bill {
+  const { url } = exchange.request;
   const sent = requestText(index, exchange);
   // An edit is sent as a multipart form.
   const model = namesModel.safeParse(parseJson(sent)).data?.model ?? /name="model"\r?\n\r?\n(.+)/.exec(sent)?.[1] ?? '';
-  const usage = exchange.end ? readUsage(responseText(exchange)) : null;
-  const price = priceCall({ url: exchange.request.url, model, usage, at: exchange.at }, index.prices);
-  return { model, usage, usd: price?.usd ?? null };
+  const reported = exchange.end && readUsage(responseText(exchange));
+  if (!reported) return { model, usage: null, usd: null };
+
+  const { input_tokens: input, output_tokens: output } = reported;
+  const usage = { input, cacheRead: 0, cacheWrite: 0, output, reasoning: 0 };
+  const price = priceCall({ url, model, usage, at: exchange.at }, index.prices);
+  if (!price) return { model, usage, usd: null };
+
+  // The table prices image tokens apart from text. A user's own price covers both.
+  const listed = findOverride(model, index.prices) ? undefined : findListing(model, url, exchange.at)?.model_price;
+  const surcharge = (usdPerMillion: unknown, textRate: number, imageTokens = 0) =>
+    typeof usdPerMillion === 'number' ? (usdPerMillion / 1e6 - textRate) * imageTokens : 0;
+  const usd =
+    price.usd +
+    surcharge(listed?.input_image_mtok, price.rates.input, reported.input_tokens_details?.image_tokens) +
+    surcharge(listed?.output_image_mtok, price.rates.output, reported.output_tokens_details?.image_tokens ?? output);
+  return { model, usage, usd };
 }
 
 /** A streamed generation reports its usage in the last event. */
-function readUsage(body: string): Usage | null {
+function readUsage(body: string) {
   const last = body.slice(body.lastIndexOf('\ndata:') + 1).replace(/^data:/, '');
-  const usage = reportsUsage.safeParse(parseJson(last)).data?.usage;
-  if (!usage) return null;
-  return { input: usage.input_tokens, cacheRead: 0, cacheWrite: 0, output: usage.output_tokens, reasoning: 0 };
+  return reportsUsage.safeParse(parseJson(last)).data?.usage;
 }

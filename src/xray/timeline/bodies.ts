@@ -20,11 +20,3 @@ export function responseText({ chunks, headers }: ExchangeRecord): string {
 function decode(bytes: Uint8Array, headers: HeaderList | undefined): string {
   return new TextDecoder().decode(decodeBody(bytes, encodingOf(headers)));
 }
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,0 +1,98 @@
+import type { CallView, ChangesView, RowChange } from '../../../src/xray/context/views.ts';
+import { client, runCommand, useQuery } from '../../bridge/index.ts';
+import { Badge, type Column, Empty, formatCount, Loaded, Note, Table } from '../../ui/index.ts';
+import { EditorButton } from '../../xray/editor-button.tsx';
+import { BANDS } from './bands.ts';
+import { Difference } from './cache-miss.tsx';
+
+const TONES = { added: 'good', dropped: 'error', altered: 'warning' } as const;
+
+const growthOf = (row: RowChange) => row.tokensAfter - row.tokensBefore;
+
+const COLUMNS: Column<RowChange>[] = [
+  {
+    title: 'Change',
+    cell: ({ change }) => <Badge tone={TONES[change]}>{change}</Badge>,
+    sortBy: ({ change }) => change,
+  },
+  {
+    title: 'Row',
+    cell: ({ band, label, preview, difference }) => (
+      <>
+        <div class="change-name" data-kind={BANDS[band].kind}>
+          <span class="swatch" />
+          <span class="context-label clip">{label}</span>
+          <span class="clip muted">{preview}</span>
+        </div>
+        {difference && <Difference difference={difference} />}
+      </>
+    ),
+  },
+  {
+    title: 'Tokens',
+    numeric: true,
+    sortBy: growthOf,
+    cell: (row) => `${growthOf(row) < 0 ? '−' : '+'}${formatCount(Math.abs(growthOf(row)))}`,
+  },
+];
+
+const SETTINGS: Column<ChangesView['settings'][number]>[] = [
+  { title: 'Setting', cell: ({ name }) => name },
+  { title: 'Before', cell: ({ before }) => <code>{before || '(absent)'}</code> },
+  { title: 'After', cell: ({ after }) => <code>{after || '(absent)'}</code> },
+];
+
+export function Changes({ sessionId, call }: { sessionId: string; call: CallView }) {
+  const query = useQuery('context.changes', { sessionId, seq: call.seq });
+
+  async function openDiff(): Promise<void> {
+    const { text, previous, number } = await client.query('context.changes', {
+      sessionId,
+      seq: call.seq,
+      withText: true,
+    });
+    await runCommand('agentXray.openDiff', { title: `Call ${previous?.number} ↔ call ${number}`, ...text });
+  }
+
+  return (
+    <Loaded query={query}>
+      {({ previous, changes, counts, reordered, settings }) => {
+        if (!previous) {
+          return (
+            <Empty icon="diff" title="Nothing to compare with">
+              This is the first call of its conversation, so all of it is new.
+            </Empty>
+          );
+        }
+        const unlisted = counts.added + counts.dropped + counts.altered - changes.length;
+        const tally = (['added', 'dropped', 'altered', 'kept'] as const).filter((name) => counts[name] > 0);
+        return (
+          <div class="changes" role="group" aria-label="What changed" tabIndex={0}>
+            <div class="changes-summary">
+              <span>
+                Since call {previous.number}: {tally.map((name) => `${formatCount(counts[name])} ${name}`).join(', ')}
+              </span>
+              <span class="spacer" />
+              <EditorButton icon="diff" label="Open the diff" open={openDiff} />
+            </div>
+            {reordered && <Note tone="warning">Rows that both calls carry are in another order.</Note>}
+            {settings.length > 0 && (
+              <Table label="Changed settings" columns={SETTINGS} rows={settings} keyOf={({ name }) => name} />
+            )}
+            {changes.length > 0 && (
+              <div class="changed-rows">
+                <Table
+                  label="Changed rows"
+                  columns={COLUMNS}
+                  rows={changes}
+                  keyOf={({ change, key }) => change + key}
+                />
+              </div>
+            )}
+            {unlisted > 0 && <Note>The diff has the other {formatCount(unlisted)}.</Note>}
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}

@@ -1,0 +1,155 @@
+import './context.css';
+import { useEffect, useState } from 'preact/hooks';
+import type { CallView } from '../../../src/xray/context/views.ts';
+import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import {
+  Badge,
+  Empty,
+  Facts,
+  formatCount,
+  formatShare,
+  formatTokens,
+  formatUsd,
+  Loaded,
+  Note,
+  Tabs,
+} from '../../ui/index.ts';
+import { EditorButton } from '../../xray/editor-button.tsx';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { CacheMiss } from './cache-miss.tsx';
+import { Changes } from './changes.tsx';
+import { Chart } from './chart.tsx';
+import { Rows, WHOLE_TEXT_CHARS } from './rows.tsx';
+
+export const contextTab: PanelTab = { id: 'context', title: 'Context', icon: 'layers', order: 10, component: Context };
+
+const MOST_BARS = 500;
+const FIRST_ROWS = 300;
+
+const VIEWS = [
+  { id: 'rows', title: 'What was sent' },
+  { id: 'changes', title: 'What changed' },
+];
+
+function Context({ sessionId }: PanelProps) {
+  const { selection } = useFocus();
+  const [rowLimit, setRowLimit] = useState(FIRST_ROWS);
+  const [view, setView] = useViewState('context.view', 'rows');
+  const query = useQuery('context.call', { sessionId, seq: selection?.seq, rowLimit });
+  // Before the first call there is nothing to take apart, so the first one stands in.
+  const isTooEarly = query.value === null && selection !== null;
+  const firstSeq = useQuery('context.chart', isTooEarly ? { sessionId, offset: 0, limit: 1 } : null).value?.bars[0]
+    ?.seq;
+  const first = useQuery('context.call', firstSeq === undefined ? null : { sessionId, seq: firstSeq, rowLimit });
+  const call = query.value ?? first.value;
+  const lanes = useQuery('timeline.lanes', { sessionId }).value;
+  const laneLabel = ({ lane, laneName }: { lane: string; laneName: string }) =>
+    lanes?.find(({ id }) => id === lane)?.label ?? laneName;
+
+  return (
+    <Loaded query={query}>
+      {() =>
+        call ? (
+          <div class="context">
+            <Pager sessionId={sessionId} call={call} laneLabel={laneLabel} />
+            <Heading call={call} lane={call.lane === 'main' ? undefined : laneLabel(call)} />
+            <div class="toolbar context-toolbar">
+              <Tabs compact label="View of the request" tabs={VIEWS} current={view} onChange={setView} />
+              <span class="spacer" />
+              <EditorButton icon="json" label="Raw request" open={() => openRaw(sessionId, call)} />
+            </div>
+            {view === 'changes' ? (
+              <Changes sessionId={sessionId} call={call} />
+            ) : (
+              <Rows sessionId={sessionId} call={call} onMore={() => setRowLimit(Math.min(100_000, rowLimit * 4))} />
+            )}
+          </div>
+        ) : (
+          <Empty icon="layers" title="No request to take apart">
+            No model call has been seen in this session. Calls to OpenAI Responses, Chat Completions, Anthropic Messages
+            and Gemini are shown here; any other request is only listed under Events.
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}
+
+async function openRaw(sessionId: string, { seq, number }: CallView): Promise<void> {
+  const { text } = await client.query('context.raw', { sessionId, seq, limit: WHOLE_TEXT_CHARS });
+  await runCommand('agentXray.openText', { title: `Call ${number}: request`, text, language: 'json' });
+}
+
+/** A session of more calls than there are bars is charted around the call that is shown. */
+function Pager(props: {
+  sessionId: string;
+  call: CallView;
+  laneLabel: (bar: { lane: string; laneName: string }) => string;
+}) {
+  const { sessionId, call, laneLabel } = props;
+  const { selection } = useFocus();
+  const [around, setAround] = useState(selection?.seq);
+  const query = useQuery('context.chart', { sessionId, limit: MOST_BARS, around: selection ? around : undefined });
+  const chart = query.value;
+  useEffect(() => {
+    const isInside = chart?.bars.slice(1, -1).some((bar) => bar.seq === call.seq);
+    if (chart && chart.total > MOST_BARS && !isInside) setAround(call.seq);
+  }, [chart, call.seq]);
+
+  // The selection moves at once, and the call follows it.
+  const currentSeq = chart?.bars.find((bar) => bar.seq === selection?.seq)?.seq ?? call.seq;
+  return (
+    <div class="context-chart">
+      <Loaded query={query}>
+        {(value) => (
+          <Chart
+            chart={value}
+            currentSeq={currentSeq}
+            laneLabel={laneLabel}
+            onPick={(seq) => setFocus({ selection: { seq } })}
+          />
+        )}
+      </Loaded>
+    </div>
+  );
+}
+
+function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
+  const { usage, estimate, window, state } = call;
+  const error = usage?.input ? (100 * (estimate - usage.input)) / usage.input : undefined;
+  const offBy =
+    error === undefined || estimate === usage?.input ? '' : ` (${error > 0 ? '+' : '−'}${Math.abs(error).toFixed(1)}%)`;
+  const facts: [string, string][] = [
+    ['Billed', usage ? formatCount(usage.input) : state === 'running' ? 'not yet' : 'not reported'],
+    ['Estimate', formatCount(estimate) + offBy],
+  ];
+  if (usage)
+    facts.push(
+      ['Cached', `${formatCount(call.cached)} (${formatShare(call.cached / call.tokens)})`],
+      ['Cost', formatUsd(call.usd)],
+    );
+  if (window) facts.push(['Window', `${formatShare(call.tokens / window)} of ${formatTokens(window)}`]);
+  return (
+    <div class="context-heading">
+      <div class="context-title">
+        <h2>Call {call.number}</h2>
+        {lane && (
+          <span class="kind-text" data-kind={call.laneDepth > 0 ? 'subagent' : 'session'}>
+            {lane}
+          </span>
+        )}
+        <span class="muted clip">{call.model}</span>
+        {state === 'running' && <Badge>running</Badge>}
+        {call.estimated && (
+          <Badge title="The provider has reported no usage, so the rows hold our own count.">rows are estimates</Badge>
+        )}
+      </div>
+      <Facts facts={facts} />
+      {state === 'failed' && (call.error || !usage) && (
+        <Note tone="error">{call.error ?? 'The call ended without a whole answer.'}</Note>
+      )}
+      {call.problems.length > 0 && <Note tone="warning">{call.problems.join(' ')}</Note>}
+      {call.cacheBreak && <CacheMiss miss={call.cacheBreak} seq={call.seq} />}
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import type { EventRow } from '../../../src/xray/timeline/views.ts';
+import { Badge, Cell, formatOffset, Icon, KINDS, type RowLook } from '../../ui/index.ts';
+import { explainFigure, formatFigure } from './figure.ts';
+
+/** More subagents than this at once share the last rail; their labels still tell them apart. */
+const LAST_RAIL = 6;
+
+export function eventLook(row: EventRow): RowLook {
+  const { kind, offsetMs, mark, laneLabel, otherBranch } = row;
+  const cells = (
+    <>
+      {offsetMs !== undefined && <Cell class="event-time number muted">{formatOffset(offsetMs)}</Cell>}
+      <Cell class="list-main">
+        <Rails row={row} />
+        <span class="event-label clip kind-text">{row.label}</span>
+        {otherBranch && <OtherBranch branch={otherBranch} />}
+        {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
+        <span class="event-text clip" title={row.text}>
+          {row.text}
+        </span>
+        {laneLabel && !row.edge && <span class="event-lane clip muted">{laneLabel}</span>}
+      </Cell>
+      <Cell class="event-figure number muted" title={explainFigure(row.figure)}>
+        {formatFigure(row.figure)}
+      </Cell>
+    </>
+  );
+  return {
+    cells,
+    attributes: { 'data-kind': kind, 'data-lane': laneLabel, 'data-rail': row.rail, 'data-aside': otherBranch },
+  };
+}
+
+export function OtherBranch({ branch }: { branch: string }) {
+  return (
+    <Badge icon="git-branch" title="This is on a branch that the session has left.">
+      {branch}
+    </Badge>
+  );
+}
+
+/** The row's icon sits on its own lane's rail, and the rails of other running subagents pass by. */
+function Rails({ row }: { row: EventRow }) {
+  const own = Math.min(row.rail, LAST_RAIL);
+  const busy = new Set(row.rails.map((rail) => Math.min(rail, LAST_RAIL)));
+  return (
+    <span class="rails">
+      {Array.from({ length: Math.max(0, ...busy) + 1 }, (_, rail) => (
+        <span
+          key={rail}
+          class="rail"
+          data-line={busy.has(rail) ? (rail === own ? (row.edge ?? 'own') : 'passing') : undefined}
+        >
+          {rail === own &&
+            (row.running ? (
+              <Icon name="loading" label="Running" spin />
+            ) : (
+              <Icon name={row.icon ?? KINDS[row.kind].icon} />
+            ))}
+        </span>
+      ))}
+    </span>
+  );
+}

@@ -1,0 +1,99 @@
+import './events.css';
+import { useEffect, useState } from 'preact/hooks';
+import type { EventRow } from '../../../src/xray/timeline/views.ts';
+import { useViewState } from '../../bridge/index.ts';
+import {
+  Button,
+  Busy,
+  Empty,
+  ErrorBoundary,
+  formatCount,
+  LinkButton,
+  Loaded,
+  Note,
+  VirtualList,
+} from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { usePagedRows } from '../../xray/use-paged-rows.ts';
+import { EventDetail } from './event-detail.tsx';
+import { eventLook } from './event-row.tsx';
+import { EVERY_KIND, type Filter, Filters, NO_FILTER } from './filters.tsx';
+
+export const eventsTab: PanelTab = { id: 'events', title: 'Events', icon: 'list-flat', order: 0, component: Events };
+
+function Events({ sessionId, live }: PanelProps) {
+  const [saved, save] = useViewState('events.filter', { sessionId, filter: NO_FILTER });
+  const filter = saved.sessionId === sessionId ? saved.filter : NO_FILTER;
+  const { query, rowAt, list } = usePagedRows('timeline.rows', { sessionId, ...filter });
+  const [opened, setOpened] = useState<{ index: number; row: EventRow }>();
+  const page = query.value;
+
+  useEffect(() => {
+    if (page?.searching) query.retry();
+  }, [page]);
+
+  function setFilter(next: Filter): void {
+    setOpened(undefined);
+    save({ sessionId, filter: next });
+  }
+
+  function toggle(index: number): void {
+    const row = rowAt(index);
+    setOpened(row && row.id !== opened?.row.id ? { index, row } : undefined);
+  }
+
+  // Behind a filter, a running row can start to match and move those after it.
+  const movedTo = page?.rows.findIndex(({ id }) => id === opened?.row.id) ?? -1;
+  const open = opened && {
+    index: page && movedTo >= 0 ? page.offset + movedTo : opened.index,
+    content: (
+      <ErrorBoundary key={opened.row.id}>
+        <EventDetail sessionId={sessionId} row={opened.row} onLane={(lane) => setFilter({ ...NO_FILTER, lane })} />
+      </ErrorBoundary>
+    ),
+  };
+
+  function renderRow(index: number) {
+    const row = rowAt(index);
+    return row && eventLook(row);
+  }
+
+  const tally = page ? `${formatCount(page.total)}${page.searching ? ' so far…' : ''}` : '';
+  return (
+    <>
+      <Filters sessionId={sessionId} filter={filter} onChange={setFilter} tally={tally} />
+      <Loaded query={query}>
+        {({ total, searching }) => {
+          if (total > 0)
+            return (
+              <VirtualList label="Events" class="events" {...list} {...{ live, open, renderRow }} onActivate={toggle} />
+            );
+          return searching ? <Busy label="Searching…" /> : <NoMatch onClear={() => setFilter(NO_FILTER)} />;
+        }}
+      </Loaded>
+      {page?.hiddenKind && page.total > 0 && (
+        <div class="events-hidden">
+          <Note>
+            The filter hides the selected event.{' '}
+            <LinkButton onClick={() => setFilter({ text: '', kinds: page.hiddenKind === 'graph' ? EVERY_KIND : [] })}>
+              Show it
+            </LinkButton>
+          </Note>
+        </div>
+      )}
+    </>
+  );
+}
+
+function NoMatch({ onClear }: { onClear: () => void }) {
+  const clear = (
+    <Button appearance="secondary" onClick={onClear}>
+      Clear the filter
+    </Button>
+  );
+  return (
+    <Empty icon="filter" title="No event matches" actions={clear}>
+      The filter looks through prompts, answers, tool arguments and results.
+    </Empty>
+  );
+}

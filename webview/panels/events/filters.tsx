@@ -1,0 +1,92 @@
+import { useState } from 'preact/hooks';
+import type { RowKind } from '../../../src/xray/timeline/views.ts';
+import { useQuery } from '../../bridge/index.ts';
+import { formatCount, Icon, IconButton, KINDS, LinkButton, TextField } from '../../ui/index.ts';
+
+export interface Filter {
+  kinds: RowKind[];
+  text: string;
+  lane?: string;
+}
+
+export const NO_FILTER: Filter = { kinds: [], text: '' };
+export const EVERY_KIND = Object.keys(KINDS) as RowKind[];
+
+interface FiltersProps {
+  sessionId: string;
+  filter: Filter;
+  onChange: (filter: Filter) => void;
+}
+
+export function Filters(props: FiltersProps & { tally: string }) {
+  const { filter, onChange, tally } = props;
+  const isNarrowed = filter.kinds.length > 0 || filter.lane !== undefined;
+  const [isOpen, setOpen] = useState(isNarrowed);
+  return (
+    <>
+      <div class="toolbar events-toolbar">
+        <h2 class="caption">Events</h2>
+        <span class="muted events-tally">{tally}</span>
+        <span class="spacer" />
+        <TextField
+          label="Filter events"
+          placeholder="Filter"
+          value={filter.text}
+          onInput={(text) => onChange({ ...filter, text: text.slice(0, 1000) })}
+          onKeyDown={(event) => event.key === 'Escape' && onChange({ ...filter, text: '' })}
+        />
+        <IconButton
+          icon={isNarrowed ? 'filter-filled' : 'filter'}
+          label="Kinds"
+          pressed={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        />
+      </div>
+      {(isOpen || filter.lane !== undefined) && <Chips {...props} />}
+    </>
+  );
+}
+
+function Chips({ sessionId, filter, onChange }: FiltersProps) {
+  const counts = useQuery('timeline.kinds', { sessionId }).value ?? [];
+  const lanes = useQuery('timeline.lanes', filter.lane === undefined ? null : { sessionId }).value;
+  const toggle = (kind: RowKind) => {
+    const kinds = filter.kinds.includes(kind) ? filter.kinds.filter((each) => each !== kind) : [...filter.kinds, kind];
+    onChange({ ...filter, kinds });
+  };
+  return (
+    <div class="chips" role="group" aria-label="Kinds of event">
+      {lanes && (
+        <button
+          type="button"
+          class="chip"
+          data-kind="subagent"
+          aria-pressed
+          onClick={() => onChange({ ...filter, lane: undefined })}
+        >
+          Only {lanes.find(({ id }) => id === filter.lane)?.label} <Icon name="close" />
+        </button>
+      )}
+      {counts.map(({ kind, count }) => (
+        <button
+          key={kind}
+          type="button"
+          class="chip"
+          data-kind={kind}
+          aria-pressed={filter.kinds.includes(kind)}
+          onClick={() => toggle(kind)}
+        >
+          <Icon name={KINDS[kind].icon} />
+          {KINDS[kind].title} <span class="muted">{formatCount(count)}</span>
+        </button>
+      ))}
+      {filter.kinds.length > 0 ? (
+        <LinkButton onClick={() => onChange({ ...filter, kinds: [] })}>Reset</LinkButton>
+      ) : (
+        counts.some(({ kind }) => kind === 'graph') && (
+          <LinkButton onClick={() => onChange({ ...filter, kinds: EVERY_KIND })}>Show graph steps too</LinkButton>
+        )
+      )}
+    </div>
+  );
+}

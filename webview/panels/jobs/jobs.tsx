@@ -1,0 +1,152 @@
+import './jobs.css';
+import type { Authorization } from '../../../src/xray/jobs/authorization.ts';
+import type { JobRow } from '../../../src/xray/jobs/queries.ts';
+import {
+  Cell,
+  Empty,
+  formatCount,
+  formatDuration,
+  Icon,
+  KINDS,
+  Loaded,
+  Note,
+  type RowLook,
+  type Tone,
+  VirtualList,
+} from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { usePagedRows } from '../../xray/use-paged-rows.ts';
+import { GroupTitle } from '../ledger/group-title.tsx';
+
+export const jobsTab: PanelTab = { id: 'jobs', title: 'Jobs', icon: 'list-tree', order: 80, component: Jobs };
+
+const INDENT_PX = 14;
+const DEEPEST_INDENT = 8;
+const KIND_OF = { completion: 'model', leaf: 'tool', limit: 'gate' } as const;
+
+const AUTHORIZATIONS: Record<Authorization['state'], { icon: string; tone: Tone; title: string }> = {
+  allowed: { icon: 'check', tone: 'neutral', title: 'allowed' },
+  waiting: { icon: 'debug-pause', tone: 'warning', title: 'waiting' },
+  approved: { icon: 'pass', tone: 'good', title: 'approved' },
+  edited: { icon: 'edit', tone: 'good', title: 'edited' },
+  answered: { icon: 'comment', tone: 'good', title: 'answered' },
+  rejected: { icon: 'circle-slash', tone: 'error', title: 'rejected' },
+  denied: { icon: 'lock', tone: 'error', title: 'denied' },
+  lapsed: { icon: 'history', tone: 'neutral', title: 'never decided' },
+  unrecorded: { icon: 'dash', tone: 'neutral', title: 'no ruling seen' },
+};
+
+const OUTCOMES = { ok: 'done', running: 'running', error: 'failed', cancelled: 'stopped', cut: 'cut' };
+
+const header = (
+  <>
+    <Cell heading class="list-main">
+      Completions and tool calls
+    </Cell>
+    <Cell heading class="job-authorization">
+      Authorization
+    </Cell>
+    <Cell heading class="job-outcome">
+      Outcome
+    </Cell>
+    <Cell heading class="job-time number">
+      Time
+    </Cell>
+  </>
+);
+
+function Jobs({ sessionId, live }: PanelProps) {
+  const { query, rowAt, list } = usePagedRows('jobs.rows', { sessionId });
+  function renderRow(index: number) {
+    const row = rowAt(index);
+    return row && jobLook(row);
+  }
+  return (
+    <Loaded query={query}>
+      {({ total, tally }) =>
+        total === 0 ? (
+          <Empty icon="list-tree" title="No jobs yet">
+            A turn is a sequence of jobs: completions by the model, and the tool calls that it asks for. None has been
+            seen in this session.
+          </Empty>
+        ) : (
+          <>
+            {tally.length > 0 && <Tally tally={tally} live={live} />}
+            <VirtualList label="Jobs" class="jobs" {...list} {...{ live, header, renderRow }} />
+          </>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Tally({ tally, live }: { tally: { state: Authorization['state']; count: number }[]; live: boolean }) {
+  const ruled = tally.filter(({ state }) => state !== 'unrecorded');
+  return (
+    <div class="jobs-tally">
+      {ruled.length === 0 && !live && (
+        <Note>Who allowed a tool call cannot be seen on the wire. Only a session that runs here records that.</Note>
+      )}
+      {ruled.map(({ state, count }) => (
+        <span key={state} class="tone-text" data-tone={AUTHORIZATIONS[state].tone}>
+          <Icon name={AUTHORIZATIONS[state].icon} /> {formatCount(count)} {AUTHORIZATIONS[state].title}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+function jobLook(row: JobRow): RowLook {
+  const time = (
+    <Cell class="job-time number muted">{row.durationMs !== undefined && formatDuration(row.durationMs)}</Cell>
+  );
+  if (row.type === 'group') {
+    const cells = (
+      <>
+        <GroupTitle heading={row} />
+        {time}
+      </>
+    );
+    return { cells, attributes: { 'data-group': '', 'aria-level': 1 } };
+  }
+  const kind = KIND_OF[row.type];
+  const cells = (
+    <>
+      <Cell class="list-main">
+        <span class="job-name kind-text" style={{ marginLeft: `${Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX}px` }}>
+          {row.outcome === 'running' ? <Icon name="loading" spin /> : <Icon name={KINDS[kind].icon} />}
+          {row.label}
+        </span>
+        {row.laneLabel && <span class="muted">{row.laneLabel}</span>}
+        <span class="clip" title={row.text}>
+          {row.text}
+        </span>
+      </Cell>
+      <Ruling authorization={row.authorization} />
+      <Cell class="job-outcome">
+        <span class="tone-text" data-tone={row.outcome === 'error' ? 'error' : 'neutral'}>
+          {row.outcome && OUTCOMES[row.outcome]}
+        </span>
+      </Cell>
+      {time}
+    </>
+  );
+  return { cells, attributes: { 'data-kind': kind, 'aria-level': row.depth + 2 } };
+}
+
+function Ruling({ authorization }: { authorization: Authorization | undefined }) {
+  if (!authorization) return <Cell class="job-authorization" />;
+  const { state, by, note, waitedMs } = authorization;
+  const { icon, tone, title } = AUTHORIZATIONS[state];
+  const words = `${title}${by ? ` by ${by}` : ''}${note ? `: ${note}` : ''}`;
+  return (
+    <Cell
+      class="job-authorization clip"
+      title={waitedMs === undefined ? words : `${words} (after ${formatDuration(waitedMs)})`}
+    >
+      <span class="tone-text" data-tone={tone}>
+        <Icon name={icon} /> {words}
+      </span>
+    </Cell>
+  );
+}

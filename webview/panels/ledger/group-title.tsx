@@ -1,0 +1,19 @@
+import type { GroupHeading } from '../../../src/xray/ledger/groups.ts';
+import { Badge, Cell } from '../../ui/index.ts';
+import { OtherBranch } from '../events/event-row.tsx';
+
+const TONES = { running: 'neutral', failed: 'error', cancelled: 'warning', cut: 'warning' } as const;
+
+/** The first cell of a turn's row. */
+export function GroupTitle({ heading: { label, text, state, otherBranch } }: { heading: GroupHeading }) {
+  return (
+    <Cell class="list-main">
+      <span>{label}</span>
+      {otherBranch && <OtherBranch branch={otherBranch} />}
+      {state && state !== 'done' && <Badge tone={TONES[state]}>{state}</Badge>}
+      <span class="clip muted" title={text}>
+        {text}
+      </span>
+    </Cell>
+  );
+}

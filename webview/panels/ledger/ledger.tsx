@@ -1,0 +1,173 @@
+import './ledger.css';
+import type { LedgerRow, LedgerTotals } from '../../../src/xray/ledger/queries.ts';
+import { runCommand, useQuery } from '../../bridge/index.ts';
+import {
+  Badge,
+  Cell,
+  Empty,
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatShare,
+  formatUsd,
+  Icon,
+  LinkButton,
+  Loaded,
+  Note,
+  plural,
+  type RowLook,
+  Stats,
+  VirtualList,
+} from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { usePagedRows } from '../../xray/use-paged-rows.ts';
+import { GroupTitle } from './group-title.tsx';
+
+export const ledgerTab: PanelTab = { id: 'ledger', title: 'Ledger', icon: 'credit-card', order: 70, component: Ledger };
+
+const COLUMNS = [
+  { id: 'in', title: 'In', hint: 'Input tokens, cached ones included' },
+  { id: 'cached', title: 'Cached', hint: 'Input tokens read from the cache' },
+  { id: 'share', title: 'Hit', hint: 'The share of the input that was read from the cache' },
+  { id: 'out', title: 'Out', hint: 'Output tokens, reasoning included' },
+  { id: 'reasoning', title: 'Reasoning', hint: 'Output tokens spent on reasoning' },
+  { id: 'first', title: '1st token', hint: 'Time to the first token' },
+  { id: 'time', title: 'Time', hint: 'Duration' },
+  { id: 'cost', title: 'Cost', hint: 'In US dollars' },
+] as const;
+
+const header = (
+  <>
+    <Cell heading class="list-main">
+      Turn and call
+    </Cell>
+    {COLUMNS.map(({ id, title, hint }) => (
+      <Cell heading key={id} class={`number ledger-${id}`} title={hint}>
+        {title}
+      </Cell>
+    ))}
+  </>
+);
+
+function Ledger({ sessionId, live }: PanelProps) {
+  const totals = useQuery('ledger.totals', { sessionId });
+  const { query, rowAt, list } = usePagedRows('ledger.rows', { sessionId });
+  return (
+    <Loaded query={totals}>
+      {(sums) => {
+        if (sums.calls === 0) {
+          return (
+            <Empty icon="credit-card" title="Nothing has been billed">
+              No model call has been seen in this session. Each one will be listed here with its tokens, time and cost.
+            </Empty>
+          );
+        }
+        // One number of places for the whole column, enough for a typical call.
+        const decimals = sums.usd && sums.usd / sums.calls < 0.001 ? 6 : 4;
+        const renderRow = (index: number) => {
+          const row = rowAt(index);
+          return row && ledgerLook(row, decimals);
+        };
+        return (
+          <>
+            <Summary totals={sums} decimals={decimals} />
+            <Loaded query={query}>
+              {() => <VirtualList label="Ledger" class="ledger" {...list} {...{ live, header, renderRow }} />}
+            </Loaded>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Summary({ totals, decimals }: { totals: LedgerTotals; decimals: number }) {
+  const { unpricedModels, unreportedCalls, refusedCalls, otherBranchesUsd, recordedUsd } = totals;
+  const isRecorded = recordedUsd > 0;
+  const stats = [
+    {
+      name: `${isRecorded ? 'Recorded' : 'Cost'}${totals.partial ? ' (partial)' : ''}`,
+      value: formatCost(totals, decimals),
+    },
+    ...(isRecorded
+      ? [
+          {
+            name: 'Spent here',
+            value: formatUsd(totals.spentUsd),
+            title: 'Opening or replaying a recording spends nothing.',
+          },
+        ]
+      : []),
+    { name: 'In', value: formatCount(totals.input) },
+    {
+      name: 'Cached',
+      value: formatShare(totals.cacheShare),
+      title: `${formatCount(totals.cacheRead)} tokens read from the cache`,
+    },
+    ...(totals.cacheWrite > 0 ? [{ name: 'Cache writes', value: formatCount(totals.cacheWrite) }] : []),
+    { name: 'Out', value: formatCount(totals.output) },
+    { name: 'Reasoning', value: formatCount(totals.reasoning) },
+    { name: 'Calls', value: formatCount(totals.calls) },
+  ];
+  return (
+    <div class="ledger-summary">
+      <Stats stats={stats} />
+      {unpricedModels.length > 0 && (
+        <Note tone="warning">
+          No price is known for {unpricedModels.map((model) => model || 'an unnamed model').join(', ')}, so the total
+          leaves those calls out.{' '}
+          <LinkButton onClick={() => void runCommand('agentXray.openSettings', 'prices')}>Set a price</LinkButton>
+        </Note>
+      )}
+      {unreportedCalls > 0 && (
+        <Note tone="warning">
+          {plural(unreportedCalls, 'call')} reported no usage. The provider may still have billed for that.
+        </Note>
+      )}
+      {refusedCalls > 0 && (
+        <Note>{plural(refusedCalls, 'attempt was', 'attempts were')} refused, which costs nothing.</Note>
+      )}
+      {otherBranchesUsd > 0 && (
+        <Note>{formatUsd(otherBranchesUsd)} of this went to branches that the session has left.</Note>
+      )}
+    </div>
+  );
+}
+
+function ledgerLook(row: LedgerRow, decimals: number): RowLook {
+  const { totals } = row;
+  const tokens = (count: number) => formatCount(row.type === 'group' || row.hasUsage ? count : null);
+  const figures = {
+    in: tokens(totals.input),
+    cached: tokens(totals.cacheRead),
+    share: formatShare(totals.cacheShare),
+    out: tokens(totals.output),
+    reasoning: tokens(totals.reasoning),
+    first: formatDuration(row.firstTokenMs),
+    time: formatDuration(row.durationMs),
+    cost: formatCost(totals, decimals),
+  };
+  if (row.type === 'charge' && row.state === 'running') figures.cost = '…';
+  if (row.type === 'charge' && row.state === 'refused') figures.cost = 'free';
+
+  const cells = (
+    <>
+      {row.type === 'group' ? (
+        <GroupTitle heading={row} />
+      ) : (
+        <Cell class="list-main ledger-call" title={row.model}>
+          <span class="kind-text">{row.label}</span>
+          {row.state === 'running' && <Icon name="loading" label="Running" spin />}
+          {row.mark && <Badge tone={row.mark.tone}>{row.mark.text}</Badge>}
+          <span class="clip muted">{row.laneLabel ?? row.model}</span>
+        </Cell>
+      )}
+      {COLUMNS.map(({ id }) => (
+        <Cell key={id} class={`number ledger-${id}${/^(0%?|–)$/.test(figures[id]) ? ' muted' : ''}`}>
+          {figures[id]}
+        </Cell>
+      ))}
+    </>
+  );
+  return { cells, attributes: row.type === 'group' ? { 'data-group': '' } : { 'data-kind': 'model' } };
+}

@@ -1,0 +1,160 @@
+/**
+ * A list that draws only the rows in sight. Rows have one height, and at most one is open with a detail of any height
+ * under it. Every position is then a multiplication, so a list of 100,000 costs what a list of 100 does.
+ */
+import './virtual-list.css';
+import type { ComponentChildren, HTMLAttributes } from 'preact';
+import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { stepTo } from './keys.ts';
+import { useSize } from './use-size.ts';
+
+const ROW_HEIGHT = 22;
+const OVERSCAN_ROWS = 8;
+
+export interface RowLook {
+  /** Each is a `Cell`. */
+  cells: ComponentChildren;
+  attributes?: HTMLAttributes<HTMLDivElement> & Record<`data-${string}`, unknown>;
+}
+
+export interface VirtualListProps {
+  label: string;
+  class?: string;
+  count: number;
+  /** Undefined for a row that has not arrived yet. */
+  renderRow: (index: number) => RowLook | undefined;
+  /** One row of `Cell`s with `heading` set, which stays on top. */
+  header?: ComponentChildren;
+  selected?: number;
+  onSelect: (index: number) => void;
+  /** A click, Enter or Space. */
+  onActivate?: (index: number) => void;
+  open?: { index: number; content: ComponentChildren };
+  /** While it is set, the list keeps to its end as it grows, until the user scrolls away or selects. */
+  live?: boolean;
+  onRange?: (first: number, count: number) => void;
+}
+
+export function VirtualList(props: VirtualListProps) {
+  const { count, selected, open, live, header, onSelect, onActivate, onRange } = props;
+  const id = useId();
+  const scroller = useRef<HTMLDivElement>(null);
+  const detail = useRef<HTMLDivElement>(null);
+  const keepsToEnd = useRef(false);
+  const [scrollTop, setScrollTop] = useState(0);
+  const height = useSize(scroller).height - (header ? ROW_HEIGHT : 0);
+  const detailHeight = useSize(detail).height;
+
+  const topOf = (index: number) => index * ROW_HEIGHT + (open && index > open.index ? detailHeight : 0);
+  const detailTop = open ? (open.index + 1) * ROW_HEIGHT : Infinity;
+  const indexAt = (y: number) => Math.floor((y < detailTop ? y : Math.max(detailTop, y - detailHeight)) / ROW_HEIGHT);
+  const pageRows = Math.ceil(height / ROW_HEIGHT);
+  const first = Math.max(0, Math.min(indexAt(scrollTop), count - pageRows) - OVERSCAN_ROWS);
+  const end = Math.min(count, first + pageRows + 2 * OVERSCAN_ROWS);
+
+  function scrollTo(top: number): void {
+    if (!scroller.current) return;
+    scroller.current.scrollTop = top;
+    setScrollTop(scroller.current.scrollTop);
+  }
+
+  function reveal(index: number, extent: number): void {
+    const [top, now] = [topOf(index), scroller.current?.scrollTop ?? 0];
+    if (top < now - height || top > now + 2 * height) scrollTo(top - height / 3);
+    else scrollTo(Math.min(top, Math.max(now, top + extent - height)));
+  }
+
+  const isMeasured = height > 0;
+  useLayoutEffect(() => onRange?.(first, pageRows + 2 * OVERSCAN_ROWS), [first, pageRows]);
+  useLayoutEffect(() => {
+    if (selected !== undefined) keepsToEnd.current = false;
+    else if (live) keepsToEnd.current = true;
+    if (selected !== undefined && isMeasured) reveal(selected, ROW_HEIGHT);
+  }, [selected, live, isMeasured]);
+  useLayoutEffect(() => {
+    if (keepsToEnd.current) scrollTo(topOf(count));
+  }, [count, height, live, selected]);
+  useLayoutEffect(() => {
+    if (open && open.index === selected) reveal(open.index, ROW_HEIGHT + detailHeight);
+  }, [detailHeight]);
+
+  function handleScroll(): void {
+    const top = scroller.current?.scrollTop ?? 0;
+    if (top !== scrollTop) keepsToEnd.current = selected === undefined && top + height >= topOf(count) - ROW_HEIGHT;
+    setScrollTop(top);
+  }
+
+  function handleKey(event: KeyboardEvent): void {
+    const isOpen = open !== undefined && open.index === selected;
+    if (event.key === 'Escape' && open) {
+      onActivate?.(open.index);
+      scroller.current?.focus();
+    }
+    if (event.target !== scroller.current) return;
+    const axis = { back: 'ArrowUp', forward: 'ArrowDown', page: Math.max(1, pageRows - 1) };
+    const next = stepTo(event, selected ?? Math.min(count, indexAt(scrollTop)) - 1, count, axis);
+    if (next !== undefined) return onSelect(next);
+    if (selected === undefined || !['Enter', ' ', isOpen ? 'ArrowLeft' : 'ArrowRight'].includes(event.key)) return;
+    event.preventDefault();
+    onActivate?.(selected);
+  }
+
+  function drawRow(index: number) {
+    const { cells = <Cell />, attributes } = props.renderRow(index) ?? {};
+    return (
+      <div
+        {...attributes}
+        key={index}
+        id={`${id}-${index}`}
+        role="row"
+        class="list-row"
+        aria-rowindex={index + (header ? 2 : 1)}
+        aria-selected={index === selected}
+        aria-expanded={attributes?.['aria-expanded'] ?? (index === open?.index || undefined)}
+        style={{ top: `${topOf(index)}px` }}
+        onClick={() => {
+          onSelect(index);
+          onActivate?.(index);
+        }}
+      >
+        {cells}
+      </div>
+    );
+  }
+
+  return (
+    <div
+      ref={scroller}
+      class={`list ${props.class ?? ''}`}
+      role="treegrid"
+      tabIndex={0}
+      aria-label={props.label}
+      aria-rowcount={count + (header ? 1 : 0)}
+      aria-activedescendant={
+        selected !== undefined && selected >= first && selected < end ? `${id}-${selected}` : undefined
+      }
+      onScroll={handleScroll}
+      onKeyDown={handleKey}
+    >
+      {header && (
+        <div role="row" class="list-row list-header" aria-rowindex={1}>
+          {header}
+        </div>
+      )}
+      <div role="rowgroup" class="list-body" style={{ height: `${topOf(count)}px` }}>
+        {Array.from({ length: Math.max(0, end - first) }, (_, at) => drawRow(first + at))}
+        <div ref={detail} role="row" class="list-detail" hidden={!open} style={{ top: `${open ? detailTop : 0}px` }}>
+          <div role="gridcell">{open?.content}</div>
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function Cell(props: { class?: string; title?: string; heading?: boolean; children?: ComponentChildren }) {
+  return (
+    <div role={props.heading ? 'columnheader' : 'gridcell'} class={props.class} title={props.title}>
+      {props.children}
+    </div>
+  );
+}

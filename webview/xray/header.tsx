@@ -1,0 +1,137 @@
+import type { GaugeView } from '../../src/xray/context/views.ts';
+import type { LedgerTotals } from '../../src/xray/ledger/queries.ts';
+import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
+import { BANDS } from '../panels/context/bands.ts';
+import { Badge, formatCost, formatCount, formatShare, formatTokens, IconButton } from '../ui/index.ts';
+import { headerButtons } from './header-buttons.ts';
+import type { PanelProps } from './tab.ts';
+
+const SOURCES = { replay: 'Replay', capture: 'Captured', import: 'Recording', server: 'Attached' };
+
+export function Header({ sessionId, status, live }: PanelProps & { status: SessionStatus }) {
+  const { selection } = useFocus();
+  const gauge = useQuery('context.gauge', { sessionId }).value;
+  const totals = useQuery('ledger.totals', { sessionId }).value;
+  return (
+    <header class="header">
+      {gauge && <Gauge gauge={gauge} />}
+      {totals && <Figures totals={totals} />}
+      <div class="header-group">
+        {status.source !== 'live' && <Badge title={status.origin}>{SOURCES[status.source]}</Badge>}
+        {status.scripted && (
+          <Badge tone="warning" title="The model's words in this session come from a script, and cost nothing.">
+            Scripted
+          </Badge>
+        )}
+        {status.state === 'waiting' && (
+          <Badge tone="warning" icon="debug-pause">
+            Waiting for you
+          </Badge>
+        )}
+      </div>
+      <div class="header-group header-controls">
+        <Pager sessionId={sessionId} />
+        <IconButton
+          icon={live ? 'pulse' : 'debug-step-over'}
+          label={
+            selection ? 'Drop the selection and follow the run' : 'The panels follow the run until you pick something'
+          }
+          pressed={selection === null}
+          onClick={() => setFocus({ selection: null })}
+        >
+          Follow
+        </IconButton>
+        {headerButtons.map((HeaderButton, at) => (
+          <HeaderButton key={at} sessionId={sessionId} />
+        ))}
+      </div>
+    </header>
+  );
+}
+
+function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: GaugeView }) {
+  const size = `${estimated ? 'About ' : ''}${formatCount(tokens)} tokens in the latest request`;
+  const words = window
+    ? `${size}: ${formatShare(tokens / window)} of the window of ${model}`
+    : `${size}. The window of ${model} is not known.`;
+  return (
+    <div class="header-group" title={words}>
+      {window !== null && (
+        <div
+          class="gauge"
+          role="meter"
+          aria-label="Context window"
+          aria-valuenow={Math.min(tokens, window)}
+          aria-valuemin={0}
+          aria-valuemax={window}
+          aria-valuetext={words}
+        >
+          <div class="gauge-fill" style={{ width: `${Math.min(100, (100 * tokens) / window)}%` }}>
+            {bands.map(({ band, tokens: part }) => (
+              <span key={band} data-kind={BANDS[band].kind} style={{ flexGrow: part }} />
+            ))}
+          </div>
+        </div>
+      )}
+      <span>
+        <b>
+          {estimated && '~'}
+          {formatTokens(tokens)}
+        </b>{' '}
+        {window ? `/ ${formatTokens(window)}` : 'in context'}
+      </span>
+    </div>
+  );
+}
+
+function Figures({ totals }: { totals: LedgerTotals }) {
+  const isOnlyRecorded = totals.recordedUsd > 0 && totals.spentUsd === 0;
+  return (
+    <div class="header-group header-figures">
+      {totals.cacheShare !== null && (
+        <span title="The share of all input that was read from the cache">
+          <b>{formatShare(totals.cacheShare)}</b> cached
+        </span>
+      )}
+      <button type="button" title="Open the Ledger" onClick={() => setFocus({ tab: 'ledger' })}>
+        {totals.usd === null && 'cost '}
+        <b>{formatCost(totals)}</b>
+        {isOnlyRecorded && ' recorded'}
+      </button>
+      <span>
+        <b>{formatCount(totals.calls)}</b> {totals.calls === 1 ? 'call' : 'calls'}
+      </span>
+    </div>
+  );
+}
+
+function Pager({ sessionId }: { sessionId: string }) {
+  const { selection } = useFocus();
+  const call = useQuery('context.call', { sessionId, seq: selection?.seq, rowLimit: 1 }).value;
+  const first = useQuery('context.chart', call === null ? { sessionId, offset: 0, limit: 1 } : null).value?.bars[0];
+  const step = (icon: string, label: string, seq: number | undefined) => (
+    <IconButton
+      icon={icon}
+      label={label}
+      disabled={seq === undefined}
+      onClick={() => seq && setFocus({ selection: { seq } })}
+    />
+  );
+  if (!call && !first) return null;
+  return (
+    <>
+      {step('chevron-left', 'Previous call', call?.earlierSeq)}
+      <span class="pager-place">
+        {call ? (
+          <>
+            call <b>{formatCount(call.number)}</b>
+          </>
+        ) : (
+          'start'
+        )}
+      </span>
+      {step('chevron-right', 'Next call', call ? call.laterSeq : first?.seq)}
+    </>
+  );
+}

@@ -1,0 +1,4 @@
+import { mount } from '../ui/index.ts';
+import { Shell } from './shell.tsx';
+
+mount(<Shell />);

@@ -1,0 +1,75 @@
+import './shell.css';
+import { useRef } from 'preact/hooks';
+import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import { setFocus, useFocus, useQuery, useViewState } from '../bridge/index.ts';
+import { eventsTab } from '../panels/events/events.tsx';
+import { ErrorBoundary, Loaded, Tabs, useSize } from '../ui/index.ts';
+import { Header } from './header.tsx';
+import { Splitter } from './splitter.tsx';
+import type { PanelProps, PanelTab } from './tab.ts';
+import { tabs } from './tabs.ts';
+import { Welcome } from './welcome.tsx';
+
+const TWO_COLUMNS_PX = 700;
+
+const ordered: PanelTab[] = tabs.toSorted((a, b) => a.order - b.order);
+
+export function Shell() {
+  const { sessionId } = useFocus();
+  const status = useQuery('session.status', sessionId === null ? null : { sessionId });
+  return (
+    <main class="shell">
+      {sessionId === null ? (
+        <Welcome />
+      ) : (
+        <Loaded query={status}>{(value) => <Session key={sessionId} sessionId={sessionId} status={value} />}</Loaded>
+      )}
+    </main>
+  );
+}
+
+function Session({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
+  const { tab } = useFocus();
+  const columns = useRef<HTMLDivElement>(null);
+  const { width } = useSize(columns);
+  const [eventsShare, setEventsShare] = useViewState('eventsShare', 0.44);
+  const isWide = width >= TWO_COLUMNS_PX;
+  const offered = isWide ? ordered : [eventsTab, ...ordered];
+  const current = offered.find(({ id }) => id === tab) ?? offered[0] ?? eventsTab;
+  // Captured traffic has no turns to say that it is running.
+  const live = status.state !== 'idle' || status.source === 'capture';
+
+  return (
+    <>
+      <ErrorBoundary>
+        <Header sessionId={sessionId} status={status} live={live} />
+      </ErrorBoundary>
+      <div ref={columns} class="columns">
+        {isWide && (
+          <>
+            <section class="column" aria-label="Events" style={{ flex: `0 0 ${eventsShare * 100}%` }}>
+              <Panel tab={eventsTab} sessionId={sessionId} live={live} />
+            </section>
+            <Splitter share={eventsShare} onChange={setEventsShare} />
+          </>
+        )}
+        {width > 0 && (
+          <div class="column">
+            <Tabs label="Panels" tabs={offered} current={current.id} onChange={(id) => setFocus({ tab: id })} />
+            <div class="column" role="tabpanel" aria-label={current.title}>
+              <Panel key={current.id} tab={current} sessionId={sessionId} live={live} />
+            </div>
+          </div>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Panel({ tab, ...props }: { tab: PanelTab } & PanelProps) {
+  return (
+    <ErrorBoundary>
+      <tab.component {...props} />
+    </ErrorBoundary>
+  );
+}

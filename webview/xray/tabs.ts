@@ -1,0 +1,6 @@
+/** Every tab beside Events. A new panel exports a `PanelTab` from its folder and adds it here. */
+import { contextTab } from '../panels/context/context.tsx';
+import { jobsTab } from '../panels/jobs/jobs.tsx';
+import { ledgerTab } from '../panels/ledger/ledger.tsx';
+
+export const tabs = [contextTab, ledgerTab, jobsTab];
