@@ -1,10 +1,12 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { contextQueries } from './context/queries.ts';
 import { statusQueries } from './status/queries.ts';
+import { timelineQueries } from './timeline/queries.ts';
 import { transcriptQueries } from './transcript/queries.ts';
 
 export const sessionQueries = {
   ...statusQueries,
   ...contextQueries,
   ...transcriptQueries,
+  ...timelineQueries,
 };
