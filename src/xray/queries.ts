@@ -1,5 +1,6 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { contextQueries } from './context/queries.ts';
+import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
 import { statusQueries } from './status/queries.ts';
 import { timelineQueries } from './timeline/queries.ts';
@@ -11,4 +12,5 @@ export const sessionQueries = {
   ...transcriptQueries,
   ...timelineQueries,
   ...ledgerQueries,
+  ...jobsQueries,
 };
