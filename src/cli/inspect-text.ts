@@ -86,7 +86,7 @@ function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string
 function notes(summaries: Summary[]): string[] {
   return summaries.flatMap(({ call, error, problems, cacheBreak }) => {
     // A prefix that is too short to cache lost nothing, and would be said of every call in a small conversation.
-    const miss = cacheBreak?.cause === 'too-short' ? null : cacheBreak;
+    const miss = cacheBreak?.lostTokens ? cacheBreak : null;
     const cost = miss?.lostUsd ? ` That cost about ${money(miss.lostUsd)}.` : '';
     const remarks = [error, ...problems, miss && `Cache miss. ${miss.reason}${cost}`];
     return remarks.flatMap((remark) => (remark ? [`Call ${call.number}: ${terminalLine(remark.slice(0, 600))}`] : []));

@@ -51,7 +51,7 @@ export class ResponsesFold implements Fold {
     answer.serviceTier = asText(response.service_tier) || answer.serviceTier;
     answer.usage = readOpenAiUsage(response.usage) ?? answer.usage;
     answer.error = errorText(response.error) || answer.error;
-    answer.finish = finishOf(response, isStreamed);
+    answer.finish = finishOf(response, isStreamed) ?? answer.finish;
     // Some backends close a stream with an empty `output`.
     const output = asObjects(response.output);
     if (output.length > 0) this.items = new Map();

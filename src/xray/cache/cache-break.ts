@@ -88,7 +88,8 @@ function sideOf(index: SessionIndex, call: CallRecord | undefined): Side | undef
   const usage = call?.response.usage;
   if (!call || !usage) return undefined;
   const rows = rowsOf(index, call);
-  return { call, usage, rows, sent: sentRows(rows), layout: layoutOf(index, call) };
+  const sent = sentRows(rows).filter((row) => !row.deferred);
+  return { call, usage, rows, sent, layout: layoutOf(index, call) };
 }
 
 /** What both requests hold, in the rows that were sent and in all. An edited row counts as far as it is unchanged. */
@@ -103,9 +104,9 @@ function repeatedTokens(now: Side, before: Side, { origins }: Comparison) {
   const sent = Math.round(sumOf(now.sent, (row) => row.tokens * shareOf(row)));
   const last = now.sent.findLast(includes);
   const leading = last ? now.rows.slice(0, now.rows.indexOf(last)) : [];
-  const overhead = sumOf(leading, (row) => (row.kind === 'overhead' ? row.tokens : 0));
+  const added = sumOf(leading, (row) => (row.kind === 'overhead' || row.kind === 'unseen' ? row.tokens : 0));
   const earlierInput = before.call.response.lastPassInput ?? before.usage.input;
-  return { sent, all: Math.min(sent + overhead, earlierInput), includes };
+  return { sent, all: Math.min(sent + added, earlierInput), includes };
 }
 
 /** The tokens right after the cached prefix are those that were written to the cache, if any were. */

@@ -5,6 +5,7 @@ import type { Layout } from '../context/layout.ts';
 import type { Row } from '../context/rows.ts';
 import type { CacheBreak } from '../context/views.ts';
 import type { CallRecord } from '../index/records.ts';
+import { sumOf } from '../tokens/apportion.ts';
 import { type CacheRules, marksLastBlock } from './cache-rules.ts';
 import type { PrefixChange } from './prefix-change.ts';
 
@@ -43,7 +44,7 @@ export function explainMiss(miss: Miss): Explanation | undefined {
     return { ...change, cause: 'changed', reason };
   }
   if (!hasCache) return undefined;
-  return obstacle ?? otherSettings(miss) ?? beyondMarks(miss);
+  return obstacle ?? otherSettings(miss) ?? droppedReasoning(miss) ?? beyondMarks(miss);
 }
 
 function tooShort({ now, rules, repeated }: Miss): Explanation | undefined {
@@ -79,6 +80,18 @@ function otherSettings({ before, now, rules }: Miss): Explanation | undefined {
   return { cause: 'settings', reason: `The setting ${setting.name} changed ${change}, and the cache matches on it.` };
 }
 
+/** The request repeats the last turn's reasoning, but many models leave it out once the user has spoken again. */
+function droppedReasoning({ before, now, rules }: Miss): Explanation | undefined {
+  const turnStart = before.sent.findLastIndex(({ band }) => band === 'user');
+  const reasoning = before.sent.slice(turnStart + 1).find(({ label }) => label === 'reasoning');
+  const row = now.sent.find(({ key }) => key === reasoning?.key);
+  if (!row || !now.sent.slice(before.sent.length).some(({ band }) => band === 'user')) return undefined;
+  const uncachedBefore = sumOf(now.rows.slice(0, now.rows.indexOf(row)), ({ tokens, cached }) => tokens - cached);
+  if (uncachedBefore > 2 * rules.stepTokens) return undefined;
+  const reason = "The provider probably dropped the last turn's reasoning, as it may when a new user message arrives.";
+  return { cause: 'changed', reason, row };
+}
+
 /** With breakpoints, the cache may have done all that it was asked to. */
 function beyondMarks(miss: Miss): Explanation | undefined {
   const { before, now, rules } = miss;
@@ -87,7 +100,7 @@ function beyondMarks(miss: Miss): Explanation | undefined {
   const stored = before.usage.cacheRead + before.usage.cacheWrite;
   if (stored === 0) {
     const marked = before.rows.slice(0, before.rows.findLastIndex((row) => row.marked) + 1);
-    const repeated = marked.reduce((total, row) => total + row.tokens, 0);
+    const repeated = sumOf(marked, (row) => row.tokens);
     return (repeated > 0 ? tooShort({ ...miss, repeated }) : undefined) ?? unexplained(miss);
   }
 

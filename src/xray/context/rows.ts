@@ -16,6 +16,8 @@ const REMEMBERED_CALLS = 16;
 export interface Row extends Omit<Piece, 'source'>, Pick<RowView, 'tokens' | 'cached' | 'usd' | 'held'> {
   /** It ends in an explicit cache breakpoint. */
   marked: boolean;
+  /** A schema that stays out of the cached prefix, because a tool search loads it further on. */
+  deferred: boolean;
 }
 
 const recent = new WeakMap<SessionIndex, Map<CallRecord, { response: CallResponse; rows: Row[] }>>();
@@ -64,6 +66,7 @@ function account(index: SessionIndex, call: CallRecord): Row[] {
     const key = copy > 1 ? `${piece.key}#${copy}` : piece.key;
     const { kind, band, label, text, textKey, toolName, toolCallId } = piece;
     const marked = cacheMark !== undefined;
-    return { key, textKey, kind, band, label, text, toolName, toolCallId, tokens, cached, usd, held, marked };
+    const deferred = piece.source?.type === 'schema' && piece.source.tool.deferred === true;
+    return { key, textKey, kind, band, label, text, toolName, toolCallId, tokens, cached, usd, held, marked, deferred };
   });
 }

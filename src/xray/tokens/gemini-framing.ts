@@ -1,4 +1,4 @@
-/** Gemini's vocabulary gives nearly o200k's counts, but for numbers, which it spells digit by digit. */
+/** Gemini's vocabulary gives nearly o200k's counts, but that each digit and each underscore is a token. */
 import { asList, asObject, asText, isObject, parseJson } from '../../dialects/json.ts';
 import type { Json } from '../../log/events.ts';
 import { sumOf } from './apportion.ts';
@@ -25,7 +25,7 @@ export function geminiFraming(model: string, url: string): Framing {
     tool: (tool) =>
       billsStrings
         ? text(tool.name) + text(tool.description) + schemaTokens(tool.parameters)
-        : 1.04 * text(JSON.stringify(definitionOf(tool))) + 2,
+        : text(JSON.stringify(definitionOf(tool))) + 2,
     toolCall: (name, argumentsText) => text(name) + structure(argumentsText) + (billsStrings ? 0 : CALL_MARKUP),
     toolResult: (name, content) => text(name) + structure(content),
     image({ width, height }) {
@@ -45,7 +45,11 @@ function text(content: string): number {
   let extra = 0;
   // o200k takes up to three digits as one token.
   for (const [digits] of content.matchAll(/\d{2,3}/g)) extra += digits.length - 1;
-  return countTokens(content) + extra;
+  const spaced = content.replace(/(?<=[a-z])_(?=[a-z])/gi, () => {
+    extra += 1;
+    return ' ';
+  });
+  return countTokens(spaced) + extra;
 }
 
 function stringTokens(value: Json): number {

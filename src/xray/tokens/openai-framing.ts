@@ -11,7 +11,7 @@ const NAMESPACE = 'namespace functions {\n\n} // namespace functions';
 
 /** Tokens around the tool declarations, and around one earlier call with its result. */
 const FIXED = {
-  chat: { gpt4: { tools: 9, call: 5 }, gpt5: { tools: 90, call: 10 } },
+  chat: { gpt4: { tools: 8, call: 5 }, gpt5: { tools: 90, call: 10 } },
   responses: { gpt4: { tools: 3, call: 9 }, gpt5: { tools: 8, call: 9 } },
 };
 
@@ -30,9 +30,7 @@ const USUAL_IMAGE_RULE = { base: 85, perTile: 170 };
 
 export function openAiFraming(model: string, isChat: boolean): Framing {
   const isGpt4 = /gpt-?(3|4)/.test(model);
-  // The o-series opens its answer as gpt-5 does, but declares tools as gpt-4 does.
-  const declaresAsGpt4 = isGpt4 || /\bo\d\b/.test(model);
-  const fixed = FIXED[isChat ? 'chat' : 'responses'][declaresAsGpt4 ? 'gpt4' : 'gpt5'];
+  const fixed = FIXED[isChat ? 'chat' : 'responses'][isGpt4 ? 'gpt4' : 'gpt5'];
   const imageRule = IMAGE_RULES.find(([pattern]) => pattern.test(model))?.[1] ?? USUAL_IMAGE_RULE;
   return {
     id: `openai ${isChat} ${model}`,
@@ -55,8 +53,9 @@ export function openAiFraming(model: string, isChat: boolean): Framing {
     },
     toolPreamble(request) {
       // In gpt-4's Chat prompt, the declarations join the system message where there is one.
-      const sharesMessage = isChat && declaresAsGpt4 && request.system.length > 0;
-      return countTokens(NAMESPACE) + fixed.tools - (sharesMessage ? PER_MESSAGE : 0) + forcedCallTokens(request);
+      const sharesMessage = isChat && isGpt4 && request.system.length > 0;
+      const forced = isGpt4 ? forcedCallTokens(request) : 0;
+      return countTokens(NAMESPACE) + fixed.tools - (sharesMessage ? PER_MESSAGE : 0) + forced;
     },
     answerFormat: (request) => formatTokens(request, isChat ? 13 : 7),
     closing: () => (isGpt4 ? 3 : 2),
