@@ -9,6 +9,7 @@ import { registerGateNotifications } from './gates/notifications.ts';
 import { registerPlugins } from './plugins.ts';
 import { registerRecordings } from './recordings.ts';
 import { registerSessions } from './sessions-view.ts';
+import { registerStatusBar } from './status-bar.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
 export const features = [
@@ -21,6 +22,7 @@ export const features = [
   registerConnections,
   registerConfiguration,
   registerPlugins,
+  registerStatusBar,
   registerGateNotifications,
   registerArgumentsEditor,
 ];

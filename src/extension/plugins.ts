@@ -35,7 +35,7 @@ async function install(ext: Extension, given?: unknown): Promise<void> {
     'Enable',
   );
   said
-    .then((picked) => picked && ext.client.act('plugin.enable', { name, enabled: true }))
+    .then((picked) => (picked ? ext.client.act('plugin.enable', { name, enabled: true }) : undefined))
     .then(undefined, (error: unknown) => ext.showError(error));
 }
 

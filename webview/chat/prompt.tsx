@@ -10,7 +10,7 @@ const SHORT_CHARS = 700;
 
 /** What the user said. Editing it runs the conversation again from there, on a new branch. */
 export function Prompt({
-  entry: { text, by },
+  entry: { text, typed, by },
   turnId,
   canRewind,
 }: {
@@ -56,11 +56,17 @@ export function Prompt({
   return (
     <div class="prompt" data-kind="user" title={by && `Sent from ${by}`}>
       <p class="as-written spacer">
+        {typed && <code class="prompt-command kind-text">{typed}</code>}
         {cut ? `${text.slice(0, SHORT_CHARS)}… ` : text}
         {cut && <LinkButton onClick={() => setWhole(true)}>Show all {formatCount(text.length)} characters</LinkButton>}
       </p>
       {live && (
-        <IconButton icon="edit" label="Edit and run from here" disabled={!canRewind} onClick={() => setDraft(text)} />
+        <IconButton
+          icon="edit"
+          label="Edit and run from here"
+          disabled={!canRewind}
+          onClick={() => setDraft(typed ?? text)}
+        />
       )}
     </div>
   );

@@ -42,7 +42,7 @@ async function connectAndSay(ext: Extension): Promise<string | undefined> {
     plainText(`Added ${connection.name}, with ${connection.model}.`),
     ...buttons,
   );
-  ext.background(said.then((picked) => picked && makeDefault(ext, connection)));
+  ext.background(said.then((picked) => (picked ? makeDefault(ext, connection) : undefined)));
   return id;
 }
 

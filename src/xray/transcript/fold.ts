@@ -9,7 +9,7 @@ import { isBilled } from '../ledger/cost.ts';
 import { openingOf } from './wire-prompts.ts';
 
 type Subject =
-  | { kind: 'prompt'; text: string; by?: string }
+  | { kind: 'prompt'; text: string; typed?: string; by?: string }
   | { kind: 'answer'; call: CallRecord }
   | { kind: 'tool'; tool: ToolRecord }
   | { kind: 'compaction'; event: LogEvent<'context.compacted'>; afterTurn: boolean }
@@ -63,7 +63,7 @@ class Transcript {
       case 'turn.started': {
         const id = event.turn ?? `seq-${event.seq}`;
         const turn = this.addTurn(id, event, { record: this.index.turns.get(id) });
-        return void this.addSlot(turn, event, { kind: 'prompt', text: event.text, by: event.by });
+        return void this.addSlot(turn, event, { kind: 'prompt', text: event.text, typed: event.typed, by: event.by });
       }
       case 'turn.ended':
       case 'turn.resumed':

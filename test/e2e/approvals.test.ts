@@ -1,0 +1,168 @@
+import assert from 'node:assert/strict';
+import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
+import { ChatView, clearNotifications } from '../support/chat.ts';
+import { startEditor } from '../support/editor.ts';
+
+const write = (path) => ({ name: 'write_file', args: { file_path: path, content: 'A first draft.' } });
+const delegate = (description) => ({ name: 'task', args: { subagent_type: 'general-purpose', description } });
+
+/** "Write PATH" makes the gated call, and every turn ends by repeating what its tools returned. */
+function script({ prompt, step, results }) {
+  if (step > 0) return `Results: ${results.map(({ text }) => text).join(' | ')}`;
+  if (prompt.startsWith('Write ')) return { toolCalls: [write(prompt.slice('Write '.length))] };
+  if (prompt === 'Delegate') return { toolCalls: [delegate('Write /left.md'), delegate('Write /right.md')] };
+  if (prompt === 'List') return { toolCalls: [{ name: 'ls', args: { path: '/' } }] };
+  return {
+    toolCalls: [{ name: 'ask_user', args: { question: 'How long should it be?', choices: ['A page', 'A chapter'] } }],
+  };
+}
+
+describe('approvals and questions', () => {
+  let editor, model, chat;
+
+  before(async () => {
+    model = await startScriptedModel(script);
+    editor = await startEditor({ env: { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'scripted-model' } });
+    chat = await ChatView.open(editor);
+    await editor.runCommand('Set Tool Policy…');
+    await editor.pick('Another Tool');
+    await editor.answer(/tool’s name/, 'write_file');
+    await editor.pick('Ask');
+  });
+  beforeEach(async () => {
+    await clearNotifications(editor);
+    await chat.newSession();
+  });
+  after(() => Promise.all([editor?.dispose(), model?.close()]));
+
+  async function files() {
+    const turn = await chat.ask('List');
+    return (await turn.locator('.markdown').last().innerText()).match(/\/\w+\.md/g) ?? [];
+  }
+
+  async function typeArguments(args) {
+    const text = editor.page.locator('.monaco-editor[data-uri^="agent-xray-arguments"] .view-lines');
+    await text.getByText('file_path').waitFor();
+    await text.click();
+    await editor.page.keyboard.press('ControlOrMeta+A');
+    const json = JSON.stringify({ $schema: './schema.json', ...args }, null, 2);
+    await editor.page.evaluate((pasted) => navigator.clipboard.writeText(pasted), json);
+    await editor.page.keyboard.press('ControlOrMeta+V');
+    await text.getByText(String(args.file_path)).waitFor();
+  }
+  const approveEdit = () => editor.page.locator('.codelens-decoration a', { hasText: 'Approve with' }).click();
+
+  it('approves from a notification, while the chat and the status bar also show it', async () => {
+    await chat.send('Write /approved.md');
+    await chat.sees('Run write_file?');
+    await editor.statusText('1 waiting');
+    await editor.screenshot('approval');
+    await editor.clickNotification('/approved.md', 'Approve');
+    assert.match(await (await chat.turn('Write /approved.md')).innerText(), /Approved by editor/);
+    await editor.statusItem('waiting').waitFor({ state: 'hidden' });
+    assert.deepEqual(await files(), ['/approved.md']);
+  });
+
+  it('edits from a notification, in a JSON editor that is checked against the schema', async () => {
+    await chat.send('Write /original.md');
+    await editor.clickNotification('/original.md', 'Edit…');
+    await typeArguments({ file_path: 42, content: 'Mine.' });
+    await editor.page.locator('.monaco-editor .squiggly-warning').first().waitFor({ state: 'attached' });
+    await approveEdit();
+    await editor.notification(/file_path: .*expected string/).waitFor();
+    await editor.screenshot('approval-edit');
+
+    await typeArguments({ file_path: '/edited.md', content: 'Mine.' });
+    await approveEdit();
+    await chat.turn('Edited and approved');
+    await editor.page.locator('.tab', { hasText: 'arguments.json' }).waitFor({ state: 'detached' });
+    assert.deepEqual(await files(), ['/edited.md']);
+  });
+
+  it('rejects from a notification, with a reason that the model reads', async () => {
+    await chat.send('Write /rejected.md');
+    await editor.clickNotification('/rejected.md', 'Reject…');
+    await editor.answer(/The model reads this/, 'Too early for a draft');
+    await chat.turn('Write /rejected.md');
+    assert.match(model.requests.at(-1).view.results[0].text, /Too early for a draft/);
+    assert.deepEqual(await files(), []);
+  });
+
+  it('only says so when a notification is stale', async () => {
+    await chat.send('Write /stale.md');
+    await chat.press('Reject…');
+    await chat.body.getByRole('textbox', { name: /Reason/ }).press('Enter');
+    await chat.turn('Write /stale.md');
+    await editor.clickNotification('/stale.md', 'Approve');
+    await editor.runCommand('Notifications: Show Notifications');
+    await editor.notification('no longer waiting').waitFor();
+    await clearNotifications(editor);
+    assert.deepEqual(await files(), []);
+  });
+
+  it('takes each of two subagents’ decisions to its own call', async () => {
+    await chat.send('Delegate');
+    await editor.statusText('2 waiting');
+    await editor.screenshot('approval-subagents');
+    await editor.clickNotification('/left.md', 'Reject…');
+    await editor.answer(/The model reads this/, '');
+    await editor.clickNotification('/right.md', 'Approve');
+    await chat.turn('Delegate');
+    assert.deepEqual(await files(), ['/right.md']);
+  });
+
+  it('stops asking after "Allow for this session"', async () => {
+    await chat.send('Write /one.md');
+    await chat.press('Allow for this session');
+    await chat.turn('Write /one.md');
+    await chat.ask('Write /two.md');
+    assert.deepEqual(await files(), ['/one.md', '/two.md']);
+  });
+
+  it('makes no link of what the model wrote', async () => {
+    await chat.send('Write [Approve](command:workbench.action.terminal.new)');
+    const message = editor.notification('terminal.new').locator('.notification-list-item-message');
+    await message.waitFor();
+    assert.equal(await message.locator('a').count(), 0);
+    await chat.press('Stop');
+    await editor.statusItem('waiting').waitFor({ state: 'hidden' });
+  });
+
+  it('answers a question by a choice in the chat, and in free text from a notification', async () => {
+    await chat.send('Ask me');
+    await chat.sees('The agent asks');
+    await editor.screenshot('question');
+    await chat.press('A chapter');
+    await chat.turn('Ask me');
+    assert.match(model.requests.at(-1).view.results[0].text, /A chapter/);
+
+    await clearNotifications(editor);
+    await chat.send('Ask again');
+    await editor.clickNotification('How long', 'Answer…');
+    await editor.answer(/type your own/, 'Two lines');
+    await chat.turn('Ask again');
+    assert.match(model.requests.at(-1).view.results[0].text, /Two lines/);
+  });
+
+  it('pauses at a limit on steps, and goes on when told to', async () => {
+    await editor.runCommand('Set Limits…');
+    await editor.answer(/many steps/, '1');
+    await editor.answer(/US dollars/, '5');
+    await chat.send('List');
+    await chat.sees('The turn reached a limit');
+    await chat.press('Go on');
+    await chat.turn('let it go on');
+  });
+
+  it('still waits after a reload, even with the side bar closed', async () => {
+    await chat.send('Write /reloaded.md');
+    await editor.statusText('1 waiting');
+    await editor.runCommand('View: Show Explorer');
+    await editor.reload();
+    await editor.statusText('1 waiting');
+    await editor.clickNotification('/reloaded.md', 'Approve');
+    chat = await ChatView.open(editor);
+    await chat.turn('Write /reloaded.md');
+    assert.deepEqual(await files(), ['/reloaded.md']);
+  });
+});

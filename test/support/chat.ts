@@ -1,0 +1,64 @@
+import type { Locator } from 'playwright-core';
+import type { EditorWindow } from './editor-window.ts';
+import { eventually } from './eventually.ts';
+
+/** The Chat view, worked as a user would. Open it again after a reload. */
+export class ChatView {
+  readonly body: Locator;
+  readonly composer: Locator;
+  readonly turns: Locator;
+  readonly #editor: EditorWindow;
+
+  private constructor(editor: EditorWindow, body: Locator) {
+    this.#editor = editor;
+    this.body = body;
+    this.composer = body.getByRole('textbox', { name: 'Message', exact: true });
+    this.turns = body.locator('.turn');
+  }
+
+  static async open(editor: EditorWindow): Promise<ChatView> {
+    await editor.runCommand('Focus on Chat View');
+    return new ChatView(editor, await editor.webview('chat'));
+  }
+
+  async newSession(): Promise<void> {
+    const rows = this.#editor.page.locator('.part.sidebar .monaco-list-row').first();
+    const count = async () => ((await rows.count()) > 0 ? rows.getAttribute('aria-setsize') : '0');
+    const before = await count();
+    await this.#editor.runCommand('Agent X-ray: New Session');
+    await eventually(async () => {
+      if ((await count()) === before) throw new Error('The new session is not listed.');
+    });
+    await this.body.locator('.chat-column .welcome').waitFor();
+  }
+
+  async send(text: string): Promise<void> {
+    await this.composer.fill(text);
+    await this.composer.press('Enter');
+  }
+
+  /** Sends a prompt and waits for its turn to end in `state`. */
+  async ask(text: string, state = 'done'): Promise<Locator> {
+    await this.send(text);
+    return this.turn(text, state);
+  }
+
+  async turn(prompt: string, state = 'done'): Promise<Locator> {
+    const turn = this.body.locator(`.turn[data-state="${state}"]`, { hasText: prompt }).last();
+    await turn.waitFor();
+    return turn;
+  }
+
+  sees(text: string | RegExp): Promise<void> {
+    return this.body.getByText(text).first().waitFor();
+  }
+
+  press(button: string): Promise<void> {
+    return this.body.getByRole('button', { name: button, exact: true }).last().click();
+  }
+}
+
+/** Clears the notifications, so that a test's own are the only ones. */
+export async function clearNotifications(editor: EditorWindow): Promise<void> {
+  await editor.runCommand('Notifications: Clear All Notifications');
+}
