@@ -4,7 +4,8 @@ import { asList, asObject, asText, isObject } from '../../dialects/json.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
 
 /** References can form cycles, or double at every step. */
-const MAX_EXPANSIONS = 200;
+const MAX_EXPANDED_CHARS = 200_000;
+const MAX_REFERENCE_DEPTH = 8;
 
 /** JSON with a space after each comma and colon, as Python writes it. */
 export function spacedJson(value: Json): string {
@@ -23,7 +24,7 @@ export function typeScriptDeclaration(tool: ToolSchema): string {
   const root = asObject(tool.parameters);
   const definitions = asObject(root.$defs ?? root.definitions);
   const expanding = new Set<string>();
-  let expansions = 0;
+  let expandedChars = 0;
 
   function fieldsOf(schema: JsonObject): string {
     const required = new Set(asList(schema.required));
@@ -37,10 +38,11 @@ export function typeScriptDeclaration(tool: ToolSchema): string {
 
   function expand(reference: string): string {
     const name = reference.slice(reference.lastIndexOf('/') + 1);
-    if (expanding.has(name) || expanding.size > 8 || ++expansions > MAX_EXPANSIONS) return name;
+    if (expanding.has(name) || expanding.size >= MAX_REFERENCE_DEPTH || expandedChars > MAX_EXPANDED_CHARS) return name;
     expanding.add(name);
     const type = typeOf(asObject(definitions[name]));
     expanding.delete(name);
+    expandedChars += type.length;
     return type;
   }
 

@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { indexForInspection, inspectionJson } from '../../../src/cli/inspect-report.ts';
+import { inspectionText } from '../../../src/cli/inspect-text.ts';
+import { importFile } from '../../../src/recorder/import-file.ts';
+import { runCli } from '../../support/cli.ts';
+import { describeCorpus } from '../../support/corpus.ts';
+import { tempDir } from '../../support/home.ts';
+import { chatCall, sessionOf, total, user, words } from '../context/sessions.ts';
+import { URLS } from '../dialects/bodies.ts';
+
+const callsOf = (index) => JSON.parse([...inspectionJson(index)].join('')).calls;
+
+function writeHar(calls) {
+  const entries = calls.map(({ method = 'POST', url = URLS.chat, request, response }) => ({
+    request: { method, url, headers: [], postData: { text: JSON.stringify(request) } },
+    response: { status: 200, headers: [], content: { text: JSON.stringify(response) } },
+  }));
+  const path = join(tempDir('inspect'), 'calls.har');
+  writeFileSync(path, JSON.stringify({ log: { version: '1.2', entries } }));
+  return path;
+}
+
+describe('inspect', function () {
+  this.timeout(60_000);
+
+  it('prints a background call with the outcome of its poll', async () => {
+    const done = { id: 'r', status: 'completed', output: [], usage: { input_tokens: 9, output_tokens: 2 } };
+    const path = writeHar([
+      { url: URLS.responses, request: { model: 'gpt-4o', input: 'Hi' }, response: { id: 'r', status: 'queued' } },
+      { method: 'GET', url: `${URLS.responses}/r`, response: done },
+    ]);
+    const { stdout, stderr, code } = await runCli(['inspect', path, '--json']);
+    const { calls } = JSON.parse(stdout);
+    assert.deepEqual(
+      [code, stderr, calls.length, calls[0].usage.input, total(calls[0].rows, 'tokens')],
+      [0, '', 1, 9, 9],
+    );
+  });
+
+  it('says on stderr that a file has no calls, and exits with 2 on one that is no recording', async () => {
+    const path = writeHar([{ url: 'https://example.test/other', request: {}, response: {} }]);
+    const empty = await runCli(['inspect', path, '--json']);
+    assert.deepEqual([empty.code, JSON.parse(empty.stdout)], [0, { calls: [] }]);
+    assert.match(empty.stderr, /No model calls/);
+    writeFileSync(path, 'hello');
+    const refused = await runCli(['inspect', path]);
+    assert.deepEqual([refused.code, refused.stdout, refused.stderr.trim().split('\n').length], [2, '', 1]);
+  });
+
+  it('charges no refused attempt, and marks a total with an unknown price as partial', () => {
+    const paid = chatCall([user(words(993))], 1000);
+    const refused = { request: paid.request, status: 429, response: { error: { message: 'Slow down' } } };
+    const prices = { 'gpt-4o': { input: 2, output: 0 } };
+    const textOf = (calls) => inspectionText(sessionOf(calls, prices)).join('');
+    assert.match(textOf([refused, refused, paid]), /3 calls: 1,000 tokens in \(0% cached\), 10 out, \$0\.00200\.\n/);
+    assert.match(textOf([paid, chatCall([user('Hi')], 8, 0, { model: 'imaginary' })]), /\$0\.00200 \(partial/);
+  });
+
+  it('prints no control character that a recording holds', () => {
+    const hostile = '\x1b]0;title\x07\x9b2J\u202e\nCall 9';
+    const call = chatCall([user('Hi')], 90, 0, { model: hostile, tools: [{ function: { name: hostile } }] });
+    const index = sessionOf([{ ...call, response: { ...call.response, error: { message: hostile } } }]);
+    for (const output of [inspectionText(index).join(''), [...inspectionJson(index)].join('')]) {
+      for (const control of ['\x1b', '\x07', '\x9b', '\u202e', '\nCall 9']) assert.ok(!output.includes(control));
+    }
+    assert.equal(callsOf(index)[0].model, hostile);
+  });
+});
+
+describeCorpus('wire', 'inspect on real recordings', function (dir) {
+  this.timeout(60_000);
+  const inspect = async (name) => callsOf(indexForInspection(await importFile(join(dir, name))));
+
+  for (const [name, expected] of Object.entries(JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8')))) {
+    it(`agrees with the independent reader on ${name}`, async () => {
+      const calls = await inspect(name);
+      const read = calls.map(({ api, model, status, usage, text, toolCalls }) => ({
+        api,
+        model,
+        status,
+        usage,
+        text,
+        toolCalls,
+      }));
+      assert.deepEqual(read, expected.calls);
+      for (const { usage, rows } of calls.filter((call) => call.usage)) {
+        assert.deepEqual(
+          [total(rows, 'tokens'), total(rows, 'cached')],
+          [usage.input, Math.min(usage.input, usage.cacheRead)],
+        );
+      }
+    });
+  }
+
+  for (const name of [
+    'responses-conversation-tool',
+    'gemini-cached-content',
+    'responses-stream-web-search',
+    'anthropic-pdf-url',
+  ]) {
+    it(`shows what ${name} did not send as unseen`, async () => {
+      const isMuchUnseen = ({ rows, usage }) =>
+        rows.some(({ kind, tokens }) => kind === 'unseen' && tokens > usage.input / 3);
+      assert.ok((await inspect(`${name}.yaml`)).some(isMuchUnseen));
+    });
+  }
+
+  for (const api of ['anthropic', 'anthropic-stream', 'chat', 'responses']) {
+    it(`finds no cache break where ${api} wrote and then read`, async () => {
+      assert.deepEqual(
+        (await inspect(`${api}-cache-write-read.yaml`)).map(({ cacheBreak }) => cacheBreak),
+        [null, null],
+      );
+    });
+  }
+});
