@@ -7,16 +7,16 @@ export interface DaemonUse {
   role?: Role;
   /** How the log names this client. */
   by?: string;
-  home?: string;
+  keepsWork?: boolean;
 }
 
 /** Runs a command with a daemon of its own, which passes on whatever belongs to another. */
 export async function withDaemon<Result>(
-  { role = 'terminal', by = 'terminal', home = kernelHome(process.env) }: DaemonUse,
+  { role = 'terminal', by = 'terminal', keepsWork }: DaemonUse,
   use: (client: Client, daemon: Daemon) => Promise<Result>,
 ): Promise<Result> {
   const { startDaemon } = await import('../daemon/daemon.ts');
-  const daemon = await startDaemon({ home, env: process.env, fetch, name: role });
+  const daemon = await startDaemon({ home: kernelHome(process.env), env: process.env, fetch, name: role, keepsWork });
   try {
     return await use(daemon.client(by), daemon);
   } finally {

@@ -28,6 +28,8 @@ export interface DaemonOptions {
   fetch: typeof fetch;
   /** `serve` takes new turns from the others, since it outlives them. */
   name: Role;
+  /** Runs its turns itself, in its own environment, unless it lacks their key. */
+  keepsWork?: boolean;
   secrets?: SecretLookup;
 }
 
@@ -84,7 +86,7 @@ export class Daemon {
       owned: this.owned,
       peers: this.peers,
       handlers: { ...kernel.actions, ...lifecycleActions({ home, store, kernel, owner, owned: this.owned }) },
-      betterHost: () => this.betterHost(),
+      betterHost: (sessionId) => this.betterHost(sessionId),
       beforeForward: async (peer) => (peer.role === 'serve' ? this.lender?.lend(peer) : undefined),
     });
   }
@@ -183,12 +185,18 @@ export class Daemon {
     if (state === 'running' || queue.length > 0) this.owned.take(sessionId);
   }
 
-  private async betterHost() {
-    const { name: role } = this.options;
+  private async betterHost(sessionId: string) {
+    const { name: role, keepsWork } = this.options;
     if (role === 'serve') return undefined;
     const serve = await this.peers.reach('serve');
-    if (serve || role === 'editor') return serve;
-    const needsEditor = this.kernel.connection()?.credential.kind === 'editor';
-    return needsEditor ? this.peers.reach('editor') : undefined;
+    if (role === 'editor') return serve;
+
+    const { config } = await this.project<SessionStatus>('session.status', sessionId, {});
+    const connections = await this.kernel.queries['connections.list']();
+    const connection = connections.find((each) =>
+      config?.connectionId ? each.id === config.connectionId : each.isDefault,
+    );
+    if (connection && !connection.problem) return keepsWork ? undefined : serve;
+    return serve ?? (connection?.credential.kind === 'editor' ? this.peers.reach('editor') : undefined);
   }
 }

@@ -50,8 +50,11 @@ type SessionQueries = typeof sessionQueries;
 export type SessionQueryName = keyof SessionQueries;
 export type QueryName = SessionQueryName | keyof KernelQueries;
 
+/** zod types an empty object as one that allows no key at all, which would rule out `sessionId`. */
+type OwnParams<Params> = string extends keyof Params ? unknown : Params;
+
 export type QueryParams<N extends QueryName> = N extends SessionQueryName
-  ? { sessionId: string } & z.input<SessionQueries[N]['params']>
+  ? { sessionId: string } & OwnParams<z.input<SessionQueries[N]['params']>>
   : Record<string, never>;
 
 export type QueryResult<N extends QueryName> = N extends SessionQueryName

@@ -1,0 +1,129 @@
+/** The commands that manage connections and plugins where there is no editor to do it. */
+import { type Command, Option } from 'commander';
+import type { Connection } from '../log/config.ts';
+import type { ActionInput, ActionName, ActionResult } from '../protocol/actions.ts';
+import type { ConnectionView, PluginView } from '../protocol/queries.ts';
+import { terminalLine } from './terminal-text.ts';
+import { withDaemon } from './with-daemon.ts';
+
+interface AddOptions {
+  api: Connection['api'];
+  url?: string;
+  model: string;
+  keyEnv?: string;
+  images?: boolean;
+}
+
+const USUAL_URLS = {
+  'openai-responses': 'https://api.openai.com/v1',
+  'openai-chat': 'https://api.openai.com/v1',
+  'anthropic-messages': 'https://api.anthropic.com',
+};
+
+function act<N extends ActionName>(name: N, params: ActionInput<N>): Promise<ActionResult<N>> {
+  return withDaemon({}, (client) => client.act(name, params));
+}
+
+function printList<Item>(items: Item[], json: boolean | undefined, toLines: (item: Item) => string[]): void {
+  if (json) console.log(JSON.stringify(items, null, 2));
+  else if (items.length === 0) console.error('There are none yet.');
+  else console.log(items.flatMap(toLines).join('\n'));
+}
+
+export function registerConnections(program: Command): void {
+  const connections = program.command('connections').description('list, add, test and remove connections to models');
+  connections
+    .command('list', { isDefault: true })
+    .description('list them')
+    .option('--json', 'print a JSON list')
+    .action(async ({ json }: { json?: boolean }) =>
+      printList(await withDaemon({}, (client) => client.query('connections.list', {})), json, connectionLines),
+    );
+  connections
+    .command('add')
+    .description('add one, and print its id')
+    .argument('<name>')
+    .addOption(new Option('--api <api>').choices(Object.keys(USUAL_URLS)).default('openai-responses'))
+    .option('--url <url>', "the base URL, if it is not the provider's own")
+    .requiredOption('--model <model>')
+    .option('--key-env <variable>', 'the environment variable that holds the key')
+    .option('--images', 'it also generates images')
+    .action(async (name: string, { api, url, model, keyEnv, images }: AddOptions) => {
+      const { id } = await act('connection.add', {
+        name,
+        api,
+        baseUrl: url ?? USUAL_URLS[api],
+        model,
+        offers: images ? ['completions', 'images'] : ['completions'],
+        credential: keyEnv ? { kind: 'env', variable: keyEnv } : { kind: 'none' },
+      });
+      console.log(id);
+    });
+  connections
+    .command('test <id>')
+    .description('ask its server for its models; exits with 1 if that fails')
+    .action(async (id: string) => {
+      const { ok, message } = await act('connection.test', { id });
+      console.log(terminalLine(message));
+      if (!ok) process.exitCode = 1;
+    });
+  connections
+    .command('default <id>')
+    .description('use it for new sessions')
+    .action(async (connectionId: string) => void (await act('defaults.set', { config: { connectionId } })));
+  connections
+    .command('remove <id>')
+    .description('remove it')
+    .action(async (id: string) => void (await act('connection.remove', { id })));
+}
+
+export function registerPlugins(program: Command): void {
+  const plugins = program.command('plugins').description('list, install, enable, disable and remove plugins');
+  plugins
+    .command('list', { isDefault: true })
+    .description('list them, with what each contributes')
+    .option('--json', 'print a JSON list')
+    .action(async ({ json }: { json?: boolean }) =>
+      printList(await withDaemon({}, (client) => client.query('plugins.list', {})), json, pluginLines),
+    );
+  plugins
+    .command('install <folder-or-git-url>')
+    .description('copy one in, disabled')
+    .action(async (source: string) => {
+      const { name } = await act('plugin.install', { source });
+      console.error(`Installed, and disabled until you run: agent-xray plugins enable ${name}`);
+    });
+  for (const verb of ['enable', 'disable']) {
+    plugins
+      .command(`${verb} <name>`)
+      .description(`${verb} it`)
+      .action(async (name: string) => void (await act('plugin.enable', { name, enabled: verb === 'enable' })));
+  }
+  plugins
+    .command('remove <name>')
+    .description('remove it')
+    .action(async (name: string) => void (await act('plugin.remove', { name })));
+}
+
+function connectionLines({ id, name, api, baseUrl, model, offers, isDefault, problem }: ConnectionView): string[] {
+  const details = [
+    `${model} over ${api} at ${baseUrl}`,
+    `offers ${offers.join(' and ')}`,
+    ...(problem ? [problem] : []),
+  ];
+  return [`${id}  ${terminalLine(name)}${isDefault ? ' (default)' : ''}`, ...indented(details)];
+}
+
+function pluginLines({ name, description, builtIn, enabled, commands, skills, problems }: PluginView): string[] {
+  const state = builtIn ? 'built in' : enabled ? 'enabled' : 'disabled';
+  const details = [
+    ...commands.map((command) => `/${command.name}: ${command.description}`),
+    ...skills.map((skill) => `skill ${skill.name}`),
+    ...problems,
+  ];
+  return [terminalLine(`${name} (${state}): ${description}`), ...indented(details)];
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => `  ${terminalLine(line)}`);
+}

@@ -1,0 +1,125 @@
+/** The terminal client's own commands. Any other `/name` is a plugin's, and is sent as a prompt. */
+import type { Rule } from '../../log/config.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { Client } from '../../protocol/client.ts';
+import { formatCount, formatDuration, formatShare } from '../../protocol/format.ts';
+import type { GaugeView } from '../../xray/context/views.ts';
+import type { JobRow } from '../../xray/jobs/queries.ts';
+
+const LAST_JOBS = 60;
+const GAUGE_CELLS = 20;
+
+export interface ChatContext {
+  client: Client;
+  sessionId: string;
+  quit(): void;
+}
+
+interface SlashCommand {
+  usage?: string;
+  summary: string;
+  /** Returns the text to show. */
+  run(chat: ChatContext, argument: string): Promise<string | undefined>;
+}
+
+function acting(summary: string, name: 'turn.cancel' | 'turn.resume' | 'session.compact'): SlashCommand {
+  return { summary, run: ({ client, sessionId }) => client.act(name, { sessionId }).then(() => undefined) };
+}
+
+export const slashCommands: Record<string, SlashCommand> = {
+  help: {
+    summary: 'list the commands',
+    async run({ client }) {
+      const own = Object.entries(slashCommands).map(([name, { usage, summary }]) => [
+        `${name} ${usage ?? ''}`,
+        summary,
+      ]);
+      const plugins = (await client.query('commands.list', {})).map((each) => [each.name, each.description]);
+      const lines = [...own, ...plugins].map(([name = '', summary]) => `/${name.padEnd(30)} ${summary}`);
+      return [...lines, 'Ctrl-C stops the turn, Ctrl-D leaves, and the up arrow recalls.'].join('\n');
+    },
+  },
+  jobs: {
+    summary: 'show the latest completions and tool calls, and who allowed each',
+    async run({ client, sessionId }) {
+      const { total } = await client.query('jobs.rows', { sessionId, limit: 1 });
+      const offset = Math.max(0, total - LAST_JOBS);
+      const { rows } = await client.query('jobs.rows', { sessionId, offset, limit: LAST_JOBS });
+      return rows.map(jobLine).join('\n') || 'No jobs yet.';
+    },
+  },
+  plan: {
+    summary: "show the agent's plan",
+    async run({ client, sessionId }) {
+      const { todos } = await client.query('plan.current', { sessionId });
+      const marks: Record<string, string> = { completed: '[x]', in_progress: '[>]' };
+      return todos.map(({ status, content }) => `${marks[status] ?? '[ ]'} ${content}`).join('\n') || 'No plan yet.';
+    },
+  },
+  context: {
+    summary: "show how full the model's window is, and with what",
+    async run({ client, sessionId }) {
+      const gauge = await client.query('context.gauge', { sessionId });
+      return gauge ? gaugeText(gauge) : 'No request yet.';
+    },
+  },
+  cancel: acting('stop the turn', 'turn.cancel'),
+  retry: acting('go on with a failed, stopped or cut turn', 'turn.resume'),
+  compact: acting('replace the older messages with a summary', 'session.compact'),
+  unqueue: {
+    summary: 'take back the last queued prompt',
+    async run({ client, sessionId }) {
+      const last = (await client.query('session.status', { sessionId })).queue.at(-1);
+      if (!last) return 'Nothing is queued.';
+      await client.act('turn.withdraw', { sessionId, promptId: last.promptId });
+      return `Taken back: ${last.text}`;
+    },
+  },
+  policy: {
+    usage: '[TOOL allow|ask|deny]',
+    summary: "show or change this session's policy",
+    async run({ client, sessionId }, argument) {
+      const [, tool, rule] = /^(\S+)\s+(allow|ask|deny)$/.exec(argument) ?? [];
+      if (argument && !tool) throw new UserError('invalid', 'Write /policy TOOL allow, ask or deny.');
+      if (tool) await client.act('session.configure', { sessionId, config: { policy: { [tool]: rule as Rule } } });
+      const { config } = await client.query('session.status', { sessionId });
+      return Object.entries(config?.policy ?? {})
+        .map(([name, each]) => `${each.padEnd(5)} ${name === '*' ? 'every other tool' : name}`)
+        .join('\n');
+    },
+  },
+  model: {
+    usage: 'MODEL',
+    summary: 'use another model from the next turn',
+    async run({ client, sessionId }, model) {
+      if (!model) throw new UserError('invalid', 'Write /model and the name of a model.');
+      await client.act('session.configure', { sessionId, config: { model } });
+      return `The next turn uses ${model}.`;
+    },
+  },
+  rename: {
+    usage: 'TITLE',
+    summary: 'rename the session',
+    run: ({ client, sessionId }, title) => client.act('session.rename', { sessionId, title }).then(() => 'Renamed.'),
+  },
+  quit: { summary: 'leave', run: async (chat) => void chat.quit() },
+};
+
+function jobLine(row: JobRow): string {
+  if (row.type === 'group') return `${row.label} ${row.text}`.slice(0, 100);
+  const { authorization, outcome, durationMs } = row;
+  const allowed = authorization && [authorization.state, authorization.by].filter(Boolean).join(' by ');
+  const facts = [allowed, outcome, durationMs !== undefined && formatDuration(durationMs)].filter(Boolean);
+  return `${'  '.repeat(row.depth + 1)}${row.label} ${row.text.slice(0, 40)} (${facts.join(', ')})`;
+}
+
+function gaugeText({ tokens, cached, window, estimated, model, bands }: GaugeView): string {
+  const filled = window ? Math.min(GAUGE_CELLS, Math.ceil((GAUGE_CELLS * tokens) / window)) : 0;
+  const bar = window ? `${'█'.repeat(filled)}${'░'.repeat(GAUGE_CELLS - filled)} ` : '';
+  const size = `${formatCount(tokens)} of ${window ? formatCount(window) : 'an unknown window of'} tokens`;
+  const parts = Object.entries(bands).map(([band, count]) => `${formatCount(count).padStart(9)}  ${band}`);
+  return [
+    `${bar}${size} on ${model}, ${estimated ? 'estimated' : `${formatShare(cached / tokens)} cached`}`,
+    ...parts,
+  ].join('\n');
+}
