@@ -2,7 +2,15 @@
 import { registerCapture } from './capture.ts';
 import { registerInspect } from './inspect.ts';
 import { registerReplay } from './replay.ts';
+import { registerRun } from './run.ts';
 import { registerServe } from './serve.ts';
 import { registerSessions } from './sessions.ts';
 
-export const commands = [registerCapture, registerReplay, registerInspect, registerSessions, registerServe];
+export const commands = [
+  registerCapture,
+  registerReplay,
+  registerInspect,
+  registerSessions,
+  registerServe,
+  registerRun,
+];
