@@ -1,5 +1,6 @@
 /** Each entry adds its commands to the program. What a command needs is imported when it runs, so that help is quick. */
 import { registerCapture } from './capture.ts';
+import { registerChat } from './chat.ts';
 import { registerInspect } from './inspect.ts';
 import { registerReplay } from './replay.ts';
 import { registerRun } from './run.ts';
@@ -13,4 +14,5 @@ export const commands = [
   registerSessions,
   registerServe,
   registerRun,
+  registerChat,
 ];
