@@ -2,6 +2,7 @@
 import { registerCapture } from './capture.ts';
 import { registerChat } from './chat.ts';
 import { registerInspect } from './inspect.ts';
+import { registerConnections } from './kernel.ts';
 import { registerReplay } from './replay.ts';
 import { registerRun } from './run.ts';
 import { registerServe } from './serve.ts';
@@ -15,4 +16,5 @@ export const commands = [
   registerServe,
   registerRun,
   registerChat,
+  registerConnections,
 ];
