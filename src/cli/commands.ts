@@ -3,6 +3,7 @@ import { registerCapture } from './capture.ts';
 import { registerChat } from './chat.ts';
 import { registerInspect } from './inspect.ts';
 import { registerConnections } from './kernel.ts';
+import { registerPlugins } from './kernel.ts';
 import { registerReplay } from './replay.ts';
 import { registerRun } from './run.ts';
 import { registerServe } from './serve.ts';
@@ -17,4 +18,5 @@ export const commands = [
   registerRun,
   registerChat,
   registerConnections,
+  registerPlugins,
 ];
