@@ -1,6 +1,7 @@
 /** Each entry adds its commands to the program. What a command needs is imported when it runs, so that help is quick. */
 import { registerCapture } from './capture.ts';
 import { registerChat } from './chat.ts';
+import { registerDoctor } from './doctor.ts';
 import { registerInspect } from './inspect.ts';
 import { registerConnections } from './kernel.ts';
 import { registerPlugins } from './kernel.ts';
@@ -19,4 +20,5 @@ export const commands = [
   registerChat,
   registerConnections,
   registerPlugins,
+  registerDoctor,
 ];
