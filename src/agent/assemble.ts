@@ -2,7 +2,6 @@ import { SystemMessage } from '@langchain/core/messages';
 import type { RunnableConfig } from '@langchain/core/runnables';
 import type { StructuredTool, StructuredToolInterface } from '@langchain/core/tools';
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
-import { START } from '@langchain/langgraph';
 import {
   createDeepAgent,
   createFilesystemMiddleware,
@@ -48,7 +47,8 @@ export interface AssembledAgent {
   options: AgentOptions;
 }
 
-/** The node that ends a turn. An update in its name leaves the graph with nothing to run. */
+/** An update in the name of the first node leaves a turn to run; in the name of the last, nothing. */
+const FIRST_NODE = 'FilesystemMiddleware.before_agent';
 const LAST_NODE = 'parentNotifierMiddleware.after_agent';
 
 function describeTools(role: Pick<Role, 'tools'>, middleware: AgentMiddleware[]): ToolInfo[] {
@@ -111,7 +111,10 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
       systemPrompt: role.prompt,
       tools: role.tools as StructuredTool[],
     };
-    return { name, description, runnable: createSubAgent(spec) };
+    const runnable = createSubAgent(spec);
+    // A subagent streams only its output channels, and its compactions are not among them. The parent ignores this key.
+    runnable.graph.outputChannels = [runnable.graph.outputChannels, '_summarizationEvent'].flat();
+    return { name, description, runnable };
   });
 
   // A middleware with a stock one's name takes its place.
@@ -150,8 +153,8 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
   const { graph } = agent;
   const stream = graph.stream.bind(graph);
   const updateState = graph.updateState.bind(graph);
-  graph.stream = (input, config) => untraced(() => stream(input, config));
-  graph.updateState = (config, values, asNode) => untraced(() => updateState(config, values, asNode));
+  graph.stream = (input, config) => stream(input, untraced(config));
+  graph.updateState = (config, values, asNode) => updateState(untraced(config), values, asNode);
 
   const compiled = Object.fromEntries(subagents.map(({ name, runnable }) => [name, runnable]));
   return { agent, subagents: compiled, tools, options };
@@ -166,12 +169,12 @@ export async function compactNow(
   { agent: { graph }, options }: AssembledAgent,
   config: RunnableConfig,
 ): Promise<(Compaction & { config: RunnableConfig; update: Record<string, unknown> }) | undefined> {
-  const { values, next } = await graph.getState(config);
-  const conversation: Conversation = { messages: [], ...values };
-  const update = await untraced(() => compact(conversation, options, 0, { signal: config.signal }));
+  const snapshot = await graph.getState(config);
+  const conversation: Conversation = { messages: [], ...(snapshot.values as Partial<Conversation>) };
+  const update = await compact(conversation, options, 0, untraced({ signal: config.signal }));
   const compaction = readCompaction(update);
   if (!update || !compaction) return undefined;
   // A turn that failed or was stopped stays resumable.
-  const updated = await graph.updateState(config, update, next.length > 0 ? START : LAST_NODE);
+  const updated = await graph.updateState(config, update, snapshot.next.length > 0 ? FIRST_NODE : LAST_NODE);
   return { ...compaction, config: updated, update };
 }

@@ -17,7 +17,7 @@ class SessionFiles extends StateBackend {
   readonly #now: () => number;
 
   constructor(workspace: Workspace, bundled: Record<string, StateFile>, now: () => number) {
-    const notes = Object.entries(workspace.assets).map(([path, { mimeType }]) => [
+    const notes = Object.entries(workspace.assets).map(([path, { mimeType }]): [string, StateFile] => [
       path,
       textFile(`This is a binary file (${mimeType}). Refer to it by its path, as in ![caption](${path}).`, 0),
     ]);
@@ -67,7 +67,7 @@ class SessionFiles extends StateBackend {
   #dated<Result extends { filesUpdate?: Record<string, FileData> | null }>(result: Result): Result {
     if (!result.filesUpdate) return result;
     const date = new Date(this.#now()).toISOString();
-    const dated = Object.entries(result.filesUpdate).map(([path, file]) => [
+    const dated = Object.entries(result.filesUpdate).map(([path, file]): [string, FileData] => [
       path,
       { ...file, created_at: this.#workspace.files[path]?.created_at ?? date, modified_at: date },
     ]);

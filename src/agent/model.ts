@@ -41,6 +41,11 @@ function confine({ api, apiKey, fetch }: ModelOptions): typeof globalThis.fetch 
 
 /** The stock `_generate` downloads a tokenizer to guess the usage of a stream; this keeps what the server reported. */
 class StreamedCompletions extends ChatOpenAICompletions {
+  /** This API takes only text in a tool result, whatever the model. */
+  override get profile() {
+    return { ...super.profile, imageToolMessage: false };
+  }
+
   override async _generate(
     messages: BaseMessage[],
     options: this['ParsedCallOptions'],

@@ -18,7 +18,7 @@ interface CompactionUpdate {
 /** Reads a compaction from one node's state update. Any other update gives undefined. */
 export function readCompaction(update: unknown): Compaction | undefined {
   // A node that wrote more than once is streamed as a list.
-  if (Array.isArray(update)) return readCompaction(Object.assign({}, ...update));
+  if (Array.isArray(update)) return readCompaction(Object.assign({}, ...(update as unknown[])));
   const { _summarizationEvent: record, files } = (update ?? {}) as CompactionUpdate;
   const archive = record && files?.[record.filePath];
   if (!archive || typeof record.summary !== 'string') return undefined;

@@ -1,4 +1,5 @@
-import { type BaseMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
+import type { BaseChatModel } from '@langchain/core/language_models/chat_models';
+import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from '@langchain/core/messages';
 import { Command, isCommand, isGraphBubbleUp } from '@langchain/langgraph';
 import { createMiddleware } from 'langchain';
 import { type Workspace, type WorkspaceUpdate, workspaceOf, workspaceSchema } from './channels.ts';
@@ -6,9 +7,11 @@ import { checkSkill, isSkillFile } from './check-skill.ts';
 
 type Update = WorkspaceUpdate & { messages?: BaseMessage[] };
 
+const FILE_CHANGERS = ['write_file', 'edit_file', 'write_bibliography'];
+
 function withContent(result: ToolMessage, content: string): ToolMessage {
-  const { id, name, tool_call_id, status, artifact, metadata } = result;
-  return new ToolMessage({ id, name, tool_call_id, status, artifact, metadata, content });
+  const { id, name, tool_call_id, status, metadata } = result;
+  return new ToolMessage({ id, name, tool_call_id, status, metadata, content, artifact: result.artifact as unknown });
 }
 
 function changes<Value>(before: Record<string, Value>, after: Record<string, Value>): Record<string, Value> {
@@ -39,6 +42,17 @@ function withSkillProblems(update: Update): Update {
   return { ...update, messages: [withContent(result, [result.text, ...problems].join('\n'))] };
 }
 
+/** The calls of one reply all start from the same files, so a second change to one would silently undo the first. */
+function refuseSecondEdit({ id, name, args }: ToolCall, messages: BaseMessage[]): void {
+  if (!FILE_CHANGERS.includes(name)) return;
+  const siblings = messages.findLast((message) => AIMessage.isInstance(message))?.tool_calls ?? [];
+  const pathOf = (values: ToolCall['args']) => String(values.file_path ?? values.path);
+  const first = siblings.find((call) => FILE_CHANGERS.includes(call.name) && pathOf(call.args) === pathOf(args));
+  if (first && first.id !== id) {
+    throw new Error(`Another call in the same reply changes ${pathOf(args)}, so this one was not run. Make it again.`);
+  }
+}
+
 /** Chat Completions takes only text in a tool result, so its images follow the results in a user message. */
 function liftImages(messages: BaseMessage[]): BaseMessage[] {
   const images: ToolMessage['contentBlocks'] = [];
@@ -60,14 +74,15 @@ export function toolResultsMiddleware(subagentNames: string[]) {
     stateSchema: workspaceSchema,
 
     wrapModelCall(request, handler) {
-      const textOnly = 'profile' in request.model && Object(request.model.profile).imageToolMessage === false;
+      const textOnly = (request.model as Partial<BaseChatModel>).profile?.imageToolMessage === false;
       return handler(textOnly ? { ...request, messages: liftImages(request.messages) } : request);
     },
 
     async wrapToolCall(request, handler) {
       const { id = '', name, args } = request.toolCall;
-      const delegated = name === 'task' && subagentNames.includes(args.subagent_type);
+      const delegated = name === 'task' && subagentNames.includes(String(args.subagent_type));
       try {
+        refuseSecondEdit(request.toolCall, request.state.messages);
         const result = await handler(request);
         if (isCommand(result)) {
           const update = result.update as Update | undefined;

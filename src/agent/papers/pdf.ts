@@ -120,7 +120,7 @@ async function picturesOf(page: PDFPageProxy): Promise<(Box & { png: Uint8Array 
   const saved: Matrix[] = [];
   let matrix: Matrix = [1, 0, 0, 1, 0, 0];
   for (const [index, operator] of fnArray.entries()) {
-    const args: unknown[] = argsArray[index];
+    const args = argsArray[index] as unknown[];
     if (operator === OPS.save || operator === OPS.paintFormXObjectBegin) saved.push(matrix);
     if (operator === OPS.restore || operator === OPS.paintFormXObjectEnd) matrix = saved.pop() ?? matrix;
     if (operator === OPS.transform) matrix = Util.transform(matrix, args);

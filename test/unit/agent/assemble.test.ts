@@ -95,7 +95,7 @@ describe('the assembled agent', () => {
     };
     const agent = await startAgent(byPrompt({ Go: [calls(task('A'))], A: [calls(write('/a.md', 'a'))] }), { guards });
     const paused = await agent.agent.invoke({ messages: ['Go'] }, agent.config);
-    assert.deepEqual(guarded.sort(), ['critic', 'general-purpose', 'main', 'reader']);
+    assert.deepEqual(new Set(guarded), new Set(['critic', 'general-purpose', 'main', 'reader']));
     assert.equal(paused.__interrupt__[0].value, 'general-purpose');
     const done = await agent.agent.invoke(new Command({ resume: true }), agent.config);
     assert.equal(done.files['/a.md'].content, 'a');
@@ -119,6 +119,14 @@ describe('the assembled agent', () => {
       ],
     );
     assert.equal(files['/x.md'].modified_at, '1970-01-01T00:00:00.000Z');
+  });
+
+  it('does not let two edits in one reply undo each other in silence', async () => {
+    const edit = (old_string) => call('edit_file', { file_path: '/x.md', old_string, new_string: 'new' });
+    const agent = await startAgent([calls(write('/x.md', 'one two')), calls(edit('one'), edit('two')), 'Done']);
+    await agent.say('Go');
+    assert.equal((await agent.state()).files['/x.md'].content, 'new two');
+    assert.match(agent.results()[2], /was not run\. Make it again/);
   });
 
   it('answers a throwing tool, bad arguments, a bad path and an unknown subagent with text', async () => {

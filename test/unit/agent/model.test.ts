@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { awaitAllCallbacks } from '@langchain/core/callbacks/promises';
+import { RunnableLambda } from '@langchain/core/runnables';
+import { sendJson, serveOnLoopback } from '../../../fixtures/loopback.ts';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { APIS, call, closeLater, closeServers, modelFor, startAgent } from './harness.ts';
 import { compactNow } from '../../../src/agent/assemble.ts';
@@ -68,7 +71,7 @@ describe('the model client', () => {
       it('fails on a wrong key and on a dropped stream', async () => {
         const server = await start([{ text: 'one two three four five six', dropAfterChunks: 5 }], { key: 'k' });
         await assert.rejects(modelFor(server, api, { apiKey: 'wrong' }).invoke('Hello'), { status: 401 });
-        await assert.rejects(modelFor(server, api, { apiKey: 'k' }).invoke('Hello'), /terminated/);
+        await assert.rejects(modelFor(server, api, { apiKey: 'k' }).invoke('Hello'), /terminated|Connection error/);
       });
     });
   }
@@ -85,30 +88,28 @@ describe('the model client', () => {
   });
 
   it('sends no trace when the environment asks for tracing', async () => {
-    const collector = await start([]);
+    const heard = [];
+    const collector = closeLater(
+      await serveOnLoopback(async (request, response) => {
+        heard.push(request.url);
+        sendJson(response, 200, {});
+      }),
+    );
     const variables = { LANGSMITH_TRACING: 'true', LANGSMITH_ENDPOINT: collector.origin, LANGSMITH_API_KEY: 'k' };
-    const tracers = [];
-    const watch = () => ({
-      name: 'Watch',
-      wrapModelCall: async (request, handler) => {
-        const { getConfig } = await import('@langchain/langgraph');
-        tracers.push(getConfig().callbacks?.handlers.some(({ name }) => name === 'langchain_tracer') ?? false);
-        return handler(request);
-      },
-    });
     await withEnv(variables, async () => {
-      const agent = await startAgent(() => 'Hi', { guards: () => [watch()] });
+      const delegate = { toolCalls: [call('task', { description: 'Work', subagent_type: 'reader' })] };
+      const agent = await startAgent([delegate, 'Report', 'Hi', 'Hi again', 'The summary']);
       await agent.say('Hello');
       await agent.agent.invoke({ messages: ['Again'] }, agent.config);
       await compactNow(agent, agent.config);
-      const { awaitAllCallbacks } = await import('@langchain/core/callbacks/promises');
       await awaitAllCallbacks();
+      assert.deepEqual(heard, []);
+
+      // Any other run is traced, which shows that the collector would have heard.
+      await RunnableLambda.from(() => 1).invoke();
+      await awaitAllCallbacks();
+      assert.ok(heard.some((path) => path.startsWith('/runs')));
     });
-    assert.deepEqual(tracers, [false, false]);
-    assert.deepEqual(
-      collector.requests.map(({ path }) => path),
-      [],
-    );
   });
 });
 

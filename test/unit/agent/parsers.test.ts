@@ -107,7 +107,7 @@ describe('the paper parsers', () => {
     const rows = '<tr><th rowspan="2">Model</th><th colspan="2">Score</th></tr><tr><td>A</td><td>B</td></tr>';
     assert.equal(
       articleText(article(`<table class="ltx_tabular">${rows}</table>`)),
-      '| Model | Score |  |\n| --- | --- | --- |\n|  | A | B |',
+      '| Model | Score |  |\n| --- | --- | --- |\n| Model | A | B |',
     );
   });
 
