@@ -53,7 +53,8 @@ describe('npm start', () => {
         assert.match(readFileSync(asked, 'utf8'), /^create .*--override-channels --channel conda-forge code-server/);
       const [, url, password] = /is at (http:\/\/127\.0\.0\.1:\d+\/) with the password (\w{24})/.exec(output)!;
       const page = await browser.newPage();
-      page.setDefaultTimeout(PATIENCE_MS);
+      // One of these waits covers the whole start of the workbench.
+      page.setDefaultTimeout(3 * PATIENCE_MS);
       await page.goto(url);
       const signIn = async (text: string) => {
         await page.locator('input[type=password]').fill(text);
