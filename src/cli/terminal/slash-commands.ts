@@ -117,7 +117,7 @@ function gaugeText({ tokens, cached, window, estimated, model, bands }: GaugeVie
   const filled = window ? Math.min(GAUGE_CELLS, Math.ceil((GAUGE_CELLS * tokens) / window)) : 0;
   const bar = window ? `${'█'.repeat(filled)}${'░'.repeat(GAUGE_CELLS - filled)} ` : '';
   const size = `${formatCount(tokens)} of ${window ? formatCount(window) : 'an unknown window of'} tokens`;
-  const parts = Object.entries(bands).map(([band, count]) => `${formatCount(count).padStart(9)}  ${band}`);
+  const parts = bands.map((each) => `${formatCount(each.tokens).padStart(9)}  ${each.band}`);
   return [
     `${bar}${size} on ${model}, ${estimated ? 'estimated' : `${formatShare(cached / tokens)} cached`}`,
     ...parts,

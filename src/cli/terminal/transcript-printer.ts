@@ -1,4 +1,5 @@
 import { formatCost, formatDuration, formatShare, formatTokens, plural } from '../../protocol/format.ts';
+import { DECIDED } from '../../xray/jobs/authorization.ts';
 import type { AnswerEntry, Entry, ToolEntry, TranscriptPage, TranscriptTurn } from '../../xray/transcript/views.ts';
 
 export type Tone = 'prompt' | 'quiet' | 'warning' | 'plain';
@@ -99,5 +100,3 @@ export class TranscriptPrinter {
     output.line(figures.filter(Boolean).join(' · '), 'quiet');
   }
 }
-
-const DECIDED = { approve: 'approved', edit: 'edited', reject: 'rejected', answer: 'answered' };

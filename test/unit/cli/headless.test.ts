@@ -1,0 +1,142 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { runCli, spawnCli } from '../../support/cli.ts';
+import { closeDaemons, startModel } from '../../support/daemon-rig.ts';
+import { tempDir } from '../../support/home.ts';
+import { call } from '../../support/session-rig.ts';
+
+const OUTLINE = call('propose_outline', { title: 'A review', sections: [{ heading: 'One', summary: 'First.' }] });
+
+async function setUp(script, options) {
+  const model = await startModel(script, options);
+  const context = {
+    home: tempDir('home'),
+    env: { OPENAI_BASE_URL: model.baseUrl, OPENAI_API_KEY: 'sk-test-0123456789' },
+  };
+  const cli = (args, more) => runCli(args, { ...context, ...more });
+  const newest = async () => JSON.parse((await cli(['sessions', '--json'])).stdout)[0].id;
+  return { model, context, cli, newest };
+}
+
+describe('agent-xray run', () => {
+  afterEach(closeDaemons);
+
+  it('prints the answer alone on stdout, and goes on with --session', async () => {
+    const { model, cli, newest } = await setUp(['First answer.', 'Second answer.']);
+    const first = await cli(['run', 'one', '--model', 'my-model']);
+    assert.deepEqual([first.code, first.stdout], [0, 'First answer.\n'], first.stderr);
+    assert.match(first.stderr, /1 call · .* in .* cost unknown/);
+
+    const second = await cli(['run', 'two', '--session', await newest()]);
+    assert.deepEqual([second.code, second.stdout], [0, 'Second answer.\n']);
+    const { api, model: name, messages } = model.requests[1].view;
+    assert.deepEqual([api, name], ['openai-chat', 'my-model']);
+    assert.deepEqual(
+      messages.map(({ text }) => text),
+      ['one', 'First answer.', 'two'],
+    );
+  });
+
+  it("keeps a model's control characters from the terminal", async () => {
+    const { cli } = await setUp([
+      { toolCalls: [call('ls', { path: '/\u001b[2J' })] },
+      'a\u001b]0;title\u0007b\u009b2J',
+    ]);
+    const { stdout, stderr } = await cli(['run', 'hello']);
+    assert.match(stdout, /a.\]0;title.b.2J/);
+    for (const control of ['\u001b', '\u0007', '\u009b']) assert.equal((stdout + stderr).includes(control), false);
+  });
+
+  it('exits with 3 at a pause, which the terminal client can then decide', async () => {
+    const { cli, newest } = await setUp([{ toolCalls: [OUTLINE] }, 'Written.']);
+    const paused = await cli(['run', 'review']);
+    assert.equal(paused.code, 3);
+    assert.match(paused.stderr, /asks to run propose_outline/);
+
+    const chat = await cli(['chat', '--session', await newest()], { input: 'y\n' });
+    assert.match(chat.stdout, /propose_outline.*approved by terminal[^]*Written\./);
+  });
+
+  it('says yes to a pause with --approve', async () => {
+    const { cli } = await setUp([{ toolCalls: [OUTLINE] }, 'Written.']);
+    const { code, stdout, stderr } = await cli(['run', 'review', '--approve']);
+    assert.deepEqual([code, stdout], [0, 'Written.\n']);
+    assert.match(stderr, /✓ propose_outline.*approved by run/);
+  });
+
+  it('exits with 1 and the cause when the key is refused', async () => {
+    const { cli } = await setUp(['Never.'], { key: 'another-key' });
+    const { code, stdout, stderr } = await cli(['run', 'hello']);
+    assert.deepEqual([code, stdout], [1, '']);
+    assert.match(stderr, /key/i);
+  });
+
+  it('cancels the turn on Ctrl-C', async () => {
+    const { context, model } = await setUp([{ text: 'Partial words here.', hold: new Promise(() => {}) }]);
+    const running = spawnCli(['run', 'hello'], context);
+    await running.waitFor(/Partial/);
+    assert.equal((await running.stop('SIGINT')).code, 130);
+    assert.equal(await model.requests[0].finished, false);
+  });
+
+  for (const [args, cause] of [
+    [['run', 'hello'], /no connection/],
+    [['run', ' '], /prompt is empty/],
+    [['run'], /missing required argument/],
+    [['chat', '--session', 'nope'], /no session "nope"/],
+    [['export', 'nope', '--format', 'har'], /no session "nope"/],
+    [['import', 'absent.har'], /no such file/],
+    [['frobnicate'], /unknown command/],
+  ]) {
+    it(`exits with 2 and one line for: ${args.join(' ')}`, async () => {
+      const { code, stdout, stderr } = await runCli(args);
+      assert.deepEqual([code, stdout, stderr.trimEnd().split('\n').length], [2, '', 1]);
+      assert.match(stderr, cause);
+    });
+  }
+});
+
+describe('sessions from the command line', () => {
+  afterEach(closeDaemons);
+
+  it('exports, imports and replays a session without asking the model again', async () => {
+    const { model, cli, newest } = await setUp(['The answer.']);
+    await cli(['run', 'hello']);
+    const id = await newest();
+    const file = join(tempDir(), 'run.xray');
+    assert.equal((await cli(['export', id, '--format', 'recording', '--out', file])).code, 0);
+    assert.equal(JSON.parse((await cli(['export', id, '--format', 'har'])).stdout).log.entries.length, 1);
+    assert.equal((await cli(['export', id, '--format', 'csv'])).stdout.trim().split('\n').length, 2);
+
+    const imported = await cli(['import', file]);
+    assert.equal(imported.stdout.trim(), await newest());
+    const replayed = await runCli(['demo', '--from', file]);
+    assert.deepEqual([replayed.code, replayed.stdout, model.requests.length], [0, 'The answer.\n', 1]);
+  });
+
+  it('adds, tests and removes a connection, and doctor reports a broken one', async () => {
+    const model = await startModel([], { key: 'right' });
+    const home = tempDir('home');
+    const cli = (key, ...args) => runCli(args, { home, env: { MY_KEY: key } });
+    const add = [
+      'connections',
+      'add',
+      'Mine',
+      '--url',
+      model.baseUrl,
+      '--model',
+      'scripted-model',
+      '--key-env',
+      'MY_KEY',
+    ];
+    const id = (await cli('right', ...add)).stdout.trim();
+
+    assert.equal((await cli('right', 'connections', 'test', id)).code, 0);
+    assert.equal((await cli('right', 'doctor')).code, 0);
+    const broken = await cli('wrong', 'doctor');
+    assert.equal(broken.code, 1);
+    assert.match(broken.stdout, /FAIL +Mine: /);
+    await cli('right', 'connections', 'remove', id);
+    assert.deepEqual(JSON.parse((await cli('right', 'connections', 'list', '--json')).stdout), []);
+  });
+});
