@@ -10,7 +10,7 @@ export interface UnissuedReference {
   reason: string;
 }
 
-export function escapeMarkdown(text: string): string {
+function escapeMarkdown(text: string): string {
   return text.replace(/[\\[\]<>*`]/g, '\\$&');
 }
 
