@@ -40,7 +40,3 @@ export async function runBehind(gateway: Gateway, [program = '', ...args]: strin
 export function tell(message: string): void {
   process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
 }
-
-export function countOf(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,8 +1,8 @@
 import type { MemoryLog } from '../log/memory-log.ts';
+import { formatCost, formatCount, formatShare, plural } from '../protocol/format.ts';
 import { SETUPS } from '../wire/gateway.ts';
 import { SessionIndex } from '../xray/index/session-index.ts';
 import { chargesOf, sumCharges, type Totals } from '../xray/ledger/cost.ts';
-import { countOf } from './capture-child.ts';
 
 const MAX_LISTED_REQUESTS = 3;
 
@@ -21,7 +21,7 @@ export function summarize(log: MemoryLog): string[] {
   if (failed[0]) {
     const { status, end, call } = failed[0].exchange;
     const reason = end?.error ?? call?.response.error ?? (end?.outcome === 'aborted' ? 'aborted' : `status ${status}`);
-    lines.push(`${countOf(failed.length, 'call')} did not succeed. The first: ${reason.slice(0, 200)}`);
+    lines.push(`${plural(failed.length, 'call')} did not succeed. The first: ${reason.slice(0, 200)}`);
   }
   if (charges.some(({ state, usage }) => state === 'done' && !usage)) {
     lines.push('Some answers reported no usage. A streamed chat completion needs stream_options.include_usage.');
@@ -29,23 +29,18 @@ export function summarize(log: MemoryLog): string[] {
   return [...lines, ...gaps];
 }
 
-function describe({ calls, input, output, cacheShare, usd, partial }: Totals): string {
-  const cached = cacheShare ? ` (${Math.round(cacheShare * 100)}% cached)` : '';
-  const tokens =
-    input + output > 0 ? [`${countOf(input, 'token')} in${cached}`, `${output.toLocaleString('en-US')} out`] : [];
-  const amount = usd?.toLocaleString(
-    'en-US',
-    usd >= 1 ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 },
-  );
-  const cost = amount === undefined ? 'cost unknown' : `${partial ? 'at least ' : ''}$${amount}`;
-  return [countOf(calls, 'call'), ...tokens, cost].join(', ');
+function describe(totals: Totals): string {
+  const { calls, input, output, cacheShare } = totals;
+  const cached = cacheShare ? ` (${formatShare(cacheShare)} cached)` : '';
+  const tokens = input + output > 0 ? [`${plural(input, 'token')} in${cached}`, `${formatCount(output)} out`] : [];
+  return [plural(calls, 'call'), ...tokens, totals.usd === null ? 'cost unknown' : formatCost(totals)].join(', ');
 }
 
 function adviceOnNoCalls(index: SessionIndex): string[] {
   const others = [...index.exchanges.values()].map(({ request }) => `${request.method} ${request.url}`);
   if (others.length > 0) {
     const examples = [...new Set(others)].slice(0, MAX_LISTED_REQUESTS).join(', ');
-    return [`No model call arrived, only ${countOf(others.length, 'other request')}: ${examples}`];
+    return [`No model call arrived, only ${plural(others.length, 'other request')}: ${examples}`];
   }
   const variables = Object.values(SETUPS).map((setup) => setup.variables[0]);
   return [

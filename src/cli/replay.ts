@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { plural } from '../protocol/format.ts';
 import { terminalText } from './terminal-text.ts';
 
 export function registerReplay(program: Command): void {
@@ -18,7 +19,7 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
   const { importFile } = await import('../recorder/import-file.ts');
   const { ReplayMatcher } = await import('../wire/replay-matcher.ts');
   const { startReplayServer } = await import('../wire/replay-server.ts');
-  const { countOf, runBehind, tell } = await import('./capture-child.ts');
+  const { runBehind, tell } = await import('./capture-child.ts');
 
   const log = await importFile(file);
   for (const event of log.events) if (event.kind === 'notice' || event.kind === 'gap') tell(event.message);
@@ -41,7 +42,7 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
       'No request arrived. A program that ignores the base-URL variables, such as OPENAI_BASE_URL, is not replayed.',
     );
   } else {
-    tell(`Answered ${countOf(answered, 'request')} from the recording${missed > 0 ? `; ${missed} missed` : ''}.`);
+    tell(`Answered ${plural(answered, 'request')} from the recording${missed > 0 ? `; ${missed} missed` : ''}.`);
   }
   return status;
 }

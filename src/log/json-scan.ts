@@ -29,13 +29,12 @@ export function endOfJsonValue(bytes: Uint8Array, start: number): number {
 }
 
 function closingQuote(bytes: Uint8Array, from: number): number {
-  let at = from;
-  while (at < bytes.length) {
-    const byte = bytes[at];
-    if (byte === QUOTE) break;
-    at += byte === BACKSLASH ? 2 : 1;
+  for (let at = bytes.indexOf(QUOTE, from); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
+    let backslashes = 0;
+    while (bytes[at - 1 - backslashes] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
   }
-  return at;
+  return bytes.length;
 }
 
 export function nestedTooDeeply(): UserError {

@@ -1,10 +1,12 @@
 /** Parses the YAML of a cassette within limits, and saves what it can of one with broken syntax. */
-import { Composer, type CST, Lexer, Parser, type Tags } from 'yaml';
+import { Composer, CST, Lexer, Parser, type Tags } from 'yaml';
 import { MAX_NESTING, nestedTooDeeply } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
 
 const MAX_YAML_BYTES = 64 * 2 ** 20;
 const MAX_TOKENS = 2_000_000;
+/** The parser builds such a string a character at a time, at some 35 bytes each. */
+const MAX_QUOTED_CHARS = 20 * 2 ** 20;
 const MAX_ALIASES = 5000;
 /** How much aliases may add to a document, in characters. */
 const MAX_ALIAS_GROWTH = 64 * 2 ** 20;
@@ -39,6 +41,7 @@ function* tokensWithinLimits(text: string): Generator<CST.Token> {
   const parser = new Parser();
   let tokens = 0;
   let aliases = 0;
+  let quotedChars = 0;
   let previous = '';
   for (const token of new Lexer().lex(text)) {
     for (const parsed of parser.next(token)) {
@@ -47,16 +50,16 @@ function* tokensWithinLimits(text: string): Generator<CST.Token> {
     }
     if (parser.stack.length > MAX_NESTING) throw nestedTooDeeply();
     if (++tokens > MAX_TOKENS) throw new UserError('invalid', 'It holds more than the limit of 2 million YAML tokens.');
-    if (token.startsWith('*') && previous !== SCALAR_MARK && ++aliases > MAX_ALIASES) {
+    if (token.startsWith('*') && previous !== CST.SCALAR && ++aliases > MAX_ALIASES) {
       throw new UserError('invalid', `It holds more than the limit of ${MAX_ALIASES} YAML aliases.`);
+    }
+    if (token.startsWith('"') && (quotedChars += token.length) > MAX_QUOTED_CHARS) {
+      throw new UserError('invalid', 'It holds more than the limit of 20 MB of double-quoted YAML text.');
     }
     previous = token;
   }
   yield* parser.end();
 }
-
-/** The lexer's sign that a scalar's text comes next. */
-const SCALAR_MARK = '\x1f';
 
 /**
  * Cassettes are YAML 1.1, whose writers leave `1e3`, `0o7` and `089` unquoted because they are strings there. The 1.1

@@ -10,9 +10,12 @@ const REDACTED_BYTES = Buffer.from(REDACTED);
 
 const CREDENTIAL_NAME =
   /(?:^|[-_.])(?:auth|authorization|authentication|cookie2?|(?:api|access|secret|subscription)?key|(?:access|api|auth|id|refresh|session)?token|(?:client)?secret|password|passwd|credentials?|signature|sig|jwt|assertion)$/i;
-/** A JSON field, as in a token exchange or an MCP server's entry. Quotes inside a string are escaped, so prose is safe. */
+/**
+ * A JSON field, as in a token exchange or an MCP server's entry. Quotes inside a string are escaped, so prose is safe.
+ * Finding the end of the name first, and only then looking back at it, is several times quicker.
+ */
 const CREDENTIAL_FIELD =
-  /(?:api[_-]?key|(?:access|refresh|authorization|"id)_?token|client_?secret|"authorization)" ?: ?"([^"\\]{8,4000})"/gi;
+  /[ynt]" ?: ?"(?<=(?:api[_-]?key|(?:access|refresh|authorization|"id)_?token|client_?secret|"authorization)" ?: ?")([^"\\]{8,4000})"/gi;
 const MAX_FIELD_BYTES = 4096;
 /** Small enough that each step's string is collected young. */
 const SCAN_STEP_BYTES = 64 * 1024;
