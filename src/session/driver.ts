@@ -123,9 +123,7 @@ export class Driver {
       return true;
     }
     const [prompt] = journal.state.queue.values();
-    // After a failure the queue is held, or each prompt in it would fail in turn and bury the one to retry.
-    const isHeld = turn?.isActive || turn?.end?.outcome === 'failed' || turn?.end?.outcome === 'cut';
-    if (prompt && !isHeld) {
+    if (prompt && !this.isQueueHeld(turn)) {
       journal.write(() => [...abandonEntries(journal, turn), ...this.begin(prompt, turn)]);
       return true;
     }
@@ -137,6 +135,14 @@ export class Driver {
     return move !== undefined;
   }
 
+  /** After a failure the queue waits for the user, or each prompt would fail in turn and bury the one to retry. */
+  private isQueueHeld(turn: Turn | undefined): boolean {
+    if (!turn?.end || turn.isActive) return turn !== undefined;
+    const { outcome, seq } = turn.end;
+    const hasFailed = outcome === 'failed' || outcome === 'cut';
+    return hasFailed && [...this.journal.state.queue.values()].every((prompt) => prompt.seq < seq);
+  }
+
   private launch<Result>(task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const stopper = new AbortController();
     // The action that set this off is answered before the harness starts to load.
@@ -145,7 +151,6 @@ export class Driver {
       this.work = undefined;
       this.advance();
     };
-    // One tick later than the caller's own handlers, which may have something to settle first.
     this.work = { stopper, done: result.catch(() => undefined).then(finish) };
     return result;
   }

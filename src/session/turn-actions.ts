@@ -29,18 +29,13 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
   return {
     'turn.send'({ text }, caller) {
       const prompt = { ...promptOf(text, caller.by), promptId: newId() };
-      const queued: Entry = { kind: 'prompt.queued', ...prompt };
-      const [held] = state.queue.values();
+      const queued = driver.isOccupied || state.queue.size > 0;
       const { lastTurn } = state;
-      const isOccupied = driver.isOccupied;
-      return commit(caller, { promptId: prompt.promptId, queued: isOccupied || held !== undefined }, () => {
-        if (isOccupied) return [queued];
-        return [
-          ...(held ? [queued] : []),
-          ...abandonEntries(journal, lastTurn),
-          ...driver.begin(held ?? prompt, lastTurn),
-        ];
-      });
+      return commit(caller, { promptId: prompt.promptId, queued }, () =>
+        queued
+          ? [{ kind: 'prompt.queued', ...prompt }]
+          : [...abandonEntries(journal, lastTurn), ...driver.begin(prompt, lastTurn)],
+      );
     },
 
     'turn.withdraw'({ promptId }, caller) {

@@ -35,6 +35,10 @@ export function explainFailure(error: unknown, connection: Connection, redact: (
     const message = `Cannot reach ${connection.baseUrl} (${quote(fault)}). Check the server and the URL, then retry.`;
     return { code: 'unreachable', message };
   }
+  if (fault?.kind === 'no-stream') {
+    const message = `${connection.name} sent ${fault.message} where a stream of events was due. Check its URL and API.`;
+    return { code: 'provider', message };
+  }
   if (fault) {
     return { code: 'dropped', message: `The reply from ${connection.name} was cut off (${quote(fault)}). Retry it.` };
   }

@@ -3,7 +3,7 @@ import { describeFailure } from '../../wire/exchange.ts';
 
 /** A fault of the network itself. The SDKs reword these, but keep them as the cause. */
 export class NetworkFault extends Error {
-  readonly kind: 'unreachable' | 'dropped';
+  readonly kind: 'unreachable' | 'dropped' | 'no-stream';
 
   constructor(kind: NetworkFault['kind'], message: string) {
     super(message);
@@ -16,6 +16,11 @@ const LAST_FRAME = /"finish_reason":\s*"[^"]|"type":\s*"(response\.(completed|in
 
 function endsReply({ data }: SseEvent): boolean {
   return data === '[DONE]' || (LAST_FRAME.test(data) && data.trimEnd().endsWith('}'));
+}
+
+function earlyEnd({ headers }: Response): NetworkFault {
+  const type = /^(text\/html|application\/json)/.exec(headers.get('content-type') ?? '')?.[0];
+  return type ? new NetworkFault('no-stream', type) : new NetworkFault('dropped', 'it ended without its last event');
 }
 
 /** The SDKs take a stream that closes early for a whole reply, and half of a tool call would then be run. */
@@ -45,7 +50,7 @@ export function wholeRepliesOnly(inner: typeof fetch): typeof fetch {
             return controller.enqueue(value);
           }
           parser.end();
-          if (!isWhole) throw new NetworkFault('dropped', 'the stream ended without its last event');
+          if (!isWhole) throw earlyEnd(response);
           controller.close();
         },
         cancel: (reason) => reader.cancel(reason),

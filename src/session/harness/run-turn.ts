@@ -5,6 +5,7 @@ import { MAIN_AGENT } from '../../agent/state.ts';
 import type { Rule } from '../../log/config.ts';
 import type { Failure, JsonObject } from '../../log/events.ts';
 import { GraphRecorder, recordTopologies, type StreamChunk } from '../../recorder/graph-recorder.ts';
+import { SqliteCheckpointer } from '../../store/checkpointer.ts';
 import { placeOf } from '../journal.ts';
 import type { Turn } from '../turn.ts';
 import { askUserTool } from './ask-user.ts';
@@ -69,13 +70,17 @@ class TurnRun {
   async run(): Promise<RunResult> {
     const { scribe, signal } = this.rigging;
     const { graph } = this.assembled.agent;
-    const config = threadConfig(this.earlierThread ?? (await this.openThread()));
-    recordTopologies(scribe, this.assembled, this.job.journal.state.topologies);
+    const { journal } = this.job;
+    const threadId = this.earlierThread ?? (await this.openThread());
+    const config = threadConfig(threadId);
+    recordTopologies(scribe, this.assembled, journal.state.topologies);
 
     const prompt = new HumanMessage({ id: this.turn.id, content: this.turn.started.text });
-    const saved = this.earlierThread && (await graph.checkpointer.getTuple(config));
-    const messages = (saved ? (saved.checkpoint.channel_values.messages ?? []) : []) as BaseMessage[];
-    const stream = await graph.stream(messages.some(({ id }) => id === prompt.id) ? null : { messages: [prompt] }, {
+    const saver = new SqliteCheckpointer(journal.store, journal.sessionId);
+    const saved = this.earlierThread === undefined ? undefined : await saver.getTuple(config);
+    const messages = (saved?.checkpoint.channel_values.messages ?? []) as BaseMessage[];
+    const hasPrompt = messages.some(({ id }) => id === prompt.id);
+    const stream = await graph.stream(hasPrompt ? null : { messages: [prompt] }, {
       // As an option, durability would not reach subagents, whose tools could then start before their step is saved.
       configurable: { ...config.configurable, __pregel_durability: 'sync' },
       streamMode: ['tasks', 'updates'],
@@ -87,11 +92,8 @@ class TurnRun {
     signal.throwIfAborted();
 
     if (this.gates.reached.size > 0) return { outcome: 'paused', gateIds: [...this.gates.reached] };
-    const { journal } = this.job;
-    const last = journal.store
-      .checkpoints(journal.sessionId)
-      .list({ threadId: config.configurable.thread_id, namespace: '', limit: 1 });
-    return { outcome: 'done', checkpoint: last[0]?.id };
+    const [last] = journal.store.checkpoints(journal.sessionId).list({ threadId, namespace: '', limit: 1 });
+    return { outcome: 'done', checkpoint: last?.id };
   }
 
   private async openThread(): Promise<string> {

@@ -6,7 +6,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTask } from 'node:timers/promises';
 import { END, START } from '@langchain/langgraph';
-import type { PendingWrite } from '@langchain/langgraph-checkpoint';
+import { ERROR, type PendingWrite } from '@langchain/langgraph-checkpoint';
 import type { AssembledAgent } from '../../agent/assemble.ts';
 import { textFile, type WorkspaceUpdate, workspaceOf } from '../../agent/channels.ts';
 import type { StateFile } from '../../agent/state.ts';
@@ -16,11 +16,19 @@ import type { Journal } from '../journal.ts';
 
 type Graph = AssembledAgent['agent']['graph'];
 
-/** Lets the graph's stream be logged before each step is saved, so that a kill never leaves the log a step behind. */
+const FAILED = { name: 'Error', message: 'The task failed.' };
+
 export class SessionCheckpointer extends SqliteCheckpointer {
+  /** Lets the graph's stream be logged before a step is saved, so that a kill never leaves the log a step behind. */
   override async put(...args: Parameters<SqliteCheckpointer['put']>) {
     await nextTask();
     return super.put(...args);
+  }
+
+  /** LangGraph saves a failed task's error, whose words may quote a key. Nothing reads them back. */
+  override putWrites(...[config, writes, ...rest]: Parameters<SqliteCheckpointer['putWrites']>) {
+    const unquoted = writes.map(([channel, value]): PendingWrite => [channel, channel === ERROR ? FAILED : value]);
+    return super.putWrites(config, unquoted, ...rest);
   }
 }
 

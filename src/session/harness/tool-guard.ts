@@ -1,4 +1,5 @@
 /** Authorizes each tool call of every agent in a turn. It changes nothing that is sent unless a person or rule says no. */
+import { setImmediate as nextTask } from 'node:timers/promises';
 import { ToolMessage } from '@langchain/core/messages';
 import { Command, isCommand } from '@langchain/langgraph';
 import type { ToolCallHandler, ToolCallRequest } from 'langchain';
@@ -36,6 +37,8 @@ export async function guardToolCall(
 ): Promise<ToolResult> {
   // The harness itself tells the model that there is no such tool.
   if (!request.tool) return handler(request);
+  // The start of this graph task is still on its way through the stream, and belongs in the log first.
+  await nextTask();
   options.signal.throwIfAborted();
   const { id: toolCallId = '', name: tool, args } = request.toolCall;
   const refuse = (content: string) =>
