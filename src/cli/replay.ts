@@ -26,7 +26,7 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
   let answered = 0;
   let missed = 0;
   const server = await startReplayServer({
-    matcher: new ReplayMatcher(log),
+    matcher: new ReplayMatcher(log, { keepsAborted: true }),
     env: process.env,
     pace: isPaced ? 'recorded' : 'instant',
     onAnswer: () => answered++,

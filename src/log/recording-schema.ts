@@ -51,7 +51,9 @@ const BODIES = {
   'prompt.queued': { promptId: text, text },
   'prompt.withdrawn': { promptId: text },
   'turn.started': { text, connection: z.object({ api: text, baseUrl: text, model: text }).optional() },
+  'turn.paused': { gateIds: z.array(text) },
   'turn.ended': { outcome: text, failure: z.object({ code: text, message: text, detail: optionalText }).optional() },
+  'thread.opened': { thread: text, from: optionalText },
   'branch.created': { parent: text, forkSeq: count },
   'lane.opened': { parent: text, name: text },
   'http.request': { exchange: text, method: text, url: text, headers, body: blobRef.optional(), node: optionalText },
@@ -68,6 +70,8 @@ const BODIES = {
   'gate.decided': { gateId: text, decision: z.object({ type: text, reason: optionalText, text: optionalText }) },
   'files.edited': { changes: z.array(z.object({ path: text, content: blobRef.nullable() })) },
   'asset.stored': { path: text, mimeType: text, content: blobRef },
+  'asset.removed': { path: text },
+  'skills.offered': { files: z.array(z.object({ path: text, content: blobRef })) },
   'memory.changed': { path: text, content: blobRef.nullable() },
   'context.compacted': { given: blobRef, summary: blobRef, replacedMessages: count, keptMessages: count },
   notice: { level: text, message: text },
@@ -84,5 +88,5 @@ export const anyEvent = z.object({
 });
 
 export const EVENT_BODIES: ReadonlyMap<string, z.ZodType> = new Map(
-  Object.entries(BODIES).map(([kind, shape]) => [kind, z.object({ by: optionalText, ...shape })]),
+  Object.entries(BODIES).map(([kind, shape]) => [kind, z.object({ by: optionalText, typed: optionalText, ...shape })]),
 );

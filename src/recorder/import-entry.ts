@@ -53,7 +53,7 @@ export function readStatus(value: unknown): number {
 export function readHeaders(source: unknown): HeaderList {
   const pairs: unknown[] = Array.isArray(source) ? source : Object.entries(isRecord(source) ? source : {});
   return pairs.flatMap((pair) => {
-    const [name, values]: unknown[] = isRecord(pair) ? [pair.name, pair.value] : Array.isArray(pair) ? pair : [];
+    const [name, values] = isRecord(pair) ? [pair.name, pair.value] : [pair].flat();
     if (typeof name !== 'string') return [];
     return [values].flat().flatMap((value): HeaderList => {
       const isText = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';

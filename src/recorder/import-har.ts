@@ -67,7 +67,10 @@ function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
   let opening = openingAt(text, at);
   let broken = 0;
   while (charAt(text, at) !== ']') {
-    if (at >= text.length) return yield { damage: 'The file is cut short there.' };
+    if (at >= text.length) {
+      yield { damage: 'The file is cut short there.' };
+      return;
+    }
     let end: number;
     let value: unknown;
     try {

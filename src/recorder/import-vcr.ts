@@ -23,7 +23,9 @@ export function readCassette(document: unknown): ImportedEntry[] | undefined {
 
 function interactionsOf(document: unknown): unknown[] | undefined {
   // The first releases of vcrpy wrote a bare list.
-  if (Array.isArray(document)) return document.some((item) => isRecord(item) && item.request) ? document : undefined;
+  if (Array.isArray(document)) {
+    return document.some((item) => isRecord(item) && item.request) ? (document as unknown[]) : undefined;
+  }
   if (!isRecord(document)) return undefined;
   const { interactions = document.http_interactions, requests, responses } = document;
   if (Array.isArray(interactions)) return interactions;

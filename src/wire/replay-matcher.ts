@@ -42,8 +42,14 @@ export class ReplayMatcher {
   readonly #readBlob: BlobReader;
   readonly #candidates: Candidate[];
   readonly #byContent: Map<string, Candidate[]>;
+  readonly #keepsAborted: boolean;
 
-  constructor(log: { events: Iterable<LogEvent>; readBlob: BlobReader }) {
+  /**
+   * An answer that its caller walked away from may be incomplete, so it serves only where there is no other.
+   * `keepsAborted` gives it its turn, for a program that will walk away again, as many do after the last frame.
+   */
+  constructor(log: { events: Iterable<LogEvent>; readBlob: BlobReader }, { keepsAborted = false } = {}) {
+    this.#keepsAborted = keepsAborted;
     this.#readBlob = log.readBlob;
     this.#candidates = gatherExchanges(log.events).map((exchange, index) => ({
       number: index + 1,
@@ -69,9 +75,8 @@ export class ReplayMatcher {
 
     const sameContent = this.#byContent.get(contentKey(request.method, body)) ?? [];
     const matches = sameContent.filter((candidate) => sameTarget(candidate.target, target));
-    // An answer that its caller walked away from is incomplete, so it serves only where there is no other.
     const finished = matches.filter(({ exchange }) => exchange.end && exchange.end.outcome !== 'aborted');
-    const answers = finished.length > 0 ? finished : matches;
+    const answers = this.#keepsAborted || finished.length === 0 ? matches : finished;
     const match = answers.find((candidate) => !candidate.isUsed) ?? answers.at(-1);
     if (!match) throw this.#explainMiss(request.method, target, body);
     match.isUsed = true;

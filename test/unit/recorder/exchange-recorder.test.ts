@@ -34,8 +34,8 @@ describe('recordExchange', () => {
   it('reports one gap as soon as a failing writer takes it', () => {
     const log = new MemoryLog();
     let isFull = true;
-    const orFull = (write) => (value) => (isFull ? assert.fail('disk full') : write.call(log, value));
-    const observer = recordExchange({ putBlob: orFull(log.putBlob), append: orFull(log.append) })(request);
+    const orFull = (method) => (value) => (isFull ? assert.fail('disk full') : log[method](value));
+    const observer = recordExchange({ putBlob: orFull('putBlob'), append: orFull('append') })(request);
     observer.response(200, []);
     isFull = false;
     observer.chunk(Buffer.from('a'));

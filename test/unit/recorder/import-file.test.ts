@@ -171,7 +171,7 @@ describe('importing', () => {
   }
 
   it('gives a result or a named error for any damage to the text', async () => {
-    const junk = fc.string({ unit: fc.constantFrom(...'"\'\\{}[]:,-*&!|#\n 0aé'), maxLength: 4 });
+    const junk = fc.string({ unit: fc.constantFrom(...'"\'\\{}[]:,-*&!|#\n 0aé'.split('')), maxLength: 4 });
     const damage = [fc.constantFrom(...Object.values(formats)), fc.noBias(fc.nat()), fc.nat(20), junk];
     const property = fc.property(...damage, (text, point, length, insert) => {
       const at = point % text.length;

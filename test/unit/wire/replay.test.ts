@@ -23,8 +23,14 @@ describe('replay as a fetch', () => {
   });
 
   it("looks past JSON's layout, compression, keys, the order of a query and a local port", async () => {
-    const replay = fetchOf({ url: 'http://localhost:1/x?b=2&a=1&key=old-key-123', body: '{ "b": 1.0, "a": "\\u00e9" }' });
-    const response = await replay('http://127.0.0.1:2/x?a=1&b=2', { method: 'POST', body: gzipSync('{"a":"é","b":1}') });
+    const replay = fetchOf({
+      url: 'http://localhost:1/x?b=2&a=1&key=old-key-123',
+      body: '{ "b": 1.0, "a": "\\u00e9" }',
+    });
+    const response = await replay('http://127.0.0.1:2/x?a=1&b=2', {
+      method: 'POST',
+      body: gzipSync('{"a":"é","b":1}'),
+    });
     assert.deepEqual([response.url, await response.text()], ['http://127.0.0.1:2/x?a=1&b=2', '{}']);
   });
 
@@ -64,6 +70,12 @@ describe('replay as a fetch', () => {
     assert.equal(await textOf(replay(CHAT_URL, post({}))), 'whole');
   });
 
+  it('can give an abandoned attempt its turn', () => {
+    const matcher = new ReplayMatcher(logOf({ outcome: 'aborted' }, {}), { keepsAborted: true });
+    const take = () => matcher.take({ method: 'POST', url: CHAT_URL, headers: [] }).request.exchange;
+    assert.deepEqual([take(), take()], ['x1', 'x2']);
+  });
+
   it('holds a chunk back for its recorded time only when paced, and can be stopped meanwhile', async () => {
     const log = logOf({ body: {}, answer: ['now', 'in an hour'] });
     log.events[2].chunks[1].afterMs = 3_600_000;
@@ -91,10 +103,18 @@ describe('replay as a server', () => {
       'x-request-id': 'r1',
       location: '/elsewhere',
     });
-    const recorded = { url: 'https://a.test/chat/completions#stream', body: {}, answer: ['data: 1\n\n'], answerHeaders };
+    const recorded = {
+      url: 'https://a.test/chat/completions#stream',
+      body: {},
+      answer: ['data: 1\n\n'],
+      answerHeaders,
+    };
     const response = await fetch(`${(await serverOf({}, recorded)).env.OPENAI_BASE_URL}/chat/completions`, post({}));
     assert.deepEqual(
-      [await response.text(), ...['content-type', 'x-request-id', 'location'].map((name) => response.headers.get(name))],
+      [
+        await response.text(),
+        ...['content-type', 'x-request-id', 'location'].map((name) => response.headers.get(name)),
+      ],
       ['data: 1\n\n', 'text/event-stream', 'r1', null],
     );
   });

@@ -68,7 +68,7 @@ describe('decodeBody', () => {
   ];
 
   for (const [encoding, compress] of codecs) {
-    it(`reads ${encoding} whole, cut short or already decoded, and refuses a bomb`, () => {
+    it(`reads ${String(encoding)} whole, cut short or already decoded, and refuses a bomb`, () => {
       const bytes = compress(text);
       assert.equal(decode(bytes, encoding), text);
       const start = decode(bytes.subarray(0, bytes.length * 0.8), encoding);

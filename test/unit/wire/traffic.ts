@@ -15,7 +15,11 @@ export function logOf(...exchanges) {
     const { method = 'POST', url = CHAT_URL, headers = [], body, status = 200, answer = ['{}'] } = exchange;
     let now = Date.UTC(2026, 0, 1, 0, 0, index);
     const bytes = body === undefined ? undefined : Buffer.from(body.length === undefined ? JSON.stringify(body) : body);
-    const observer = recordExchange(log, { exchange: `x${index + 1}` }, () => now)({ method, url, headers, body: bytes });
+    const observer = recordExchange(
+      log,
+      { exchange: `x${index + 1}` },
+      () => now,
+    )({ method, url, headers, body: bytes });
     now += 100;
     if (status) observer.response(status, exchange.answerHeaders ?? [['content-type', 'application/json']]);
     for (const chunk of status ? answer : []) {
@@ -59,12 +63,12 @@ export function useServers() {
     for (const stop of stops.splice(0).reverse()) await stop();
   });
   return {
-    async serve(handle) {
+    serve: async (handle) => {
       const server = await serveOnLoopback(async (request, response) => handle(request, response));
       stops.push(() => server.close());
       return server.origin;
     },
-    keep(gateway) {
+    keep: (gateway) => {
       stops.push(() => gateway.dispose());
       return gateway;
     },
