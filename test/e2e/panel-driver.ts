@@ -2,15 +2,12 @@
 import type { Locator } from 'playwright-core';
 import type { Editor } from '../support/editor.ts';
 
-export async function openRecording(editor: Editor, path: string): Promise<Locator> {
+/** `name` is a file of the workspace. */
+export async function openRecording(editor: Editor, name: string): Promise<Locator> {
   await editor.runCommand('Open Recording…');
-  const input = editor.quickInput.locator('.quick-input-box input');
-  await editor.quickInput.getByText('Open Recording', { exact: true }).waitFor();
-  await editor.quickInput.locator('.monaco-list-row').first().waitFor();
-  await input.fill(path);
-  await input.press('Enter');
+  await editor.pick(name);
   const panel = await editor.webview('xray');
-  await panel.locator('.header').waitFor();
+  await panel.locator(`.header .badge[title$="${name}"]`).waitFor();
   return panel;
 }
 

@@ -5,7 +5,7 @@ const MAX_MATH_CHARS = 2000;
 const MAX_MATH_LINES = 60;
 
 /** As in Pandoc, `$` hugs its formula and no digit follows it, which leaves "$5 and $10" alone. */
-const INLINE_MATH = /^(?:\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$(?!\s)((?:\\.|[^\\$\n])+?)(?<!\s)\$(?!\d))/s;
+const INLINE_MATH = /^(?:\$\$(.+?)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|\$(?!\s)((?:\\.|[^\\$`\n])+?)(?<!\s)\$(?!\d))/s;
 
 function inlineMath(state: StateInline, silent: boolean): boolean {
   const first = state.src[state.pos];

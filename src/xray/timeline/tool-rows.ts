@@ -34,6 +34,9 @@ export type ToolOutcome = 'running' | 'ok' | 'error' | 'cancelled' | 'cut';
 
 /** Absent where it has not run, or was not seen to. */
 export function outcomeOf(index: SessionIndex, tool: ToolRecord): ToolOutcome | undefined {
+  const { state } = authorizationOf(tool);
+  // The model is told of a refusal as an error, but nothing ran.
+  if (!tool.started && (state === 'denied' || state === 'rejected')) return undefined;
   if (tool.ended) return tool.ended.outcome;
   if (tool.carried) return tool.carried.isError ? 'error' : 'ok';
   if (!tool.started) return undefined;
