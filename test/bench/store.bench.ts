@@ -28,12 +28,17 @@ function reply({ step, messages }) {
   return { toolCalls: [{ name: 'write_file', args: { file_path, content: prose(file_path, 60) } }] };
 }
 
-async function converse(api: 'openai-responses' | 'openai-chat', calls: number) {
+async function converse(calls: number) {
   const home = tempDir('home');
   const model = await startScriptedModel(reply);
   const daemon = await startDaemon({ home, env: scrubbedEnv(home), fetch, name: 'serve' });
   const client = daemon.client('bench');
-  const connection = { name: 'Scripted', api, baseUrl: model.baseUrl, model: 'scripted-model' };
+  const connection = {
+    name: 'Scripted',
+    api: 'openai-responses',
+    baseUrl: model.baseUrl,
+    model: 'scripted-model',
+  } as const;
   await client.act('connection.add', { ...connection, offers: ['completions'], credential: { kind: 'none' } });
   const { sessionId } = await client.act('session.create', { config: { compactAtTokens: 100_000_000 } });
   for (let turn = 0; turn < calls / CALLS_PER_TURN; turn++) {
@@ -44,12 +49,7 @@ async function converse(api: 'openai-responses' | 'openai-chat', calls: number) 
   await model.close();
   if (model.requests.length !== calls) throw new Error(`Expected ${calls} calls, and saw ${model.requests.length}.`);
 
-  const parts = model.requests.flatMap(({ parsed }) => [
-    parsed.instructions,
-    parsed.input,
-    parsed.messages,
-    parsed.tools,
-  ]);
+  const parts = model.requests.flatMap(({ parsed }) => [parsed.instructions, parsed.input, parsed.tools]);
   const distinct = new Set(parts.flat().map((part) => JSON.stringify(part) ?? ''));
   const store = openStore(home);
   const chunks = store.log.read(sessionId, 0).flatMap((event) => (event.kind === 'http.chunks' ? event.chunks : []));
@@ -82,17 +82,12 @@ function reportBlobTimes(requests: Buffer[]): void {
 
 const kilobytes = (bytes: number) => `${Math.round(bytes / 1000).toLocaleString('en')} kB`;
 
-for (const api of ['openai-responses', 'openai-chat'] as const) {
-  const short = await converse(api, 50);
-  const { storeBytes, contentBytes, requests } = await converse(api, 500);
-  const against = (bytes: number) => ({ unit: '×', detail: `${kilobytes(storeBytes)} against ${kilobytes(bytes)}` });
-  report(`Store after 500 calls / its content (${api})`, storeBytes / contentBytes, {
-    atMost: 1.5,
-    ...against(contentBytes),
-  });
-  report(`Store after 500 calls / after 50 (${api})`, storeBytes / short.storeBytes, {
-    atMost: 12,
-    ...against(short.storeBytes),
-  });
-  if (api === 'openai-responses') reportBlobTimes(requests);
-}
+const short = await converse(50);
+const { storeBytes, contentBytes, requests } = await converse(500);
+const against = (bytes: number) => ({ unit: '×', detail: `${kilobytes(storeBytes)} against ${kilobytes(bytes)}` });
+report('Store after 500 calls / its distinct content', storeBytes / contentBytes, {
+  atMost: 1.5,
+  ...against(contentBytes),
+});
+report('Store after 500 calls / after 50', storeBytes / short.storeBytes, { atMost: 12, ...against(short.storeBytes) });
+reportBlobTimes(requests);

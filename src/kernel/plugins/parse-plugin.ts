@@ -38,8 +38,9 @@ function check<Output>(schema: z.ZodType<Output>, value: unknown): Output {
   throw new Error(`${issue?.path.length ? `its ${issue.path.join('.')}` : 'it'} ${issue?.message}`);
 }
 
-function splitFrontMatter(text: string): { fields: object; body: string } {
-  const match = /^---[ \t]*\r?\n((?:.*\r?\n)*?)---[ \t]*(?:\r?\n|$)/.exec(text.slice(0, MAX_HEADER_CHARS));
+function splitFrontMatter(markdown: string): { fields: object; body: string } {
+  const text = markdown.replace(/\r\n?/g, '\n');
+  const match = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text.slice(0, MAX_HEADER_CHARS));
   if (!match) return { fields: {}, body: text };
   const fields: unknown = parseYaml(match[1] ?? '', { maxAliasCount: 20, logLevel: 'error', prettyErrors: false });
   return { fields: typeof fields === 'object' && fields ? fields : {}, body: text.slice(match[0].length) };
@@ -48,7 +49,7 @@ function splitFrontMatter(text: string): { fields: object; body: string } {
 function parseCommand(fileName: string, text: string): Command {
   const { fields, body } = splitFrontMatter(text);
   const command = check(commandSchema, { ...fields, name: fileName });
-  const template = body.replaceAll('\r\n', '\n').trim();
+  const template = body.trim();
   if (!template) throw new Error('it has no prompt');
   const firstLine = oneLine(template.split('\n', 1).join('')).slice(0, 120);
   return { name: command.name, description: command.description ?? firstLine, template };

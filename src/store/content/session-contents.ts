@@ -10,7 +10,7 @@
 import type { Database } from '../database.ts';
 import { damaged } from '../sqlite.ts';
 import { ByteCache } from './byte-cache.ts';
-import { estimateShared } from './match.ts';
+import { commonEnds, estimateShared } from './match.ts';
 import { asBuffer, Packer } from './packer.ts';
 import {
   FROM_BASE,
@@ -47,6 +47,13 @@ const BYTES_PER_DEPTH = 256;
 const POOR_FIT_BYTES = 4096;
 const BASES_TRIED = 4;
 const ROWS_RECALLED = 2048;
+
+/** The usual case, which needs no ranking: the head with a little added in one place. */
+function isExtendedBy(bytes: Buffer, head: Buffer): boolean {
+  if (head.length > bytes.length || head.length < bytes.length * 0.875) return false;
+  const { prefix, suffix } = commonEnds(bytes, head);
+  return prefix + suffix === head.length;
+}
 
 export class SessionContents {
   readonly packer: Packer;
@@ -136,7 +143,10 @@ export class SessionContents {
   #likelyBases(bytes: Buffer): Head[] {
     if (bytes.length < MIN_HEAD_BYTES) return [];
     this.#wakeHeadsNear(bytes.length);
-    const ranked = this.#heads.newestFirst().map((head) => {
+    const heads = this.#heads.newestFirst();
+    const extended = heads.find((head) => isExtendedBy(bytes, head.bytes));
+    if (extended) return [extended];
+    const ranked = heads.map((head) => {
       const shared = Math.floor(estimateShared(bytes, head.bytes) / MIN_LITERAL_BYTES);
       return { head, shared, distance: Math.abs(head.bytes.length - bytes.length) };
     });
