@@ -44,7 +44,7 @@ export function reportCall(index: SessionIndex, call: CallRecord) {
 
 /** One call to a line, made as it is printed: the rows of a long conversation grow with its square. */
 export function* inspectionJson(index: SessionIndex): Generator<string> {
-  yield '{"calls":[';
+  yield index.created?.scripted ? '{"scripted":true,"calls":[' : '{"calls":[';
   for (const call of index.calls) yield `${call.number > 1 ? ',' : ''}\n${terminalJson(reportCall(index, call))}`;
   yield '\n]}\n';
 }

@@ -1,7 +1,9 @@
 /** What `inspect` prints for a person: the calls, what the largest request is made of, and what went wrong. */
+import { formatCount, formatShare, formatUsd, plural } from '../protocol/format.ts';
 import { rowsOf } from '../xray/context/rows.ts';
 import type { CallRecord } from '../xray/index/records.ts';
 import type { SessionIndex } from '../xray/index/session-index.ts';
+import { totalsOf } from '../xray/ledger/cost.ts';
 import { sumOf } from '../xray/tokens/apportion.ts';
 import { reportCall } from './inspect-report.ts';
 import { terminalLine } from './terminal-text.ts';
@@ -9,7 +11,7 @@ import { terminalLine } from './terminal-text.ts';
 const LISTED_ROWS = 12;
 const CELL_CHARS = 36;
 const BAR_CELLS = 20;
-const NONE = '-';
+const USD_PLACES = 5;
 
 type Summary = Omit<ReturnType<typeof reportCall>, 'rows'> & { call: CallRecord; tokens: number };
 
@@ -24,7 +26,7 @@ export function inspectionText(index: SessionIndex): string[] {
   const sections = [
     scripted,
     callTable(index, summaries),
-    [totals(summaries)],
+    [totalsLine(index)],
     rowTable(index, largest),
     notes(summaries),
   ];
@@ -37,27 +39,21 @@ function callTable(index: SessionIndex, summaries: Summary[]): string[] {
     String(call.number),
     index.lanes.get(call.lane)?.name ?? call.lane,
     model,
-    String(status ?? NONE),
-    ...[usage?.input, estimate, usage?.cacheRead, usage?.output].map(count),
-    usage ? money(cost) : NONE,
+    ...[status, usage?.input, estimate, usage?.cacheRead, usage?.output].map(formatCount),
+    usage ? formatUsd(cost, USD_PLACES) : formatCount(null),
     toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
   ]);
   const heading = ['#', 'lane', 'model', 'status', 'input', 'estimate', 'cached', 'output', 'cost', 'answer'];
   return table([heading, ...lines], new Set([1, 2, 9]));
 }
 
-function totals(summaries: Summary[]): string {
-  const billed = summaries.flatMap(({ usage, cost }) => (usage ? [{ ...usage, cost }] : []));
-  const calls = `${count(summaries.length)} ${summaries.length === 1 ? 'call' : 'calls'}`;
-  if (billed.length === 0) return `${calls}, with no usage reported.`;
-  const input = sumOf(billed, (bill) => bill.input);
-  const cached = sumOf(billed, (bill) => Math.min(bill.cacheRead, bill.input));
-  const tokens = `${count(input)} tokens in (${percent(cached, input)} cached), ${count(sumOf(billed, (bill) => bill.output))} out`;
-  const answered = summaries.filter(({ usage, status }) => usage ?? (status !== null && status < 400));
-  const unknown = answered.filter(({ cost }) => cost === null).length;
-  const cost = unknown === answered.length ? 'cost unknown' : money(sumOf(billed, (bill) => bill.cost ?? 0));
-  const partial = unknown > 0 && unknown < answered.length ? ` (partial: the cost of ${unknown} is unknown)` : '';
-  return `${calls}: ${tokens}, ${cost}${partial}.`;
+function totalsLine(index: SessionIndex): string {
+  const { calls, input, cacheShare, output, usd, partial, unpricedCalls } = totalsOf(index, index.calls);
+  if (cacheShare === null) return `${plural(calls, 'call')}, with no usage reported.`;
+  const tokens = `${formatCount(input)} tokens in (${formatShare(cacheShare)} cached), ${formatCount(output)} out`;
+  const cost = usd === null ? 'cost unknown' : formatUsd(usd, USD_PLACES);
+  const caveat = partial && usd !== null ? ` (partial: ${plural(unpricedCalls, 'call')} of unknown cost)` : '';
+  return `${plural(calls, 'call')}: ${tokens}, ${cost}${caveat}.`;
 }
 
 function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string[] {
@@ -70,14 +66,15 @@ function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string
     .map((line) => [
       line.kind,
       line.rows.length > 1 ? `${line.label} ×${line.rows.length}` : line.label,
-      count(line.tokens),
-      count(sumOf(line.rows, (row) => row.cached)),
-      percent(line.tokens, tokens),
+      formatCount(line.tokens),
+      formatCount(sumOf(line.rows, (row) => row.cached)),
+      formatShare(line.tokens / tokens),
       '█'.repeat(Math.round((line.tokens / Math.max(1, tokens)) * BAR_CELLS)),
     ]);
   const rest = lines.slice(LISTED_ROWS);
   const restTokens = sumOf(rest, (line) => line.tokens);
-  if (rest.length > 0) cells.push(['', `${rest.length} more`, count(restTokens), '', percent(restTokens, tokens)]);
+  if (rest.length > 0)
+    cells.push(['', `${rest.length} more`, formatCount(restTokens), '', formatShare(restTokens / tokens)]);
   const basis = usage ? 'estimated, then scaled to the bill' : 'estimated';
   const heading = ['kind', 'row', 'tokens', 'cached', 'share', ''];
   return [`The largest request, call ${call.number} (${basis}):`, ...table([heading, ...cells], new Set([0, 1, 5]))];
@@ -87,7 +84,7 @@ function notes(summaries: Summary[]): string[] {
   return summaries.flatMap(({ call, error, problems, cacheBreak }) => {
     // A prefix that is too short to cache lost nothing, and would be said of every call in a small conversation.
     const miss = cacheBreak?.lostTokens ? cacheBreak : null;
-    const cost = miss?.lostUsd ? ` That cost about ${money(miss.lostUsd)}.` : '';
+    const cost = miss?.lostUsd ? ` That cost about ${formatUsd(miss.lostUsd)}.` : '';
     const remarks = [error, ...problems, miss && `Cache miss. ${miss.reason}${cost}`];
     return remarks.flatMap((remark) => (remark ? [`Call ${call.number}: ${terminalLine(remark.slice(0, 600))}`] : []));
   });
@@ -107,17 +104,4 @@ function table(lines: string[][], textColumns: Set<number>): string[] {
 function cell(text: string): string {
   const line = terminalLine(text.slice(0, 4 * CELL_CHARS)).trim();
   return line.length > CELL_CHARS ? `${line.slice(0, CELL_CHARS - 1).toWellFormed()}…` : line;
-}
-
-function count(amount: number | undefined): string {
-  return amount?.toLocaleString('en') ?? NONE;
-}
-
-function percent(part: number, whole: number): string {
-  return `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`;
-}
-
-function money(usd: number | null): string {
-  if (usd === null) return 'unknown';
-  return usd > 0 && usd < 0.00001 ? '<$0.00001' : `$${usd.toFixed(usd < 1 ? 5 : 2)}`;
 }

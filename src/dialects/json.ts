@@ -43,7 +43,7 @@ export function without(object: JsonObject, keys: readonly string[]): JsonObject
 /** Undefined where the text is not JSON, or is nested too deeply to be handled safely. */
 export function parseJson(text: string): Json | undefined {
   try {
-    const value: Json = JSON.parse(text);
+    const value = JSON.parse(text) as Json;
     return isDeeperThan(value, MAX_JSON_DEPTH) ? undefined : value;
   } catch {
     return undefined;

@@ -50,9 +50,9 @@ if (!dir) console.log('  Skipped: needs the wire corpus (set AGENT_XRAY_CORPUS).
 
 for (const { name, host, model, medianAtMost, p90AtMost } of dir ? PROVIDERS : []) {
   const own = samples.filter((sample) => host.test(sample.url) && model.test(sample.model));
-  for (const [label, statistic, atMost] of [
-    ['median', median, medianAtMost],
-    ['p90', p90, p90AtMost],
+  for (const { label, statistic, atMost } of [
+    { label: 'median', statistic: median, atMost: medianAtMost },
+    { label: 'p90', statistic: p90, atMost: p90AtMost },
   ]) {
     const detail = `${own.length} calls; characters/4 is off by ${statistic(own.map((s) => s.byChars)).toFixed(0)}%`;
     report(`${name} estimate, ${label} error`, statistic(own.map((sample) => sample.ours)), {

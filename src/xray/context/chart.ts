@@ -4,6 +4,7 @@ import { MAIN_LANE } from '../../log/events.ts';
 import { cacheBreakOf } from '../cache/cache-break.ts';
 import type { CallRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { chargeOf } from '../ledger/cost.ts';
 import { modelOf } from '../prices/call-price.ts';
 import { contextWindow } from '../prices/prices.ts';
 import { sumOf } from '../tokens/apportion.ts';
@@ -21,7 +22,7 @@ const bodies = new WeakMap<CallRecord, { usage: Usage | null; body: BarBody }>()
 export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
   const { seq, number, lane, turn, response, exchange } = call;
   const { usage } = response;
-  const failed = response.finish === 'error' || exchange.end?.outcome !== 'complete';
+  const { state } = chargeOf(index, exchange);
   return {
     seq,
     number,
@@ -29,7 +30,7 @@ export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
     laneName: index.lanes.get(lane)?.name ?? lane,
     laneDepth: index.lanes.get(lane)?.depth ?? 0,
     turn,
-    state: exchange.end ? (failed ? 'failed' : 'done') : 'running',
+    state: state === 'refused' ? 'failed' : state,
     tokens: usage?.input ?? layoutOf(index, call).estimate,
     cached: usage ? Math.min(usage.cacheRead, usage.input) : 0,
     estimated: !usage,
