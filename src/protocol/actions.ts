@@ -75,7 +75,10 @@ export const sessionActions = {
   ),
   'turn.withdraw': action('Takes a queued prompt back.', { sessionId, promptId: id }),
   'turn.cancel': action('Stops the running or waiting turn; what was streamed stays.', { sessionId }),
-  'turn.resume': action('Goes on with the last turn after it failed, was cancelled or was cut.', { sessionId }),
+  'turn.resume': action(
+    'Goes on with the last turn after it failed, was cancelled or was cut. A replay that left its recording goes back to its last gate.',
+    { sessionId },
+  ),
   'turn.rewind': action(
     'Forks a branch from just before a turn, and runs this prompt in its place.',
     { sessionId, turn: id, text: prompt },
@@ -93,7 +96,7 @@ export const sessionActions = {
   }),
   'session.compact': action('Replaces the older messages with a summary, for the model only.', { sessionId }),
   'files.edit': action(
-    "Writes or deletes (null) the agent's text files, all or none. `baseHash` is the SHA-256 of the content that was read, or null for a new file; a mismatch is a conflict.",
+    "Writes or deletes (null) the agent's text files, all or none. `baseHash` is the SHA-256 of the content that was read, or null for a new file; a mismatch is a conflict, as is an edit outside `/memories/` during a turn.",
     {
       sessionId,
       changes: z.array(z.strictObject({ path, content: text.nullable(), baseHash: id.nullish() })).min(1),

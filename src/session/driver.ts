@@ -14,7 +14,7 @@ import type { Player } from './player.ts';
 import { RECORDING } from './recorded-session.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Turn } from './turn.ts';
-import { abandonEntries, endEntries, startEntries } from './turn-entries.ts';
+import { abandonEntries, endEntries, startEntry } from './turn-entries.ts';
 
 type Ending = EventBodies['turn.ended'];
 
@@ -94,7 +94,7 @@ export class Driver {
   ): Entry[] {
     const { text, typed, by, promptId } = prompt;
     const connection = this.surroundings.connection(this.journal.state.config);
-    return startEntries(this.journal, previous, { text, typed, by, promptId, connection });
+    return [startEntry(this.journal, previous, { text, typed, by, promptId, connection })];
   }
 
   /** `save` gets the entries once the summary is in. */

@@ -3,16 +3,14 @@
  * needs no model, and the log and the state cannot disagree about it after a crash.
  */
 import { MEMORY_DIR } from '../agent/state.ts';
-import { hashBytes } from '../log/memory-log.ts';
 import { UserError } from '../log/user-error.ts';
 import type { ActionParams, SessionActions } from '../protocol/actions.ts';
 import { Memory } from '../store/memory.ts';
 import type { Driver } from './driver.ts';
-import type { Entry } from './journal.ts';
+import { type Entry, hashText } from './journal.ts';
 
 type Change = ActionParams<'files.edit'>['changes'][number];
 
-const hashText = (text: string) => hashBytes(Buffer.from(text));
 const isMemory = (path: string) => path.startsWith(MEMORY_DIR);
 
 function checkPath(path: string): void {

@@ -1,4 +1,5 @@
 import type { BlobRef, EventDraft, EventKind, LogEvent, LogWriter, Place } from '../log/events.ts';
+import { hashBytes } from '../log/memory-log.ts';
 import type { Caller } from '../protocol/actions.ts';
 import type { Store } from '../store/store.ts';
 import { SessionState } from './state.ts';
@@ -55,6 +56,11 @@ export class Journal implements LogWriter {
     return Buffer.from(this.store.blobs.get(blob.hash)).toString();
   }
 
+  /** The files of the skills that were last on offer, by path. */
+  offeredSkills(): Record<string, string> {
+    return Object.fromEntries(this.state.skills.map(({ path, content }) => [path, this.readText(content)]));
+  }
+
   append(draft: EventDraft): void {
     this.publish(this.store.log.append(this.sessionId, this.options.ownerId, [draft]));
   }
@@ -85,6 +91,10 @@ export class Journal implements LogWriter {
     for (const event of events) this.state.apply(event);
     for (const event of events) this.options.onAppend?.(event);
   }
+}
+
+export function hashText(text: string): string {
+  return hashBytes(Buffer.from(text));
 }
 
 export function placeOf(turn: Turn): Place {

@@ -13,10 +13,10 @@ import { decisionEntries } from './decisions.ts';
 import { type Entry, type Journal, placeOf } from './journal.ts';
 import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession } from './recorded-session.ts';
 import { loadReplay, type Playback } from './replay.ts';
-import type { Mark } from './state.ts';
+import { authorOf, type Mark } from './state.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { GateState, Turn } from './turn.ts';
-import { endEntries, forkEntries, startEntries } from './turn-entries.ts';
+import { endEntries, forkEntries, startEntry } from './turn-entries.ts';
 
 export type Move =
   | { type: 'append'; entries: () => Entry[] }
@@ -29,13 +29,18 @@ const RETURN_KEY = 'replay/return';
 
 const append = (entries: () => Entry[]): Move => ({ type: 'append', entries });
 
+function stoppedAs({ end }: Turn): EventBodies['turn.ended'] {
+  return { outcome: end?.failure ? 'failed' : 'cancelled', failure: end?.failure, by: RECORDING };
+}
+
 export class Player {
   readonly surroundings: Surroundings;
   private readonly journal: Journal;
   private readonly recorded: RecordedSession;
   private readonly playback: Playback;
-  /** Recorded compactions that could not be repeated, with the reason until it has been logged. */
+  /** Recorded compactions that could not be repeated. */
   private readonly failedSteps = new Set<Mark>();
+  /** Why the latest of them failed, until that is in the log. */
   private unsaid?: string;
   private matcher?: ReplayMatcher;
 
@@ -74,10 +79,9 @@ export class Player {
     if (!turn) return this.moveAfter(undefined, undefined);
     const followed = this.recorded.followedBy(turn);
     if (!followed) return undefined;
-    if (turn.isActive) return this.moveAtGates(turn, followed);
-    if (turn.end?.outcome === 'done' || turn.end?.by === RECORDING) return this.moveAfter(turn, followed);
-    if (turn.end?.outcome !== 'cut') return undefined;
-    return append(() => [{ kind: 'turn.resumed', ...placeOf(turn), by: RECORDING }]);
+    if (!turn.end) return this.moveAtGates(turn, followed);
+    if (turn.end.outcome === 'cut') return append(() => [{ kind: 'turn.resumed', ...placeOf(turn), by: RECORDING }]);
+    return turn.end.outcome === 'done' || turn.end.by === RECORDING ? this.moveAfter(turn, followed) : undefined;
   }
 
   /** A turn that never finished in the recording runs out of answers. That is its end, and no departure. */
@@ -88,9 +92,7 @@ export class Player {
     const isFaithful = [...decisionsOf(turn)].every(
       ([key, decision]) => !recorded.has(key) || isSameDecision(decision, recorded.get(key)),
     );
-    const failure = followed.end?.failure;
-    if (!isFaithful || failure?.code === 'departed') return ending;
-    return { outcome: failure ? 'failed' : 'cancelled', failure, by: RECORDING };
+    return isFaithful && followed.end?.failure?.code !== 'departed' ? stoppedAs(followed) : ending;
   }
 
   /**
@@ -111,7 +113,7 @@ export class Player {
     return entries;
   }
 
-  /** Set while the first turn after a way back has not yet asked the viewer anything. */
+  /** Set during the first turn after a way back. */
   private returning(): Return | undefined {
     const { state, store, sessionId } = this.journal;
     const back = store.values.get(sessionId, RETURN_KEY) as Return | undefined;
@@ -122,17 +124,13 @@ export class Player {
 
   private moveAtGates(turn: Turn, followed: Turn): Move | undefined {
     const { journal } = this;
-    for (const gate of turn.waiting) {
+    const entries = turn.waiting.flatMap((gate) => {
       const decision = this.decisionFor(turn, gate, followed);
-      if (decision) return append(() => turn.waiting.flatMap((each) => this.decide(turn, each, followed)));
-    }
+      return decision ? decisionEntries(journal.state, turn, gate, decision, RECORDING) : [];
+    });
+    if (entries.length > 0) return append(() => entries);
     const stoppedHere = this.playback.decisions === 'recorded' && followed.end?.outcome !== 'done';
     return stoppedHere ? append(() => endEntries(journal, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
-  }
-
-  private decide(turn: Turn, gate: GateState, followed: Turn): Entry[] {
-    const decision = this.decisionFor(turn, gate, followed);
-    return decision ? decisionEntries(this.journal.state, turn, gate, decision, RECORDING) : [];
   }
 
   private decisionFor(turn: Turn, gate: GateState, followed: Turn): Decision | undefined {
@@ -149,7 +147,7 @@ export class Player {
   private moveAfter(turn: Turn | undefined, followed: Turn | undefined): Move | undefined {
     const { journal, recorded } = this;
     const next = recorded.after(followed);
-    const isRepeated = (mark: Mark) => mark.seq > (turn?.started.seq ?? 0) && 'by' in mark && mark.by === RECORDING;
+    const isRepeated = (mark: Mark) => mark.seq > (turn?.started.seq ?? 0) && authorOf(mark) === RECORDING;
     const steps = recorded.userStepsBetween(followed, next).filter((step) => !this.failedSteps.has(step));
     const step = steps[journal.state.marksOn().filter(isRepeated).length];
     if (step) return this.repeat(step);
@@ -164,7 +162,11 @@ export class Player {
     };
     const configured: Entry = { kind: 'session.configured', config: next.config, by: RECORDING };
     const isChanged = !isDeepStrictEqual(next.config, followed?.config ?? journal.state.config);
-    return append(() => [...(isChanged ? [configured] : []), ...startEntries(journal, turn, started)]);
+    return append(() => {
+      const start = startEntry(journal, turn, started);
+      const end: Entry = { kind: 'turn.ended', turn: start.turn, ...stoppedAs(next) };
+      return [...(isChanged ? [configured] : []), start, ...(recorded.threadOf(next) ? [] : [end])];
+    });
   }
 
   private repeat(step: Mark): Move | undefined {
@@ -198,8 +200,7 @@ export class Player {
   private prepare(turn: Turn): Record<string, string> {
     const { journal, recorded } = this;
     const followed = recorded.followedBy(turn);
-    if (!followed)
-      return Object.fromEntries(journal.state.skills.map(({ path, content }) => [path, journal.readText(content)]));
+    if (!followed) return journal.offeredSkills();
     const found = recorded.foundBy(followed);
     const memory = new Memory(journal.store, journal.sessionId);
     journal.store.transaction(() => {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Rule } from '../log/config.ts';
 import type { BlobReader, BlobRef, Decision, LogEvent } from '../log/events.ts';
 import { gatherExchanges } from '../wire/recorded.ts';
-import { type Mark, SessionState } from './state.ts';
+import { authorOf, type Mark, SessionState } from './state.ts';
 import type { GateState, Turn } from './turn.ts';
 
 /** The `by` of whatever a replay does as its recording did. */
@@ -74,14 +74,20 @@ export class RecordedSession {
     const [from, to] = [turn?.started.seq ?? 0, next?.started.seq ?? Infinity];
     return this.state
       .marksOn(branch)
-      .filter((mark) => mark.seq > from && mark.seq < to && 'by' in mark && mark.by !== undefined);
+      .filter((mark) => mark.seq > from && mark.seq < to && authorOf(mark) !== undefined);
+  }
+
+  /** Absent where the turn ended before its prompt reached the agent, as for want of a key. */
+  threadOf(turn: Turn): Mark | undefined {
+    return this.state
+      .marksOn(turn.started.branch)
+      .find((mark) => mark.kind === 'thread.opened' && mark.turn === turn.id);
   }
 
   /** The skills and the memory that a turn began with, by path. */
   foundBy(turn: Turn): { skills: Record<string, string>; memory: Map<string, string> } {
-    const opened = this.events.find((event) => event.kind === 'thread.opened' && event.turn === turn.id);
     const then = new SessionState();
-    for (const event of this.events.slice(0, (opened ?? turn.started).seq)) then.apply(event);
+    for (const event of this.events.slice(0, (this.threadOf(turn) ?? turn.started).seq)) then.apply(event);
     const text = (blob: BlobRef) => Buffer.from(this.readBlob(blob.hash)).toString();
     return {
       skills: Object.fromEntries(then.skills.map(({ path, content }) => [path, text(content)])),

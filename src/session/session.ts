@@ -7,6 +7,7 @@ import { Journal, type JournalOptions } from './journal.ts';
 import { Player } from './player.ts';
 import { liveSurroundings } from './surroundings.ts';
 import { turnActions } from './turn-actions.ts';
+import { orphanEntries } from './turn-entries.ts';
 
 export interface SessionOptions extends JournalOptions {
   kernel: Kernel;
@@ -31,6 +32,7 @@ export function openSession(options: SessionOptions): Session {
   const player = journal.state.created?.source === 'replay' ? new Player(journal) : undefined;
   const surroundings = player?.surroundings ?? liveSurroundings(options.kernel, options.fetch, journal.now);
   const driver = new Driver(journal, options.kernel, surroundings, player);
+  if (journal.state.openExchanges.size > 0) journal.write(() => orphanEntries(journal.state));
   driver.markCut();
   driver.advance();
   return {

@@ -6,19 +6,24 @@ import { Turn } from './turn.ts';
 /** Events that change what later turns on their branch start from. */
 export type Mark = LogEvent<'thread.opened' | 'files.edited' | 'asset.stored' | 'asset.removed' | 'context.compacted'>;
 
+/** Who made a mark, where a person did. */
+export function authorOf(mark: Mark): string | undefined {
+  return 'by' in mark ? mark.by : undefined;
+}
+
 /** The little that a session must know of its own log in order to act. It reads no blobs and parses no traffic. */
 export class SessionState {
   readonly branches = new Branches();
   readonly queue = new Map<string, LogEvent<'prompt.queued'>>();
   /** On every branch, in order. */
   readonly turns = new Map<string, Turn>();
+  readonly openExchanges = new Map<string, LogEvent<'http.request'>>();
   /** What the log last said of memory, skills, graphs and notices, so that only changes are logged. */
   readonly memory = new Map<string, BlobRef>();
   readonly topologies = new Map<string, string>();
   readonly notices = new Set<string>();
   skills: LogEvent<'skills.offered'>['files'] = [];
   created?: LogEvent<'session.created'>;
-  lastSeq = 0;
   private latestConfig?: SessionConfig;
   private readonly allMarks: Mark[] = [];
 
@@ -65,7 +70,6 @@ export class SessionState {
   }
 
   apply(event: LogEvent): void {
-    this.lastSeq = event.seq;
     if (event.turn !== undefined) this.turns.get(event.turn)?.apply(event);
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds belong to a turn, or to projections
     switch (event.kind) {
@@ -84,7 +88,10 @@ export class SessionState {
         break;
       case 'turn.started':
         this.queue.delete(event.promptId ?? '');
-        if (this.latestConfig) this.addTurn(new Turn(event, this.latestConfig));
+        if (this.latestConfig) {
+          const turn = new Turn(event, this.latestConfig);
+          this.turns.set(turn.id, turn);
+        }
         break;
       case 'branch.created':
       case 'branch.selected':
@@ -96,6 +103,12 @@ export class SessionState {
       case 'asset.removed':
       case 'context.compacted':
         this.allMarks.push(event);
+        break;
+      case 'http.request':
+        this.openExchanges.set(event.exchange, event);
+        break;
+      case 'http.end':
+        this.openExchanges.delete(event.exchange);
         break;
       case 'memory.changed':
         if (event.content) this.memory.set(event.path, event.content);
@@ -111,9 +124,5 @@ export class SessionState {
         this.notices.add(event.message);
         break;
     }
-  }
-
-  private addTurn(turn: Turn): void {
-    this.turns.set(turn.id, turn);
   }
 }

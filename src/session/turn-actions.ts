@@ -4,6 +4,7 @@ import type { Caller, SessionActions } from '../protocol/actions.ts';
 import { checkDecision, decisionEntries, findWaitingGate } from './decisions.ts';
 import type { Driver } from './driver.ts';
 import { type Entry, placeOf } from './journal.ts';
+import { authorOf } from './state.ts';
 import { abandonEntries, endEntries, forkEntries, newId } from './turn-entries.ts';
 
 export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' | 'assets.edit'> {
@@ -59,7 +60,7 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
       if (!turn.isActive) requireRest('resume');
       if (player && turn.end.failure?.code === 'departed')
         return commit(caller, {}, () => player.wayBack(turn, caller.by));
-      if (state.marksOn().some((mark) => mark.seq > turn.started.seq && 'by' in mark && mark.by !== undefined)) {
+      if (state.marksOn().some((mark) => mark.seq > turn.started.seq && authorOf(mark) !== undefined)) {
         const message =
           'Files were edited or the context compacted since that turn stopped. Send a new prompt to go on.';
         throw new UserError('conflict', message);

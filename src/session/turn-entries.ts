@@ -11,16 +11,12 @@ export function newId(): string {
 }
 
 /** Begins a turn after `previous`. The session's first prompt also names it. */
-export function startEntries(
-  journal: Journal,
-  previous: Turn | undefined,
-  started: EventBodies['turn.started'],
-): Entry[] {
+export function startEntry(journal: Journal, previous: Turn | undefined, started: EventBodies['turn.started']): Entry {
   const { store, sessionId, state } = journal;
   if (state.turns.size === 0 && state.created?.source === 'live' && !store.sessions.get(sessionId)?.titledByUser) {
     store.sessions.rename(sessionId, titleOf(started.typed ?? started.text), false);
   }
-  return [{ kind: 'turn.started', turn: newId(), checkpoint: previous?.end?.checkpoint, ...started }];
+  return { kind: 'turn.started', turn: newId(), checkpoint: previous?.end?.checkpoint, ...started };
 }
 
 function titleOf(prompt: string): string {
@@ -48,6 +44,18 @@ export function endEntries(journal: Journal, turn: Turn, ended: EventBodies['tur
   return entries.map((entry) => ({ ...entry, ...placeOf(turn) }));
 }
 
+/** Ends the exchanges that a dead owner left open, a turn's or a compaction's. */
+export function orphanEntries({ openExchanges }: SessionState): Entry[] {
+  return [...openExchanges.values()].map(({ branch, turn, lane, exchange }) => ({
+    kind: 'http.end',
+    branch,
+    turn,
+    lane,
+    exchange,
+    outcome: 'aborted',
+  }));
+}
+
 /** For a cut turn that is being left behind. */
 export function abandonEntries(journal: Journal, turn: Turn | undefined): Entry[] {
   return turn ? closeEntries(journal, turn, new Set()).map((entry) => ({ ...entry, ...placeOf(turn) })) : [];
@@ -60,22 +68,17 @@ function closeEntries(journal: Journal, turn: Turn, spared: Set<string | undefin
     return { kind: 'tool.ended', lane, toolCallId, tool, outcome: 'cancelled', result };
   };
   return [
-    ...[...turn.openExchanges.values()].map(
-      ({ lane, exchange }): Entry => ({ kind: 'http.end', lane, exchange, outcome: 'aborted' }),
-    ),
     ...[...turn.openTools.values()].filter(isStopped).map(stoppedTool),
-    ...[...turn.openTasks.values()]
-      .filter(isStopped)
-      .map(
-        ({ lane, taskId, node }): Entry => ({
-          kind: 'graph.task',
-          lane,
-          taskId,
-          node,
-          phase: 'end',
-          error: 'Stopped.',
-        }),
-      ),
+    ...[...turn.openTasks.values()].filter(isStopped).map(
+      ({ lane, taskId, node }): Entry => ({
+        kind: 'graph.task',
+        lane,
+        taskId,
+        node,
+        phase: 'end',
+        error: 'Stopped.',
+      }),
+    ),
   ];
 }
 

@@ -25,7 +25,6 @@ export class Turn {
   /** Those, and the ones that were stopped before they had a result. */
   private readonly unansweredTools = new Map<string, LogEvent<'tool.started'>>();
   readonly openTasks = new Map<string, LogEvent<'graph.task'>>();
-  readonly openExchanges = new Map<string, LogEvent<'http.request'>>();
   /** Facts that a resumed node would state again. */
   private readonly stated = new Set<string>();
 
@@ -100,12 +99,6 @@ export class Turn {
       case 'tool.ended':
         this.openTools.delete(leafKey(event));
         if (event.outcome !== 'cancelled') this.unansweredTools.delete(leafKey(event));
-        break;
-      case 'http.request':
-        this.openExchanges.set(event.exchange, event);
-        break;
-      case 'http.end':
-        this.openExchanges.delete(event.exchange);
         break;
     }
   }

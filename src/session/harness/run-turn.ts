@@ -55,9 +55,7 @@ class TurnRun {
     this.gates = new Gates(journal, turn, rigging.signal);
     this.limits = new LimitGuard(journal, turn, job.prices);
     this.earlierThread = opened?.turn === turn.id ? opened.thread : undefined;
-    this.skills = this.earlierThread
-      ? Object.fromEntries(journal.state.skills.map(({ path, content }) => [path, journal.readText(content)]))
-      : surroundings.prepare(turn);
+    this.skills = this.earlierThread ? journal.offeredSkills() : surroundings.prepare(turn);
     this.assembled = rigging.assemble({
       config: turn.config,
       skills: this.skills,

@@ -1,11 +1,8 @@
 /** What a turn finds when it begins, as log entries: panels and replays have no other way to learn of it. */
 import { checkSkill, isSkillFile } from '../../agent/check-skill.ts';
 import type { Connection, SessionConfig } from '../../log/config.ts';
-import { hashBytes } from '../../log/memory-log.ts';
 import { Memory } from '../../store/memory.ts';
-import type { Entry, Journal } from '../journal.ts';
-
-const hashText = (text: string) => hashBytes(Buffer.from(text));
+import { type Entry, hashText, type Journal } from '../journal.ts';
 
 export function skillEntries(journal: Journal, skills: Record<string, string>): Entry[] {
   const logged = new Map(journal.state.skills.map(({ path, content }) => [path, content.hash]));

@@ -48,7 +48,7 @@ describe('a session that loses its owner', () => {
     it(`asks before it runs again a tool that was under way (${decision.type})`, async () => {
       let generations = 0;
       const stalling: typeof fetch = (input, init) => {
-        if (String(input).includes('/images/') && ++generations === 1) {
+        if (new Request(input).url.includes('/images/') && ++generations === 1) {
           return new Promise((_, reject) =>
             init?.signal?.addEventListener('abort', () => reject(new Error('aborted'))),
           );
@@ -74,7 +74,7 @@ describe('a session that loses its owner', () => {
   it('ends its turn with the cause once a full store has room again', async () => {
     const rig = await startRig({ script: ['one', 'two'] });
     await rig.act('turn.send', { text: 'go' });
-    const { transaction } = rig.store;
+    const transaction = rig.store.transaction.bind(rig.store);
     rig.store.transaction = () => {
       throw new Error('The disk is full');
     };

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import * as fc from 'fast-check';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
 import { call, closeRigs, delegate, type SessionRig, startRig, write } from '../../support/session-rig.ts';
 
@@ -214,6 +215,44 @@ describe('guards', () => {
     assert.ok(Math.abs(gate.reached - (rig.model.requests[0]?.usage?.input ?? 0) / 1000) < 1e-9);
     await rig.decide(APPROVE);
     assert.deepEqual(rig.outcomes(), ['done']);
+  });
+
+  it('runs only what was authorized, however clients race', async () => {
+    const move = fc.constantFrom('approve', 'reject', 'cancel', 'resume', 'reload', 'settle');
+    await fc.assert(
+      fc.property(fc.array(move, { minLength: 4, maxLength: 10 }), async (moves) => {
+        const rig = await startRig({ config, script: twoWriters });
+        await rig.send('go');
+        const racing: Promise<unknown>[] = [];
+        for (const [index, type] of moves.entries()) {
+          const gates = rig.events('gate.opened');
+          const gateId = gates[index % gates.length]?.gateId ?? '';
+          if (type === 'settle') await rig.session.idle();
+          else if (type === 'reload') await Promise.all(racing).then(() => rig.reload());
+          else {
+            const acted =
+              type === 'cancel' || type === 'resume'
+                ? rig.act(`turn.${type}`)
+                : rig.act('gate.decide', { gateId, decision: { type } });
+            racing.push(acted.catch((error) => assert.match(error.code, /conflict|busy/)));
+          }
+        }
+        await Promise.all(racing);
+        await rig.session.idle();
+        const { gates } = rig.index();
+        const approved = rig
+          .events('gate.opened')
+          .filter(({ gateId }) => gates.get(gateId)?.decided?.decision.type === 'approve');
+        for (const { taskId, seq, tool } of rig.events('tool.started')) {
+          assert.ok(tool === 'task' || approved.some((gate) => gate.taskId === taskId && gate.seq < seq));
+        }
+        const decided = rig.events('gate.decided').map(({ gateId }) => gateId);
+        assert.equal(new Set(decided).size, decided.length);
+        assert.ok(rig.outcomes().every((outcome) => ['done', 'cancelled', 'cut'].includes(outcome)));
+        await rig.close();
+      }),
+      { seed: 7, numRuns: 12 },
+    );
   });
 
   it('says once why a tool without its capability is off', async () => {

@@ -16,8 +16,8 @@ function counted<Args extends unknown[], Result>(write: (...args: Args) => Resul
     return result;
   };
 }
-rig.store.log.append = counted(rig.store.log.append);
-rig.store.transaction = counted(rig.store.transaction) as typeof rig.store.transaction;
+rig.store.log.append = counted(rig.store.log.append.bind(rig.store.log));
+rig.store.transaction = counted(rig.store.transaction.bind(rig.store)) as typeof rig.store.transaction;
 
 await rig.session.idle();
 for (const gate of rig.waiting()) await rig.decide({ type: 'approve' }, gate);

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
+import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
 import type { TitledLog } from '../../../src/log/recording.ts';
 import type { Playback } from '../../../src/session/replay.ts';
 import { Memory } from '../../../src/store/memory.ts';
+import { SessionIndex } from '../../../src/xray/index/session-index.ts';
+import { totalsOf } from '../../../src/xray/ledger/cost.ts';
+import { PDF_PAPER } from '../agent/papers.ts';
 import { call, closeRigs, delegate, type SessionRig, startRig, write } from '../../support/session-rig.ts';
 
 const config = { policy: { write_file: 'ask' } } as const;
@@ -29,7 +33,7 @@ async function replay(recording: TitledLog, playback: Partial<Playback> = {}, ho
 const bodies = (rig: SessionRig) =>
   rig
     .events('http.request')
-    .map(({ body }) => body?.hash)
+    .map(({ body }) => body?.hash ?? '')
     .sort();
 const firstTurn = (rig: SessionRig) => rig.events('turn.started')[0]?.turn ?? '';
 
@@ -161,6 +165,45 @@ describe('a replay', () => {
     await rig.reload();
     await rig.session.idle();
     assert.deepEqual(rig.outcomes(), ['cut', 'done', 'done']);
+  });
+
+  it('keeps a prompt that never reached the agent out of the conversation', async () => {
+    const live = await startRig({ script, connection: { credential: { kind: 'env', variable: 'UNSET_KEY' } } });
+    await live.send('lost');
+    await live.act('session.configure', { config: { connectionId: await live.connect() } });
+    await live.send('hello');
+    assert.deepEqual((await replay(live.recording())).outcomes(), ['auth', 'done']);
+  });
+
+  it('is recorded at its price, and spends nothing', async () => {
+    const live = await startRig({ script });
+    await live.send('hello');
+    const input = 10_000 / (live.model.requests[0]?.usage?.input ?? 0);
+    const totals = (rig: SessionRig) => {
+      const index = SessionIndex.of(rig.recording(), { 'scripted-model': { input, output: 0 } });
+      return totalsOf(index, index.calls);
+    };
+    const replayed = totals(await replay(live.recording()));
+    assert.deepEqual([replayed.usd?.toFixed(6), replayed.spentUsd], ['0.010000', 0]);
+    assert.equal(live.model.requests.length, 1);
+  });
+
+  it("answers the tools' traffic too, a PDF included", async () => {
+    const site = await startPaperServer([PDF_PAPER]);
+    const fetchPaper = call('fetch_paper', { id: PDF_PAPER.id });
+    const image = call('generate_image', { prompt: 'A banner', path: '/banner.png' });
+    const { arxivApiUrl, arxivUrl, openAlexUrl } = site.services;
+    const live = await startRig({
+      script: [{ toolCalls: [fetchPaper, image] }, 'ok'],
+      config: { services: { arxivApiUrl, arxivUrl, openAlexUrl } },
+    });
+    await live.send('go').finally(() => site.close());
+    await live.decide(APPROVE);
+    const rig = await replay(live.recording());
+    const assets = (each: SessionRig) =>
+      new Map(each.events('asset.stored').map(({ path, content }) => [path, content.hash]));
+    assert.equal(assets(live).size, 2);
+    assert.deepEqual([rig.outcomes(), assets(rig), rig.files()], [['done'], assets(live), live.files()]);
   });
 
   it('refuses a file without turns of this agent', async () => {

@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
+import type { AgentState } from '../../../src/agent/state.ts';
+import { SqliteCheckpointer } from '../../../src/store/checkpointer.ts';
+import { HTML_PAPER } from '../agent/papers.ts';
 import { hashBytes } from '../../../src/log/memory-log.ts';
 import { Memory } from '../../../src/store/memory.ts';
 import { tempDir } from '../../support/home.ts';
@@ -56,6 +60,31 @@ describe("a session's state", () => {
         '/one.md',
         '/two.md',
       ]);
+    });
+
+    it('takes the plan and the sources back, so that a paper read later cannot be cited', async () => {
+      const site = await startPaperServer([HTML_PAPER]);
+      const { arxivApiUrl, arxivUrl, openAlexUrl } = site.services;
+      const read = [
+        call('fetch_paper', { id: HTML_PAPER.id }),
+        call('write_todos', { todos: [{ content: 'Cite', status: 'pending' }] }),
+      ];
+      const cite = { toolCalls: [call('cite', { id: HTML_PAPER.id, quote: 'the agent runs 1.5 times faster' })] };
+      const script = ['Hello.', { toolCalls: read }, 'Read.', cite, 'Cited.', cite, 'Refused.'];
+      const rig = await startRig({ script, config: { services: { arxivApiUrl, arxivUrl, openAlexUrl } } });
+      const savedState = async () => {
+        const thread_id = rig.events('thread.opened').at(-1)?.thread;
+        const saved = await new SqliteCheckpointer(rig.store, rig.sessionId).getTuple({ configurable: { thread_id } });
+        const { todos = [], sources = {} } = saved?.checkpoint.channel_values as Partial<AgentState>;
+        return [todos.length, Object.keys(sources)];
+      };
+      await rig.send('hello');
+      await rig.send('read').finally(() => site.close());
+      const cited = await seenBy(rig, 'cite');
+      assert.deepEqual(await savedState(), [1, [HTML_PAPER.id]]);
+      await rig.settle('turn.rewind', { turn: rig.events('turn.started')[1]?.turn ?? '', text: 'cite' });
+      assert.deepEqual(await savedState(), [0, []]);
+      assert.notEqual(rig.lastResults()[0], cited);
     });
 
     it('pauses again at a gate that was approved on the old branch', async () => {

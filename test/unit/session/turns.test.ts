@@ -55,7 +55,7 @@ describe('turns', () => {
       const bytes = ({ requests }: typeof bare) => requests.map(({ raw }) => raw.toString()).sort();
       assert.equal(bytes(bare).length, 8);
       assert.deepEqual(bytes(rig.model), bytes(bare));
-      const logged = rig.events('http.request').map(({ body }) => body && rig.text(body));
+      const logged = rig.events('http.request').map(({ body }) => (body ? rig.text(body) : ''));
       assert.deepEqual(logged.sort(), bytes(bare));
     });
   }
@@ -199,7 +199,7 @@ describe('turns', () => {
 
   it('turns a fault in the recorder into a gap, and the turn goes on', async () => {
     const rig = await startRig({ script: [{ toolCalls: [write('/a.md')] }, 'ok'] });
-    const { append } = rig.store.log;
+    const append = rig.store.log.append.bind(rig.store.log);
     rig.store.log.append = (sessionId, ownerId, drafts) => {
       if (drafts.some(({ kind }) => ['graph.update', 'http.chunks'].includes(kind))) throw new Error('no room');
       return append(sessionId, ownerId, drafts);
