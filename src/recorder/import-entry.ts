@@ -36,7 +36,7 @@ export function requireRecord(value: unknown, name: string): Record<string, unkn
 
 export function readRequestLine(method: unknown, url: unknown): { method: string; url: string } {
   if (typeof method !== 'string' || !/^[a-z-]+$/i.test(method)) {
-    throw new UserError('invalid', 'Its request has no method.');
+    throw new UserError('invalid', 'Its request has no valid method.');
   }
   if (typeof url !== 'string' || url === '') throw new UserError('invalid', 'Its request has no URL.');
   return { method: method.toUpperCase(), url };

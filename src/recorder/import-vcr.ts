@@ -28,7 +28,7 @@ function interactionsOf(document: unknown): unknown[] | undefined {
   }
   if (!isRecord(document)) return undefined;
   const { interactions = document.http_interactions, requests, responses } = document;
-  if (Array.isArray(interactions)) return interactions;
+  if (Array.isArray(interactions)) return interactions as unknown[];
   if (!Array.isArray(requests) || !Array.isArray(responses)) return undefined;
   return requests.map((request: unknown, index) => ({ request, response: responses[index] as unknown }));
 }
