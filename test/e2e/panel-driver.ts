@@ -1,4 +1,5 @@
 /** Works the X-ray panel as a user would. */
+import axe from 'axe-core';
 import type { Locator } from 'playwright-core';
 import type { Editor } from '../support/editor.ts';
 
@@ -18,4 +19,32 @@ export function rowsOf(panel: Locator, list: string): Locator {
 export async function showTab(panel: Locator, name: string): Promise<void> {
   await panel.getByRole('tab', { name, exact: true }).click();
   await panel.getByRole('tab', { name, exact: true, selected: true }).waitFor();
+}
+
+/** A list's drawn rows, each as its cells by column title. */
+export async function readTable(panel: Locator, list: string): Promise<Record<string, string>[]> {
+  const titles = await panel.getByRole('treegrid', { name: list }).getByRole('columnheader').allTextContents();
+  const rows = await rowsOf(panel, list).evaluateAll((all) =>
+    all.map((row) => [...row.children].map((cell) => cell.textContent)),
+  );
+  return rows.map((cells) => Object.fromEntries(titles.map((title, at) => [title.trim(), cells[at]])));
+}
+
+/** The number in a text such as "$1,204.50"; 0 where there is none. */
+export function numberIn(text: string): number {
+  return Number(text.replace(/[^\d.]/g, ''));
+}
+
+export function selectedRow(panel: Locator, list: string, text: string | RegExp): Locator {
+  return rowsOf(panel, list).and(panel.locator('[aria-selected="true"]')).filter({ hasText: text });
+}
+
+/** What axe-core finds serious, one line for each element. */
+export async function seriousViolations(panel: Locator): Promise<string[]> {
+  const frame = await (await panel.elementHandle()).ownerFrame();
+  await frame.evaluate(axe.source);
+  const { violations } = await frame.evaluate(() => window.axe.run(document.body, { resultTypes: ['violations'] }));
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ''}`));
 }

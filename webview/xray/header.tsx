@@ -16,8 +16,8 @@ export function Header({ sessionId, status, live }: PanelProps & { status: Sessi
   return (
     <header class="header">
       {gauge && <Gauge gauge={gauge} />}
-      {totals && <Figures totals={totals} />}
-      <div class="header-group">
+      {totals && <Figures totals={totals} scripted={status.scripted} />}
+      <div class="header-group header-source">
         {status.source !== 'live' && <Badge title={status.origin}>{SOURCES[status.source]}</Badge>}
         {status.scripted && (
           <Badge tone="warning" title="The model's words in this session come from a script, and cost nothing.">
@@ -33,7 +33,7 @@ export function Header({ sessionId, status, live }: PanelProps & { status: Sessi
       <div class="header-group header-controls">
         <Pager sessionId={sessionId} />
         <IconButton
-          icon={live ? 'pulse' : 'debug-step-over'}
+          icon={live ? 'pulse' : 'arrow-down'}
           label={
             selection ? 'Drop the selection and follow the run' : 'The panels follow the run until you pick something'
           }
@@ -56,7 +56,7 @@ function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: 
     ? `${size}: ${formatShare(tokens / window)} of the window of ${model}`
     : `${size}. The window of ${model} is not known.`;
   return (
-    <div class="header-group" title={words}>
+    <div class="header-group header-gauge" title={words}>
       {window !== null && (
         <div
           class="gauge"
@@ -85,7 +85,7 @@ function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: 
   );
 }
 
-function Figures({ totals }: { totals: LedgerTotals }) {
+function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean }) {
   const isOnlyRecorded = totals.recordedUsd > 0 && totals.spentUsd === 0;
   return (
     <div class="header-group header-figures">
@@ -97,7 +97,7 @@ function Figures({ totals }: { totals: LedgerTotals }) {
       <button type="button" title="Open the Ledger" onClick={() => setFocus({ tab: 'ledger' })}>
         {totals.usd === null && 'cost '}
         <b>{formatCost(totals)}</b>
-        {isOnlyRecorded && ' recorded'}
+        {isOnlyRecorded && (scripted ? ' scripted' : ' recorded')}
       </button>
       <span>
         <b>{formatCount(totals.calls)}</b> {totals.calls === 1 ? 'call' : 'calls'}

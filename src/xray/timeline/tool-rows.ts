@@ -117,12 +117,13 @@ function taskOf({ tool }: LaneRecord): string {
 export function summarizeLane(index: SessionIndex, lane: LaneRecord, edge: 'start' | 'end'): Summary {
   const label = laneLabel(index, lane.id) ?? lane.name;
   const running = lane.tool !== undefined && outcomeOf(index, lane.tool) === 'running';
-  if (edge === 'start') return { label, text: oneLine(taskOf(lane)), running };
   const { spent, returned = 0 } = balanceOf(index, lane);
+  if (edge === 'start')
+    return { label, text: oneLine(taskOf(lane)), figure: { unit: 'spent', amount: spent }, running };
   return {
     label,
     icon: 'reply',
-    text: `returns ${oneLine((lane.tool && index.resultOf(lane.tool)) ?? '')}`,
+    text: `returned: ${oneLine((lane.tool && index.resultOf(lane.tool)) ?? '')}`,
     figure: { unit: 'flow', from: spent, to: returned, estimated: true },
     mark: lane.tool && markOfTool(index, lane.tool),
   };

@@ -22,7 +22,7 @@ export type RowKind = (typeof ROW_KINDS)[number];
 /** The view decides how a figure is written. A flow is tokens in against tokens out. */
 export type Figure =
   | string
-  | { unit: 'tokens' | 'ms' | 'usd' | 'bytes'; amount: number | null | undefined }
+  | { unit: 'tokens' | 'spent' | 'ms' | 'usd' | 'bytes'; amount: number | null | undefined }
   | { unit: 'flow'; from: number; to: number; estimated?: boolean };
 
 export interface Summary {

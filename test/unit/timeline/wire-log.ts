@@ -123,3 +123,33 @@ export function delegationLog(): WireLog {
     .exchange({ request: chatRequest([user(task)]), response: chatAnswer({ input: 900, output: 100 }) })
     .exchange({ request: chatRequest([user('Hello'), asked, ...results]), response: chatAnswer() });
 }
+
+/** About `events` events: each step is a streamed call and its notices, 200 in all, in conversations of 25 steps. */
+export function longLog(events: number): WireLog {
+  const log = new WireLog('import');
+  let messages: object[] = [];
+  for (let step = 0; log.events.length < events; step++) {
+    if (step % 25 === 0) messages = [user(`Survey bay ${step / 25}`)];
+    const asked = asks([`c${step}`, 'sound', { mark: step }]);
+    const input = 40 + messages.length * 60;
+    const usage = { prompt_tokens: input, completion_tokens: 9 };
+    const response = [
+      ...Array.from({ length: 45 }, (_, word) =>
+        frame({ model: 'm', choices: [{ delta: { content: `word${word} ` } }] }),
+      ),
+      frame({
+        choices: [{ delta: { tool_calls: [{ index: 0, ...asked.tool_calls[0] }] }, finish_reason: 'tool_calls' }],
+        usage,
+      }),
+    ];
+    log.exchange({ request: chatRequest(messages), response });
+    for (let note = 0; note < 151; note++)
+      log.add({ kind: 'notice', level: 'info', message: `Sounding ${step}/${note} was taken.` });
+    messages = [
+      ...messages,
+      asked,
+      { role: 'tool', tool_call_id: `c${step}`, content: `Depth at mark ${step}: sand. `.repeat(12) },
+    ];
+  }
+  return log;
+}

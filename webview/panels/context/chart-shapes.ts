@@ -2,7 +2,7 @@
 import type { ChartBar } from '../../../src/xray/context/views.ts';
 import { BANDS } from './bands.ts';
 
-const WIDEST_SLOT_PX = 36;
+const WIDEST_SLOT_PX = 44;
 const ROUND_STEPS = [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10];
 
 export interface Scale {
@@ -19,7 +19,12 @@ export function scaleFor(bars: ChartBar[], widthPx: number, heightPx: number): S
   const most = Math.max(10, ...bars.map((bar) => bar.tokens));
   const magnitude = 10 ** Math.floor(Math.log10(most));
   const topTokens = magnitude * (ROUND_STEPS.find((step) => step * magnitude >= most) ?? 10);
-  return { slotPx, gapPx: slotPx >= 16 ? 4 : slotPx >= 8 ? 2 : slotPx >= 4 ? 1 : 0, heightPx, topTokens };
+  return {
+    slotPx,
+    gapPx: slotPx >= 16 ? Math.round(slotPx / 10) * 2 : slotPx >= 8 ? 2 : slotPx >= 4 ? 1 : 0,
+    heightPx,
+    topTokens,
+  };
 }
 
 export function slotRect({ slotPx, gapPx }: Scale, slot: number, top: number, height: number): string {

@@ -4,9 +4,11 @@ import { ACROSS, formatCount, formatShare, formatTokens, Icon, stepTo, useSize }
 import { BANDS } from './bands.ts';
 import { layersOf, type Scale, scaleFor, slotRect, tracksOf } from './chart-shapes.ts';
 
-const PLOT_PX = 96;
+const PLOT_PX = 112;
 const TRACK_PX = 5;
 const MOST_TRACKS = 5;
+/** A band that is thinner than this share of its bar cannot be seen, so the legend leaves it out. */
+const VISIBLE_SHARE = 0.005;
 
 const MARKS = {
   compacted: { icon: 'fold-down', kind: 'compaction', title: 'Compacted' },
@@ -20,10 +22,12 @@ interface ChartProps {
   currentSeq: number;
   laneLabel: (bar: ChartBar) => string;
   onPick: (seq: number) => void;
+  /** Asks for a call that has no bar, by its position among all. */
+  onReach: (position: number) => void;
 }
 
 /** One stacked bar for each call. It is also the pager: a slider whose stops are the calls. */
-export function Chart({ chart, currentSeq, laneLabel, onPick }: ChartProps) {
+export function Chart({ chart, currentSeq, laneLabel, onPick, onReach }: ChartProps) {
   const { bars } = chart;
   const plot = useRef<HTMLDivElement>(null);
   const { width } = useSize(plot);
@@ -37,10 +41,16 @@ export function Chart({ chart, currentSeq, laneLabel, onPick }: ChartProps) {
 
   const slotAt = (event: PointerEvent) =>
     Math.floor((event.clientX - (plot.current?.getBoundingClientRect().left ?? 0)) / scale.slotPx);
-  const pick = (slot: number | undefined) => {
-    const bar = bars[slot ?? -1];
+  const pick = (slot: number) => {
+    const bar = bars[slot];
     if (bar) onPick(bar.seq);
   };
+  function handleKey(event: KeyboardEvent): void {
+    const position = stepTo(event, chart.offset + current, chart.total, ACROSS);
+    if (position === undefined) return;
+    if (bars[position - chart.offset]) pick(position - chart.offset);
+    else onReach(position);
+  }
   const band = (slot: number) => ({ left: `${slot * scale.slotPx}px`, width: `${Math.max(2, scale.slotPx)}px` });
   const hoveredBar = bars[hovered ?? -1];
 
@@ -61,7 +71,7 @@ export function Chart({ chart, currentSeq, laneLabel, onPick }: ChartProps) {
         aria-valuemax={chart.total}
         aria-valuenow={chart.offset + Math.max(0, current) + 1}
         aria-valuetext={describe(bars[current])}
-        onKeyDown={(event) => pick(stepTo(event, current, bars.length, ACROSS))}
+        onKeyDown={handleKey}
         onPointerDown={(event) => pick(slotAt(event))}
         onPointerLeave={() => setHovered(undefined)}
         onPointerMove={(event) => {
@@ -76,6 +86,10 @@ export function Chart({ chart, currentSeq, laneLabel, onPick }: ChartProps) {
           {layers.map(({ kind, cached, path }) => (
             <path key={`${kind} ${cached}`} class="chart-band" data-kind={kind} data-cached={cached} d={path} />
           ))}
+          <pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+            <path class="chart-hatch" d="M2 0v4" />
+          </pattern>
+          <path fill="url(#hatch)" d={layers.map(({ cached, path }) => (cached ? path : '')).join('')} />
           {tracksPx > 0 && <Tracks bars={bars} tracks={tracks} scale={scale} />}
         </svg>
         <Marks bars={bars} scale={scale} />
@@ -160,7 +174,11 @@ function Numbers({ bars, scale, current }: { bars: ChartBar[]; scale: Scale; cur
 }
 
 function Legend({ bars, hidden }: { bars: ChartBar[]; hidden: boolean }) {
-  const present = new Set(bars.flatMap((bar) => bar.bands.map(({ band }) => BANDS[band])));
+  const present = new Set(
+    bars.flatMap((bar) =>
+      bar.bands.flatMap(({ band, tokens }) => (tokens > bar.tokens * VISIBLE_SHARE ? BANDS[band] : [])),
+    ),
+  );
   const marks = new Set(bars.flatMap((bar) => markOf(bar) ?? []));
   return (
     <ul data-hidden={hidden}>
@@ -174,7 +192,7 @@ function Legend({ bars, hidden }: { bars: ChartBar[]; hidden: boolean }) {
       )}
       {bars.some((bar) => bar.cached > 0) && (
         <li data-kind="overhead">
-          <span class="swatch" data-cached="true" /> Faded: cached
+          <span class="swatch" data-cached="true" /> Cached
         </li>
       )}
       {bars.some((bar) => bar.laneDepth > 0) && (

@@ -96,6 +96,12 @@ function Pager(props: {
     if (chart && chart.total > MOST_BARS && !isInside) setAround(call.seq);
   }, [chart, call.seq]);
 
+  const onPick = (seq: number) => setFocus({ selection: { seq } });
+  async function reach(offset: number): Promise<void> {
+    const [bar] = (await client.query('context.chart', { sessionId, offset, limit: 1 })).bars;
+    if (bar) onPick(bar.seq);
+  }
+
   // The selection moves at once, and the call follows it.
   const currentSeq = chart?.bars.find((bar) => bar.seq === selection?.seq)?.seq ?? call.seq;
   return (
@@ -106,7 +112,8 @@ function Pager(props: {
             chart={value}
             currentSeq={currentSeq}
             laneLabel={laneLabel}
-            onPick={(seq) => setFocus({ selection: { seq } })}
+            onPick={onPick}
+            onReach={(position) => void reach(position).catch(query.retry)}
           />
         )}
       </Loaded>

@@ -34,7 +34,7 @@ const header = (
     <Cell heading class="list-main">
       Row
     </Cell>
-    <Cell heading class="context-bar" title="The faded part was read from the cache.">
+    <Cell heading class="context-bar" title="The hatched part was read from the cache.">
       Size
     </Cell>
     <Cell heading class="number context-tokens">
@@ -52,6 +52,11 @@ const header = (
   </>
 );
 
+/** A long list of schemas is the same in every call, and would push the messages out of sight. */
+function startsFolded({ kind, rowCount }: RowGroup): boolean {
+  return kind === 'tool' && rowCount > 8;
+}
+
 function linesOf(groups: RowGroup[], folded: RowKind[]): Line[] {
   return groups.flatMap((group): Line[] => {
     const heading: Line = { type: 'group', key: `group ${group.kind}`, group };
@@ -64,7 +69,8 @@ function linesOf(groups: RowGroup[], folded: RowKind[]): Line[] {
 /** A row is named by its content, so the one that is open stays open from call to call. */
 export function Rows({ sessionId, call, onMore }: { sessionId: string; call: CallView; onMore: () => void }) {
   const wanted = useFocus().selection?.row;
-  const [folded, setFolded] = useViewState<RowKind[]>('context.folded', []);
+  const [chosen, choose] = useViewState<Partial<Record<RowKind, boolean>>>('context.folded', {});
+  const folded = call.groups.filter((group) => chosen[group.kind] ?? startsFolded(group)).map(({ kind }) => kind);
   const [cursor, setCursor] = useState<string>();
   const [openKey, setOpenKey] = useState<string>();
   const lines = linesOf(call.groups, folded);
@@ -74,7 +80,7 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
   const holder = call.groups.find(({ rows }) => rows.some(({ key }) => key === wanted))?.kind;
   useLayoutEffect(() => {
     if (!holder || wanted === cursor) return;
-    setFolded(folded.filter((kind) => kind !== holder));
+    if (folded.includes(holder)) choose({ ...chosen, [holder]: false });
     setCursor(wanted);
     setOpenKey(wanted);
   }, [wanted, holder]);
@@ -90,11 +96,11 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
     if (!line || line.type === 'more') return onMore();
     if (line.type === 'row') return setOpenKey(line.key === openKey ? undefined : line.key);
     const { kind } = line.group;
-    setFolded(folded.includes(kind) ? folded.filter((each) => each !== kind) : [...folded, kind]);
+    choose({ ...chosen, [kind]: !folded.includes(kind) });
   }
 
   const opened = lines[indexOf(openKey)];
-  const largest = Math.max(1, ...call.groups.map(({ tokens }) => tokens));
+  const largest = call.groups.flatMap(({ rows }) => rows).reduce((most, { tokens }) => Math.max(most, tokens), 1);
   return (
     <VirtualList
       label="Rows of the request"
@@ -118,15 +124,17 @@ function lookOf(line: Line, call: CallView, largest: number, folded: RowKind[]):
   const figures = ({ tokens, cached, usd }: RowGroup | RowView) => (
     <>
       <Cell class="context-bar">
-        <span class="size-bar" style={{ width: `${(100 * tokens) / largest}%` }}>
-          <span class="swatch" data-cached="true" style={{ flexGrow: cached }} />
-          <span class="swatch" style={{ flexGrow: tokens - cached }} />
-        </span>
+        {line.type === 'row' && (
+          <span class="size-bar" style={{ width: `${(100 * tokens) / largest}%` }}>
+            <span class="swatch" data-cached="true" style={{ flexGrow: cached }} />
+            <span class="swatch" style={{ flexGrow: tokens - cached }} />
+          </span>
+        )}
       </Cell>
       <Cell class="number context-tokens">{formatCount(tokens)}</Cell>
       <Cell class="number context-cached muted">{cached > 0 && formatCount(cached)}</Cell>
       <Cell class="number context-share muted">{formatShare(tokens / call.tokens)}</Cell>
-      <Cell class="number context-cost muted">{usd === null ? '–' : formatUsd(usd, 5)}</Cell>
+      <Cell class="number context-cost muted">{usd === null ? '–' : formatUsd(usd, 6)}</Cell>
     </>
   );
   if (line.type === 'row') {
@@ -134,7 +142,7 @@ function lookOf(line: Line, call: CallView, largest: number, folded: RowKind[]):
     const cells = (
       <>
         <Cell class="list-main context-name">
-          <span class="swatch" data-cached={row.tokens > 0 && row.cached === row.tokens} />
+          <span class="swatch" />
           <span class="context-label clip">{row.label}</span>
           {row.isNew && call.previousSeq !== undefined && row.kind !== 'overhead' && <Badge tone="good">new</Badge>}
           {row.held && <Badge title="It is not in the request: the provider held it from an earlier call.">held</Badge>}
@@ -169,7 +177,7 @@ function lookOf(line: Line, call: CallView, largest: number, folded: RowKind[]):
     cells,
     attributes: {
       'data-group': group.kind,
-      'data-kind': 'session',
+
       'aria-level': 1,
       'aria-expanded': !folded.includes(group.kind),
     },
@@ -190,7 +198,7 @@ function RowText({ sessionId, call, row }: { sessionId: string; call: CallView; 
       {({ text, totalChars }) => (
         <>
           <TextBlock plain label={row.label}>
-            {text}
+            {text.replace(/^\n+/, '')}
           </TextBlock>
           <div class="row-text-bar">
             <span class="muted">

@@ -6,6 +6,8 @@ export function formatFigure(figure: Figure | undefined): string {
   switch (figure.unit) {
     case 'flow':
       return `${formatTokens(figure.from)} → ${figure.estimated ? '~' : ''}${formatTokens(figure.to)}`;
+    case 'spent':
+      return `${formatTokens(figure.amount)} spent`;
     case 'tokens':
       return formatCount(figure.amount);
     case 'ms':

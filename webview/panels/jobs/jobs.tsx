@@ -110,6 +110,7 @@ function jobLook(row: JobRow): RowLook {
     return { cells, attributes: { 'data-group': '', 'aria-level': 1 } };
   }
   const kind = KIND_OF[row.type];
+  const isRefused = row.type === 'leaf' && ['denied', 'rejected', 'lapsed'].includes(row.authorization?.state ?? '');
   const cells = (
     <>
       <Cell class="list-main">
@@ -125,7 +126,7 @@ function jobLook(row: JobRow): RowLook {
       <Ruling authorization={row.authorization} />
       <Cell class="job-outcome">
         <span class="tone-text" data-tone={row.outcome === 'error' ? 'error' : 'neutral'}>
-          {row.outcome && OUTCOMES[row.outcome]}
+          {row.outcome ? OUTCOMES[row.outcome] : isRefused && 'not run'}
         </span>
       </Cell>
       {time}
@@ -141,11 +142,12 @@ function Ruling({ authorization }: { authorization: Authorization | undefined })
   const words = `${title}${by ? ` by ${by}` : ''}${note ? `: ${note}` : ''}`;
   return (
     <Cell
-      class="job-authorization clip"
+      class="job-authorization"
       title={waitedMs === undefined ? words : `${words} (after ${formatDuration(waitedMs)})`}
     >
-      <span class="tone-text" data-tone={tone}>
-        <Icon name={icon} /> {words}
+      <span class="job-name tone-text" data-tone={tone}>
+        <Icon name={icon} />
+        <span class="clip">{words}</span>
       </span>
     </Cell>
   );

@@ -26,6 +26,7 @@ import { GroupTitle } from './group-title.tsx';
 export const ledgerTab: PanelTab = { id: 'ledger', title: 'Ledger', icon: 'credit-card', order: 70, component: Ledger };
 
 const COLUMNS = [
+  { id: 'cost', title: 'Cost', hint: 'In US dollars' },
   { id: 'in', title: 'In', hint: 'Input tokens, cached ones included' },
   { id: 'cached', title: 'Cached', hint: 'Input tokens read from the cache' },
   { id: 'share', title: 'Hit', hint: 'The share of the input that was read from the cache' },
@@ -33,7 +34,6 @@ const COLUMNS = [
   { id: 'reasoning', title: 'Reasoning', hint: 'Output tokens spent on reasoning' },
   { id: 'first', title: '1st token', hint: 'Time to the first token' },
   { id: 'time', title: 'Time', hint: 'Duration' },
-  { id: 'cost', title: 'Cost', hint: 'In US dollars' },
 ] as const;
 
 const header = (
@@ -63,7 +63,7 @@ function Ledger({ sessionId, live }: PanelProps) {
           );
         }
         // One number of places for the whole column, enough for a typical call.
-        const decimals = sums.usd && sums.usd / sums.calls < 0.001 ? 6 : 4;
+        const decimals = Math.max(4, Math.min(6, 1 - Math.floor(Math.log10((sums.usd || 1) / sums.calls))));
         const renderRow = (index: number) => {
           const row = rowAt(index);
           return row && ledgerLook(row, decimals);
@@ -105,8 +105,12 @@ function Summary({ totals, decimals }: { totals: LedgerTotals; decimals: number 
       title: `${formatCount(totals.cacheRead)} tokens read from the cache`,
     },
     ...(totals.cacheWrite > 0 ? [{ name: 'Cache writes', value: formatCount(totals.cacheWrite) }] : []),
-    { name: 'Out', value: formatCount(totals.output) },
-    { name: 'Reasoning', value: formatCount(totals.reasoning) },
+    {
+      name: 'Out',
+      value: formatCount(totals.output),
+      title: `${formatCount(totals.reasoning)} of them were reasoning`,
+    },
+
     { name: 'Calls', value: formatCount(totals.calls) },
   ];
   return (
@@ -156,7 +160,7 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
         <GroupTitle heading={row} />
       ) : (
         <Cell class="list-main ledger-call" title={row.model}>
-          <span class="kind-text">{row.label}</span>
+          <span class="kind-text ledger-label">{row.label}</span>
           {row.state === 'running' && <Icon name="loading" label="Running" spin />}
           {row.mark && <Badge tone={row.mark.tone}>{row.mark.text}</Badge>}
           <span class="clip muted">{row.laneLabel ?? row.model}</span>
@@ -169,5 +173,8 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
       ))}
     </>
   );
-  return { cells, attributes: row.type === 'group' ? { 'data-group': '' } : { 'data-kind': 'model' } };
+  return {
+    cells,
+    attributes: row.type === 'group' ? { 'data-group': '' } : { 'data-kind': row.laneLabel ? 'subagent' : 'model' },
+  };
 }
