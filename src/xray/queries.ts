@@ -2,6 +2,7 @@
 import { contextQueries } from './context/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
+import { planQueries } from './plan/queries.ts';
 import { statusQueries } from './status/queries.ts';
 import { timelineQueries } from './timeline/queries.ts';
 import { transcriptQueries } from './transcript/queries.ts';
@@ -13,4 +14,5 @@ export const sessionQueries = {
   ...timelineQueries,
   ...ledgerQueries,
   ...jobsQueries,
+  ...planQueries,
 };
