@@ -1,20 +1,27 @@
 /** Read-only editors for text that a panel holds, such as a raw request or the two sides of a diff. */
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import { UserError } from '../log/user-error.ts';
 import type { Extension } from './extension.ts';
+import { fieldsOf, textOrNothing } from './fields.ts';
 import { plainText } from './plain-text.ts';
 
 const SCHEME = 'agent-xray-text';
 
-const common = { title: z.string(), language: z.string().optional() };
-const textOptions = z.object({ ...common, text: z.string() });
-const diffOptions = z.object({ ...common, before: z.string(), after: z.string() });
+function required(options: unknown, name: string): string {
+  const text = textOrNothing(fieldsOf(options)[name]);
+  if (text === undefined) throw new UserError('invalid', `The command needs a string called “${name}”.`);
+  return text;
+}
+
+const titleOf = (options: unknown) => plainText(required(options, 'title'), 120);
 
 export function registerDocuments(ext: Extension): void {
   const texts = new Map<string, string>();
 
-  async function open(title: string, text: string, language?: string): Promise<vscode.Uri> {
-    const name = plainText(title, 120).replace(/[\\/]/g, '∕') || 'Text';
+  async function open(options: unknown, field: string): Promise<vscode.Uri> {
+    const text = required(options, field);
+    const language = textOrNothing(fieldsOf(options).language);
+    const name = titleOf(options).replace(/[\\/]/g, '∕') || 'Text';
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: crypto.randomUUID() });
     texts.set(uri.query, text);
     const document = await vscode.workspace.openTextDocument(uri);
@@ -34,13 +41,11 @@ export function registerDocuments(ext: Extension): void {
   );
 
   ext.command('agentXray.openText', async (options: unknown) => {
-    const { title, text, language } = textOptions.parse(options);
-    await vscode.window.showTextDocument(await open(title, text, language), { preview: true });
+    await vscode.window.showTextDocument(await open(options, 'text'), { preview: true });
   });
 
   ext.command('agentXray.openDiff', async (options: unknown) => {
-    const { title, before, after, language } = diffOptions.parse(options);
-    const sides = await Promise.all([open(title, before, language), open(title, after, language)]);
-    await vscode.commands.executeCommand('vscode.diff', ...sides, plainText(title, 120), { preview: true });
+    const sides = await Promise.all([open(options, 'before'), open(options, 'after')]);
+    await vscode.commands.executeCommand('vscode.diff', ...sides, titleOf(options), { preview: true });
   });
 }

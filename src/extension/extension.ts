@@ -7,6 +7,8 @@ import { LazyDaemon } from './lazy-daemon.ts';
 import { plainText } from './plain-text.ts';
 import { SessionWatch } from './session-watch.ts';
 
+const ONE_LINE_CHARS = 55;
+
 /** What every feature shares. */
 export class Extension {
   readonly context: vscode.ExtensionContext;
@@ -64,7 +66,9 @@ export class Extension {
 
   showError(error: unknown): void {
     if (!(error instanceof UserError)) this.logError(error);
-    void vscode.window.showErrorMessage(plainText(messageOf(error)));
+    const message = plainText(messageOf(error));
+    // A notification with no button is cut to one line, which would hide the cause.
+    void vscode.window.showErrorMessage(message, ...(message.length > ONE_LINE_CHARS ? ['Close'] : []));
   }
 
   /** The session that this window shows. */

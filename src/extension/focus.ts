@@ -1,17 +1,21 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
 import type { Focus } from '../protocol/view.ts';
+import { fieldsOf, textOrNothing } from './fields.ts';
 
 const STORAGE_KEY = 'focus';
-const INITIAL: Focus = { sessionId: null, selection: null, tab: 'context' };
 
-export const focusPatch = z
-  .object({
-    sessionId: z.string().nullable(),
-    selection: z.object({ seq: z.int().positive(), row: z.string().optional() }).nullable(),
-    tab: z.string(),
-  })
-  .partial();
+/** Keeps the fields that are well formed. */
+export function readFocus(value: unknown): Partial<Focus> {
+  const { sessionId, selection, tab } = fieldsOf(value);
+  const { seq, row } = fieldsOf(selection);
+  const picked =
+    typeof seq === 'number' && Number.isInteger(seq) && seq > 0 ? { seq, row: textOrNothing(row) } : undefined;
+  return {
+    sessionId: sessionId === null ? null : textOrNothing(sessionId),
+    selection: selection === null ? null : picked,
+    tab: textOrNothing(tab),
+  };
+}
 
 /** The session, selection and tab that every view of this window shows. It outlives a reload. */
 export class SharedFocus {
@@ -22,7 +26,8 @@ export class SharedFocus {
 
   constructor(storage: vscode.Memento) {
     this.storage = storage;
-    this.current = { ...INITIAL, ...focusPatch.safeParse(storage.get(STORAGE_KEY)).data };
+    const { sessionId = null, selection = null, tab = 'context' } = readFocus(storage.get(STORAGE_KEY));
+    this.current = { sessionId, selection, tab };
   }
 
   /** Moving to another session drops the selection, unless the patch brings its own. */

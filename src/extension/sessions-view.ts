@@ -114,10 +114,9 @@ function stateOf(status: SessionStatus | undefined): string | undefined {
 }
 
 function describe(record: SessionRecord, state?: string): string {
-  const when = new Date(record.createdAt).toLocaleString(vscode.env.language, {
-    dateStyle: 'medium',
-    timeStyle: 'short',
-  });
+  const created = new Date(record.createdAt);
+  const isToday = created.toDateString() === new Date().toDateString();
+  const when = created.toLocaleString(vscode.env.language, isToday ? { timeStyle: 'short' } : { dateStyle: 'medium' });
   return [state, record.scripted && 'scripted', SOURCES[record.source].label, when].filter(Boolean).join(' · ');
 }
 

@@ -80,7 +80,9 @@ function showCost(item: vscode.StatusBarItem, totals: Totals | undefined, script
   item.text = totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`;
   item.tooltip = [
     `${plural(totals.calls, 'call')} in this session, of which ${formatUsd(totals.spentUsd)} was spent here`,
-    ...(totals.partial ? [`The cost of ${plural(totals.unpricedCalls, 'call')} is not known.`] : []),
+    ...(totals.partial
+      ? [`The cost of ${plural(totals.unpricedCalls, 'call')} is not known. agentXray.prices sets a model’s price.`]
+      : []),
   ].join('\n');
   item.show();
 }

@@ -6,7 +6,8 @@ import { UserError } from '../log/user-error.ts';
 import { portEnds } from '../protocol/port-connection.ts';
 import { answer, serveClient, tell } from '../protocol/rpc.ts';
 import type { Extension } from './extension.ts';
-import { focusPatch } from './focus.ts';
+import { fieldsOf } from './fields.ts';
+import { readFocus } from './focus.ts';
 
 /** The toolkit adds one empty `<style>` when it registers. */
 const EMPTY_STYLE_HASH = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='";
@@ -27,7 +28,7 @@ export function hostWebview(
 
   // A hidden webview is destroyed and loads again, with its request ids and subscriptions starting over.
   const listening = webview.onDidReceiveMessage((message: unknown) => {
-    if (isReady(message)) {
+    if (fieldsOf(message).method === 'view.ready') {
       page?.dispose();
       page = servePage(ext, webview, serveMore);
     }
@@ -45,10 +46,6 @@ export function hostWebview(
 interface Page {
   receive(message: unknown): void;
   dispose(): void;
-}
-
-function isReady(message: unknown): boolean {
-  return typeof message === 'object' && message !== null && 'method' in message && message.method === 'view.ready';
 }
 
 function servePage(ext: Extension, webview: vscode.Webview, serveMore?: ServeMore): Page {
@@ -71,7 +68,7 @@ function servePage(ext: Extension, webview: vscode.Webview, serveMore?: ServeMor
   let movedByPage = false;
   connection.onNotification('view.focus', (patch: unknown) => {
     movedByPage = true;
-    ext.focus.set(focusPatch.safeParse(patch).data ?? {});
+    ext.focus.set(readFocus(patch));
     movedByPage = false;
   });
 

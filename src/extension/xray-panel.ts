@@ -1,19 +1,10 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
 import type { Extension } from './extension.ts';
+import { fieldsOf } from './fields.ts';
+import { readFocus } from './focus.ts';
 import { hostWebview } from './webview-host.ts';
 
 const VIEW_TYPE = 'agentXray.panel';
-
-const openOptions = z
-  .object({
-    sessionId: z.string(),
-    tab: z.string(),
-    seq: z.int().positive(),
-    row: z.string(),
-    preserveFocus: z.boolean(),
-  })
-  .partial();
 
 /** The X-ray panel: one editor tab, which shows whichever session has the focus. */
 export function registerXrayPanel(ext: Extension): void {
@@ -32,8 +23,9 @@ export function registerXrayPanel(ext: Extension): void {
 
   // Menus pass their own arguments, such as a URI, which mean nothing here.
   ext.command('agentXray.openPanel', (options?: unknown) => {
-    const { sessionId, tab, seq, row, preserveFocus = false } = openOptions.safeParse(options).data ?? {};
-    ext.focus.set({ sessionId, tab, selection: seq === undefined ? undefined : { seq, row } });
+    const fields = fieldsOf(options);
+    const preserveFocus = fields.preserveFocus === true;
+    ext.focus.set(readFocus({ ...fields, selection: { seq: fields.seq, row: fields.row } }));
     if (current) return current.reveal(undefined, preserveFocus);
     adopt(
       vscode.window.createWebviewPanel(VIEW_TYPE, 'X-ray', { viewColumn: vscode.ViewColumn.Active, preserveFocus }),

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
+import { startDaemon } from '../../src/daemon/daemon.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
+import { tempDir } from '../support/home.ts';
 
 const write = (path) => ({ name: 'write_file', args: { file_path: path, content: 'A first draft.' } });
 const delegate = (description) => ({ name: 'task', args: { subagent_type: 'general-purpose', description } });
@@ -152,6 +155,34 @@ describe('approvals and questions', () => {
     await chat.sees('The turn reached a limit');
     await chat.press('Go on');
     await chat.turn('let it go on');
+  });
+
+  it('shows where another daemon’s replay left its recording, and the way back', async () => {
+    await chat.send('Write /recorded.md');
+    await chat.press('Approve');
+    await chat.turn('Write /recorded.md');
+    const sent = model.requests.length;
+    const daemon = await startDaemon({ home: editor.home, env: {}, fetch, name: 'test' });
+    try {
+      const client = daemon.client('test');
+      const [{ id: sessionId }] = await client.query('sessions.list', {});
+      const path = join(tempDir(), 'recording');
+      await client.act('session.export', { sessionId, format: 'recording', path });
+      await client.act('session.replay', { path, pace: 'instant' });
+      await editor.page.locator('.part.sidebar .monaco-list-row', { hasText: 'replay' }).click();
+      await chat.sees(/a recording answers for its model/);
+      await chat.press('Reject…');
+      await chat.press('Reject');
+      await chat.sees('This left the recording');
+      await chat.body.locator('pre [data-tone="good"]').first().waitFor();
+      await editor.screenshot('chat-departed');
+      await chat.press('Go back to the recording');
+      await chat.press('Approve');
+      await chat.turn('Approved by editor');
+      assert.equal(model.requests.length, sent);
+    } finally {
+      await daemon.dispose();
+    }
   });
 
   it('still waits after a reload, even with the side bar closed', async () => {

@@ -40,7 +40,9 @@ export function Chat() {
 function Conversation({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
   const transcript = useTranscript(sessionId);
   const follow = useFollow(status.turn?.id);
-  const { source, scripted, state, gates } = status;
+  const { source, scripted, gates } = status;
+  // A file may have been written in the middle of a turn, but nothing in it runs now.
+  const state = source === 'import' ? 'idle' : status.state;
   const session = useMemo(
     () => ({ sessionId, scripted, live: source === 'live', runs: source === 'live' || source === 'replay' }),
     [sessionId, scripted, source],
@@ -49,7 +51,13 @@ function Conversation({ sessionId, status }: { sessionId: string; status: Sessio
   return (
     <SessionContext.Provider value={session}>
       <SessionBar status={status} />
-      <main class="chat-scroll" ref={follow.scrollerRef} onScroll={follow.onScroll} aria-label="Conversation">
+      <main
+        class="chat-scroll"
+        ref={follow.scrollerRef}
+        onScroll={follow.onScroll}
+        onClick={follow.onClick}
+        aria-label="Conversation"
+      >
         <div class="chat-column" ref={follow.contentRef}>
           <Loaded query={transcript}>
             {({ turns, from }) => (

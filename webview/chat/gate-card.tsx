@@ -24,7 +24,7 @@ export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: Wai
   const [icon, title] = headingOf(gate);
 
   return (
-    <section class="card" data-kind="gate" aria-label={title} aria-busy={busy}>
+    <section class="card" data-kind="gate" aria-label={title} aria-busy={busy} onClickCapture={ignoreSecondClick}>
       <h2>
         <Icon name={icon} />
         <span class="spacer">{title}</span>
@@ -39,6 +39,11 @@ export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: Wai
       {error && <Note tone="error">{error}</Note>}
     </section>
   );
+}
+
+/** A decided card makes way for the next, which a double click would then decide unread. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
 }
 
 function headingOf(gate: Gate): [icon: string, title: string] {

@@ -55,25 +55,21 @@ function TurnCost({ turn: { totals, durationMs, entries } }: { turn: TranscriptT
   const { scripted } = useSession();
   if (totals.calls === 0 || (totals.input === 0 && durationMs === undefined)) return null;
   const notSpent = totals.usd && totals.spentUsd === 0 ? (scripted ? ' scripted' : ' recorded') : '';
-  const figures = [
-    totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`,
-    durationMs !== undefined && formatDuration(durationMs),
-    plural(totals.calls, 'call'),
-    totals.input > 0 && `${formatTokens(totals.input)} in, ${formatTokens(totals.output)} out`,
-    totals.cacheRead > 0 && `${formatShare(totals.cacheShare)} cached`,
-  ].filter((figure) => figure !== false);
+  const tokens = `${formatTokens(totals.input)} in, ${formatTokens(totals.output)} out`;
   const firstCall = entries.find(({ kind }) => kind === 'answer');
 
   return (
     <button
       type="button"
       class="turn-cost muted"
-      title={`${notSpent ? 'Nothing was spent here. ' : ''}Open the ledger`}
+      title={`${tokens}. ${notSpent ? 'Nothing was spent here. ' : ''}Open the ledger`}
       onClick={() => showInXray({ tab: 'ledger', seq: firstCall?.seq })}
     >
-      {figures.map((figure, position) => (
-        <span key={position}>{figure}</span>
-      ))}
+      <span>{totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`}</span>
+      {durationMs !== undefined && <span>{formatDuration(durationMs)}</span>}
+      <span>{plural(totals.calls, 'call')}</span>
+      {totals.input > 0 && <span class="turn-tokens">{tokens}</span>}
+      {totals.cacheRead > 0 && <span>{formatShare(totals.cacheShare)} cached</span>}
     </button>
   );
 }

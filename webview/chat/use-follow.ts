@@ -13,21 +13,30 @@ export function useFollow(turnId: string | undefined) {
     position.current.following = wanted;
     setFollowing(wanted);
   }
+  function isAtEnd({ scrollTop, scrollHeight, clientHeight }: HTMLElement): boolean {
+    return scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+  }
   function pin(): void {
     const scroller = scrollerRef.current;
-    if (scroller && position.current.following) scroller.scrollTop = scroller.scrollHeight;
+    if (!scroller) return;
+    if (position.current.following) scroller.scrollTop = scroller.scrollHeight;
+    else follow(isAtEnd(scroller));
   }
   function resume(): void {
     follow(true);
     pin();
   }
   function onScroll(): void {
-    if (!scrollerRef.current) return;
-    const { scrollTop, scrollHeight, clientHeight } = scrollerRef.current;
+    const scroller = scrollerRef.current;
+    if (!scroller) return;
     // Growth also leaves the end behind, for a moment; only a move upward is the user's.
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) follow(true);
-    else if (scrollTop < position.current.top) follow(false);
-    position.current.top = scrollTop;
+    if (isAtEnd(scroller)) follow(true);
+    else if (scroller.scrollTop < position.current.top) follow(false);
+    position.current.top = scroller.scrollTop;
+  }
+  /** What the user opens must stay where it is. */
+  function onClick({ target }: MouseEvent): void {
+    if (target instanceof Element && target.closest('[aria-expanded]')) position.current.following = false;
   }
 
   useLayoutEffect(() => {
@@ -37,5 +46,5 @@ export function useFollow(turnId: string | undefined) {
   }, []);
   useLayoutEffect(resume, [turnId]);
 
-  return { scrollerRef, contentRef, following, resume, onScroll };
+  return { scrollerRef, contentRef, following, resume, onScroll, onClick };
 }

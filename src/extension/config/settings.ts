@@ -5,7 +5,6 @@ import { BUILT_IN_CONFIG } from '../../kernel/defaults.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
 import { messageOf, UserError } from '../../log/user-error.ts';
 import type { Client } from '../../protocol/client.ts';
-import { priceOverridesSchema } from '../../xray/prices/overrides.ts';
 import type { Extension } from '../extension.ts';
 import { CONFIG_SETTINGS, mergePrices, patchFor, type SettingValues } from './settings-changes.ts';
 
@@ -38,6 +37,7 @@ export function registerSettings(ext: Extension): void {
       });
     }
     await syncOne('prices', async (sent = {}, wanted = {}) => {
+      const { priceOverridesSchema } = await import('../../xray/prices/overrides.ts');
       const [issue] = priceOverridesSchema.safeParse(wanted).error?.issues ?? [];
       if (issue) throw new Error(`${issue.path.join('.')}: ${issue.message}`);
       const { prices } = await client.query('defaults.get', {});

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { UserError } from '../../log/user-error.ts';
 import type { ConnectionView } from '../../protocol/queries.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
@@ -60,8 +61,8 @@ async function manage(ext: Extension, connection: ConnectionView): Promise<void>
 
   async function test() {
     const { ok, message } = await testConnection(ext, connection);
-    const say = ok ? vscode.window.showInformationMessage : vscode.window.showErrorMessage;
-    void say(plainText(`${name}: ${message}`));
+    if (!ok) throw new UserError('unavailable', `${name}: ${message}`);
+    void vscode.window.showInformationMessage(plainText(`${name}: ${message}`));
   }
   async function changeModel() {
     const model = await askModel(name, (await testConnection(ext, connection)).models, connection.model);

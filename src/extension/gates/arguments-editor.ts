@@ -7,7 +7,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { Extension } from '../extension.ts';
 import type { SessionGate } from '../session-watch.ts';
-import { argumentsText, readArguments, SCHEMA_FILE, schemaText } from './arguments-check.ts';
+import { argumentsText, readArguments, SCHEMA_FILE, schemaText } from './arguments-text.ts';
 import { decide, type GateAddress, sayStale, stillWaiting, waitingGates } from './decide.ts';
 
 const SCHEME = 'agent-xray-arguments';
@@ -32,10 +32,10 @@ export function registerArgumentsEditor(ext: Extension): void {
     if (!document) return;
     const waiting = await gateAt(ext, document.uri);
     if (waiting?.gate.type !== 'approval') return sayStale();
-    const args = readArguments(document.getText(), waiting.gate.schema);
+    const args = readArguments(document.getText());
     const unchanged = JSON.stringify(args) === JSON.stringify(waiting.gate.args);
-    await close(document);
     await decide(ext, waiting, unchanged ? { type: 'approve' } : { type: 'edit', args });
+    await close(document);
   });
 
   ext.command('agentXray.discardEditedArguments', async (uri?: unknown) => {

@@ -66,21 +66,21 @@ function toolOf(index: SessionIndex, tool: ToolRecord, turn: TurnFold): Omit<Too
     seq: started?.seq ?? gate?.seq ?? tool.seq,
     name,
     summary: summaryOf(decided?.decision.type === 'edit' ? decided.decision.args : tool.args),
-    state: stateOf(tool, turn),
+    state: stateOf(tool, !turn.record || turn.record.end !== undefined || index.created?.source === 'import'),
     durationMs: started && ended && ended.at - started.at,
     decided,
     subagent: subLane && { name: subLane.name, totals: totalsOf(index, subLane.calls) },
   };
 }
 
-function stateOf({ gate, rule, started, ended, carried }: ToolRecord, { record }: TurnFold): ToolState {
+function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: boolean): ToolState {
   if (gate && !gate.decided && !gate.lapsed) return 'waiting';
   if (gate?.decided?.decision.type === 'reject') return 'rejected';
   if (rule === 'deny') return 'denied';
   if (ended) return ended.outcome;
   if (carried) return carried.isError ? 'error' : 'ok';
   if (gate?.decided?.decision.type === 'answer') return 'ok';
-  if (!record || record.end) return 'unanswered';
+  if (isOver) return 'unanswered';
   return started ? 'running' : 'pending';
 }
 

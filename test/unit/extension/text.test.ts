@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { argumentsText, readArguments } from '../../../src/extension/gates/arguments-check.ts';
+import { argumentsText, readArguments } from '../../../src/extension/gates/arguments-text.ts';
 import { gateMessage } from '../../../src/extension/gates/gate-message.ts';
 import { plainText } from '../../../src/extension/plain-text.ts';
 import { builtIn, suggest } from '../../../webview/chat/slash-commands.ts';
@@ -26,25 +26,15 @@ describe('text for a notification or a label', () => {
 });
 
 describe('edited arguments', () => {
-  const schema = {
-    type: 'object',
-    properties: { path: { type: 'string' } },
-    required: ['path'],
-    additionalProperties: false,
-  };
-
   it('come back without the link to their schema', () => {
-    assert.deepEqual(readArguments(argumentsText({ path: '/a' }), schema), { path: '/a' });
+    assert.deepEqual(readArguments(argumentsText({ path: '/a' })), { path: '/a' });
   });
 
   for (const [text, cause] of [
-    ['{"path": 3}', /path: .*expected string/],
-    ['{}', /path: /],
-    ['{"path": "/a", "mode": 1}', /mode/],
     ['[]', /must be a JSON object/],
     ['{"path": ', /not valid JSON/],
   ]) {
-    it(`are refused with the cause: ${text}`, () => assert.throws(() => readArguments(text, schema), cause));
+    it(`are refused with the cause: ${text}`, () => assert.throws(() => readArguments(text), cause));
   }
 });
 

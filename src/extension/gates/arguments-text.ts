@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import type { JsonObject } from '../../log/events.ts';
 import { messageOf, UserError } from '../../log/user-error.ts';
 
@@ -16,8 +15,8 @@ export function schemaText(schema: JsonObject = {}): string {
   return JSON.stringify({ ...rest, properties: { $schema: link, ...(properties as JsonObject | undefined) } });
 }
 
-/** Reads edited arguments back, or says what is wrong with them. */
-export function readArguments(text: string, schema?: JsonObject): JsonObject {
+/** Reads edited arguments back. The daemon checks them against the schema, as it does for any client. */
+export function readArguments(text: string): JsonObject {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -28,17 +27,5 @@ export function readArguments(text: string, schema?: JsonObject): JsonObject {
     throw new UserError('invalid', 'The arguments must be a JSON object.');
   }
   const { $schema: _link, ...args } = value as JsonObject;
-  const issues = validatorOf(schema)?.safeParse(args).error?.issues ?? [];
-  if (issues.length === 0) return args;
-  const problems = issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new UserError('invalid', `The arguments do not fit the tool’s schema. ${problems.join('; ')}`);
-}
-
-function validatorOf(schema: JsonObject | undefined): z.ZodType | undefined {
-  try {
-    return schema && z.fromJSONSchema(schema);
-  } catch {
-    // zod cannot express every keyword, and the tool checks its own arguments in any case.
-    return undefined;
-  }
+  return args;
 }
