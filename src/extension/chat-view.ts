@@ -19,6 +19,16 @@ export function registerChat(ext: Extension): void {
     }),
   );
 
+  // Menus show what suits the shown session by this context key.
+  let published: string | undefined;
+  ext.keep(
+    ext.sessions.onChange(() => {
+      const source = ext.sessions.recordOf(ext.focus.current.sessionId ?? '')?.source;
+      if (source !== published) void vscode.commands.executeCommand('setContext', 'agentXray.sessionSource', source);
+      published = source;
+    }),
+  );
+
   ext.command('agentXray.playDemo', async (name?: unknown) => {
     const progress = { location: vscode.ProgressLocation.Window, title: 'Starting the demo' };
     const { sessionId } = await vscode.window.withProgress(progress, () =>

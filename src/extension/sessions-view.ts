@@ -105,7 +105,7 @@ function registerTree(ext: Extension): void {
     const waiting = ext.sessions.gates.length;
     tree.badge = waiting > 0 ? { value: waiting, tooltip: `${waiting} waiting for you` } : undefined;
   }
-  ext.keep(tree, changed, ext.sessions.onChange(redraw));
+  ext.keep(tree, changed, ext.sessions.onChange(redraw), tree.onDidChangeVisibility(redraw));
 }
 
 function stateOf(status: SessionStatus | undefined): string | undefined {

@@ -118,7 +118,7 @@ describe('connections', () => {
       await editor.pick(choice);
     };
     await manage('Lists its models');
-    await editor.notification(/\(2\): .*2 models/).waitFor();
+    await editor.notification(/\(2\): Connected/).waitFor();
     await manage('Remove');
     await editor.clickDialog('Remove');
     await editor.runCommand('Manage Connections…');

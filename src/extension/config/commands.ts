@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { PARTS } from '../../log/config.ts';
+import { formatCount, formatUsd } from '../../protocol/format.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
 import { showMenu } from '../quick-input.ts';
@@ -47,10 +48,10 @@ async function configure(ext: Extension, scope: Scope): Promise<void> {
       rules.map(([tool, rule]) => `${tool}: ${rule}`).join(', ') || 'all allowed',
       pickPolicy,
     ),
-    item('$(dashboard) Limits', `${limits.stepsPerTurn} steps or $${limits.usdPerTurn} a turn`, pickLimits),
+    item('$(dashboard) Limits', `${limits.stepsPerTurn} steps or ${formatUsd(limits.usdPerTurn)} a turn`, pickLimits),
     item(
       '$(fold) Compaction',
-      compactAtTokens ? `at ${compactAtTokens} tokens` : 'by the model’s window',
+      compactAtTokens ? `at ${formatCount(compactAtTokens)} tokens` : 'by the model’s window',
       pickThreshold,
     ),
     ...(scope.sessionId === undefined ? [] : [defaults]),

@@ -16,13 +16,6 @@ export function registerConnections(ext: Extension): void {
       { label: '$(add) Connect a Model…', run: () => connectAndSay(ext) },
     ]);
   });
-
-  const publish = async () => {
-    const connections = await ext.client.query('connections.list', {});
-    await vscode.commands.executeCommand('setContext', 'agentXray.hasConnection', connections.length > 0);
-  };
-  ext.onDaemonStart(() => ext.background(publish()));
-  ext.keep(ext.client.watch(({ topic }) => topic === 'kernel' && ext.background(publish())));
 }
 
 export function connectionItem(connection: ConnectionView): vscode.QuickPickItem {

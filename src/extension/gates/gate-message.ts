@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../log/events.ts';
+import { formatUsd } from '../../protocol/format.ts';
 import type { WaitingGate } from '../../xray/status/queries.ts';
 import { plainText } from '../plain-text.ts';
 
@@ -20,7 +21,7 @@ export function gateMessage({ gate, laneName }: WaitingGate): string {
     case 'limit':
       return gate.limit === 'steps'
         ? `This turn has taken ${gate.reached} steps, and its limit is ${gate.allowed}. Go on?`
-        : `This turn has cost $${gate.reached.toPrecision(3)}, and its limit is $${gate.allowed}. Go on?`;
+        : `This turn has cost ${formatUsd(gate.reached)}, and its limit is ${formatUsd(gate.allowed)}. Go on?`;
   }
 }
 

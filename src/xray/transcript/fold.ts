@@ -3,6 +3,7 @@
  * index's records; an entry's view is made when it is asked for, so a streamed chunk costs the same in any session.
  */
 import type { LogEvent } from '../../log/events.ts';
+import { plural } from '../../protocol/format.ts';
 import type { CallRecord, ExchangeRecord, ToolRecord, TurnRecord } from '../index/records.ts';
 import type { Projection, SessionIndex } from '../index/session-index.ts';
 import { isBilled } from '../ledger/cost.ts';
@@ -165,8 +166,7 @@ class Transcript {
     const turn = this.addTurn(`seq-${call.seq}`, call, { lane: call.lane });
     this.wireTurnsByLane.set(call.lane, turn);
     if (opening?.earlierMessages) {
-      const count = opening.earlierMessages;
-      const message = `This request already held ${count} earlier ${count === 1 ? 'message' : 'messages'}.`;
+      const message = `This request already held ${plural(opening.earlierMessages, 'earlier message')}.`;
       this.addSlot(turn, call, { kind: 'note', level: 'info', message });
     }
     if (opening?.text) this.addSlot(turn, call, { kind: 'prompt', text: opening.text });
