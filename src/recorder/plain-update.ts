@@ -37,7 +37,7 @@ function combine(key: string, writes: unknown[], input: unknown): unknown {
     return messages.length > 0 ? messages.map(plainMessage) : undefined;
   }
   if (!writes.every(isRecord)) return writes.at(-1);
-  const merged: Record<string, unknown> = Object.assign({}, ...writes);
+  const merged = Object.fromEntries(writes.flatMap((write) => Object.entries(write)));
   const isPatch = ['files', 'assets', 'sources'].includes(key);
   return isPatch && Object.keys(merged).length === 0 ? undefined : merged;
 }

@@ -42,6 +42,8 @@ export interface RigOptions {
   /** The folder whose `skills/` are built in. Empty by default. */
   builtInFolder?: string;
   fetch?: typeof fetch;
+  /** False makes its calls count as spend. */
+  scripted?: boolean;
   replay?: { recording: TitledLog } & Partial<Playback>;
 }
 
@@ -94,6 +96,7 @@ export class SessionRig {
 
   async start(): Promise<void> {
     const { store, sessionId, owner, options } = this;
+    const { scripted = true } = options;
     if (options.replay) {
       createReplay({
         store,
@@ -111,12 +114,12 @@ export class SessionRig {
         id: sessionId,
         title: 'New session',
         source: 'live',
-        scripted: true,
+        scripted,
         createdAt: Date.now(),
       });
       store.leases.acquire(sessionId, owner);
       store.log.append(sessionId, owner.id, [
-        { kind: 'session.created', at: Date.now(), source: 'live', scripted: true, config },
+        { kind: 'session.created', at: Date.now(), source: 'live', scripted, config },
       ]);
     }
     assert.equal(store.leases.acquire(sessionId, owner).id, owner.id);

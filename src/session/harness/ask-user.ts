@@ -1,4 +1,4 @@
-import { tool } from '@langchain/core/tools';
+import { type ToolRunnableConfig, tool } from '@langchain/core/tools';
 import { z } from 'zod';
 import type { Decision, Gate } from '../../log/events.ts';
 
@@ -11,7 +11,7 @@ const schema = z.object({
 
 export function askUserTool(ask: (gate: Gate) => Decision) {
   return tool(
-    ({ question, choices = [] }, config) => {
+    ({ question, choices = [] }, config: ToolRunnableConfig) => {
       const decision = ask({ type: 'question', toolCallId: config.toolCall?.id ?? '', question, choices });
       if (decision.type === 'answer') return `The user answered: ${decision.text}`;
       const reason = decision.type === 'reject' && decision.reason ? ` Their reason: ${decision.reason}` : '';

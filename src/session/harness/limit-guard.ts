@@ -1,6 +1,5 @@
-import { FIRST_BRANCH, MAIN_LANE } from '../../log/events.ts';
 import type { CallRecord } from '../../xray/index/records.ts';
-import { Traffic } from '../../xray/index/traffic.ts';
+import { SessionIndex } from '../../xray/index/session-index.ts';
 import type { PriceOverrides } from '../../xray/prices/overrides.ts';
 import type { Journal } from '../journal.ts';
 import type { Turn } from '../turn.ts';
@@ -12,29 +11,27 @@ type Limit = 'steps' | 'spend';
 export class LimitGuard {
   private readonly journal: Journal;
   private readonly turn: Turn;
-  private readonly prices: PriceOverrides;
-  private readonly traffic = new Traffic();
-  private readonly unpriced: CallRecord[] = [];
+  /** Of this turn's traffic alone. */
+  private readonly index: SessionIndex;
   private readSeq: number;
   private steps: number;
-  private spentUsd = 0;
 
   constructor(journal: Journal, turn: Turn, prices: PriceOverrides) {
     this.journal = journal;
     this.turn = turn;
-    this.prices = prices;
+    this.index = new SessionIndex((hash) => journal.store.blobs.get(hash), prices);
     this.readSeq = turn.started.seq;
     this.catchUp();
     const isStep = ({ exchange }: CallRecord) =>
       !exchange.request.purpose && exchange.status === 200 && exchange.end?.outcome === 'complete';
-    this.steps = this.traffic.calls.filter(isStep).length;
+    this.steps = this.index.calls.filter(isStep).length;
   }
 
   async admit(gates: Gates): Promise<void> {
-    await this.priceNewCalls();
+    const spentUsd = await this.spentUsd();
     const { stepsPerTurn, usdPerTurn } = this.journal.state.config.limits;
     this.check(gates, 'steps', this.steps, stepsPerTurn);
-    this.check(gates, 'spend', this.spentUsd, usdPerTurn);
+    this.check(gates, 'spend', spentUsd, usdPerTurn);
     this.steps += 1;
   }
 
@@ -53,25 +50,15 @@ export class LimitGuard {
   private catchUp(): void {
     for (const event of this.journal.read(this.readSeq)) {
       this.readSeq = event.seq;
-      if (event.turn !== this.turn.id) continue;
-      if (event.kind === 'http.request') {
-        this.traffic.begin(event, { seq: event.seq, at: event.at, branch: FIRST_BRANCH, lane: MAIN_LANE });
-      } else if (event.kind === 'http.response' || event.kind === 'http.chunks' || event.kind === 'http.end') {
-        const answered = this.traffic.advance(event);
-        if (answered) this.unpriced.push(answered);
-      }
+      if (event.turn === this.turn.id && 'exchange' in event) this.index.apply(event);
     }
   }
 
-  /** A call whose price is unknown counts as nothing, so for such a model only the limit on steps binds. */
-  private async priceNewCalls(): Promise<void> {
+  /** As the ledger counts it. An unknown price is nothing, so for such a model only the limit on steps binds. */
+  private async spentUsd(): Promise<number> {
     this.catchUp();
-    if (this.unpriced.length === 0) return;
-    const { priceCall } = await import('../../xray/prices/prices.ts');
-    for (const { response, exchange, at } of this.unpriced.splice(0)) {
-      if (!response.usage) continue;
-      const model = response.model ?? this.turn.connection?.model ?? '';
-      this.spentUsd += priceCall({ ...response, url: exchange.request.url, model, at }, this.prices)?.usd ?? 0;
-    }
+    if (this.index.exchanges.size === 0) return 0;
+    const { chargesOf, sumCharges } = await import('../../xray/ledger/cost.ts');
+    return sumCharges(chargesOf(this.index)).usd ?? 0;
   }
 }

@@ -22,7 +22,7 @@ export async function runCompaction(job: Job, by: string): Promise<() => Entry[]
       },
     );
     if (!compaction) throw new UserError('invalid', 'There is nothing to compact yet.');
-    const checkpoint: string | undefined = compaction.config.configurable?.checkpoint_id;
+    const checkpoint = compaction.config.configurable?.checkpoint_id as string | undefined;
     return () => [
       { kind: 'thread.opened', ...opened },
       { ...updateEvent(rigging.scribe, 'compact', compaction.update), lane: MAIN_LANE },

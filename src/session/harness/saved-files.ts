@@ -9,6 +9,7 @@ export async function savedFiles(journal: Journal, thread: string): Promise<Map<
   const saver = new SqliteCheckpointer(journal.store, journal.sessionId);
   const saved = await saver.getTuple({ configurable: { thread_id: thread } });
   const pending = (saved?.pendingWrites ?? []).filter(([, channel]) => channel === 'files').map(([, , value]) => value);
-  const files: Files = Object.assign({}, saved?.checkpoint.channel_values.files, ...pending);
+  const patches = [saved?.checkpoint.channel_values.files ?? {}, ...pending] as Files[];
+  const files = Object.fromEntries(patches.flatMap((patch) => Object.entries(patch)));
   return new Map(Object.entries(files).flatMap(([path, file]) => (file ? [[path, file.content]] : [])));
 }

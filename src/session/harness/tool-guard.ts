@@ -110,9 +110,9 @@ function reasonOf({ reason }: { reason?: string }): string {
 function withNote(result: ToolResult, note: string): ToolResult {
   const annotate = (message: unknown) => {
     if (!ToolMessage.isInstance(message)) return message;
-    const { id, name, tool_call_id, status, artifact, content: old } = message;
+    const { id, name, tool_call_id, status, content: old } = message;
     const content = typeof old === 'string' ? `${note}\n\n${old}` : [{ type: 'text', text: note }, ...old];
-    return new ToolMessage({ id, name, tool_call_id, status, artifact, content });
+    return new ToolMessage({ id, name, tool_call_id, status, content });
   };
   if (!isCommand(result)) return annotate(result) as ToolMessage;
   const update = result.update as { messages?: unknown[] } | undefined;

@@ -176,13 +176,14 @@ describe('a replay', () => {
   });
 
   it('is recorded at its price, and spends nothing', async () => {
-    const live = await startRig({ script });
+    const live = await startRig({ script, scripted: false });
     await live.send('hello');
     const input = 10_000 / (live.model.requests[0]?.usage?.input ?? 0);
     const totals = (rig: SessionRig) => {
       const index = SessionIndex.of(rig.recording(), { 'scripted-model': { input, output: 0 } });
       return totalsOf(index, index.calls);
     };
+    assert.equal(totals(live).spentUsd.toFixed(6), '0.010000');
     const replayed = totals(await replay(live.recording()));
     assert.deepEqual([replayed.usd?.toFixed(6), replayed.spentUsd], ['0.010000', 0]);
     assert.equal(live.model.requests.length, 1);

@@ -75,7 +75,7 @@ describe("a session's state", () => {
       const savedState = async () => {
         const thread_id = rig.events('thread.opened').at(-1)?.thread;
         const saved = await new SqliteCheckpointer(rig.store, rig.sessionId).getTuple({ configurable: { thread_id } });
-        const { todos = [], sources = {} } = saved?.checkpoint.channel_values as Partial<AgentState>;
+        const { todos = [], sources = {} } = (saved?.checkpoint.channel_values ?? {}) as Partial<AgentState>;
         return [todos.length, Object.keys(sources)];
       };
       await rig.send('hello');
