@@ -9,8 +9,6 @@ import { PieceTable } from './recording-pieces.ts';
 import { anyEvent, blobLine, EVENT_BODIES, headerLine, pieceLine } from './recording-schema.ts';
 import { messageOf, UserError } from './user-error.ts';
 
-export const RECORDING_EXTENSION = '.xray';
-
 const FORMAT = 'agent-xray-recording';
 const VERSION = 1;
 const MAX_LINES = 5_000_000;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import { fileURLToPath } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { serveOnLoopback } from '../../../fixtures/loopback.ts';
@@ -14,7 +15,7 @@ import { eventually } from '../../support/eventually.ts';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 import { everythingIn, exchangesOf } from '../wire/traffic.ts';
 
-const CLIENTS = [process.execPath, join(import.meta.dirname, 'sdk-clients.ts')];
+const CLIENTS = [process.execPath, fileURLToPath(import.meta.resolve('./sdk-clients.ts'))];
 const KEYS = { OPENAI_API_KEY: 'sk-PLANTED-1', ANTHROPIC_API_KEY: 'sk-PLANTED-2', GEMINI_API_KEY: 'AI-PLANTED-3' };
 const script = (source) => [process.execPath, '--input-type=module', '-e', source];
 const CALL = `console.log((await (await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
@@ -26,7 +27,10 @@ async function answerAsGemini(request, response) {
   const last = (text) => ({ ...part(text), usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100 } });
   const frames = [part('Hello, '), last('wörld.')].map((frame) => `data: ${JSON.stringify(frame)}\r\n\r\n`);
   const isStream = request.url.includes('alt=sse');
-  response.writeHead(200, { 'content-type': isStream ? 'text/event-stream' : 'application/json', 'content-encoding': 'gzip' });
+  response.writeHead(200, {
+    'content-type': isStream ? 'text/event-stream' : 'application/json',
+    'content-encoding': 'gzip',
+  });
   response.end(gzipSync(isStream ? frames.join('') : JSON.stringify(last('Hello, wörld.'))));
 }
 
@@ -50,7 +54,11 @@ describe('agent-xray capture and replay', () => {
   before(async () => {
     model = await startScriptedModel(() => ({ text: 'Hello, wörld.' }));
     gemini = await serveOnLoopback(answerAsGemini);
-    upstreams = { OPENAI_BASE_URL: model.baseUrl, ANTHROPIC_BASE_URL: model.origin, GOOGLE_GEMINI_BASE_URL: gemini.origin };
+    upstreams = {
+      OPENAI_BASE_URL: model.baseUrl,
+      ANTHROPIC_BASE_URL: model.origin,
+      GOOGLE_GEMINI_BASE_URL: gemini.origin,
+    };
   });
   after(() => Promise.all([model.close(), gemini.close()]));
   const capture = (command, options = {}) => runCli(['capture', '--', ...command], { env: upstreams, ...options });
@@ -108,14 +116,20 @@ describe('agent-xray capture and replay', () => {
     it('names the nearest request and the first difference on a miss', async () => {
       const { code, stderr } = await runCli(['replay', out, '--', ...CLIENTS, 'Say goodbye.']);
       assert.equal(code, 1);
-      assert.match(stderr, /nearest is request 1 .*messages\[0\]\.content: recorded "Say hello\.", sent "Say goodbye\."/);
+      assert.match(
+        stderr,
+        /nearest is request 1 .*messages\[0\]\.content: recorded "Say hello\.", sent "Say goodbye\."/,
+      );
       assert.match(stderr, /^\+ +"content": "Say goodbye\."/m);
     });
   });
 
   it('exits as the command does, leaves it the terminal, and says what to check when no call arrived', async () => {
     const home = tempDir();
-    const result = await capture(script('process.stdin.pipe(process.stdout); process.exitCode = 7'), { input: 'in', home });
+    const result = await capture(script('process.stdin.pipe(process.stdout); process.exitCode = 7'), {
+      input: 'in',
+      home,
+    });
     assert.deepEqual([result.code, result.stdout, readdirSync(home)], [7, 'in', []]);
     assert.match(result.stderr, /No model call arrived[^]*OPENAI_BASE_URL/);
   });
