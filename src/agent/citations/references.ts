@@ -14,7 +14,11 @@ function escapeMarkdown(text: string): string {
   return text.replace(/[\\[\]<>*`]/g, '\\$&');
 }
 
+/** A collective author, such as a "Sample Team", has no surname and is named in full. */
+const COLLECTIVE = /\b(Collaboration|Committee|Consortium|Group|Project|Team)\b/;
+
 function surnameOf(name: string): string {
+  if (COLLECTIVE.test(name)) return name;
   const words = name.replace(/,? (Jr|Sr|II|III|IV)\.?$/, '').split(' ');
   return name.includes(', ') && words[0]?.endsWith(',') ? words[0].slice(0, -1) : (words.at(-1) ?? name);
 }
@@ -111,7 +115,11 @@ export function findUnissuedReferences(markdown: string, sources: Sources): Unis
   });
   flag(PAPER_NAME, (name) => whyUnissued(findSource(sources, name)));
   flag(AUTHOR_YEAR, (_, surname, year) => {
-    const matches = (source: Source) => String(source.year) === year && surnameOf(source.authors[0] ?? '') === surname;
+    const matches = (source: Source) =>
+      String(source.year) === year &&
+      surnameOf(source.authors[0] ?? '')
+        .split(' ')
+        .includes(surname);
     return MONTH.test(surname) || issued.some(matches)
       ? undefined
       : 'cite issued no reference with this author and year.';

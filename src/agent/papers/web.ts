@@ -14,7 +14,8 @@ const LONGEST_RETRY_WAIT_MS = 30_000;
 const MAX_BODY_BYTES = 50 * 1024 * 1024;
 const CACHE_BYTES = 32 * 1024 * 1024;
 const CACHE_AGE_MS = 24 * 60 * 60 * 1000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+/** Loopback, and the names reserved for examples: no shared service is behind them. */
+const UNPACED_HOST = /^(localhost|127(\.\d+){3}|\[::1\]|.+\.example)$/;
 
 export interface Page {
   status: number;
@@ -133,7 +134,7 @@ export function createWeb({ fetch, now, services }: Pick<AgentOptions, 'fetch' |
     const cached = recall(request.url);
     if (cached) return cached;
     const { host, hostname } = new URL(request.url);
-    const pacing = services.pacing ?? (LOOPBACK.test(hostname) ? false : SERVICE_PACING);
+    const pacing = services.pacing ?? (UNPACED_HOST.test(hostname) ? false : SERVICE_PACING);
     for (let attempt = 1; ; attempt++) {
       const page = pacing
         ? await inTurn(`${request.limit} ${host}`, pacing[request.limit], request.signal, () => download(request))
