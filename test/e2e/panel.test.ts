@@ -89,9 +89,9 @@ describe('the X-ray panel', () => {
   });
 
   it('takes a request apart into bands that sum to the bill, with the cached prefix shaded', async () => {
-    await rowsOf(panel, ROWS).filter({ hasText: 'Tool schemas' }).click();
+    await panel.locator('[data-group="tool"]').click();
     await rowsOf(panel, ROWS).filter({ hasText: 'search_papers' }).first().waitFor();
-    await rowsOf(panel, ROWS).filter({ hasText: 'Tool schemas' }).click();
+    await panel.locator('[data-group="tool"]').click();
     const table = await eventually(async () => {
       const rows = await readTable(panel, ROWS);
       assert.ok(rows.some(({ Row }) => Row.startsWith('Messages')));

@@ -157,6 +157,7 @@ describe('a recording in the X-ray panel', () => {
     assert.ok((await rowsOf(panel, 'Events').count()) < 80);
 
     const chart = panel.getByRole('slider');
+    await chart.press('End');
     await chart.and(panel.locator('[aria-valuenow="505"]')).waitFor();
     await editor.screenshot('recording-long');
     await chart.press('Home');

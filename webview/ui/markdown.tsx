@@ -65,7 +65,13 @@ function Formula({ source, display }: { source: string; display: boolean }) {
   useLayoutEffect(() => {
     if (!ref.current) return;
     try {
-      katex.render(source, ref.current, { output: 'mathml', displayMode: display, strict: false, maxSize: 20 });
+      katex.render(source, ref.current, {
+        output: 'mathml',
+        errorColor: 'currentcolor',
+        displayMode: display,
+        strict: false,
+        maxSize: 20,
+      });
     } catch {
       ref.current.textContent = source;
     }

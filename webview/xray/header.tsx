@@ -97,7 +97,7 @@ function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean
       <button type="button" title="Open the Ledger" onClick={() => setFocus({ tab: 'ledger' })}>
         {totals.usd === null && 'cost '}
         <b>{formatCost(totals)}</b>
-        {isOnlyRecorded && (scripted ? ' scripted' : ' recorded')}
+        {isOnlyRecorded && !scripted && ' recorded'}
       </button>
       <span>
         <b>{formatCount(totals.calls)}</b> {totals.calls === 1 ? 'call' : 'calls'}

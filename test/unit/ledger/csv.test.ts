@@ -46,7 +46,7 @@ describe('the ledger as CSV', () => {
   }
 
   it('lets no text break its cell or reach a terminal as an escape', async () => {
-    const texts = fc.string({ unit: fc.constantFrom(...'=+-@",;\r\n\t \u001ba'), minLength: 1 });
+    const texts = fc.string({ unit: fc.constantFrom(...'=+-@",;\r\n\t \u001ba'.split('')), minLength: 1 });
     const staysText = (text) => {
       const rows = csvOfModel(text);
       assert.equal(rows.length, 1);

@@ -110,11 +110,8 @@ describe('the ledger', () => {
     assert.deepEqual([totals.calls, totals.partial], [2, false]);
   });
 
-  for (const [source, labels] of [
-    ['replay', { replayed: true }],
-    ['import', {}],
-  ]) {
-    it(`records the cost of a call from ${source === 'import' ? 'an' : 'a'} ${source}, and spends nothing`, () => {
+  for (const [source, labels] of Object.entries({ replay: { replayed: true }, import: {} })) {
+    it(`records a call's cost on ${source}, and spends nothing`, () => {
       const totals = totalsOf(new WireLog(source).exchange({ labels, response: chatAnswer({ input: 5000 }) }));
       assertUsd(totals.recordedUsd, 0.01);
       assert.equal(totals.spentUsd, 0);

@@ -104,7 +104,7 @@ describe("the chart's shapes", () => {
   });
 
   it('puts lanes that overlap on tracks of their own, and reuses a track that is free', () => {
-    const bars = [...'mababmmc'].map((lane) => ({ lane, laneDepth: lane === 'm' ? 0 : 1 }));
+    const bars = 'mababmmc'.split('').map((lane) => ({ lane, laneDepth: lane === 'm' ? 0 : 1 }));
     assert.deepEqual(Object.fromEntries(tracksOf(bars, 5)), { m: 0, a: 1, b: 2, c: 1 });
   });
 });

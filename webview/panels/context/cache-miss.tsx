@@ -18,16 +18,22 @@ export function CacheMiss({ miss, seq }: { miss: CacheBreak; seq: number }) {
 /** The characters around the first one that differs. */
 export function Difference({ difference }: { difference: NonNullable<CacheBreak['difference']> }) {
   const { offset, common, before, after } = difference;
-  const shared = `${offset > common.length ? '…' : ''}${common}`.replaceAll('\n', '↵');
+  const show = (text: string) => text.replaceAll('\n', '↵');
+  const lead = show(`${offset > common.length ? '…' : ''}${common}`);
+  let tail = 0;
+  while (tail < Math.min(before.length, after.length) && before.at(-1 - tail) === after.at(-1 - tail)) tail += 1;
+  const rest = show(after.slice(after.length - tail));
   return (
     <div class="difference mono">
       <div data-tone="error">
-        − {shared}
-        <del>{before.replaceAll('\n', '↵')}</del>
+        − {lead}
+        <del>{show(before.slice(0, before.length - tail))}</del>
+        {rest}
       </div>
       <div data-tone="good">
-        + {shared}
-        <ins>{after.replaceAll('\n', '↵')}</ins>
+        + {lead}
+        <ins>{show(after.slice(0, after.length - tail))}</ins>
+        {rest}
       </div>
     </div>
   );

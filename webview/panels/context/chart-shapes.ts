@@ -59,6 +59,15 @@ export function layersOf(bars: ChartBar[], scale: Scale): Layer[] {
   return [...layers.values()];
 }
 
+/** The outlines of the bars that have no bill, which must not look as if they were paid in full. */
+export function estimatesOf(bars: ChartBar[], scale: Scale): string {
+  const outline = ({ tokens }: ChartBar, slot: number) => {
+    const height = (tokens / scale.topTokens) * scale.heightPx;
+    return slotRect(scale, slot, scale.heightPx - height, height);
+  };
+  return bars.map((bar, slot) => (bar.estimated ? outline(bar, slot) : '')).join('');
+}
+
 /** Gives each lane a track under the bars, reusing those of lanes that have ended. The first lane keeps track 0. */
 export function tracksOf(bars: ChartBar[], mostTracks: number): Map<string, number> {
   const lastSlot = new Map(bars.map((bar, slot) => [bar.lane, slot]));

@@ -2,10 +2,11 @@ import { useMemo, useRef, useState } from 'preact/hooks';
 import type { ChartBar, ChartView } from '../../../src/xray/context/views.ts';
 import { ACROSS, formatCount, formatShare, formatTokens, Icon, stepTo, useSize } from '../../ui/index.ts';
 import { BANDS } from './bands.ts';
-import { layersOf, type Scale, scaleFor, slotRect, tracksOf } from './chart-shapes.ts';
+import { estimatesOf, layersOf, type Scale, scaleFor, slotRect, tracksOf } from './chart-shapes.ts';
 
 const PLOT_PX = 112;
 const TRACK_PX = 5;
+const MARK_PX = 10;
 const MOST_TRACKS = 5;
 /** A band that is thinner than this share of its bar cannot be seen, so the legend leaves it out. */
 const VISIBLE_SHARE = 0.005;
@@ -90,6 +91,7 @@ export function Chart({ chart, currentSeq, laneLabel, onPick, onReach }: ChartPr
             <path class="chart-hatch" d="M2 0v4" />
           </pattern>
           <path fill="url(#hatch)" d={layers.map(({ cached, path }) => (cached ? path : '')).join('')} />
+          <path class="chart-estimate" d={estimatesOf(bars, scale)} />
           {tracksPx > 0 && <Tracks bars={bars} tracks={tracks} scale={scale} />}
         </svg>
         <Marks bars={bars} scale={scale} />
@@ -133,10 +135,13 @@ function Tracks({ bars, tracks, scale }: { bars: ChartBar[]; tracks: Map<string,
   );
 }
 
+/** Where bars are thinner than marks, a run of one mark is thinned out. */
 function Marks({ bars, scale }: { bars: ChartBar[]; scale: Scale }) {
+  const lastSlots = new Map<object, number>();
   return bars.map((bar, slot) => {
     const mark = markOf(bar);
-    if (!mark) return null;
+    if (!mark || (slot - (lastSlots.get(mark) ?? -Infinity)) * scale.slotPx < MARK_PX) return null;
+    lastSlots.set(mark, slot);
     const place = {
       left: `${(slot + 0.5) * scale.slotPx}px`,
       top: `${(1 - bar.tokens / scale.topTokens) * PLOT_PX}px`,
@@ -193,6 +198,11 @@ function Legend({ bars, hidden }: { bars: ChartBar[]; hidden: boolean }) {
       {bars.some((bar) => bar.cached > 0) && (
         <li data-kind="overhead">
           <span class="swatch" data-cached="true" /> Cached
+        </li>
+      )}
+      {bars.some((bar) => bar.estimated) && (
+        <li data-kind="overhead">
+          <span class="swatch swatch-estimate" /> Estimate
         </li>
       )}
       {bars.some((bar) => bar.laneDepth > 0) && (

@@ -144,7 +144,9 @@ function lookOf(line: Line, call: CallView, largest: number, folded: RowKind[]):
         <Cell class="list-main context-name">
           <span class="swatch" />
           <span class="context-label clip">{row.label}</span>
-          {row.isNew && call.previousSeq !== undefined && row.kind !== 'overhead' && <Badge tone="good">new</Badge>}
+          {row.isNew && call.previousSeq !== undefined && !['overhead', 'unseen'].includes(row.kind) && (
+            <Badge tone="good">new</Badge>
+          )}
           {row.held && <Badge title="It is not in the request: the provider held it from an earlier call.">held</Badge>}
           {row.key === call.cacheBreak?.rowKey && <Badge tone="warning">cache ends</Badge>}
           <span class="clip muted">{row.preview}</span>

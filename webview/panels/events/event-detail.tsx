@@ -90,7 +90,7 @@ function Parsed({ sessionId, row, detail }: RowProps & { detail: Detail }) {
             <EditorButton iconOnly label={`Open in the editor: ${title}`} open={() => openWhole(at, title, format)} />
           </div>
           <TextBlock label={title} plain={format === 'text'}>
-            {format === 'json' && <JsonView value={JSON.parse(text)} openDepth={3} />}
+            {format === 'json' && <JsonView value={JSON.parse(text) as unknown} openDepth={3} />}
             {format === 'markdown' && <Markdown text={text} />}
             {format === 'text' && text}
           </TextBlock>

@@ -1,5 +1,5 @@
 import './events.css';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import type { EventRow } from '../../../src/xray/timeline/views.ts';
 import { useViewState } from '../../bridge/index.ts';
 import {
@@ -21,25 +21,30 @@ import { EVERY_KIND, type Filter, Filters, NO_FILTER } from './filters.tsx';
 
 export const eventsTab: PanelTab = { id: 'events', title: 'Events', icon: 'list-flat', order: 0, component: Events };
 
+/** Opening a text in the editor hides the panel, and it should come back as it was. */
+interface Kept {
+  sessionId: string;
+  filter: Filter;
+  opened?: { index: number; row: EventRow };
+}
+
 function Events({ sessionId, live }: PanelProps) {
-  const [saved, save] = useViewState('events.filter', { sessionId, filter: NO_FILTER });
-  const filter = saved.sessionId === sessionId ? saved.filter : NO_FILTER;
+  const fresh: Kept = { sessionId, filter: NO_FILTER };
+  const [kept, keep] = useViewState('events', fresh);
+  const { filter, opened } = kept.sessionId === sessionId ? kept : fresh;
   const { query, rowAt, list } = usePagedRows('timeline.rows', { sessionId, ...filter });
-  const [opened, setOpened] = useState<{ index: number; row: EventRow }>();
+
   const page = query.value;
 
   useEffect(() => {
     if (page?.searching) query.retry();
   }, [page]);
 
-  function setFilter(next: Filter): void {
-    setOpened(undefined);
-    save({ sessionId, filter: next });
-  }
+  const setFilter = (next: Filter) => keep({ sessionId, filter: next });
 
   function toggle(index: number): void {
     const row = rowAt(index);
-    setOpened(row && row.id !== opened?.row.id ? { index, row } : undefined);
+    keep({ sessionId, filter, opened: row && row.id !== opened?.row.id ? { index, row } : undefined });
   }
 
   // Behind a filter, a running row can start to match and move those after it.

@@ -1,0 +1,92 @@
+/** The X-ray panel in the real editor: opening 100,000 events against 1,000, then scrolling and filtering as more arrive. */
+import { randomUUID } from 'node:crypto';
+import { openStore } from '../../src/store/open-store.ts';
+import { rowsOf } from '../e2e/panel-driver.ts';
+import { startEditor } from '../support/editor.ts';
+import { tempDir } from '../support/home.ts';
+import { longLog } from '../unit/timeline/wire-log.ts';
+import { median, report } from './report.ts';
+
+const ROUNDS = 3;
+const SCROLL_FRAMES = 600;
+
+const home = tempDir('home');
+const store = openStore(home);
+const owner = { id: randomUUID(), pid: process.pid };
+
+function storeSession(title, log) {
+  const id = randomUUID();
+  store.sessions.create({ id, title, source: 'import', scripted: true, createdAt: Date.now() });
+  store.leases.acquire(id, owner);
+  for (const bytes of log.blobs.values()) store.blobs.put(id, bytes);
+  const [created, ...rest] = log.events.map(({ seq: _seq, ...draft }) => draft);
+  store.log.append(id, owner.id, [{ ...created, origin: title }, ...rest]);
+  return id;
+}
+
+const [short, long] = [longLog(1000), longLog(100_000)];
+storeSession('warm-up', short);
+let lastId;
+// Each round has sessions of its own, which the daemon has not read before.
+for (let round = 0; round < ROUNDS; round++) {
+  storeSession(`short-${round}`, short);
+  lastId = storeSession(`long-${round}`, long);
+}
+
+const editor = await startEditor({ home });
+try {
+  await editor.runCommand('Open X-ray Panel');
+  const panel = await editor.webview('xray');
+
+  async function firstPaintMs(title) {
+    await editor.runCommand('Open Session…');
+    await editor.quickInput.getByText(title).waitFor();
+    const started = performance.now();
+    await editor.pick(title);
+    await rowsOf(panel, 'Events').filter({ hasText: title }).waitFor();
+    const elapsedMs = performance.now() - started;
+    await panel.getByRole('slider').waitFor();
+    return elapsedMs;
+  }
+
+  await firstPaintMs('warm-up');
+  const [shortMs, longMs] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    shortMs.push(await firstPaintMs(`short-${round}`));
+    longMs.push(await firstPaintMs(`long-${round}`));
+  }
+  const detail = `${Math.round(median(longMs))} ms against ${Math.round(median(shortMs))} ms`;
+  report('First paint, 100,000 events against 1,000', median(longMs) / median(shortMs), {
+    unit: '×',
+    atMost: 2,
+    detail,
+  });
+
+  const streaming = setInterval(() => {
+    store.log.append(lastId, owner.id, [{ kind: 'notice', at: long.at, level: 'info', message: 'A late sounding.' }]);
+  }, 20);
+  const scrolling = panel.evaluate(async (body, count) => {
+    const durations = [];
+    for (let last = await new Promise(requestAnimationFrame); durations.length < count; ) {
+      body.querySelector('.events')?.scrollBy(0, 90);
+      const now = await new Promise(requestAnimationFrame);
+      durations.push(now - last);
+      last = now;
+    }
+    return durations;
+  }, SCROLL_FRAMES);
+  await panel.getByRole('textbox', { name: 'Filter events' }).pressSequentially('sounding 1', { delay: 500 });
+  const durations = await scrolling.finally(() => clearInterval(streaming));
+  report(
+    'Frames under 50 ms, scrolling and filtering as it grows',
+    (100 * durations.filter((ms) => ms < 50).length) / durations.length,
+    {
+      unit: '%',
+      atLeast: 95,
+      detail: `median ${median(durations).toFixed(1)} ms`,
+    },
+  );
+} finally {
+  await editor.dispose();
+  store.dispose();
+}
