@@ -93,7 +93,7 @@ describe('a session that loses its owner', () => {
       const edit = call('edit_file', { file_path: `/${prompt}.md`, old_string: 'draft', new_string: 'final' });
       return [{ toolCalls: [write(`/${prompt}.md`, 'draft')] }, { toolCalls: [edit] }, 'Written.'][step] ?? '';
     });
-    const program = fileURLToPath(new URL('killed-session.ts', import.meta.url));
+    const program = fileURLToPath(new URL('killed-process.ts', import.meta.url));
     const play = (home: string, nth: number) =>
       execa(process.execPath, [program, home, model.baseUrl, String(nth)], {
         env: scrubbedEnv(home),
