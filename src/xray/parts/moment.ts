@@ -1,5 +1,4 @@
 /** What the panels of the harness's parts share: the point in the log that they show, and why one may have nothing. */
-import { z } from 'zod';
 import type { Part } from '../../log/config.ts';
 import { FIRST_BRANCH } from '../../log/events.ts';
 import type { Selection } from '../../protocol/view.ts';
@@ -7,7 +6,6 @@ import type { SessionIndex } from '../index/session-index.ts';
 import { pageParams } from '../timeline/page.ts';
 
 export const momentParams = { selection: pageParams.selection };
-export const momentOfAgentParams = { ...momentParams, agent: z.string().optional() };
 
 type Thing = { seq: number; branch?: string };
 

@@ -1,0 +1,65 @@
+import type { NodeView, Picture } from '../../../src/xray/graph/views.ts';
+import { Badge, formatCount, formatDuration, IconButton, plural } from '../../ui/index.ts';
+import { jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import { runsText } from './boxes.tsx';
+
+export function Inspector({ node, tools }: { node: NodeView; tools: Picture['tools'] | undefined }) {
+  return (
+    <aside class="graph-inspector" aria-label="Node">
+      <div class="graph-node-name mono">{node.id}</div>
+      <div class="part-row">
+        <span class="spacer" role="status">
+          {runsText(node)}
+          {node.durationMs > 0 && <span class="muted"> · {formatDuration(node.durationMs)}</span>}
+        </span>
+        {node.failures > 0 && <Badge tone="error">{formatCount(node.failures)} failed</Badge>}
+        <IconButton
+          icon="chevron-left"
+          label="Previous run"
+          disabled={!node.previous}
+          onClick={() => jumpTo(node.previous)}
+        />
+        <IconButton icon="chevron-right" label="Next run" disabled={!node.next} onClick={() => jumpTo(node.next)} />
+      </div>
+      {node.leadsTo.length > 0 && (
+        <Section title="Leads to">
+          <ul>
+            {node.leadsTo.map(({ id, conditional }) => (
+              <li key={id} class="part-row" title={id}>
+                <span class="clip spacer mono">{id}</span>
+                {conditional && <span class="muted">conditional</span>}
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {tools && <Tools tools={tools} />}
+    </aside>
+  );
+}
+
+function Tools({ tools }: { tools: Picture['tools'] }) {
+  if (tools.length === 0) return <p class="part-text">The graph does not say which tools this node carries.</p>;
+  const used = tools.filter(({ calls }) => calls > 0).length;
+  return (
+    <Section title="Tools carried" aside={`${used} of ${tools.length} used`}>
+      <ul onKeyDown={stepAmongButtons}>
+        {tools.map(({ name, description, calls, next }) => (
+          <li key={name}>
+            <button
+              type="button"
+              class="part-row"
+              data-kind="tool"
+              title={description}
+              aria-disabled={!next}
+              onClick={() => jumpTo(next)}
+            >
+              <span class={`clip spacer mono ${calls > 0 ? 'kind-text' : 'muted'}`}>{name}</span>
+              <span class="number muted">{calls > 0 ? plural(calls, 'call') : 'unused'}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}

@@ -1,0 +1,181 @@
+import './memory.css';
+import type { ComponentChildren } from 'preact';
+import type { MemoryEntry, MemoryTouch, MemoryView } from '../../../src/xray/memory/queries.ts';
+import { useFocus, useQuery } from '../../bridge/index.ts';
+import { Badge, Empty, formatBytes, Icon, Loaded, Note, plural, TextBlock } from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import { withStore } from './with-store.ts';
+
+export const memoryTab: PanelTab = { id: 'memory', title: 'Memory', icon: 'database', order: 60, component: Memory };
+
+/** With more memories than this, each starts folded. */
+const OPEN_MEMORIES = 4;
+
+const ORIGINS = {
+  written: { text: 'written here', tone: 'good', title: 'This session wrote it' },
+  found: { text: 'found here', tone: 'neutral', title: 'It was already there when a turn of this session began' },
+  store: { text: 'from another session', tone: 'neutral', title: 'This session meets it when its next turn begins' },
+} as const;
+
+const TOUCH_ICONS = { found: 'inbox', wrote: 'edit', deleted: 'trash', read: 'eye' };
+
+function Memory({ sessionId }: PanelProps) {
+  const { selection } = useFocus();
+  const query = useQuery('memory.view', { sessionId, selection });
+  const store = useQuery('memory.list', query.value?.isUsersOwn ? {} : null).value;
+  return (
+    <Loaded query={query}>
+      {(view) => {
+        const memories = store && !view.moment.selected ? withStore(view.memories, store) : view.memories;
+        if (view.state === 'wire') {
+          return (
+            <Empty icon="database" title="No memory to show">
+              This session was seen from outside its program, and a program's store cannot be seen from there. What it
+              put into its prompts is in Context.
+            </Empty>
+          );
+        }
+        if (view.state === 'off' && view.touches.length === 0) {
+          return (
+            <Empty icon="database" title="Memory is switched off" actions={<ChooseParts />}>
+              This session neither reads nor writes the long-term store, so nothing that it writes outlives it.
+            </Empty>
+          );
+        }
+        return (
+          <>
+            <div class="part">
+              <Lifetimes view={view} memories={memories} />
+              {view.touches.length > 0 && <Touches touches={view.touches} selectedSeq={selection?.seq} />}
+            </div>
+            <AsOf moment={view.moment} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Lifetimes({ view, memories }: { view: MemoryView; memories: MemoryEntry[] }) {
+  const { files, totalFiles } = view;
+  return (
+    <>
+      {(!view.isUsersOwn || view.state === 'off') && (
+        <div class="part-summary">
+          {!view.isUsersOwn && <Note>This is the recording's memory. Your own is neither shown nor touched.</Note>}
+          {view.state === 'off' && <Note>Memory is now switched off, so later turns do not use it.</Note>}
+        </div>
+      )}
+      <div class="lifetimes">
+        <Lifetime kind="memory" icon="database" title="Long-term memory" count={memories.length}>
+          <p class="part-text">
+            Files under /memories/ outlive the session. Every session shares them, and a rewind leaves them be.
+          </p>
+          {memories.length === 0 && (
+            <p class="part-text lifetime-none">Nothing yet. Ask the agent to remember something.</p>
+          )}
+          <ul>
+            {memories.map((memory) => (
+              <Remembered key={memory.path} memory={memory} open={memories.length <= OPEN_MEMORIES} />
+            ))}
+          </ul>
+        </Lifetime>
+        <Lifetime kind="file" icon="files" title="Session files" count={totalFiles}>
+          <p class="part-text">
+            Every other file is this session's alone. A new session starts with none, and a rewind takes them back.
+          </p>
+          {totalFiles === 0 && <p class="part-text lifetime-none">No files yet.</p>}
+          <ul onKeyDown={stepAmongButtons}>
+            {files.map(({ path, sizeBytes, by, selection }) => (
+              <li key={path}>
+                <button
+                  type="button"
+                  class="part-row"
+                  title={`${path}, written by ${by}`}
+                  onClick={() => jumpTo(selection)}
+                >
+                  <Icon name="file" />
+                  <span class="clip spacer">{path}</span>
+                  <span class="number muted">{formatBytes(sizeBytes)}</span>
+                </button>
+              </li>
+            ))}
+          </ul>
+          {totalFiles > files.length && <p class="part-text">Files lists the other {totalFiles - files.length}.</p>}
+        </Lifetime>
+      </div>
+    </>
+  );
+}
+
+function Lifetime(props: { kind: string; icon: string; title: string; count: number; children: ComponentChildren }) {
+  return (
+    <section class="lifetime" data-kind={props.kind} aria-label={props.title}>
+      <header class="part-row">
+        <Icon name={props.icon} />
+        <h2>{props.title}</h2>
+        <span class="muted">{plural(props.count, 'file')}</span>
+      </header>
+      {props.children}
+    </section>
+  );
+}
+
+function Remembered({ memory, open }: { memory: MemoryEntry; open: boolean }) {
+  const { text, tone, title } = ORIGINS[memory.origin];
+  return (
+    <li>
+      <details class="memory" open={open}>
+        <summary class="part-row">
+          <Icon name="chevron-right" />
+          <span class="clip spacer" title={memory.path}>
+            {memory.path}
+          </span>
+          <span class="number muted">{formatBytes(memory.sizeBytes)}</span>
+        </summary>
+        <div class="memory-body">
+          <TextBlock plain label={`Text of ${memory.path}`}>
+            {memory.preview}
+            {memory.isCut && '…'}
+          </TextBlock>
+          <div class="memory-badges">
+            <Badge tone={tone} title={title}>
+              {text}
+            </Badge>
+            {memory.inPrompt && <Badge title="Its text is sent in each call of the turn">in the prompt</Badge>}
+            {memory.reads > 0 && <Badge>read {memory.reads}×</Badge>}
+          </div>
+        </div>
+      </details>
+    </li>
+  );
+}
+
+function Touches({ touches, selectedSeq }: { touches: MemoryTouch[]; selectedSeq: number | undefined }) {
+  return (
+    <Section title="What this session did with memory">
+      <ol data-kind="memory" onKeyDown={stepAmongButtons}>
+        {touches.map(({ kind, path, by, selection, rewound }) => (
+          <li key={`${selection.seq} ${selection.row}`}>
+            <button
+              type="button"
+              class="part-row"
+              aria-current={selection.seq === selectedSeq}
+              onClick={() => jumpTo(selection)}
+            >
+              <span class="memory-verb kind-text">
+                <Icon name={TOUCH_ICONS[kind]} /> {kind}
+              </span>
+              <span class="clip spacer">{path}</span>
+              {rewound && (
+                <Badge title="It was written on another branch, and memory belongs to none">another branch</Badge>
+              )}
+              <span class="number muted">{kind === 'found' ? `left by ${by}` : `by ${by}`}</span>
+            </button>
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}

@@ -1,0 +1,149 @@
+import './plan.css';
+import type { PlanView, PlanWrite } from '../../../src/xray/plan/queries.ts';
+import type { ChangeKind, PlanItem } from '../../../src/xray/plan/todos.ts';
+import { useFocus, useQuery } from '../../bridge/index.ts';
+import { Badge, Dropdown, Empty, Icon, Loaded, Note, plural, type Tone } from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+
+export const planTab: PanelTab = { id: 'plan', title: 'Plan', icon: 'checklist', order: 20, component: Plan };
+
+const CHANGES: Record<ChangeKind, { icon: string; tone: Tone }> = {
+  added: { icon: 'add', tone: 'neutral' },
+  finished: { icon: 'check', tone: 'good' },
+  started: { icon: 'play', tone: 'warning' },
+  reopened: { icon: 'issue-reopened', tone: 'warning' },
+  paused: { icon: 'debug-pause', tone: 'neutral' },
+  dropped: { icon: 'close', tone: 'error' },
+};
+
+const STATUSES = {
+  pending: { icon: 'circle-large-outline', title: 'Pending' },
+  in_progress: { icon: 'record', title: 'In progress' },
+  completed: { icon: 'pass-filled', title: 'Done' },
+  dropped: { icon: 'circle-slash', title: 'Dropped' },
+};
+
+function Plan({ sessionId }: PanelProps) {
+  const query = useQuery('plan.view', { sessionId, selection: useFocus().selection });
+  return (
+    <Loaded query={query}>
+      {(view) => (view.totalWrites === 0 ? <NoPlan state={view.state} /> : <Writes view={view} />)}
+    </Loaded>
+  );
+}
+
+function NoPlan({ state }: Pick<PlanView, 'state'>) {
+  if (state === 'off') {
+    return (
+      <Empty icon="checklist" title="The plan is switched off" actions={<ChooseParts />}>
+        The agent has no write_todos tool in this session, and does not pay for its schema.
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon="checklist" title={state === 'wire' ? 'No plan on the wire' : 'No plan yet'}>
+      {state === 'wire'
+        ? 'A plan shows here when the program calls write_todos, TodoWrite or update_plan. This one has not.'
+        : 'A plan is a list that the model writes with the write_todos tool. It tends to make one for work of several steps.'}
+    </Empty>
+  );
+}
+
+function Writes({ view }: { view: PlanView }) {
+  const { lanes, lane = '', shown, writes, totalWrites } = view;
+  const done = shown?.items.filter(({ status }) => status === 'completed').length;
+  return (
+    <>
+      <div class="part">
+        <div class="part-summary">
+          <div class="plan-heading">
+            <span class="plan-progress">
+              {shown ? `${done} of ${shown.items.length} done` : 'No plan at this point'}
+            </span>
+            <span class="spacer muted">{shown && `after write ${shown.number} of ${totalWrites}`}</span>
+            {lanes.length > 1 && (
+              <Dropdown
+                label="Whose plan"
+                value={lane}
+                options={lanes.map(({ id, label }) => ({ value: id, label }))}
+                onChange={(id) => jumpTo(lanes.find((each) => each.id === id)?.selection)}
+              />
+            )}
+          </div>
+          <div class="plan-bar" aria-hidden="true">
+            {shown?.items.map(({ status }, position) => <span key={position} data-status={status} />) ?? <span />}
+          </div>
+          {view.state === 'off' && <Note>The plan is now switched off, so the agent cannot change it.</Note>}
+        </div>
+        {shown && (
+          <ol class="plan-items" aria-label="Plan">
+            {shown.items.map((item, position) => (
+              <Item key={position} {...item} />
+            ))}
+            {shown.dropped.map(({ content }, position) => (
+              <Item key={`dropped ${position}`} content={content} status="dropped" changes={['dropped']} />
+            ))}
+          </ol>
+        )}
+        <Section title="Writes" aside="each replaces the whole list">
+          <ol onKeyDown={stepAmongButtons}>
+            {writes.map((write) => (
+              <li key={write.number}>
+                <Write write={write} isShown={write.number === shown?.number} />
+              </li>
+            ))}
+          </ol>
+          {writes.length < totalWrites && (
+            <p class="part-text">
+              {writes.length} of {plural(totalWrites, 'write')}. Choose the first or last to see those beyond it.
+            </p>
+          )}
+        </Section>
+      </div>
+      <AsOf moment={view.moment} />
+    </>
+  );
+}
+
+function Item({ content, status, changes }: Omit<PlanItem, 'status'> & { status: keyof typeof STATUSES }) {
+  return (
+    <li class="plan-item" data-status={status}>
+      <Icon name={STATUSES[status].icon} label={STATUSES[status].title} />
+      <span class="plan-content">{content}</span>
+      {changes.map((kind) => (
+        <Badge key={kind} tone={CHANGES[kind].tone}>
+          {kind}
+        </Badge>
+      ))}
+    </li>
+  );
+}
+
+function Write({ write, isShown }: { write: PlanWrite; isShown: boolean }) {
+  const byKind = Map.groupBy(write.changes, ({ kind }) => kind);
+  return (
+    <button type="button" class="part-row plan-write" aria-current={isShown} onClick={() => jumpTo(write.selection)}>
+      <span class="plan-when muted">{write.call ? `call ${write.call}` : `write ${write.number}`}</span>
+      <span class="plan-changes">
+        {write.changes.length === 0 && <span class="muted">changed no item</span>}
+        {Object.entries(CHANGES).map(([kind, { icon, tone }]) => {
+          const contents = byKind.get(kind as ChangeKind)?.map(({ content }) => content);
+          return (
+            contents && (
+              <span key={kind} class="plan-change" title={contents.join('\n')}>
+                <span class="tone-text" data-tone={tone}>
+                  <Icon name={icon} /> {kind} {contents.length > 1 && contents.length}
+                </span>
+                <span class="clip">{contents.join(' · ')}</span>
+              </span>
+            )
+          );
+        })}
+      </span>
+      <span class="number muted">
+        {write.done}/{write.total}
+      </span>
+    </button>
+  );
+}

@@ -1,0 +1,148 @@
+import './skills.css';
+import type { SkillsView, SkillView } from '../../../src/xray/skills/queries.ts';
+import { useFocus, useQuery } from '../../bridge/index.ts';
+import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, Stats, type Tone } from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { AsOf, ChooseParts, jumpTo } from '../parts/frame.tsx';
+
+export const skillsTab: PanelTab = { id: 'skills', title: 'Skills', icon: 'book', order: 50, component: Skills };
+
+const STATUSES: Record<SkillView['status'], { text: string; tone: Tone; title: string }> = {
+  read: { text: 'read', tone: 'good', title: 'The model opened its file' },
+  loaded: { text: 'loaded', tone: 'neutral', title: 'Only its name and description are in the prompt' },
+  unlisted: { text: 'not loaded yet', tone: 'warning', title: 'The list of skills is made when a turn starts' },
+  malformed: { text: 'malformed', tone: 'error', title: 'It cannot be offered to the model' },
+};
+
+const about = (tokens: number | null | undefined) => (tokens == null ? 'unknown' : `≈ ${formatCount(tokens)}`);
+
+function Skills({ sessionId }: PanelProps) {
+  const query = useQuery('skills.view', { sessionId, selection: useFocus().selection });
+  return (
+    <Loaded query={query}>
+      {(view) => {
+        const isEmpty = view.skills.length === 0 || (view.state === 'off' && !view.call);
+        return (
+          <>
+            {isEmpty ? <NoSkills state={view.state} /> : <SkillList view={view} />}
+            <AsOf moment={view.moment} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function NoSkills({ state }: Pick<SkillsView, 'state'>) {
+  if (state === 'off') {
+    return (
+      <Empty icon="book" title="Skills are switched off" actions={<ChooseParts />}>
+        No skill is named in this session's prompt, so the model knows of none.
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon="book" title={state === 'wire' ? 'No skills on the wire' : 'No skills loaded yet'}>
+      {state === 'wire'
+        ? 'Skills show here when a prompt lists them as Deep Agents does, or a tool reads a SKILL.md. Neither was seen.'
+        : 'When a turn starts, the name and description of each /skills/NAME/SKILL.md go into the prompt.'}
+    </Empty>
+  );
+}
+
+function SkillList({ view }: { view: SkillsView }) {
+  const { skills, call, session } = view;
+  const largest = Math.max(
+    1,
+    ...skills.map(({ wholeTokens = 0, listedTokens = 0 }) => Math.max(wholeTokens, listedTokens)),
+  );
+  const stats = [
+    { name: 'Loaded', value: formatCount(skills.filter(({ listedTokens }) => listedTokens).length) },
+    { name: 'Read', value: formatCount(skills.filter(({ totalReads }) => totalReads > 0).length) },
+  ];
+  if (call) {
+    stats.push(
+      { name: 'Tokens to list them', value: about(call.listedTokens) },
+      { name: `Saved in call ${call.number}`, value: about(call.savedTokens) },
+      { name: `Saved over ${plural(session.calls, 'call')}`, value: about(session.savedTokens) },
+    );
+  }
+  return (
+    <div class="part" data-kind="skill">
+      <div class="part-summary">
+        <Stats stats={stats} />
+        {call && (
+          <Note>
+            {session.savedTokens === null
+              ? 'A skill that is not read never crosses the wire, so its size, and what leaving it out saved, cannot be known.'
+              : 'Estimates, in tokens. Saved is the text of each unread skill that the prompt would otherwise carry, in every call.'}
+          </Note>
+        )}
+        {view.state === 'off' && <Note>Skills are now switched off, so later turns list none.</Note>}
+      </div>
+      <ul aria-label="Skills">
+        {skills.map((skill) => (
+          <Skill key={skill.path ?? skill.name} skill={skill} largest={largest} />
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Skill({ skill, largest }: { skill: SkillView; largest: number }) {
+  const { status, reads, totalReads } = skill;
+  const { text, tone, title } = STATUSES[status];
+  return (
+    <li class="skill" data-status={status} aria-label={skill.name}>
+      <div class="skill-heading">
+        <Icon name="book" />
+        <span class="skill-name clip" title={skill.path}>
+          {skill.name}
+        </span>
+        <span class="muted clip spacer">{skill.author && `written by ${skill.author}`}</span>
+        <Badge tone={tone} title={title}>
+          {text}
+        </Badge>
+      </div>
+      <p class="skill-description">{status === 'malformed' ? <code>{skill.path}</code> : skill.description}</p>
+      {skill.problems.map((problem) => (
+        <Note key={problem} tone={status === 'malformed' ? 'error' : 'warning'}>
+          {problem}
+        </Note>
+      ))}
+      {status !== 'malformed' && <Weight skill={skill} largest={largest} />}
+      {reads.length > 0 && (
+        <div class="skill-reads">
+          <span class="muted">{totalReads > reads.length ? `Read ${totalReads} times, lately in` : 'Read in'}</span>
+          {reads.map(({ selection, call, lane }, position) => (
+            <LinkButton key={position} onClick={() => jumpTo(selection)}>
+              {call ? `call ${call}` : 'a tool call'}
+              {lane && ` (${lane})`}
+            </LinkButton>
+          ))}
+          {skill.outOfContext && <span class="muted">· its text is not in this call's context</span>}
+        </div>
+      )}
+    </li>
+  );
+}
+
+/** The whole file in outline, filled as far as the model is being sent it. */
+function Weight({ skill, largest }: { skill: SkillView; largest: number }) {
+  const { listedTokens = 0, wholeTokens, status, outOfContext } = skill;
+  const sent = status === 'read' && !outOfContext ? (wholeTokens ?? listedTokens) : listedTokens;
+  const whole = Math.max(1, wholeTokens ?? 0, sent);
+  return (
+    <div class="skill-weight">
+      <div class="skill-track" aria-hidden="true">
+        <div style={{ width: `${(whole / largest) * 100}%` }}>
+          <div style={{ width: `${(sent / whole) * 100}%` }} />
+        </div>
+      </div>
+      <span class="number muted">
+        {listedTokens > 0 && `${about(listedTokens)} listed · `}
+        {wholeTokens === undefined ? 'size unknown' : `${about(wholeTokens)} in full`}
+      </span>
+    </div>
+  );
+}
