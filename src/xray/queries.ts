@@ -1,5 +1,6 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { contextQueries } from './context/queries.ts';
+import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
 import { planQueries } from './plan/queries.ts';
@@ -15,4 +16,5 @@ export const sessionQueries = {
   ...ledgerQueries,
   ...jobsQueries,
   ...planQueries,
+  ...graphQueries,
 };
