@@ -4,6 +4,7 @@ import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
 import { planQueries } from './plan/queries.ts';
+import { skillsQueries } from './skills/queries.ts';
 import { statusQueries } from './status/queries.ts';
 import { timelineQueries } from './timeline/queries.ts';
 import { transcriptQueries } from './transcript/queries.ts';
@@ -17,4 +18,5 @@ export const sessionQueries = {
   ...jobsQueries,
   ...planQueries,
   ...graphQueries,
+  ...skillsQueries,
 };
