@@ -3,6 +3,7 @@ import { contextQueries } from './context/queries.ts';
 import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
+import { memoryQueries } from './memory/queries.ts';
 import { planQueries } from './plan/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
 import { statusQueries } from './status/queries.ts';
@@ -19,4 +20,5 @@ export const sessionQueries = {
   ...planQueries,
   ...graphQueries,
   ...skillsQueries,
+  ...memoryQueries,
 };
