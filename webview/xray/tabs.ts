@@ -2,5 +2,6 @@
 import { contextTab } from '../panels/context/context.tsx';
 import { jobsTab } from '../panels/jobs/jobs.tsx';
 import { ledgerTab } from '../panels/ledger/ledger.tsx';
+import { planTab } from '../panels/plan/plan.tsx';
 
-export const tabs = [contextTab, ledgerTab, jobsTab];
+export const tabs = [contextTab, ledgerTab, jobsTab, planTab];
