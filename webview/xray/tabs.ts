@@ -1,7 +1,8 @@
 /** Every tab beside Events. A new panel exports a `PanelTab` from its folder and adds it here. */
 import { contextTab } from '../panels/context/context.tsx';
+import { graphTab } from '../panels/graph/graph.tsx';
 import { jobsTab } from '../panels/jobs/jobs.tsx';
 import { ledgerTab } from '../panels/ledger/ledger.tsx';
 import { planTab } from '../panels/plan/plan.tsx';
 
-export const tabs = [contextTab, ledgerTab, jobsTab, planTab];
+export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab];
