@@ -4,5 +4,6 @@ import { graphTab } from '../panels/graph/graph.tsx';
 import { jobsTab } from '../panels/jobs/jobs.tsx';
 import { ledgerTab } from '../panels/ledger/ledger.tsx';
 import { planTab } from '../panels/plan/plan.tsx';
+import { skillsTab } from '../panels/skills/skills.tsx';
 
-export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab];
+export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab, skillsTab];
