@@ -3,7 +3,8 @@ import { contextTab } from '../panels/context/context.tsx';
 import { graphTab } from '../panels/graph/graph.tsx';
 import { jobsTab } from '../panels/jobs/jobs.tsx';
 import { ledgerTab } from '../panels/ledger/ledger.tsx';
+import { memoryTab } from '../panels/memory/memory.tsx';
 import { planTab } from '../panels/plan/plan.tsx';
 import { skillsTab } from '../panels/skills/skills.tsx';
 
-export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab, skillsTab];
+export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab, skillsTab, memoryTab];
