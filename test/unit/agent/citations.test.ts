@@ -115,3 +115,11 @@ describe('the source registry', () => {
     return fc.assert(property, { seed: 1 });
   });
 });
+
+describe('a collective author', () => {
+  it('is named in full, and recognized when typed', () => {
+    const team = source('2401.00004', 'Sample Team', 'read', ['a quote']);
+    assert.equal(referenceTo(team), '[Sample Team, 2024](https://arxiv.org/abs/2401.00004)');
+    assert.deepEqual(findUnissuedReferences('As Sample Team et al. (2024) show.', { [team.id]: team }), []);
+  });
+});
