@@ -100,6 +100,7 @@ describe('the X-ray panel', () => {
     const groups = table.filter(({ Row }) => /^(System prompt|Tool schemas|Messages|Overhead|Unseen) /.test(Row));
     assert.deepEqual([sum(groups, 'Tokens'), sum(groups, 'Cached')], [billed[1].input, billed[1].cacheRead]);
     assert.ok(billed[1].cacheRead > 0);
+    await panel.locator('[data-band="instructions"]').getByText('9×').waitFor();
     for (const band of ['instructions', 'base', 'planning', 'files', 'subagents', 'skills', 'memory']) {
       assert.ok((await panel.locator(`[data-band="${band}"]`).count()) > 0, band);
     }

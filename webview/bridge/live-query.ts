@@ -10,15 +10,21 @@ interface Question<Value> {
   ask: () => Promise<Value>;
 }
 
+const SHORTEST_REST_MS = 60;
+/** A large answer is refreshed less often, which bounds what a live run sends to the view. */
+const CHARS_PER_MS = 400;
+
 /**
  * Keeps one answer fresh with one request in flight. Whatever changes meanwhile costs one more request, so a fast
- * stream or a fast scroll never queues work on the host.
+ * stream or a fast scroll never queues work on the host. An answer that repeats the last one is not passed on.
  */
 export class LiveQuery<Value> {
   private readonly onAnswer: (answer: Answer<Value>) => void;
   private question?: Question<Value>;
-  private stale = false;
+  private lastText = '';
+  private wanted = false;
   private inFlight = false;
+  private timer?: ReturnType<typeof setTimeout>;
 
   constructor(onAnswer: (answer: Answer<Value>) => void) {
     this.onAnswer = onAnswer;
@@ -27,24 +33,33 @@ export class LiveQuery<Value> {
   /** With no question it falls silent, also about a request in flight. */
   set(question: Question<Value> | undefined): void {
     this.question = question;
-    this.refresh();
+    this.askNow();
   }
 
+  /** The answer may have changed. */
   refresh(): void {
-    this.stale = true;
+    this.timer ??= setTimeout(() => this.askNow(), Math.max(SHORTEST_REST_MS, this.lastText.length / CHARS_PER_MS));
+  }
+
+  askNow(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.wanted = true;
     if (!this.inFlight) void this.drain();
   }
 
   private async drain(): Promise<void> {
     this.inFlight = true;
-    while (this.stale && this.question) {
-      this.stale = false;
+    while (this.wanted && this.question) {
+      this.wanted = false;
       const { key, ask } = this.question;
       const answer = await ask().then(
         (value) => ({ key, value }),
         (error: unknown) => ({ key, error: error instanceof Error ? error.message : String(error) }),
       );
-      if (this.question) this.onAnswer(answer);
+      const text = JSON.stringify(answer);
+      if (this.question && text !== this.lastText) this.onAnswer(answer);
+      this.lastText = text;
     }
     this.inFlight = false;
   }

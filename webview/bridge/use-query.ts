@@ -62,6 +62,6 @@ export function useQuery<N extends QueryName>(name: N, params: QueryParams<N> | 
     value: isAbout(answer) ? answer.value : undefined,
     busy: params !== null && answer.key !== key,
     error: answer.key === key ? answer.error : undefined,
-    retry: () => query.refresh(),
+    retry: () => query.askNow(),
   };
 }

@@ -1,5 +1,5 @@
 import './shell.css';
-import { useRef } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
 import { setFocus, useFocus, useQuery, useViewState } from '../bridge/index.ts';
 import { eventsTab } from '../panels/events/events.tsx';
@@ -66,10 +66,8 @@ function Session({ sessionId, status }: { sessionId: string; status: SessionStat
   );
 }
 
-function Panel({ tab, ...props }: { tab: PanelTab } & PanelProps) {
-  return (
-    <ErrorBoundary>
-      <tab.component {...props} />
-    </ErrorBoundary>
-  );
+/** The session's status changes with every event, and a panel should be drawn again only when its own data does. */
+function Panel({ tab, sessionId, live }: { tab: PanelTab } & PanelProps) {
+  const content = useMemo(() => <tab.component sessionId={sessionId} live={live} />, [tab, sessionId, live]);
+  return <ErrorBoundary>{content}</ErrorBoundary>;
 }

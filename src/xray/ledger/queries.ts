@@ -1,4 +1,7 @@
+import { z } from 'zod';
+import { rowsOf } from '../context/rows.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { lifetimeOf, type Tally } from '../lifetime/lifetimes.ts';
 import { defineQuery } from '../query.ts';
 import { durationOf, markOf, nameOf } from '../timeline/exchange-rows.ts';
 import { laneLabel } from '../timeline/lanes.ts';
@@ -98,7 +101,14 @@ function ledgerRows(index: SessionIndex, params: PageParams): Page<LedgerRow> {
   return pageOf(lines, params, (line) => ('items' in line ? groupRow(index, line) : chargeRow(index, line)), position);
 }
 
+/** What each of a call's rows has cost over the whole session, by the row's key. */
+function rowTallies(index: SessionIndex, { seq }: { seq: number }): Record<string, Tally | undefined> {
+  const call = index.callAt(seq);
+  return Object.fromEntries((call ? rowsOf(index, call) : []).map(({ key }) => [key, lifetimeOf(index, key)]));
+}
+
 export const ledgerQueries = {
+  'ledger.rowTallies': defineQuery({ seq: z.int() }, rowTallies),
   'ledger.totals': defineQuery({}, ledgerTotals),
   'ledger.rows': defineQuery(pageParams, ledgerRows),
 };

@@ -33,7 +33,7 @@ interface Scan {
 
 const scans = new WeakMap<SessionIndex, Map<string, Scan>>();
 
-export function filterEntries(index: SessionIndex, filter: Filter): { matches: Entry[]; searching: boolean } {
+export function filterEntries(index: SessionIndex, filter: Filter): { matches: Entry[]; unsearched: number } {
   const { all } = entriesOf(index);
   const scan = scanFor(index, filter);
   const phrase = filter.text.trim().toLowerCase();
@@ -59,7 +59,7 @@ export function filterEntries(index: SessionIndex, filter: Filter): { matches: E
     if (passes(entry)) scan.matches.push(entry);
     if (isOpen(index, entry)) scan.open.add(entry);
   }
-  return { matches: scan.matches, searching: scan.scanned < all.length };
+  return { matches: scan.matches, unsearched: all.length - scan.scanned };
 }
 
 /** The position of an entry among the matches, or -1. */

@@ -51,14 +51,14 @@ function framesOf({ chunks, headers }: ExchangeRecord): Frame[] {
 }
 
 export const timelineQueries = {
-  /** While `searching`, the rows are those found so far: ask again for more. `hiddenKind` is that of a selection which the filter hides. */
+  /** While rows are `unsearched`, these are those found so far: ask again for more. `hiddenKind` is that of a selection which the filter hides. */
   'timeline.rows': defineQuery({ ...pageParams, ...filterParams }, (index, params) => {
-    const { matches, searching } = filterEntries(index, params);
+    const { matches, unsearched } = filterEntries(index, params);
     const entries = entriesOf(index);
     const selected = params.selection ? entries.find(params.selection) : undefined;
     const page = pageOf(matches, params, (entry) => rowOf(index, entry), positionIn(matches, selected));
-    const hiddenKind = selected && page.position === undefined && !searching ? kindOf(selected) : undefined;
-    return { ...page, searching, hiddenKind };
+    const hiddenKind = selected && page.position === undefined && unsearched === 0 ? kindOf(selected) : undefined;
+    return { ...page, unsearched, hiddenKind };
   }),
 
   'timeline.kinds': defineQuery({}, (index) => {

@@ -207,8 +207,8 @@ describe('the timeline of traffic seen on the wire', () => {
     );
 
     let found = ask(index, 'timeline.rows', { text: '9999.' });
-    assert.equal(found.searching, true);
-    while (found.searching) found = ask(index, 'timeline.rows', { text: '9999.' });
+    assert.ok(found.unsearched > 0);
+    while (found.unsearched > 0) found = ask(index, 'timeline.rows', { text: '9999.' });
     assert.equal(found.total, 10);
   });
 });

@@ -12,6 +12,7 @@ import {
 import { LiveQuery } from '../../../webview/bridge/live-query.ts';
 import { layersOf, scaleFor, tracksOf } from '../../../webview/panels/context/chart-shapes.ts';
 import { parseMarkdown } from '../../../webview/ui/markdown-parser.ts';
+import { eventually } from '../../support/eventually.ts';
 
 describe('a live query', () => {
   function start() {
@@ -36,6 +37,17 @@ describe('a live query', () => {
       { key: 'c', error: 'gone' },
     ]);
     assert.equal(asked.length, 2);
+  });
+
+  it('asks once for a burst of changes, and passes on only an answer that differs', async () => {
+    const [answers, values] = [[], [1, 1, 2]];
+    const query = new LiveQuery(({ value }) => answers.push(value));
+    query.set({ key: 'a', ask: async () => values.shift() });
+    for (const left of [1, 0]) {
+      for (let change = 0; change < 5; change++) query.refresh();
+      await eventually(() => assert.equal(values.length, left));
+    }
+    assert.deepEqual(answers, [1, 2]);
   });
 
   it('says nothing once it is stopped', async () => {

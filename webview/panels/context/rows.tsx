@@ -1,56 +1,11 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { CallView, RowGroup, RowKind, RowView } from '../../../src/xray/context/views.ts';
 import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
-import {
-  Badge,
-  Cell,
-  formatCount,
-  formatShare,
-  formatUsd,
-  Icon,
-  Loaded,
-  plural,
-  type RowLook,
-  TextBlock,
-  VirtualList,
-} from '../../ui/index.ts';
+import { formatCount, formatUsd, Loaded, plural, TextBlock, VirtualList } from '../../ui/index.ts';
 import { EditorButton } from '../../xray/editor-button.tsx';
-import { BANDS } from './bands.ts';
+import { header, type Line, lookOf } from './row-look.tsx';
 
 export const WHOLE_TEXT_CHARS = 64_000_000;
-
-const GROUPS: Record<RowKind, string> = {
-  system: 'System prompt',
-  tool: 'Tool schemas',
-  message: 'Messages',
-  overhead: 'Overhead',
-  unseen: 'Unseen',
-};
-
-type Line = { key: string } & ({ type: 'group' | 'more'; group: RowGroup } | { type: 'row'; row: RowView });
-
-const header = (
-  <>
-    <Cell heading class="list-main">
-      Row
-    </Cell>
-    <Cell heading class="context-bar" title="The hatched part was read from the cache.">
-      Size
-    </Cell>
-    <Cell heading class="number context-tokens">
-      Tokens
-    </Cell>
-    <Cell heading class="number context-cached">
-      Cached
-    </Cell>
-    <Cell heading class="number context-share">
-      Share
-    </Cell>
-    <Cell heading class="number context-cost" title="What this call paid for the row">
-      Cost
-    </Cell>
-  </>
-);
 
 /** A long list of schemas is the same in every call, and would push the messages out of sight. */
 function startsFolded({ kind, rowCount }: RowGroup): boolean {
@@ -73,6 +28,7 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
   const folded = call.groups.filter((group) => chosen[group.kind] ?? startsFolded(group)).map(({ kind }) => kind);
   const [cursor, setCursor] = useState<string>();
   const [openKey, setOpenKey] = useState<string>();
+  const tallies = useQuery('ledger.rowTallies', { sessionId, seq: call.seq }).value;
   const lines = linesOf(call.groups, folded);
   const indexOf = (key: string | undefined) => lines.findIndex((line) => line.key === key);
 
@@ -107,7 +63,7 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
       class="context-rows"
       header={header}
       count={lines.length}
-      renderRow={(index) => lines[index] && lookOf(lines[index], call, largest, folded)}
+      renderRow={(index) => lines[index] && lookOf(lines[index], { call, largest, folded, tallies })}
       selected={indexOf(cursor) < 0 ? undefined : indexOf(cursor)}
       onSelect={select}
       onActivate={activate}
@@ -118,72 +74,6 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
       }
     />
   );
-}
-
-function lookOf(line: Line, call: CallView, largest: number, folded: RowKind[]): RowLook {
-  const figures = ({ tokens, cached, usd }: RowGroup | RowView) => (
-    <>
-      <Cell class="context-bar">
-        {line.type === 'row' && (
-          <span class="size-bar" style={{ width: `${(100 * tokens) / largest}%` }}>
-            <span class="swatch" data-cached="true" style={{ flexGrow: cached }} />
-            <span class="swatch" style={{ flexGrow: tokens - cached }} />
-          </span>
-        )}
-      </Cell>
-      <Cell class="number context-tokens">{formatCount(tokens)}</Cell>
-      <Cell class="number context-cached muted">{cached > 0 && formatCount(cached)}</Cell>
-      <Cell class="number context-share muted">{formatShare(tokens / call.tokens)}</Cell>
-      <Cell class="number context-cost muted">{usd === null ? '–' : formatUsd(usd, 6)}</Cell>
-    </>
-  );
-  if (line.type === 'row') {
-    const { row } = line;
-    const cells = (
-      <>
-        <Cell class="list-main context-name">
-          <span class="swatch" />
-          <span class="context-label clip">{row.label}</span>
-          {row.isNew && call.previousSeq !== undefined && !['overhead', 'unseen'].includes(row.kind) && (
-            <Badge tone="good">new</Badge>
-          )}
-          {row.held && <Badge title="It is not in the request: the provider held it from an earlier call.">held</Badge>}
-          {row.key === call.cacheBreak?.rowKey && <Badge tone="warning">cache ends</Badge>}
-          <span class="clip muted">{row.preview}</span>
-        </Cell>
-        {figures(row)}
-      </>
-    );
-    return { cells, attributes: { 'data-kind': BANDS[row.band].kind, 'data-band': row.band, 'aria-level': 2 } };
-  }
-  const { group } = line;
-  if (line.type === 'more') {
-    return {
-      cells: (
-        <Cell class="list-main context-name link-button">
-          Show more of the {plural(group.rowCount - group.rows.length, 'earlier row')}
-        </Cell>
-      ),
-    };
-  }
-  const cells = (
-    <>
-      <Cell class="list-main">
-        <Icon name={folded.includes(group.kind) ? 'chevron-right' : 'chevron-down'} />
-        {GROUPS[group.kind]} <span class="muted">{formatCount(group.rowCount)}</span>
-      </Cell>
-      {figures(group)}
-    </>
-  );
-  return {
-    cells,
-    attributes: {
-      'data-group': group.kind,
-
-      'aria-level': 1,
-      'aria-expanded': !folded.includes(group.kind),
-    },
-  };
 }
 
 function RowText({ sessionId, call, row }: { sessionId: string; call: CallView; row: RowView }) {
@@ -206,6 +96,7 @@ function RowText({ sessionId, call, row }: { sessionId: string; call: CallView; 
             <span class="muted">
               {text.length < totalChars && `The first ${formatCount(text.length)} of `}
               {plural(totalChars, 'character')}
+              {row.usd !== null && ` · ${formatUsd(row.usd)} in this call`}
             </span>
             <EditorButton label="Open in the editor" open={openWhole} />
           </div>

@@ -5,7 +5,16 @@ import { explainFigure, formatFigure } from './figure.ts';
 /** More subagents than this at once share the last rail; their labels still tell them apart. */
 const LAST_RAIL = 6;
 
+const looks = new WeakMap<EventRow, RowLook>();
+
+/** Preact skips what it has drawn before, so a scroll costs only the rows that come into sight. */
 export function eventLook(row: EventRow): RowLook {
+  const look = looks.get(row) ?? draw(row);
+  looks.set(row, look);
+  return look;
+}
+
+function draw(row: EventRow): RowLook {
   const { kind, offsetMs, mark, laneLabel, otherBranch } = row;
   const cells = (
     <>

@@ -37,7 +37,7 @@ function Events({ sessionId, live }: PanelProps) {
   const page = query.value;
 
   useEffect(() => {
-    if (page?.searching) query.retry();
+    if (page?.unsearched) query.retry();
   }, [page]);
 
   const setFilter = (next: Filter) => keep({ sessionId, filter: next });
@@ -63,17 +63,17 @@ function Events({ sessionId, live }: PanelProps) {
     return row && eventLook(row);
   }
 
-  const tally = page ? `${formatCount(page.total)}${page.searching ? ' so far…' : ''}` : '';
+  const tally = page ? `${formatCount(page.total)}${page.unsearched ? ' so far…' : ''}` : '';
   return (
     <>
       <Filters sessionId={sessionId} filter={filter} onChange={setFilter} tally={tally} />
       <Loaded query={query}>
-        {({ total, searching }) => {
+        {({ total, unsearched }) => {
           if (total > 0)
             return (
               <VirtualList label="Events" class="events" {...list} {...{ live, open, renderRow }} onActivate={toggle} />
             );
-          return searching ? <Busy label="Searching…" /> : <NoMatch onClear={() => setFilter(NO_FILTER)} />;
+          return unsearched > 0 ? <Busy label="Searching…" /> : <NoMatch onClear={() => setFilter(NO_FILTER)} />;
         }}
       </Loaded>
       {page?.hiddenKind && page.total > 0 && (
