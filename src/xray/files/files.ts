@@ -1,7 +1,7 @@
 /** The agent's files as they stood at one moment: just after event `seq` on its branch, or now on the current one. */
 import { mergeSources, type Sources } from '../../agent/state.ts';
-import { MAIN_LANE } from '../../log/events.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { laneLabel } from '../timeline/lanes.ts';
 import { type FileContent, type FileVersion, fileLog } from './versions.ts';
 
 export type PresentFile = FileVersion & { content: FileContent };
@@ -69,5 +69,5 @@ export function sourcesAt(index: SessionIndex, seq?: number): Sources {
 export function authorOf(index: SessionIndex, version: FileVersion): string {
   if (version.by !== undefined) return index.created?.source === 'live' ? 'you' : 'the user';
   if (version.found) return version.layer === 'bundled' ? 'a plugin or the extension' : 'another session';
-  return version.lane === MAIN_LANE ? 'the agent' : (index.lanes.get(version.lane)?.name ?? 'a subagent');
+  return laneLabel(index, version.lane) ?? 'the agent';
 }

@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import type { Extension } from '../extension.ts';
+import { SCHEME } from './address.ts';
+import { registerDiagnostics, registerReadOnlyNotes } from './annotations.ts';
+import { registerBringIn } from './bring-in.ts';
+import { registerChangeCommands } from './change-commands.ts';
+import { AgentFileSystem } from './file-system.ts';
+import { Listings } from './listings.ts';
+import { registerTakeOut } from './take-out.ts';
+import { Targets } from './targets.ts';
+import { createTree } from './tree.ts';
+import { registerViewCommands } from './view-commands.ts';
+
+/** Agent Files: the files of the session in focus, in the Explorer and in ordinary editors. */
+export function registerAgentFiles(ext: Extension): void {
+  const listings = new Listings(ext.client, (error) => ext.log.error(String(error)));
+  const targets = new Targets(ext, listings);
+  const fileSystem = new AgentFileSystem(ext.client, listings);
+
+  function forgetUnseen(): void {
+    const open = [...vscode.workspace.textDocuments, ...(vscode.workspace.workspaceFolders ?? [])];
+    listings.keepOnly(new Set([ext.focus.current.sessionId, ...open.map(({ uri }) => uri.authority)]));
+  }
+
+  ext.keep(
+    listings,
+    vscode.workspace.registerFileSystemProvider(SCHEME, fileSystem, { isCaseSensitive: true }),
+    ext.focus.onChange(forgetUnseen),
+  );
+  const view = createTree(ext, listings, registerBringIn(ext, listings, targets));
+  registerChangeCommands(ext, listings, targets, view);
+  registerViewCommands(ext, listings, targets);
+  registerTakeOut(ext, listings, targets);
+  registerDiagnostics(ext);
+  registerReadOnlyNotes(ext, listings);
+}

@@ -1,0 +1,149 @@
+import './files.css';
+import { useEffect, useRef } from 'preact/hooks';
+import { READ_FILE_ROW } from '../../../src/protocol/file-links.ts';
+import type { FileList as Listed, FileRow } from '../../../src/xray/files/queries.ts';
+import { runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { Empty, IconButton, LinkButton, Loaded, Note } from '../../ui/index.ts';
+import { EditorButton } from '../../xray/editor-button.tsx';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { FileContent } from './file-content.tsx';
+import { FileList, FileName, inListOrder } from './file-list.tsx';
+
+export const filesTab: PanelTab = { id: 'files', title: 'Files', icon: 'files', order: 30, component: Files };
+
+interface Choice {
+  path?: string;
+  /** A subagent's draft may have the path of another file. */
+  isDraft?: boolean;
+  isReading?: boolean;
+}
+
+function Files({ sessionId }: PanelProps) {
+  const focus = useFocus();
+  const [choice, setChoice] = useViewState<Choice>(`files ${sessionId}`, {});
+  const asked = focus.selection?.row?.startsWith(READ_FILE_ROW) ? focus.selection.row : undefined;
+  const selection = asked ? undefined : (focus.selection ?? undefined);
+  const list = useQuery('files.list', { sessionId, selection });
+  const { touched, asOf } = list.value ?? {};
+
+  useEffect(() => {
+    if (!asked) return;
+    setChoice({ path: asked.slice(READ_FILE_ROW.length), isReading: true });
+    setFocus({ selection: null });
+  }, [asked]);
+  useEffect(() => {
+    if (touched) setChoice({ path: touched, isDraft: true, isReading: choice.isReading });
+  }, [touched, asOf]);
+
+  return (
+    <Loaded query={list}>
+      {(value) => (
+        <>
+          {value.hasState && value.asOf !== undefined && (
+            <div class="toolbar file-moment">
+              <Note>
+                The files as they were at the selected event.{' '}
+                <LinkButton onClick={() => setFocus({ selection: null })}>Show the latest</LinkButton>
+              </Note>
+            </div>
+          )}
+          <Browser sessionId={sessionId} list={value} choice={choice} onChoose={setChoice} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Browser(props: { sessionId: string; list: Listed; choice: Choice; onChoose: (choice: Choice) => void }) {
+  const { sessionId, list, choice, onChoose } = props;
+  const root = useRef<HTMLDivElement>(null);
+  const files = inListOrder(list.files);
+  const named = files.filter(({ path }) => path === choice.path);
+  const chosen = choice.isDraft ? named.at(-1) : named[0];
+  const file = chosen ?? files.find(({ isReview }) => isReview) ?? files[0];
+  const isReading = chosen !== undefined && choice.isReading === true;
+  if (!file) return <NoFiles list={list} />;
+
+  function show({ path, layer }: Pick<FileRow, 'path'> & Partial<FileRow>, reading: boolean): void {
+    onChoose({ path, isDraft: layer === 'draft', isReading: reading });
+    // What had the keyboard is about to go.
+    const next = reading ? '.file-viewer' : '.list';
+    if (reading || isReading) setTimeout(() => root.current?.querySelector<HTMLElement>(next)?.focus());
+  }
+
+  return (
+    <div ref={root} class="files" onKeyDown={(event) => event.key === 'Escape' && isReading && show(file, false)}>
+      {!isReading && (
+        <FileList
+          files={files}
+          selected={file}
+          onSelect={(next) => show(next, false)}
+          onRead={() => show(file, true)}
+        />
+      )}
+      <section class="file-viewer" aria-label={isReading ? 'Reader' : 'Preview'} data-reading={isReading} tabIndex={-1}>
+        <div class="toolbar file-toolbar">
+          {isReading && (
+            <IconButton icon="arrow-left" label="Back to the list (Escape)" onClick={() => show(file, false)} />
+          )}
+          <FileName file={file} />
+          <span class="spacer" />
+          {!isReading && (
+            <IconButton icon="book" label="Read (Enter)" onClick={() => show(file, true)}>
+              Read
+            </IconButton>
+          )}
+          <Actions sessionId={sessionId} file={file} seq={list.asOf} />
+        </div>
+        <FileContent
+          key={file.path}
+          {...{ sessionId, file, files, isReading }}
+          asOf={list.asOf}
+          onRead={(path) => show({ path }, true)}
+        />
+      </section>
+    </div>
+  );
+}
+
+function Actions({ sessionId, file, seq }: { sessionId: string; file: FileRow; seq: number | undefined }) {
+  const action = (command: string, icon: string, label: string) => (
+    <EditorButton iconOnly {...{ icon, label }} open={() => runCommand(command, { sessionId, path: file.path, seq })} />
+  );
+  const isText = file.mimeType === undefined;
+  return (
+    <>
+      <IconButton
+        icon="history"
+        label="Go to the event that wrote it"
+        onClick={() => setFocus({ selection: { seq: file.seq } })}
+      />
+      {file.layer !== 'draft' && (
+        <>
+          {isText && action('agentXray.files.diff', 'diff', 'Compare with the previous turn')}
+          {isText && action('agentXray.files.open', 'go-to-file', 'Open in the editor')}
+          {file.isReview
+            ? action('agentXray.exportReview', 'export', 'Export the review with its figures')
+            : action('agentXray.files.save', 'save', 'Save to disk')}
+        </>
+      )}
+    </>
+  );
+}
+
+function NoFiles({ list }: { list: Listed }) {
+  if (!list.hasState) {
+    return (
+      <Empty icon="files" title="No files can be seen">
+        This session was seen only on the wire, which carries an agent’s requests and not its files. Whatever it read or
+        wrote through a tool is in that tool’s row in Events.
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon="files" title={list.asOf === undefined ? 'No files yet' : 'No files at that point'}>
+      The notes, papers and figures that the agent keeps appear here. You can add your own in the Explorer, under Agent
+      Files.
+    </Empty>
+  );
+}
