@@ -67,6 +67,7 @@ const builds = {
       entryPoints: existing({
         chat: 'webview/chat/main.tsx',
         xray: 'webview/xray/main.tsx',
+        pdf: 'webview/panels/files/pdf/main.ts',
         browser: 'webview/browser/main.tsx',
       }),
       outdir: 'dist/webview',
