@@ -1,5 +1,6 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { contextQueries } from './context/queries.ts';
+import { filesQueries } from './files/queries.ts';
 import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
@@ -21,4 +22,5 @@ export const sessionQueries = {
   ...graphQueries,
   ...skillsQueries,
   ...memoryQueries,
+  ...filesQueries,
 };
