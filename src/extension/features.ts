@@ -1,4 +1,5 @@
 /** Everything that the extension adds to the editor. Each feature is one function over the shared `Extension`. */
+import { registerAgentFiles } from './agent-files/index.ts';
 import { registerChat } from './chat-view.ts';
 import { registerConfiguration } from './config/commands.ts';
 import { registerSettings } from './config/settings.ts';
@@ -25,4 +26,5 @@ export const features = [
   registerStatusBar,
   registerGateNotifications,
   registerArgumentsEditor,
+  registerAgentFiles,
 ];
