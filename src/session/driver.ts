@@ -2,6 +2,7 @@
  * A session's one agent loop. Actions only append to the log; `advance` then looks at the log and starts whatever is
  * due. So there is no state of "what to do next" that a crash could lose.
  */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { Connection } from '../log/config.ts';
 import type { EventBodies, LogEvent } from '../log/events.ts';
@@ -19,6 +20,12 @@ import { abandonEntries, endEntries, startEntry } from './turn-entries.ts';
 type Ending = EventBodies['turn.ended'];
 
 const RETRY_MS = 2000;
+
+/**
+ * LangGraph takes a run that starts in a node's async context for that node's child, and gives it the node's signal. A
+ * client in this process can be in such a context, having been woken by the node's write to the log.
+ */
+const outsideAnyRun = AsyncLocalStorage.snapshot();
 
 export class Driver {
   readonly journal: Journal;
@@ -146,7 +153,7 @@ export class Driver {
   private launch<Result>(task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const stopper = new AbortController();
     // The action that set this off is answered before the harness starts to load.
-    const result = new Promise((resolve) => setImmediate(resolve)).then(() => task(stopper.signal));
+    const result = new Promise((resolve) => setImmediate(resolve)).then(() => outsideAnyRun(task, stopper.signal));
     const finish = () => {
       this.work = undefined;
       this.advance();

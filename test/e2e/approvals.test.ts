@@ -162,9 +162,9 @@ describe('approvals and questions', () => {
     await chat.press('Approve');
     await chat.turn('Write /recorded.md');
     const sent = model.requests.length;
-    const daemon = await startDaemon({ home: editor.home, env: {}, fetch, name: 'test' });
+    const daemon = await startDaemon({ home: editor.home, env: {}, fetch, name: 'terminal' });
     try {
-      const client = daemon.client('test');
+      const client = daemon.client('terminal');
       const [{ id: sessionId }] = await client.query('sessions.list', {});
       const path = join(tempDir(), 'recording');
       await client.act('session.export', { sessionId, format: 'recording', path });

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
-import { eventually } from '../support/eventually.ts';
 
 const KEY = 'sk-made-up-for-this-test-0123456789';
 
@@ -121,8 +120,10 @@ describe('connections', () => {
     await editor.notification(/\(2\): Connected/).waitFor();
     await manage('Remove');
     await editor.clickDialog('Remove');
+    await chat.body.locator('.composer').getByText('large').waitFor();
     await editor.runCommand('Manage Connections…');
-    await eventually(async () => assert.equal((await editor.choices()).length, 2));
+    await editor.quickInput.getByText('large · default').waitFor();
+    assert.equal(await editor.quickInput.getByText('unlisted').count(), 0);
     await editor.page.keyboard.press('Escape');
   });
 });
