@@ -14,7 +14,7 @@ export function registerChat(ext: Extension): void {
     vscode.window.registerWebviewViewProvider(VIEW_ID, {
       resolveWebviewView(view) {
         const host = hostWebview(ext, view.webview, 'chat');
-        view.onDidDispose(() => host.dispose());
+        view.onDidDispose(() => void host.dispose());
       },
     }),
   );

@@ -97,6 +97,8 @@ function pageHtml(webview: vscode.Webview, folder: vscode.Uri, view: string): st
     "base-uri 'none'",
     "form-action 'none'",
     `script-src 'nonce-${nonce}'`,
+    // pdf.js parses in a worker, and a webview can load one only from a blob.
+    'worker-src blob:',
     `style-src ${webview.cspSource} ${EMPTY_STYLE_HASH}`,
     `font-src ${webview.cspSource}`,
     `img-src ${webview.cspSource} blob: data:`,

@@ -137,7 +137,7 @@ function Suggestions(props: { suggestions: Suggestion[]; active: Suggestion; onP
         <div
           key={suggestion.name}
           id={`slash-${suggestion.name}`}
-          ref={suggestion === active ? (row) => void reveal(row) : undefined}
+          ref={suggestion === active ? (row) => reveal(row) : undefined}
           role="option"
           aria-selected={suggestion === active}
           title={suggestion.description}

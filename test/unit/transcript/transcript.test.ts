@@ -130,7 +130,9 @@ describe('the transcript', () => {
       .turn('t4', 'More', 'b1')
       .call({ words: ['One ', 'two'] });
     const events = log.events.slice(0, -2);
-    const changes = page(SessionIndex.of({ ...log, events }), { since: { seq: events.length - 1, branch: 'b1' } });
+    const changes = page(SessionIndex.of({ readBlob: log.readBlob, events }), {
+      since: { seq: events.length - 1, branch: 'b1' },
+    });
     assert.deepEqual(
       changes.turns.flatMap(({ entries }) => entries.map(({ text }) => text)),
       ['One two'],
