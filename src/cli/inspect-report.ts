@@ -3,25 +3,31 @@ import type { MemoryLog } from '../log/memory-log.ts';
 import { cacheBreakOf } from '../xray/cache/cache-break.ts';
 import { layoutOf } from '../xray/context/layouts.ts';
 import { rowsOf } from '../xray/context/rows.ts';
+import { findingsOf } from '../xray/findings/queries.ts';
 import type { CallRecord } from '../xray/index/records.ts';
 import { SessionIndex } from '../xray/index/session-index.ts';
+import { lifetimesOf } from '../xray/lifetime/lifetimes.ts';
 import { modelOf, priceOf } from '../xray/prices/call-price.ts';
 
 /** JSON leaves these as they are, and a terminal would obey them. */
 const UNESCAPED_CONTROLS = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
-/** Lays each request out while the index still holds it parsed, so that no body is parsed twice. */
+/** Works each call out while the index still holds its request and rows, so that neither is made twice. */
 export function indexForInspection(log: MemoryLog): SessionIndex {
   const index = new SessionIndex(log.readBlob);
   for (const event of log.events) {
     index.apply(event);
     const call = index.calls.at(-1);
     if (call?.seq === event.seq) layoutOf(index, call);
+    if (event.kind !== 'http.end') continue;
+    lifetimesOf(index);
+    const ended = index.exchanges.get(event.exchange)?.call;
+    if (ended) cacheBreakOf(index, ended);
   }
   return index;
 }
 
-export function reportCall(index: SessionIndex, call: CallRecord) {
+export function summarizeCall(index: SessionIndex, call: CallRecord) {
   const { response, exchange } = call;
   const layout = layoutOf(index, call);
   return {
@@ -37,16 +43,29 @@ export function reportCall(index: SessionIndex, call: CallRecord) {
     finish: response.finish ?? null,
     error: response.error ?? exchange.end?.error ?? null,
     problems: [...layout.problems, ...response.problems],
-    rows: rowsOf(index, call).map(({ kind, label, tokens, cached }) => ({ kind, label, tokens, cached })),
-    cacheBreak: cacheBreakOf(index, call),
   };
+}
+
+export function reportCall(index: SessionIndex, call: CallRecord) {
+  const rows = rowsOf(index, call).map(({ kind, label, tokens, cached }) => ({ kind, label, tokens, cached }));
+  return { ...summarizeCall(index, call), rows, cacheBreak: cacheBreakOf(index, call) };
 }
 
 /** One call to a line, made as it is printed: the rows of a long conversation grow with its square. */
 export function* inspectionJson(index: SessionIndex): Generator<string> {
   yield index.created?.scripted ? '{"scripted":true,"calls":[' : '{"calls":[';
   for (const call of index.calls) yield `${call.number > 1 ? ',' : ''}\n${terminalJson(reportCall(index, call))}`;
-  yield '\n]}\n';
+  yield `\n],"findings":[${reportFindings(index)
+    .map((finding) => `\n${terminalJson(finding)}`)
+    .join(',')}\n]}\n`;
+}
+
+/** Evidence names a call by its place in `calls`, from 1. */
+function reportFindings(index: SessionIndex) {
+  return findingsOf(index).findings.map(({ id: _id, evidence, ...finding }) => ({
+    ...finding,
+    evidence: evidence.map(({ call, label, tokens, usd }) => ({ call, label, tokens, usd })),
+  }));
 }
 
 function terminalJson(value: unknown): string {

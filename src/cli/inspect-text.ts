@@ -1,24 +1,29 @@
 /** What `inspect` prints for a person: the calls, what the largest request is made of, and what went wrong. */
-import { formatCount, formatShare, formatUsd, plural } from '../protocol/format.ts';
+import { formatCost, formatCount, formatShare, formatUsd, plural } from '../protocol/format.ts';
+import { cacheBreakOf } from '../xray/cache/cache-break.ts';
 import { rowsOf } from '../xray/context/rows.ts';
+import type { Waste } from '../xray/findings/finding.ts';
+import { findingsOf } from '../xray/findings/queries.ts';
 import type { CallRecord } from '../xray/index/records.ts';
 import type { SessionIndex } from '../xray/index/session-index.ts';
 import { totalsOf } from '../xray/ledger/cost.ts';
 import { sumOf } from '../xray/tokens/apportion.ts';
-import { reportCall } from './inspect-report.ts';
+import { summarizeCall } from './inspect-report.ts';
 import { terminalLine } from './terminal-text.ts';
 
 const LISTED_ROWS = 12;
+const LISTED_EVIDENCE = 3;
+const EVIDENCE_CHARS = 200;
 const CELL_CHARS = 36;
 const BAR_CELLS = 20;
 const USD_PLACES = 5;
 
-type Summary = Omit<ReturnType<typeof reportCall>, 'rows'> & { call: CallRecord; tokens: number };
+type Summary = ReturnType<typeof summarizeCall> & { call: CallRecord; tokens: number };
 
 export function inspectionText(index: SessionIndex): string[] {
   const summaries = index.calls.map((call): Summary => {
-    const { rows, ...report } = reportCall(index, call);
-    return { ...report, call, tokens: sumOf(rows, (row) => row.tokens) };
+    const summary = summarizeCall(index, call);
+    return { ...summary, call, tokens: summary.usage?.input ?? summary.estimate };
   });
   const [largest] = summaries.toSorted((a, b) => b.tokens - a.tokens);
   if (!largest) return [];
@@ -28,7 +33,8 @@ export function inspectionText(index: SessionIndex): string[] {
     callTable(index, summaries),
     [totalsLine(index)],
     rowTable(index, largest),
-    notes(summaries),
+    notes(index, summaries),
+    findingLines(index),
   ];
   const filled = sections.filter((lines) => lines.length > 0);
   return filled.map((lines, position) => `${position > 0 ? '\n' : ''}${lines.join('\n')}\n`);
@@ -80,14 +86,35 @@ function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string
   return [`The largest request, call ${call.number} (${basis}):`, ...table([heading, ...cells], new Set([0, 1, 5]))];
 }
 
-function notes(summaries: Summary[]): string[] {
-  return summaries.flatMap(({ call, error, problems, cacheBreak }) => {
+function notes(index: SessionIndex, summaries: Summary[]): string[] {
+  return summaries.flatMap(({ call, error, problems }) => {
+    const cacheBreak = cacheBreakOf(index, call);
     // A prefix that is too short to cache lost nothing, and would be said of every call in a small conversation.
     const miss = cacheBreak?.lostTokens ? cacheBreak : null;
     const cost = miss?.lostUsd ? ` That cost about ${formatUsd(miss.lostUsd)}.` : '';
     const remarks = [error, ...problems, miss && `Cache miss. ${miss.reason}${cost}`];
     return remarks.flatMap((remark) => (remark ? [`Call ${call.number}: ${terminalLine(remark.slice(0, 600))}`] : []));
   });
+}
+
+function findingLines(index: SessionIndex): string[] {
+  const { findings } = findingsOf(index);
+  if (findings.length === 0) return ['No findings.'];
+  const priced = (waste: Waste) =>
+    waste.tokens === 0 ? '' : ` (${waste.usd === null ? plural(waste.tokens, 'token') : formatCost(waste)})`;
+  const blocks = findings.flatMap((finding, position) => {
+    const listed = finding.evidence.slice(0, LISTED_EVIDENCE);
+    const rest = finding.evidenceCount - listed.length;
+    return [
+      `${position + 1}. ${finding.title}${priced(finding)}`,
+      ...listed.map(
+        (each) => `   call ${each.call}: ${terminalLine(each.label.slice(0, EVIDENCE_CHARS))}${priced(each)}`,
+      ),
+      ...(rest > 0 ? [`   and ${rest} more`] : []),
+      `   → ${finding.advice}`,
+    ];
+  });
+  return ['Findings, costliest first (estimates, at the rates paid):', ...blocks];
 }
 
 /** Columns are aligned right, as numbers are, unless they are among `textColumns`. */

@@ -19,6 +19,11 @@ import { findPrefixChange } from './prefix-change.ts';
 /** Rows are estimates, so the place of the cache's edge among them is known only this well. */
 const ROW_ERROR = 0.02;
 
+/** How far back a call that starts a conversation looks for another with its prompt. */
+const NEIGHBOURS = 32;
+/** A shared prompt this long is worth caching, whatever follows it. */
+const LONG_PROMPT_TOKENS = 1024;
+
 const settled = new WeakMap<Usage, CacheBreak | null>();
 
 /** Null where the cache held, where there was nothing to reuse, and where the call has no usage. */
@@ -38,7 +43,8 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
   const change = findPrefixChange(before.sent, now.sent, comparison);
   const repeated = repeatedTokens(now, before, comparison);
   const isOnlyNeighbour = !call.previous;
-  if (isOnlyNeighbour && repeated.sent * 2 < sumOf(before.sent, ({ tokens }) => tokens)) return null;
+  const enough = Math.min(LONG_PROMPT_TOKENS, sumOf(before.sent, ({ tokens }) => tokens) / 2);
+  if (isOnlyNeighbour && repeated.sent < enough) return null;
 
   const rules = cacheRules(modelOf(index, before.call), before.layout);
   const missed = repeated.all - now.usage.cacheRead;
@@ -74,14 +80,23 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
 
 /**
  * The conversation's last billed call. A program that asks one question after another under the same prompt has no
- * conversation, so there the call just before is tried.
+ * conversation, so there the latest answered call with a like prompt is tried, or else the last of all.
  */
 function findBaseline(index: SessionIndex, call: CallRecord): CallRecord | undefined {
   let earlier = call.previous;
   while (earlier && !earlier.response.usage) earlier = earlier.previous;
   if (call.previous || call.exchange.request.lane !== undefined || index.lanes.get(call.lane)?.parent) return earlier;
-  const neighbour = index.calls[call.number - 2];
-  return neighbour?.dialect === call.dialect ? neighbour : undefined;
+  const neighbours = index.calls
+    .slice(Math.max(0, call.number - 1 - NEIGHBOURS), call.number - 1)
+    .filter(({ dialect, response }) => dialect === call.dialect && response.usage)
+    // A call that was still in flight had left nothing in the cache.
+    .filter(({ exchange }) => exchange.end && exchange.end.seq < call.seq);
+  const prompt = promptOf(index, call);
+  return neighbours.findLast((other) => likeness(promptOf(index, other), prompt) >= 0.5) ?? neighbours.at(-1);
+}
+
+function promptOf(index: SessionIndex, call: CallRecord): string {
+  return layoutOf(index, call).slots.find(({ piece }) => piece.kind === 'system')?.piece.text ?? '';
 }
 
 function sideOf(index: SessionIndex, call: CallRecord | undefined): Side | undefined {

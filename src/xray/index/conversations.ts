@@ -1,115 +1,162 @@
 /**
  * Traffic seen only on the wire does not say which conversation a call belongs to. A request repeats its
- * conversation's messages, so the one that shares the most with it is taken to be its own. The system prompt is left
- * out of the comparison, since programs put clocks in it.
+ * conversation's last answer and most of what came before, so it is compared with the open end of each conversation.
+ * A shared system prompt or opening is never enough, since unrelated runs have those too.
  */
-import type { CallRequest, ContentPart, Message } from '../../dialects/call.ts';
-import type { Json } from '../../log/events.ts';
-import type { CallRecord, LaneRecord, ToolRecord } from './records.ts';
+import type { CallRequest } from '../../dialects/call.ts';
+import { asObject, asText } from '../../dialects/json.ts';
+import type { CallRecord, ToolRecord } from './records.ts';
+import { hasFailed, isSameRequest, isTwin, kinship, type Tail } from './kinship.ts';
+import { keysOfAnswer, type Outline, outlineOf, type Sender, textOf } from './outline.ts';
 
-const SAMPLE_CHARS = 80;
+export { textOf };
+
 /** Only this many of the latest conversations are compared, which bounds the work for a batch of unrelated calls. */
 const OPEN_CONVERSATIONS = 200;
-const SHORTEST_TASK_CHARS = 12;
+const SHORTEST_QUOTE_CHARS = 40;
+/** A shorter argument is a subagent's task only if it is most of the subagent's first message. */
+const LONG_TASK_CHARS = 80;
 
-interface Tail {
-  call: CallRecord;
-  keys: string[];
-  heldId?: string;
-}
-
-/** The conversation's latest call, or else the tool call that began this new conversation, if any did. */
-export type Origin = { previous: CallRecord } | { previous?: undefined; tool?: ToolRecord };
+/** A conversation that goes on in `lane`, or one that begins, perhaps as a fork of `previous`. */
+export type Origin =
+  | { lane: string; previous?: CallRecord }
+  | { lane?: undefined; previous?: CallRecord; name: string; parent?: string; tool?: ToolRecord };
 
 export class Conversations {
-  private readonly tails = new Map<string, Tail>();
+  /** Oldest first. */
+  private readonly tails = new Map<CallRecord, Tail>();
   private readonly byResponseId = new Map<string, CallRecord>();
+  private readonly latestInLane = new Map<string, Tail>();
+  private readonly requestOf: (call: CallRecord) => CallRequest;
+  private rootCount = 0;
 
-  find(request: CallRequest): Origin {
-    const { held } = request;
-    const named = held?.type === 'previous-response' ? this.byResponseId.get(held.id) : undefined;
-    if (named) return { previous: named };
-
-    const keys = keysOf(request);
-    const sent = new Set(keys);
-    let best: Tail | undefined;
-    let bestScore = 0;
-    for (const tail of this.tails.values()) {
-      const score = held?.type === 'conversation' && held.id === tail.heldId ? Infinity : likeness(tail, keys, sent);
-      if (score > 0 && score >= bestScore) [best, bestScore] = [tail, score];
-    }
-    return best ? { previous: best.call } : { tool: this.findDelegation(request) };
+  constructor(requestOf: (call: CallRecord) => CallRequest) {
+    this.requestOf = requestOf;
   }
 
-  add(call: CallRecord, request: CallRequest): void {
-    this.tails.delete(call.lane);
-    this.tails.set(call.lane, { call, keys: keysOf(request), heldId: request.held?.id });
-    if (this.tails.size > OPEN_CONVERSATIONS) this.tails.delete(this.tails.keys().next().value ?? '');
+  /** `open` gives the call its lane. */
+  place(call: CallRecord, open: (origin: Origin) => void): void {
+    const request = this.requestOf(call);
+    const outline = outlineOf(request, call.exchange.request.headers);
+    const peers = [...this.tails.values()].filter((tail) => isSameSender(tail.outline.sender, outline.sender));
+    if (call.exchange.request.purpose === 'summary') {
+      const summarized = this.findQuoted(promptsOf(request).join('\n'), peers) ?? peers.at(-1);
+      if (summarized) return open({ lane: summarized.call.lane });
+    }
+
+    const named = request.held?.type === 'previous-response' ? this.byResponseId.get(request.held.id) : undefined;
+    const tail = named
+      ? this.tails.get(named)
+      : (bestOf(peers, outline) ?? this.findSummarized(request, outline, peers));
+    const previous = named ?? tail?.call;
+    const isFork = tail !== undefined && !named && this.isOvertaken(tail);
+    open(previous && !isFork ? { lane: previous.lane, previous } : { previous, ...this.begin(request, outline) });
+
+    const next: Tail = { call, outline, answers: isFork ? new Set() : (tail?.answers ?? new Set()) };
+    // An answered request that is made again may still be continued by whoever made it first.
+    if (tail && (hasFailed(tail.call) || !isSameRequest(tail.outline, outline))) this.tails.delete(tail.call);
+    for (const key of tail?.answer ?? []) next.answers.add(key);
+    this.tails.set(call, next);
+    this.latestInLane.set(call.lane, next);
+    const [oldest] = this.tails.keys();
+    if (oldest && this.tails.size > OPEN_CONVERSATIONS) this.forget(oldest);
   }
 
   answered(call: CallRecord): void {
     if (call.response.id) this.byResponseId.set(call.response.id, call);
+    const tail = this.tails.get(call);
+    if (tail) tail.answer = keysOfAnswer(call.response);
   }
 
-  /** A subagent's first message is an argument of a tool call that has no result yet. */
-  private findDelegation(request: CallRequest): ToolRecord | undefined {
-    const opening = request.messages.filter((message) => message.role === 'user').map((m) => textOf(m.parts));
-    const names = (value: Json) =>
-      typeof value === 'string' && value.length >= SHORTEST_TASK_CHARS && opening.some((text) => text.includes(value));
-    return [...this.tails.values()]
-      .flatMap((tail) => tail.call.tools)
-      .find((tool) => !tool.carried && !tool.subLane && Object.values(tool.args ?? {}).some(names));
+  private forget(call: CallRecord): void {
+    this.tails.delete(call);
+    if (this.latestInLane.get(call.lane)?.call === call) this.latestInLane.delete(call.lane);
+  }
+
+  private isOvertaken({ call, outline }: Tail): boolean {
+    const latest = this.latestInLane.get(call.lane);
+    return latest !== undefined && latest.outline.messageCount > outline.messageCount;
+  }
+
+  private begin(request: CallRequest, outline: Outline) {
+    const { session, agent, parentAgent, role } = outline.sender;
+    const tool = this.findDelegation(request, outline);
+    if (tool) return { name: asText(asObject(tool.args).subagent_type) || role || tool.name, parent: tool.lane, tool };
+
+    // Of the parent's own calls, those without tools are chores, such as naming the session.
+    const isParent = ({ outline: { sender, hasTools } }: Tail) =>
+      sender.session === session && sender.agent === parentAgent && !sender.role && hasTools;
+    const parent = (agent ?? role) === undefined ? undefined : [...this.tails.values()].findLast(isParent);
+    if (parent) return { name: role ?? 'subagent', parent: parent.call.lane };
+    this.rootCount += 1;
+    return { name: `conversation ${this.rootCount}` };
+  }
+
+  /** A subagent's first message is an argument of a tool call that has no result yet. The longest such one wins. */
+  private findDelegation(request: CallRequest, outline: Outline): ToolRecord | undefined {
+    const prompts = promptsOf(request);
+    const isTask = (value: string) =>
+      prompts.some(
+        (text) => (value.length >= LONG_TASK_CHARS || 2 * value.length > text.length) && text.includes(value),
+      );
+    let best: { tool: ToolRecord; length: number } | undefined;
+    for (const tail of this.tails.values()) {
+      if (tail.call.tools.length === 0 || isTwin(tail.outline, outline)) continue;
+      for (const tool of tail.call.tools.filter(({ carried, subLane }) => !carried && !subLane)) {
+        for (const value of Object.values(asObject(tool.args)).map((each) => asText(each).trim())) {
+          if (value.length > (best?.length ?? 0) && isTask(value)) best = { tool, length: value.length };
+        }
+      }
+    }
+    return best?.tool;
+  }
+
+  /** After a summary, a request may share no message with its conversation. It quotes the summarizer's answer. */
+  private findSummarized(request: CallRequest, outline: Outline, peers: Tail[]): Tail | undefined {
+    const opening = request.messages.slice(0, 2).map(({ parts }) => textOf(parts));
+    const texts = [outline.system, ...opening];
+    const own = peers.filter((tail) => tail.outline.persona === outline.persona && tail.call.previous);
+    const latest = own.at(-1);
+    if (!latest) return undefined;
+    const isQuoted = ({ response }: CallRecord) => {
+      const answer = response.text.trim();
+      return answer.length >= SHORTEST_QUOTE_CHARS && texts.some((text) => text.includes(answer));
+    };
+    const summarizer = [...this.tails.values()].findLast(({ call }) => isQuoted(call));
+    if (!summarizer) return undefined;
+    if (own.includes(summarizer)) return summarizer;
+    return this.findQuoted(promptsOf(this.requestOf(summarizer.call)).join('\n'), own);
+  }
+
+  /** The conversation of which a transcript quotes the most. */
+  private findQuoted(transcript: string, tails: Tail[]): Tail | undefined {
+    return highest(tails, ({ call }) => {
+      const starts = this.requestOf(call).messages.map(({ parts }) => textOf(parts).trim().slice(0, LONG_TASK_CHARS));
+      return starts.filter((start) => start !== '' && transcript.includes(start)).length;
+    });
   }
 }
 
-export function laneName(tool: ToolRecord | undefined, lanes: Map<string, LaneRecord>): string {
-  if (!tool) return `conversation ${[...lanes.values()].filter((lane) => !lane.parent).length + 1}`;
-  const args = tool.args && typeof tool.args === 'object' && !Array.isArray(tool.args) ? tool.args : {};
-  return typeof args.subagent_type === 'string' ? args.subagent_type : tool.name;
+function promptsOf({ messages }: CallRequest): string[] {
+  const parts = messages.flatMap((message) => (message.role === 'user' ? message.parts : []));
+  return parts.flatMap((part) => (part.type === 'text' ? part.text.trim() : []));
 }
 
-export function textOf(parts: ContentPart[]): string {
-  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
-}
-
-function likeness(tail: Tail, keys: string[], sent: Set<string>): number {
-  const { response, exchange } = tail.call;
-  const shared = tail.keys.filter((key) => sent.has(key)).length;
-  // The same request while the first is still in flight is a twin running beside it, not a retry.
-  if (!exchange.end && keys.length <= tail.keys.length) return 0;
-  const echoesAnswer =
-    response.toolCalls.some((call) => call.id !== '' && sent.has(`call:${call.id}`)) ||
-    (response.text !== '' && sent.has(`assistant:${sample(response.text)}`));
-  // A preamble that every conversation opens with is not enough, unless it is all that either holds.
-  const grewFromIt = shared === tail.keys.length || tail.keys.some((key) => !key.startsWith('user:') && sent.has(key));
-  if (!echoesAnswer && !grewFromIt) return 0;
-  return shared + (echoesAnswer ? 2 : 0);
-}
-
-function keysOf(request: CallRequest): string[] {
-  return request.messages.flatMap((message) =>
-    message.role === 'system' ? [] : message.parts.flatMap((part) => keyOf(message, part) ?? []),
-  );
-}
-
-function keyOf(message: Message, part: ContentPart): string | undefined {
-  switch (part.type) {
-    case 'text':
-      return part.text === '' ? undefined : `${message.role}:${sample(part.text)}`;
-    case 'tool-call':
-      return `call:${part.call.id || part.call.name + sample(part.argumentsText)}`;
-    case 'tool-result':
-      return `result:${part.toolCallId || sample(textOf(part.content))}`;
-    case 'media':
-      return `${message.role}:${part.fingerprint}`;
-    case 'reasoning':
-    case 'other':
-      return undefined;
+/** The latest of those with the highest score above zero. */
+function highest(tails: Tail[], scoreOf: (tail: Tail) => number): Tail | undefined {
+  let best: Tail | undefined;
+  let bestScore = 0;
+  for (const tail of tails) {
+    const score = scoreOf(tail);
+    if (score > 0 && score >= bestScore) [best, bestScore] = [tail, score];
   }
+  return best;
 }
 
-/** Enough of a text to tell it from others, at a cost that does not grow with it. */
-function sample(text: string): string {
-  if (text.length <= 2 * SAMPLE_CHARS) return text;
-  return `${text.length}:${text.slice(0, SAMPLE_CHARS)}${text.slice(-SAMPLE_CHARS)}`;
+function bestOf(tails: Tail[], outline: Outline): Tail | undefined {
+  return highest(tails, (tail) => kinship(tail, outline));
+}
+
+function isSameSender(a: Sender, b: Sender): boolean {
+  return a.session === b.session && a.agent === b.agent && a.role === b.role;
 }

@@ -8,7 +8,8 @@ import type { SessionConfig } from '../../log/config.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import type { PriceOverrides } from '../prices/overrides.ts';
 import { Branches } from './branches.ts';
-import { Conversations, laneName, textOf } from './conversations.ts';
+import { collectResults } from './carried-results.ts';
+import { Conversations } from './conversations.ts';
 import type { CallRecord, GateRecord, LaneRecord, Placed, ToolRecord, TurnRecord } from './records.ts';
 import { Traffic } from './traffic.ts';
 
@@ -37,7 +38,7 @@ export class SessionIndex {
   config?: SessionConfig;
 
   private readonly traffic = new Traffic();
-  private readonly conversations = new Conversations();
+  private readonly conversations = new Conversations((call) => this.requestOf(call));
   private readonly toolsById = new Map<string, ToolRecord>();
   private readonly toolsBySeq = new Map<number, ToolRecord>();
   private readonly requests = new Map<CallRecord, CallRequest>();
@@ -94,7 +95,8 @@ export class SessionIndex {
     if (!event) return undefined;
     const own = 'exchange' in event ? this.exchanges.get(event.exchange)?.call : this.toolOf(event)?.call;
     const before = (call: CallRecord) => call.seq <= seq && this.branches.includes(call, event.branch ?? FIRST_BRANCH);
-    return own ?? this.lanes.get(event.lane ?? MAIN_LANE)?.calls.findLast(before) ?? this.calls.findLast(before);
+    const lane = event.lane === undefined ? undefined : this.lanes.get(event.lane);
+    return own ?? lane?.calls.findLast(before) ?? this.calls.findLast(before);
   }
 
   project<State>(projection: Projection<State>): State {
@@ -211,35 +213,14 @@ export class SessionIndex {
   }
 
   private inferLane(call: CallRecord): void {
-    const request = this.requestOf(call);
-    const origin = this.conversations.find(request);
-    if (origin.previous) {
+    this.conversations.place(call, (origin) => {
       call.previous = origin.previous;
-      call.lane = origin.previous.lane;
-      this.collectResults(call, request);
-    } else if (call.number > 1) {
-      const { tool } = origin;
-      call.lane = this.openLane(`call-${call.number}`, laneName(tool, this.lanes), tool?.lane, tool).id;
-    }
+      if (origin.lane !== undefined) call.lane = origin.lane;
+      else if (call.number > 1)
+        call.lane = this.openLane(`call-${call.number}`, origin.name, origin.parent, origin.tool).id;
+    });
     call.exchange.lane = call.lane;
-    this.conversations.add(call, request);
-  }
-
-  /** On the wire, a tool's result is first seen in the request that follows the call that asked for it. */
-  private collectResults(call: CallRecord, request: CallRequest): void {
-    let asked = call.previous;
-    while (asked?.response.toolCalls.length === 0 && asked.response.text === '') asked = asked.previous;
-    const waiting = asked?.tools.filter((tool) => !tool.carried) ?? [];
-    if (waiting.length === 0) return;
-    const afterAnswer = request.messages.findLastIndex((message) => message.role === 'assistant') + 1;
-    for (const part of request.messages.slice(afterAnswer).flatMap((message) => message.parts)) {
-      if (part.type !== 'tool-result') continue;
-      const open = waiting.filter((tool) => !tool.carried);
-      const tool =
-        open.find(({ id }) => id !== '' && id === part.toolCallId) ??
-        open.find(({ id, name }) => (id === '' || part.toolCallId === '') && name === (part.name ?? name));
-      if (tool) tool.carried = { call, text: textOf(part.content), isError: part.isError ?? false };
-    }
+    collectResults(call, this.requestOf(call));
   }
 
   private addTools(call: CallRecord, event: LogEvent): void {

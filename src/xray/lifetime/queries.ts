@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { Selection } from '../../protocol/view.ts';
+import type { SessionIndex } from '../index/session-index.ts';
+import { totalsOf } from '../ledger/cost.ts';
+import { defineQuery } from '../query.ts';
+import { type Page, type PageParams, pageOf, pageParams } from '../timeline/page.ts';
+import { type Lifetime, lifetimesOf, sumTallies, type Tally } from './lifetimes.ts';
+import { treemapOf } from './treemap.ts';
+
+const SORTS = ['label', 'size', 'sent', 'tokens', 'cached', 'usd'] as const;
+export type LifetimeSort = (typeof SORTS)[number];
+
+export interface LifetimeRow extends Tally, Pick<Lifetime, 'key' | 'band' | 'label' | 'preview' | 'sizeTokens'> {
+  firstCall: number;
+  lastCall: number;
+  /** The row in the last call that carried it. */
+  selection: Selection;
+}
+
+export interface LifetimeTotals {
+  rows: number;
+  calls: number;
+  input: Tally;
+  /** The part of the input that an earlier call had already carried. */
+  again: Tally;
+  /** The rest of the calls' bill: their output, and any fees. */
+  outputUsd: number | null;
+  /** Calls with no usage, whose tokens are estimates. */
+  estimatedCalls: number;
+}
+
+const SORT_VALUES: Record<Exclude<LifetimeSort, 'label'>, (row: Lifetime) => number> = {
+  size: (row) => row.sizeTokens,
+  sent: ({ all }) => all.sent,
+  tokens: ({ all }) => all.tokens,
+  cached: ({ all }) => all.cached / Math.max(1, all.tokens),
+  usd: ({ all }) => all.usd ?? 0,
+};
+
+function billedRows(index: SessionIndex): Lifetime[] {
+  return [...lifetimesOf(index).rows.values()].filter(({ all }) => all.tokens > 0);
+}
+
+function totals(index: SessionIndex): LifetimeTotals {
+  const { calls } = lifetimesOf(index);
+  const rows = billedRows(index);
+  const input = sumTallies(rows.map(({ all }) => all));
+  const { usd } = totalsOf(index, calls);
+  // These stand for other content in each call, so their recurring says nothing.
+  const content = rows.filter(({ kind }) => kind !== 'unseen');
+  return {
+    rows: rows.length,
+    calls: calls.length,
+    input,
+    again: sumTallies(content.map(({ again }) => again)),
+    outputUsd: usd === null ? null : Math.max(0, usd - (input.usd ?? 0)),
+    estimatedCalls: calls.filter(({ response }) => !response.usage).length,
+  };
+}
+
+function page(
+  index: SessionIndex,
+  params: PageParams & { sort: LifetimeSort; descending: boolean },
+): Page<LifetimeRow> {
+  const { sort, descending, selection } = params;
+  const compare = (a: Lifetime, b: Lifetime) =>
+    sort === 'label' ? a.label.localeCompare(b.label) : SORT_VALUES[sort](a) - SORT_VALUES[sort](b);
+  const rows = billedRows(index).sort((a, b) => (compare(a, b) || a.all.tokens - b.all.tokens) * (descending ? -1 : 1));
+  const position = rows.findIndex(({ key }) => key === selection?.row);
+  return pageOf(rows, params, viewOf, position);
+}
+
+function viewOf({ key, band, label, preview, sizeTokens, all, first, last }: Lifetime): LifetimeRow {
+  const place = { firstCall: first.number, lastCall: last.number, selection: { seq: last.seq, row: key } };
+  return { key, band, label, preview, sizeTokens, ...all, ...place };
+}
+
+const pixels = z.number().min(1).max(20_000);
+
+export const lifetimeQueries = {
+  'lifetime.totals': defineQuery({}, totals),
+  'lifetime.rows': defineQuery(
+    { ...pageParams, sort: z.enum(SORTS).default('usd'), descending: z.boolean().default(true) },
+    page,
+  ),
+  'lifetime.treemap': defineQuery({ width: pixels, height: pixels }, (index, size) =>
+    treemapOf(billedRows(index), size),
+  ),
+};

@@ -1,0 +1,103 @@
+/** The story of a phrase: where it entered each conversation, where it left, and which boundaries it did not cross. */
+import { MAIN_LANE } from '../../log/events.ts';
+import type { CallRecord, LaneRecord } from '../index/records.ts';
+import type { SessionIndex } from '../index/session-index.ts';
+import { explainRemoval } from './removal.ts';
+import type { Sightings } from './sightings.ts';
+import type { Step } from './views.ts';
+
+/** Explaining a removal compares two requests, so it is put off until the step is known to be listed. */
+export interface PendingStep {
+  seq: number;
+  tell(): Step;
+}
+
+/** The steps of a lane's conversation on the current branch. A summarizer's call is none. */
+export function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[] {
+  return lane.calls.filter((call) => !call.exchange.request.purpose && index.branches.includes(call));
+}
+
+export function storyOf(seen: Sightings): PendingStep[] {
+  const { index } = seen;
+  const lanes = [...index.lanes.values()];
+  const steps = lanes.flatMap((lane) => [...withinLane(seen, lane), ...atBoundary(seen, lane)]);
+  return [...steps, ...atRewind(seen)].sort((a, b) => a.seq - b.seq);
+}
+
+function stepAt(seen: Sightings, call: CallRecord, describe: () => Partial<Step> & Pick<Step, 'type' | 'text'>) {
+  const laneName = seen.index.lanes.get(call.lane)?.name ?? call.lane;
+  const tell = (): Step => ({ call: call.number, laneName, selection: { seq: call.seq }, ...describe() });
+  return { seq: call.seq, tell };
+}
+
+function lastSeenIn(seen: Sightings, call: CallRecord): Step['lastSeen'] {
+  return { call: call.number, selection: { seq: call.seq, row: seen.inRequest(call)?.piece.key } };
+}
+
+function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  return stepsOfLane(seen.index, lane).flatMap((call) => {
+    const { previous, seq } = call;
+    const now = seen.inRequest(call);
+    const before = previous && seen.inRequest(previous);
+    if (now) {
+      if (before || (previous && seen.inAnswer(previous))) return [];
+      const { piece, excerpt } = now;
+      const where = piece.kind === 'system' ? `the system prompt (${piece.label})` : `“${piece.label}”`;
+      const text = `It entered the context in ${piece.kind === 'tool' ? `the schema of ${where}` : where}.`;
+      return stepAt(seen, call, () => ({ type: 'entered', text, excerpt, selection: { seq, row: piece.key } }));
+    }
+    const steps: PendingStep[] = [];
+    if (previous && before) {
+      const explain = () => {
+        const { rowKey, ...words } = explainRemoval(seen.index, previous, call, before.piece);
+        return { ...words, selection: { seq, row: rowKey }, lastSeen: lastSeenIn(seen, previous) };
+      };
+      steps.push(stepAt(seen, call, explain));
+    }
+    const excerpt = seen.inAnswer(call);
+    if (excerpt) steps.push(stepAt(seen, call, () => ({ type: 'written', text: 'The model wrote it.', excerpt })));
+    return steps;
+  });
+}
+
+/** A subagent starts with nothing but its task, and its parent gets nothing but its report. */
+function atBoundary(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  const { index } = seen;
+  const own = stepsOfLane(index, lane);
+  const [first, last] = [own[0], own.at(-1)];
+  if (!lane.parent || !first || !last) return [];
+  const parents = stepsOfLane(index, lane.parent);
+  const asker = lane.tool?.call ?? parents.findLast((call) => call.seq < first.seq);
+  const resumed = parents.find((call) => call.seq > last.seq);
+  const steps: PendingStep[] = [];
+
+  if (asker && seen.inRequest(asker) && !seen.inRequest(first)) {
+    const text = 'A subagent starts with only its task, and this task does not hold it.';
+    steps.push(stepAt(seen, first, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, asker) })));
+  }
+  if (resumed && seen.inRequest(last) && !seen.inRequest(resumed) && !(asker && seen.inRequest(asker))) {
+    const text = `It stayed in the subagent “${lane.name}”: only its report came back, and that does not hold it.`;
+    steps.push(stepAt(seen, resumed, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, last) })));
+  }
+  return steps;
+}
+
+function atRewind(seen: Sightings): PendingStep[] {
+  const { index } = seen;
+  const isLeft = (call: CallRecord) => !index.branches.includes(call);
+  const left = index.calls.findLast((call) => isLeft(call) && (seen.inRequest(call) ?? seen.inAnswer(call)));
+  const main = index.lanes.get(MAIN_LANE);
+  if (!left || !main) return [];
+  const current = stepsOfLane(index, main);
+  const next = current.find((call) => call.seq > left.seq);
+  const reference = next ?? current.at(-1);
+  if (reference && seen.inRequest(reference)) return [];
+
+  const words = {
+    type: 'rewind',
+    text: 'The session was rewound, and it is on a branch that was left behind.',
+    lastSeen: lastSeenIn(seen, left),
+  } as const;
+  if (next) return [stepAt(seen, next, () => words)];
+  return [{ seq: index.events.length, tell: () => ({ ...words, laneName: main.name, selection: { seq: left.seq } }) }];
+}
