@@ -4,6 +4,7 @@ import { filesQueries } from './files/queries.ts';
 import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
+import { lifetimeQueries } from './lifetime/queries.ts';
 import { memoryQueries } from './memory/queries.ts';
 import { planQueries } from './plan/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
@@ -23,4 +24,5 @@ export const sessionQueries = {
   ...skillsQueries,
   ...memoryQueries,
   ...filesQueries,
+  ...lifetimeQueries,
 };
