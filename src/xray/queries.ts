@@ -1,6 +1,7 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { contextQueries } from './context/queries.ts';
 import { filesQueries } from './files/queries.ts';
+import { findingsQueries } from './findings/queries.ts';
 import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
@@ -25,4 +26,5 @@ export const sessionQueries = {
   ...memoryQueries,
   ...filesQueries,
   ...lifetimeQueries,
+  ...findingsQueries,
 };
