@@ -8,6 +8,7 @@ import { ledgerQueries } from './ledger/queries.ts';
 import { lifetimeQueries } from './lifetime/queries.ts';
 import { memoryQueries } from './memory/queries.ts';
 import { planQueries } from './plan/queries.ts';
+import { searchQueries } from './search/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
 import { statusQueries } from './status/queries.ts';
 import { timelineQueries } from './timeline/queries.ts';
@@ -27,4 +28,5 @@ export const sessionQueries = {
   ...filesQueries,
   ...lifetimeQueries,
   ...findingsQueries,
+  ...searchQueries,
 };
