@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+
 /** Only `require('vscode')` is safe everywhere: an `import` of it hangs the host in a module that was itself required. */
 const vscodeByRequire = {
   name: 'vscode-by-require',
@@ -6,6 +8,21 @@ const vscodeByRequire = {
       namespace === 'host' ? { path: 'vscode', external: true } : { path: 'vscode', namespace: 'host' },
     );
     build.onLoad({ filter: /^/, namespace: 'host' }, () => ({ contents: "module.exports = require('vscode')" }));
+  },
+};
+
+/**
+ * The extension host makes `navigator` a getter that gives nothing and logs an error. pdf.js assigns to it as it loads,
+ * which throws. Other extensions share that global, so pdf.js gets one of its own instead.
+ */
+const pdfJsOwnNavigator = {
+  name: 'pdfjs-own-navigator',
+  setup(build) {
+    build.onLoad({ filter: /pdfjs-dist[\\/]legacy[\\/]build[\\/]pdf(\.worker)?\.mjs$/ }, async ({ path }) => {
+      const source = (await readFile(path, 'utf8')).replaceAll('globalThis.navigator', 'ownNavigator');
+      const own = "let ownNavigator = { language: 'en-US', platform: '', userAgent: '' }, navigator = ownNavigator;";
+      return { contents: own + source };
+    });
   },
 };
 
@@ -20,5 +37,5 @@ export const nodeModule = {
   banner: {
     js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
   },
-  plugins: [vscodeByRequire],
+  plugins: [vscodeByRequire, pdfJsOwnNavigator],
 };

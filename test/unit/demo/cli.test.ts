@@ -74,6 +74,16 @@ describe('agent-xray demo', () => {
     assert.deepEqual(await replayed(), filesOf(file));
   });
 
+  it('reads its PDF where Node looks as it does in a desktop editor', async () => {
+    const preload = join(tempDir('host'), 'host.cjs');
+    const disguise = `Object.defineProperty(globalThis, 'navigator', { get() {} });
+      process.versions.electron = '37.0.0';
+      process.type = 'utility';`;
+    writeFileSync(preload, disguise);
+    const { code, stderr } = await runCli(['demo'], { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
+    assert.equal(code, 0, stderr);
+  });
+
   it("replays to the same files twice in a well-used home, and leaves the user's memory alone", async () => {
     const home = tempDir('home');
     const skill = '---\nname: literature-review\ndescription: Reviews in verse.\n---\nRhyme.';
