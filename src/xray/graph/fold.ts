@@ -32,7 +32,7 @@ function kindOf(node: string): BoxKind {
   return /^(model|model_request|call_model|agent)$/.test(node) ? 'model' : 'step';
 }
 
-/** Depth first from the start, so that a loop's way back is the edge that the layout turns round. */
+/** Depth first from the start, so that each hook comes after the one that leads to it. */
 function inRunOrder({ nodes, edges }: Topology): string[] {
   const outgoing = Map.groupBy(edges, ({ from }) => from);
   const known = new Set([...nodes, ...edges.flatMap(({ from, to }) => [from, to])]);

@@ -49,6 +49,8 @@ export interface EdgeView {
   taken: number;
   /** It leads into a node that is running or selected. */
   active: boolean;
+  /** A loop's points are its corners. Other edges pass each of their points going straight down. */
+  loop: boolean;
   points: Point[];
 }
 

@@ -118,7 +118,7 @@ function Drawing({ picture, onToggle }: { picture: Picture; onToggle: (box: BoxV
           </div>
           <Legend />
         </div>
-        {inspected && <Inspector node={inspected} tools={inspected === toolsNode ? picture.tools : undefined} />}
+        {inspected && <Inspector node={inspected} tools={toolsNode ? picture.tools : undefined} />}
       </div>
     </div>
   );

@@ -25,9 +25,8 @@ export function Inspector({ node, tools }: { node: NodeView; tools: Picture['too
         <Section title="Leads to">
           <ul>
             {node.leadsTo.map(({ id, conditional }) => (
-              <li key={id} class="part-row" title={id}>
-                <span class="clip spacer mono">{id}</span>
-                {conditional && <span class="muted">conditional</span>}
+              <li key={id} class="graph-target">
+                <span class="mono">{id.replace('.', '\u200b.')}</span> {conditional && <Badge>conditional</Badge>}
               </li>
             ))}
           </ul>
@@ -39,7 +38,7 @@ export function Inspector({ node, tools }: { node: NodeView; tools: Picture['too
 }
 
 function Tools({ tools }: { tools: Picture['tools'] }) {
-  if (tools.length === 0) return <p class="part-text">The graph does not say which tools this node carries.</p>;
+  if (tools.length === 0) return <p class="part-text">The graph does not say which tools it carries.</p>;
   const used = tools.filter(({ calls }) => calls > 0).length;
   return (
     <Section title="Tools carried" aside={`${used} of ${tools.length} used`}>

@@ -154,7 +154,7 @@ function Remembered({ memory, open }: { memory: MemoryEntry; open: boolean }) {
 
 function Touches({ touches, selectedSeq }: { touches: MemoryTouch[]; selectedSeq: number | undefined }) {
   return (
-    <Section title="What this session did with memory">
+    <Section title="Memory in this session">
       <ol data-kind="memory" onKeyDown={stepAmongButtons}>
         {touches.map(({ kind, path, by, selection, rewound }) => (
           <li key={`${selection.seq} ${selection.row}`}>

@@ -75,7 +75,7 @@ function SkillList({ view }: { view: SkillsView }) {
           <Note>
             {session.savedTokens === null
               ? 'A skill that is not read never crosses the wire, so its size, and what leaving it out saved, cannot be known.'
-              : 'Estimates, in tokens. Saved is the text of each unread skill that the prompt would otherwise carry, in every call.'}
+              : 'Estimates, in tokens. A call saves the whole text of each skill that it lists but does not carry.'}
           </Note>
         )}
         {view.state === 'off' && <Note>Skills are now switched off, so later turns list none.</Note>}
