@@ -66,15 +66,20 @@ export class AgentFileSystem implements vscode.FileSystemProvider {
     });
   }
 
-  writeFile(uri: vscode.Uri, content: Uint8Array, options: { create: boolean; overwrite: boolean }): Promise<void> {
+  async writeFile(
+    uri: vscode.Uri,
+    content: Uint8Array,
+    options: { create: boolean; overwrite: boolean },
+  ): Promise<void> {
     // The editor has just compared its copy with this one. A change since then is the session's to refuse.
     const baseHash = this.stamps.latest(uri.toString())?.hash;
-    return this.change(uri, ({ path, listing, file, edits }) => {
+    await this.change(uri, ({ path, listing, file, edits }) => {
       if (listing.isFolder(path)) throw FileSystemError.FileIsADirectory(uri);
       if (!file && !options.create) throw FileSystemError.FileNotFound(uri);
       if (file && !options.overwrite) throw FileSystemError.FileExists(uri);
       return edits.write(path, content, file, baseHash);
     });
+    await this.stat(uri);
   }
 
   createDirectory(uri: vscode.Uri): Promise<void> {

@@ -150,7 +150,7 @@ export class Listings {
 
 function changesBetween(before: Listing, after: Listing): ListingChange['changes'] {
   const { Created, Changed, Deleted } = vscode.FileChangeType;
-  return [...new Set([...before.paths, ...after.paths])].flatMap((path) => {
+  return [...new Set([...before.paths, ...after.paths])].flatMap((path): ListingChange['changes'] => {
     if (!before.has(path) || !after.has(path)) return [{ path, type: after.has(path) ? Created : Deleted }];
     const [was, is] = [before.files.get(path), after.files.get(path)];
     return was?.hash === is?.hash && was?.layer === is?.layer ? [] : [{ path, type: Changed }];

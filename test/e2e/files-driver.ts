@@ -1,0 +1,88 @@
+import type { Locator } from 'playwright-core';
+import type { Editor } from '../support/editor.ts';
+import { eventually } from '../support/eventually.ts';
+
+/** Works Agent Files and its editors as a user would. */
+export class FilesDriver {
+  readonly #editor: Editor;
+
+  constructor(editor: Editor) {
+    this.#editor = editor;
+  }
+
+  row(text: string | RegExp): Locator {
+    const view = this.#editor.page.locator('.pane', {
+      has: this.#editor.page.locator('.title', { hasText: 'Agent Files' }),
+    });
+    return view.locator('.monaco-list-row', { hasText: text }).first();
+  }
+
+  async fromMenu(row: string, item: string): Promise<void> {
+    await this.row(row).click({ button: 'right' });
+    await this.#editor.page.getByRole('menuitem', { name: item }).hover();
+    await this.#editor.page.keyboard.press('Enter');
+  }
+
+  #lines(name: string): Locator {
+    return this.#editor.page.locator(`.monaco-editor[data-uri^="agent-xray:"][data-uri$="/${name}"] .view-lines`);
+  }
+
+  shows(name: string, text: string): Promise<void> {
+    return this.#lines(name).getByText(text).first().waitFor();
+  }
+
+  /** Replaces the whole text of an open file. */
+  async type(name: string, text: string): Promise<void> {
+    await this.#lines(name).click();
+    await this.#editor.page.keyboard.press('ControlOrMeta+A');
+    await this.#editor.page.keyboard.insertText(text);
+    await this.shows(name, text);
+    await this.#editor.page.locator('.tab.dirty').waitFor();
+  }
+
+  async save(): Promise<void> {
+    await this.#editor.page.keyboard.press('ControlOrMeta+S');
+    await this.saved();
+  }
+
+  saved(): Promise<void> {
+    return this.#editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
+  }
+
+  async hasProblem(text: RegExp): Promise<void> {
+    await this.#editor.runCommand('Focus on Problems View');
+    await this.#editor.page.locator('.markers-panel').getByText(text).waitFor();
+  }
+
+  /** Answers the editor's own file dialog, which overwrites what is typed while it is still listing a folder. */
+  async choosePath(path: string): Promise<void> {
+    const { quickInput } = this.#editor;
+    const input = quickInput.locator('.quick-input-box input');
+    await quickInput.locator('.monaco-list-row', { hasText: /^\.\.$/ }).waitFor();
+    await eventually(async () => {
+      if (!(await quickInput.isVisible())) return;
+      await input.fill(path, { timeout: 2000 });
+      await input.press('Enter', { timeout: 2000 });
+      await quickInput.waitFor({ state: 'hidden', timeout: 2000 });
+    });
+  }
+
+  async dragFromExplorer(name: string, onto: string): Promise<void> {
+    const source = this.#editor.page.locator('.explorer-folders-view .monaco-list-row', { hasText: name });
+    await source.dragTo(this.row(onto), { steps: 4 });
+    await this.row(name).waitFor();
+  }
+
+  async dropFromDesktop(name: string, bytes: Uint8Array, onto: string): Promise<void> {
+    const dataTransfer = await this.#editor.page.evaluateHandle(
+      (file) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(file.bytes)], file.name));
+        return transfer;
+      },
+      { name, bytes: [...bytes] },
+    );
+    for (const type of ['dragenter', 'dragover', 'drop']) await this.row(onto).dispatchEvent(type, { dataTransfer });
+    await this.row(name).waitFor();
+  }
+}
