@@ -48,7 +48,7 @@ function clockHar() {
       response: chatAnswer({ model, input: 2024, message: asked }),
     },
     { request: second, status: 429, response: { error: { message: 'Slow down.' } } },
-    { request: second, response: chatAnswer({ model, input: 2050, message: { content: HOSTILE } }) },
+    { request: second, response: chatAnswer({ model, input: 2048, message: { content: HOSTILE } }) },
     {
       request: chatRequest([user('Another matter')], 'nobody-1'),
       response: chatAnswer({ model: 'nobody-1', input: 9 }),
@@ -108,9 +108,9 @@ describe('a recording in the X-ray panel', () => {
     const costs = (await readTable(panel, 'Ledger')).filter((row) => row['Turn and call'].startsWith('call'));
     assert.deepEqual(
       costs.map((row) => row.Cost),
-      ['$0.0051', 'free', '$0.0051', 'unknown'],
+      ['$0.00506', 'free', '$0.00512', 'unknown'],
     );
-    assert.equal(await panel.locator('.stats dd').first().innerText(), '≥ $0.0102');
+    assert.equal(await panel.locator('.stats dd').first().innerText(), '≥ $0.01018');
     await editor.screenshot('recording-ledger');
   });
 

@@ -4,8 +4,8 @@ import { Icon } from './icon.tsx';
 import { ACROSS, stepTo } from './keys.ts';
 import { useSize } from './use-size.ts';
 
-const CHARACTER_PX = 6.8;
-const PADDING_PX = 18;
+const CHARACTER_PX = 6.5;
+const PADDING_PX = 16;
 const ICON_PX = 19;
 
 interface TabsProps<Id> {

@@ -200,7 +200,7 @@ function Legend({ bars, hidden }: { bars: ChartBar[]; hidden: boolean }) {
           <span class="swatch" data-cached="true" /> Cached
         </li>
       )}
-      {bars.some((bar) => bar.estimated) && (
+      {bars.some((bar) => bar.estimated && bar.state !== 'running') && (
         <li data-kind="overhead">
           <span class="swatch swatch-estimate" /> Estimate
         </li>

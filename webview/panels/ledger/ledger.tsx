@@ -63,7 +63,7 @@ function Ledger({ sessionId, live }: PanelProps) {
           );
         }
         // One number of places for the whole column, enough for a typical call.
-        const decimals = Math.max(4, Math.min(6, 1 - Math.floor(Math.log10((sums.usd || 1) / sums.calls))));
+        const decimals = Math.max(4, Math.min(6, 2 - Math.floor(Math.log10((sums.usd || 1) / sums.calls))));
         const renderRow = (index: number) => {
           const row = rowAt(index);
           return row && ledgerLook(row, decimals);
@@ -163,7 +163,13 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
           <span class="kind-text ledger-label">{row.label}</span>
           {row.state === 'running' && <Icon name="loading" label="Running" spin />}
           {row.mark && <Badge tone={row.mark.tone}>{row.mark.text}</Badge>}
-          <span class="clip muted">{row.laneLabel ?? row.model}</span>
+          {row.laneLabel ? (
+            <span class="clip kind-text" data-kind="subagent">
+              {row.laneLabel}
+            </span>
+          ) : (
+            <span class="clip muted">{row.model}</span>
+          )}
         </Cell>
       )}
       {COLUMNS.map(({ id }) => (
@@ -175,6 +181,6 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
   );
   return {
     cells,
-    attributes: row.type === 'group' ? { 'data-group': '' } : { 'data-kind': row.laneLabel ? 'subagent' : 'model' },
+    attributes: row.type === 'group' ? { 'data-group': '' } : { 'data-kind': 'model' },
   };
 }
