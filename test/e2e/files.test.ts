@@ -68,7 +68,7 @@ describe('the agent’s files', () => {
 
   before(async () => {
     model = await startScriptedModel(script);
-    remote = await serveOnLoopback((request, response) => {
+    remote = await serveOnLoopback(async (request, response) => {
       remoteRequests.push(request.url);
       response.end();
     });
@@ -87,6 +87,7 @@ describe('the agent’s files', () => {
     client = daemon.client('test');
     files = new FilesDriver(editor);
     await editor.runCommand('Agent X-ray: New Session');
+    await editor.webview('chat');
     await editor.runCommand('View: Show Explorer');
     await editor.page.getByText('No files yet. What the agent writes').waitFor();
     sessionId = (await client.query('sessions.list', {}))[0].id;
