@@ -1,9 +1,28 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../log/user-error.ts';
+import { showChat } from './chat-view.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
 import { withProgress } from './quick-input.ts';
+
+const PLAYBACKS = [
+  {
+    label: 'At the Recorded Pace',
+    description: 'you decide each approval',
+    playback: { pace: 'recorded', decisions: 'ask' },
+  },
+  {
+    label: 'At the Recorded Pace, Unattended',
+    description: 'approvals are decided as they were',
+    playback: { pace: 'recorded', decisions: 'recorded' },
+  },
+  {
+    label: 'At Once',
+    description: 'approvals are decided as they were',
+    playback: { pace: 'instant', decisions: 'recorded' },
+  },
+] as const;
 
 export function registerRecordings(ext: Extension): void {
   ext.command('agentXray.openRecording', async (file?: unknown) => {
@@ -15,6 +34,20 @@ export function registerRecordings(ext: Extension): void {
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
     const notices = await ext.client.query('transcript.notices', { sessionId });
     if (notices.length > 0) void vscode.window.showInformationMessage(plainText(notices.join(' ')));
+    return sessionId;
+  });
+
+  ext.command('agentXray.replayRecording', async (file?: unknown) => {
+    const path = await recordingPath(file, 'Replay Recording');
+    if (path === undefined) return undefined;
+    const placeHolder = 'The harness runs again, answered from the recording. Nothing is sent or spent.';
+    const picked = await vscode.window.showQuickPick(PLAYBACKS, { title: 'Replay Recording', placeHolder });
+    if (!picked) return undefined;
+    const { sessionId } = await withProgress(`Reading ${basename(path)}`, () =>
+      ext.client.act('session.replay', { path, ...picked.playback }),
+    );
+    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
+    await showChat({ preserveFocus: true });
     return sessionId;
   });
 }

@@ -308,4 +308,20 @@ describe('the agent’s files', () => {
     await editor.resize({ width: 800, height: 800 });
     await editor.screenshot('files-list-light-narrow');
   });
+
+  it('replays the recording to the same files, the user’s edits included, without asking the model', async () => {
+    const hashes = async (id) =>
+      (await client.query('files.list', { sessionId: id })).files.map(({ path, hash }) => [path, hash]);
+    const asked = model.requests.length;
+    await editor.runCommand('Replay Recording…');
+    await files.choosePath(join(editor.workspace, 'owls.xray'));
+    await editor.pick('At Once');
+    await eventually(async () => {
+      const replay = (await client.query('sessions.list', {})).find(({ source }) => source === 'replay');
+      assert.deepEqual(await hashes(replay.id), await hashes(sessionId));
+    });
+    assert.equal(model.requests.length, asked);
+    await editor.runCommand('View: Show Explorer');
+    await editor.page.getByText('Read-only. This session is a replay').waitFor();
+  });
 });
