@@ -78,7 +78,8 @@ describe('agent-xray demo', () => {
     const preload = join(tempDir('host'), 'host.cjs');
     const disguise = `Object.defineProperty(globalThis, 'navigator', { get() {} });
       process.versions.electron = '37.0.0';
-      process.type = 'utility';`;
+      process.type = 'utility';
+      process.defaultApp = true;`;
     writeFileSync(preload, disguise);
     const { code, stderr } = await runCli(['demo'], { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
     assert.equal(code, 0, stderr);
