@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { TitledLog } from '../log/recording.ts';
-import { messageOf } from '../log/user-error.ts';
+import { messageOf, UserError } from '../log/user-error.ts';
 import type { Batch, Receipt, StoreJob } from './capture-store-thread.ts';
 
 const COPY_EVERY_MS = 100;
@@ -17,12 +17,16 @@ export class StoreMirror {
   readonly #log: TitledLog;
   readonly #job: StoreJob;
   readonly #timer: NodeJS.Timeout;
+  readonly #drains: boolean;
   #worker: Promise<Worker> | undefined;
   #copying: Promise<void> | undefined;
   #stored = { events: 0, blobs: 0 };
+  #isOpen = false;
   #failure: { message: string; at: number } | undefined;
 
-  constructor(log: TitledLog, home: string) {
+  /** With `drains`, what is stored is taken out of the log, so that a capture of days does not fill the memory. */
+  constructor(log: TitledLog, home: string, { drains = false } = {}) {
+    this.#drains = drains;
     this.#log = log;
     this.#job = { home, sessionId: randomUUID(), title: log.title };
     this.#timer = setInterval(() => {
@@ -32,18 +36,30 @@ export class StoreMirror {
     }, COPY_EVERY_MS);
   }
 
+  /** Stores the session now, and not with its first request. Call it first, if at all. Gives the session's id. */
+  async open(): Promise<string> {
+    this.#copying = this.#store(false);
+    await this.#copying;
+    this.#copying = undefined;
+    if (this.#failure) throw new UserError('unavailable', `The capture cannot be stored. ${this.#failure.message}`);
+    return this.#job.sessionId;
+  }
+
   /** Never rejects. `sessionId` is absent where nothing was stored, as when no request arrived. */
   async finish(): Promise<{ sessionId?: string; failure?: string }> {
     clearInterval(this.#timer);
     await this.#copying;
     await this.#copy(true);
     await this.#worker?.then((worker) => worker.terminate()).catch(() => {});
-    return { sessionId: this.#stored.events > 0 ? this.#job.sessionId : undefined, failure: this.#failure?.message };
+    return { sessionId: this.#isOpen ? this.#job.sessionId : undefined, failure: this.#failure?.message };
   }
 
   async #copy(isLast: boolean): Promise<void> {
+    if (this.#isOpen || this.#log.events.length > 1) await this.#store(isLast);
+  }
+
+  async #store(isLast: boolean): Promise<void> {
     const { events, blobs } = this.#log;
-    if (events.length <= 1) return;
     const reached = { events: events.length, blobs: blobs.size };
     const batch: Batch = {
       events: events.slice(this.#stored.events),
@@ -55,7 +71,14 @@ export class StoreMirror {
       return { failure: messageOf(error) };
     });
     this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
-    if (failure === undefined) this.#stored = reached;
+    if (failure !== undefined) return;
+    this.#isOpen = true;
+    if (this.#drains) {
+      events.splice(0, reached.events);
+      for (const hash of [...blobs.keys()].slice(0, reached.blobs)) blobs.delete(hash);
+    } else {
+      this.#stored = reached;
+    }
   }
 
   async #send(batch: Batch): Promise<Receipt> {

@@ -1,0 +1,56 @@
+import './costs.css';
+import type { LifetimeTotals } from '../../../src/xray/lifetime/queries.ts';
+import { useQuery } from '../../bridge/index.ts';
+import { Empty, formatCost, formatCount, formatShare, formatUsd, Loaded, Note, plural, Stats } from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { CostTable } from './cost-table.tsx';
+import { Treemap } from './treemap.tsx';
+
+export const costsTab: PanelTab = { id: 'costs', title: 'Costs', icon: 'pie-chart', order: 72, component: Costs };
+
+function Costs({ sessionId }: PanelProps) {
+  const query = useQuery('lifetime.totals', { sessionId });
+  return (
+    <Loaded query={query}>
+      {(totals) =>
+        totals.rows === 0 ? (
+          <Empty icon="pie-chart" title="No row has been paid for">
+            A prompt, a schema or a result is paid for in every call that carries it. Once a call has ended, this shows
+            what each has cost so far.
+          </Empty>
+        ) : (
+          <div class="costs">
+            <Summary totals={totals} />
+            <Treemap sessionId={sessionId} />
+            <CostTable sessionId={sessionId} />
+          </div>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Summary({ totals: { input, again, outputUsd, estimatedCalls } }: { totals: LifetimeTotals }) {
+  const money = [
+    { name: 'Input', value: formatCost(input), title: 'What all the rows below have cost' },
+    { name: 'Of it, sent again', value: formatUsd(again.usd ?? 0), title: 'Rows that an earlier call had carried' },
+    { name: 'Output', value: formatUsd(outputUsd), title: 'The rest of the bill for these calls' },
+  ];
+  const tokens = [
+    { name: 'Tokens in', value: formatCount(input.tokens) },
+    {
+      name: 'Repeated',
+      value: formatShare(again.tokens / input.tokens),
+      title: 'Tokens that an earlier call had carried',
+    },
+  ];
+  return (
+    <div class="costs-summary">
+      <Stats stats={input.usd === null ? tokens : [...money, ...tokens]} />
+      {input.partial && (
+        <Note>{input.usd === null ? 'No' : 'Not every'} call has a known cost, so areas show tokens.</Note>
+      )}
+      {estimatedCalls > 0 && <Note>The tokens of {plural(estimatedCalls, 'call')} with no usage are estimates.</Note>}
+    </div>
+  );
+}

@@ -1,0 +1,114 @@
+import './findings.css';
+import { useState } from 'preact/hooks';
+import type { Finding, Waste } from '../../../src/xray/findings/finding.ts';
+import { useQuery } from '../../bridge/index.ts';
+import {
+  Empty,
+  formatCost,
+  formatShare,
+  formatTokens,
+  formatUsd,
+  Icon,
+  LinkButton,
+  Loaded,
+  plural,
+} from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { showInContext } from './show-in-context.ts';
+
+export const findingsTab: PanelTab = {
+  id: 'findings',
+  title: 'Findings',
+  icon: 'lightbulb',
+  order: 74,
+  component: Findings,
+};
+
+const FIRST_EVIDENCE = 3;
+
+/** An icon, and the colour that the thing has in the other panels. */
+const LOOKS: Record<Finding['kind'], [icon: string, kind: string]> = {
+  'unused-schemas': ['json', 'schema'],
+  'resent-results': ['history', 'tool'],
+  'duplicate-content': ['copy', 'user'],
+  'repeated-requests': ['sync', 'model'],
+  'repeated-tool-calls': ['sync', 'tool'],
+  'broken-cache': ['debug-disconnect', 'system'],
+  'cut-output': ['warning', 'error'],
+  'full-window': ['dashboard', 'error'],
+};
+
+function Findings({ sessionId }: PanelProps) {
+  const query = useQuery('findings.list', { sessionId });
+  return (
+    <Loaded query={query}>
+      {({ calls, usd, findings }) => {
+        if (findings.length === 0) {
+          return (
+            <Empty
+              icon={calls > 0 ? 'pass' : 'lightbulb'}
+              title={calls > 0 ? `Nothing to report in ${plural(calls, 'call')}` : 'No call has ended yet'}
+            >
+              This looks for unused schemas, large results sent again and again, the same content twice, repeated calls,
+              broken caches, output cut at the limit and a window nearly full.
+            </Empty>
+          );
+        }
+        return (
+          <div class="findings">
+            <p class="findings-summary muted">
+              {plural(findings.length, 'finding')} in {plural(calls, 'call')}
+              {usd !== null && ` that cost ${formatUsd(usd)}`}. Amounts are estimates at the rates paid, and may
+              overlap.
+            </p>
+            {findings.map((finding) => (
+              <FindingCard key={finding.id} finding={finding} billUsd={usd} />
+            ))}
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number | null }) {
+  const { title, detail, advice, evidence, evidenceCount, usd } = finding;
+  const [showsAll, setShowsAll] = useState(false);
+  const [icon, kind] = LOOKS[finding.kind];
+  const listed = showsAll ? evidence : evidence.slice(0, FIRST_EVIDENCE);
+  const rest = evidenceCount - listed.length;
+  return (
+    <article class="finding" data-kind={kind} aria-label={title}>
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      <b class="number">{amountOf(finding)}</b>
+      <p class="muted">{detail}</p>
+      <span class="number muted">{usd && billUsd ? `${formatShare(usd / billUsd)} of the bill` : ''}</span>
+      <ul class="finding-evidence">
+        {listed.map((each) => (
+          <li key={`${each.call} ${each.selection.row} ${each.label}`}>
+            <LinkButton title="Show it in Context" onClick={() => showInContext(each.selection)}>
+              call {each.call}
+            </LinkButton>
+            <span>{each.label}</span>
+            <span class="number muted">{amountOf(each)}</span>
+          </li>
+        ))}
+        {evidenceCount > FIRST_EVIDENCE && (
+          <li class="finding-more muted">
+            <LinkButton onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Show fewer' : `${rest} more`}</LinkButton>
+            {showsAll && rest > 0 && `${rest} smaller ones are not listed.`}
+          </li>
+        )}
+      </ul>
+      <p class="finding-advice">
+        <b>What to do.</b> {advice}
+      </p>
+    </article>
+  );
+}
+
+function amountOf(waste: Waste): string {
+  if (waste.tokens === 0) return '';
+  return waste.usd === null ? `${formatTokens(waste.tokens)} tokens` : formatCost(waste);
+}

@@ -1,0 +1,21 @@
+import './no-calls-yet.css';
+import { Empty } from '../../ui/index.ts';
+
+/** What to check while a capture has seen no model call. */
+export function NoCallsYet() {
+  return (
+    <div class="no-calls">
+      <Empty icon="pulse" title="No model call has arrived">
+        Run your agent in the X-ray Terminal, and each of its calls appears here. If one does not, check that:
+      </Empty>
+      <ul class="muted">
+        <li>
+          the program takes its base URL from <code>OPENAI_BASE_URL</code>, <code>ANTHROPIC_BASE_URL</code> or{' '}
+          <code>GOOGLE_GEMINI_BASE_URL</code>;
+        </li>
+        <li>its code, a config file, a .env or your shell’s start-up file does not set another;</li>
+        <li>it is not in a container, under sudo or in a server that was already running.</li>
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,106 @@
+import './search.css';
+import { useEffect, useState } from 'preact/hooks';
+import type { PhraseView } from '../../../src/xray/search/views.ts';
+import { runCommand, useQuery, useViewState } from '../../bridge/index.ts';
+import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, TextField } from '../../ui/index.ts';
+import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { Quote, Story } from './story.tsx';
+import { Strips } from './strips.tsx';
+
+export const searchTab: PanelTab = { id: 'search', title: 'Search', icon: 'search', order: 76, component: Search };
+
+const TYPING_PAUSE_MS = 200;
+const LONGEST_PHRASE_CHARS = 500;
+
+function Search({ sessionId }: PanelProps) {
+  const [typed, setTyped] = useViewState('search.phrase', '');
+  const wanted = typed.trim().slice(0, LONGEST_PHRASE_CHARS).toWellFormed();
+  const [phrase, setPhrase] = useState(wanted);
+  useEffect(() => {
+    const timer = setTimeout(() => setPhrase(wanted), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [wanted]);
+  const query = useQuery('search.phrase', phrase === '' ? null : { sessionId, phrase });
+  return (
+    <>
+      <div class="toolbar search-toolbar">
+        <TextField
+          icon="search"
+          label="Phrase to trace"
+          placeholder="A phrase that the agent should know"
+          value={typed}
+          onInput={setTyped}
+        />
+        {query.busy && <Icon name="loading" label="Searching" spin />}
+      </div>
+      {phrase === '' ? (
+        <Empty icon="search" title="Where did it go?">
+          Type a phrase to see which calls carried it, at which call it left the context, what removed it, and whether a
+          file still holds it.
+        </Empty>
+      ) : (
+        <Loaded query={query}>{(view) => <Answer sessionId={sessionId} view={view} />}</Loaded>
+      )}
+    </>
+  );
+}
+
+function Answer({ sessionId, view }: { sessionId: string; view: PhraseView }) {
+  const { calls, carried, inContext, strips, steps, files, hasUnseen } = view;
+  const unseen = 'Some calls use history that the provider holds, which cannot be searched.';
+  if (strips.length === 0 && !files?.length) {
+    return (
+      <Empty icon="search-stop" title="No call carried it">
+        It is in no request or answer of the {plural(calls, 'call')}
+        {files && ', and in no file'}. {hasUnseen && unseen}
+      </Empty>
+    );
+  }
+  const gone = hasUnseen
+    ? 'Not in what was sent last'
+    : carried > 0
+      ? 'No longer in the context'
+      : 'Never in the context';
+  return (
+    <div class="search">
+      <p class="search-verdict" role="status">
+        <Badge tone={inContext ? 'good' : 'warning'} icon={inContext ? 'check' : 'eye-closed'}>
+          {inContext ? 'Still in the context' : gone}
+        </Badge>
+        <span>
+          Carried by {formatCount(carried)} of {plural(calls, 'call')}
+        </span>
+      </p>
+      {hasUnseen && <Note>{unseen}</Note>}
+      {strips.length > 0 && <Strips view={view} />}
+      {steps.length > 0 && <Story view={view} />}
+      <Files sessionId={sessionId} files={files} />
+    </div>
+  );
+}
+
+function Files({ sessionId, files }: { sessionId: string; files: PhraseView['files'] }) {
+  return (
+    <section aria-label="Files">
+      <h2 class="caption">Files</h2>
+      {files === null && <p class="muted">This session was seen only on the wire, so its files are not known.</p>}
+      {files?.length === 0 && <p class="muted">No file holds it now.</p>}
+      {files?.map(({ path, excerpt }) => (
+        <div key={path} class="search-step" data-kind="file">
+          <Icon name="file" />
+          <div>
+            <LinkButton
+              title="Open the file"
+              onClick={() => void runCommand('agentXray.files.open', { sessionId, path })}
+            >
+              {path}
+            </LinkButton>{' '}
+            holds it.
+            {path.startsWith('/large_tool_results/') && ' A result too large for the context was evicted to this file.'}
+            <Quote excerpt={excerpt} />
+          </div>
+        </div>
+      ))}
+    </section>
+  );
+}
