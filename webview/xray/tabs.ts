@@ -1,5 +1,6 @@
 /** Every tab beside Events. A new panel exports a `PanelTab` from its folder and adds it here. */
 import { contextTab } from '../panels/context/context.tsx';
+import { costsTab } from '../panels/costs/costs.tsx';
 import { filesTab } from '../panels/files/files.tsx';
 import { graphTab } from '../panels/graph/graph.tsx';
 import { jobsTab } from '../panels/jobs/jobs.tsx';
@@ -8,4 +9,4 @@ import { memoryTab } from '../panels/memory/memory.tsx';
 import { planTab } from '../panels/plan/plan.tsx';
 import { skillsTab } from '../panels/skills/skills.tsx';
 
-export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab, skillsTab, memoryTab, filesTab];
+export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab, skillsTab, memoryTab, filesTab, costsTab];
