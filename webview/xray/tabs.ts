@@ -2,6 +2,7 @@
 import { contextTab } from '../panels/context/context.tsx';
 import { costsTab } from '../panels/costs/costs.tsx';
 import { filesTab } from '../panels/files/files.tsx';
+import { findingsTab } from '../panels/findings/findings.tsx';
 import { graphTab } from '../panels/graph/graph.tsx';
 import { jobsTab } from '../panels/jobs/jobs.tsx';
 import { ledgerTab } from '../panels/ledger/ledger.tsx';
@@ -9,4 +10,15 @@ import { memoryTab } from '../panels/memory/memory.tsx';
 import { planTab } from '../panels/plan/plan.tsx';
 import { skillsTab } from '../panels/skills/skills.tsx';
 
-export const tabs = [contextTab, ledgerTab, jobsTab, planTab, graphTab, skillsTab, memoryTab, filesTab, costsTab];
+export const tabs = [
+  contextTab,
+  ledgerTab,
+  jobsTab,
+  planTab,
+  graphTab,
+  skillsTab,
+  memoryTab,
+  filesTab,
+  costsTab,
+  findingsTab,
+];
