@@ -8,6 +8,7 @@ import { jobsTab } from '../panels/jobs/jobs.tsx';
 import { ledgerTab } from '../panels/ledger/ledger.tsx';
 import { memoryTab } from '../panels/memory/memory.tsx';
 import { planTab } from '../panels/plan/plan.tsx';
+import { searchTab } from '../panels/search/search.tsx';
 import { skillsTab } from '../panels/skills/skills.tsx';
 
 export const tabs = [
@@ -21,4 +22,5 @@ export const tabs = [
   filesTab,
   costsTab,
   findingsTab,
+  searchTab,
 ];
