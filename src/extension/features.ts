@@ -11,6 +11,7 @@ import { registerPlugins } from './plugins.ts';
 import { registerRecordings } from './recordings.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
+import { registerTerminal } from './terminal.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
 export const features = [
@@ -27,4 +28,5 @@ export const features = [
   registerGateNotifications,
   registerArgumentsEditor,
   registerAgentFiles,
+  registerTerminal,
 ];
