@@ -5,6 +5,7 @@ import { registerConfiguration } from './config/commands.ts';
 import { registerSettings } from './config/settings.ts';
 import { registerConnections } from './connections/commands.ts';
 import { registerDocuments } from './documents.ts';
+import { registerExports } from './exports.ts';
 import { registerArgumentsEditor } from './gates/arguments-editor.ts';
 import { registerGateNotifications } from './gates/notifications.ts';
 import { registerPlugins } from './plugins.ts';
@@ -29,4 +30,5 @@ export const features = [
   registerArgumentsEditor,
   registerAgentFiles,
   registerTerminal,
+  registerExports,
 ];
