@@ -114,6 +114,16 @@ describe('a recording in the X-ray panel', () => {
     await editor.screenshot('recording-ledger');
   });
 
+  it('shows the other tabs by their icons where the titles do not fit', async () => {
+    await editor.resize({ width: 380, height: 800 });
+    await eventually(async () => {
+      assert.deepEqual((await panel.locator('.tabs > button').allInnerTexts()).filter(Boolean), ['Ledger']);
+    });
+    await editor.screenshot('recording-narrow');
+    await showTab(panel, 'Events');
+    await editor.resize({ width: 1440, height: 900 });
+  });
+
   it('says why a panel is empty for a file with no model call', async () => {
     panel = await openRecording(editor, 'other.har');
     await event('tides.example/v1/levels').waitFor();

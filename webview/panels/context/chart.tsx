@@ -196,12 +196,12 @@ function Legend({ bars, hidden }: { bars: ChartBar[]; hidden: boolean }) {
           ),
       )}
       {bars.some((bar) => bar.cached > 0) && (
-        <li data-kind="overhead">
+        <li data-kind="session">
           <span class="swatch" data-cached="true" /> Cached
         </li>
       )}
       {bars.some((bar) => bar.estimated && bar.state !== 'running') && (
-        <li data-kind="overhead">
+        <li data-kind="session">
           <span class="swatch swatch-estimate" /> Estimate
         </li>
       )}

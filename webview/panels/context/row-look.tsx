@@ -77,7 +77,9 @@ export function lookOf(line: Line, { call, largest, folded, tallies }: Surroundi
             <Badge tone="good">new</Badge>
           )}
           {row.held && <Badge title="It is not in the request: the provider held it from an earlier call.">held</Badge>}
-          {row.key === call.cacheBreak?.rowKey && <Badge tone="warning">cache ends</Badge>}
+          {row.key === call.cacheBreak?.rowKey && call.cacheBreak.lostTokens > 0 && (
+            <Badge tone="warning">cache ends</Badge>
+          )}
           <span class="clip muted">{row.preview}</span>
         </Cell>
         {figures(row)}
