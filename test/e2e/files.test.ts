@@ -88,8 +88,7 @@ describe('the agent’s files', () => {
     files = new FilesDriver(editor);
     await editor.runCommand('Agent X-ray: New Session');
     await editor.webview('chat');
-    await editor.runCommand('View: Show Explorer');
-    await editor.page.getByText('No files yet. What the agent writes').waitFor();
+    await editor.runCommand('Show Agent Files');
     sessionId = (await client.query('sessions.list', {}))[0].id;
   });
   after(async () => {
@@ -98,6 +97,7 @@ describe('the agent’s files', () => {
   });
 
   it('opens what the agent wrote, follows its changes, and gives the model the user’s edit', async () => {
+    await editor.page.getByText('No files yet. What the agent writes').waitFor();
     await writes('/notes/owls.md', 'There are 12 owls.');
     await files.row(/owls\.md.*the agent, turn 1/).click();
     await files.shows('owls.md', 'There are 12 owls.');
@@ -321,7 +321,7 @@ describe('the agent’s files', () => {
       assert.deepEqual(await hashes(replay.id), await hashes(sessionId));
     });
     assert.equal(model.requests.length, asked);
-    await editor.runCommand('View: Show Explorer');
+    await editor.runCommand('Show Agent Files');
     await editor.page.getByText('Read-only. This session is a replay').waitFor();
   });
 });

@@ -8,7 +8,7 @@ import { plainText } from '../plain-text.ts';
 import { type Address, uriOf } from './address.ts';
 import type { ListedFile, Listings } from './listings.ts';
 import type { Targets } from './targets.ts';
-import { bylineOf } from './tree.ts';
+import { bylineOf, VIEW_ID } from './tree.ts';
 
 /** The left side of a diff for a file that was not there yet. */
 const NOTHING_SCHEME = 'agent-xray-nothing';
@@ -40,6 +40,9 @@ export function registerViewCommands(ext: Extension, listings: Listings, targets
   ext.keep(
     vscode.workspace.registerTextDocumentContentProvider(NOTHING_SCHEME, { provideTextDocumentContent: () => '' }),
   );
+
+  // The editor starts every view that an extension adds to the Explorer closed, where it is easy to miss.
+  ext.command('agentXray.showFiles', () => vscode.commands.executeCommand(`${VIEW_ID}.focus`));
 
   ext.command('agentXray.files.open', async (given?: unknown) => {
     const file = await targets.file(given, 'Open');
