@@ -86,6 +86,18 @@ describe('the demo', () => {
     });
     assert.doesNotMatch(await panel.locator('.ledger-summary').innerText(), /partial/);
     await editor.screenshot('demo-ledger');
+  });
+
+  it('leaves a review with its maths and all three pictures, and no unchecked reference', async () => {
+    await showTab(panel, 'Files');
+    await rowsOf(panel, 'Files').filter({ hasText: '/review.md' }).click();
+    await panel.getByRole('button', { name: /^Read/ }).click();
+    const reader = panel.getByRole('region', { name: 'Reader' });
+    await reader.locator('math mfrac').waitFor();
+    const widths = () => reader.locator('img').evaluateAll((all) => all.map((image) => image.naturalWidth));
+    await eventually(async () => assert.deepEqual(await widths(), [1200, 880, 880]));
+    assert.equal(await reader.locator('.file-flags').count(), 0);
+    await editor.screenshot('demo-review');
     await editor.resize({ width: 1440, height: 900 });
   });
 
