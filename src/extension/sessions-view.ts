@@ -110,6 +110,7 @@ function registerTree(ext: Extension): void {
 
 function stateOf(status: SessionStatus | undefined): string | undefined {
   if (status && status.state !== 'idle') return status.state;
+  if (status?.turn?.failure?.code === 'departed') return 'left its recording';
   return status?.turn?.outcome && OUTCOME_STATES[status.turn.outcome];
 }
 

@@ -93,4 +93,18 @@ describe('the list of sessions', () => {
     await row('About bats').click();
     await chat.sees('You said: About bats');
   });
+
+  it('plays the demo from the empty state, labelled as scripted, and stops it', async () => {
+    const sent = model.requests.length;
+    await chat.newSession();
+    await chat.press('Play the demo');
+    await row(/scripted · replay/).waitFor();
+    await chat.body.locator('.session-bar .badge', { hasText: 'scripted' }).waitFor();
+    await chat.body.getByRole('button', { name: 'Approve', exact: true }).waitFor();
+    await chat.body.locator('.turn-cost', { hasText: 'scripted' }).waitFor();
+    await editor.screenshot('chat-demo');
+    await chat.press('Stop');
+    await row(/stopped · scripted/).waitFor();
+    assert.equal(model.requests.length, sent);
+  });
 });

@@ -45,7 +45,7 @@ function answerOf(index: SessionIndex, call: CallRecord): Omit<AnswerEntry, 'key
 }
 
 function problemOf(index: SessionIndex, { exchange, response }: CallRecord): string | undefined {
-  const { end, status } = exchange;
+  const { end, status, request } = exchange;
   if (!end) return undefined;
   if (chargeOf(index, exchange).state === 'done') {
     if (response.finish === 'length') return 'The answer reached the limit on output tokens.';
@@ -54,7 +54,7 @@ function problemOf(index: SessionIndex, { exchange, response }: CallRecord): str
   if (status !== undefined && status >= 300)
     return oneLine(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);
   if (end.outcome === 'aborted') return 'Stopped before the answer ended.';
-  if (status === undefined) return 'The server was not reached.';
+  if (status === undefined) return request.replayed ? 'The recording has no answer.' : 'The server was not reached.';
   return response.error ? oneLine(response.error) : 'The stream broke off.';
 }
 
