@@ -1,4 +1,4 @@
-import type { CallRequest } from '../../dialects/call.ts';
+import type { CallRequest, ContentPart } from '../../dialects/call.ts';
 import { textOf } from './outline.ts';
 import type { CallRecord } from './records.ts';
 
@@ -9,11 +9,13 @@ export function collectResults(call: CallRecord, { messages }: CallRequest): voi
   const waiting = asked?.tools.filter((tool) => !tool.carried) ?? [];
   if (waiting.length === 0) return;
 
-  // Some clients put each call just before its own result, so the results begin after the first of the last calls.
+  // A client may put each call just before its own result, and may add calls of its own after them.
+  const names = asked?.tools.map(({ name }) => name) ?? [];
+  const isAsked = (part: ContentPart) => part.type === 'tool-call' && names.includes(part.call.name);
   let start = messages.length;
-  for (let calls = 0; start > 0 && calls < (asked?.tools.length ?? 0); ) {
+  for (let found = 0; start > 0 && found < names.length; ) {
     start -= 1;
-    calls += messages[start]?.parts.filter(({ type }) => type === 'tool-call').length ?? 0;
+    found += messages[start]?.parts.filter(isAsked).length ?? 0;
   }
   for (const part of messages.slice(start).flatMap((message) => message.parts)) {
     if (part.type !== 'tool-result') continue;

@@ -195,6 +195,15 @@ describe('conversations from the wire alone', () => {
     );
   });
 
+  it('finds a result that the client followed with a call of its own', () => {
+    const own = [asks(['b', 'load']), result('b', 'loaded')];
+    const index = new Wire()
+      .chat([A], asks(['a', 'ls']))
+      .chat([A, asks(['a', 'ls']), result('a', 'x'), ...own])
+      .index();
+    assert.equal(index.resultOf(index.tools[0]), 'x');
+  });
+
   it('goes by the session and agent headers', () => {
     const from = (session, agent, parent) => ({
       tools: [schema('read')],
