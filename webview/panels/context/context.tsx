@@ -16,6 +16,7 @@ import {
 } from '../../ui/index.ts';
 import { EditorButton } from '../../xray/editor-button.tsx';
 import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { NoCallsYet } from '../findings/no-calls-yet.tsx';
 import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
 import { Chart } from './chart.tsx';
@@ -43,6 +44,7 @@ function Context({ sessionId }: PanelProps) {
   const first = useQuery('context.call', firstSeq === undefined ? null : { sessionId, seq: firstSeq, rowLimit });
   const call = query.value ?? first.value;
   const lanes = useQuery('timeline.lanes', { sessionId }).value;
+  const isCapture = useQuery('session.status', call ? null : { sessionId }).value?.source === 'capture';
   const laneLabel = ({ lane, laneName }: { lane: string; laneName: string }) =>
     lanes?.find(({ id }) => id === lane)?.label ?? laneName;
 
@@ -64,6 +66,8 @@ function Context({ sessionId }: PanelProps) {
               <Rows sessionId={sessionId} call={call} onMore={() => setRowLimit(Math.min(100_000, rowLimit * 4))} />
             )}
           </div>
+        ) : isCapture ? (
+          <NoCallsYet />
         ) : (
           <Empty icon="layers" title="No request to take apart">
             No model call has been seen in this session. Calls to OpenAI Responses, Chat Completions, Anthropic Messages
