@@ -21,6 +21,7 @@ export function registerDoctor(program: Command): void {
         await checkDaemons(home);
         await checkConnections(client);
         await checkPlugins(client);
+        await checkBrowser(client);
       }).catch((error: unknown) => report('FAIL', messageOf(error)));
     });
 }
@@ -71,6 +72,11 @@ async function checkConnections(client: Client): Promise<void> {
     const { ok, message } = await client.act('connection.test', { id });
     report(ok ? 'ok' : 'FAIL', `${name}: ${message}`);
   }
+}
+
+async function checkBrowser(client: Client): Promise<void> {
+  const { verdict, lines } = await client.act('browser.status', {});
+  report(({ works: 'ok', missing: 'note', broken: 'FAIL' } as const)[verdict], `Browser: ${lines.join(' ')}`);
 }
 
 async function checkPlugins(client: Client): Promise<void> {

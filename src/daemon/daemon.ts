@@ -80,6 +80,7 @@ export class Daemon {
     this.lender = secrets && new KeyLender(this.peers, kernel, secrets);
     this.dispatch = createDispatch({
       selfId: owner.id,
+      kernel,
       owner,
       store,
       feed: this.feed,

@@ -1,9 +1,11 @@
 /** Checks each action and decides who carries it out. */
 import type { z } from 'zod';
+import type { Kernel } from '../kernel/kernel.ts';
 import { UserError } from '../log/user-error.ts';
 import {
   type ActionParams,
   actions,
+  browserActions,
   type Caller,
   type DaemonActions,
   type KernelActions,
@@ -12,6 +14,7 @@ import {
 } from '../protocol/actions.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { runsHere } from './adoption.ts';
+import { actOnBrowser } from './browser-actions.ts';
 import type { ChangeFeed } from './change-feed.ts';
 import { type ActionRequest, Once } from './once.ts';
 import { noSuchSession, type RouterParts, route } from './router.ts';
@@ -21,6 +24,7 @@ type Handler = (params: never, caller: Caller) => unknown;
 
 export interface DispatchParts extends RouterParts {
   owner: Owner;
+  kernel: Kernel;
   feed: ChangeFeed;
   handlers: DaemonActions & KernelActions;
 }
@@ -34,6 +38,7 @@ export function createDispatch(parts: DispatchParts): Dispatch {
   const dispatch: Dispatch = async (request, { forwarded }) => {
     const { name } = request;
     const params = parseParams(name, lookUp<{ params: z.ZodType }>(actions, name, 'action').params, request.params);
+    if (Object.hasOwn(browserActions, name)) return actOnBrowser(parts, request, params, forwarded);
     const { sessionId } = params as { sessionId?: string };
     const runWith = (handlers: Record<string, Handler>) =>
       once.run(request, sessionId, (caller) => lookUp(handlers, name, 'action')(params as never, caller));
@@ -63,7 +68,7 @@ export function createDispatch(parts: DispatchParts): Dispatch {
       if (Object.hasOwn(kernelActions, request.name)) feed.kernelChanged();
       return result;
     } finally {
-      feed.changed();
+      if (!Object.hasOwn(browserActions, request.name)) feed.changed();
     }
   };
 }

@@ -5,6 +5,7 @@ import { applyConfigPatch } from '../kernel/config-patch.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { UserError } from '../log/user-error.ts';
 import type { ActionParams, Caller, DaemonActions } from '../protocol/actions.ts';
+import { closeLeftoverBrowser } from '../session/browsing.ts';
 import { createReplay } from '../session/replay.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { Background } from './background.ts';
@@ -73,7 +74,7 @@ export function lifecycleActions({ home, store, kernel, owner, owned }: Lifecycl
     async 'session.delete'({ sessionId }) {
       const remove = () => store.sessions.delete(sessionId);
       if (owned.get(sessionId)) await owned.release(sessionId, remove);
-      else remove();
+      else await closeLeftoverBrowser(store, kernel, sessionId).then(remove);
       return {};
     },
 

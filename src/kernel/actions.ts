@@ -70,6 +70,8 @@ export function kernelHandlers({
 
     'prices.set': ({ overrides }, caller) => commit(caller, () => defaults.setPrices(overrides)),
 
+    'browser.configure': ({ settings }, caller) => commit(caller, () => defaults.patchBrowser(settings)),
+
     async 'plugin.install'({ source }, caller) {
       const { loadPlugin } = await import('./plugins/load-plugin.ts');
       const loaded = await loadPlugin(source.trim(), env);

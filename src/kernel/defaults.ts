@@ -1,6 +1,7 @@
 import type { SessionConfig } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
 import type { ConfigPatch } from '../protocol/actions.ts';
+import { type BrowserSettings, BUILT_IN_BROWSER_SETTINGS } from '../protocol/browser.ts';
 import { KERNEL_SCOPE, type Store } from '../store/store.ts';
 import { applyConfigPatch } from './config-patch.ts';
 
@@ -66,6 +67,18 @@ export class Defaults {
 
   setPrices(overrides: JsonObject): void {
     this.#store.values.set(KERNEL_SCOPE, 'prices', overrides);
+  }
+
+  browser(): BrowserSettings {
+    return { ...BUILT_IN_BROWSER_SETTINGS, ...this.#browserChanges() };
+  }
+
+  patchBrowser(patch: Partial<BrowserSettings>): void {
+    this.#store.values.set(KERNEL_SCOPE, 'browser', { ...this.#browserChanges(), ...patch });
+  }
+
+  #browserChanges(): Partial<BrowserSettings> {
+    return (this.#store.values.get(KERNEL_SCOPE, 'browser') ?? {}) as Partial<BrowserSettings>;
   }
 
   #changes(): ConfigPatch {

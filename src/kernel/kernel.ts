@@ -1,5 +1,6 @@
 /** What belongs to the user and not to a session. All of it is read from the store, so every daemon agrees. */
 import { join } from 'node:path';
+import type { BrowserSetup } from '../browser/install.ts';
 import { installDir } from '../daemon/install-dir.ts';
 import type { Connection, SessionConfig } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
@@ -30,6 +31,7 @@ export interface Kernel {
   /** What a new session starts with. */
   defaults(): SessionConfig;
   prices(): JsonObject;
+  browser(): BrowserSetup;
   /** The default one when no id is given. Undefined if it has been removed, or there is none. */
   connection(id?: string): Connection | undefined;
   /** Undefined where no key is needed. Throws a `UserError` that says why a needed one cannot be had. */
@@ -75,10 +77,12 @@ export function createKernel({ store, env, fetch, secrets, builtInFolder }: Kern
       'defaults.get': () => ({ config: seedConfig(), prices: defaults.prices() }),
       'plugins.list': () => plugins.list(),
       'commands.list': () => plugins.commands(),
+      'browser.settings': () => defaults.browser(),
       'memory.list': () => new Memory(store).files(),
     },
     defaults: seedConfig,
     prices: () => defaults.prices(),
+    browser: () => ({ settings: defaults.browser(), env }),
     connection: (id) => (id === undefined ? defaultConnection() : connections.find(id)),
     keyFor: (connection) => credentials.keyFor(connection),
     skills: () => plugins.skills(),

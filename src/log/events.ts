@@ -53,6 +53,8 @@ export interface Topology {
   tools: { name: string; description: string }[];
 }
 
+export type UserBrowserAction = 'click' | 'type' | 'key' | 'scroll' | 'navigate' | 'resize' | 'dialog' | 'close';
+
 /** Each kind of event and its fields. `by` names the client that asked. */
 export interface EventBodies {
   'session.created': { source: SessionSource; scripted?: boolean; origin?: string; config?: SessionConfig };
@@ -151,6 +153,22 @@ export interface EventBodies {
     checkpoint?: string;
     by?: string;
   };
+
+  /** What a browser tool answered, which is all that a replay needs. `image` is the JPEG that the model got. */
+  'browser.result': {
+    resultId: string;
+    toolCallId: string;
+    tool: string;
+    outcome: 'ok' | 'error';
+    durationMs: number;
+    text: BlobRef;
+    image?: BlobRef;
+    page?: { url: string; title: string };
+  };
+  /** A small JPEG of the page just after that result, which only the panel sees. */
+  'browser.still': { resultId: string; picture: BlobRef };
+  /** What the user did in the browser, in the words that the agent is told. */
+  'browser.input': { action: UserBrowserAction; text: string };
 
   notice: { level: 'info' | 'warning'; message: string };
   /** The observer failed, so something that happened here is missing from the log. */

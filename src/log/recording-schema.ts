@@ -74,6 +74,18 @@ const BODIES = {
   'skills.offered': { files: z.array(z.object({ path: text, content: blobRef })) },
   'memory.changed': { path: text, content: blobRef.nullable() },
   'context.compacted': { given: blobRef, summary: blobRef, replacedMessages: count, keptMessages: count },
+  'browser.result': {
+    resultId: text,
+    toolCallId: text,
+    tool: text,
+    outcome: text,
+    durationMs: count,
+    text: blobRef,
+    image: blobRef.optional(),
+    page: z.object({ url: text, title: text }).optional(),
+  },
+  'browser.still': { resultId: text, picture: blobRef },
+  'browser.input': { action: text, text },
   notice: { level: text, message: text },
   gap: { message: text },
 } satisfies Partial<Record<EventKind, z.ZodRawShape>>;

@@ -1,6 +1,7 @@
 /** Named actions: the only way for a client to change anything. A client asks or decides; it never writes events. */
 import { z } from 'zod';
 import { PARTS } from '../log/config.ts';
+import { browserControl, browserInput, browserSettings, browserStatus, browserView } from './browser.ts';
 
 /** Raised only when an existing action or query changes its meaning; additions keep it. */
 export const PROTOCOL_VERSION = 1;
@@ -132,6 +133,7 @@ export const kernelActions = {
   }),
   'defaults.set': action('Changes what new sessions start with.', { config: configPatch }),
   'prices.set': action('Replaces the price overrides.', { overrides: z.record(z.string(), z.json()) }),
+  'browser.configure': action("Changes the browser's settings.", { settings: browserSettings.partial() }),
   'plugin.install': action(
     'Copies a plugin from a folder or git URL, disabled.',
     { source: path },
@@ -160,7 +162,26 @@ export const daemonActions = {
   'demo.start': action('Replays a bundled, scripted demo.', { name: id.default('review'), ...playback }, newSession),
 };
 
-export const actions = { ...daemonActions, ...sessionActions, ...kernelActions };
+/** Carried out by the daemon that has the session's browser. They are not stored, so sending one again repeats it. */
+export const browserActions = {
+  'browser.status': action('Checks that the CLI and Chrome work.', { sessionId: sessionId.optional() }, browserStatus),
+  'browser.close': action("Closes the session's browser.", { sessionId }, z.object({ wasOpen: z.boolean() })),
+  'browser.watch': action(
+    'Waits briefly for a view of the browser other than `version`. Frames flow while somebody keeps asking.',
+    { sessionId, version: id.optional(), frameId: id.optional() },
+    browserView,
+  ),
+  'browser.input': action('Sends mouse and keyboard events to the page.', {
+    sessionId,
+    inputs: z.array(browserInput).max(1000),
+  }),
+  'browser.control': action('Opens, reloads or resizes the page, moves in its history, or answers its dialog.', {
+    sessionId,
+    control: browserControl,
+  }),
+};
+
+export const actions = { ...daemonActions, ...sessionActions, ...kernelActions, ...browserActions };
 
 export type ActionName = keyof typeof actions;
 export type SessionActionName = keyof typeof sessionActions;

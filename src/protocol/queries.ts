@@ -4,6 +4,7 @@ import type { Connection, SessionConfig } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
 import type { SessionRecord } from '../store/store.ts';
 import type { sessionQueries } from '../xray/queries.ts';
+import type { BrowserSettings } from './browser.ts';
 
 export interface ConnectionView extends Connection {
   isDefault: boolean;
@@ -44,6 +45,7 @@ export interface KernelQueries {
   /** The commands of enabled plugins. `turn.send` expands a prompt that starts with one. */
   'commands.list': SlashCommand[];
   'memory.list': MemoryFile[];
+  'browser.settings': BrowserSettings;
 }
 
 type SessionQueries = typeof sessionQueries;

@@ -9,6 +9,7 @@ import { messageOf } from '../log/user-error.ts';
 import { Memory } from '../store/memory.ts';
 import { replayFetch } from '../wire/replay-fetch.ts';
 import { ReplayMatcher, ReplayMiss } from '../wire/replay-matcher.ts';
+import { recordedBrowsing } from './browsing.ts';
 import { decisionEntries } from './decisions.ts';
 import { type Entry, type Journal, placeOf } from './journal.ts';
 import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession } from './recorded-session.ts';
@@ -52,6 +53,7 @@ export class Player {
     this.surroundings = {
       isReplay: true,
       memoryScope: journal.sessionId,
+      browsing: recordedBrowsing(journal, recorded, playback.pace),
       connection: () => (journal.state.lastTurn ?? recorded.after(undefined))?.connection,
       keyFor: () => Promise.resolve(undefined),
       network: (depart) => this.network(depart),

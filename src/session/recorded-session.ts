@@ -34,7 +34,7 @@ export function isSameDecision(a: Decision, b: Decision | undefined): boolean {
 export class RecordedSession {
   readonly state = new SessionState();
   readonly readBlob: BlobReader;
-  private readonly events: LogEvent[];
+  readonly events: LogEvent[];
   private readonly before = new Map<Turn, Turn | undefined>();
 
   constructor(log: { events: LogEvent[]; readBlob: BlobReader }) {

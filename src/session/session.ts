@@ -1,6 +1,8 @@
+import type { SessionBrowser } from '../browser/session-browser.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { UserError } from '../log/user-error.ts';
 import type { SessionActions } from '../protocol/actions.ts';
+import { liveBrowsing, openBrowser } from './browsing.ts';
 import { Driver } from './driver.ts';
 import { fileActions } from './file-actions.ts';
 import { Journal, type JournalOptions } from './journal.ts';
@@ -16,6 +18,8 @@ export interface SessionOptions extends JournalOptions {
 
 export interface Session {
   actions: SessionActions;
+  /** Nothing starts until a page is opened, which a replay never does. */
+  browser: SessionBrowser;
   /** Whether work is running. A turn that only waits at a gate is not. */
   readonly busy: boolean;
   /** Resolves once nothing runs: every turn that was due has ended or waits at a gate. */
@@ -30,17 +34,22 @@ export function openSession(options: SessionOptions): Session {
   if (!journal.state.isRunnable)
     throw new UserError('invalid', 'This session is a record of another program, and cannot run.');
   const player = journal.state.created?.source === 'replay' ? new Player(journal) : undefined;
-  const surroundings = player?.surroundings ?? liveSurroundings(options.kernel, options.fetch, journal.now);
+  const browser = openBrowser(journal, options.kernel);
+  const browsing = liveBrowsing(journal, options.kernel, browser);
+  const surroundings = player?.surroundings ?? liveSurroundings(options.kernel, options.fetch, journal.now, browsing);
   const driver = new Driver(journal, options.kernel, surroundings, player);
   if (journal.state.openExchanges.size > 0) journal.write(() => orphanEntries(journal.state));
   driver.markCut();
   driver.advance();
   return {
     actions: { ...turnActions(driver), ...fileActions(driver) },
+    browser,
     get busy() {
       return driver.busy;
     },
     idle: () => driver.idle(),
-    dispose: () => driver.dispose(),
+    async dispose() {
+      await Promise.all([driver.dispose(), browser.dispose()]);
+    },
   };
 }

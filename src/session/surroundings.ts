@@ -3,12 +3,14 @@ import type { Connection, Rule, SessionConfig } from '../log/config.ts';
 import type { Failure } from '../log/events.ts';
 import { UserError } from '../log/user-error.ts';
 import { KERNEL_SCOPE } from '../store/store.ts';
+import type { Browsing } from './browsing.ts';
 import type { Turn } from './turn.ts';
 
 /** All that the harness takes from outside its session: from the kernel and the network, or from a recording. */
 export interface Surroundings {
   isReplay: boolean;
   memoryScope: string;
+  browsing: Browsing;
   /** The connection that a turn starting now would use. */
   connection(config: SessionConfig): Connection | undefined;
   /** Throws a `UserError` where the connection cannot be used. */
@@ -22,10 +24,16 @@ export interface Surroundings {
   ruleFor?(turn: Turn, toolCallId: string): Rule | undefined;
 }
 
-export function liveSurroundings(kernel: Kernel, network: typeof fetch, now: () => number): Surroundings {
+export function liveSurroundings(
+  kernel: Kernel,
+  network: typeof fetch,
+  now: () => number,
+  browsing: Browsing,
+): Surroundings {
   return {
     isReplay: false,
     memoryScope: KERNEL_SCOPE,
+    browsing,
     connection({ connectionId, model }) {
       const connection = kernel.connection(connectionId);
       return connection && { ...connection, model: model ?? connection.model };

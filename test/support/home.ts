@@ -27,6 +27,8 @@ export function scrubbedEnv(home = tempDir('home'), extra: NodeJS.ProcessEnv = {
     HOME: userHome,
     USERPROFILE: userHome,
     AGENT_XRAY_HOME: home,
+    // Whether the agent has browser tools must not depend on what is on PATH.
+    AGENT_XRAY_BROWSER_CLI: 'no-agent-browser',
     ...extra,
   };
   return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));

@@ -176,7 +176,7 @@ export class SessionRig {
 
   events<K extends EventKind = EventKind>(kind?: K): LogEvent<K>[] {
     const all = this.store.log.read(this.sessionId, 0, 1_000_000);
-    return all.filter((event) => kind === undefined || event.kind === kind) as LogEvent<K>[];
+    return all.filter((event): event is LogEvent & LogEvent<K> => kind === undefined || event.kind === kind);
   }
 
   async until<K extends EventKind>(kind: K, test: (event: LogEvent<K>) => boolean = () => true): Promise<LogEvent<K>> {

@@ -97,6 +97,18 @@ export const slashCommands: Record<string, SlashCommand> = {
       return `The next turn uses ${model}.`;
     },
   },
+  browser: {
+    usage: 'status|close',
+    summary: "check the agent's browser, or close it",
+    async run({ client, sessionId }, argument) {
+      if (argument === 'close') {
+        return (await client.act('browser.close', { sessionId })).wasOpen ? 'Closed.' : 'No browser was open.';
+      }
+      if (argument && argument !== 'status') throw new UserError('invalid', 'Write /browser status or /browser close.');
+      const { lines, shellCommand } = await client.act('browser.status', { sessionId });
+      return [...lines, ...(shellCommand ? ['Reach it from a shell with:', shellCommand] : [])].join('\n');
+    },
+  },
   rename: {
     usage: 'TITLE',
     summary: 'rename the session',

@@ -2,6 +2,7 @@ import { type BaseMessage, HumanMessage } from '@langchain/core/messages';
 import { createMiddleware } from 'langchain';
 import type { AssembledAgent } from '../../agent/assemble.ts';
 import { MAIN_AGENT } from '../../agent/state.ts';
+import { withScreenshots } from '../../browser/tools.ts';
 import type { Rule } from '../../log/config.ts';
 import type { Failure, JsonObject } from '../../log/events.ts';
 import { GraphRecorder, recordTopologies, type StreamChunk } from '../../recorder/graph-recorder.ts';
@@ -11,6 +12,7 @@ import type { Turn } from '../turn.ts';
 import { askUserTool } from './ask-user.ts';
 import { Gates } from './gates.ts';
 import { LimitGuard } from './limit-guard.ts';
+import { loggedBrowserTools } from './logged-browser.ts';
 import { type Job, Rigging } from './rigging.ts';
 import { savedFiles } from './saved-files.ts';
 import { copyHead, threadConfig } from './threads.ts';
@@ -60,7 +62,10 @@ class TurnRun {
       config: turn.config,
       skills: this.skills,
       now: surroundings.clock(turn),
-      extraTools: turn.config.parts.questions ? [askUserTool((gate) => this.gates.pass(gate))] : [],
+      extraTools: [
+        ...(turn.config.parts.questions ? [askUserTool((gate) => this.gates.pass(gate))] : []),
+        ...loggedBrowserTools(job, turn, rigging),
+      ],
       guards: (agent) => [this.guard(agent)],
     });
   }
@@ -116,7 +121,7 @@ class TurnRun {
       gates: this.gates,
       scribe: this.rigging.scribe,
       signal: this.rigging.signal,
-      ruleFor: (tool: string, toolCallId: string) => this.ruleFor(tool, toolCallId),
+      ruleFor: this.ruleFor.bind(this),
       schemaOf: (tool: string) =>
         this.assembled.tools[agent]?.find(({ name }) => name === tool)?.schema as JsonObject | undefined,
       isSubagent: (name: string) => agent === MAIN_AGENT && Object.hasOwn(this.assembled.subagents, name),
@@ -126,14 +131,18 @@ class TurnRun {
       wrapToolCall: (request, handler) => guardToolCall(options, request, handler),
       wrapModelCall: async (request, handler) => {
         await this.limits.admit(this.gates);
-        return handler(request);
+        const { blobs } = this.job.journal.store;
+        return handler({ ...request, messages: withScreenshots(request.messages, (hash) => blobs.get(hash)) });
       },
     });
   }
 
-  private ruleFor(tool: string, toolCallId: string): Rule {
+  /** A risky call asks, unless the policy names its tool. */
+  private ruleFor(tool: string, toolCallId: string, isRisky: boolean): Rule {
     const { policy } = this.job.journal.state.config;
-    const rule = policy[Object.hasOwn(policy, tool) ? tool : '*'] ?? 'allow';
+    const general = policy['*'] ?? 'allow';
+    const named = Object.hasOwn(policy, tool) ? policy[tool] : undefined;
+    const rule = named ?? (isRisky && general === 'allow' ? 'ask' : general);
     return this.job.surroundings.ruleFor?.(this.turn, toolCallId) ?? rule;
   }
 }

@@ -3,6 +3,7 @@ import { setImmediate as nextTask } from 'node:timers/promises';
 import { ToolMessage } from '@langchain/core/messages';
 import { Command, isCommand } from '@langchain/langgraph';
 import type { ToolCallHandler, ToolCallRequest } from 'langchain';
+import { approvalReason } from '../../browser/allowlist.ts';
 import type { Rule } from '../../log/config.ts';
 import type { Decision, JsonObject } from '../../log/events.ts';
 import { currentTask } from '../../recorder/current-task.ts';
@@ -17,7 +18,7 @@ export interface ToolGuardOptions {
   scribe: Scribe;
   signal: AbortSignal;
   /** Asked at each call, so a change of policy binds a running turn. */
-  ruleFor: (tool: string, toolCallId: string) => Rule;
+  ruleFor: (tool: string, toolCallId: string, isRisky: boolean) => Rule;
   schemaOf: (tool: string) => JsonObject | undefined;
   isSubagent: (name: string) => boolean;
 }
@@ -66,10 +67,11 @@ function authorize({ turn, gates, scribe, ruleFor, schemaOf }: ToolGuardOptions,
   // A subagent or question that is under way was authorized when it began. Its own calls are ruled on one by one.
   if (isResumable(tool) && turn.starts.has(taskId)) return asked?.decided?.decision ?? { type: 'approve' };
 
-  const rule = ruleFor(tool, toolCallId);
+  const why = tool === 'browser_run' ? approvalReason(leaf.args.command) : undefined;
+  const rule = ruleFor(tool, toolCallId, why !== undefined);
   // A card that is showing gets its answer, even where the policy has changed since. Only then does a deny prevail.
   if (asked || (rule === 'ask' && tool !== ASK_USER)) {
-    const decision = gates.pass({ type: 'approval', ...leaf, schema: schemaOf(tool) });
+    const decision = gates.pass({ type: 'approval', ...leaf, schema: schemaOf(tool), ...(why && { why }) });
     if (rule !== 'deny' || decision.type === 'reject') return decision;
   }
   const ruled = rule === 'deny' ? 'deny' : 'allow';
@@ -112,7 +114,7 @@ function withNote(result: ToolResult, note: string): ToolResult {
     if (!ToolMessage.isInstance(message)) return message;
     const { id, name, tool_call_id, status, content: old } = message;
     const content = typeof old === 'string' ? `${note}\n\n${old}` : [{ type: 'text', text: note }, ...old];
-    return new ToolMessage({ id, name, tool_call_id, status, content });
+    return new ToolMessage({ id, name, tool_call_id, status, content, artifact: message.artifact as unknown });
   };
   if (!isCommand(result)) return annotate(result) as ToolMessage;
   const update = result.update as { messages?: unknown[] } | undefined;

@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UserError } from '../log/user-error.ts';
+import type { PageSize } from '../protocol/browser.ts';
+import { type Answer, type BrowserCli, endProcess, type Row } from './cli.ts';
+import { Devtools } from './devtools.ts';
+import { INSTALL_CHROME } from './install.ts';
+import { Page } from './page.ts';
+import { fitImage } from './page-scripts.ts';
+
+export const PAGE_SIZES: Record<PageSize, [width: number, height: number]> = {
+  desktop: [1920, 1080],
+  laptop: [1280, 720],
+  phone: [390, 844],
+};
+
+const LAUNCH_TIMEOUT_MS = 90_000;
+/** How long each way of stopping a command gets before the next, harsher one. */
+const GRACE_MS = 5000;
+/** Past the longest time limit that can be set. Until then a stuck command is stopped through Chrome. */
+const LAST_RESORT_MS = 700_000;
+const STILL_LIMITS = { maxEdge: 800, maxBytes: 40_000 };
+
+export function viewportRow(size: PageSize): Row {
+  return ['set', 'viewport', ...PAGE_SIZES[size].map(String)];
+}
+
+/** One running Chrome, from its launch to its end. */
+export class Chrome {
+  readonly cli: BrowserCli;
+  readonly page: Page;
+  /** Resolves when Chrome exits without having been closed. */
+  readonly lost: Promise<void>;
+  private readonly devtools: Devtools;
+  private readonly pid: number;
+  private stopping: Promise<void> = Promise.resolve();
+
+  /** Closes `cli` if it fails. */
+  static async launch(cli: BrowserCli, size: PageSize): Promise<Chrome> {
+    try {
+      // The stream has no token and starts enabled. Until a viewport is set, frames misstate their height.
+      const rows = [['stream', 'disable'], viewportRow(size), ['get', 'cdp-url'], ['tab']];
+      const [, ...answers] = await cli.batch(rows, LAUNCH_TIMEOUT_MS);
+      const [, address, tabs] = answers.map(resultOf);
+      const devtools = await Devtools.connect(String(address?.cdpUrl));
+      type Processes = { processInfo: { type: string; id: number }[] };
+      const { processInfo } = await devtools.send<Processes>('SystemInfo.getProcessInfo');
+      const chrome = new Chrome(cli, devtools, processInfo.find(({ type }) => type === 'browser')?.id ?? 0);
+      await chrome.page.follow(tabs?.tabs);
+      return chrome;
+    } catch (error) {
+      await cli.close();
+      const cause = messageOf(error).trim().slice(0, 600);
+      const advice = /not found|no such file|Failed to launch/i.test(cause) ? `\n${INSTALL_CHROME}` : '';
+      throw new UserError('unavailable', `Chrome did not start: ${cause}${advice}`, { cause: error });
+    }
+  }
+
+  private constructor(cli: BrowserCli, devtools: Devtools, pid: number) {
+    this.cli = cli;
+    this.devtools = devtools;
+    this.pid = pid;
+    this.page = new Page(devtools);
+    this.lost = new Promise((resolve) => devtools.once('close', resolve));
+  }
+
+  /** Rejects as soon as `signal` fires. The command is then stopped, and the next one waits for that. */
+  async run(rows: Row[], signal: AbortSignal): Promise<Answer[]> {
+    await this.stopping;
+    signal.throwIfAborted();
+    // A click may open a tab, which the CLI then moves to.
+    const running = this.cli.batch([...rows, ['tab']], LAST_RESORT_MS);
+    const { promise: aborted, reject } = Promise.withResolvers<never>();
+    const stop = () => {
+      this.stopping = this.stop(running);
+      reject(signal.reason);
+    };
+    signal.addEventListener('abort', stop);
+    const answers = await Promise.race([running, aborted]).finally(() => signal.removeEventListener('abort', stop));
+    await this.page.follow(answers.pop()?.result.tabs);
+    return answers;
+  }
+
+  /** Resolves once a stopped command has let go. */
+  settled(): Promise<void> {
+    return this.stopping;
+  }
+
+  async still(): Promise<Uint8Array | undefined> {
+    await this.stopping;
+    const shot = await this.page.ask<{ data: string }>('Page.captureScreenshot', { format: 'jpeg', quality: 45 });
+    const jpeg = shot && Buffer.from(shot.data, 'base64');
+    if (!jpeg || jpeg.length <= STILL_LIMITS.maxBytes) return jpeg;
+    return (await fitImage(this.page, jpeg, STILL_LIMITS)).jpeg;
+  }
+
+  async close(): Promise<void> {
+    const wasBusy = this.cli.isBusy;
+    const closing = this.cli.close();
+    // `close` would wait behind the command. Ending Chrome ends that too.
+    if (wasBusy) endProcess(() => this.pid);
+    this.devtools.dispose();
+    await closing;
+  }
+
+  /** Ending the CLI's client would not do: its daemon would go on with the command, and hold up all later ones. */
+  private async stop(running: Promise<unknown>): Promise<void> {
+    const ended = running.then(
+      () => true,
+      () => true,
+    );
+    const endsWithin = (ms: number) => Promise.race([ended, sleep(ms, false, { ref: false })]);
+    const tell = (method: string, params?: object) => void this.page.tell(method, params).catch(() => {});
+    for (let waitedMs = 0; waitedMs < GRACE_MS; waitedMs += GRACE_MS / 10) {
+      // Again and again, since the command may not have reached the page yet.
+      tell('Page.stopLoading');
+      if (await endsWithin(GRACE_MS / 10)) return;
+    }
+    tell('Runtime.terminateExecution');
+    // Where no script was running, the next one is ended instead, so it had better be this.
+    tell('Runtime.evaluate', { expression: '0' });
+    if (await endsWithin(GRACE_MS)) return;
+    tell('Page.reload');
+    if (await endsWithin(GRACE_MS)) return;
+    endProcess(() => this.pid);
+    await endsWithin(GRACE_MS);
+  }
+}
+
+export function resultOf(answer: Answer | undefined): Answer['result'] {
+  if (!answer || answer.error !== undefined) throw new UserError('invalid', answer?.error ?? 'The CLI did not answer.');
+  return answer.result;
+}

@@ -1,0 +1,115 @@
+import { EventEmitter } from 'node:events';
+import type { PageDialog, PageView } from '../protocol/browser.ts';
+import type { Devtools } from './devtools.ts';
+import { isWebUrl } from './guards.ts';
+
+/** The CLI closes the other kinds by itself. */
+const ASKING_DIALOGS = ['confirm', 'prompt'];
+
+interface History {
+  currentIndex: number;
+  entries: { url: string }[];
+}
+
+/** The tab that the CLI is on, over DevTools. */
+export class Page extends EventEmitter<{ change: []; dialog: [] }> {
+  private readonly devtools: Devtools;
+  private readonly sessions = new Map<string, Promise<string>>();
+  private readonly dialogs = new Map<string | undefined, PageDialog>();
+  private targetId = '';
+  private sessionId?: string;
+
+  constructor(devtools: Devtools) {
+    super();
+    this.devtools = devtools;
+    devtools.on('event', ({ method, params, sessionId }) => {
+      if (method === 'Page.javascriptDialogOpening') this.openDialog(sessionId, params as PageDialog);
+      else if (method === 'Page.javascriptDialogClosed') this.dialogs.delete(sessionId);
+      else if (method !== 'Page.frameNavigated' && method !== 'Page.loadEventFired') return;
+      this.emit('change');
+    });
+  }
+
+  get dialog(): PageDialog | undefined {
+    return this.dialogs.get(this.sessionId);
+  }
+
+  /** Takes the CLI's list of tabs. */
+  async follow(tabs: unknown): Promise<void> {
+    const active = (Array.isArray(tabs) ? (tabs as { active: boolean; targetId: string }[]) : []).find(
+      (tab) => tab.active,
+    );
+    if (!active) return;
+    const { targetId } = active;
+    this.targetId = targetId;
+    const attaching = this.sessions.get(targetId) ?? this.attach(targetId);
+    this.sessions.set(targetId, attaching);
+    // A tab may close before we reach it; the next list then names another.
+    const sessionId = await attaching.catch(() => undefined);
+    if (this.targetId !== targetId || this.sessionId === sessionId) return;
+    this.sessionId = sessionId;
+    this.emit('change');
+  }
+
+  /** Answered by the browser process, so also while the page is busy. */
+  async address(): Promise<{ url: string; title: string }> {
+    const { targetId } = this;
+    type Info = { targetInfo: { url: string; title: string } };
+    const { targetInfo } = await this.devtools.send<Info>('Target.getTargetInfo', { targetId });
+    return { url: targetInfo.url, title: targetInfo.title };
+  }
+
+  async view(): Promise<PageView> {
+    const [address, history] = await Promise.all([
+      this.address(),
+      this.tell<History>('Page.getNavigationHistory').catch(() => undefined),
+    ]);
+    const hasPage = (step: number) => isWebUrl(history?.entries[history.currentIndex + step]?.url ?? '');
+    return { ...address, canGoBack: hasPage(-1), canGoForward: hasPage(1), dialog: this.dialog };
+  }
+
+  /** For methods that a dialog does not block. */
+  tell<Result>(method: string, params?: object): Promise<Result> {
+    if (!this.sessionId) return Promise.reject(new Error('The tab has closed.'));
+    return this.devtools.send(method, params, this.sessionId);
+  }
+
+  /** Undefined where a dialog holds the page, which would otherwise hold the answer. */
+  async ask<Result>(method: string, params?: object): Promise<Result | undefined> {
+    if (this.dialog) return undefined;
+    const { promise: blocked, resolve } = Promise.withResolvers<undefined>();
+    const giveUp = () => resolve(undefined);
+    this.once('dialog', giveUp);
+    return Promise.race([this.tell<Result>(method, params), blocked]).finally(() => this.off('dialog', giveUp));
+  }
+
+  /** Calls a function in a world of our own, which the page's scripts can neither see nor mislead. */
+  async call<Result>(functionDeclaration: string, ...args: unknown[]): Promise<Result | undefined> {
+    const world = await this.ask<{ executionContextId: number }>('Page.createIsolatedWorld', {
+      frameId: this.targetId,
+      worldName: 'agent-xray',
+    });
+    const answer = await this.ask<{ result: { value?: Result } }>('Runtime.callFunctionOn', {
+      ...world,
+      functionDeclaration,
+      arguments: args.map((value) => ({ value })),
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    return answer?.result.value;
+  }
+
+  private openDialog(sessionId: string | undefined, { type, message }: PageDialog): void {
+    if (!ASKING_DIALOGS.includes(type)) return;
+    this.dialogs.set(sessionId, { type, message });
+    if (sessionId === this.sessionId) this.emit('dialog');
+  }
+
+  private async attach(targetId: string): Promise<string> {
+    const params = { targetId, flatten: true };
+    const { sessionId } = await this.devtools.send<{ sessionId: string }>('Target.attachToTarget', params);
+    // Not awaited: a tab that opens with a dialog answers only when that closes.
+    this.devtools.send('Page.enable', {}, sessionId).catch(() => {});
+    return sessionId;
+  }
+}

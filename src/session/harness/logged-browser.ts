@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import type { StructuredToolInterface } from '@langchain/core/tools';
+import { browserTools } from '../../browser/tools.ts';
+import { currentTask } from '../../recorder/current-task.ts';
+import { writeIfPossible } from '../browsing.ts';
+import { placeOf } from '../journal.ts';
+import type { Turn } from '../turn.ts';
+import type { Job, Rigging } from './rigging.ts';
+
+/** The browser tools, where they are on, with each result logged for replays and a still of it for the panel. */
+export function loggedBrowserTools(job: Job, turn: Turn, { scribe, signal }: Rigging): StructuredToolInterface[] {
+  const { journal } = job;
+  const { browsing } = job.surroundings;
+  if (!turn.config.parts.browser || !browsing.isOffered(turn)) return [];
+
+  return browserTools(async (call, toolCallId) => {
+    const { lane } = currentTask();
+    const { text, isError, page, durationMs, ...pictures } = await browsing.answer(turn, toolCallId, call, signal);
+    const image = pictures.image && journal.putBlob(pictures.image);
+    const resultId = randomUUID();
+    const outcome = isError ? 'error' : 'ok';
+    const facts = { lane, resultId, toolCallId, tool: call.tool, outcome, durationMs, page, image } as const;
+    scribe.note("The browser's result", () => [{ kind: 'browser.result', ...facts, text: scribe.putText(text) }]);
+    void pictures.still.then((still) =>
+      writeIfPossible(journal, () =>
+        still ? [{ kind: 'browser.still', ...placeOf(turn), lane, resultId, picture: journal.putBlob(still) }] : [],
+      ),
+    );
+    return { text, isError, image };
+  });
+}

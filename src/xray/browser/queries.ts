@@ -1,0 +1,134 @@
+/** The browser panel's feed, and the page as it was at each step. */
+import { z } from 'zod';
+import type { LogEvent } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
+import type { ToolRecord } from '../index/records.ts';
+import type { Projection, SessionIndex } from '../index/session-index.ts';
+import { defineQuery } from '../query.ts';
+import { oneLine } from '../timeline/page.ts';
+
+const PREFIX = 'browser_';
+const MAX_PAGE_ROWS = 500;
+
+export interface FeedRow {
+  /** The event that selects it. */
+  seq: number;
+  who: 'agent' | 'user';
+  /** A tool's name without its prefix, or what kind of thing the user did. */
+  action: string;
+  text: string;
+  state: 'running' | 'ok' | 'error' | 'stopped';
+  durationMs?: number;
+  error?: string;
+}
+
+export interface StepView {
+  /** Its place in the feed. */
+  position: number;
+  /** The last that was seen of the page by then. */
+  page?: { url: string; title: string };
+  stillHash?: string;
+}
+
+type Step =
+  | { event: LogEvent<'browser.input'> }
+  | { event: LogEvent<'tool.started'>; tool?: ToolRecord; result?: LogEvent<'browser.result'>; stillHash?: string };
+
+type AgentStep = Extract<Step, { event: LogEvent<'tool.started'> }>;
+
+const allSteps: Projection<Step[]> = (index) => {
+  const steps: Step[] = [];
+  const byCall = new Map<string, AgentStep>();
+  const byResult = new Map<string, AgentStep>();
+  const callKey = ({ lane, toolCallId }: { lane?: string; toolCallId: string }) => `${lane} ${toolCallId}`;
+  function apply(event: LogEvent): void {
+    if (event.kind === 'browser.input') steps.push({ event });
+    else if (event.kind === 'tool.started' && event.tool.startsWith(PREFIX)) {
+      const step = { event, tool: index.toolOf(event) };
+      steps.push(step);
+      byCall.set(callKey(event), step);
+    } else if (event.kind === 'browser.result') {
+      const step = byCall.get(callKey(event));
+      if (step) byResult.set(event.resultId, Object.assign(step, { result: event }));
+    } else if (event.kind === 'browser.still') {
+      const step = byResult.get(event.resultId);
+      if (step) step.stillHash = event.picture.hash;
+    }
+  }
+  return { state: steps, apply };
+};
+
+function stepsOf(index: SessionIndex): Step[] {
+  return index.project(allSteps).filter(({ event }) => index.branches.includes(event));
+}
+
+function isAgent(step: Step): step is AgentStep {
+  return step.event.kind === 'tool.started';
+}
+
+function argumentsOf(index: SessionIndex, { event }: AgentStep): Record<string, unknown> {
+  try {
+    const args: unknown = JSON.parse(index.readText(event.args));
+    return isRecord(args) ? args : {};
+  } catch {
+    return {};
+  }
+}
+
+function rowOf(index: SessionIndex, step: Step): FeedRow {
+  const { seq } = step.event;
+  if (!isAgent(step))
+    return { seq, who: 'user', action: step.event.action, text: oneLine(step.event.text), state: 'ok' };
+  const { event, result, tool } = step;
+  const { action, ...args } = argumentsOf(index, step);
+  const words = Object.entries(args).flatMap(([name, value]) => {
+    if (typeof value === 'boolean') return value ? [name] : [];
+    return name === 'value' ? [JSON.stringify(value)] : [value].flat().map(String);
+  });
+  const isOver = tool?.ended !== undefined || tool?.started !== event;
+  const unanswered = tool?.ended?.outcome === 'error' ? 'error' : 'stopped';
+  const error = result?.outcome === 'error' ? /^Error: (.*)/m.exec(index.readText(result.text))?.[1] : undefined;
+  return {
+    seq,
+    who: 'agent',
+    action: typeof action === 'string' ? oneLine(action.replace('_', ' ')) : event.tool.slice(PREFIX.length),
+    text: oneLine(words.join(' ')),
+    state: result?.outcome ?? (isOver ? unanswered : 'running'),
+    durationMs: result?.durationMs,
+    error: error && oneLine(error),
+  };
+}
+
+/** The selection's own step where it is one, else the last before it. */
+function stepAt(index: SessionIndex, seq: number | undefined): StepView | null {
+  const steps = stepsOf(index);
+  const selected = seq === undefined ? undefined : index.events[seq - 1];
+  const tool = selected && index.toolOf(selected);
+  const own = steps.findIndex((step) => step.event === selected);
+  const ofTool = tool ? steps.findLastIndex((step) => isAgent(step) && step.tool === tool) : -1;
+  const position = [own, ofTool, steps.findLastIndex(({ event }) => event.seq <= (seq ?? Infinity))].find(
+    (at) => at >= 0,
+  );
+  if (position === undefined) return null;
+  const seen = steps.slice(0, position + 1).findLast((step): step is AgentStep => isAgent(step) && !!step.stillHash);
+  return { position, page: seen?.result?.page, stillHash: seen?.stillHash };
+}
+
+export const browserQueries = {
+  'browser.feed': defineQuery(
+    { offset: z.int().min(0).default(0), limit: z.int().min(1).max(MAX_PAGE_ROWS).default(100) },
+    (index, { offset, limit }) => {
+      const steps = stepsOf(index);
+      return {
+        total: steps.length,
+        offset,
+        rows: steps.slice(offset, offset + limit).map((step) => rowOf(index, step)),
+      };
+    },
+  ),
+  'browser.step': defineQuery({ seq: z.int().positive().optional() }, (index, { seq }) => stepAt(index, seq)),
+  'browser.lastOpen': defineQuery({}, (index): { seq: number; at: number } | null => {
+    const step = index.project(allSteps).findLast((each) => isAgent(each) && each.event.tool === 'browser_open');
+    return step ? { seq: step.event.seq, at: step.event.at } : null;
+  }),
+};
