@@ -1,4 +1,5 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
+import { browserQueries } from './browser/queries.ts';
 import { contextQueries } from './context/queries.ts';
 import { filesQueries } from './files/queries.ts';
 import { findingsQueries } from './findings/queries.ts';
@@ -29,4 +30,5 @@ export const sessionQueries = {
   ...lifetimeQueries,
   ...findingsQueries,
   ...searchQueries,
+  ...browserQueries,
 };
