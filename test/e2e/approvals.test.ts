@@ -63,6 +63,8 @@ describe('approvals and questions', () => {
     await editor.clickNotification('/approved.md', 'Approve');
     assert.match(await (await chat.turn('Write /approved.md')).innerText(), /Approved by editor/);
     await editor.statusItem('waiting').waitFor({ state: 'hidden' });
+    await chat.press('/approved.md');
+    await editor.page.locator('.monaco-editor .view-lines', { hasText: /first.draft/ }).waitFor();
     assert.deepEqual(await files(), ['/approved.md']);
   });
 

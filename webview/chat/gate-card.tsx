@@ -113,6 +113,7 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
           onCancel={back}
           autoFocus
         />
+        {!live && <Note>A reason that is not in the recording stops the replay. Leave it empty to play on.</Note>}
         <Actions>
           <Button onClick={reject}>Reject</Button>
           <Button appearance="secondary" onClick={back}>

@@ -1,11 +1,11 @@
 import { useMemo } from 'preact/hooks';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
 import type { Entry, TranscriptTurn } from '../../src/xray/transcript/views.ts';
-import { formatCost, formatDuration, formatShare, formatTokens, Icon, plural } from '../ui/index.ts';
+import { formatCost, formatDuration, formatShare, formatTokens, Icon, IconButton, plural } from '../ui/index.ts';
 import { Entries } from './entries.tsx';
 import { Outcome } from './outcome.tsx';
 import { Prompt } from './prompt.tsx';
-import { showInXray, useSession } from './session.ts';
+import { command, showInXray, useSession } from './session.ts';
 
 interface TurnProps {
   turn: TranscriptTurn;
@@ -35,6 +35,7 @@ function Turn({ turn, isLast, sessionState }: TurnProps) {
       <Entries entries={body.filter((entry) => !isAfterTurn(entry))} byParent={byParent} />
       {state === 'running' && sessionState === 'running' && <Activity entries={entries} />}
       <Outcome turn={turn} canResume={isLast && sessionState === 'idle'} />
+      {state === 'done' && <WrittenFiles entries={own} />}
       <TurnCost turn={turn} />
       <Entries entries={body.filter(isAfterTurn)} byParent={byParent} />
     </article>
@@ -48,6 +49,29 @@ function Activity({ entries }: { entries: Entry[] }) {
       <Icon name="loading" spin />
       <span class="clip">{preparing.length > 0 ? `Writing a call to ${preparing.at(-1)}…` : 'Working…'}</span>
     </p>
+  );
+}
+
+/** What the agent itself wrote in this turn, which is usually what was asked for. */
+function WrittenFiles({ entries }: { entries: Entry[] }) {
+  const { sessionId, runs } = useSession();
+  const written = entries.flatMap((entry) =>
+    entry.kind === 'tool' && entry.state === 'ok' && /^(write|edit)_file$/.test(entry.name) ? [entry.summary] : [],
+  );
+  if (!runs || written.length === 0) return null;
+  return (
+    <div class="turn-files">
+      {[...new Set(written)].map((path) => (
+        <IconButton
+          key={path}
+          icon="file"
+          label={`Open ${path}`}
+          onClick={() => command('files.open', { sessionId, path })}
+        >
+          {path}
+        </IconButton>
+      ))}
+    </div>
   );
 }
 

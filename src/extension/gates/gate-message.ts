@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../log/events.ts';
-import { formatUsd } from '../../protocol/format.ts';
+import type { Json, JsonObject } from '../../log/events.ts';
+import { formatUsd, plural } from '../../protocol/format.ts';
 import type { WaitingGate } from '../../xray/status/queries.ts';
 import { plainText } from '../plain-text.ts';
 
@@ -25,10 +25,14 @@ export function gateMessage({ gate, laneName }: WaitingGate): string {
   }
 }
 
+/** The start of a long list says less than its length does. */
+function brief(value: Json): string {
+  const text = JSON.stringify(value);
+  return Array.isArray(value) && text.length > VALUE_CHARS ? plural(value.length, 'item') : text;
+}
+
 /** Each value is cut by itself, so that a long one cannot push a short one, such as a path, out of sight. */
 function argumentsOf(args: JsonObject): string {
-  const pairs = Object.entries(args).map(
-    ([name, value]) => `${name}: ${plainText(JSON.stringify(value), VALUE_CHARS)}`,
-  );
+  const pairs = Object.entries(args).map(([name, value]) => `${name}: ${plainText(brief(value), VALUE_CHARS)}`);
   return pairs.length === 0 ? '' : ` with ${plainText(pairs.join(', '), ARGUMENTS_CHARS)}`;
 }

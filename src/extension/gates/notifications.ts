@@ -12,7 +12,7 @@ import { gateMessage } from './gate-message.ts';
 const WAS_BUSY = 'wasBusy';
 
 /** Asks for whatever else a button needs. No decision means that the user backed out, or decides elsewhere. */
-type Choice = (gate: SessionGate) => Decision | undefined | Promise<Decision | undefined>;
+type Choice = (gate: SessionGate, isReplay: boolean) => Decision | undefined | Promise<Decision | undefined>;
 
 const approve: Choice = () => ({ type: 'approve' });
 const refuse: Choice = () => ({ type: 'reject' });
@@ -40,7 +40,7 @@ export function registerGateNotifications(ext: Extension): void {
     const picked = await vscode.window.showWarningMessage(message, ...Object.keys(buttons));
     showing.delete(message);
     if (picked === undefined || !(await stillWaiting(ext, gate))) return;
-    const decision = await buttons[picked]?.(gate);
+    const decision = await buttons[picked]?.(gate, ext.sessions.recordOf(gate.sessionId)?.source === 'replay');
     if (decision) await decide(ext, gate, decision);
   }
 
@@ -73,10 +73,12 @@ async function edit({ sessionId, gateId }: SessionGate): Promise<undefined> {
   await vscode.commands.executeCommand('agentXray.editArguments', { sessionId, gateId });
 }
 
-async function rejectWithReason(): Promise<Decision | undefined> {
+async function rejectWithReason(_gate: SessionGate, isReplay: boolean): Promise<Decision | undefined> {
   const reason = await vscode.window.showInputBox({
     title: 'Reject',
-    prompt: 'The model reads this, so say what to do instead.',
+    prompt: isReplay
+      ? 'The model reads this, so a reason that is not in the recording stops the replay. Leave it empty to play on.'
+      : 'The model reads this, so say what to do instead.',
     placeHolder: 'Reason (optional)',
     ignoreFocusOut: true,
   });

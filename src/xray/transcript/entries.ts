@@ -86,6 +86,7 @@ function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: bo
 
 function summaryOf(args: Json): string {
   if (typeof args !== 'object' || args === null || Array.isArray(args)) return oneLine(JSON.stringify(args));
+  if (Array.isArray(args.todos)) return planSummary(args.todos);
   const telling = [...TELLING_ARGUMENTS.map((name) => args[name]), ...Object.values(args)];
   const text = telling.find((value) => typeof value === 'string' && value !== '');
   if (typeof text === 'string') return oneLine(text);
@@ -95,6 +96,13 @@ function summaryOf(args: Json): string {
       .map(([name, value]) => `${name}: ${brief(value)}`)
       .join(', '),
   );
+}
+
+function planSummary(items: Json[]): string {
+  const todos = items.flatMap((item) => (typeof item === 'object' && item && !Array.isArray(item) ? [item] : []));
+  const progress = `${todos.filter(({ status }) => status === 'completed').length} of ${todos.length} done`;
+  const current = todos.find(({ status }) => status === 'in_progress')?.content;
+  return oneLine(typeof current === 'string' ? `${progress} · ${current}` : progress);
 }
 
 function oneLine(text: string): string {

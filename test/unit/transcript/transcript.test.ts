@@ -116,6 +116,12 @@ describe('the transcript', () => {
     assert.deepEqual([totals.usd.toFixed(5), totals.spentUsd], ['0.00066', 0]);
   });
 
+  it('sums up a plan by its progress', () => {
+    const todos = ['completed', 'in_progress', 'pending'].map((status, step) => ({ status, content: `Step ${step}` }));
+    const log = new TestLog().turn('t', 'Plan').call({ tools: [['a', 'write_todos', { todos }]] });
+    assert.equal(page(log.index).turns[0].entries.at(-1).summary, '1 of 3 done · Step 1');
+  });
+
   it('pages by turn, from the end', () => {
     const log = new TestLog();
     for (let number = 0; number < 45; number++) log.turn(`t${number}`, 'Hi').end();
