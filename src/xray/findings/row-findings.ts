@@ -1,5 +1,5 @@
 /** Findings about what requests carry. */
-import { formatCount, formatTokens, plural } from '../../protocol/format.ts';
+import { formatTokens, plural } from '../../protocol/format.ts';
 import { layoutOf } from '../context/layouts.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { type Lifetime, lifetimesOf } from '../lifetime/lifetimes.ts';
@@ -34,7 +34,7 @@ export function findUnusedSchemas(index: SessionIndex): Finding[] {
     const latest = versions.at(-1);
     if (!latest) return [];
     const sent = versions.reduce((sum, { all }) => sum + all.sent, 0);
-    const label = `${name}: ${formatCount(latest.sizeTokens)} tokens, sent ${sent}×`;
+    const label = `${name} (${formatTokens(latest.sizeTokens)} tokens), sent ${sent}×`;
     return evidenceAt(latest.last, label, sumWaste(versions.map(({ all }) => all)), latest.key);
   });
   if (sumWaste(evidence).tokens < LEAST_UNUSED_TOKENS) return [];
@@ -59,7 +59,7 @@ export function findResentResults(index: SessionIndex): Finding[] {
     .filter(({ band, copy }) => band === 'results' && !copy)
     .filter(({ sizeTokens, all }) => sizeTokens >= LARGE_RESULT_TOKENS && all.sent >= RESENT_AFTER_CALLS)
     .map(({ label, sizeTokens, all, again, last, key }) =>
-      evidenceAt(last, `${label}: ${formatTokens(sizeTokens)} tokens, sent ${all.sent}×`, again, key),
+      evidenceAt(last, `${label} (${formatTokens(sizeTokens)} tokens), sent ${all.sent}×`, again, key),
     );
   return conclude(evidence, {
     id: 'resent-results',
@@ -75,7 +75,7 @@ export function findDuplicates(index: SessionIndex): Finding[] {
   const evidence = rowsIn(index).flatMap(({ copy, label, sizeTokens, key }) => {
     if (!copy) return [];
     const twin = copy.original.label === label ? 'an earlier one' : `“${copy.original.label}”`;
-    const words = `${label} repeats ${twin}: ${formatTokens(sizeTokens)} tokens, sent ${copy.tally.sent}×`;
+    const words = `${label} (${formatTokens(sizeTokens)} tokens) repeats ${twin}, sent ${copy.tally.sent}×`;
     return evidenceAt(copy.call, words, copy.tally, key);
   });
   return conclude(evidence, {

@@ -5,6 +5,7 @@ import { textOfVersion } from '../files/versions.ts';
 import type { CallRecord, LaneRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { defineQuery } from '../query.ts';
+import { laneLabels } from '../timeline/lanes.ts';
 import { Sightings } from './sightings.ts';
 import { stepsOfLane, storyOf } from './steps.ts';
 import type { PhraseView, Strip, StripCell } from './views.ts';
@@ -54,7 +55,7 @@ function hidesHistory(index: SessionIndex, call: CallRecord): boolean {
   return held !== undefined && !slots.some((slot) => slot.held);
 }
 
-function stripOf(seen: Sightings, { id, name, depth, calls }: LaneRecord): Strip {
+function stripOf(seen: Sightings, { id, depth, calls }: LaneRecord): Strip {
   const { index } = seen;
   const cells: StripCell[] = [];
   for (const call of calls) {
@@ -74,7 +75,7 @@ function stripOf(seen: Sightings, { id, name, depth, calls }: LaneRecord): Strip
       });
   }
   const carried = calls.filter((call) => seen.inRequest(call)).length;
-  return { lane: id, name, depth, calls: calls.length, carried, cells };
+  return { lane: id, name: laneLabels(index).get(id) ?? id, depth, calls: calls.length, carried, cells };
 }
 
 function filesWith(seen: Sightings): NonNullable<PhraseView['files']> {

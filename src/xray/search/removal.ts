@@ -5,6 +5,7 @@ import type { Piece } from '../context/pieces.ts';
 import { type Row, rowsOf } from '../context/rows.ts';
 import type { CallRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { nameOf } from './naming.ts';
 import type { Removal } from './views.ts';
 
 const SHORTEST_SUMMARY_CHARS = 40;
@@ -24,24 +25,21 @@ export function explainRemoval(index: SessionIndex, before: CallRecord, call: Ca
   const keys = new Set(earlier.map(({ key }) => key));
   const summary = rows.find((row) => !keys.has(row.key) && isSummary(index, row, before, call));
 
-  const name = `“${piece.label}”`;
-  if (successor && piece.toolCallId !== undefined) {
-    const text = `The row ${name} was cut short or replaced, and what is left does not hold it.`;
-    return { type: 'eviction', text, rowKey: successor.key };
+  const where = `It was in ${nameOf(piece)}`;
+  if (successor && (piece.toolCallId || (piece.band === 'results' && !summary))) {
+    return { type: 'eviction', text: `${where}, which was cut short or replaced.`, rowKey: successor.key };
   }
   if (summary && piece.kind === 'message') {
-    const text = `A summary replaced the earlier messages, ${name} among them, and does not repeat it.`;
+    const text = `${where}. A summary replaced that, and does not repeat it.`;
     return { type: 'summary', text, rowKey: summary.key };
   }
   if (piece.kind === 'message' && layoutOf(index, call).held && !rows.some(({ held }) => held)) {
     return { type: 'unseen', text: 'The provider holds this conversation, so the model may still have it.' };
   }
   if (piece.kind !== 'message' || (successor && isEdit(piece, successor, earlier, rows))) {
-    const what = { system: `The system prompt (${piece.label})`, tool: `The tool ${name}` }[piece.kind as string];
-    const text = `${what ?? `The message ${name}`} was ${successor ? 'changed' : 'removed'}.`;
-    return { type: 'edit', text, rowKey: successor?.key };
+    return { type: 'edit', text: `${where}, which was ${successor ? 'changed' : 'removed'}.`, rowKey: successor?.key };
   }
-  return { type: 'truncation', text: `The message ${name} was dropped from the history, with nothing in its place.` };
+  return { type: 'truncation', text: `${where}, which was dropped from the history with nothing in its place.` };
 }
 
 /** In a sliding window, another message comes to stand in the same place. That is no new version of it. */

@@ -1,7 +1,10 @@
 /** The story of a phrase: where it entered each conversation, where it left, and which boundaries it did not cross. */
 import { MAIN_LANE } from '../../log/events.ts';
+import { plural } from '../../protocol/format.ts';
 import type { CallRecord, LaneRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { laneLabels } from '../timeline/lanes.ts';
+import { nameOf } from './naming.ts';
 import { explainRemoval } from './removal.ts';
 import type { Sightings } from './sightings.ts';
 import type { Step } from './views.ts';
@@ -20,12 +23,12 @@ export function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[]
 export function storyOf(seen: Sightings): PendingStep[] {
   const { index } = seen;
   const lanes = [...index.lanes.values()];
-  const steps = lanes.flatMap((lane) => [...withinLane(seen, lane), ...atBoundary(seen, lane)]);
-  return [...steps, ...atRewind(seen)].sort((a, b) => a.seq - b.seq);
+  const steps = lanes.flatMap((lane) => [...withinLane(seen, lane), ...atReport(seen, lane)]);
+  return [...steps, ...atTasks(seen, lanes), ...atRewind(seen)].sort((a, b) => a.seq - b.seq);
 }
 
 function stepAt(seen: Sightings, call: CallRecord, describe: () => Partial<Step> & Pick<Step, 'type' | 'text'>) {
-  const laneName = seen.index.lanes.get(call.lane)?.name ?? call.lane;
+  const laneName = laneLabels(seen.index).get(call.lane) ?? call.lane;
   const tell = (): Step => ({ call: call.number, laneName, selection: { seq: call.seq }, ...describe() });
   return { seq: call.seq, tell };
 }
@@ -42,8 +45,7 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
     if (now) {
       if (before || (previous && seen.inAnswer(previous))) return [];
       const { piece, excerpt } = now;
-      const where = piece.kind === 'system' ? `the system prompt (${piece.label})` : `“${piece.label}”`;
-      const text = `It entered the context in ${piece.kind === 'tool' ? `the schema of ${where}` : where}.`;
+      const text = `It came in with ${nameOf(piece)}.`;
       return stepAt(seen, call, () => ({ type: 'entered', text, excerpt, selection: { seq, row: piece.key } }));
     }
     const steps: PendingStep[] = [];
@@ -60,26 +62,36 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
   });
 }
 
-/** A subagent starts with nothing but its task, and its parent gets nothing but its report. */
-function atBoundary(seen: Sightings, lane: LaneRecord): PendingStep[] {
-  const { index } = seen;
-  const own = stepsOfLane(index, lane);
-  const [first, last] = [own[0], own.at(-1)];
-  if (!lane.parent || !first || !last) return [];
-  const parents = stepsOfLane(index, lane.parent);
-  const asker = lane.tool?.call ?? parents.findLast((call) => call.seq < first.seq);
-  const resumed = parents.find((call) => call.seq > last.seq);
-  const steps: PendingStep[] = [];
+/** The call that started a subagent. */
+function askerOf(index: SessionIndex, { parent, tool, calls }: LaneRecord): CallRecord | undefined {
+  const startSeq = calls[0]?.seq ?? 0;
+  return tool?.call ?? (parent && stepsOfLane(index, parent).findLast((call) => call.seq < startSeq));
+}
 
-  if (asker && seen.inRequest(asker) && !seen.inRequest(first)) {
-    const text = 'A subagent starts with only its task, and this task does not hold it.';
-    steps.push(stepAt(seen, first, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, asker) })));
-  }
-  if (resumed && seen.inRequest(last) && !seen.inRequest(resumed) && !(asker && seen.inRequest(asker))) {
-    const text = `It stayed in the subagent “${lane.name}”: only its report came back, and that does not hold it.`;
-    steps.push(stepAt(seen, resumed, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, last) })));
-  }
-  return steps;
+/** A subagent starts with nothing but its task. That is said once, however many were not told. */
+function atTasks(seen: Sightings, lanes: LaneRecord[]): PendingStep[] {
+  const [untold, ...others] = lanes.flatMap((lane) => {
+    const asker = askerOf(seen.index, lane);
+    const [first] = stepsOfLane(seen.index, lane);
+    return asker && first && seen.inRequest(asker) && !seen.inRequest(first) ? { asker, first } : [];
+  });
+  if (!untold) return [];
+  const more = others.length > 0 ? ` The same goes for ${plural(others.length, 'other subagent')}.` : '';
+  const text = `A subagent starts with only its task, and this task does not hold it.${more}`;
+  return [stepAt(seen, untold.first, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, untold.asker) }))];
+}
+
+/** Its parent gets nothing but its report. */
+function atReport(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  const { index } = seen;
+  const last = stepsOfLane(index, lane).at(-1);
+  if (!lane.parent || !last || !seen.inRequest(last)) return [];
+  const asker = askerOf(index, lane);
+  const resumed = stepsOfLane(index, lane.parent).find((call) => call.seq > last.seq);
+  if (!resumed || seen.inRequest(resumed) || (asker && seen.inRequest(asker))) return [];
+  const name = laneLabels(index).get(lane.id);
+  const text = `It stayed in the subagent “${name}”: only its report came back, and that does not hold it.`;
+  return [stepAt(seen, resumed, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, last) }))];
 }
 
 function atRewind(seen: Sightings): PendingStep[] {

@@ -42,7 +42,7 @@ describe('inspect', function () {
   it('says on stderr that a file has no calls, and exits with 2 on one that is no recording', async () => {
     const path = writeHar([{ url: 'https://example.test/other', request: {}, response: {} }]);
     const empty = await runCli(['inspect', path, '--json']);
-    assert.deepEqual([empty.code, JSON.parse(empty.stdout)], [0, { calls: [] }]);
+    assert.deepEqual([empty.code, JSON.parse(empty.stdout)], [0, { calls: [], findings: [] }]);
     assert.match(empty.stderr, /No model calls/);
     writeFileSync(path, 'hello');
     const refused = await runCli(['inspect', path]);
@@ -56,6 +56,26 @@ describe('inspect', function () {
     const textOf = (calls) => inspectionText(sessionOf(calls, prices)).join('');
     assert.match(textOf([refused, refused, paid]), /3 calls: 1,000 tokens in \(0% cached\), 10 out, \$0\.00200\.\n/);
     assert.match(textOf([paid, chatCall([user('Hi')], 8, 0, { model: 'imaginary' })]), /\$0\.00200 \(partial/);
+  });
+
+  it('prints its findings, costliest first, and has them in its JSON', () => {
+    const [small, large] = [chatCall([user('Hi')], 8), chatCall([user('Write')], 2000)];
+    Object.assign(large.response.choices[0], { finish_reason: 'length' });
+    large.response.usage.completion_tokens = 500;
+    const index = sessionOf([small, small, large]);
+    assert.match(
+      inspectionText(index).join(''),
+      /1\. 1 answer was cut off.*\n +call 3: .*\n +→ Raise.*\n2\. 1 call repeats/,
+    );
+    const { findings } = JSON.parse([...inspectionJson(index)].join(''));
+    assert.deepEqual(
+      findings.map(({ kind, evidence }) => [kind, evidence[0].call]),
+      [
+        ['cut-output', 3],
+        ['repeated-requests', 2],
+      ],
+    );
+    assert.match(inspectionText(sessionOf([small])).join(''), /No findings\.\n$/);
   });
 
   it('prints no control character that a recording holds', () => {

@@ -122,6 +122,15 @@ describe('where did it go, in our own agent', () => {
     );
   });
 
+  it('finds the file to which a large result was evicted before any call carried it', async () => {
+    const report = `${words(20_000)}\n${'line\n'.repeat(20)}blue heron\n${'line\n'.repeat(20)}`;
+    const rig = await startRig({ script: [{ toolCalls: [delegate('Write at length')] }, { text: report }, 'Done.'] });
+    await rig.send('Go');
+    const view = trace(rig);
+    assert.deepEqual([view.carried, view.inContext], [0, false]);
+    assert.match(view.files[0].path, /^\/large_tool_results\//);
+  });
+
   it('finds the rewind that left it behind', async () => {
     const rig = await startRig({ script: [{ text: 'Kept.' }, { text: 'Fine.' }] });
     await rig.send(SECRET.content);

@@ -33,7 +33,11 @@ function Costs({ sessionId }: PanelProps) {
 function Summary({ totals: { input, again, outputUsd, estimatedCalls } }: { totals: LifetimeTotals }) {
   const money = [
     { name: 'Input', value: formatCost(input), title: 'What all the rows below have cost' },
-    { name: 'Of it, sent again', value: formatUsd(again.usd ?? 0), title: 'Rows that an earlier call had carried' },
+    {
+      name: 'Re-sent',
+      value: formatUsd(again.usd ?? 0),
+      title: 'The part of that for rows that an earlier call had carried',
+    },
     { name: 'Output', value: formatUsd(outputUsd), title: 'The rest of the bill for these calls' },
   ];
   const tokens = [

@@ -6,6 +6,8 @@ import { BANDS } from '../context/bands.ts';
 
 const LABEL_WIDTH_PX = 44;
 const LINE_PX = 15;
+/** A figure that is cut short misleads, so it is drawn only where it fits. */
+const DIGIT_PX = 7.5;
 
 export function Treemap({ sessionId }: { sessionId: string }) {
   const area = useRef<HTMLDivElement>(null);
@@ -41,7 +43,7 @@ export function Treemap({ sessionId }: { sessionId: string }) {
         onClick={() => setFocus({ selection })}
       >
         {lines > 0 && <b class="clip">{label}</b>}
-        {lines > 1 && <span class="clip">{amountOf(tile)}</span>}
+        {lines > 1 && width >= (amountOf(tile).length + 1) * DIGIT_PX && <span class="clip">{amountOf(tile)}</span>}
       </div>
     );
   }

@@ -25,6 +25,8 @@ export const findingsTab: PanelTab = {
 };
 
 const FIRST_EVIDENCE = 3;
+/** Each miss is a paragraph, and those of one cause read alike. */
+const FIRST_CACHE_MISSES = 1;
 
 /** An icon, and the colour that the thing has in the other panels. */
 const LOOKS: Record<Finding['kind'], [icon: string, kind: string]> = {
@@ -75,7 +77,8 @@ function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number |
   const { title, detail, advice, evidence, evidenceCount, usd } = finding;
   const [showsAll, setShowsAll] = useState(false);
   const [icon, kind] = LOOKS[finding.kind];
-  const listed = showsAll ? evidence : evidence.slice(0, FIRST_EVIDENCE);
+  const firstCount = finding.kind === 'broken-cache' ? FIRST_CACHE_MISSES : FIRST_EVIDENCE;
+  const listed = showsAll ? evidence : evidence.slice(0, firstCount);
   const rest = evidenceCount - listed.length;
   return (
     <article class="finding" data-kind={kind} aria-label={title}>
@@ -94,7 +97,7 @@ function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number |
             <span class="number muted">{amountOf(each)}</span>
           </li>
         ))}
-        {evidenceCount > FIRST_EVIDENCE && (
+        {evidenceCount > firstCount && (
           <li class="finding-more muted">
             <LinkButton onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Show fewer' : `${rest} more`}</LinkButton>
             {showsAll && rest > 0 && `${rest} smaller ones are not listed.`}
