@@ -86,6 +86,7 @@ function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: 
 }
 
 function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean }) {
+  const calls = totals.calls - totals.images;
   const isOnlyRecorded = totals.recordedUsd > 0 && totals.spentUsd === 0;
   return (
     <div class="header-group header-figures">
@@ -100,7 +101,7 @@ function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean
         {isOnlyRecorded && !scripted && ' recorded'}
       </button>
       <span>
-        <b>{formatCount(totals.calls)}</b> {totals.calls === 1 ? 'call' : 'calls'}
+        <b>{formatCount(calls)}</b> {calls === 1 ? 'call' : 'calls'}
       </span>
     </div>
   );

@@ -14,6 +14,9 @@ export function Welcome() {
       <Button appearance="secondary" icon="folder-opened" onClick={run('agentXray.openRecording')}>
         Open a recording
       </Button>
+      <Button appearance="secondary" icon="terminal" onClick={run('agentXray.openTerminal')}>
+        X-ray your own agent
+      </Button>
     </>
   );
   return (

@@ -51,9 +51,11 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
   return charge;
 }
 
-function stateOf({ end, status, call }: ExchangeRecord, { usage }: Bill): Charge['state'] {
+function stateOf({ request, end, status, call }: ExchangeRecord, { usage }: Bill): Charge['state'] {
   if (!end) return 'running';
-  const turnedAway = status === undefined ? NEVER_CONNECTED.test(end.error ?? '') : status >= 300;
+  // A request that a replay has no answer for is sent nowhere.
+  const neverSent = request.replayed === true || NEVER_CONNECTED.test(end.error ?? '');
+  const turnedAway = status === undefined ? neverSent : status >= 300;
   if (turnedAway && !usage) return 'refused';
   // An SDK hangs up as soon as it has the last frame, so an abort after a finished answer is no failure.
   const whole = end.outcome === 'complete' || (usage !== null && call?.response.finish !== undefined);

@@ -39,6 +39,8 @@ export interface LedgerTotals extends Totals {
   /** Finished calls that may have been billed, but reported no usage. */
   unreportedCalls: number;
   refusedCalls: number;
+  /** The part of `calls` that asked for an image. */
+  images: number;
   /** What branches other than the current one cost. It is part of `usd`. */
   otherBranchesUsd: number;
   /** What was paid when the calls were recorded, and not by this session. It is part of `usd`. */
@@ -53,6 +55,7 @@ function ledgerTotals(index: SessionIndex): LedgerTotals {
     ...sumCharges(charges),
     unpricedModels: [...new Set(unknown.filter(({ usage }) => usage).map(({ model }) => oneLine(model)))],
     unreportedCalls: unknown.filter(({ usage }) => !usage).length,
+    images: charges.filter(({ exchange }) => !exchange.call).length,
     refusedCalls: charges.filter(({ state }) => state === 'refused').length,
     otherBranchesUsd: usdOf(({ exchange }) => !index.branches.includes(exchange)),
     recordedUsd: usdOf(({ spent }) => !spent),

@@ -12,7 +12,7 @@ export function gistOf({ response, exchange }: CallRecord): string {
   const names = [...Map.groupBy(response.toolCalls, (call) => call.name)];
   const asked = names.map(([name, calls]) => (calls.length > 1 ? `${name} ×${calls.length}` : name)).join(', ');
   const said = response.error || response.text || (asked && `asks for ${asked}`) || response.reasoning;
-  return oneLine(said || exchange.end?.error || '');
+  return oneLine(said || exchange.end?.error || '').replace(/^#+ |\*\*(\S.*?)\*\*/g, '$1');
 }
 
 export function markOf({ status, end, call }: ExchangeRecord, state?: Charge['state']): Summary['mark'] {

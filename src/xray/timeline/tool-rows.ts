@@ -1,5 +1,5 @@
 /** The rows of a tool call, and of the subagent that one may start. */
-import { asObject } from '../../dialects/json.ts';
+import { asObject, asObjects, asText } from '../../dialects/json.ts';
 import type { Json } from '../../log/events.ts';
 import type { LaneRecord, ToolRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
@@ -23,6 +23,13 @@ export function skillOf({ name, args }: ToolRecord): string | undefined {
 
 /** The values of the arguments, which say more in a narrow row than their names do. */
 export function argumentsGist(args: Json): string {
+  // A plan is written whole each time, so its start never changes.
+  const todos = asObjects(asObject(args).todos);
+  if (todos.length > 0) {
+    const done = todos.filter(({ status }) => status === 'completed').length;
+    const now = asText(todos.find(({ status }) => status === 'in_progress')?.content);
+    return oneLine(`${done} of ${todos.length} done${now && ` · ${now}`}`);
+  }
   const leaves = (value: Json): string[] =>
     typeof value === 'object' && value !== null
       ? Object.values(value).slice(0, 8).flatMap(leaves)

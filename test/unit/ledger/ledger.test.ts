@@ -105,6 +105,12 @@ describe('the ledger', () => {
     assert.equal(ask(log.index(), 'ledger.rows').rows.at(-1).totals.usd, null);
   });
 
+  it('takes a request that a replay could not answer as free', () => {
+    const missed = { labels: { replayed: true }, status: null, end: { outcome: 'failed', error: 'Not recorded.' } };
+    const { usd, partial } = totalsOf(new WireLog('replay').exchange(missed));
+    assert.deepEqual({ usd, partial }, { usd: 0, partial: false });
+  });
+
   it('does not call a total partial for a call that is still running', () => {
     const totals = totalsOf(new WireLog().exchange({ response: chatAnswer() }).exchange({ status: null, end: null }));
     assert.deepEqual([totals.calls, totals.partial], [2, false]);

@@ -100,6 +100,11 @@ describe('the timeline of a run of the harness', function () {
     );
   });
 
+  it("sums up a plan by its progress, and an answer without its Markdown's stars", () => {
+    assert.equal(rowsOf(index).find((row) => row.label === 'write_todos').text, '0 of 1 done · Read both tables');
+    assert.match(rowsOf(index).find((row) => row.label === 'call 12').text, /^The south harbour lags/);
+  });
+
   it('shows what a summarizer was given and what was kept', () => {
     const sections = sectionsOf(index, rowsOf(index, { kinds: ['compaction'] })[0]);
     assert.match(sections['What the summarizer was given'], /Compare the two tide tables/);

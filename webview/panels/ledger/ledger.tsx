@@ -111,7 +111,8 @@ function Summary({ totals, decimals }: { totals: LedgerTotals; decimals: number 
       title: `${formatCount(totals.reasoning)} of them were reasoning`,
     },
 
-    { name: 'Calls', value: formatCount(totals.calls) },
+    { name: 'Calls', value: formatCount(totals.calls - totals.images) },
+    ...(totals.images > 0 ? [{ name: 'Images', value: formatCount(totals.images) }] : []),
   ];
   return (
     <div class="ledger-summary">
