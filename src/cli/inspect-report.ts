@@ -46,7 +46,7 @@ export function summarizeCall(index: SessionIndex, call: CallRecord) {
   };
 }
 
-export function reportCall(index: SessionIndex, call: CallRecord) {
+function reportCall(index: SessionIndex, call: CallRecord) {
   const rows = rowsOf(index, call).map(({ kind, label, tokens, cached }) => ({ kind, label, tokens, cached }));
   return { ...summarizeCall(index, call), rows, cacheBreak: cacheBreakOf(index, call) };
 }

@@ -26,19 +26,25 @@ export function registerTerminal(ext: Extension): void {
     return { name: NAME, env, iconPath: new vscode.ThemeIcon('pulse'), message: GREETING, isTransient: true };
   }
 
-  ext.command('agentXray.openTerminal', async () => vscode.window.createTerminal(await prepare()).show());
+  ext.command('agentXray.openTerminal', async () => void vscode.window.createTerminal(await prepare()));
   ext.keep(
     vscode.window.registerTerminalProfileProvider('agentXray.terminal', {
       provideTerminalProfile: async () => new vscode.TerminalProfile(await prepare()),
     }),
-    vscode.window.onDidCloseTerminal(({ creationOptions }) => {
-      const address = 'env' in creationOptions ? creationOptions.env?.OPENAI_BASE_URL : undefined;
+    // The editor does not reveal a profile's terminal while its panel is closed.
+    vscode.window.onDidOpenTerminal((terminal) => captures.has(addressOf(terminal)) && terminal.show()),
+    vscode.window.onDidCloseTerminal((terminal) => {
+      const address = addressOf(terminal);
       const capture = captures.get(address);
       captures.delete(address);
       if (capture) ext.background(conclude(ext, capture));
     }),
     { dispose: () => captures.forEach((capture) => ext.background(capture.finish())) },
   );
+}
+
+function addressOf({ creationOptions }: vscode.Terminal): unknown {
+  return 'env' in creationOptions ? creationOptions.env?.OPENAI_BASE_URL : undefined;
 }
 
 /** The user's terminal settings may name a base URL too, and calls have to go on to that one. */

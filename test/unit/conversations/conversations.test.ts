@@ -68,10 +68,7 @@ describe('conversations from the wire alone', () => {
     check(new Wire().chat([A], '', { status: 429 }).chat([A], '', { status: 500 }).chat([A]), [[1, 2, 3]]);
   });
 
-  for (const [name, later] of [
-    ['grows', [A, assistant('Noted.'), C]],
-    ['does not grow', [A]],
-  ]) {
+  for (const [name, later] of Object.entries({ grows: [A, assistant('Noted.'), C], 'does not grow': [A] })) {
     it(`sees one conversation and one cache break where a clock changes and it ${name}`, () => {
       const at = (time) => system(`It is ${time}.${words(2000)}`);
       const index = new Wire()

@@ -27,8 +27,8 @@ export class Wire {
   readonly log = new MemoryLog();
 
   /** Gives the function that answers it. */
-  begin(body, { url = URLS.chat, headers = {}, labels = undefined } = {}) {
-    const observe = recordExchange(this.log, labels, () => Date.UTC(2026, 11, 1) + this.log.events.length);
+  begin(body, { url = URLS.chat, headers = {} } = {}) {
+    const observe = recordExchange(this.log, {}, () => Date.UTC(2026, 11, 1) + this.log.events.length);
     const observer = observe({ method: 'POST', url, headers: Object.entries(headers), body: bytesOf(body) });
     return (response, status = 200) => {
       observer.response(status, []);
@@ -44,9 +44,9 @@ export class Wire {
   }
 
   beginChat(messages, options) {
-    const { input, cached = 0, output = 10, finish = 'stop', status, headers, labels, ...fields } = options ?? {};
+    const { input, cached = 0, output = 10, finish = 'stop', status, headers, ...fields } = options ?? {};
     const body = { model: 'gpt-4o', messages, ...fields };
-    const respond = this.begin(body, { headers, labels });
+    const respond = this.begin(body, { headers });
     return (answer) => {
       if (status) return respond({ error: { message: 'Refused.' } }, status);
       const message = typeof answer === 'string' ? { role: 'assistant', content: answer } : answer;
