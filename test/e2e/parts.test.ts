@@ -94,7 +94,7 @@ describe('the Plan, Graph, Skills and Memory panels', () => {
     const skill = (name) => panel.getByRole('listitem', { name, exact: true });
     await textsAre(skill('literature-review').locator('.badge'), ['loaded']);
     await skill('bad').getByText('does not start with a line of ---').waitFor();
-    assert.match(await panel.locator('.part .stats').innerText(), /Saved over 4 calls\s+≈ [1-9][\d,]+/);
+    assert.match(await panel.locator('.part .stats').innerText(), /Saved over 4 calls\s+~[1-9][\d,]+/);
     await editor.screenshot('parts-skills');
     await skill('write-a-skill').getByRole('button', { name: 'call 1' }).click();
     await selectedEvent('write-a-skill');
@@ -113,7 +113,19 @@ describe('the Plan, Graph, Skills and Memory panels', () => {
     await editor.screenshot('parts-memory');
   });
 
-  it("say why traffic from the wire has nothing for them, and keep the user's memory out of it", async () => {
+  it('say that a part is switched off, and offer to switch it on', async () => {
+    await chat.newSession();
+    await editor.runCommand('Switch Parts On and Off…');
+    await editor.quickInput.locator('.monaco-list-row').first().waitFor();
+    for (const part of ['Plan', 'Skills', 'Memory']) await editor.pick(part);
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    await eachTabSays({ Plan: 'plan is switched off', Skills: 'are switched off', Memory: 'is switched off' });
+    await button('Choose parts…').click();
+    await editor.quickInput.locator('.monaco-list-row', { hasText: 'Memory' }).first().waitFor();
+    await editor.page.keyboard.press('Escape');
+  });
+
+  it('say why traffic from the wire has nothing for them', async () => {
     panel = await openRecording(editor, 'wire.xray');
     await eachTabSays({
       Plan: 'No plan on the wire',

@@ -16,7 +16,7 @@ export interface ListedSkill {
 const HEADING = /^\*\*([^*\n]+)\*\*: (.*)/;
 const POINTER = /^ +(?:→|->) Read `([^`\n]+)`.*/m;
 
-export function readListing(text: string): ListedSkill[] {
+function readListing(text: string): ListedSkill[] {
   return text.split(/^- (?=\*\*)/m).flatMap((entry) => {
     const [, name, description] = HEADING.exec(entry) ?? [];
     const pointer = POINTER.exec(entry);

@@ -3,7 +3,7 @@ import './parts.css';
 import type { ComponentChildren } from 'preact';
 import type { Selection } from '../../../src/protocol/view.ts';
 import type { MomentView } from '../../../src/xray/parts/moment.ts';
-import { runCommand, setFocus } from '../../bridge/index.ts';
+import { runCommand, setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Button, Icon, LinkButton, stepTo } from '../../ui/index.ts';
 
 const DOWNWARDS = { back: 'ArrowUp', forward: 'ArrowDown', page: 10 };
@@ -33,7 +33,11 @@ export function AsOf({ moment }: { moment: MomentView }) {
   );
 }
 
+/** A recording's parts cannot be changed. */
 export function ChooseParts() {
+  const { sessionId } = useFocus();
+  const status = useQuery('session.status', sessionId === null ? null : { sessionId });
+  if (status.value?.source !== 'live') return null;
   return (
     <Button appearance="secondary" onClick={() => void runCommand('agentXray.chooseParts')}>
       Choose parts…

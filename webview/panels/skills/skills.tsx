@@ -14,7 +14,7 @@ const STATUSES: Record<SkillView['status'], { text: string; tone: Tone; title: s
   malformed: { text: 'malformed', tone: 'error', title: 'It cannot be offered to the model' },
 };
 
-const about = (tokens: number | null | undefined) => (tokens == null ? 'unknown' : `≈ ${formatCount(tokens)}`);
+const about = (tokens: number | null | undefined) => (tokens == null ? 'unknown' : `~${formatCount(tokens)}`);
 
 function Skills({ sessionId }: PanelProps) {
   const query = useQuery('skills.view', { sessionId, selection: useFocus().selection });
