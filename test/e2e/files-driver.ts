@@ -10,6 +10,19 @@ export class FilesDriver {
     this.#editor = editor;
   }
 
+  /** Opens the view and drags it taller, since a row that is out of sight is not drawn. */
+  async show(): Promise<void> {
+    const { page } = this.#editor;
+    await this.#editor.runCommand('Show Agent Files');
+    const header = page.locator('.pane-header.expanded', { hasText: 'Agent Files' });
+    await header.hover();
+    const { x, y, width } = await header.boundingBox();
+    await page.mouse.move(x + width / 2, y);
+    await page.mouse.down();
+    await page.mouse.move(x + width / 2, 300, { steps: 2 });
+    await page.mouse.up();
+  }
+
   row(text: string | RegExp): Locator {
     const view = this.#editor.page.locator('.pane', {
       has: this.#editor.page.locator('.title', { hasText: 'Agent Files' }),

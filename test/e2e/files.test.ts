@@ -83,12 +83,12 @@ describe('the agent’s files', () => {
       },
       settings: { 'files.autoSave': 'off', 'editor.quickSuggestions': { other: 'off' } },
     });
-    daemon = await startDaemon({ home: editor.home, env, fetch, name: 'test' });
+    daemon = await startDaemon({ home: editor.home, env, fetch, name: 'terminal' });
     client = daemon.client('test');
     files = new FilesDriver(editor);
     await editor.runCommand('Agent X-ray: New Session');
     await editor.webview('chat');
-    await editor.runCommand('Show Agent Files');
+    await files.show();
     sessionId = (await client.query('sessions.list', {}))[0].id;
   });
   after(async () => {

@@ -123,7 +123,7 @@ export class AgentFileSystem implements vscode.FileSystemProvider {
       if (!(error instanceof UserError)) throw error;
       // The editor shows the message in a notification, and it may hold a name that a model chose.
       const message = plainText(error.message);
-      throw error.code === 'not-found' ? FileSystemError.FileNotFound(message) : new FileSystemError(message);
+      throw error.code === 'not-found' ? FileSystemError.FileNotFound(message) : FileSystemError.Unavailable(message);
     }
   }
 

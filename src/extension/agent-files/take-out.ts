@@ -45,7 +45,10 @@ export function registerTakeOut(ext: Extension, listings: Listings, targets: Tar
     }));
     const [first] = entries;
     if (!first) throw new UserError('not-found', `There is no file at ${target.path}.`);
-    if (listing.isFolder(target.path)) return void (await writeWhereAsked('Save Folder to Disk', entries));
+    if (listing.isFolder(target.path)) {
+      await writeWhereAsked('Save Folder to Disk', entries);
+      return;
+    }
     const defaultUri = vscode.Uri.joinPath(usualFolder(), first.name);
     const destination = await vscode.window.showSaveDialog({ title: 'Save to Disk', defaultUri });
     if (destination) await vscode.workspace.fs.writeFile(destination, await first.read());

@@ -1,5 +1,6 @@
 /** The entry of the `pdf.js` bundle. Each PDF is parsed in a worker of its own, which is given no address to fetch. */
 import { getDocument, type PDFDocumentProxy, PDFWorker } from 'pdfjs-dist/legacy/build/pdf.mjs';
+// oxlint-disable-next-line import/default -- imported as text
 import workerSource from 'pdfjs-dist/legacy/build/pdf.worker.min.mjs' with { type: 'text' };
 import type { OpenPdf } from './engine.ts';
 
