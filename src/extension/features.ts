@@ -1,5 +1,6 @@
 /** Everything that the extension adds to the editor. Each feature is one function over the shared `Extension`. */
 import { registerAgentFiles } from './agent-files/index.ts';
+import { registerBook } from './book/index.ts';
 import { registerChat } from './chat-view.ts';
 import { registerConfiguration } from './config/commands.ts';
 import { registerSettings } from './config/settings.ts';
@@ -31,4 +32,5 @@ export const features = [
   registerAgentFiles,
   registerTerminal,
   registerExports,
+  registerBook,
 ];
