@@ -51,5 +51,5 @@ export class Adoption {
 
 /** Whether a session from this source has an agent loop for a daemon to run. */
 export function runsHere(source: string): boolean {
-  return source === 'live' || source === 'replay';
+  return source === 'live' || source === 'replay' || source === 'server';
 }

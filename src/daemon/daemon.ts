@@ -7,6 +7,8 @@ import type { LogEvent } from '../log/events.ts';
 import { UserError } from '../log/user-error.ts';
 import { PROTOCOL_VERSION } from '../protocol/actions.ts';
 import type { Client } from '../protocol/client.ts';
+import type { ServerAccess } from '../remote/server-access.ts';
+import { openServerSession } from '../remote/server-session.ts';
 import { openSession } from '../session/session.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Owner, Store } from '../store/store.ts';
@@ -31,6 +33,7 @@ export interface DaemonOptions {
   /** Runs its turns itself, in its own environment, unless it lacks their key. */
   keepsWork?: boolean;
   secrets?: SecretLookup;
+  devServer?: ServerAccess['devServer'];
 }
 
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
@@ -73,9 +76,12 @@ export class Daemon {
     this.feed = new ChangeFeed(store);
     this.xray = new Background(home);
     this.peers = new Peers(home, owner.id);
-    this.owned = new OwnedSessions(store, owner, (sessionId) =>
-      openSession({ sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend }),
-    );
+    this.owned = new OwnedSessions(store, owner, (sessionId) => {
+      const parts = { sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend };
+      return store.sessions.get(sessionId)?.source === 'server'
+        ? openServerSession(parts, options)
+        : openSession(parts);
+    });
     this.adoption = new Adoption(store, (sessionId) => this.adoptIfUnfinished(sessionId));
     this.lender = secrets && new KeyLender(this.peers, kernel, secrets);
     this.dispatch = createDispatch({
@@ -86,7 +92,10 @@ export class Daemon {
       feed: this.feed,
       owned: this.owned,
       peers: this.peers,
-      handlers: { ...kernel.actions, ...lifecycleActions({ home, store, kernel, owner, owned: this.owned }) },
+      handlers: {
+        ...kernel.actions,
+        ...lifecycleActions({ home, store, kernel, owner, owned: this.owned, access: options }),
+      },
       betterHost: (sessionId) => this.betterHost(sessionId),
       beforeForward: async (peer) => (peer.role === 'serve' ? this.lender?.lend(peer) : undefined),
     });
@@ -183,12 +192,21 @@ export class Daemon {
 
   private async adoptIfUnfinished(sessionId: string): Promise<void> {
     const { state, queue } = await this.project<SessionStatus>('session.status', sessionId, {});
+    if (this.options.name !== 'editor' && this.needsEditor(sessionId)) return;
     if (state === 'running' || queue.length > 0) this.owned.take(sessionId);
+  }
+
+  /** Only an editor has a server's stored key, or runs its dev server. */
+  private needsEditor(sessionId: string): boolean {
+    const [created] = this.store.log.read(sessionId, 0, 1);
+    const server = created?.kind === 'session.created' ? created.server : undefined;
+    return server?.folder !== undefined || server?.credential.kind === 'editor';
   }
 
   private async betterHost(sessionId: string) {
     const { name: role, keepsWork } = this.options;
-    if (role === 'serve') return undefined;
+    if (this.needsEditor(sessionId)) return role === 'editor' ? undefined : this.peers.reach('editor');
+    if (role === 'serve' || this.store.sessions.get(sessionId)?.source === 'server') return undefined;
     const serve = await this.peers.reach('serve');
     if (role === 'editor') return serve;
 

@@ -5,6 +5,7 @@ import { applyConfigPatch } from '../kernel/config-patch.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { UserError } from '../log/user-error.ts';
 import type { ActionParams, Caller, DaemonActions } from '../protocol/actions.ts';
+import type { ServerAccess } from '../remote/server-access.ts';
 import { closeLeftoverBrowser } from '../session/browsing.ts';
 import { createReplay } from '../session/replay.ts';
 import type { Owner, Store } from '../store/store.ts';
@@ -21,6 +22,7 @@ export interface LifecycleParts {
   kernel: Kernel;
   owner: Owner;
   owned: OwnedSessions;
+  access: ServerAccess;
 }
 
 /** Short enough to type after `--session`. */
@@ -28,7 +30,7 @@ export function newSessionId(): string {
   return randomBytes(6).toString('hex');
 }
 
-export function lifecycleActions({ home, store, kernel, owner, owned }: LifecycleParts): DaemonActions {
+export function lifecycleActions({ home, store, kernel, owner, owned, access }: LifecycleParts): DaemonActions {
   /** In a thread of its own, so that the panels keep answering and its memory goes when it is done. */
   async function transfer(method: 'import' | 'export', params: object): Promise<void> {
     const background = new Background(home);
@@ -87,6 +89,11 @@ export function lifecycleActions({ home, store, kernel, owner, owned }: Lifecycl
     async 'session.export'(params) {
       await transfer('export', { ...params, path: resolve(params.path), prices: kernel.prices() });
       return {};
+    },
+
+    async 'server.attach'(params, caller) {
+      const { attach } = await import('../remote/attach.ts');
+      return attach({ store, owner, access, sessionId: newSessionId() }, params, caller);
     },
 
     'session.replay': ({ path, ...options }, caller) => replay(resolve(path), options, caller),

@@ -77,8 +77,8 @@ export interface CallRequest {
   system: SystemBlock[];
   tools: ToolSchema[];
   messages: Message[];
-  /** Input that the provider holds, which the request only names. */
-  held?: { type: 'previous-response' | 'conversation' | 'cached-content' | 'prompt'; id: string };
+  /** Input that the provider holds, which the request only names. For a rebuilt call, what the graph's code adds. */
+  held?: { type: 'previous-response' | 'conversation' | 'cached-content' | 'prompt' | 'graph-code'; id: string };
   /** Every other top-level field, such as `tool_choice` or `reasoning`. */
   settings: Record<string, Json>;
   problems: string[];

@@ -5,6 +5,7 @@ import { SharedFocus } from './focus.ts';
 import { Keys } from './keys.ts';
 import { LazyDaemon } from './lazy-daemon.ts';
 import { plainText } from './plain-text.ts';
+import { DevServers } from './server/dev-servers.ts';
 import { SessionWatch } from './session-watch.ts';
 
 const ONE_LINE_CHARS = 55;
@@ -18,12 +19,16 @@ export class Extension {
   readonly keys: Keys;
   readonly sessions: SessionWatch;
   readonly log = vscode.window.createOutputChannel('Agent X-ray', { log: true });
+  readonly devServers = new DevServers();
   private readonly daemon: LazyDaemon;
 
   constructor(context: vscode.ExtensionContext) {
     this.context = context;
     this.keys = new Keys(context.secrets);
-    this.daemon = new LazyDaemon((connection) => this.keys.get(connection));
+    this.daemon = new LazyDaemon({
+      secrets: (connection) => this.keys.get(connection),
+      devServer: (folder) => this.devServers.get(folder),
+    });
     this.client = this.daemon;
     this.focus = new SharedFocus(context.workspaceState);
     this.sessions = new SessionWatch(this.client, this.focus, (error) => this.logError(error));
@@ -78,9 +83,9 @@ export class Extension {
     return sessionId;
   }
 
-  dispose(): Promise<void> {
+  async dispose(): Promise<void> {
     this.sessions.dispose();
-    return this.daemon.dispose();
+    await Promise.all([this.daemon.dispose(), this.devServers.dispose()]);
   }
 
   private logError(error: unknown): void {

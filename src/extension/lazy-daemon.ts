@@ -1,9 +1,10 @@
+import type { DaemonOptions } from '../daemon/daemon.ts';
 import { kernelHome } from '../kernel/home.ts';
-import type { Connection } from '../log/config.ts';
 import { UserError } from '../log/user-error.ts';
 import type { Change, Client, Subscription } from '../protocol/client.ts';
 
-type Secrets = (connection: Connection) => Promise<string | undefined>;
+/** What only an editor can give its daemon. */
+type EditorParts = Pick<DaemonOptions, 'secrets' | 'devServer'>;
 
 interface Running {
   client: Client;
@@ -12,14 +13,14 @@ interface Running {
 
 /** A client whose daemon starts when it is first asked something. A start that fails is tried again the next time. */
 export class LazyDaemon implements Client {
-  private readonly secrets: Secrets;
+  private readonly parts: EditorParts;
   private readonly watchers = new Set<(change: Change) => void>();
   private readonly startHooks: ((client: Client) => unknown)[] = [];
   private running?: Promise<Running>;
   private disposed = false;
 
-  constructor(secrets: Secrets) {
-    this.secrets = secrets;
+  constructor(parts: EditorParts) {
+    this.parts = parts;
   }
 
   readonly act: Client['act'] = async (name, params, actionId) => (await this.client()).act(name, params, actionId);
@@ -84,7 +85,7 @@ export class LazyDaemon implements Client {
       // Looked up on each call, because the editor replaces it to apply proxy settings.
       fetch: (input, init) => fetch(input, init),
       name: 'editor',
-      secrets: this.secrets,
+      ...this.parts,
     });
     const client = daemon.client('editor');
     client.watch((change) => {

@@ -13,9 +13,9 @@ export interface SessionGate extends WaitingGate {
   sessionId: string;
 }
 
-/** Whether our harness runs in it, so that it can be busy or wait. */
+/** Whether a daemon drives an agent in it, so that it can be busy or wait. */
 export function hasHarness({ source }: Pick<SessionRecord, 'source'>): boolean {
-  return source === 'live' || source === 'replay';
+  return source === 'live' || source === 'replay' || source === 'server';
 }
 
 /** The list of sessions, and the status of those that are shown or active, for the tree, status bar and toasts. */

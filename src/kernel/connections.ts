@@ -21,7 +21,7 @@ export class Connections {
   /** With none set up, the one that OpenAI's own variables describe. */
   list(): Connection[] {
     const stored = this.#stored();
-    const implicit = stored.length === 0 ? this.#fromEnvironment() : undefined;
+    const implicit = stored.length === 0 ? environmentConnection(this.#env) : undefined;
     return implicit ? [implicit] : stored;
   }
 
@@ -30,7 +30,7 @@ export class Connections {
   }
 
   find(id: string): Connection | undefined {
-    return id === ENVIRONMENT_ID ? this.#fromEnvironment() : this.#stored().find((stored) => stored.id === id);
+    return id === ENVIRONMENT_ID ? environmentConnection(this.#env) : this.#stored().find((stored) => stored.id === id);
   }
 
   get(id: string): Connection {
@@ -64,21 +64,6 @@ export class Connections {
     );
   }
 
-  #fromEnvironment(): Connection | undefined {
-    const hasKey = Boolean(this.#env.OPENAI_API_KEY?.trim());
-    const baseUrl = this.#env.OPENAI_BASE_URL?.trim();
-    if (!hasKey && !baseUrl) return undefined;
-    return {
-      id: ENVIRONMENT_ID,
-      name: baseUrl ? 'OPENAI_BASE_URL' : 'OpenAI (OPENAI_API_KEY)',
-      api: baseUrl ? 'openai-chat' : 'openai-responses',
-      baseUrl: baseUrl ? normalizeBaseUrl(baseUrl, 'OPENAI_BASE_URL') : 'https://api.openai.com/v1',
-      model: this.#env.OPENAI_MODEL?.trim() || DEFAULT_MODEL,
-      offers: baseUrl ? ['completions'] : ['completions', 'images'],
-      credential: hasKey ? { kind: 'env', variable: 'OPENAI_API_KEY' } : { kind: 'none' },
-    };
-  }
-
   #stored(): Connection[] {
     return (this.#store.values.get(KERNEL_SCOPE, 'connections') ?? []) as unknown as Connection[];
   }
@@ -90,4 +75,20 @@ export class Connections {
       connections.map((connection) => ({ ...connection })),
     );
   }
+}
+
+/** The connection that OpenAI's own variables describe, if any is set. */
+export function environmentConnection(env: Env): Connection | undefined {
+  const hasKey = Boolean(env.OPENAI_API_KEY?.trim());
+  const baseUrl = env.OPENAI_BASE_URL?.trim();
+  if (!hasKey && !baseUrl) return undefined;
+  return {
+    id: ENVIRONMENT_ID,
+    name: baseUrl ? 'OPENAI_BASE_URL' : 'OpenAI (OPENAI_API_KEY)',
+    api: baseUrl ? 'openai-chat' : 'openai-responses',
+    baseUrl: baseUrl ? normalizeBaseUrl(baseUrl, 'OPENAI_BASE_URL') : 'https://api.openai.com/v1',
+    model: env.OPENAI_MODEL?.trim() || DEFAULT_MODEL,
+    offers: baseUrl ? ['completions'] : ['completions', 'images'],
+    credential: hasKey ? { kind: 'env', variable: 'OPENAI_API_KEY' } : { kind: 'none' },
+  };
 }

@@ -5,7 +5,7 @@ import type { Connections } from './connections.ts';
 import type { Env } from './home.ts';
 
 /** The editor's SecretStorage. It should file a key under both the id and the URL. */
-export type SecretLookup = (connection: Connection) => Promise<string | undefined>;
+export type SecretLookup = (connection: Pick<Connection, 'id' | 'baseUrl'>) => Promise<string | undefined>;
 
 /** Finds keys. None is ever written down, and each is given out only for the URL that it was given for. */
 export class Credentials {

@@ -1,19 +1,32 @@
 /** What a session runs with. It is stored in the log, so it holds references to credentials and never a key. */
 
-export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini';
+/** `langchain-state` is no provider's: it reads a call that was rebuilt from a graph's messages. */
+export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini' | 'langchain-state';
 
 export type Capability = 'completions' | 'images';
 
 export interface Connection {
   id: string;
   name: string;
-  api: Exclude<Api, 'gemini'>;
+  api: Exclude<Api, 'gemini' | 'langchain-state'>;
   /** What the API's own SDK would take as its base URL. */
   baseUrl: string;
   model: string;
   offers: Capability[];
   /** `editor` is SecretStorage; `env` names a variable of the daemon's process. */
   credential: { kind: 'none' } | { kind: 'editor' } | { kind: 'env'; variable: string };
+}
+
+export interface ServerAddress {
+  url: string;
+  credential: Connection['credential'];
+  /** Set for the dev server that the editor runs in this folder. It is found by that, since its port changes. */
+  folder?: string;
+}
+
+/** A graph on a LangGraph server. */
+export interface ServerTarget extends ServerAddress {
+  assistantId: string;
 }
 
 export const PARTS = ['plan', 'subagents', 'skills', 'memory', 'research', 'images', 'questions', 'browser'] as const;

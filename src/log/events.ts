@@ -3,7 +3,7 @@
  * repurpose one, and pass over kinds that you do not know. They hold what was seen or decided; whatever can be worked
  * out from them belongs in `xray/`.
  */
-import type { Connection, SessionConfig } from './config.ts';
+import type { Connection, ServerTarget, SessionConfig } from './config.ts';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type JsonObject = { [key: string]: Json };
@@ -26,7 +26,17 @@ export const MAIN_LANE = 'main';
 export const FIRST_BRANCH = 'b0';
 
 export interface Failure {
-  code: 'auth' | 'rate-limit' | 'dropped' | 'unreachable' | 'provider' | 'no-connection' | 'departed' | 'internal';
+  code:
+    | 'auth'
+    | 'rate-limit'
+    | 'dropped'
+    | 'unreachable'
+    | 'provider'
+    | 'no-connection'
+    | 'departed'
+    | 'server'
+    | 'graph'
+    | 'internal';
   /** Says what failed and what to do next. */
   message: string;
   /** Longer plain text, such as the diff of a request that left its recording. */
@@ -35,10 +45,21 @@ export interface Failure {
 
 /** A pause that waits for a person. */
 export type Gate =
-  | { type: 'approval'; toolCallId: string; tool: string; args: JsonObject; schema?: JsonObject; why?: string }
+  /** `allowed` lists the types of decision that a server takes. */
+  | {
+      type: 'approval';
+      toolCallId: string;
+      tool: string;
+      args: JsonObject;
+      schema?: JsonObject;
+      why?: string;
+      allowed?: string[];
+    }
   /** The daemon died while this tool may have been running. */
   | { type: 'rerun'; toolCallId: string; tool: string; args: JsonObject }
   | { type: 'question'; toolCallId: string; question: string; choices: string[] }
+  /** A server's graph called `interrupt(value)` and takes an answer, or stopped at a breakpoint `before` these nodes. */
+  | { type: 'interrupt'; value: Json; before?: string[] }
   | { type: 'limit'; limit: 'steps' | 'spend'; reached: number; allowed: number };
 
 export type Decision =
@@ -57,7 +78,13 @@ export type UserBrowserAction = 'click' | 'type' | 'key' | 'scroll' | 'navigate'
 
 /** Each kind of event and its fields. `by` names the client that asked. */
 export interface EventBodies {
-  'session.created': { source: SessionSource; scripted?: boolean; origin?: string; config?: SessionConfig };
+  'session.created': {
+    source: SessionSource;
+    scripted?: boolean;
+    origin?: string;
+    config?: SessionConfig;
+    server?: ServerTarget;
+  };
   'session.configured': { config: SessionConfig; by: string };
 
   'prompt.queued': { promptId: string; text: string; typed?: string; by: string };
@@ -115,6 +142,23 @@ export interface EventBodies {
   'http.chunks': { exchange: string; chunks: Chunk[] };
   'http.end': { exchange: string; outcome: 'complete' | 'aborted' | 'failed'; error?: string };
 
+  /**
+   * A model call whose wire was not seen, rebuilt from a server's graph. `given` is JSON of the model's name and the
+   * messages in its node's state. `earlier` marks one that was read from the thread's history.
+   */
+  'model.called': { exchange: string; node: string; given: BlobRef; purpose?: 'summary'; earlier?: boolean };
+  /** LangChain's message chunks as the graph streamed them, then the whole message if the state took it. */
+  'model.streamed': { exchange: string; chunks: Chunk[] };
+  'model.ended': { exchange: string; outcome: 'complete' | 'aborted' };
+
+  /** A run on a LangGraph server, which carries the decisions at these gates. */
+  'run.started': { runId: string; gateIds: string[] };
+  'run.ended': { checkpoint?: string };
+  /** An assistant message that a node wrote itself, with no model. */
+  'graph.said': { node: string; text: BlobRef };
+  /** The state after a run, less its messages, of a graph that is not a Deep Agent. */
+  'graph.state': { values: BlobRef };
+
   'graph.topology': { agent: string; topology: Topology };
   'graph.task': { taskId: string; node: string; phase: 'start' | 'end'; error?: string };
   /** `update` is the node's write to the state, as JSON; docs/sessions.md has its shape. */
@@ -127,7 +171,8 @@ export interface EventBodies {
   /** `result` is the text that the model gets. */
   'tool.ended': { toolCallId: string; tool: string; outcome: 'ok' | 'error' | 'cancelled'; result: BlobRef };
 
-  'gate.opened': { gateId: string; gate: Gate; taskId?: string };
+  /** On a server, `interrupt` is the one that it answers, alone or with other gates. */
+  'gate.opened': { gateId: string; gate: Gate; taskId?: string; interrupt?: { id: string; isPython?: boolean } };
   'gate.decided': { gateId: string; decision: Decision; by: string };
 
   /** A person's change to the session's files; a null `content` deletes. */

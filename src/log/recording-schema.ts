@@ -43,6 +43,8 @@ const gate = z.object({
   args: object.optional(),
   question: optionalText,
   choices: z.array(text).optional(),
+  before: z.array(text).optional(),
+  allowed: z.union([z.number(), z.array(text)]).optional(),
 });
 
 const BODIES = {
@@ -60,6 +62,12 @@ const BODIES = {
   'http.response': { exchange: text, status: count, headers },
   'http.chunks': { exchange: text, chunks: z.array(chunk) },
   'http.end': { exchange: text, outcome: text, error: optionalText },
+  'model.called': { exchange: text, node: text, given: blobRef },
+  'model.streamed': { exchange: text, chunks: z.array(chunk) },
+  'model.ended': { exchange: text, outcome: text },
+  'run.started': { runId: text, gateIds: z.array(text) },
+  'graph.said': { node: text, text: blobRef },
+  'graph.state': { values: blobRef },
   'graph.topology': { agent: text, topology },
   'graph.task': { taskId: text, node: text, phase: text, error: optionalText },
   'graph.update': { node: text, keys: z.array(text), update: blobRef },

@@ -159,6 +159,17 @@ export const daemonActions = {
     path,
   }),
   'session.replay': action('Runs the harness again, answered from a recording.', { path, ...playback }, newSession),
+  'server.attach': action(
+    "Creates a session for a graph on a LangGraph server, with the earlier turns of `thread` if one is named. `folder` names a dev server that this daemon's editor runs.",
+    {
+      url: httpUrl,
+      graph: id.optional(),
+      thread: id.optional(),
+      credential: connectionFields.credential.default({ kind: 'none' }),
+      folder: path.optional(),
+    },
+    newSession,
+  ),
   'demo.start': action('Replays a bundled, scripted demo.', { name: id.default('review'), ...playback }, newSession),
 };
 

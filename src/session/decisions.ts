@@ -10,6 +10,7 @@ const ACCEPTED: Record<Gate['type'], Decision['type'][]> = {
   rerun: ['approve', 'reject'],
   question: ['answer', 'reject'],
   limit: ['approve', 'reject'],
+  interrupt: ['answer', 'approve'],
 };
 
 const PAST_TENSE = { approve: 'approved', edit: 'edited', reject: 'rejected', answer: 'answered' };

@@ -34,7 +34,7 @@ export class Driver {
   readonly player: Player | undefined;
   private work?: { stopper: AbortController; done: Promise<unknown> };
   private holds = 0;
-  private isDisposed = false;
+  protected isDisposed = false;
   /** An end that the store refused, as on a full disk. It is owed until the store takes it. */
   private owed?: { turn: Turn; ending: Ending };
   private retryTimer?: NodeJS.Timeout;
@@ -191,7 +191,7 @@ export class Driver {
     }
   }
 
-  private async attempt(turn: Turn, signal: AbortSignal): Promise<RunResult> {
+  protected async attempt(turn: Turn, signal: AbortSignal): Promise<RunResult> {
     let job: Job;
     try {
       job = await this.job(turn.connection, signal);

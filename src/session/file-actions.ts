@@ -13,7 +13,7 @@ type Change = ActionParams<'files.edit'>['changes'][number];
 
 const isMemory = (path: string) => path.startsWith(MEMORY_DIR);
 
-function checkPath(path: string): void {
+export function checkPath(path: string): void {
   const [root, ...names] = path.split('/');
   const isPlain = root === '' && names.length > 0 && names.every((name) => !['', '.', '..'].includes(name));
   if (!isPlain || /[\p{Cc}\\]/u.test(path) || `${path}/` === MEMORY_DIR) {
@@ -21,7 +21,7 @@ function checkPath(path: string): void {
   }
 }
 
-function checkNoClash(path: string, others: Iterable<string>): void {
+export function checkNoClash(path: string, others: Iterable<string>): void {
   for (const other of others) {
     if (other.startsWith(`${path}/`)) throw new UserError('invalid', `${path} is a folder.`);
     if (path.startsWith(`${other}/`)) throw new UserError('invalid', `${other} is a file, not a folder.`);
@@ -29,7 +29,11 @@ function checkNoClash(path: string, others: Iterable<string>): void {
 }
 
 /** `offered` is the hash of a bundled skill's file, which shows through until the session has its own. */
-function checkBase({ path, content, baseHash }: Change, own: string | undefined, offered: string | undefined): void {
+export function checkBase(
+  { path, content, baseHash }: Change,
+  own: string | undefined,
+  offered: string | undefined,
+): void {
   const current = own ?? offered;
   if (baseHash !== undefined && baseHash !== (current ?? null)) {
     const what = current === undefined ? 'was deleted' : baseHash === null ? 'was created' : 'has changed';

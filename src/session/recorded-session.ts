@@ -11,7 +11,7 @@ export const RECORDING = 'recording';
 /** Names a gate in a way that holds across runs: by what it is about, and how many such were decided before it. */
 export function gateKey(turn: Turn, gate: GateState): string {
   const subject = ({ opened: { gate: about } }: GateState) =>
-    `${about.type} ${about.type === 'limit' ? about.limit : about.toolCallId}`;
+    `${about.type} ${about.type === 'limit' ? about.limit : 'toolCallId' in about && about.toolCallId}`;
   const alike = [...turn.gates.values()].filter((other) => !other.lapsed && subject(other) === subject(gate));
   return `${subject(gate)} ${alike.indexOf(gate)}`;
 }

@@ -26,7 +26,7 @@ const PLAYBACK_KEY = 'replay/playback';
 export function createReplay({ store, owner, sessionId, recording, pace, decisions, title }: ReplayOptions): void {
   const { state } = new RecordedSession(recording);
   const [first] = state.turnsOn();
-  if (!first) {
+  if (!first || state.created?.server) {
     throw new UserError(
       'invalid',
       "This file holds no turns of Agent X-ray's own agent, so it can be opened but not replayed.",

@@ -18,8 +18,8 @@ export interface SessionOptions extends JournalOptions {
 
 export interface Session {
   actions: SessionActions;
-  /** Nothing starts until a page is opened, which a replay never does. */
-  browser: SessionBrowser;
+  /** Nothing starts until a page is opened, which a replay never does. A server's agent has none of ours. */
+  browser?: SessionBrowser;
   /** Whether work is running. A turn that only waits at a gate is not. */
   readonly busy: boolean;
   /** Resolves once nothing runs: every turn that was due has ended or waits at a gate. */

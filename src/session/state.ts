@@ -1,3 +1,4 @@
+import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
 import type { SessionConfig } from '../log/config.ts';
 import type { BlobRef, LogEvent } from '../log/events.ts';
 import { Branches } from '../xray/index/branches.ts';
@@ -75,7 +76,8 @@ export class SessionState {
     switch (event.kind) {
       case 'session.created':
         this.created = event;
-        this.latestConfig = event.config;
+        // A server's agent has settings of its own, which we cannot see. Its turns read nothing from these.
+        this.latestConfig = event.server ? BUILT_IN_CONFIG : event.config;
         break;
       case 'session.configured':
         this.latestConfig = event.config;

@@ -13,7 +13,7 @@ export function newId(): string {
 /** Begins a turn after `previous`. The session's first prompt also names it. */
 export function startEntry(journal: Journal, previous: Turn | undefined, started: EventBodies['turn.started']): Entry {
   const { store, sessionId, state } = journal;
-  if (state.turns.size === 0 && state.created?.source === 'live' && !store.sessions.get(sessionId)?.titledByUser) {
+  if (state.turns.size === 0 && state.created?.source !== 'replay' && !store.sessions.get(sessionId)?.titledByUser) {
     store.sessions.rename(sessionId, titleOf(started.typed ?? started.text), false);
   }
   return { kind: 'turn.started', turn: newId(), checkpoint: previous?.end?.checkpoint, ...started };

@@ -4,7 +4,7 @@ import { useFocus, useQuery } from '../bridge/index.ts';
 import { LinkButton, Loaded } from '../ui/index.ts';
 import { Composer } from './composer.tsx';
 import { GateCard } from './gate-card.tsx';
-import { Queue, ReadOnlyNote, SessionBar } from './session-bars.tsx';
+import { Queue, ReadOnlyNote, ServerWelcome, SessionBar } from './session-bars.tsx';
 import { SessionContext } from './session.ts';
 import { TurnView } from './turn.tsx';
 import { useFollow } from './use-follow.ts';
@@ -14,7 +14,7 @@ import { Welcome } from './welcome.tsx';
 export function Chat() {
   const { sessionId } = useFocus();
   const status = useQuery('session.status', sessionId === null ? null : { sessionId });
-  const readOnly = status.value && status.value.source !== 'live' ? status.value : undefined;
+  const readOnly = status.value && !takesPrompts(status.value.source) ? status.value : undefined;
 
   return (
     <div class="chat">
@@ -37,6 +37,10 @@ export function Chat() {
   );
 }
 
+function takesPrompts(source: SessionStatus['source']): boolean {
+  return source === 'live' || source === 'server';
+}
+
 function Conversation({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
   const transcript = useTranscript(sessionId);
   const follow = useFollow(status.turn?.id);
@@ -44,7 +48,13 @@ function Conversation({ sessionId, status }: { sessionId: string; status: Sessio
   // A file may have been written in the middle of a turn, but nothing in it runs now.
   const state = source === 'import' ? 'idle' : status.state;
   const session = useMemo(
-    () => ({ sessionId, scripted, live: source === 'live', runs: source === 'live' || source === 'replay' }),
+    () => ({
+      sessionId,
+      scripted,
+      live: takesPrompts(source),
+      runs: takesPrompts(source) || source === 'replay',
+      onServer: source === 'server',
+    }),
     [sessionId, scripted, source],
   );
 
@@ -63,7 +73,7 @@ function Conversation({ sessionId, status }: { sessionId: string; status: Sessio
             {({ turns, from }) => (
               <>
                 {from > 0 && <LinkButton onClick={transcript.showEarlier}>Show earlier turns ({from})</LinkButton>}
-                {turns.length === 0 && session.live && <Welcome />}
+                {turns.length === 0 && session.live && (session.onServer ? <ServerWelcome /> : <Welcome />)}
                 {turns.length === 0 && !session.live && (
                   <p class="muted">There are no model calls in this session yet.</p>
                 )}

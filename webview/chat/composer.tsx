@@ -12,6 +12,7 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
   const [menu, setMenu] = useState({ active: 0, dismissed: false });
   const plugins = useQuery('commands.list', {}).value ?? [];
   const model = useModel(status);
+  const onServer = status?.source === 'server';
   const send = useAction();
   const stop = useAction();
   const root = useRef<HTMLElement>(null);
@@ -40,7 +41,7 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
     send.run(async () => {
       let sent = false;
       try {
-        if (model.missing && !(await runCommand('agentXray.connect'))) return;
+        if (!onServer && model.missing && !(await runCommand('agentXray.connect'))) return;
         const id = sessionId ?? (await act('session.create', {})).sessionId;
         await act('turn.send', { sessionId: id, text });
         sent = true;
@@ -87,14 +88,22 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
           }}
         />
         <div class="composer-tools">
-          <IconButton
-            icon="sparkle"
-            label="Choose the model"
-            onClick={() => command(model.missing ? 'connect' : 'chooseModel')}
-          >
-            {model.name}
-          </IconButton>
-          <IconButton icon="settings" label="Parts, policy and limits" onClick={() => command('configureSession')} />
+          {!onServer && (
+            <>
+              <IconButton
+                icon="sparkle"
+                label="Choose the model"
+                onClick={() => command(model.missing ? 'connect' : 'chooseModel')}
+              >
+                {model.name}
+              </IconButton>
+              <IconButton
+                icon="settings"
+                label="Parts, policy and limits"
+                onClick={() => command('configureSession')}
+              />
+            </>
+          )}
           <span class="spacer" />
           {busy && sessionId !== null && (
             <IconButton

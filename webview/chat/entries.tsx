@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
-import type { AnswerEntry, CompactionEntry, Entry } from '../../src/xray/transcript/views.ts';
-import { Icon, Markdown, Note, plural } from '../ui/index.ts';
+import type { AnswerEntry, CompactionEntry, Entry, StateEntry } from '../../src/xray/transcript/views.ts';
+import { Icon, JsonView, Markdown, Note, plural } from '../ui/index.ts';
 import { showInXray } from './session.ts';
 import { ToolCard } from './tool-card.tsx';
 
@@ -26,6 +26,8 @@ export function Entries({ entries, byParent }: EntriesProps) {
             );
           case 'compaction':
             return <CompactionMark key={key} entry={entry} />;
+          case 'state':
+            return <GraphState key={key} entry={entry} />;
           case 'note':
             return (
               <Note key={key} tone={entry.level}>
@@ -76,6 +78,17 @@ function Reasoning({ text, inProgress }: { text: string; inProgress: boolean }) 
       </button>
       {open && <Markdown text={text} />}
     </div>
+  );
+}
+
+function GraphState({ entry }: { entry: StateEntry }) {
+  return (
+    <details class="graph-state" open>
+      <summary class="muted">State</summary>
+      <div class="inset" tabIndex={0}>
+        <JsonView value={entry.values} openDepth={2} />
+      </div>
+    </details>
   );
 }
 

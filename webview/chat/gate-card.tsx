@@ -34,6 +34,7 @@ export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: Wai
       {!runs && <Note>The recording ends before anyone decided.</Note>}
       {runs && gate.type === 'approval' && <ApprovalForm {...form} gate={gate} />}
       {runs && gate.type === 'question' && <QuestionForm {...form} gate={gate} />}
+      {runs && gate.type === 'interrupt' && <InterruptForm {...form} gate={gate} />}
       {runs && gate.type === 'rerun' && <YesOrNo yes="Run again" no="Skip" decide={form.decide} />}
       {runs && gate.type === 'limit' && <YesOrNo yes="Go on" no="Stop here" decide={form.decide} />}
       {error && <Note tone="error">{error}</Note>}
@@ -54,6 +55,8 @@ function headingOf(gate: Gate): [icon: string, title: string] {
       return ['debug-rerun', `Run ${gate.tool} again?`];
     case 'question':
       return ['question', 'The agent asks'];
+    case 'interrupt':
+      return ['debug-pause', gate.before ? 'The graph is at a breakpoint' : 'The graph waits for an answer'];
     case 'limit':
       return ['dashboard', 'The turn reached a limit'];
   }
@@ -61,6 +64,15 @@ function headingOf(gate: Gate): [icon: string, title: string] {
 
 function Subject({ gate }: { gate: Gate }) {
   if (gate.type === 'question') return <p class="as-written">{gate.question}</p>;
+  if (gate.type === 'interrupt') {
+    if (gate.before) return <p class="as-written">It stopped before {gate.before.join(', ')}.</p>;
+    if (typeof gate.value === 'string') return <p class="as-written">{gate.value}</p>;
+    return (
+      <div class="inset" tabIndex={0}>
+        <JsonView value={gate.value} openDepth={3} />
+      </div>
+    );
+  }
   if (gate.type === 'limit') {
     const amount = (value: number) => (gate.limit === 'spend' ? formatUsd(value) : `${formatCount(value)} steps`);
     return (
@@ -97,7 +109,8 @@ function YesOrNo({ yes, no, decide }: { yes: string; no: string; decide: (decisi
 }
 
 function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
-  const { sessionId, live } = useSession();
+  const { sessionId, live, onServer } = useSession();
+  const takes = (type: Decision['type']) => !gate.allowed?.length || gate.allowed.includes(type);
   const [reason, setReason] = useViewState<string | undefined>(`reason ${sessionId} ${gateId}`, undefined);
 
   if (reason !== undefined) {
@@ -125,14 +138,18 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
   }
   return (
     <Actions>
-      <Button onClick={() => decide({ type: 'approve' })}>Approve</Button>
-      <Button appearance="secondary" onClick={() => command('editArguments', { sessionId, gateId })}>
-        Edit…
-      </Button>
-      <Button appearance="secondary" onClick={() => setReason('')}>
-        Reject…
-      </Button>
-      {live && (
+      {takes('approve') && <Button onClick={() => decide({ type: 'approve' })}>Approve</Button>}
+      {takes('edit') && (
+        <Button appearance="secondary" onClick={() => command('editArguments', { sessionId, gateId })}>
+          Edit…
+        </Button>
+      )}
+      {takes('reject') && (
+        <Button appearance="secondary" onClick={() => setReason('')}>
+          Reject…
+        </Button>
+      )}
+      {live && !onServer && (
         <Button
           appearance="secondary"
           title={`Approve, and do not ask about ${gate.tool} again in this session`}
@@ -145,10 +162,17 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
   );
 }
 
+function InterruptForm({ gate, ...form }: FormProps<'interrupt'>) {
+  if (!gate.before) return <AnswerForm {...form} placeholder="Text, or any JSON, such as true" />;
+  return (
+    <Actions>
+      <Button onClick={() => form.decide({ type: 'approve' })}>Go on</Button>
+    </Actions>
+  );
+}
+
 function QuestionForm({ gate, gateId, decide }: FormProps<'question'>) {
-  const { sessionId } = useSession();
-  const [text, setText] = useViewState(`answer ${sessionId} ${gateId}`, '');
-  const submit = () => text.trim() !== '' && decide({ type: 'answer', text: text.trim() });
+  const placeholder = gate.choices.length > 0 ? 'Or answer in your own words' : 'Your answer';
   return (
     <>
       {gate.choices.map((choice) => (
@@ -161,13 +185,18 @@ function QuestionForm({ gate, gateId, decide }: FormProps<'question'>) {
           {choice}
         </button>
       ))}
-      <PromptField
-        label="Your answer"
-        placeholder={gate.choices.length > 0 ? 'Or answer in your own words' : 'Your answer'}
-        value={text}
-        onChange={setText}
-        onSubmit={submit}
-      />
+      <AnswerForm gateId={gateId} decide={decide} placeholder={placeholder} />
+    </>
+  );
+}
+
+function AnswerForm({ gateId, decide, placeholder }: Omit<FormProps<'question'>, 'gate'> & { placeholder: string }) {
+  const { sessionId } = useSession();
+  const [text, setText] = useViewState(`answer ${sessionId} ${gateId}`, '');
+  const submit = () => text.trim() !== '' && decide({ type: 'answer', text: text.trim() });
+  return (
+    <>
+      <PromptField label="Your answer" placeholder={placeholder} value={text} onChange={setText} onSubmit={submit} />
       <Actions>
         <Button disabled={text.trim() === ''} onClick={submit}>
           Answer

@@ -14,6 +14,8 @@ const TITLES: Record<Failure['code'], string> = {
   provider: 'The provider refused the call',
   'no-connection': 'No model is connected',
   departed: 'This left the recording',
+  server: 'The server refused the request',
+  graph: 'The graph failed',
   internal: 'The turn failed',
 };
 
@@ -26,7 +28,7 @@ const REMEDIES: Partial<Record<Failure['code'], { label: string; command: string
 };
 
 export function Outcome({ turn: { state, failure }, canResume }: { turn: TranscriptTurn; canResume: boolean }) {
-  const { sessionId, runs } = useSession();
+  const { sessionId, runs, onServer } = useSession();
   const { busy, error, run } = useAction();
   const resume = () => run(() => act('turn.resume', { sessionId }));
   const offered = runs && canResume;
@@ -43,7 +45,7 @@ export function Outcome({ turn: { state, failure }, canResume }: { turn: Transcr
 
   const { code = 'internal', message, detail } = failure ?? {};
   const departed = code === 'departed';
-  const remedy = REMEDIES[code];
+  const remedy = onServer ? undefined : REMEDIES[code];
   return (
     <section class="card" data-kind={departed ? 'gate' : 'error'} role={canResume ? 'alert' : undefined}>
       <h2>

@@ -6,7 +6,7 @@ import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural } from '../
 import { command, useSession } from './session.ts';
 import { useAction } from './use-action.ts';
 
-const SOURCES: Record<Exclude<SessionSource, 'live'>, { label: string; why: string }> = {
+const SOURCES: Record<Exclude<SessionSource, 'live'>, { label: string; why?: string }> = {
   replay: {
     label: 'replay',
     why: 'The agent really runs, but a recording answers for its model, so it takes no new prompts.',
@@ -16,7 +16,7 @@ const SOURCES: Record<Exclude<SessionSource, 'live'>, { label: string; why: stri
     label: 'captured',
     why: 'This is another program’s traffic. Talk to that program; here you can only watch.',
   },
-  server: { label: 'server', why: 'This agent runs on a server of its own; here you can only watch.' },
+  server: { label: 'server' },
 };
 
 export function SessionBar({ status }: { status: SessionStatus }) {
@@ -56,6 +56,15 @@ export function SessionBar({ status }: { status: SessionStatus }) {
       )}
       {select.error && <Note tone="error">{select.error}</Note>}
     </header>
+  );
+}
+
+export function ServerWelcome() {
+  return (
+    <p class="muted">
+      Attached. Your first message starts a thread on the server. If the graph takes something other than messages, send
+      its input as a JSON object.
+    </p>
   );
 }
 

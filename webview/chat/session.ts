@@ -5,14 +5,22 @@ import { runCommand } from '../bridge/index.ts';
 /** What any card needs to know of its session. It does not change while a turn streams. */
 export interface ChatSession {
   sessionId: string;
-  /** Our harness runs it for real, so it takes prompts. */
+  /** Our harness or a server runs it for real, so it takes prompts. */
   live: boolean;
-  /** Our harness runs it, for real or from a recording, so a turn can be resumed. */
+  /** It runs, for real or from a recording, so a turn can be resumed. */
   runs: boolean;
+  /** Its model, parts and policy are set on a LangGraph server. */
+  onServer: boolean;
   scripted: boolean;
 }
 
-export const SessionContext = createContext<ChatSession>({ sessionId: '', live: false, runs: false, scripted: false });
+export const SessionContext = createContext<ChatSession>({
+  sessionId: '',
+  live: false,
+  runs: false,
+  onServer: false,
+  scripted: false,
+});
 
 export const useSession = () => useContext(SessionContext);
 

@@ -15,6 +15,10 @@ export function describeGate({ gate, laneName }: WaitingGate): string {
       return [`${who} asks: ${gate.question}`, ...gate.choices.map((choice, at) => `  ${at + 1}. ${choice}`)].join(
         '\n',
       );
+    case 'interrupt':
+      return gate.before
+        ? `The graph stopped before ${gate.before.join(', ')}. Go on?`
+        : `The graph waits for a value:\n${JSON.stringify(gate.value, null, 2)}`;
     case 'limit':
       return gate.limit === 'steps'
         ? `The turn has taken ${gate.reached} steps, and the limit is ${gate.allowed}. Go on?`
@@ -30,6 +34,8 @@ export function gateHint(gate: Gate): string {
       return `${gate.tool} again? y run it · n [reason]`;
     case 'question':
       return gate.choices.length > 0 ? 'Type a number, or an answer of your own' : 'Type your answer';
+    case 'interrupt':
+      return gate.before ? 'y go on' : 'Type text, or any JSON';
     case 'limit':
       return 'y go on · n stop';
   }
@@ -40,6 +46,7 @@ export function readDecision(gate: Gate, line: string): Decision | undefined {
   if (gate.type === 'question') {
     return { type: 'answer', text: (/^\d+$/.test(line) && gate.choices[Number(line) - 1]) || line };
   }
+  if (gate.type === 'interrupt' && !gate.before) return { type: 'answer', text: line };
   const [, word = '', rest = ''] = /^(\S+)\s*(.*)$/s.exec(line) ?? [];
   if (/^(y|yes)$/i.test(line)) return { type: 'approve' };
   if (/^(n|no)$/i.test(word)) return rest ? { type: 'reject', reason: rest } : { type: 'reject' };

@@ -68,10 +68,9 @@ async function isOver(client: Client, daemon: Daemon, { sessionId }: Watch, stat
 }
 
 async function sayYes(client: Client, sessionId: string, { gateId, gate }: WaitingGate): Promise<void> {
-  const decision =
-    gate.type === 'question'
-      ? ({ type: 'answer', text: gate.choices[0] ?? 'Yes' } as const)
-      : ({ type: 'approve' } as const);
+  const asksValue = gate.type === 'interrupt' && !gate.before;
+  const text = gate.type === 'question' ? (gate.choices[0] ?? 'Yes') : asksValue ? 'true' : undefined;
+  const decision = text === undefined ? ({ type: 'approve' } as const) : ({ type: 'answer', text } as const);
   await client.act('gate.decide', { sessionId, gateId, decision }).catch(ignoreIfOvertaken);
 }
 

@@ -54,6 +54,8 @@ export class TranscriptPrinter {
         return;
       case 'compaction':
         return output.line(`Compacted ${plural(entry.replacedMessages, 'message')} into a summary.`, 'quiet');
+      case 'state':
+        return output.line(`State: ${JSON.stringify(entry.values)}`, 'quiet');
       case 'note':
         return output.line(entry.message, entry.level === 'warning' ? 'warning' : 'quiet');
     }

@@ -18,6 +18,13 @@ export function gateMessage({ gate, laneName }: WaitingGate): string {
       );
     case 'question':
       return plainText(`${who} asks: ${gate.question}`, 400);
+    case 'interrupt':
+      return plainText(
+        gate.before
+          ? `The graph stopped before ${gate.before.join(', ')}. Go on?`
+          : `The graph waits for an answer to ${JSON.stringify(gate.value)}`,
+        400,
+      );
     case 'limit':
       return gate.limit === 'steps'
         ? `This turn has taken ${gate.reached} steps, and its limit is ${gate.allowed}. Go on?`

@@ -22,7 +22,13 @@ const BUTTONS: Record<Gate['type'], Record<string, Choice>> = {
   rerun: { 'Run Again': approve, Skip: refuse },
   limit: { 'Go On': approve, Stop: refuse },
   question: { 'Answer…': answer },
+  interrupt: { 'Answer…': answerWithJson },
 };
+
+function buttonsOf(gate: Gate): Record<string, Choice> {
+  if (gate.type === 'interrupt' && gate.before) return { 'Go On': approve };
+  return BUTTONS[gate.type];
+}
 
 export function registerGateNotifications(ext: Extension): void {
   let announced = new Set<string>();
@@ -35,7 +41,7 @@ export function registerGateNotifications(ext: Extension): void {
     let message = text;
     for (let count = 2; showing.has(message); count++) message = `${text} (${count})`;
 
-    const buttons = BUTTONS[gate.gate.type];
+    const buttons = buttonsOf(gate.gate);
     showing.add(message);
     const picked = await vscode.window.showWarningMessage(message, ...Object.keys(buttons));
     showing.delete(message);
@@ -83,6 +89,12 @@ async function rejectWithReason(_gate: SessionGate, isReplay: boolean): Promise<
     ignoreFocusOut: true,
   });
   return reason === undefined ? undefined : { type: 'reject', reason: reason.trim() || undefined };
+}
+
+async function answerWithJson(): Promise<Decision | undefined> {
+  const prompt = 'JSON is sent as that value, and anything else as text.';
+  const text = await vscode.window.showInputBox({ title: 'Answer the Interrupt', prompt, ignoreFocusOut: true });
+  return text?.trim() ? { type: 'answer', text: text.trim() } : undefined;
 }
 
 async function answer({ gate }: SessionGate): Promise<Decision | undefined> {

@@ -20,6 +20,7 @@ export function callViewOf(index: SessionIndex, call: CallRecord, rowLimit: numb
   return {
     ...headingOf(index, call),
     api: call.dialect.api,
+    rebuilt: exchange.request.rebuilt,
     model: modelOf(index, call),
     status: exchange.status,
     error: response.error ?? exchange.end?.error,

@@ -16,6 +16,7 @@ const HELD_LABELS = {
   conversation: 'stored conversation',
   'cached-content': 'cached content',
   prompt: 'stored prompt',
+  'graph-code': 'system prompt and tools',
 };
 
 /** The layout's slots, reweighted or with one more, ready to be scaled to the bill. */

@@ -114,6 +114,8 @@ export interface CallView extends CallHeading {
   groups: RowGroup[];
   cacheBreak: CacheBreak | null;
   problems: string[];
+  /** The wire was not seen, so the rows are the messages in the graph's state. */
+  rebuilt?: boolean;
 }
 
 /** A range of a long text, in UTF-16 units. Ask again from `offset + text.length` for more. */

@@ -1,6 +1,7 @@
 /** What `SessionIndex` knows of each thing in a log. Projections read these and never change them. */
 import type { CallResponse, Dialect } from '../../dialects/call.ts';
 import type { Chunk, Decision, Failure, Gate, HeaderList, Json, LogEvent } from '../../log/events.ts';
+import type { ExchangeStart } from './rebuilt-calls.ts';
 
 /** Where a thing began: the event that made it, and that event's place. */
 export interface Placed {
@@ -13,7 +14,7 @@ export interface Placed {
 
 /** One HTTP request and its response, whether or not it is a model call. */
 export interface ExchangeRecord extends Placed {
-  request: LogEvent<'http.request'>;
+  request: ExchangeStart;
   status?: number;
   headers?: HeaderList;
   chunks: Chunk[];

@@ -10,6 +10,7 @@ import type { PriceOverrides } from '../prices/overrides.ts';
 import { Branches } from './branches.ts';
 import { collectResults } from './carried-results.ts';
 import { Conversations } from './conversations.ts';
+import { asExchangeEvent } from './rebuilt-calls.ts';
 import type { CallRecord, GateRecord, LaneRecord, Placed, ToolRecord, TurnRecord } from './records.ts';
 import { Traffic } from './traffic.ts';
 
@@ -104,13 +105,14 @@ export class SessionIndex {
     this.projections.set(projection, fold);
     for (let event = this.events[fold.applied]; event; event = this.events[fold.applied]) {
       fold.applied += 1;
-      fold.apply(event);
+      fold.apply(asExchangeEvent(event));
     }
     return fold.state as State;
   }
 
-  apply(event: LogEvent): void {
-    this.events.push(event);
+  apply(logged: LogEvent): void {
+    this.events.push(logged);
+    const event = asExchangeEvent(logged);
     const turn = event.turn === undefined ? undefined : this.turns.get(event.turn);
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds are for projections
     switch (event.kind) {
@@ -186,7 +188,7 @@ export class SessionIndex {
     const { gate } = event;
     const record: GateRecord = { ...placeOf(event), id: event.gateId, gate, lapsed: false };
     this.gates.set(record.id, record);
-    if (gate.type === 'limit') return;
+    if (gate.type === 'limit' || gate.type === 'interrupt') return;
     const tool = gate.type === 'question' ? 'ask_user' : gate.tool;
     this.touchTool(event, { toolCallId: gate.toolCallId, tool }).gate = record;
   }

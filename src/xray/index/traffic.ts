@@ -1,8 +1,10 @@
 /** Folds `http.*` events into exchanges and calls, and feeds each call's bytes to its dialect. */
 import type { CallResponse, Dialect, ResponseReader } from '../../dialects/call.ts';
 import { findDialect, findPoll } from '../../dialects/dialects.ts';
+import { LANGCHAIN } from '../../dialects/langchain.ts';
 import { chunkBytes } from '../../log/chunks.ts';
 import type { LogEvent } from '../../log/events.ts';
+import type { ExchangeStart } from './rebuilt-calls.ts';
 import type { CallRecord, ExchangeRecord, Placed } from './records.ts';
 
 const NO_ANSWER: CallResponse = { text: '', reasoning: '', toolCalls: [], usage: null, problems: [] };
@@ -18,10 +20,10 @@ export class Traffic {
   readonly calls: CallRecord[] = [];
   private readonly answers = new Map<CallRecord, Answer>();
 
-  begin(request: LogEvent<'http.request'>, place: Placed): ExchangeRecord {
+  begin(request: ExchangeStart, place: Placed): ExchangeRecord {
     const exchange: ExchangeRecord = { ...place, request, chunks: [] };
     this.exchanges.set(request.exchange, exchange);
-    const dialect = findDialect(request.method, request.url);
+    const dialect = request.rebuilt ? LANGCHAIN : findDialect(request.method, request.url);
     if (dialect) exchange.call = this.addCall(exchange, dialect, place);
     return exchange;
   }
@@ -61,7 +63,8 @@ export class Traffic {
   }
 
   private addCall(exchange: ExchangeRecord, dialect: Dialect, place: Placed): CallRecord {
-    const answer: Answer = {};
+    // A rebuilt call has no response event to start its reader.
+    const answer: Answer = { reader: exchange.request.rebuilt ? dialect.readResponse(200, []) : undefined };
     const call: CallRecord = {
       ...place,
       number: this.calls.length + 1,

@@ -1,3 +1,4 @@
+import { parseJson } from '../../dialects/json.ts';
 import type { Json } from '../../log/events.ts';
 import type { CallRecord, ToolRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
@@ -29,6 +30,19 @@ export function entryOf(index: SessionIndex, { key, seq, parent, subject, turn }
       return { ...listed, ...answerOf(index, subject.call) };
     case 'tool':
       return { ...listed, ...toolOf(index, subject.tool, turn) };
+    case 'logged': {
+      const { event } = subject;
+      if (event.kind === 'graph.state')
+        return { ...listed, kind: 'state', values: parseJson(index.readText(event.values)) ?? null };
+      return {
+        ...listed,
+        kind: 'answer',
+        text: index.readText(event.text),
+        reasoning: '',
+        streaming: false,
+        preparing: [],
+      };
+    }
     case 'compaction': {
       const { replacedMessages, keptMessages, by } = subject.event;
       const { afterTurn } = subject;

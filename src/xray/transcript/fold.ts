@@ -14,6 +14,7 @@ type Subject =
   | { kind: 'answer'; call: CallRecord }
   | { kind: 'tool'; tool: ToolRecord }
   | { kind: 'compaction'; event: LogEvent<'context.compacted'>; afterTurn: boolean }
+  | { kind: 'logged'; event: LogEvent<'graph.said' | 'graph.state'> }
   | { kind: 'note'; level: 'info' | 'warning'; message: string };
 
 interface Position {
@@ -86,6 +87,9 @@ class Transcript {
         return this.decide(event);
       case 'context.compacted':
         return this.addAside(event, { kind: 'compaction', event, afterTurn: event.by !== undefined });
+      case 'graph.said':
+      case 'graph.state':
+        return this.addAside(event, { kind: 'logged', event });
       case 'notice':
         return this.addAside(event, { kind: 'note', level: event.level, message: event.message });
       case 'gap':
@@ -198,6 +202,12 @@ class Transcript {
     const record = this.index.gates.get(event.gateId);
     const opened = record && this.index.events[record.seq - 1];
     if (!record || !opened) return;
+    if (record.gate.type === 'interrupt') {
+      const { decision } = event;
+      const message =
+        decision.type === 'answer' ? `The interrupt was answered: ${decision.text}` : 'It went on past a breakpoint.';
+      return this.addAside(event, { kind: 'note', level: 'info', message });
+    }
     if (record.gate.type !== 'limit') return this.touchTool(this.index.toolOf(opened));
     const choice = event.decision.type === 'reject' ? 'stopped it' : 'let it go on';
     const message = `The turn reached its limit on ${record.gate.limit}, and ${event.by} ${choice}.`;

@@ -62,7 +62,13 @@ export interface NoteEntry extends Listed {
   message: string;
 }
 
-export type Entry = PromptEntry | AnswerEntry | ToolEntry | CompactionEntry | NoteEntry;
+/** The state of a server's graph after a run, less its messages. */
+export interface StateEntry extends Listed {
+  kind: 'state';
+  values: Json;
+}
+
+export type Entry = PromptEntry | AnswerEntry | ToolEntry | CompactionEntry | NoteEntry | StateEntry;
 
 export interface TranscriptTurn {
   id: string;

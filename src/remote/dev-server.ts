@@ -1,0 +1,171 @@
+/** Runs a folder's own LangGraph dev server on loopback, with its model calls going through the capture proxy. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseEnv, stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import { asObject, asText, isObject, parseJson } from '../dialects/json.ts';
+import type { JsonObject } from '../log/events.ts';
+import { messageOf, UserError } from '../log/user-error.ts';
+import { startProxy } from '../wire/proxy.ts';
+import { WireTap } from './wire-tap.ts';
+
+const POLL_MS = 200;
+const START_TIMEOUT_MS = 180_000;
+const OUTPUT_TAIL_CHARS = 4000;
+const IS_WINDOWS = process.platform === 'win32';
+
+const QUIET = {
+  LANGGRAPH_CLI_NO_ANALYTICS: '1',
+  LANGSMITH_TRACING: 'false',
+  LANGSMITH_TRACING_V2: 'false',
+  LANGCHAIN_TRACING: 'false',
+  LANGCHAIN_TRACING_V2: 'false',
+  BROWSER: 'none',
+};
+
+/**
+ * Ends the server's whole tree once its own input closes, which also happens when our process is killed. The server
+ * first gets a moment to save its threads.
+ */
+const WATCHDOG = `
+const pid = Number(process.argv[1]);
+const signal = (name) => { try { process.kill(-pid, name); } catch { process.exit(); } };
+process.stdin.resume().on('close', () => {
+  if (process.platform === 'win32') return require('node:child_process').spawnSync('taskkill', ['/T', '/F', '/PID', String(pid)]);
+  signal('SIGTERM');
+  setInterval(() => signal(0), 50);
+  setTimeout(() => { signal('SIGKILL'); process.exit(); }, 3000);
+});`;
+
+export interface DevServerOptions {
+  /** Holds `langgraph.json`. */
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  onOutput?(text: string): void;
+}
+
+export interface DevServer {
+  url: string;
+  tap: WireTap;
+  /** Resolves once it has gone, by itself or not. */
+  ended: Promise<void>;
+  dispose(): Promise<void>;
+}
+
+export async function startDevServer({ folder, env, signal, onOutput }: DevServerOptions): Promise<DevServer> {
+  const config = readConfig(folder);
+  const { program, remedy } = findProgram(folder, config);
+  const tap = new WireTap();
+  // The project's own variables may name its models' URLs, and the process's outrank them, as in the dev server.
+  const proxy = await startProxy({ env: { ...projectEnv(folder, config), ...env }, observe: tap.observe });
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const child = execa(program, ['dev', '--host', '127.0.0.1', '--port', `${port}`, '--no-browser', '--no-reload'], {
+    cwd: folder,
+    env: { ...env, ...proxy.env, ...QUIET },
+    extendEnv: false,
+    preferLocal: true,
+    localDir: folder,
+    detached: !IS_WINDOWS,
+    stdin: 'ignore',
+    buffer: false,
+    reject: false,
+  });
+  let tail = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (piece: string) => {
+      const text = stripVTControlCharacters(piece);
+      tail = (tail + text).slice(-OUTPUT_TAIL_CHARS);
+      onOutput?.(text);
+    });
+  }
+
+  const endTree = child.pid === undefined ? undefined : watchOver(child.pid);
+  let stopping: Promise<void> | undefined;
+  const dispose = () => (stopping ??= Promise.resolve(endTree?.()).then(() => proxy.dispose()));
+  const ended = child.then(dispose);
+  try {
+    const isUp = await waitUntilUp(url, () => stopping !== undefined, signal);
+    if (isUp) return { url, tap, ended, dispose };
+    if (child.pid === undefined) throw new UserError('not-found', `${program} was not found. ${remedy}`);
+    const cause = tail.split('\n').findLast((line) => /\w*error\b/i.test(line) && !/^\s+at /.test(line));
+    throw new UserError('unavailable', `The dev server did not start${cause ? `: ${cause.trim()}` : '.'}`);
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+}
+
+function readConfig(folder: string): JsonObject {
+  const file = join(folder, 'langgraph.json');
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new UserError('not-found', `Cannot read ${file} (${messageOf(error)}).`, { cause: error });
+  }
+  const config = parseJson(text);
+  if (isObject(config) && Object.keys(asObject(config.graphs)).length > 0) return config;
+  throw new UserError('invalid', `${file} must be a JSON object that names at least one graph under "graphs".`);
+}
+
+function projectEnv(folder: string, { env }: JsonObject): NodeJS.ProcessEnv {
+  if (isObject(env)) return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, asText(value)]));
+  const file = resolve(folder, asText(env));
+  return typeof env === 'string' && existsSync(file) ? parseEnv(readFileSync(file, 'utf8')) : {};
+}
+
+/** Only what the project has installed is run. Nothing is downloaded. */
+function findProgram(folder: string, { graphs }: JsonObject): { program: string; remedy: string } {
+  const paths = Object.values(asObject(graphs)).map((graph) => asText(isObject(graph) ? graph.path : graph));
+  if (paths.some((path) => /\.[cm]?[jt]sx?(:|$)/.test(path))) {
+    return {
+      program: 'langgraphjs',
+      remedy: 'Install it in the project: npm install --save-dev @langchain/langgraph-cli',
+    };
+  }
+  const inVenv = ['.venv', 'venv'].map((name) =>
+    join(folder, name, IS_WINDOWS ? 'Scripts/langgraph.exe' : 'bin/langgraph'),
+  );
+  const remedy = 'Install it in the project’s .venv: pip install "langgraph-cli[inmem]"';
+  return { program: inVenv.find((file) => existsSync(file)) ?? 'langgraph', remedy };
+}
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}
+
+/** The result ends the process `pid` and all that it started. */
+function watchOver(pid: number): () => Promise<unknown> {
+  const watchdog = spawn(process.execPath, ['-e', WATCHDOG, `${pid}`], {
+    env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot: process.env.SystemRoot, PATH: process.env.PATH },
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+    windowsHide: true,
+  });
+  const done = once(watchdog, 'exit').catch(() => process.kill(pid));
+  return () => {
+    watchdog.stdin.destroy();
+    return done;
+  };
+}
+
+async function waitUntilUp(url: string, hasEnded: () => boolean, signal: AbortSignal | undefined): Promise<boolean> {
+  const deadline = performance.now() + START_TIMEOUT_MS;
+  while (!hasEnded() && performance.now() < deadline) {
+    const response = await fetch(`${url}/ok`, { signal }).catch(() => undefined);
+    await response?.body?.cancel();
+    if (response?.ok) return true;
+    await sleep(POLL_MS, undefined, { signal });
+  }
+  return false;
+}

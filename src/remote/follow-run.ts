@@ -1,0 +1,70 @@
+/** Reads a run's stream to its end. A run does not depend on its reader, so a lost connection is simply made again. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asObject, asText } from '../dialects/json.ts';
+import type { Json } from '../log/events.ts';
+import type { RunRecorder } from './run-recorder.ts';
+import { isConnectionLost, type Server } from './server.ts';
+
+const FIRST_WAIT_MS = 100;
+const LONGEST_WAIT_MS = 3000;
+/** The dev server keeps a finished run's stream for two minutes. */
+const PATIENCE_MS = 60_000;
+/** As a `Last-Event-ID`, it asks for the whole stream. */
+const BEFORE_ALL = '-1';
+
+export interface Followed {
+  /** The server's: `success`, `error`, `timeout` or `interrupted`. A run that stops at an interrupt is a success. */
+  status: string;
+  error?: string;
+  /** The stream may have left out steps, which the thread's history then has. */
+  mayLackSteps: boolean;
+}
+
+/** Asks again while the connection is lost. `request` calls `progressed` to earn the full patience once more. */
+export async function persist<Result>(
+  signal: AbortSignal,
+  request: (progressed: () => void) => Promise<Result>,
+): Promise<Result> {
+  let waitedMs = 0;
+  for (;;) {
+    try {
+      return await request(() => (waitedMs = 0));
+    } catch (error) {
+      if (signal.aborted || !isConnectionLost(error) || waitedMs >= PATIENCE_MS) throw error;
+    }
+    const waitMs = Math.min(Math.max(waitedMs, FIRST_WAIT_MS), LONGEST_WAIT_MS);
+    await sleep(waitMs, undefined, { signal });
+    waitedMs += waitMs;
+  }
+}
+
+export async function followRun(
+  server: Server,
+  { thread, runId, recorder, signal }: { thread: string; runId: string; recorder: RunRecorder; signal: AbortSignal },
+): Promise<Followed> {
+  const { runs } = server.sdk;
+  let lastEventId = BEFORE_ALL;
+  let joins = 0;
+  let hasTasks = false;
+  let error: string | undefined;
+
+  const status = await persist(signal, async (progressed) => {
+    for (;;) {
+      joins += 1;
+      const options = { signal, lastEventId, cancelOnDisconnect: false, maxReconnectAttempts: 0 };
+      for await (const part of runs.joinStream(thread, runId, options)) {
+        const { id, event, data } = part as { id?: string; event: string; data: Json };
+        progressed();
+        lastEventId = id ?? lastEventId;
+        hasTasks ||= event.startsWith('tasks');
+        if (event === 'error') error = server.quote(asText(asObject(data).message ?? data));
+        else recorder.record(event, data);
+      }
+      // A gateway may close an idle stream as though it were complete.
+      const run = await runs.get(thread, runId, { signal });
+      if (run.status !== 'pending' && run.status !== 'running') return run.status;
+      await sleep(FIRST_WAIT_MS, undefined, { signal });
+    }
+  });
+  return { status, error, mayLackSteps: joins > 1 || !hasTasks };
+}
