@@ -11,6 +11,7 @@ import { registerArgumentsEditor } from './gates/arguments-editor.ts';
 import { registerGateNotifications } from './gates/notifications.ts';
 import { registerPlugins } from './plugins.ts';
 import { registerRecordings } from './recordings.ts';
+import { registerAttach } from './server/attach.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
@@ -33,4 +34,5 @@ export const features = [
   registerTerminal,
   registerExports,
   registerBook,
+  registerAttach,
 ];
