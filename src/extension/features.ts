@@ -12,6 +12,7 @@ import { registerGateNotifications } from './gates/notifications.ts';
 import { registerPlugins } from './plugins.ts';
 import { registerRecordings } from './recordings.ts';
 import { registerAttach } from './server/attach.ts';
+import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
@@ -35,4 +36,5 @@ export const features = [
   registerExports,
   registerBook,
   registerAttach,
+  registerWorkspaceGraph,
 ];
