@@ -67,6 +67,7 @@ export class Chrome {
   async run(rows: Row[], signal: AbortSignal): Promise<Answer[]> {
     await this.stopping;
     signal.throwIfAborted();
+    this.checkRefs(rows);
     // A click may open a tab, which the CLI then moves to.
     const running = this.cli.batch([...rows, ['tab']], LAST_RESORT_MS);
     const { promise: aborted, reject } = Promise.withResolvers<never>();
@@ -100,6 +101,16 @@ export class Chrome {
     if (wasBusy) endProcess(() => this.pid);
     this.devtools.dispose();
     await closing;
+  }
+
+  private checkRefs(rows: Row[]): void {
+    for (const [verb, ...words] of rows) {
+      const target = (verb === 'get' || verb === 'is' ? words[1] : words[0]) ?? '';
+      if (verb === 'snapshot') this.page.hasStaleRefs = false;
+      else if (this.page.hasStaleRefs && /^@e\d+$/.test(target)) {
+        throw new UserError('invalid', `The reference ${target} is from before this page loaded. Take a new snapshot.`);
+      }
+    }
   }
 
   /** Ending the CLI's client would not do: its daemon would go on with the command, and hold up all later ones. */

@@ -51,7 +51,7 @@ function placeEnv(folder: string): Record<string, string> {
 }
 
 /** A call with other values of these restarts the daemon or Chrome, and the page is lost. */
-function launchEnv({ settings }: BrowserSetup, folder: string): Record<string, string> {
+function launchEnv({ settings, env }: BrowserSetup, folder: string): Record<string, string> {
   const values = {
     NO_VERSION_CHECK: 1,
     IDLE_TIMEOUT_MS: IDLE_MS,
@@ -61,7 +61,7 @@ function launchEnv({ settings }: BrowserSetup, folder: string): Record<string, s
     STREAM_QUALITY: settings.streamQuality,
     STREAM_MAX_WIDTH: settings.streamMaxWidth,
     STREAM_MAX_HEIGHT: settings.streamMaxHeight,
-    EXECUTABLE_PATH: settings.chromePath,
+    EXECUTABLE_PATH: settings.chromePath || (env.AGENT_XRAY_CHROMIUM ?? ''),
     PROFILE: settings.chromeProfile,
     ALLOWED_DOMAINS: settings.allowedDomains.join(','),
     HEADED: settings.headed && 1,

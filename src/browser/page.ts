@@ -13,6 +13,8 @@ interface History {
 
 /** The tab that the CLI is on, over DevTools. */
 export class Page extends EventEmitter<{ change: []; dialog: [] }> {
+  /** The CLI does not notice a navigation that it did not make, and then clicks on whatever has the old node's id. */
+  hasStaleRefs = false;
   private readonly devtools: Devtools;
   private readonly sessions = new Map<string, Promise<string>>();
   private readonly dialogs = new Map<string | undefined, PageDialog>();
@@ -23,9 +25,11 @@ export class Page extends EventEmitter<{ change: []; dialog: [] }> {
     super();
     this.devtools = devtools;
     devtools.on('event', ({ method, params, sessionId }) => {
-      if (method === 'Page.javascriptDialogOpening') this.openDialog(sessionId, params as PageDialog);
+      if (method === 'Page.frameNavigated') {
+        this.hasStaleRefs ||= (params as { frame: { id: string } }).frame.id === this.targetId;
+      } else if (method === 'Page.javascriptDialogOpening') this.openDialog(sessionId, params as PageDialog);
       else if (method === 'Page.javascriptDialogClosed') this.dialogs.delete(sessionId);
-      else if (method !== 'Page.frameNavigated' && method !== 'Page.loadEventFired') return;
+      else if (method !== 'Page.loadEventFired') return;
       this.emit('change');
     });
   }

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
+// @ts-expect-error -- the set-up scripts are plain JavaScript
 import { findChromium } from '../../scripts/lib/locations.mjs';
 import type { CliPlace } from '../../src/browser/cli.ts';
 import type { BrowserSetup } from '../../src/browser/install.ts';
@@ -51,21 +52,21 @@ export async function servePages(pages: Record<string, string> = {}) {
   return { ...server, requests };
 }
 
-/** Chromium behind a script that keeps it to loopback. */
-export function loopbackChrome(): string {
-  const chromium = findChromium();
+/** Chromium behind a script that keeps it to loopback. `firstRule` may give a loopback server a name. */
+export function loopbackChrome(firstRule = 'EXCLUDE localhost'): string {
+  const chromium = (findChromium as () => string | undefined)();
   if (!chromium) throw new Error('Chromium is not installed: `npm test` sets it up.');
   if (process.platform === 'win32') return chromium;
   const path = join(tempDir('chrome'), 'chrome');
-  const rules = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost';
+  const rules = `--host-resolver-rules=${firstRule}, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
   writeFileSync(path, `#!/bin/sh\necho $$ > "$TMPDIR/chrome.pid"\nexec "${chromium}" "${rules}" --disable-gpu "$@"\n`, {
     mode: 0o755,
   });
   return path;
 }
 
-export function browserEnv(): Record<string, string> {
-  return scrubbedEnv(undefined, { AGENT_XRAY_BROWSER_CLI: CLI_LAUNCHER });
+export function browserEnv(chrome = loopbackChrome()): Record<string, string> {
+  return scrubbedEnv(undefined, { AGENT_XRAY_BROWSER_CLI: CLI_LAUNCHER, AGENT_XRAY_CHROMIUM: chrome });
 }
 
 export function chromePid(folder: string): number {
@@ -91,7 +92,7 @@ export class BrowserRig {
   place?: CliPlace;
 
   constructor(settings: Partial<BrowserSettings> = {}, sessionId = 'one') {
-    const all = { ...BUILT_IN_BROWSER_SETTINGS, chromePath: loopbackChrome(), ...settings };
+    const all = { ...BUILT_IN_BROWSER_SETTINGS, ...settings };
     this.setup = { settings: all, env: browserEnv() };
     this.browser = new SessionBrowser({
       sessionId,

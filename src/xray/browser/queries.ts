@@ -2,17 +2,16 @@
 import { z } from 'zod';
 import type { LogEvent } from '../../log/events.ts';
 import { isRecord } from '../../log/json-scan.ts';
+import type { Selection } from '../../protocol/view.ts';
 import type { ToolRecord } from '../index/records.ts';
 import type { Projection, SessionIndex } from '../index/session-index.ts';
 import { defineQuery } from '../query.ts';
-import { oneLine } from '../timeline/page.ts';
+import { oneLine, pageOf, pageParams } from '../timeline/page.ts';
 
 const PREFIX = 'browser_';
-const MAX_PAGE_ROWS = 500;
 
 export interface FeedRow {
-  /** The event that selects it. */
-  seq: number;
+  selection: Selection;
   who: 'agent' | 'user';
   /** A tool's name without its prefix, or what kind of thing the user did. */
   action: string;
@@ -76,9 +75,9 @@ function argumentsOf(index: SessionIndex, { event }: AgentStep): Record<string, 
 }
 
 function rowOf(index: SessionIndex, step: Step): FeedRow {
-  const { seq } = step.event;
+  const selection = { seq: step.event.seq };
   if (!isAgent(step))
-    return { seq, who: 'user', action: step.event.action, text: oneLine(step.event.text), state: 'ok' };
+    return { selection, who: 'user', action: step.event.action, text: oneLine(step.event.text), state: 'ok' };
   const { event, result, tool } = step;
   const { action, ...args } = argumentsOf(index, step);
   const words = Object.entries(args).flatMap(([name, value]) => {
@@ -89,7 +88,7 @@ function rowOf(index: SessionIndex, step: Step): FeedRow {
   const unanswered = tool?.ended?.outcome === 'error' ? 'error' : 'stopped';
   const error = result?.outcome === 'error' ? /^Error: (.*)/m.exec(index.readText(result.text))?.[1] : undefined;
   return {
-    seq,
+    selection,
     who: 'agent',
     action: typeof action === 'string' ? oneLine(action.replace('_', ' ')) : event.tool.slice(PREFIX.length),
     text: oneLine(words.join(' ')),
@@ -99,33 +98,29 @@ function rowOf(index: SessionIndex, step: Step): FeedRow {
   };
 }
 
-/** The selection's own step where it is one, else the last before it. */
+/** An event's own step where it belongs to one, else the last before it, else -1. */
+function positionOf(index: SessionIndex, steps: Step[], seq: number): number {
+  const event = index.events[seq - 1];
+  const tool = event && index.toolOf(event);
+  const own = steps.findIndex((step) => step.event === event);
+  const ofTool = tool ? steps.findLastIndex((step) => isAgent(step) && step.tool === tool) : -1;
+  return [own, ofTool].find((position) => position >= 0) ?? steps.findLastIndex((step) => step.event.seq <= seq);
+}
+
 function stepAt(index: SessionIndex, seq: number | undefined): StepView | null {
   const steps = stepsOf(index);
-  const selected = seq === undefined ? undefined : index.events[seq - 1];
-  const tool = selected && index.toolOf(selected);
-  const own = steps.findIndex((step) => step.event === selected);
-  const ofTool = tool ? steps.findLastIndex((step) => isAgent(step) && step.tool === tool) : -1;
-  const position = [own, ofTool, steps.findLastIndex(({ event }) => event.seq <= (seq ?? Infinity))].find(
-    (at) => at >= 0,
-  );
-  if (position === undefined) return null;
+  const position = seq === undefined ? steps.length - 1 : positionOf(index, steps, seq);
+  if (position < 0) return null;
   const seen = steps.slice(0, position + 1).findLast((step): step is AgentStep => isAgent(step) && !!step.stillHash);
   return { position, page: seen?.result?.page, stillHash: seen?.stillHash };
 }
 
 export const browserQueries = {
-  'browser.feed': defineQuery(
-    { offset: z.int().min(0).default(0), limit: z.int().min(1).max(MAX_PAGE_ROWS).default(100) },
-    (index, { offset, limit }) => {
-      const steps = stepsOf(index);
-      return {
-        total: steps.length,
-        offset,
-        rows: steps.slice(offset, offset + limit).map((step) => rowOf(index, step)),
-      };
-    },
-  ),
+  'browser.feed': defineQuery(pageParams, (index, params) => {
+    const steps = stepsOf(index);
+    const position = params.selection ? positionOf(index, steps, params.selection.seq) : -1;
+    return pageOf(steps, params, (step) => rowOf(index, step), position);
+  }),
   'browser.step': defineQuery({ seq: z.int().positive().optional() }, (index, { seq }) => stepAt(index, seq)),
   'browser.lastOpen': defineQuery({}, (index): { seq: number; at: number } | null => {
     const step = index.project(allSteps).findLast((each) => isAgent(each) && each.event.tool === 'browser_open');

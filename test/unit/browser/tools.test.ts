@@ -55,7 +55,7 @@ describe('the browser tools, with the real CLI and Chromium', () => {
     await rig.ok('browser_act', { action: 'press', target: '#name', value: 'Enter' });
     await rig.ok('browser_act', { action: 'wait', value: 'name=Ada' });
     await rig.ok('browser_act', { action: 'wait', target: 'p' });
-    await rig.fails('browser_act', { action: 'click', target }, /ref|locate/i);
+    await rig.fails('browser_act', { action: 'click', target }, /from before this page loaded/);
     await rig.fails('browser_act', { action: 'wait', target: '#never', amount: 500 }, /did not appear within 500 ms/);
   });
 

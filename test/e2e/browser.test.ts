@@ -1,0 +1,150 @@
+import assert from 'node:assert/strict';
+import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
+import { CLI_LAUNCHER, loopbackChrome, SPOTS, servePages } from '../support/browser-rig.ts';
+import { ChatView } from '../support/chat.ts';
+import { startEditor } from '../support/editor.ts';
+import { eventually } from '../support/eventually.ts';
+
+const PASSWORD = 'zebra-quartz';
+
+describe('the Browser panel', () => {
+  let editor, model, pages, chat, panel;
+
+  function script({ prompt, step, results }) {
+    const calls = {
+      'Fill in the form': [
+        ['browser_open', { url: pages.origin }],
+        ['browser_act', { action: 'fill', target: '#name', value: 'Ada' }],
+        ['browser_act', { action: 'select', target: '#plan', value: 'Team' }],
+      ],
+      'What now?': [['browser_read', { what: 'text' }]],
+    };
+    const [name, args] = calls[prompt][step] ?? [];
+    return name ? { toolCalls: [{ name, args }] } : `I was told:\n\n${results[0].text}`;
+  }
+
+  before(async () => {
+    [model, pages] = await Promise.all([startScriptedModel(script), servePages()]);
+    editor = await startEditor({
+      env: { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'scripted-model' },
+      settings: { 'agentXray.browser.executable': CLI_LAUNCHER, 'agentXray.browser.chromePath': loopbackChrome() },
+    });
+    chat = await ChatView.open(editor);
+    await chat.newSession();
+  });
+  after(async () => {
+    // The test editor is killed, which would leave the browser to time out.
+    await editor?.runCommand('Close the Session’s Browser').catch(() => {});
+    await Promise.all([editor?.dispose(), model?.close(), pages?.close()]);
+  });
+
+  const inMode = (mode) => panel.locator(`.viewport[data-mode="${mode}"]`).waitFor();
+  const inFeed = (text) => panel.getByRole('row').filter({ hasText: text }).first();
+  const press = (name) => panel.getByRole('button', { name, exact: true }).click();
+  const picture = () => panel.locator('.screen img').getAttribute('src');
+
+  /** Clicks a pixel of the page, through the scaled picture. */
+  async function clickPage({ x, y }, pageWidth = 1280) {
+    const screen = panel.locator(`.screen[style*="--width: ${pageWidth}"]`);
+    await screen.waitFor();
+    const scale = (await screen.boundingBox()).width / pageWidth;
+    await screen.click({ position: { x: x * scale, y: y * scale } });
+  }
+
+  it('starts no browser when it is opened', async () => {
+    await chat.send('/browser');
+    panel = await editor.webview('browser');
+    await inMode('none');
+    await editor.screenshot('browser-empty');
+    await editor.runCommand('View: Close All Editors');
+  });
+
+  it('appears when the agent opens a page, and leaves the focus in the chat', async () => {
+    await chat.ask('Fill in the form');
+    panel = await editor.webview('browser');
+    await panel.getByRole('heading', { name: 'Sign up' }).waitFor();
+    assert.match(await inFeed('#name "Ada"').innerText(), /fill[^]*\d\s?m?s/);
+    await editor.page.keyboard.type('still here');
+    assert.equal(await chat.composer.inputValue(), 'still here');
+  });
+
+  it('takes clicks, keys, Tab and a paste through the picture, and tells the agent', async () => {
+    const { keyboard } = editor.page;
+    const before = await picture();
+    await clickPage(SPOTS.count);
+    await inFeed('clicked button "Count 0"').waitFor();
+    await eventually(async () => assert.notEqual(await picture(), before));
+    await clickPage(SPOTS.name);
+    await keyboard.type(' Love');
+    await editor.page.evaluate(() => navigator.clipboard.writeText('lace'));
+    await keyboard.press('ControlOrMeta+V');
+    await keyboard.press('Tab');
+    await keyboard.type(PASSWORD);
+    await inFeed('password field "Password" (not recorded)').waitFor();
+    await editor.screenshot('browser-live-dark');
+    await keyboard.press('Enter');
+    await eventually(() =>
+      assert.ok(pages.requests.includes(`/done?name=Ada+Lovelace&secret=${PASSWORD}`), pages.requests.join()),
+    );
+    await panel.getByRole('heading', { name: 'Other' }).waitFor();
+    await keyboard.press('Escape');
+    await panel.locator('.screen[data-inside="false"]').waitFor();
+
+    await chat.ask('What now?');
+    const { text } = model.requests.at(-1).view.results[0];
+    assert.match(
+      text,
+      /^Since your last browser call, the user:\n- clicked button "Count 0" at \(2(49|50|51), 3(59|60|61)\)/,
+    );
+    assert.match(text, /pressed Tab[^]*may be stale[^]*name=Ada\+Lovelace&secret=\[password\]$/);
+    assert.ok(!JSON.stringify(model.requests.map(({ view }) => view)).includes(PASSWORD));
+  });
+
+  it('goes back, resizes, scrolls, pauses and shows a past step', async () => {
+    await press('Back');
+    await panel.getByRole('heading', { name: 'Sign up' }).waitFor();
+    await editor.setTheme('light');
+    await editor.resize({ width: 800, height: 800 });
+    await panel.getByRole('combobox', { name: 'Page size' }).click();
+    await panel.getByRole('option', { name: 'Phone' }).click();
+    await clickPage(SPOTS.ask, 390);
+    await panel.getByRole('alertdialog').waitFor();
+    await editor.screenshot('browser-narrow-light');
+    await press('Cancel');
+    await inFeed('dismissed the dialog').waitFor();
+    await panel.locator('.screen').hover();
+    await editor.page.mouse.wheel(0, 300);
+    await inFeed('scrolled down').waitFor();
+    await editor.resize({ width: 1440, height: 900 });
+
+    await press('Pause the picture');
+    await inMode('paused');
+    await press('Resume');
+    await inMode('live');
+    await inFeed('#name "Ada"').click();
+    await panel.getByAltText('The page at this step').waitFor();
+    await press('Back to live');
+    await inMode('live');
+  });
+
+  it('says how to reach the browser, and closes it', async () => {
+    await chat.send('/browser status');
+    await editor.page.locator('.monaco-dialog-box', { hasText: /--session xray-\w+ snapshot/ }).waitFor();
+    await editor.screenshot('browser-status');
+    await editor.clickDialog('Copy Command');
+    await chat.send('/browser close');
+    await inMode('closed');
+    await editor.notification('The browser is closed.').waitFor();
+    await editor.screenshot('browser-closed');
+  });
+
+  it('plays the browser demo from its stills', async () => {
+    await editor.runCommand('Play the Browser Demo');
+    await chat.sees('The coupon lookup is case-sensitive.');
+    panel = await editor.webview('browser');
+    await panel.getByRole('heading', { name: /Your basket/ }).waitFor();
+    await inFeed('errors').waitFor();
+    await panel.getByAltText('The page at this step').waitFor();
+    await editor.screenshot('browser-demo');
+  });
+});

@@ -1,0 +1,47 @@
+import type { FeedRow } from '../../src/xray/browser/queries.ts';
+import { useFocus } from '../bridge/index.ts';
+import { Badge, Cell, Failed, formatDuration, Icon, type RowLook, VirtualList } from '../ui/index.ts';
+import { usePagedRows } from '../xray/use-paged-rows.ts';
+
+function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowLook {
+  const isAgent = who === 'agent';
+  return {
+    attributes: { 'data-kind': isAgent ? 'tool' : 'user', title: error ? `${text}\n${error}` : text },
+    cells: (
+      <>
+        <Cell class="kind-text feed-who">
+          <Icon name={isAgent ? 'tools' : 'account'} /> {isAgent ? action : 'you'}
+        </Cell>
+        <Cell class="list-main">
+          <span class="clip">
+            {text} {error && <span class="muted">{error}</span>}
+          </span>
+        </Cell>
+        <Cell class="number muted feed-end">
+          {state === 'error' && <Badge tone="error">failed</Badge>}
+          {state === 'stopped' && <Badge tone="warning">stopped</Badge>}
+          {state === 'running' && <Icon name="loading" label="Running" spin />}
+          {durationMs !== undefined && formatDuration(durationMs)}
+        </Cell>
+      </>
+    ),
+  };
+}
+
+/** The agent's commands and the user's clicks and keys, in one list. Choosing a row shows the page as it was then. */
+export function Feed({ sessionId }: { sessionId: string }) {
+  const { selection } = useFocus();
+  const { query, rowAt, list } = usePagedRows('browser.feed', { sessionId });
+  const renderRow = (index: number) => {
+    const row = rowAt(index);
+    return row && drawRow(row);
+  };
+  return (
+    <section class="feed">
+      <h2 class="toolbar caption">Activity</h2>
+      {query.error !== undefined && <Failed error={query.error} onRetry={query.retry} />}
+      {query.value?.total === 0 && <p class="muted feed-empty">The agent’s commands and your own appear here.</p>}
+      {list.count > 0 && <VirtualList label="Activity" live={!selection} renderRow={renderRow} {...list} />}
+    </section>
+  );
+}

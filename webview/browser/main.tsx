@@ -1,0 +1,4 @@
+import { mount } from '../ui/index.ts';
+import { BrowserPanel } from './panel.tsx';
+
+mount(<BrowserPanel />);
