@@ -1,6 +1,7 @@
 /** Everything that the extension adds to the editor. Each feature is one function over the shared `Extension`. */
 import { registerAgentFiles } from './agent-files/index.ts';
 import { registerBook } from './book/index.ts';
+import { registerBrowserCommands } from './browser/commands.ts';
 import { registerBrowserPanel } from './browser/panel.ts';
 import { registerChat } from './chat-view.ts';
 import { registerConfiguration } from './config/commands.ts';
@@ -39,4 +40,5 @@ export const features = [
   registerAttach,
   registerWorkspaceGraph,
   registerBrowserPanel,
+  registerBrowserCommands,
 ];
