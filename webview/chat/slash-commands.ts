@@ -8,6 +8,9 @@ export interface Suggestion {
 }
 
 const BUILT_IN: Suggestion[] = [
+  { name: 'browser', description: 'Show the agent’s browser', command: 'agentXray.openBrowser' },
+  { name: 'browser close', description: 'Close this session’s browser', command: 'agentXray.closeBrowser' },
+  { name: 'browser status', description: 'Check that the browser works', command: 'agentXray.browserStatus' },
   { name: 'compact', description: 'Replace the older messages with a summary', command: 'agentXray.compact' },
   { name: 'limits', description: 'Set the steps and spend of a turn', command: 'agentXray.setLimits' },
   { name: 'model', description: 'Choose the model', command: 'agentXray.chooseModel' },
@@ -20,7 +23,7 @@ const BUILT_IN: Suggestion[] = [
 
 /** A plugin cannot take a built-in command's name. */
 export function suggest(draft: string, plugins: SlashCommand[]): Suggestion[] {
-  const typed = /^\/(\S*)$/.exec(draft)?.[1]?.toLowerCase();
+  const typed = /^\/(\S*|browser \S*)$/.exec(draft)?.[1]?.toLowerCase();
   if (typed === undefined) return [];
   const fromPlugins = plugins
     .filter(({ name }) => !builtIn(`/${name}`))

@@ -36,6 +36,12 @@ export function registerSettings(ext: Extension): void {
         if (config) await client.act('defaults.set', { config });
       });
     }
+    const { BUILT_IN_BROWSER_SETTINGS } = await import('../../protocol/browser.ts');
+    for (const [name, builtIn] of Object.entries(BUILT_IN_BROWSER_SETTINGS)) {
+      await syncOne(`browser.${name}`, (_sent, wanted) =>
+        client.act('browser.configure', { settings: { [name]: wanted ?? builtIn } }),
+      );
+    }
     await syncOne('prices', async (sent = {}, wanted = {}) => {
       const { priceOverridesSchema } = await import('../../xray/prices/overrides.ts');
       const [issue] = priceOverridesSchema.safeParse(wanted).error?.issues ?? [];
