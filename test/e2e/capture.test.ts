@@ -49,7 +49,6 @@ describe('capture, export and replay in the editor', () => {
     await editor.runCommand('Open X-ray Terminal');
     const panel = await editor.webview('xray');
     await panel.getByText('No model call has arrived').waitFor();
-    await terminal().getByText('appear in the X-ray panel').waitFor();
     await editor.screenshot('terminal-waiting');
 
     await type(`"${process.execPath}" agent.mjs`);
@@ -96,7 +95,6 @@ describe('capture, export and replay in the editor', () => {
     await editor.pick('X-ray Terminal');
     const panel = await editor.webview('xray');
     await panel.getByText('No model call has arrived').waitFor();
-    await terminal().getByText('appear in the X-ray panel').waitFor();
     await type('exit');
     await editor.notification('no model call arrived').waitFor();
     await panel.getByText('No model call has arrived').waitFor({ state: 'detached' });

@@ -15,7 +15,7 @@ const latest = new WeakMap<SessionIndex, Sightings>();
 export class Sightings {
   readonly index: SessionIndex;
   readonly find: Finder;
-  private readonly phrase: string;
+  readonly phrase: string;
   private readonly pieces = new Map<Piece, Sighting | undefined>();
   private readonly requests = new Map<CallRecord, Sighting | undefined>();
   private readonly texts = new Map<unknown, Excerpt | undefined>();

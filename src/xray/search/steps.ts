@@ -96,14 +96,12 @@ function atReport(seen: Sightings, lane: LaneRecord): PendingStep[] {
 
 function atRewind(seen: Sightings): PendingStep[] {
   const { index } = seen;
-  const isLeft = (call: CallRecord) => !index.branches.includes(call);
-  const left = index.calls.findLast((call) => isLeft(call) && (seen.inRequest(call) ?? seen.inAnswer(call)));
+  const holders = index.calls.filter((call) => seen.inRequest(call) ?? seen.inAnswer(call));
+  const left = holders.at(-1);
   const main = index.lanes.get(MAIN_LANE);
-  if (!left || !main) return [];
-  const current = stepsOfLane(index, main);
-  const next = current.find((call) => call.seq > left.seq);
-  const reference = next ?? current.at(-1);
-  if (reference && seen.inRequest(reference)) return [];
+  // Where the current branch ever had it, that branch's own steps say what became of it.
+  if (!left || !main || holders.some((call) => index.branches.includes(call))) return [];
+  const next = stepsOfLane(index, main).find((call) => call.seq > left.seq);
 
   const words = {
     type: 'rewind',

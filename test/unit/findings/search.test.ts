@@ -131,6 +131,18 @@ describe('where did it go, in our own agent', () => {
     assert.match(view.files[0].path, /^\/large_tool_results\//);
   });
 
+  it('blames no rewind for what a summary removed on the current branch', async () => {
+    const rig = await startRig({ script: ['Kept.', 'Fine.', 'Sure.', 'A password was given.', 'Done.'] });
+    await rig.send(SECRET.content);
+    await rig.send('Next');
+    const first = rig.index().branches.current;
+    await rig.settle('turn.rewind', { turn: rig.events('turn.started')[1].turn, text: 'Something else' });
+    await rig.settle('branch.select', { branch: first });
+    await rig.settle('session.compact');
+    await rig.send('More');
+    assert.deepEqual(storyOf(trace(rig)), ['entered 1', 'summary 5']);
+  });
+
   it('finds the rewind that left it behind', async () => {
     const rig = await startRig({ script: [{ text: 'Kept.' }, { text: 'Fine.' }] });
     await rig.send(SECRET.content);
