@@ -43,6 +43,8 @@ export interface MemoryView {
   moment: MomentView;
   /** False in a replay or an import. */
   isUsersOwn: boolean;
+  /** It is in a LangGraph server's store. */
+  isServers: boolean;
   memories: MemoryEntry[];
   files: { path: string; sizeBytes: number; by: string; selection: Selection }[];
   totalFiles: number;
@@ -55,7 +57,7 @@ function promptAt(index: SessionIndex, moment: Moment): Record<string, Json | un
   const turn = [...index.turns.values()].findLast(moment.includes);
   for (let seq = turn?.seq ?? Infinity; seq <= moment.seq; seq++) {
     const event = index.events[seq - 1];
-    if (event?.kind === 'http.request') break;
+    if (event?.kind === 'http.request' || event?.kind === 'model.called') break;
     if (event?.kind !== 'graph.update' || !event.keys.includes('memoryContents')) continue;
     try {
       return asObject(asObject(JSON.parse(index.readText(event.update)) as Json).memoryContents);
@@ -119,6 +121,7 @@ function memoryView(index: SessionIndex, { selection }: { selection?: Selection 
     state: partStateOf(index, 'memory'),
     moment: moment.view,
     isUsersOwn: index.created?.source === 'live',
+    isServers: index.created?.source === 'server',
     memories: latest.filter(({ layer }) => layer === 'memory').map(entryOf),
     files: files.slice(0, LISTED_FILES).map((file) => ({
       path: file.path,

@@ -63,7 +63,11 @@ function Lifetimes({ view, memories }: { view: MemoryView; memories: MemoryEntry
     <>
       {(!view.isUsersOwn || view.state === 'off') && (
         <div class="part-summary">
-          {!view.isUsersOwn && <Note>This is the recording's memory. Your own is neither shown nor touched.</Note>}
+          {!view.isUsersOwn && (
+            <Note>
+              This is the {view.isServers ? 'server' : 'recording'}'s memory. Your own is neither shown nor touched.
+            </Note>
+          )}
           {view.state === 'off' && <Note>Memory is now switched off, so later turns do not use it.</Note>}
         </div>
       )}
