@@ -46,7 +46,7 @@ export interface DevServerOptions {
   folder: string;
   env: NodeJS.ProcessEnv;
   signal?: AbortSignal;
-  onOutput?(text: string): void;
+  onOutput?: (text: string) => void;
 }
 
 export interface DevServer {

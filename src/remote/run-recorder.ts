@@ -64,7 +64,7 @@ export class RunRecorder {
     if (task && isModels && roleOf(chunk) === 'assistant') this.calls.streamed(task, chunk, metadata);
   }
 
-  private *observeTask(namespace: string[], chunk: JsonObject): Iterable<Observation> {
+  private *observeTask(namespace: string[], chunk: JsonObject): Generator<Observation, void, void> {
     const id = asText(chunk.id);
     if (this.turn.has('end', id)) return;
     yield* this.openLane(namespace);
@@ -94,7 +94,7 @@ export class RunRecorder {
     }
   }
 
-  private *endTask(namespace: string[], task: Task, chunk: JsonObject): Iterable<Observation> {
+  private *endTask(namespace: string[], task: Task, chunk: JsonObject): Generator<Observation, void, void> {
     const { id, lane, node } = task;
     const interrupts = asObjects(chunk.interrupts);
     const error = chunk.error ? {} : undefined;
@@ -127,7 +127,7 @@ export class RunRecorder {
   }
 
   /** A graph that runs inside a task is a lane: a subagent's where a tool started it, else a subgraph's. */
-  private *openLane(namespace: string[]): Iterable<Observation> {
+  private *openLane(namespace: string[]): Generator<Observation, void, void> {
     const lane = laneOf(namespace);
     if (lane === MAIN_LANE || this.turn.has('lane', lane)) return;
     const depth = namespace.findLastIndex((segment) => segment.endsWith(`:${lane}`));

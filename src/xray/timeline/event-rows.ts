@@ -20,6 +20,10 @@ const KINDS: Partial<Record<LogEvent['kind'], RowKind>> = {
   'graph.topology': 'graph',
   'graph.task': 'graph',
   'graph.update': 'graph',
+  'graph.said': 'notice',
+  'graph.state': 'graph',
+  'run.started': 'graph',
+  'run.ended': 'graph',
   'lane.opened': 'graph',
   'thread.opened': 'graph',
   'turn.paused': 'graph',
@@ -41,6 +45,8 @@ export function kindOfEvent(event: LogEvent): RowKind {
 
 export function gateGist(gate: Gate): string {
   if (gate.type === 'question') return oneLine(gate.question);
+  if (gate.type === 'interrupt')
+    return oneLine(gate.before ? `stopped before ${gate.before.join(', ')}` : JSON.stringify(gate.value ?? null));
   if (gate.type === 'limit') return `reached the turn's limit on ${gate.limit}`;
   return oneLine(gate.type === 'rerun' ? `may ${gate.tool} run again?` : `may ${gate.tool} run?`);
 }
@@ -104,6 +110,14 @@ export function summarizeEvent(index: SessionIndex, event: LogEvent): Summary {
       return row(`node ${event.phase}`, event.node, event.error ? { mark: { text: 'failed', tone: 'error' } } : {});
     case 'graph.update':
       return row('update', `${event.node} wrote ${event.keys.join(', ') || 'nothing'}`);
+    case 'graph.said':
+      return row(oneLine(event.node), index.readText(event.text), { icon: 'comment' });
+    case 'graph.state':
+      return row('state', index.readText(event.values));
+    case 'run.started':
+      return row('run', event.runId);
+    case 'run.ended':
+      return row('run end', event.checkpoint);
     case 'skills.offered':
       return row('skills', `${event.files.length} files on offer`);
     default:
@@ -161,6 +175,12 @@ export function eventContent(index: SessionIndex, event: LogEvent): Content {
       );
     case 'graph.update':
       return content(bodySection('Update', index.readText(event.update)), { Node: event.node });
+    case 'graph.said':
+      return content(textSection('Written with no model', index.readText(event.text), 'markdown'), {
+        Node: event.node,
+      });
+    case 'graph.state':
+      return content(bodySection('State', index.readText(event.values)));
     case 'notice':
     case 'gap':
       return content(textSection('Message', event.message));

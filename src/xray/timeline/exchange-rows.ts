@@ -70,7 +70,7 @@ export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): 
     'First token': { unit: 'ms', amount: call?.firstTokenMs },
     Duration: { unit: 'ms', amount: durationOf(exchange) },
     Status: exchange.status?.toString(),
-    Request: `${request.method} ${request.url}`,
+    Request: request.rebuilt ? 'Not seen: rebuilt from the graph’s state' : `${request.method} ${request.url}`,
   });
   const failure = textSection('Error', call?.response.error ?? end?.error);
   if (!call) {

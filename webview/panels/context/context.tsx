@@ -159,6 +159,12 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
       {state === 'failed' && (call.error || !usage) && (
         <Note tone="error">{call.error ?? 'The call ended without a whole answer.'}</Note>
       )}
+      {call.rebuilt && (
+        <Note>
+          Rebuilt from the graph’s state, as the wire was not seen. The state has no system prompt or tool schemas, so
+          they are the unseen part of the bill.
+        </Note>
+      )}
       {call.problems.length > 0 && <Note tone="warning">{call.problems.join(' ')}</Note>}
       {call.cacheBreak && <CacheMiss miss={call.cacheBreak} seq={call.seq} />}
     </div>
