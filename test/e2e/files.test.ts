@@ -4,43 +4,12 @@ import { join } from 'node:path';
 import { paperPdf } from '../../fixtures/paper-server/pdf.ts';
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { encodePng } from '../../src/agent/papers/png.ts';
 import { startDaemon } from '../../src/daemon/daemon.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { FilesDriver } from './files-driver.ts';
+import { PAPER, PNG, review, svg } from './files-samples.ts';
 import { rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
-
-const PNG = encodePng({
-  width: 240,
-  height: 80,
-  format: 'rgb',
-  data: Uint8Array.from({ length: 240 * 80 * 3 }, (_, at) => [40, 90 + ((at / 3) % 240) / 2, 200][at % 3]),
-});
-const PAPER = {
-  title: 'A Fictional Study of Owls',
-  authors: ['A. Sample'],
-  abstract: 'This paper is made up for a test.',
-  sections: [
-    {
-      heading: 'Counting',
-      blocks: [{ figure: 'Owls by night.', images: [{ type: 'png', bytes: PNG }] }, 'Owls hoot. '.repeat(400)],
-    },
-    { heading: 'Closing remarks', blocks: ['The last word is barn.'] },
-  ],
-};
-const review = (origin) => `# Owls at night
-
-They hunt $n^2$ mice (Nobody et al., 2031). See [the notes](/notes/owls.md).
-
-$$\\sum_{i=1}^{n} \\frac{m_i}{n}$$
-
-![A chart](/chart.png) ![A drawing](drawing.svg) ![A remote picture](${origin}/remote.png)
-
-<img src="${origin}/tag.png"> [Run](command:workbench.action.closeAllEditors)
-`;
-const svg = (origin) =>
-  `<svg xmlns="http://www.w3.org/2000/svg" width="120" height="40" onload="fetch('${origin}/script')"><image href="${origin}/inner.png"/><circle cx="60" cy="20" r="16" fill="teal"/></svg>`;
 
 describe('the agent’s files', () => {
   let editor, model, remote, daemon, client, files, sessionId, panel, release;
@@ -154,6 +123,18 @@ describe('the agent’s files', () => {
     assert.match(await agent('ls', { path: '/' }), /\/chart\.png/);
   });
 
+  it('moves a file by drag, and saves a memory to the long-term store', async () => {
+    await writes('/memories/taste.md', 'Likes bats.');
+    await files.row('taste.md').click();
+    await files.type('taste.md', 'Likes owls.');
+    await files.save();
+    await files.row('todo.txt').dragTo(files.row('memories'), { steps: 4 });
+    const stored = async () => (await client.query('memory.list', {})).map(({ content }) => content);
+    await eventually(async () => assert.deepEqual(await stored(), ['Likes owls.', 'Count the owls.']));
+    assert.doesNotMatch(await agent('ls', { path: '/notes' }), /todo/);
+    assert.match(model.requests.at(-1).view.system, /Likes owls\./);
+  });
+
   it('makes, renames and deletes files and folders', async () => {
     await editor.runCommand('New Agent Folder…');
     await editor.answer('New Agent Folder', 'drafts');
@@ -236,11 +217,11 @@ describe('the agent’s files', () => {
       .filter({ hasText: /^[^{]*write_file/ })
       .first()
       .click();
-    await panel.getByText('as they were at the selected event').waitFor();
+    await panel.getByText('As of the selection').waitFor();
     await rowsOf(panel, 'Events').and(panel.locator('[data-kind="tool"], [data-kind="file"]')).first().click();
     await panel.getByRole('region', { name: 'Preview' }).getByText('There are 12 owls.').waitFor();
     await editor.screenshot('files-earlier');
-    await panel.getByRole('button', { name: 'Show the latest' }).click();
+    await panel.getByRole('button', { name: 'Show latest' }).click();
     await rowsOf(panel, 'Files').filter({ hasText: 'review.md' }).click();
     assert.deepEqual(await seriousViolations(panel), []);
   });
@@ -290,6 +271,19 @@ describe('the agent’s files', () => {
     assert.ok(links.every((link) => existsSync(join(folder, link))));
   });
 
+  it('still raises the conflict for text that was unsaved across a reload', async () => {
+    await writes('/late.md', 'First 1.');
+    await files.row('late.md').click();
+    await files.type('late.md', 'Unsaved.');
+    await writes('/late.md', 'First 2.');
+    await editor.reload();
+    await files.type('late.md', 'Still unsaved.');
+    await editor.page.keyboard.press('ControlOrMeta+S');
+    await editor.notification(/content of the file is newer/).waitFor();
+    await editor.runCommand('View: Revert and Close Editor');
+    assert.match(await reads('/late.md'), /First 2\./);
+  });
+
   it('shows a recording’s files read-only, and says why traffic alone has none', async () => {
     for (const [format, name, words] of [
       ['har', 'owls.har', /seen only on the wire/],
@@ -299,6 +293,7 @@ describe('the agent’s files', () => {
       await editor.runCommand('Open Recording…');
       await files.choosePath(join(editor.workspace, name));
       await editor.page.locator('.part.sidebar').getByText(words).waitFor();
+      panel = await editor.webview('xray');
       await showTab(panel, 'Files');
       await panel.getByText(format === 'har' ? 'No files can be seen' : 'Owls at night', { exact: true }).waitFor();
     }
@@ -323,5 +318,16 @@ describe('the agent’s files', () => {
     assert.equal(model.requests.length, asked);
     await editor.runCommand('Show Agent Files');
     await editor.page.getByText('Read-only. This session is a replay').waitFor();
+  });
+
+  it('mounts the files as a workspace folder when asked', async () => {
+    await eventually(async () => {
+      await editor.runCommand('Add Agent Files to Workspace…');
+      await editor.page.locator('.monaco-dialog-box').waitFor({ timeout: 5000 });
+    });
+    await editor.clickDialog('Add Folder');
+    await editor.page.locator('.pane-header', { hasText: /Untitled \(Workspace\)/i }).waitFor();
+    await editor.page.locator('.pane-header', { hasText: 'Agent Files' }).click();
+    await editor.page.locator('.explorer-folders-view .monaco-list-row', { hasText: 'drawing.svg' }).first().waitFor();
   });
 });

@@ -6,7 +6,7 @@ import { UserError } from '../../log/user-error.ts';
 import { plural } from '../../protocol/format.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
-import { type Address, addressOf, isWithin, uriOf } from './address.ts';
+import { type Address, addressOf, isWithin, SCHEME, uriOf } from './address.ts';
 import { Edits } from './edits.ts';
 import type { Listing, Listings } from './listings.ts';
 import type { Targets } from './targets.ts';
@@ -40,11 +40,20 @@ function pathIn(folder: string, typed: string): string {
   return typed.startsWith('/') ? typed : posix.join(folder, typed);
 }
 
+function isUnder(uri: vscode.Uri, { sessionId, path }: Address): boolean {
+  return uri.scheme === SCHEME && uri.authority === sessionId && isWithin(addressOf(uri).path, path);
+}
+
+function closeSavedTabs(deleted: Address): Thenable<unknown> {
+  const { tabGroups } = vscode.window;
+  const isStale = ({ input, isDirty }: vscode.Tab) =>
+    !isDirty && input instanceof vscode.TabInputText && isUnder(input.uri, deleted);
+  return tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs.filter(isStale)));
+}
+
 /** The editor follows a file that moves, but would drop what is unsaved in it. */
 export async function move(from: Address, path: string): Promise<void> {
-  const isUnsaved = ({ uri, isDirty }: vscode.TextDocument) =>
-    isDirty && uri.authority === from.sessionId && isWithin(addressOf(uri).path, from.path);
-  if (vscode.workspace.textDocuments.some(isUnsaved)) {
+  if (vscode.workspace.textDocuments.some(({ uri, isDirty }) => isDirty && isUnder(uri, from))) {
     throw new UserError('conflict', `${from.path} has unsaved changes. Save or revert them first.`);
   }
   await vscode.workspace.fs.rename(uriOf(from), uriOf({ ...from, path }));
@@ -106,6 +115,7 @@ export function registerChangeCommands(
     const question = `Delete ${plainText(target.path, 200)}${held}?`;
     if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete')) {
       await vscode.workspace.fs.delete(uriOf(target), { recursive: true });
+      await closeSavedTabs(target);
     }
   });
 

@@ -7,7 +7,7 @@ import { plainText } from '../plain-text.ts';
 import { addressOf, isWithin, uriOf } from './address.ts';
 import { Edits } from './edits.ts';
 import type { ListedFile, Listing, Listings } from './listings.ts';
-import { Stamps } from './stamps.ts';
+import type { Stamps } from './stamps.ts';
 
 const { FileSystemError, FileType } = vscode;
 
@@ -22,10 +22,11 @@ interface Opened {
 export class AgentFileSystem implements vscode.FileSystemProvider {
   private readonly client: Client;
   private readonly listings: Listings;
-  private readonly stamps = new Stamps();
+  private readonly stamps: Stamps;
   readonly onDidChangeFile: vscode.Event<vscode.FileChangeEvent[]>;
 
-  constructor(client: Client, listings: Listings) {
+  constructor(client: Client, listings: Listings, stamps: Stamps) {
+    this.stamps = stamps;
     this.client = client;
     this.listings = listings;
     this.onDidChangeFile = (listener) =>

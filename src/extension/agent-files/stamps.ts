@@ -12,6 +12,12 @@ export interface Stamp {
 export class Stamps {
   private readonly known = new Map<string, { latest: Stamp; sizes: Set<number> }>();
 
+  /** `restored` has the stamps of files whose unsaved text outlived a reload of the window. */
+  constructor(restored: Record<string, Stamp> = {}) {
+    for (const [key, latest] of Object.entries(restored))
+      this.known.set(key, { latest, sizes: new Set([latest.size]) });
+  }
+
   /** What the editor was last told of a file. */
   latest(key: string): Stamp | undefined {
     return this.known.get(key)?.latest;

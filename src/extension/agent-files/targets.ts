@@ -27,14 +27,16 @@ export class Targets {
     this.listings = listings;
   }
 
-  /** From the palette: the file in the editor if it suits, else the only one that does, else the user's pick. */
+  /** From the palette: the file in the editor if it suits, else one that is picked. */
   async file(given: unknown, title: string, suits = (_: ListedFile) => true): Promise<Address | undefined> {
     const named = addressIn(given);
     if (named) return named;
     const active = addressIn(vscode.window.activeTextEditor?.document.uri);
     const activeFile = active && (await this.listings.read(active)).files.get(active.path);
-    if (activeFile && suits(activeFile)) return active;
+    return activeFile && suits(activeFile) ? active : this.pick(title, suits);
+  }
 
+  async pick(title: string, suits = (_: ListedFile) => true): Promise<Address | undefined> {
     const sessionId = this.ext.requireSession();
     const items = [...(await this.listings.read({ sessionId })).files.values()]
       .filter(suits)

@@ -7,7 +7,7 @@ import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
 import { type Address, uriOf } from './address.ts';
 import type { ListedFile, Listings } from './listings.ts';
-import type { Targets } from './targets.ts';
+import { addressIn, type Targets } from './targets.ts';
 import { bylineOf, VIEW_ID } from './tree.ts';
 
 /** The left side of a diff for a file that was not there yet. */
@@ -45,7 +45,7 @@ export function registerViewCommands(ext: Extension, listings: Listings, targets
   ext.command('agentXray.showFiles', () => vscode.commands.executeCommand(`${VIEW_ID}.focus`));
 
   ext.command('agentXray.files.open', async (given?: unknown) => {
-    const file = await targets.file(given, 'Open');
+    const file = addressIn(given) ?? (await targets.pick('Open Agent File'));
     if (!file) return;
     // The editor cannot draw a PDF.
     const isPdf = (await listings.read(file)).files.get(file.path)?.type === 'pdf';

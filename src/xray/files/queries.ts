@@ -4,6 +4,7 @@ import { isRecord } from '../../log/json-scan.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { Selection } from '../../protocol/view.ts';
 import type { SessionIndex } from '../index/session-index.ts';
+import { type MomentView, momentOf, momentParams } from '../parts/moment.ts';
 import { defineQuery } from '../query.ts';
 import { entriesOf } from '../timeline/entries.ts';
 import { type FileType, fileTypeOf, isReview } from './file-types.ts';
@@ -33,6 +34,7 @@ export interface FileRow extends VersionRow {
 
 export interface FileList {
   files: FileRow[];
+  moment: MomentView;
   /** The moment that is shown, where it is not now. */
   asOf?: number;
   /** The file that the selected event is about. */
@@ -61,22 +63,29 @@ function fileRow(index: SessionIndex, file: PresentFile, layer: FileRow['layer']
 }
 
 /** A tool call is selected by its start, but whoever picks it wants to see what it did. */
-function momentOf(index: SessionIndex, selection: Selection): { seq: number; path?: unknown } {
+function effectOf(index: SessionIndex, selection: Selection): { seq: number; path?: unknown } {
   const entry = entriesOf(index).find(selection);
   if (entry?.type !== 'tool') return { seq: selection.seq };
   const { ended, args } = entry.tool;
   return { seq: ended?.seq ?? selection.seq, path: isRecord(args) ? args.file_path : undefined };
 }
 
-function listFiles(index: SessionIndex, params: { seq?: number; selection?: Selection }): FileList {
-  const moment = params.selection && momentOf(index, params.selection);
-  const asOf = moment?.seq ?? params.seq;
+function listFiles(index: SessionIndex, params: { seq?: number; selection?: Selection | null }): FileList {
+  const effect = params.selection ? effectOf(index, params.selection) : undefined;
+  const asOf = effect?.seq ?? params.seq;
   const files = [
     ...[...filesAt(index, asOf).values()].map((file) => fileRow(index, file)),
     ...[...draftsAt(index, asOf).values()].map((file) => fileRow(index, file, 'draft')),
   ];
-  const touched = moment && files.find((file) => file.path === moment.path || file.seq === moment.seq)?.path;
-  return { files, asOf, touched, hasState: index.config !== undefined || index.turns.size > 0 || files.length > 0 };
+  const touched = effect && files.find((file) => file.path === effect.path || file.seq === effect.seq)?.path;
+  const moment = momentOf(index, params.selection).view;
+  return {
+    files,
+    moment,
+    asOf,
+    touched,
+    hasState: index.config !== undefined || index.turns.size > 0 || files.length > 0,
+  };
 }
 
 function readText(index: SessionIndex, params: { path: string; hash: string }): string {
@@ -110,10 +119,7 @@ function historyOf(index: SessionIndex, params: { path: string; seq?: number }) 
 }
 
 export const filesQueries = {
-  'files.list': defineQuery(
-    { seq, selection: z.object({ seq: z.int().positive(), row: z.string().optional() }).optional() },
-    listFiles,
-  ),
+  'files.list': defineQuery({ seq, ...momentParams }, listFiles),
   'files.text': defineQuery({ path, hash: z.string(), maxChars: z.int().positive().optional() }, (index, params) => {
     const text = readText(index, params);
     return { text: text.slice(0, params.maxChars), totalChars: text.length };

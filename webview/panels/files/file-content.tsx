@@ -136,7 +136,8 @@ function UnissuedReferences({ sessionId, file: { path, hash }, asOf }: ContentPr
         <ul>
           {found.slice(0, MAX_LISTED_REFERENCES).map(({ start, text, reason }) => (
             <li key={start}>
-              <code>{text}</code> <span class="muted">{reason}</span>
+              <div>“{text}”</div>
+              <div class="muted">{reason}</div>
             </li>
           ))}
           {found.length > MAX_LISTED_REFERENCES && <li class="muted">The editor marks them all.</li>}

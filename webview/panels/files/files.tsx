@@ -3,9 +3,10 @@ import { useEffect, useRef } from 'preact/hooks';
 import { READ_FILE_ROW } from '../../../src/protocol/file-links.ts';
 import type { FileList as Listed, FileRow } from '../../../src/xray/files/queries.ts';
 import { runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
-import { Empty, IconButton, LinkButton, Loaded, Note } from '../../ui/index.ts';
+import { Empty, IconButton, Loaded } from '../../ui/index.ts';
 import { EditorButton } from '../../xray/editor-button.tsx';
 import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { AsOf } from '../parts/frame.tsx';
 import { FileContent } from './file-content.tsx';
 import { FileList, FileName, inListOrder } from './file-list.tsx';
 
@@ -39,15 +40,8 @@ function Files({ sessionId }: PanelProps) {
     <Loaded query={list}>
       {(value) => (
         <>
-          {value.hasState && value.asOf !== undefined && (
-            <div class="toolbar file-moment">
-              <Note>
-                The files as they were at the selected event.{' '}
-                <LinkButton onClick={() => setFocus({ selection: null })}>Show the latest</LinkButton>
-              </Note>
-            </div>
-          )}
           <Browser sessionId={sessionId} list={value} choice={choice} onChoose={setChoice} />
+          {value.hasState && <AsOf moment={value.moment} />}
         </>
       )}
     </Loaded>
@@ -60,7 +54,8 @@ function Browser(props: { sessionId: string; list: Listed; choice: Choice; onCho
   const files = inListOrder(list.files);
   const named = files.filter(({ path }) => path === choice.path);
   const chosen = choice.isDraft ? named.at(-1) : named[0];
-  const file = chosen ?? files.find(({ isReview }) => isReview) ?? files[0];
+  const [newestReview] = files.filter(({ isReview }) => isReview).sort((a, b) => b.seq - a.seq);
+  const file = chosen ?? newestReview ?? files[0];
   const isReading = chosen !== undefined && choice.isReading === true;
   if (!file) return <NoFiles list={list} />;
 
@@ -142,8 +137,8 @@ function NoFiles({ list }: { list: Listed }) {
   }
   return (
     <Empty icon="files" title={list.asOf === undefined ? 'No files yet' : 'No files at that point'}>
-      The notes, papers and figures that the agent keeps appear here. You can add your own in the Explorer, under Agent
-      Files.
+      The notes, papers and figures that the agent keeps appear here. In a chat of your own, add yours under Agent Files
+      in the Explorer.
     </Empty>
   );
 }
