@@ -272,16 +272,16 @@ describe('the agent’s files', () => {
   });
 
   it('still raises the conflict for text that was unsaved across a reload', async () => {
-    await writes('/late.md', 'First 1.');
-    await files.row('late.md').click();
-    await files.type('late.md', 'Unsaved.');
-    await writes('/late.md', 'First 2.');
+    await writes('/late.txt', 'First 1.');
+    await files.row('late.txt').click();
+    await files.type('late.txt', 'Unsaved.');
+    await writes('/late.txt', 'First 2.');
     await editor.reload();
-    await files.type('late.md', 'Still unsaved.');
+    await files.type('late.txt', 'Still unsaved.');
     await editor.page.keyboard.press('ControlOrMeta+S');
     await editor.notification(/content of the file is newer/).waitFor();
     await editor.runCommand('View: Revert and Close Editor');
-    assert.match(await reads('/late.md'), /First 2\./);
+    assert.match(await reads('/late.txt'), /First 2\./);
   });
 
   it('shows a recording’s files read-only, and says why traffic alone has none', async () => {
@@ -326,8 +326,14 @@ describe('the agent’s files', () => {
       await editor.page.locator('.monaco-dialog-box').waitFor({ timeout: 5000 });
     });
     await editor.clickDialog('Add Folder');
-    await editor.page.locator('.pane-header', { hasText: /Untitled \(Workspace\)/i }).waitFor();
-    await editor.page.locator('.pane-header', { hasText: 'Agent Files' }).click();
-    await editor.page.locator('.explorer-folders-view .monaco-list-row', { hasText: 'drawing.svg' }).first().waitFor();
+    // In a browser, the window loads again as a new workspace.
+    await editor.page.waitForURL(/workspace=/);
+    const rows = editor.page.locator('.explorer-folders-view .monaco-list-row');
+    const root = rows.filter({ hasText: 'Agent: ' });
+    await root.waitFor();
+    await eventually(async () => {
+      if ((await root.getAttribute('aria-expanded')) !== 'true') await root.click();
+      await rows.filter({ hasText: 'drawing.svg' }).waitFor({ timeout: 5000 });
+    });
   });
 });

@@ -18,7 +18,7 @@ const READ_ONLY_SOURCES: Record<SessionSource, string | undefined> = {
   replay: 'This session is a replay, and an edit would leave its recording.',
   import: 'This session was opened from a file.',
   capture: 'This session was captured from another program.',
-  server: 'This session runs on another server.',
+  server: undefined,
 };
 
 export class Listing {
