@@ -71,12 +71,15 @@ export class FilesDriver {
   async choosePath(path: string): Promise<void> {
     const { quickInput } = this.#editor;
     const input = quickInput.locator('.quick-input-box input');
-    await quickInput.locator('.monaco-list-row', { hasText: /^\.\.$/ }).waitFor();
+    await quickInput.locator('.monaco-list-row .label-name', { hasText: /^\.\.$/ }).waitFor();
+    // Unlike a quick pick that may follow it, the dialog has a button.
+    const button = quickInput.locator('.quick-input-action:visible').first();
+    await button.waitFor();
     await eventually(async () => {
-      if (!(await quickInput.isVisible())) return;
+      if (!(await button.isVisible())) return;
       await input.fill(path, { timeout: 2000 });
       await input.press('Enter', { timeout: 2000 });
-      await quickInput.waitFor({ state: 'hidden', timeout: 2000 });
+      await button.waitFor({ state: 'hidden', timeout: 2000 });
     });
   }
 
