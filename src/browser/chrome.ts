@@ -32,6 +32,7 @@ export class Chrome {
   readonly lost: Promise<void>;
   private readonly devtools: Devtools;
   private readonly pid: number;
+  private hasOpenedTabs = false;
   private stopping: Promise<void> = Promise.resolve();
 
   /** Closes `cli` if it fails. */
@@ -45,7 +46,7 @@ export class Chrome {
       type Processes = { processInfo: { type: string; id: number }[] };
       const { processInfo } = await devtools.send<Processes>('SystemInfo.getProcessInfo');
       const chrome = new Chrome(cli, devtools, processInfo.find(({ type }) => type === 'browser')?.id ?? 0);
-      await chrome.page.follow(tabs?.tabs);
+      await Promise.all([chrome.page.follow(tabs?.tabs), chrome.watchForTabs()]);
       return chrome;
     } catch (error) {
       await cli.close();
@@ -68,8 +69,9 @@ export class Chrome {
     await this.stopping;
     signal.throwIfAborted();
     this.checkRefs(rows);
-    // A click may open a tab, which the CLI then moves to.
-    const running = this.cli.batch([...rows, ['tab']], LAST_RESORT_MS);
+    // The CLI moves to any tab that opens. Asking where it is takes time, so that waits until there has been a second.
+    const asksTabs = this.hasOpenedTabs;
+    const running = this.cli.batch(asksTabs ? [...rows, ['tab']] : rows, LAST_RESORT_MS);
     const { promise: aborted, reject } = Promise.withResolvers<never>();
     const stop = () => {
       this.stopping = this.stop(running);
@@ -77,7 +79,8 @@ export class Chrome {
     };
     signal.addEventListener('abort', stop);
     const answers = await Promise.race([running, aborted]).finally(() => signal.removeEventListener('abort', stop));
-    await this.page.follow(answers.pop()?.result.tabs);
+    if (asksTabs) await this.page.follow(answers.pop()?.result.tabs);
+    else if (this.hasOpenedTabs) await this.run([], signal);
     return answers;
   }
 
@@ -101,6 +104,14 @@ export class Chrome {
     if (wasBusy) endProcess(() => this.pid);
     this.devtools.dispose();
     await closing;
+  }
+
+  private async watchForTabs(): Promise<void> {
+    // Those that exist already are announced before the answer.
+    await this.devtools.send('Target.setDiscoverTargets', { discover: true, filter: [{ type: 'page' }] });
+    this.devtools.on('event', ({ method }) => {
+      this.hasOpenedTabs ||= method === 'Target.targetCreated' || method === 'Target.targetDestroyed';
+    });
   }
 
   private checkRefs(rows: Row[]): void {

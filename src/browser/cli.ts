@@ -71,10 +71,26 @@ function launchEnv({ settings, env }: BrowserSetup, folder: string): Record<stri
   return Object.fromEntries(set.map(([name, value]) => [`AGENT_BROWSER_${name}`, String(value)]));
 }
 
+/** A script that runs the CLI on this session with the values that it needs. Returns the command that runs it. */
+function writeShellScript({ binary, folder, name }: CliPlace, env: Record<string, string>): string {
+  const variables = Object.entries(env);
+  if (process.platform === 'win32') {
+    const path = join(folder, 'browser.cmd');
+    const lines = [...variables.map((pair) => `set "${pair.join('=')}"`), `"${binary}" --session ${name}`];
+    writeFileSync(path, `@echo off\r\nsetlocal\r\n${lines.join('\r\n').replaceAll('%', '%%')} %*\r\n`);
+    return `cmd /c "${path}"`;
+  }
+  const quote = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+  const path = join(folder, 'browser.sh');
+  const exports = variables.map(([variable, value]) => `export ${variable}=${quote(value)}\n`);
+  writeFileSync(path, `${exports.join('')}exec ${quote(binary)} --session ${name} "$@"\n`);
+  return `sh ${quote(path)}`;
+}
+
 export class BrowserCli {
   readonly place: CliPlace;
+  readonly shellCommand: string;
   private readonly setup: BrowserSetup;
-  private readonly ownEnv: Record<string, string>;
   private readonly env: Record<string, string>;
   private readonly running = new Set<Promise<unknown>>();
   private closing?: Promise<void>;
@@ -93,26 +109,13 @@ export class BrowserCli {
     writeFileSync(join(folder, 'config.json'), '{}');
     this.place = { binary, folder, name };
     this.setup = setup;
-    this.ownEnv = { ...placeEnv(folder), ...launchEnv(setup, folder) };
-    this.env = { ...inheritedEnv(setup), ...this.ownEnv, TMPDIR: folder, TEMP: folder, TMP: folder };
+    const ownEnv = { ...placeEnv(folder), ...launchEnv(setup, folder) };
+    this.shellCommand = `${writeShellScript(this.place, ownEnv)} snapshot`;
+    this.env = { ...inheritedEnv(setup), ...ownEnv, TMPDIR: folder, TEMP: folder, TMP: folder };
   }
 
   get isBusy(): boolean {
     return this.running.size > 0;
-  }
-
-  /** For PowerShell on Windows, and otherwise for any POSIX shell. */
-  get shellCommand(): string {
-    const { binary, name } = this.place;
-    const variables = Object.entries(this.ownEnv);
-    if (process.platform === 'win32') {
-      const quote = (text: string) => `'${text.replaceAll("'", "''")}'`;
-      const settings = variables.map(([variable, value]) => `$env:${variable}=${quote(value)}; `);
-      return `${settings.join('')}& ${quote(binary)} --session ${name} snapshot`;
-    }
-    const quote = (text: string) => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
-    const settings = variables.map(([variable, value]) => `${variable}=${quote(value)}`);
-    return `env ${settings.join(' ')} ${quote(binary)} --session ${name} snapshot`;
   }
 
   /** One answer for each row. A row that fails does not stop the next. */

@@ -56,7 +56,7 @@ export class UserActivity {
     if (all.length === 0) return '';
     const earlier = all.length > MAX_TOLD ? [`(${all.length - MAX_TOLD} earlier actions)`] : [];
     const lines = [...earlier, ...all.slice(-MAX_TOLD)].map((text) => `- ${text}`);
-    return ['Since your last browser call, the user:', ...lines, STALE].join('\n');
+    return ['Since your last browser call, the user:', ...lines, '', STALE].join('\n');
   }
 
   flush(): void {

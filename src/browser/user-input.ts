@@ -88,7 +88,10 @@ export class UserInput {
     const event = { type, key, code, modifiers, windowsVirtualKeyCode: keyCode };
     const down = { text: key === 'Enter' ? '\r' : character, commands: command ? [command] : [] };
     const press = () => this.page.ask('Input.dispatchKeyEvent', type === 'keyDown' ? { ...event, ...down } : event);
-    if (type === 'keyUp' || Object.hasOwn(MODIFIERS, key)) return void (await press());
+    if (type === 'keyUp' || Object.hasOwn(MODIFIERS, key)) {
+      await press();
+      return;
+    }
     if (character !== undefined) return this.enter(character, press);
 
     const held = Object.entries(MODIFIERS).flatMap(([name, bit]) => (modifiers & bit ? [name] : []));

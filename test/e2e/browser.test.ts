@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { CLI_LAUNCHER, loopbackChrome, SPOTS, servePages } from '../support/browser-rig.ts';
+import { CLI_LAUNCHER, chromePid, loopbackChrome, SPOTS, servePages } from '../support/browser-rig.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
@@ -8,7 +9,7 @@ import { eventually } from '../support/eventually.ts';
 const PASSWORD = 'zebra-quartz';
 
 describe('the Browser panel', () => {
-  let editor, model, pages, chat, panel;
+  let editor, model, pages, chat, panel, folder;
 
   function script({ prompt, step, results }) {
     const calls = {
@@ -127,11 +128,31 @@ describe('the Browser panel', () => {
     await inMode('live');
   });
 
-  it('says how to reach the browser, and closes it', async () => {
+  it('says how to reach the browser, and turns its stream off while hidden', async () => {
     await chat.send('/browser status');
-    await editor.page.locator('.monaco-dialog-box', { hasText: /--session xray-\w+ snapshot/ }).waitFor();
+    await editor.page.locator('.monaco-dialog-box', { hasText: 'The browser works' }).waitFor();
     await editor.screenshot('browser-status');
     await editor.clickDialog('Copy Command');
+    folder = await eventually(async () => {
+      const command = await editor.page.evaluate(() => navigator.clipboard.readText());
+      return /^sh (\S+)\/browser.sh snapshot$/.exec(command)[1];
+    });
+    const isStreaming = () => readdirSync(folder).some((name) => name.endsWith('.stream'));
+    assert.ok(isStreaming());
+    await editor.runCommand('File: New Untitled Text File');
+    await eventually(() => assert.ok(!isStreaming()));
+    await editor.runCommand('View: Close Editor');
+    panel = await editor.webview('browser');
+    await panel.locator('.screen').waitFor();
+  });
+
+  it('tells a killed browser from a closed one, and opens the page again', async () => {
+    process.kill(chromePid(folder), 'SIGKILL');
+    await inMode('failed');
+    await editor.screenshot('browser-failed');
+    await press('Try again');
+    await inFeed('opened http://127.0.0.1').waitFor();
+    await inMode('live');
     await chat.send('/browser close');
     await inMode('closed');
     await editor.notification('The browser is closed.').waitFor();

@@ -121,7 +121,7 @@ function SessionPage({ sessionId }: { sessionId: string }) {
         onOpen={open}
       />
       <div class="browser-body">
-        <section class="viewport" data-mode={mode}>
+        <section class="viewport" data-mode={mode} data-size={view?.size}>
           <header class="toolbar">
             <span role="status" class="viewport-mode">
               <Badge tone={MODES[mode].tone}>{isPast && step ? `step ${step.position + 1}` : MODES[mode].label}</Badge>

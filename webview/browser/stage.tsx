@@ -1,5 +1,5 @@
 /** What stands where the page would be, and what lies over it. */
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { PageDialog } from '../../src/protocol/browser.ts';
 import { client, runCommand } from '../bridge/index.ts';
 import { Button, Empty, Failed, TextField } from '../ui/index.ts';
@@ -42,9 +42,15 @@ export function NoPage({ title, children }: { title: string; children: string })
 /** Chrome draws its dialogs outside the page, so no frame shows them. */
 export function DialogCard({ dialog, sender }: { dialog: PageDialog; sender: Sender }) {
   const [text, setText] = useState('');
+  const card = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // Only from the page's own keyboard, since the agent may raise a dialog while the user types elsewhere.
+    const isInPage = document.hasFocus() && document.activeElement?.closest('.screen');
+    if (isInPage) card.current?.focus();
+  }, []);
   const answer = (accept: boolean) => sender.control({ type: 'dialog', accept, text });
   return (
-    <div class="page-dialog" role="alertdialog" aria-label="The page asks">
+    <div ref={card} tabIndex={-1} class="page-dialog" role="alertdialog" aria-label="The page asks">
       <p class="caption">The page asks</p>
       <p>{dialog.message}</p>
       {dialog.type === 'prompt' && (

@@ -15,7 +15,9 @@ export function registerBrowserCommands(ext: Extension): void {
     const { verdict, lines, shellCommand } = await withProgress('Checking the browser', () =>
       ext.client.act('browser.status', { sessionId }),
     );
-    const reach = shellCommand ? [`Reach it from a shell with:\n${shellCommand}`] : [];
+    const reach = shellCommand
+      ? [`Reach it from a shell, with any command in place of snapshot:\n${shellCommand}`]
+      : [];
     const isOff = sessionId !== undefined && ext.sessions.statusOf(sessionId)?.config?.parts.browser === false;
     const off = isOff ? ['This session has its browser tools switched off. /parts switches them on.'] : [];
     const options = { modal: true, detail: [...lines, ...off, ...reach].join('\n\n') };

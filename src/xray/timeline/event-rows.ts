@@ -28,6 +28,9 @@ const KINDS: Partial<Record<LogEvent['kind'], RowKind>> = {
   'thread.opened': 'graph',
   'turn.paused': 'graph',
   'skills.offered': 'graph',
+  'browser.input': 'user',
+  'browser.result': 'graph',
+  'browser.still': 'graph',
 };
 
 const SOURCES = {
@@ -120,6 +123,12 @@ export function summarizeEvent(index: SessionIndex, event: LogEvent): Summary {
       return row('run end', event.checkpoint);
     case 'skills.offered':
       return row('skills', `${event.files.length} files on offer`);
+    case 'browser.input':
+      return row('browser', `the user ${event.text}`, { icon: 'globe' });
+    case 'browser.result':
+      return row('browser', `${event.tool} answered`, { figure: { unit: 'ms', amount: event.durationMs } });
+    case 'browser.still':
+      return row('still', 'for the Browser panel', { figure: { unit: 'bytes', amount: event.picture.sizeBytes } });
     default:
       return row(oneLine(event.kind));
   }

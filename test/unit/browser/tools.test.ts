@@ -120,6 +120,9 @@ describe('the browser tools, with the real CLI and Chromium', () => {
   it('runs commands for tabs, cookies, network and audits', async () => {
     await open();
     const run = (...command: string[]) => rig.call('browser_run', { command });
+    await rig.ok('browser_act', { action: 'click', target: '#popup' });
+    await eventually(async () => assert.equal((await run('get', 'title')).page?.title, 'Other'));
+    await run('tab', 'close');
     assert.equal((await run('tab', 'new', `${pages.origin}/second`)).page?.url, `${pages.origin}/second`);
     assert.equal((await run('tab', 'close')).page?.title, 'Sign up');
     await run('cookies', 'set', 'flavour', 'oat');
@@ -172,6 +175,15 @@ describe('the browser tools, with the real CLI and Chromium', () => {
     await eventually(() => assert.throws(() => process.kill(pid, 0)));
     assert.ok(!existsSync(folder));
     assert.equal(await text(), 'You asked for /first');
+  });
+
+  it('keeps a profile from one browser to the next', async () => {
+    const keeper = another({ chromeProfile: tempDir('profile') }, 'keeper');
+    await keeper.ok('browser_open', { url: pages.origin });
+    await keeper.evaluate('document.cookie = "kept=yes; max-age=999"');
+    await keeper.ok('browser_close', {});
+    await keeper.ok('browser_open', { url: pages.origin });
+    assert.equal(await keeper.evaluate('document.cookie'), 'kept=yes');
   });
 
   it('says that Chrome was killed, and starts another with the next page', async () => {

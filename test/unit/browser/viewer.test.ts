@@ -77,7 +77,12 @@ describe('a viewer of the browser', () => {
     it('keeps the keys of a password that is shown, or that is in a closed shadow root', async () => {
       await open('/tricky');
       rig.userActions.length = 0;
-      await rig.browser.input([...click(SPOTS.name), ...keys(...'qwxz'), ...click(SPOTS.secret), ...keys(...'jkvb')]);
+      await rig.browser.input([
+        ...click(SPOTS.name),
+        ...keys('q', 'w', 'x', 'z'),
+        ...click(SPOTS.secret),
+        ...keys('j', 'k', 'v', 'b'),
+      ]);
       const result = await rig.ok('browser_snapshot', {});
       assert.match(result, /textbox "Key".*\[password\]/);
       assert.doesNotMatch(result, /qw|xz|jk|vb/);
@@ -140,7 +145,7 @@ describe('a viewer of the browser', () => {
       await client.act('turn.send', { sessionId, text: 'Open' });
       await turnEnded(client, sessionId);
       const { shellCommand = '' } = await client.act('browser.status', { sessionId });
-      const folder = dirname(/CONFIG=(\S+)/.exec(shellCommand)?.[1] ?? '');
+      const folder = dirname(/^sh (\S+)/.exec(shellCommand)?.[1] ?? '');
       return { ...serve, client, folder, pid: chromePid(folder) };
     }
     const ended = (pid: number) => eventually(() => assert.throws(() => process.kill(pid, 0)));
@@ -150,7 +155,7 @@ describe('a viewer of the browser', () => {
       const frame = await eventually(
         async () => (await client.act('browser.watch', { sessionId }, 'watching')).frame ?? assert.fail(),
       );
-      const inputs = [...click(SPOTS.name), ...keys('A', 'Tab', ...PASSWORD, 'x', 'Backspace', 'Enter')];
+      const inputs = [...click(SPOTS.name), ...keys('A', 'Tab', ...PASSWORD.split(''), 'x', 'Backspace', 'Enter')];
       await client.act('browser.input', { sessionId, inputs }, 'typing');
       await eventually(() => assert.ok(pages.requests.includes('/done?name=A&secret=zebra+quartz%269')));
       await eventually(async () =>
@@ -177,6 +182,22 @@ describe('a viewer of the browser', () => {
         assert.ok(
           !bytes.includes('quartz') && !bytes.includes(frame.jpeg) && !bytes.equals(Buffer.from(frame.jpeg, 'base64')),
         );
+      }
+    });
+
+    it('closes the browser that a killed daemon left, when its session is deleted', async () => {
+      const { home, client, sessionId } = await startHome([], { env: browserEnv() });
+      const orphan = new BrowserRig({}, sessionId);
+      try {
+        await orphan.ok('browser_open', { url: pages.origin });
+        const pid = chromePid(orphan.place?.folder ?? '');
+        const store = openStore(home);
+        store.values.set(sessionId, 'browser/place', orphan.place ?? null);
+        store.dispose();
+        await client.act('session.delete', { sessionId });
+        await ended(pid);
+      } finally {
+        await orphan.browser.dispose();
       }
     });
 
