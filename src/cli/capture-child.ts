@@ -2,7 +2,6 @@ import { constants } from 'node:os';
 import { execa } from 'execa';
 import { UserError } from '../log/user-error.ts';
 import type { Gateway } from '../wire/gateway.ts';
-import { terminalLine } from './terminal-text.ts';
 
 const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -34,9 +33,4 @@ export async function runBehind(gateway: Gateway, [program = '', ...args]: strin
     for (const signal of SIGNALS) process.off(signal, passOn);
     await gateway.dispose();
   }
-}
-
-/** One line on stderr, marked as ours among the program's own. */
-export function tell(message: string): void {
-  process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
 }

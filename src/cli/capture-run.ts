@@ -7,7 +7,8 @@ import { messageOf, UserError } from '../log/user-error.ts';
 import { recordExchange } from '../recorder/exchange-recorder.ts';
 import type { Provider } from '../wire/gateway.ts';
 import { startProxy } from '../wire/proxy.ts';
-import { runBehind, tell } from './capture-child.ts';
+import { runBehind } from './capture-child.ts';
+import { tell } from './terminal-text.ts';
 import { StoreMirror } from './capture-store.ts';
 
 export interface CaptureOptions {

@@ -1,10 +1,13 @@
 /** The thread behind `StoreMirror`. It owns the capture's session in the store and answers each batch with a receipt. */
 import { randomUUID } from 'node:crypto';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { Defaults } from '../kernel/defaults.ts';
 import type { LogEvent } from '../log/events.ts';
 import { messageOf } from '../log/user-error.ts';
+import { LiveExport } from '../otlp/live-export.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Store } from '../store/store.ts';
+import { tell } from './terminal-text.ts';
 
 /** This module, or the chunk of the bundle that holds it. */
 export const THREAD_URL = new URL(import.meta.url);
@@ -29,15 +32,16 @@ export interface Receipt {
 function serve(port: MessagePort, { home, sessionId, title }: StoreJob): void {
   const owner = { id: randomUUID(), pid: process.pid };
   let store: Store | undefined;
+  let spans: LiveExport | undefined;
 
-  function write(open: Store, { events, blobs }: Batch): void {
+  function write(open: Store, { events, blobs }: Batch): LogEvent[] {
     if (events[0]?.kind === 'session.created') {
       open.sessions.create({ id: sessionId, title, source: 'capture', scripted: false, createdAt: events[0].at });
       open.leases.acquire(sessionId, owner);
     }
     for (const blob of blobs) open.blobs.put(sessionId, blob);
     const drafts = events.map(({ seq: _seq, ...draft }) => draft);
-    if (drafts.length > 0) open.log.append(sessionId, owner.id, drafts);
+    return drafts.length > 0 ? open.log.append(sessionId, owner.id, drafts) : [];
   }
 
   function close(open: Store, failure: string | undefined): void {
@@ -53,17 +57,30 @@ function serve(port: MessagePort, { home, sessionId, title }: StoreJob): void {
     }
   }
 
-  port.on('message', (batch: Batch) => {
+  async function receive(batch: Batch): Promise<void> {
     const receipt: Receipt = {};
     try {
       const open = (store ??= openStore(home));
-      open.transaction(() => write(open, batch));
+      spans ??= new LiveExport({
+        home,
+        env: process.env,
+        store: open,
+        prices: () => new Defaults(open).prices(),
+        warn: tell,
+      });
+      for (const { seq } of open.transaction(() => write(open, batch))) spans.appended(sessionId, seq);
     } catch (error) {
       receipt.failure = messageOf(error);
     }
-    if (batch.isLast && store) close(store, receipt.failure);
+    if (batch.isLast && store) {
+      spans?.finished(sessionId);
+      await spans?.dispose();
+      close(store, receipt.failure);
+    }
     port.postMessage(receipt);
-  });
+  }
+
+  port.on('message', (batch: Batch) => void receive(batch));
 }
 
 const job = (workerData as { storeJob?: StoreJob } | null)?.storeJob;

@@ -19,7 +19,7 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
   const { importFile } = await import('../recorder/import-file.ts');
   const { ReplayMatcher } = await import('../wire/replay-matcher.ts');
   const { startReplayServer } = await import('../wire/replay-server.ts');
-  const { runBehind, tell } = await import('./capture-child.ts');
+  const { runBehind } = await import('./capture-child.ts');
 
   const log = await importFile(file);
   for (const event of log.events) if (event.kind === 'notice' || event.kind === 'gap') tell(event.message);

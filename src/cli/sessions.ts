@@ -6,11 +6,18 @@ import { type Command, Option } from 'commander';
 import { UserError } from '../log/user-error.ts';
 import type { ActionInput } from '../protocol/actions.ts';
 import type { Client } from '../protocol/client.ts';
+import { plural } from '../protocol/format.ts';
 import type { SessionRecord } from '../store/store.ts';
 import { terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 type Format = ActionInput<'session.export'>['format'];
+
+interface ExportOptions {
+  format: Format;
+  out?: string;
+  content?: boolean;
+}
 
 export function registerSessions(program: Command): void {
   program
@@ -42,13 +49,15 @@ export function registerSessions(program: Command): void {
 
   program
     .command('export')
-    .description('write a session to a file, or to stdout')
+    .description('write a session to a file or to stdout; otlp with no --out goes to your OpenTelemetry collector')
     .argument('<id>')
-    .addOption(new Option('--format <format>').choices(['recording', 'har', 'csv']).default('recording'))
+    .addOption(new Option('--format <format>').choices(['recording', 'har', 'csv', 'otlp']).default('recording'))
     .option('--out <file>', 'the file to write')
-    .action((sessionId: string, { format, out }: { format: Format; out?: string }) =>
+    .option('--content', 'put prompts, answers, arguments and results in otlp spans')
+    .action((sessionId: string, { format, out, content: includeContent }: ExportOptions) =>
       withDaemon({}, async (client) => {
-        if (out) await client.act('session.export', { sessionId, format, path: out });
+        if (out) await client.act('session.export', { sessionId, format, path: out, includeContent });
+        else if (format === 'otlp') await sendToCollector(client, sessionId, includeContent);
         else await exportToStdout(client, sessionId, format);
       }),
     );
@@ -57,6 +66,17 @@ export function registerSessions(program: Command): void {
 function sessionLine({ id, createdAt, source, scripted, title }: SessionRecord): string {
   const time = new Date(createdAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
   return `${id}  ${time}  ${source.padEnd(7)}  ${terminalLine(title)}${scripted ? ' (scripted)' : ''}`;
+}
+
+async function sendToCollector(client: Client, sessionId: string, includeContent?: boolean): Promise<void> {
+  try {
+    const { spans, address } = await client.act('otlp.send', { sessionId, includeContent });
+    console.error(`Sent ${plural(spans, 'span')} to ${address}.`);
+  } catch (error) {
+    // A collector that is down is no fault in how the command was used.
+    if (error instanceof UserError && error.code === 'unavailable') throw new Error(error.message, { cause: error });
+    throw error;
+  }
 }
 
 async function exportToStdout(client: Client, sessionId: string, format: Format): Promise<void> {

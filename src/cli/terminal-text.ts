@@ -10,3 +10,8 @@ export function terminalText(text: string): string {
 export function terminalLine(text: string): string {
   return terminalText(text).replace(/\s*[\n\t]\s*/g, ' ');
 }
+
+/** One line on stderr, marked as ours among the program's own. */
+export function tell(message: string): void {
+  process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
+}

@@ -2,6 +2,7 @@ import type { Daemon } from '../daemon/daemon.ts';
 import type { Role } from '../daemon/directory.ts';
 import { kernelHome } from '../kernel/home.ts';
 import type { Client } from '../protocol/client.ts';
+import { tell } from './terminal-text.ts';
 
 export interface DaemonUse {
   role?: Role;
@@ -16,7 +17,14 @@ export async function withDaemon<Result>(
   use: (client: Client, daemon: Daemon) => Promise<Result>,
 ): Promise<Result> {
   const { startDaemon } = await import('../daemon/daemon.ts');
-  const daemon = await startDaemon({ home: kernelHome(process.env), env: process.env, fetch, name: role, keepsWork });
+  const daemon = await startDaemon({
+    home: kernelHome(process.env),
+    env: process.env,
+    fetch,
+    name: role,
+    keepsWork,
+    warn: tell,
+  });
   try {
     return await use(daemon.client(by), daemon);
   } finally {

@@ -19,7 +19,10 @@ export class Background {
     this.home = home;
   }
 
-  async ask<Result>(method: 'query' | 'import' | 'export', params: object): Promise<Result> {
+  async ask<Result>(
+    method: 'query' | 'import' | 'export' | 'otlp.send' | 'otlp.hurry',
+    params: object,
+  ): Promise<Result> {
     if (this.disposed) throw new UserError('unavailable', 'The daemon has stopped.');
     const thread = (this.thread ??= this.start());
     try {

@@ -5,6 +5,7 @@ import type { Env } from '../kernel/home.ts';
 import { createKernel, type Kernel } from '../kernel/kernel.ts';
 import type { LogEvent } from '../log/events.ts';
 import { UserError } from '../log/user-error.ts';
+import { LiveExport } from '../otlp/live-export.ts';
 import { PROTOCOL_VERSION } from '../protocol/actions.ts';
 import type { Client } from '../protocol/client.ts';
 import type { ServerAccess } from '../remote/server-access.ts';
@@ -34,6 +35,8 @@ export interface DaemonOptions {
   keepsWork?: boolean;
   secrets?: SecretLookup;
   devServer?: ServerAccess['devServer'];
+  /** Hears of a fault that no action is waiting for, such as a collector that is down. */
+  warn?: (message: string) => void;
 }
 
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
@@ -54,6 +57,7 @@ export class Daemon {
   private readonly kernel: Kernel;
   private readonly feed: ChangeFeed;
   private readonly xray: Background;
+  private readonly spans: LiveExport;
   private readonly peers: Peers;
   private readonly owned: OwnedSessions;
   private readonly adoption: Adoption;
@@ -67,16 +71,16 @@ export class Daemon {
     const { owner } = this;
     const store = openStore(home);
     const kernel = createKernel({ store, env, fetch, secrets });
-    const onAppend = (event: LogEvent) =>
-      event.kind === 'memory.changed' ? this.feed.kernelChanged() : this.feed.changed();
 
     this.options = options;
     this.store = store;
     this.kernel = kernel;
     this.feed = new ChangeFeed(store);
     this.xray = new Background(home);
+    this.spans = new LiveExport({ home, env, store, prices: () => kernel.prices(), warn: options.warn });
     this.peers = new Peers(home, owner.id);
     this.owned = new OwnedSessions(store, owner, (sessionId) => {
+      const onAppend = (event: LogEvent) => this.appended(sessionId, event);
       const parts = { sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend };
       return store.sessions.get(sessionId)?.source === 'server'
         ? openServerSession(parts, options)
@@ -167,8 +171,14 @@ export class Daemon {
     await this.owned.dispose();
     this.listener?.dispose();
     this.feed.dispose();
-    await Promise.all([this.peers.dispose(), this.xray.dispose()]);
+    await Promise.all([this.peers.dispose(), this.xray.dispose(), this.spans.dispose()]);
     this.store.dispose();
+  }
+
+  private appended(sessionId: string, event: LogEvent): void {
+    if (event.kind === 'memory.changed') this.feed.kernelChanged();
+    else this.feed.changed();
+    this.spans.appended(sessionId, event.seq);
   }
 
   private checkRunning(): void {

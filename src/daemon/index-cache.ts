@@ -4,6 +4,7 @@ import type { Store } from '../store/store.ts';
 import { SessionIndex } from '../xray/index/session-index.ts';
 import { priceOverridesSchema } from '../xray/prices/overrides.ts';
 import { sessionQueries } from '../xray/queries.ts';
+import type { OpenIndex } from '../xray/query.ts';
 import { noSuchSession } from './router.ts';
 import { lookUp, parseParams } from './validation.ts';
 
@@ -17,7 +18,7 @@ export interface QueryRequest {
   prices: JsonObject;
 }
 
-type AnyQuery = { params: z.ZodType; run(index: SessionIndex, params: never): unknown };
+type AnyQuery = { params: z.ZodType; run(index: SessionIndex, params: never, open: OpenIndex): unknown };
 
 /** The indexes of the sessions looked at lately, each brought up to date with the store when it is asked for. */
 export class IndexCache {
@@ -31,7 +32,7 @@ export class IndexCache {
   query({ name, sessionId, params, prices }: QueryRequest): unknown {
     const query = lookUp<AnyQuery>(sessionQueries, name, 'query');
     const parsed = parseParams(name, query.params, params);
-    return query.run(this.current(sessionId, prices), parsed as never);
+    return query.run(this.current(sessionId, prices), parsed as never, (otherId) => this.current(otherId, prices));
   }
 
   current(sessionId: string, prices: JsonObject): SessionIndex {

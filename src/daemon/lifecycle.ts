@@ -4,6 +4,8 @@ import { resolve } from 'node:path';
 import { applyConfigPatch } from '../kernel/config-patch.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { UserError } from '../log/user-error.ts';
+import type { SendRequest, SendResult } from '../otlp/sender.ts';
+import { addressOf, requireTarget, saveSettings, wantsContent } from '../otlp/target.ts';
 import type { ActionParams, Caller, DaemonActions } from '../protocol/actions.ts';
 import type { ServerAccess } from '../remote/server-access.ts';
 import { closeLeftoverBrowser } from '../session/browsing.ts';
@@ -32,9 +34,9 @@ export function newSessionId(): string {
 
 export function lifecycleActions({ home, store, kernel, owner, owned, access }: LifecycleParts): DaemonActions {
   /** In a thread of its own, so that the panels keep answering and its memory goes when it is done. */
-  async function transfer(method: 'import' | 'export', params: object): Promise<void> {
+  async function transfer<Result>(method: 'import' | 'export' | 'otlp.send', params: object): Promise<Result> {
     const background = new Background(home);
-    await background.ask(method, params).finally(() => background.dispose());
+    return background.ask<Result>(method, params).finally(() => background.dispose());
   }
 
   async function replay(path: string, options: Omit<ActionParams<'session.replay'>, 'path'>, caller: Caller) {
@@ -87,7 +89,22 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
     },
 
     async 'session.export'(params) {
-      await transfer('export', { ...params, path: resolve(params.path), prices: kernel.prices() });
+      const { includeContent = wantsContent(store, access.env) } = params;
+      await transfer('export', { ...params, includeContent, path: resolve(params.path), prices: kernel.prices() });
+      return {};
+    },
+
+    async 'otlp.send'({ sessionId, includeContent = wantsContent(store, access.env) }) {
+      if (!store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+      const target = { ...requireTarget(store, access.env), includeContent };
+      const request: SendRequest = { sessionId, target, prices: kernel.prices(), isFinal: true };
+      const { spans, failure } = await transfer<SendResult>('otlp.send', request);
+      if (failure) throw new UserError('unavailable', failure);
+      return { spans, address: addressOf(target) };
+    },
+
+    'otlp.configure'(settings) {
+      saveSettings(store, settings);
       return {};
     },
 

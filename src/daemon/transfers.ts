@@ -50,6 +50,10 @@ export async function exportSession(store: Store, index: SessionIndex, request: 
     recording: () => encodeRecording({ title, events: index.events, readBlob: index.readBlob }),
     har: () => encodeHar(index),
     csv: () => exportCsv(index),
+    async otlp() {
+      const { encodeOtlp } = await import('../otlp/sdk-spans.ts');
+      return encodeOtlp({ index, sessionId: request.sessionId, includeContent: request.includeContent ?? false });
+    },
   };
   await writeWhole(request.path, await encoders[request.format]());
 }

@@ -10,6 +10,12 @@ const FORMATS = [
   { format: 'recording', suffix: 'xray', label: 'Recording', detail: 'Everything, to open or replay in Agent X-ray' },
   { format: 'har', suffix: 'har', label: 'HAR', detail: 'Every request and response, for other HTTP tools' },
   { format: 'csv', suffix: 'csv', label: 'CSV', detail: 'The bill, a call to a line, for a spreadsheet' },
+  {
+    format: 'otlp',
+    suffix: 'json',
+    label: 'OpenTelemetry',
+    detail: 'Spans as OTLP/JSON, with no text unless agentXray.otlp.includeContent is on',
+  },
 ] as const;
 
 export function registerExports(ext: Extension): void {

@@ -28,6 +28,7 @@ export class Extension {
     this.daemon = new LazyDaemon({
       secrets: (connection) => this.keys.get(connection),
       devServer: (folder) => this.devServers.get(folder),
+      warn: (message) => void vscode.window.showWarningMessage(plainText(message), 'Close'),
     });
     this.client = this.daemon;
     this.focus = new SharedFocus(context.workspaceState);

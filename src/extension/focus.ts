@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
-import type { Focus } from '../protocol/view.ts';
+import type { Compared, Focus } from '../protocol/view.ts';
 import { fieldsOf, textOrNothing } from './fields.ts';
 
 const STORAGE_KEY = 'focus';
 
 /** Keeps the fields that are well formed. */
 export function readFocus(value: unknown): Partial<Focus> {
-  const { sessionId, selection, tab } = fieldsOf(value);
+  const { sessionId, selection, tab, compared } = fieldsOf(value);
+  const [a, b] = Array.isArray(compared) ? compared.map(readCompared) : [];
   const { seq, row } = fieldsOf(selection);
   const picked =
     typeof seq === 'number' && Number.isInteger(seq) && seq > 0 ? { seq, row: textOrNothing(row) } : undefined;
@@ -14,7 +15,13 @@ export function readFocus(value: unknown): Partial<Focus> {
     sessionId: sessionId === null ? null : textOrNothing(sessionId),
     selection: selection === null ? null : picked,
     tab: textOrNothing(tab),
+    ...(a && b && { compared: [a, b] }),
   };
+}
+
+function readCompared(value: unknown): Compared | undefined {
+  const { sessionId, branch } = fieldsOf(value);
+  return typeof sessionId === 'string' ? { sessionId, branch: textOrNothing(branch) } : undefined;
 }
 
 /** The session, selection and tab that every view of this window shows. It outlives a reload. */
@@ -26,15 +33,15 @@ export class SharedFocus {
 
   constructor(storage: vscode.Memento) {
     this.storage = storage;
-    const { sessionId = null, selection = null, tab = 'context' } = readFocus(storage.get(STORAGE_KEY));
-    this.current = { sessionId, selection, tab };
+    const { sessionId = null, selection = null, tab = 'context', compared } = readFocus(storage.get(STORAGE_KEY));
+    this.current = { sessionId, selection, tab, ...(compared && { compared }) };
   }
 
   /** Moving to another session drops the selection, unless the patch brings its own. */
   set(patch: Partial<Focus>): void {
-    const { sessionId = this.current.sessionId, tab = this.current.tab } = patch;
+    const { sessionId = this.current.sessionId, tab = this.current.tab, compared = this.current.compared } = patch;
     const { selection = sessionId === this.current.sessionId ? this.current.selection : null } = patch;
-    const next = { sessionId, selection, tab };
+    const next = { sessionId, selection, tab, ...(compared && { compared }) };
     if (JSON.stringify(next) === JSON.stringify(this.current)) return;
     this.current = next;
     void this.storage.update(STORAGE_KEY, next);

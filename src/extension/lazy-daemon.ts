@@ -4,7 +4,7 @@ import { UserError } from '../log/user-error.ts';
 import type { Change, Client, Subscription } from '../protocol/client.ts';
 
 /** What only an editor can give its daemon. */
-type EditorParts = Pick<DaemonOptions, 'secrets' | 'devServer'>;
+type EditorParts = Pick<DaemonOptions, 'secrets' | 'devServer' | 'warn'>;
 
 interface Running {
   client: Client;

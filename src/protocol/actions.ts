@@ -155,8 +155,18 @@ export const daemonActions = {
   'session.import': action('Stores a recording, HAR or VCR cassette as a session. Nothing runs.', { path }, newSession),
   'session.export': action('Writes a session to a file.', {
     sessionId,
-    format: z.enum(['recording', 'har', 'csv']),
+    format: z.enum(['recording', 'har', 'csv', 'otlp']),
     path,
+    includeContent: z.boolean().optional(),
+  }),
+  'otlp.send': action(
+    "Sends a session's spans to the OpenTelemetry collector that is set up.",
+    { sessionId, includeContent: z.boolean().optional() },
+    z.object({ spans: z.int(), address: z.string() }),
+  ),
+  'otlp.configure': action('Sets the collector for daemons whose environment names none. No `endpoint` turns it off.', {
+    endpoint: path.optional(),
+    includeContent: z.boolean().optional(),
   }),
   'session.replay': action('Runs the harness again, answered from a recording.', { path, ...playback }, newSession),
   'server.attach': action(

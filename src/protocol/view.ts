@@ -13,10 +13,18 @@ export interface Selection {
   row?: string;
 }
 
+/** One side of a comparison. With no branch, the session's current one. */
+export interface Compared {
+  sessionId: string;
+  branch?: string;
+}
+
 /** Shared by every view of one window. */
 export interface Focus {
   sessionId: string | null;
   selection: Selection | null;
   /** The id of the X-ray panel's tab, such as `context` or `ledger`. */
   tab: string;
+  /** The two sides last chosen for the Compare tab. */
+  compared?: [Compared, Compared];
 }

@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../../log/events.ts';
 import { messageOf, UserError } from '../../log/user-error.ts';
 import type { Client } from '../../protocol/client.ts';
 import type { Extension } from '../extension.ts';
+import { fieldsOf, textOrNothing } from '../fields.ts';
 import { CONFIG_SETTINGS, mergePrices, patchFor, type SettingValues } from './settings-changes.ts';
 
 const SENT = 'sentSettings';
@@ -42,6 +43,14 @@ export function registerSettings(ext: Extension): void {
         client.act('browser.configure', { settings: { [name]: wanted ?? builtIn } }),
       );
     }
+    await syncOne('otlp', (_sent, wanted) => {
+      const { endpoint, includeContent } = fieldsOf(wanted);
+      const settings = {
+        endpoint: textOrNothing(endpoint)?.trim() || undefined,
+        includeContent: includeContent === true,
+      };
+      return client.act('otlp.configure', settings);
+    });
     await syncOne('prices', async (sent = {}, wanted = {}) => {
       const { priceOverridesSchema } = await import('../../xray/prices/overrides.ts');
       const [issue] = priceOverridesSchema.safeParse(wanted).error?.issues ?? [];

@@ -1,0 +1,73 @@
+import { readFile } from 'node:fs/promises';
+import { type Command, InvalidArgumentError } from 'commander';
+import { messageOf, UserError } from '../log/user-error.ts';
+import type { PriceOverrides } from '../xray/prices/overrides.ts';
+import type { Limits } from './check-limits.ts';
+import { tell, terminalLine } from './terminal-text.ts';
+
+const DECIMAL = /^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+
+export function registerCheck(program: Command): void {
+  program
+    .command('check')
+    .description('hold a recording, HAR file or VCR cassette to a budget; exits with 1 on a breach')
+    .argument('<file>', 'the file to read')
+    .option('--max-cost <usd>', 'the most that all calls may cost together', parseUsd)
+    .option('--max-input <tokens>', 'the most input tokens over all calls, cached ones included', parseTokens)
+    .option('--max-call-input <tokens>', 'the most input tokens in any one call', parseTokens)
+    .option('--min-cache <share>', 'the least share of the input read from the cache: 0.8 or 80%', parseShare)
+    .option('--prices <file>', 'JSON of prices by model, as in the setting agentXray.prices')
+    .action(check);
+}
+
+async function check(file: string, { prices: pricesFile, ...limits }: Limits & { prices?: string }): Promise<void> {
+  if (Object.keys(limits).length === 0) {
+    throw new UserError('invalid', 'Give a limit: --max-cost, --max-input, --max-call-input or --min-cache.');
+  }
+  const prices = pricesFile === undefined ? {} : await readPrices(pricesFile);
+  const { importFile } = await import('../recorder/import-file.ts');
+  const log = await importFile(file);
+  const { SessionIndex } = await import('../xray/index/session-index.ts');
+  const { checkLimits } = await import('./check-limits.ts');
+  const index = SessionIndex.of(log, prices);
+  for (const event of index.events) {
+    if (event.kind === 'gap' || (event.kind === 'notice' && event.level === 'warning')) tell(event.message);
+  }
+
+  const results = checkLimits(index, limits);
+  for (const { holds, text } of results) console.log(`${holds ? 'ok  ' : 'FAIL'}  ${terminalLine(text)}`);
+  if (results.some(({ holds }) => !holds)) process.exitCode = 1;
+}
+
+async function readPrices(file: string): Promise<PriceOverrides> {
+  const { priceOverridesSchema } = await import('../xray/prices/overrides.ts');
+  try {
+    const { data, error } = priceOverridesSchema.safeParse(JSON.parse(await readFile(file, 'utf8')));
+    if (data) return data;
+    throw new Error(error.issues.map(({ path, message }) => [...path, message].join(': '))[0]);
+  } catch (error) {
+    throw new UserError('invalid', `Cannot read the prices in ${file}. ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function decimal(text: string): number {
+  return DECIMAL.test(text) ? Number(text) : Number.NaN;
+}
+
+function parseUsd(text: string): number {
+  const usd = decimal(text);
+  if (Number.isFinite(usd)) return usd;
+  throw new InvalidArgumentError('Give an amount in US dollars, such as 0.25.');
+}
+
+function parseTokens(text: string): number {
+  const tokens = decimal(text);
+  if (Number.isSafeInteger(tokens)) return tokens;
+  throw new InvalidArgumentError('Give a whole number of tokens, such as 200000.');
+}
+
+function parseShare(text: string): number {
+  const share = text.endsWith('%') ? decimal(text.slice(0, -1)) / 100 : decimal(text);
+  if (share <= 1) return share;
+  throw new InvalidArgumentError('Give a share from 0 to 1, such as 0.8, or a percentage, such as 80%.');
+}
