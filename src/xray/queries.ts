@@ -1,5 +1,6 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
 import { browserQueries } from './browser/queries.ts';
+import { compareQueries } from './compare/queries.ts';
 import { contextQueries } from './context/queries.ts';
 import { filesQueries } from './files/queries.ts';
 import { findingsQueries } from './findings/queries.ts';
@@ -31,4 +32,5 @@ export const sessionQueries = {
   ...findingsQueries,
   ...searchQueries,
   ...browserQueries,
+  ...compareQueries,
 };
