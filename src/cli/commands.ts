@@ -1,6 +1,7 @@
 /** Each entry adds its commands to the program. What a command needs is imported when it runs, so that help is quick. */
 import { registerCapture } from './capture.ts';
 import { registerChat } from './chat.ts';
+import { registerCheck } from './check.ts';
 import { registerDoctor } from './doctor.ts';
 import { registerInspect } from './inspect.ts';
 import { registerConnections, registerPlugins } from './kernel.ts';
@@ -20,4 +21,5 @@ export const commands = [
   registerConnections,
   registerPlugins,
   registerDoctor,
+  registerCheck,
 ];
