@@ -11,6 +11,7 @@ import { registerDocuments } from './documents.ts';
 import { registerExports } from './exports.ts';
 import { registerArgumentsEditor } from './gates/arguments-editor.ts';
 import { registerGateNotifications } from './gates/notifications.ts';
+import { registerOtlp } from './otlp.ts';
 import { registerPlugins } from './plugins.ts';
 import { registerRecordings } from './recordings.ts';
 import { registerAttach } from './server/attach.ts';
@@ -41,4 +42,5 @@ export const features = [
   registerWorkspaceGraph,
   registerBrowserPanel,
   registerBrowserCommands,
+  registerOtlp,
 ];
