@@ -4,6 +4,7 @@ import { registerBook } from './book/index.ts';
 import { registerBrowserCommands } from './browser/commands.ts';
 import { registerBrowserPanel } from './browser/panel.ts';
 import { registerChat } from './chat-view.ts';
+import { registerCompare } from './compare.ts';
 import { registerConfiguration } from './config/commands.ts';
 import { registerSettings } from './config/settings.ts';
 import { registerConnections } from './connections/commands.ts';
@@ -43,4 +44,5 @@ export const features = [
   registerBrowserPanel,
   registerBrowserCommands,
   registerOtlp,
+  registerCompare,
 ];
