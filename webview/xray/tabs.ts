@@ -1,4 +1,5 @@
 /** Every tab beside Events. A new panel exports a `PanelTab` from its folder and adds it here. */
+import { compareTab } from '../panels/compare/compare.tsx';
 import { contextTab } from '../panels/context/context.tsx';
 import { costsTab } from '../panels/costs/costs.tsx';
 import { filesTab } from '../panels/files/files.tsx';
@@ -23,4 +24,5 @@ export const tabs = [
   costsTab,
   findingsTab,
   searchTab,
+  compareTab,
 ];
