@@ -26,6 +26,16 @@ const pdfJsOwnNavigator = {
   },
 };
 
+/** zod's `z` holds its messages in some fifty languages, which are most of its code. Only English is ever used. */
+const zodInEnglish = {
+  name: 'zod-in-english',
+  setup(build) {
+    build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    }));
+  },
+};
+
 /** esbuild options for an ES module that runs in Node or in the extension host. */
 export const nodeModule = {
   platform: 'node',
@@ -37,5 +47,5 @@ export const nodeModule = {
   banner: {
     js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
   },
-  plugins: [vscodeByRequire, pdfJsOwnNavigator],
+  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish],
 };

@@ -4,45 +4,19 @@ import { startDaemon } from '../../src/daemon/daemon.ts';
 import { chunkBytes } from '../../src/log/chunks.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
-import { fileBytes, newStore, noise } from '../unit/store/sample.ts';
+import { fileBytes, newStore } from '../unit/store/sample.ts';
+import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf, reply } from './conversation.ts';
 import { median, report } from './report.ts';
-
-const CALLS_PER_TURN = 5;
-const VOCABULARY = Array.from({ length: 4096 }, (_, index) =>
-  String.fromCharCode(...noise(index, 2 + (index % 8)).map((byte) => 97 + (byte % 26))),
-);
-
-/** Invented words with skewed frequencies. They compress less than English does, and no two texts repeat. */
-function prose(seed: unknown, words: number): string {
-  const random = noise(seed, words * 2);
-  const pick = (index: number) => Math.floor(VOCABULARY.length ** (random.readUInt16LE(index * 2) / 0x10000));
-  return Array.from({ length: words }, (_, index) => VOCABULARY[pick(index)]).join(' ');
-}
-
-/** Each turn writes and reads two files, and then answers. */
-function reply({ step, messages }) {
-  const turn = messages.filter(({ role }) => role === 'user').length;
-  const file_path = `/notes/${turn}-${step >> 1}.md`;
-  if (step === CALLS_PER_TURN - 1) return prose(['answer', turn], 60);
-  if (step % 2 === 1) return { toolCalls: [{ name: 'read_file', args: { file_path } }] };
-  return { toolCalls: [{ name: 'write_file', args: { file_path, content: prose(file_path, 60) } }] };
-}
 
 async function converse(calls: number) {
   const home = tempDir('home');
   const model = await startScriptedModel(reply);
   const daemon = await startDaemon({ home, env: scrubbedEnv(home), fetch, name: 'serve' });
   const client = daemon.client('bench');
-  const connection = {
-    name: 'Scripted',
-    api: 'openai-responses',
-    baseUrl: model.baseUrl,
-    model: 'scripted-model',
-  } as const;
-  await client.act('connection.add', { ...connection, offers: ['completions'], credential: { kind: 'none' } });
-  const { sessionId } = await client.act('session.create', { config: { compactAtTokens: 100_000_000 } });
+  await connect(client, model.baseUrl);
+  const { sessionId } = await client.act('session.create', { config: NEVER_COMPACT });
   for (let turn = 0; turn < calls / CALLS_PER_TURN; turn++) {
-    await client.act('turn.send', { sessionId, text: prose(['prompt', turn], 150) });
+    await client.act('turn.send', { sessionId, text: promptOf(turn) });
     await daemon.settled(sessionId);
   }
   await daemon.dispose();

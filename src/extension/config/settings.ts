@@ -1,7 +1,6 @@
 /** Carries the editor's settings into the kernel, where the command line sees them too. */
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { BUILT_IN_CONFIG } from '../../kernel/defaults.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
 import { messageOf, UserError } from '../../log/user-error.ts';
 import type { Client } from '../../protocol/client.ts';
@@ -30,6 +29,7 @@ export function registerSettings(ext: Extension): void {
   }
 
   async function sync(client: Client): Promise<void> {
+    const { BUILT_IN_CONFIG } = await import('../../kernel/defaults.ts');
     for (const name of CONFIG_SETTINGS) {
       await syncOne(name, async (sent, wanted) => {
         const { config: kernel } = await client.query('defaults.get', {});
