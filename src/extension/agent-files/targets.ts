@@ -1,21 +1,21 @@
 /** Works out which file a command means, wherever it was run from. */
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { z } from 'zod';
 import { UserError } from '../../log/user-error.ts';
 import type { Extension } from '../extension.ts';
+import { fieldsOf } from '../fields.ts';
 import { plainText } from '../plain-text.ts';
 import { type Address, addressOf, SCHEME } from './address.ts';
 import type { ListedFile, Listings } from './listings.ts';
 import { bylineOf } from './tree.ts';
 
-const address = z.object({ sessionId: z.string(), path: z.string(), seq: z.int().positive().optional() });
-
 /** The tree passes a URI as a string, an editor's menu passes a URI, and a panel passes an address. */
 export function addressIn(given: unknown): Address | undefined {
   const uri = typeof given === 'string' ? vscode.Uri.parse(given) : given;
   if (uri instanceof vscode.Uri) return uri.scheme === SCHEME ? addressOf(uri) : undefined;
-  return address.safeParse(given).data;
+  const { sessionId, path, seq } = fieldsOf(given);
+  if (typeof sessionId !== 'string' || typeof path !== 'string') return undefined;
+  return { sessionId, path, seq: typeof seq === 'number' ? seq : undefined };
 }
 
 export class Targets {
