@@ -23,7 +23,8 @@ function gatesOf(value: Json, state: JsonObject): Gate[] {
     const review = reviews.find((each) => (each.actionName ?? each.action_name) === tool) ?? {};
     const allowed = asList(review.allowedDecisions ?? review.allowed_decisions).map(asText);
     // The stock description only repeats the name and the arguments.
-    const why = asText(action.description).replace(/\n*Tool: [^]*/, '') || undefined;
+    const why =
+      asText(action.description).replace(/(^Tool execution requires approval)?\n*Tool: [^]*/, '') || undefined;
     return { type: 'approval', toolCallId: call?.id ?? randomUUID(), tool, args, why, allowed };
   });
 }

@@ -27,10 +27,25 @@ describe('LangGraph servers', function () {
 
   before(async () => {
     model = await startScriptedModel(graphScript);
-    editor = await startEditor({ files: graphProjectFiles() });
+    editor = await startEditor({
+      files: graphProjectFiles(),
+      workspaceTrust: true,
+      settings: { 'security.workspace.trust.startupPrompt': 'never' },
+    });
     installGraphProject(editor.workspace, model.baseUrl);
   });
   after(() => Promise.all([editor?.dispose(), model?.close(), relay?.close()]));
+
+  it('runs nothing in a workspace that is not trusted', async () => {
+    await editor.runCommand('Start Workspace Graph');
+    await editor.notification(/Trust the workspace first/).waitFor();
+    assert.equal(await editor.notification(/X-ray the LangGraph project/).count(), 0);
+    await editor.runCommand('Manage Workspace Trust');
+    await editor.page
+      .getByRole('button', { name: /^Trust\b/ })
+      .first()
+      .click();
+  });
 
   it('offers to start the workspace’s graph, and says first that it writes into the folder', async () => {
     const offer = /writes \.langgraph_api\/ into it/;
@@ -85,6 +100,7 @@ describe('LangGraph servers', function () {
     assert.ok(relay.cuts > 0);
     await panel.getByText(/Rebuilt from the graph/).waitFor();
     await panel.getByText('system prompt and tools').first().waitFor();
+    await panel.getByText('6×').first().waitFor();
     await shoot('rebuilt');
     await rowsOf(panel, 'Events').filter({ hasText: 'call 8' }).waitFor();
     await showTab(panel, 'Plan');
@@ -102,6 +118,7 @@ describe('LangGraph servers', function () {
     await editor.screenshot('server-threads');
     await editor.pick('Measure twice');
     await chat.turn('The verdict was {"stars":4}');
+    assert.equal(await chat.body.locator('.attempt').count(), 0);
     await showTab(await editor.webview('xray'), 'Graph');
     await editor.resize({ width: 900, height: 700 });
     await shoot('history');

@@ -1,7 +1,6 @@
 /** A LangGraph project for the real dev server: our agent, and small hand-built graphs. */
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Reply, RequestView } from '../../fixtures/scripted-model/script.ts';
 import { installDir } from '../../src/daemon/install-dir.ts';
 
@@ -43,20 +42,18 @@ export const counter = new StateGraph(Annotation.Root({ count: Annotation() }))
   .compile({ interruptBefore: ['increase'] });
 `;
 
-/** The project's files. Our agent is reached through the entry that the shipped langgraph.json names. */
+/** The project's files. Its langgraph.json is the shipped one, with two more graphs. */
 export function graphProjectFiles(): Record<string, string> {
   const shipped = JSON.parse(readFileSync(join(installDir(), 'langgraph.json'), 'utf8'));
-  const [file, name] = shipped.graphs.research.split(':');
-  const graphs = { research: `./research.mjs:${name}`, motto: './graphs.mjs:motto', counter: './graphs.mjs:counter' };
+  const graphs = { ...shipped.graphs, motto: './graphs.mjs:motto', counter: './graphs.mjs:counter' };
   return {
     'langgraph.json': JSON.stringify({ ...shipped, graphs }),
     'package.json': '{ "type": "module" }',
-    'research.mjs': `export * from ${JSON.stringify(pathToFileURL(join(installDir(), file)))};`,
     'graphs.mjs': HAND_BUILT,
   };
 }
 
-/** Gives a project its packages, and a .env that points it at the scripted model. */
+/** Gives a project its packages, our source, and a .env that points it at the scripted model. */
 export function installGraphProject(folder: string, baseUrl: string): void {
   const env = {
     OPENAI_BASE_URL: baseUrl,
@@ -70,7 +67,7 @@ export function installGraphProject(folder: string, baseUrl: string): void {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);
   }
-  symlinkSync(join(installDir(), 'node_modules'), join(folder, 'node_modules'), 'junction');
+  for (const name of ['node_modules', 'src']) symlinkSync(join(installDir(), name), join(folder, name), 'junction');
 }
 
 const call = (name: string, args: object) => ({ name, args });

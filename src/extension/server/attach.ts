@@ -6,8 +6,7 @@ import { messageOf } from '../../log/user-error.ts';
 import { DEV_SERVER_URL, endpointOf, SERVER_KEY_ID } from '../../remote/server-access.ts';
 import { isLoopback } from '../../wire/exchange.ts';
 import type { Extension } from '../extension.ts';
-import { withProgress } from '../quick-input.ts';
-import { ATTACH_TITLE as title, pickAndAttach, reach } from './pickers.ts';
+import { ATTACH_TITLE as title, pickAndAttach, reach, whileAsking } from './pickers.ts';
 
 type Credential = ServerAddress['credential'];
 
@@ -31,7 +30,7 @@ export function registerAttach(ext: Extension): void {
         if (credential !== remembered) throw error;
       });
       const server = endpoint && (await reach(endpoint));
-      if (server && (await withProgress(`Reaching ${url}`, () => server.admits()))) {
+      if (server && (await whileAsking(`Reaching ${url}`, () => server.admits()))) {
         await globalState.update(LAST_SERVER, { url, credential });
         return pickAndAttach(ext, server, { credential });
       }

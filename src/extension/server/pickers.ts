@@ -6,7 +6,6 @@ import type { Endpoint } from '../../remote/server-access.ts';
 import { showChat } from '../chat-view.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
-import { withProgress } from '../quick-input.ts';
 
 export const ATTACH_TITLE = 'Attach to a LangGraph Server';
 
@@ -21,6 +20,11 @@ export async function reach({ url, key }: Pick<Endpoint, 'url' | 'key'>): Promis
   return new Server({ url, key, fetch });
 }
 
+/** In the status bar, since a toast for each quick step would pile up. */
+export function whileAsking<Result>(title: string, work: () => Promise<Result>): Thenable<Result> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: plainText(title) }, work);
+}
+
 /** Asks only where there is a choice, then opens the new session. Gives nothing if the user backed out. */
 export async function pickAndAttach(
   ext: Extension,
@@ -28,7 +32,7 @@ export async function pickAndAttach(
   address: Pick<ActionInput<'server.attach'>, 'credential' | 'folder'>,
 ): Promise<string | undefined> {
   const { url } = server;
-  const graphs = await withProgress(`Asking ${url} for its graphs`, () => server.graphs());
+  const graphs = await whileAsking(`Asking ${url} for its graphs`, () => server.graphs());
   if (graphs.length === 0) throw new UserError('not-found', `${url} has no graph.`);
   const items = graphs.map((choice) => ({
     ...choice,
@@ -38,12 +42,12 @@ export async function pickAndAttach(
   const chosen = items.length === 1 ? items[0] : await pick(items, 'Pick a graph');
   if (!chosen) return undefined;
 
-  const threads = await withProgress('Looking for its threads', () => server.threads(chosen.graph));
+  const threads = await whileAsking('Looking for its threads', () => server.threads(chosen.graph));
   const fresh = { label: '$(add) New thread', alwaysShow: true, thread: undefined };
   const picked = threads.length === 0 ? fresh : await pick([fresh, ...threads.map(threadItem)], 'Pick a thread');
   if (!picked) return undefined;
 
-  const { sessionId } = await withProgress(`Attaching to ${chosen.name}`, () =>
+  const { sessionId } = await whileAsking(`Attaching to ${chosen.name}`, () =>
     ext.client.act('server.attach', { ...address, url, graph: chosen.assistantId, thread: picked.thread }),
   );
   await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });

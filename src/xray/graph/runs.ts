@@ -59,6 +59,8 @@ export const graphLog: Projection<GraphLog> = (index) => {
     const run = unfinished.get(event.taskId);
     if (run) run.end = { seq: event.seq, at: event.at, failed: event.error !== undefined };
     unfinished.delete(event.taskId);
+    // A subgraph's lane is named after this task.
+    if (event.error === undefined && !index.lanes.get(event.taskId)?.tool) leave(event, event.taskId);
   }
 
   function noteWork(run: Run | undefined, event: LogEvent): void {

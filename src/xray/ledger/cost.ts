@@ -55,7 +55,7 @@ function stateOf({ request, end, status, call }: ExchangeRecord, { usage }: Bill
   if (!end) return 'running';
   // A request that a replay has no answer for is sent nowhere.
   const neverSent = request.replayed === true || NEVER_CONNECTED.test(end.error ?? '');
-  const turnedAway = status === undefined ? neverSent : status >= 300;
+  const turnedAway = status === undefined ? neverSent && !request.rebuilt : status >= 300;
   if (turnedAway && !usage) return 'refused';
   // An SDK hangs up as soon as it has the last frame, so an abort after a finished answer is no failure.
   const whole = end.outcome === 'complete' || (usage !== null && call?.response.finish !== undefined);

@@ -67,6 +67,9 @@ class Entries {
     this.bySeq.push(entry);
     this.addTools(event);
     if (event.kind === 'tool.ended') this.endLane(this.index.toolOf(event)?.subLane, event);
+    // A server's subgraph has no tool call to return to. Its lane is named after the task that it runs in.
+    const subgraph = event.kind === 'graph.task' && event.phase === 'end' && this.index.lanes.get(event.taskId);
+    if (subgraph && !subgraph.tool) this.release(subgraph);
   }
 
   private place(event: LogEvent): Entry {

@@ -68,7 +68,8 @@ function problemOf(index: SessionIndex, { exchange, response }: CallRecord): str
   if (status !== undefined && status >= 300)
     return oneLine(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);
   if (end.outcome === 'aborted') return 'Stopped before the answer ended.';
-  if (status === undefined) return request.replayed ? 'The recording has no answer.' : 'The server was not reached.';
+  if (status === undefined && !request.rebuilt)
+    return request.replayed ? 'The recording has no answer.' : 'The server was not reached.';
   return response.error ? oneLine(response.error) : 'The stream broke off.';
 }
 

@@ -91,8 +91,7 @@ describe('a session on the real LangGraph dev server', function () {
     model = await startScriptedModel(script);
     folder = tempDir('project');
     installGraphProject(folder, model.baseUrl);
-    const onOutput = (text) => process.env.DEV_SERVER_OUTPUT && process.stderr.write(text);
-    dev = await startDevServer({ folder, env: scrubbedEnv(tempDir('home')), onOutput });
+    dev = await startDevServer({ folder, env: scrubbedEnv(tempDir('home')) });
     sdk = new Client({ apiUrl: dev.url, apiKey: null });
   });
   beforeEach(async () => {
@@ -243,7 +242,9 @@ describe('a session on the real LangGraph dev server', function () {
       (await session.entries()).map(({ kind, text, name, state }) => [kind, text ?? name, state]);
     assert.deepEqual(await outline(second), await outline(first));
     assertBillMatches(second.index());
-    assert.equal(totalsOf(second.index(), second.index().calls).spentUsd, 0);
+    const [paid, recorded] = [first.index(), second.index()].map((index) => totalsOf(index, index.calls));
+    assert.ok(paid.usd > 0);
+    assert.deepEqual([recorded.usd, recorded.spentUsd], [paid.usd, 0]);
     await second.decide((await second.gates())[0], { type: 'approve' });
     await second.ended();
     const index = second.index();
@@ -398,10 +399,15 @@ describe('a session on the real LangGraph dev server', function () {
     await assert.rejects(client.act('session.replay', { path }), /opened but not replayed/);
   });
 
-  it('ends the dev server’s whole process tree', async () => {
+  it('ends the dev server’s whole process tree, and goes on with its threads after a restart', async () => {
+    const session = await attach('research', { folder });
+    await session.ask('Before');
     assert.ok(existsSync(join(folder, '.gitignore')));
     await dev.dispose();
     // The process that listens is a grandchild of ours.
     await assert.rejects(fetch(`${dev.url}/ok`));
+    dev = await startDevServer({ folder, env: scrubbedEnv(tempDir('home')) });
+    await session.ask('After');
+    assert.equal((await session.said()).at(-1), 'You said: Before, After');
   });
 });

@@ -58,7 +58,11 @@ function Context({ sessionId }: PanelProps) {
             <div class="toolbar context-toolbar">
               <Tabs compact label="View of the request" tabs={VIEWS} current={view} onChange={setView} />
               <span class="spacer" />
-              <EditorButton icon="json" label="Raw request" open={() => openRaw(sessionId, call)} />
+              <EditorButton
+                icon="json"
+                label={call.rebuilt ? 'Raw messages' : 'Raw request'}
+                open={() => openRaw(sessionId, call)}
+              />
             </div>
             {view === 'changes' ? (
               <Changes sessionId={sessionId} call={call} />
@@ -132,7 +136,7 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
     error === undefined || estimate === usage?.input ? '' : ` (${error > 0 ? '+' : '−'}${Math.abs(error).toFixed(1)}%)`;
   const facts: [string, string][] = [
     ['Billed', usage ? formatCount(usage.input) : state === 'running' ? 'not yet' : 'not reported'],
-    ['Estimate', formatCount(estimate) + offBy],
+    call.rebuilt ? ['In the state', `about ${formatCount(estimate)}`] : ['Estimate', formatCount(estimate) + offBy],
   ];
   if (usage)
     facts.push(
