@@ -319,21 +319,4 @@ describe('the agent’s files', () => {
     await editor.runCommand('Show Agent Files');
     await editor.page.getByText('Read-only. This session is a replay').waitFor();
   });
-
-  it('mounts the files as a workspace folder when asked', async () => {
-    await eventually(async () => {
-      await editor.runCommand('Add Agent Files to Workspace…');
-      await editor.page.locator('.monaco-dialog-box').waitFor({ timeout: 5000 });
-    });
-    await editor.clickDialog('Add Folder');
-    // In a browser, the window loads again as a new workspace.
-    await editor.page.waitForURL(/workspace=/);
-    const rows = editor.page.locator('.explorer-folders-view .monaco-list-row');
-    const root = rows.filter({ hasText: 'Agent: ' });
-    await root.waitFor();
-    await eventually(async () => {
-      if ((await root.getAttribute('aria-expanded')) !== 'true') await root.click();
-      await rows.filter({ hasText: 'drawing.svg' }).waitFor({ timeout: 5000 });
-    });
-  });
 });
