@@ -18,7 +18,7 @@ export interface Folded {
 
 const HOOK = /\.((?:before|after)_(?:agent|model))$/;
 
-const hookOf = (node: string) => HOOK.exec(node)?.[1];
+export const hookOf = (node: string) => HOOK.exec(node)?.[1];
 
 export function labelOf(node: string): string {
   if (node === START || node === END) return node.slice(2, -2);
