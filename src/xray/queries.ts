@@ -2,6 +2,7 @@
 import { browserQueries } from './browser/queries.ts';
 import { compareQueries } from './compare/queries.ts';
 import { contextQueries } from './context/queries.ts';
+import { explainQueries } from './explain/queries.ts';
 import { filesQueries } from './files/queries.ts';
 import { findingsQueries } from './findings/queries.ts';
 import { graphQueries } from './graph/queries.ts';
@@ -33,4 +34,5 @@ export const sessionQueries = {
   ...searchQueries,
   ...browserQueries,
   ...compareQueries,
+  ...explainQueries,
 };
