@@ -13,3 +13,11 @@ export const CHAPTERS = [
 
 export type Chapter = (typeof CHAPTERS)[number];
 export type ChapterId = Chapter['id'];
+
+export const EXERCISES = [
+  { id: 'cache', title: 'The cache that never warms' },
+  { id: 'forgotten', title: 'The forgotten request' },
+  { id: 'bill', title: 'The heavy bill' },
+] as const;
+
+export type ExerciseId = (typeof EXERCISES)[number]['id'];

@@ -1,0 +1,61 @@
+import * as vscode from 'vscode';
+import { UserError } from '../../log/user-error.ts';
+import { CHAPTERS, EXERCISES } from '../../xray/book/chapters.ts';
+import type { Extension } from '../extension.ts';
+import { showMenu } from '../quick-input.ts';
+import { isDone } from './progress.ts';
+
+/** Each is a walkthrough in the manifest, and is done once all of its deeds are. */
+const PARTS = [
+  { id: 'start', label: 'Get started', deeds: ['demo', 'context', 'subagents', 'connect'] },
+  ...CHAPTERS.map(({ id, number, title }) => ({ id, label: `${number}. ${title}`, deeds: [id] })),
+  { id: 'exercises', label: 'Three exercises', deeds: EXERCISES.map(({ id }) => `exercise-${id}`) },
+];
+
+export function partAfter(id: string) {
+  return PARTS[PARTS.findIndex((part) => part.id === id) + 1];
+}
+
+export function registerContents(ext: Extension): void {
+  let hasOpened = false;
+
+  async function open(id: string): Promise<void> {
+    const show = () =>
+      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${ext.context.extension.id}#${id}`);
+    await show();
+    if (hasOpened) return;
+    hasOpened = true;
+    // In a fresh profile, the page comes up on the editor's own walkthrough, whichever was asked for.
+    await walkthroughShown();
+    await show();
+  }
+
+  ext.command('agentXray.openBook', async (id?: unknown) => {
+    if (typeof id === 'string') {
+      if (!PARTS.some((part) => part.id === id)) throw new UserError('not-found', `The book has no chapter "${id}".`);
+      return open(id);
+    }
+    const { contributes } = ext.context.extension.packageJSON as {
+      contributes: { walkthroughs: { id: string; description: string }[] };
+    };
+    const items = PARTS.map(({ id: part, label, deeds }) => ({
+      label: `$(${deeds.every((deed) => isDone(ext, deed)) ? 'pass-filled' : 'circle-large-outline'}) ${label}`,
+      description: contributes.walkthroughs.find((walkthrough) => walkthrough.id === part)?.description,
+      run: () => open(part),
+    }));
+    await showMenu('How Agents Work', 'Choose a chapter. None needs a key until the last step of chapter 10.', items);
+  });
+}
+
+/** The command returns before the page is built, and all that an extension can see of the page is its tab. */
+function walkthroughShown(): Promise<void> {
+  return new Promise((resolve) => {
+    const listener = vscode.window.tabGroups.onDidChangeTabs(finish);
+    const timer = setTimeout(finish, 500);
+    function finish(): void {
+      listener.dispose();
+      clearTimeout(timer);
+      resolve();
+    }
+  });
+}
