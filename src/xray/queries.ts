@@ -1,4 +1,5 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
+import { bookQueries } from './book/queries.ts';
 import { browserQueries } from './browser/queries.ts';
 import { compareQueries } from './compare/queries.ts';
 import { contextQueries } from './context/queries.ts';
@@ -35,4 +36,5 @@ export const sessionQueries = {
   ...browserQueries,
   ...compareQueries,
   ...explainQueries,
+  ...bookQueries,
 };
