@@ -38,6 +38,12 @@ export function Welcome() {
         </Button>
         <p class="muted">A HAR file or VCR cassette from any agent.</p>
       </div>
+      <div class="welcome-choice">
+        <Button appearance="secondary" icon="book" onClick={() => command('openBook', 'start')}>
+          Learn how agents work
+        </Button>
+        <p class="muted">A short, illustrated book for a first-time reader.</p>
+      </div>
       {connections.error && <Note tone="error">{connections.error}</Note>}
     </section>
   );

@@ -4,7 +4,10 @@ import { Button, Empty, Failed } from '../ui/index.ts';
 
 export function Welcome() {
   const [error, setError] = useState<unknown>();
-  const run = (command: string) => () => void runCommand(command).catch(setError);
+  const run =
+    (command: string, ...args: string[]) =>
+    () =>
+      void runCommand(command, ...args).catch(setError);
   if (error) return <Failed title="That did not work" error={error} onRetry={() => setError(undefined)} />;
   const actions = (
     <>
@@ -16,6 +19,9 @@ export function Welcome() {
       </Button>
       <Button appearance="secondary" icon="terminal" onClick={run('agentXray.openTerminal')}>
         X-ray your own agent
+      </Button>
+      <Button appearance="secondary" icon="book" onClick={run('agentXray.openBook', 'start')}>
+        Learn how agents work
       </Button>
     </>
   );
