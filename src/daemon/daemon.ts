@@ -24,6 +24,7 @@ import { lifecycleActions } from './lifecycle.ts';
 import { OwnedSessions } from './owned-sessions.ts';
 import { Peers } from './peers.ts';
 import { type Listener, listen } from './socket.ts';
+import { isEarly } from './validation.ts';
 
 export interface DaemonOptions {
   home: string;
@@ -192,7 +193,7 @@ export class Daemon {
     if (typeof sessionId !== 'string') {
       throw new UserError('invalid', `"${name}" is not a query about the kernel, and no sessionId was given.`);
     }
-    await this.adoption.watch(sessionId);
+    if (!isEarly(params)) await this.adoption.watch(sessionId);
     return this.project(name, sessionId, params);
   }
 

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToQueries } from 'node:timers/promises';
 import type { z } from 'zod';
 import type { JsonObject } from '../log/events.ts';
 import type { Store } from '../store/store.ts';
@@ -6,10 +7,10 @@ import { priceOverridesSchema } from '../xray/prices/overrides.ts';
 import { sessionQueries } from '../xray/queries.ts';
 import type { OpenIndex } from '../xray/query.ts';
 import { noSuchSession } from './router.ts';
-import { lookUp, parseParams } from './validation.ts';
+import { isEarly, lookUp, parseParams } from './validation.ts';
 
 const KEPT_SESSIONS = 8;
-const BATCH_EVENTS = 5000;
+const SLICE_EVENTS = 500;
 
 export interface QueryRequest {
   name: string;
@@ -24,21 +25,35 @@ type AnyQuery = { params: z.ZodType; run(index: SessionIndex, params: never, ope
 export class IndexCache {
   private readonly store: Store;
   private readonly kept = new Map<string, { index: SessionIndex; pricesText: string }>();
+  private readonly reading = new Map<SessionIndex, Promise<void>>();
 
   constructor(store: Store) {
     this.store = store;
   }
 
-  query({ name, sessionId, params, prices }: QueryRequest): unknown {
+  /** With `early`, it answers at once from as much of the log as has been read. */
+  async query({ name, sessionId, params, prices }: QueryRequest): Promise<unknown> {
     const query = lookUp<AnyQuery>(sessionQueries, name, 'query');
-    const parsed = parseParams(name, query.params, params);
-    return query.run(this.current(sessionId, prices), parsed as never, (otherId) => this.current(otherId, prices));
+    const parsed = parseParams(name, query.params, params) as never;
+    const run = (index: SessionIndex) => query.run(index, parsed, (otherId) => this.current(otherId, prices));
+    const index = this.open(sessionId, prices);
+    if (!this.reading.has(index) && this.readSlice(sessionId, index)) return run(index);
+
+    const reading = this.reading.get(index) ?? this.readInSlices(sessionId, index);
+    if (isEarly(params)) return run(index);
+    await reading;
+    return run(this.current(sessionId, prices));
   }
 
   current(sessionId: string, prices: JsonObject): SessionIndex {
+    const index = this.open(sessionId, prices);
+    while (!this.readSlice(sessionId, index));
+    return index;
+  }
+
+  private open(sessionId: string, prices: JsonObject): SessionIndex {
     const pricesText = JSON.stringify(prices);
     const known = this.kept.get(sessionId);
-    // It is put back only once it has caught up, so an index that failed halfway is never used again.
     this.kept.delete(sessionId);
     if (!this.store.sessions.get(sessionId)) throw noSuchSession(sessionId);
 
@@ -46,15 +61,34 @@ export class IndexCache {
       known?.pricesText === pricesText
         ? known.index
         : new SessionIndex((hash) => this.store.blobs.get(hash), parseParams('prices', priceOverridesSchema, prices));
-    for (let more = true; more; ) {
-      const events = this.store.log.read(sessionId, index.events.length, BATCH_EVENTS);
-      for (const event of events) index.apply(event);
-      more = events.length === BATCH_EVENTS;
-    }
-
     this.kept.set(sessionId, { index, pricesText });
     const [oldest] = this.kept.keys();
     if (oldest !== undefined && this.kept.size > KEPT_SESSIONS) this.kept.delete(oldest);
     return index;
+  }
+
+  /** Returns whether the index has caught up. One that failed halfway is never used again. */
+  private readSlice(sessionId: string, index: SessionIndex): boolean {
+    try {
+      const events = this.store.log.read(sessionId, index.events.length, SLICE_EVENTS);
+      for (const event of events) index.apply(event);
+      return events.length < SLICE_EVENTS;
+    } catch (error) {
+      this.kept.delete(sessionId);
+      throw error;
+    }
+  }
+
+  /** Between slices the thread answers other queries, so a long session holds up no other. */
+  private readInSlices(sessionId: string, index: SessionIndex): Promise<void> {
+    const read = async () => {
+      do await yieldToQueries();
+      while (!this.readSlice(sessionId, index));
+    };
+    const reading = read().finally(() => this.reading.delete(index));
+    // Only early queries may have asked so far. The first whole one meets the same fault.
+    reading.catch(() => {});
+    this.reading.set(index, reading);
+    return reading;
   }
 }

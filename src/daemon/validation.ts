@@ -22,3 +22,8 @@ export function parseParams<Schema extends z.ZodType>(name: string, schema: Sche
     .map(({ path, message }) => (path.length > 0 ? `${path.map(String).join('.')}: ${message}` : message));
   throw new UserError('invalid', `${name}: ${causes.join('; ').slice(0, 400)}`);
 }
+
+/** Whether a session's query will take an answer from the start of the log, rather than wait for all of it. */
+export function isEarly(params: unknown): boolean {
+  return (params as { early?: unknown } | null)?.early === true;
+}

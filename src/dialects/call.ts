@@ -134,6 +134,7 @@ export interface Dialect {
   api: Api;
   /** Whether a POST to this path is one of the API's model calls. */
   isCall(path: string): boolean;
-  readRequest(url: string, body: Uint8Array): CallRequest;
+  /** `parse` may know the requests that came before. */
+  readRequest(url: string, body: Uint8Array, parse?: (body: Uint8Array) => Json | undefined): CallRequest;
   readResponse(status: number, headers: HeaderList): ResponseReader;
 }

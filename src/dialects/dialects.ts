@@ -16,7 +16,7 @@ function defineDialect(api: Api, callPath: RegExp, readFields: FieldReader, crea
   return {
     api,
     isCall: (path) => callPath.test(path),
-    readRequest: (url, body) => readRequest(api, pathOf(url), body, readFields),
+    readRequest: (url, body, parse) => readRequest(api, pathOf(url), body, readFields, parse),
     readResponse: (status, headers) => createResponseReader(status, headers, createFold()),
   };
 }

@@ -10,11 +10,17 @@ export type FieldReader = (body: JsonObject, path: string) => RequestFields;
 
 const utf8 = new TextDecoder();
 
-export function readRequest(api: Api, path: string, bytes: Uint8Array, readFields: FieldReader): CallRequest {
+export function readRequest(
+  api: Api,
+  path: string,
+  bytes: Uint8Array,
+  readFields: FieldReader,
+  parse = parseBody,
+): CallRequest {
   const unreadable = (problem: string): CallRequest => ({ api, ...readFields({}, path), problems: [problem] });
   if (bytes.byteLength === 0) return unreadable('The request has no body.');
   try {
-    const body = parseBody(bytes);
+    const body = parse(bytes);
     if (isObject(body)) return { api, ...readFields(body, path), problems: [] };
     return unreadable(`The request is not a JSON object, or is nested more than ${MAX_JSON_DEPTH} deep.`);
   } catch (error) {

@@ -37,6 +37,40 @@ function closingQuote(bytes: Uint8Array, from: number): number {
   return bytes.length;
 }
 
+export function charAt(text: Buffer, at: number): string {
+  return text.toString('latin1', at, at + 1);
+}
+
+export function skipSpace(text: Buffer, from: number): number {
+  let at = from;
+  while ((text[at] ?? Infinity) <= 32) at++;
+  return at;
+}
+
+/** Where the value of `name` starts, in the object at `start`. */
+export function findMember(text: Buffer, start: number, name: string): number | undefined {
+  let at = start;
+  for (let member = 0; member < 1000 && charAt(text, at) === (member === 0 ? '{' : ','); member++) {
+    const keyStart = skipSpace(text, at + 1);
+    const keyEnd = endOfJsonValue(text, keyStart);
+    const value = skipSpace(text, skipSpace(text, keyEnd) + 1);
+    if (text.subarray(keyStart, keyEnd).equals(Buffer.from(`"${name}"`))) return value;
+    at = skipSpace(text, endOfJsonValue(text, value));
+  }
+  return undefined;
+}
+
+/** How many bytes two texts start with in common. */
+export function sharedLength(a: Buffer, b: Buffer): number {
+  let [same, limit] = [0, Math.min(a.length, b.length)];
+  while (same < limit) {
+    const middle = Math.ceil((same + limit) / 2);
+    if (a.compare(b, same, middle, same, middle) === 0) same = middle;
+    else limit = middle - 1;
+  }
+  return same;
+}
+
 export function nestedTooDeeply(): UserError {
   return new UserError('invalid', `It is nested deeper than the limit of ${MAX_NESTING} levels.`);
 }

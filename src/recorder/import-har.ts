@@ -3,7 +3,7 @@
  * large file is never held as one string, and an entry with broken syntax costs only itself.
  */
 import { z } from 'zod';
-import { endOfJsonValue, isRecord, parseJsonBytes, parseScannedJson } from '../log/json-scan.ts';
+import { charAt, endOfJsonValue, findMember, isRecord, parseJsonBytes, skipSpace } from '../log/json-scan.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import { headerValue } from '../wire/exchange.ts';
 import {
@@ -16,6 +16,7 @@ import {
   readStatus,
   requireRecord,
 } from './import-entry.ts';
+import { HarEntryParser } from './import-har-entry.ts';
 
 /** Finding the next entry after broken syntax may pass over the rest of the file, so it is not done without end. */
 const MAX_BROKEN_ENTRIES = 25;
@@ -38,34 +39,12 @@ export function readHar(text: Buffer): Iterable<ImportedEntry> | undefined {
   return list !== undefined && charAt(text, list) === '[' ? readEntries(text, list + 1) : undefined;
 }
 
-function charAt(text: Buffer, at: number): string {
-  return text.toString('latin1', at, at + 1);
-}
-
-function skipSpace(text: Buffer, from: number): number {
-  let at = from;
-  while ((text[at] ?? Infinity) <= 32) at++;
-  return at;
-}
-
-/** Where the value of `name` starts, in the object at `start`. */
-function findMember(text: Buffer, start: number, name: string): number | undefined {
-  let at = start;
-  for (let member = 0; member < 1000 && charAt(text, at) === (member === 0 ? '{' : ','); member++) {
-    const keyStart = skipSpace(text, at + 1);
-    const keyEnd = endOfJsonValue(text, keyStart);
-    const value = skipSpace(text, skipSpace(text, keyEnd) + 1);
-    if (text.subarray(keyStart, keyEnd).equals(Buffer.from(`"${name}"`))) return value;
-    at = skipSpace(text, endOfJsonValue(text, value));
-  }
-  return undefined;
-}
-
 function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
   let at = skipSpace(text, from);
   // A writer opens every entry the same way, which is how the next one is found after broken syntax.
   let opening = openingAt(text, at);
   let broken = 0;
+  const parser = new HarEntryParser();
   while (charAt(text, at) !== ']') {
     if (at >= text.length) {
       yield { damage: 'The file is cut short there.' };
@@ -75,7 +54,7 @@ function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
     let value: unknown;
     try {
       end = endOfJsonValue(text, at);
-      value = parseScannedJson(text.subarray(at, end));
+      value = parser.parse(text.subarray(at, end));
     } catch (error) {
       at = text.indexOf(opening ?? '{"', at + 1);
       const givesUp = at >= 0 && (opening === undefined || ++broken >= MAX_BROKEN_ENTRIES);
@@ -137,6 +116,7 @@ function readPostData(postData: Record<string, unknown>): Uint8Array {
 
 function readContent(content: Record<string, unknown>): Uint8Array {
   const text = content.text ?? '';
+  if (Buffer.isBuffer(text)) return text;
   if (typeof text !== 'string') throw new UserError('invalid', 'One of its bodies is not text.');
   const isBase64 = (content.encoding ?? content._encoding) === 'base64';
   if (!isBase64 && content._isBinary !== true) return Buffer.from(text);

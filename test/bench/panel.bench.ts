@@ -38,29 +38,34 @@ try {
   await editor.runCommand('Open X-ray Panel');
   const panel = await editor.webview('xray');
 
-  async function firstPaintMs(title) {
+  /** Until its first rows show, and until its totals do, which need all of the log. */
+  async function open(title) {
     await editor.runCommand('Open Session…');
     await editor.quickInput.getByText(title).waitFor();
     const started = performance.now();
     await editor.pick(title);
     await rowsOf(panel, 'Events').filter({ hasText: title }).waitFor();
-    const elapsedMs = performance.now() - started;
+    const paintMs = performance.now() - started;
+    await panel.locator('.header-figures').waitFor();
+    const wholeMs = performance.now() - started;
     await panel.getByRole('slider').waitFor();
-    return elapsedMs;
+    return { paintMs, wholeMs };
   }
 
-  await firstPaintMs('warm-up');
-  const [shortMs, longMs] = [[], []];
+  await open('warm-up');
+  const [shortOpens, longOpens] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
-    shortMs.push(await firstPaintMs(`short-${round}`));
-    longMs.push(await firstPaintMs(`long-${round}`));
+    shortOpens.push(await open(`short-${round}`));
+    longOpens.push(await open(`long-${round}`));
   }
-  const detail = `${Math.round(median(longMs))} ms against ${Math.round(median(shortMs))} ms`;
-  report('First paint, 100,000 events against 1,000', median(longMs) / median(shortMs), {
-    unit: '×',
-    atMost: 2,
-    detail,
-  });
+  for (const [what, figure, atMost] of [
+    ['First paint', 'paintMs', 2],
+    ['Totals shown', 'wholeMs'],
+  ]) {
+    const [shortMs, longMs] = [shortOpens, longOpens].map((opens) => median(opens.map((each) => each[figure])));
+    const detail = `${Math.round(longMs)} ms against ${Math.round(shortMs)} ms`;
+    report(`${what}, 100,000 events against 1,000`, longMs / shortMs, { unit: '×', atMost, detail });
+  }
 
   const streaming = setInterval(() => {
     store.log.append(lastId, owner.id, [{ kind: 'notice', at: long.at, level: 'info', message: 'A late sounding.' }]);

@@ -9,7 +9,7 @@ import type { PanelProps } from './tab.ts';
 
 const SOURCES = { replay: 'Replay', capture: 'Captured', import: 'Recording', server: 'Attached' };
 
-export function Header({ sessionId, status, live }: PanelProps & { status: SessionStatus }) {
+export function Header({ sessionId, status, isEarly, live }: PanelProps & { status: SessionStatus; isEarly: boolean }) {
   const { selection } = useFocus();
   const gauge = useQuery('context.gauge', { sessionId }).value;
   const totals = useQuery('ledger.totals', { sessionId }).value;
@@ -24,7 +24,8 @@ export function Header({ sessionId, status, live }: PanelProps & { status: Sessi
             Scripted
           </Badge>
         )}
-        {status.state === 'waiting' && (
+        {isEarly && <Badge icon="ellipsis">Reading the session</Badge>}
+        {!isEarly && status.state === 'waiting' && (
           <Badge tone="warning" icon="debug-pause">
             Waiting for you
           </Badge>

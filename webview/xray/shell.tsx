@@ -1,13 +1,14 @@
 import './shell.css';
 import { useMemo, useRef } from 'preact/hooks';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
-import { setFocus, useFocus, useQuery, useViewState } from '../bridge/index.ts';
+import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
 import { eventsTab } from '../panels/events/events.tsx';
 import { ErrorBoundary, Loaded, Tabs, useSize } from '../ui/index.ts';
 import { Header } from './header.tsx';
 import { Splitter } from './splitter.tsx';
 import type { PanelProps, PanelTab } from './tab.ts';
 import { tabs } from './tabs.ts';
+import { useEarlyQuery } from './use-early-query.ts';
 import { Welcome } from './welcome.tsx';
 
 const TWO_COLUMNS_PX = 700;
@@ -16,19 +17,21 @@ const ordered: PanelTab[] = tabs.toSorted((a, b) => a.order - b.order);
 
 export function Shell() {
   const { sessionId } = useFocus();
-  const status = useQuery('session.status', sessionId === null ? null : { sessionId });
+  const status = useEarlyQuery('session.status', sessionId === null ? null : { sessionId });
   return (
     <main class="shell">
       {sessionId === null ? (
         <Welcome />
       ) : (
-        <Loaded query={status}>{(value) => <Session key={sessionId} sessionId={sessionId} status={value} />}</Loaded>
+        <Loaded query={status}>
+          {(value) => <Session key={sessionId} sessionId={sessionId} status={value} isEarly={status.isEarly} />}
+        </Loaded>
       )}
     </main>
   );
 }
 
-function Session({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
+function Session({ sessionId, status, isEarly }: { sessionId: string; status: SessionStatus; isEarly: boolean }) {
   const { tab } = useFocus();
   const columns = useRef<HTMLDivElement>(null);
   const { width } = useSize(columns);
@@ -37,12 +40,12 @@ function Session({ sessionId, status }: { sessionId: string; status: SessionStat
   const offered = isWide ? ordered : [eventsTab, ...ordered];
   const current = offered.find(({ id }) => id === tab) ?? offered[0] ?? eventsTab;
   // Captured traffic has no turns to say that it is running.
-  const live = status.state !== 'idle' || status.source === 'capture';
+  const live = !isEarly && (status.state !== 'idle' || status.source === 'capture');
 
   return (
     <>
       <ErrorBoundary>
-        <Header sessionId={sessionId} status={status} live={live} />
+        <Header sessionId={sessionId} status={status} isEarly={isEarly} live={live} />
       </ErrorBoundary>
       <div ref={columns} class="columns">
         {isWide && (

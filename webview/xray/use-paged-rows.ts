@@ -2,7 +2,8 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import type { QueryName, QueryParams, QueryResult } from '../../src/protocol/queries.ts';
 import type { Selection } from '../../src/protocol/view.ts';
 import type { Page } from '../../src/xray/timeline/page.ts';
-import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
+import { setFocus, useFocus } from '../bridge/index.ts';
+import { useEarlyQuery } from './use-early-query.ts';
 
 /** Windows start and end on multiples of this, so that most scrolling asks for nothing. */
 const STEP_ROWS = 40;
@@ -11,10 +12,10 @@ type Rows = Page<{ selection: Selection }>;
 type PagedQuery = { [N in QueryName]: QueryResult<N> extends Rows ? N : never }[QueryName];
 
 /** Joins a paged query to a `VirtualList` and to the shared selection. Spread `list` into the list's props. */
-export function usePagedRows<N extends PagedQuery>(name: N, params: QueryParams<N>) {
+export function usePagedRows<N extends PagedQuery>(name: N, params: QueryParams<N>, { early = false } = {}) {
   const { selection } = useFocus();
   const [range, setRange] = useState({ offset: 0, limit: 4 * STEP_ROWS });
-  const query = useQuery(name, { ...params, ...range, selection });
+  const query = useEarlyQuery(name, { ...params, ...range, selection }, early);
   const page = query.value as (QueryResult<N> & Rows) | undefined;
   const rowAt = (index: number): (QueryResult<N> & Rows)['rows'][number] | undefined => page?.rows[index - page.offset];
 

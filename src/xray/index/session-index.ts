@@ -4,6 +4,7 @@
  * `Projection`, which is folded when it is first asked for and kept up from then on.
  */
 import type { CallRequest } from '../../dialects/call.ts';
+import { createRequestParser } from '../../dialects/request-parser.ts';
 import type { SessionConfig } from '../../log/config.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import type { PriceOverrides } from '../prices/overrides.ts';
@@ -43,6 +44,7 @@ export class SessionIndex {
   private readonly toolsById = new Map<string, ToolRecord>();
   private readonly toolsBySeq = new Map<number, ToolRecord>();
   private readonly requests = new Map<CallRecord, CallRequest>();
+  private readonly parseRequest = createRequestParser();
   private readonly projections = new Map<unknown, ReturnType<Projection<unknown>> & { applied: number }>();
 
   constructor(readBlob: BlobReader, prices: PriceOverrides = {}) {
@@ -72,7 +74,8 @@ export class SessionIndex {
   requestOf(call: CallRecord): CallRequest {
     const { url, body } = call.exchange.request;
     const request =
-      this.requests.get(call) ?? call.dialect.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array());
+      this.requests.get(call) ??
+      call.dialect.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest);
     this.requests.delete(call);
     this.requests.set(call, request);
     const [oldest] = this.requests.keys();

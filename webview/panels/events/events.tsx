@@ -32,12 +32,12 @@ function Events({ sessionId, live }: PanelProps) {
   const fresh: Kept = { sessionId, filter: NO_FILTER };
   const [kept, keep] = useViewState('events', fresh);
   const { filter, opened } = kept.sessionId === sessionId ? kept : fresh;
-  const { query, rowAt, list } = usePagedRows('timeline.rows', { sessionId, ...filter });
+  const { query, rowAt, list } = usePagedRows('timeline.rows', { sessionId, ...filter }, { early: true });
 
   const page = query.value;
 
   useEffect(() => {
-    if (page?.unsearched) query.retry();
+    if (page?.unsearched && !query.isEarly) query.retry();
   }, [page]);
 
   const setFilter = (next: Filter) => keep({ sessionId, filter: next });
@@ -63,17 +63,18 @@ function Events({ sessionId, live }: PanelProps) {
     return row && eventLook(row);
   }
 
-  const tally = page ? `${formatCount(page.total)}${page.unsearched ? ' so far…' : ''}` : '';
+  const hasMore = query.isEarly || Boolean(page?.unsearched);
+  const tally = page ? `${formatCount(page.total)}${hasMore ? ' so far…' : ''}` : '';
   return (
     <>
       <Filters sessionId={sessionId} filter={filter} onChange={setFilter} tally={tally} />
       <Loaded query={query}>
-        {({ total, unsearched }) => {
+        {({ total }) => {
           if (total > 0)
             return (
               <VirtualList label="Events" class="events" {...list} {...{ live, open, renderRow }} onActivate={toggle} />
             );
-          return unsearched > 0 ? <Busy label="Searching…" /> : <NoMatch onClear={() => setFilter(NO_FILTER)} />;
+          return hasMore ? <Busy label="Searching…" /> : <NoMatch onClear={() => setFilter(NO_FILTER)} />;
         }}
       </Loaded>
       {page?.hiddenKind && page.total > 0 && (
