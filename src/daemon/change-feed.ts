@@ -11,6 +11,7 @@ const COALESCE_MS = 25;
 const POLL_MS = 80;
 const BATCH_EVENTS = 200;
 const KERNEL_REVISION = 'revision';
+const SIDECAR_REVISION = 'sidecar-revision';
 
 export class ChangeFeed {
   private readonly store: Store;
@@ -18,7 +19,7 @@ export class ChangeFeed {
   private readonly poll: NodeJS.Timeout;
   private pending?: NodeJS.Timeout;
   private disposed = false;
-  private seen = { commits: -1, seqs: new Map<string, number>(), sessions: '', kernel: '' };
+  private seen = { commits: -1, seqs: new Map<string, number>(), sessions: '', kernel: '', sidecar: '' };
 
   constructor(store: Store) {
     this.store = store;
@@ -34,6 +35,11 @@ export class ChangeFeed {
   /** The kernel's data has no sequence number, so a revision in the store tells other processes. */
   kernelChanged(): void {
     this.store.values.set('kernel', KERNEL_REVISION, crypto.randomUUID());
+    this.changed();
+  }
+
+  sidecarChanged(): void {
+    this.store.values.set('kernel', SIDECAR_REVISION, crypto.randomUUID());
     this.changed();
   }
 
@@ -110,12 +116,14 @@ export class ChangeFeed {
       seqs: new Map(sessions.map(({ id, lastSeq }) => [id, lastSeq])),
       sessions: JSON.stringify(sessions.map(({ id, title }) => [id, title])),
       kernel: JSON.stringify(this.store.values.get('kernel', KERNEL_REVISION) ?? null),
+      sidecar: JSON.stringify(this.store.values.get('kernel', SIDECAR_REVISION) ?? null),
     };
     const changes: Change[] = sessions
       .filter(({ id, lastSeq }) => before.seqs.get(id) !== lastSeq)
       .map(({ id, lastSeq }) => ({ topic: 'session', sessionId: id, seq: lastSeq }));
     if (before.sessions !== this.seen.sessions) changes.unshift({ topic: 'sessions' });
     if (before.kernel !== this.seen.kernel) changes.push({ topic: 'kernel' });
+    if (before.sidecar !== this.seen.sidecar) changes.push({ topic: 'sidecar' });
     return changes;
   }
 }

@@ -13,6 +13,7 @@ import { openServerSession } from '../remote/server-session.ts';
 import { openSession } from '../session/session.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Owner, Store } from '../store/store.ts';
+import { Sidecar } from '../tutor/sidecar.ts';
 import type { SessionStatus } from '../xray/status/queries.ts';
 import { Adoption } from './adoption.ts';
 import { Background } from './background.ts';
@@ -63,6 +64,7 @@ export class Daemon {
   private readonly owned: OwnedSessions;
   private readonly adoption: Adoption;
   private readonly lender?: KeyLender;
+  private readonly sidecar: Sidecar;
   private readonly dispatch: Dispatch;
   private listener?: Listener;
   private stopping?: Promise<void>;
@@ -89,6 +91,13 @@ export class Daemon {
     });
     this.adoption = new Adoption(store, (sessionId) => this.adoptIfUnfinished(sessionId));
     this.lender = secrets && new KeyLender(this.peers, kernel, secrets);
+    this.sidecar = new Sidecar({
+      store,
+      kernel,
+      fetch,
+      project: (name, sessionId, params) => this.project(name, sessionId, params),
+      onChange: () => this.feed.sidecarChanged(),
+    });
     this.dispatch = createDispatch({
       selfId: owner.id,
       kernel,
@@ -99,6 +108,7 @@ export class Daemon {
       peers: this.peers,
       handlers: {
         ...kernel.actions,
+        ...this.sidecar.actions,
         ...lifecycleActions({ home, store, kernel, owner, owned: this.owned, access: options }),
       },
       betterHost: (sessionId) => this.betterHost(sessionId),
@@ -169,7 +179,7 @@ export class Daemon {
     removeListing(this.options.home, this.owner.id);
     this.adoption.dispose();
     this.lender?.dispose();
-    await this.owned.dispose();
+    await Promise.all([this.owned.dispose(), this.sidecar.dispose()]);
     this.listener?.dispose();
     this.feed.dispose();
     await Promise.all([this.peers.dispose(), this.xray.dispose(), this.spans.dispose()]);
@@ -193,6 +203,8 @@ export class Daemon {
     if (typeof sessionId !== 'string') {
       throw new UserError('invalid', `"${name}" is not a query about the kernel, and no sessionId was given.`);
     }
+    const { queries } = this.sidecar;
+    if (Object.hasOwn(queries, name)) return queries[name as keyof typeof queries](sessionId);
     if (!isEarly(params)) await this.adoption.watch(sessionId);
     return this.project(name, sessionId, params);
   }

@@ -10,6 +10,7 @@ import {
   type DaemonActions,
   type KernelActions,
   kernelActions,
+  type SidecarActions,
   sessionActions,
 } from '../protocol/actions.ts';
 import type { Owner, Store } from '../store/store.ts';
@@ -26,7 +27,7 @@ export interface DispatchParts extends RouterParts {
   owner: Owner;
   kernel: Kernel;
   feed: ChangeFeed;
-  handlers: DaemonActions & KernelActions;
+  handlers: DaemonActions & KernelActions & SidecarActions;
 }
 
 export type Dispatch = (request: ActionRequest, options: { forwarded: boolean }) => Promise<unknown>;

@@ -6,7 +6,7 @@ const STORAGE_KEY = 'focus';
 
 /** Keeps the fields that are well formed. */
 export function readFocus(value: unknown): Partial<Focus> {
-  const { sessionId, selection, tab, compared } = fieldsOf(value);
+  const { sessionId, selection, tab, compared, explaining } = fieldsOf(value);
   const [a, b] = Array.isArray(compared) ? compared.map(readCompared) : [];
   const { seq, row } = fieldsOf(selection);
   const picked =
@@ -15,6 +15,7 @@ export function readFocus(value: unknown): Partial<Focus> {
     sessionId: sessionId === null ? null : textOrNothing(sessionId),
     selection: selection === null ? null : picked,
     tab: textOrNothing(tab),
+    ...(typeof explaining === 'boolean' && { explaining }),
     ...(a && b && { compared: [a, b] }),
   };
 }
@@ -41,7 +42,8 @@ export class SharedFocus {
   set(patch: Partial<Focus>): void {
     const { sessionId = this.current.sessionId, tab = this.current.tab, compared = this.current.compared } = patch;
     const { selection = sessionId === this.current.sessionId ? this.current.selection : null } = patch;
-    const next = { sessionId, selection, tab, ...(compared && { compared }) };
+    const { explaining = sessionId === this.current.sessionId && this.current.explaining === true } = patch;
+    const next = { sessionId, selection, tab, explaining, ...(compared && { compared }) };
     if (JSON.stringify(next) === JSON.stringify(this.current)) return;
     this.current = next;
     void this.storage.update(STORAGE_KEY, next);

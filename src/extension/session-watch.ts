@@ -40,7 +40,7 @@ export class SessionWatch {
   start(): void {
     this.listening = vscode.Disposable.from(
       this.client.watch((change) => {
-        if (change.topic === 'kernel') return;
+        if (change.topic === 'kernel' || change.topic === 'sidecar') return;
         if (change.topic === 'sessions') this.listIsStale = true;
         else this.stale.add(change.sessionId);
         this.refresh();

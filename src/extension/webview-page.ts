@@ -6,6 +6,7 @@ import { portEnds } from '../protocol/port-connection.ts';
 import { answer, serveClient, tell } from '../protocol/rpc.ts';
 import type { Extension } from './extension.ts';
 import { readFocus } from './focus.ts';
+import { onPreferencesChange, readPreferences } from './preferences.ts';
 
 export interface Page {
   receive(message: unknown): void;
@@ -22,6 +23,7 @@ export function servePage(ext: Extension, webview: vscode.Webview): Page {
   const connection = createMessageConnection(...portEnds({ post, onMessage: received.event }));
 
   answer(connection, 'view.ready', () => ext.focus.current);
+  answer(connection, 'view.preferences', readPreferences);
   answer(connection, 'view.command', ({ command, args }: { command: unknown; args?: unknown }) => {
     if (typeof command !== 'string' || !command.startsWith('agentXray.')) {
       throw new UserError('invalid', "A view may run only Agent X-ray's own commands.");
@@ -39,6 +41,7 @@ export function servePage(ext: Extension, webview: vscode.Webview): Page {
   const parts = vscode.Disposable.from(
     serveClient(connection, ext.client),
     ext.focus.onChange((focus) => movedByPage || tell(connection, 'view.focus', focus)),
+    onPreferencesChange((preferences) => tell(connection, 'view.preferences', preferences)),
     connection,
     received,
   );

@@ -202,7 +202,27 @@ export const browserActions = {
   }),
 };
 
-export const actions = { ...daemonActions, ...sessionActions, ...kernelActions, ...browserActions };
+/** The X-ray's own use of a model, by whichever daemon is asked. None of it enters the session's log or totals. */
+export const sidecarActions = {
+  'tutor.ask': action(
+    'Asks the tutor about a session, or one event of it, and returns once the answer has begun; `sidecar.answers` has it. With no connection, or without `useModel`, it is answered from the log alone.',
+    {
+      sessionId,
+      question: prompt.max(8000),
+      selection: z.strictObject({ seq: z.int().positive(), row: z.string().max(4096).optional() }).optional(),
+      useModel: z.boolean().default(true),
+    },
+    z.object({ id }),
+  ),
+  'tutor.stop': action("Stops the tutor's answer; what was streamed stays.", { sessionId }),
+  'session.suggestTitle': action(
+    "Has a live session's model name it from its first exchange, in the background: once, and never over a user's title.",
+    { sessionId },
+    z.object({ asked: z.boolean() }),
+  ),
+};
+
+export const actions = { ...daemonActions, ...sessionActions, ...kernelActions, ...browserActions, ...sidecarActions };
 
 export type ActionName = keyof typeof actions;
 export type SessionActionName = keyof typeof sessionActions;
@@ -225,4 +245,5 @@ export type Handlers<Names extends ActionName> = {
 };
 export type SessionActions = Handlers<SessionActionName>;
 export type KernelActions = Handlers<keyof typeof kernelActions>;
+export type SidecarActions = Handlers<keyof typeof sidecarActions>;
 export type DaemonActions = Handlers<keyof typeof daemonActions>;

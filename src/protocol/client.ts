@@ -3,7 +3,11 @@ import type { ActionInput, ActionName, ActionResult } from './actions.ts';
 import type { QueryName, QueryParams, QueryResult } from './queries.ts';
 
 /** Says that queries may now have other answers. Changes in quick succession arrive as one. */
-export type Change = { topic: 'session'; sessionId: string; seq: number } | { topic: 'sessions' } | { topic: 'kernel' };
+export type Change =
+  | { topic: 'sidecar' }
+  | { topic: 'session'; sessionId: string; seq: number }
+  | { topic: 'sessions' }
+  | { topic: 'kernel' };
 
 export interface Subscription {
   dispose(): void;

@@ -5,6 +5,7 @@ import type { JsonObject } from '../log/events.ts';
 import type { SessionRecord } from '../store/store.ts';
 import type { sessionQueries } from '../xray/queries.ts';
 import type { BrowserSettings } from './browser.ts';
+import type { SidecarQueries } from './sidecar.ts';
 
 export interface ConnectionView extends Connection {
   isDefault: boolean;
@@ -50,17 +51,21 @@ export interface KernelQueries {
 
 type SessionQueries = typeof sessionQueries;
 export type SessionQueryName = keyof SessionQueries;
-export type QueryName = SessionQueryName | keyof KernelQueries;
+export type QueryName = SessionQueryName | keyof KernelQueries | keyof SidecarQueries;
 
 /** zod types an empty object as one that allows no key at all, which would rule out `sessionId`. */
 type OwnParams<Params> = string extends keyof Params ? unknown : Params;
 
 export type QueryParams<N extends QueryName> = N extends SessionQueryName
   ? { sessionId: string } & OwnParams<z.input<SessionQueries[N]['params']>>
-  : Record<string, never>;
+  : N extends keyof SidecarQueries
+    ? { sessionId: string }
+    : Record<string, never>;
 
 export type QueryResult<N extends QueryName> = N extends SessionQueryName
   ? ReturnType<SessionQueries[N]['run']>
   : N extends keyof KernelQueries
     ? KernelQueries[N]
-    : never;
+    : N extends keyof SidecarQueries
+      ? SidecarQueries[N]
+      : never;

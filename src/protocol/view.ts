@@ -25,6 +25,8 @@ export interface Focus {
   selection: Selection | null;
   /** The id of the X-ray panel's tab, such as `context` or `ledger`. */
   tab: string;
+  /** The chat talks to the tutor, and not to the agent. Moving to another session ends that. */
+  explaining?: boolean;
   /** The two sides last chosen for the Compare tab. */
   compared?: [Compared, Compared];
 }

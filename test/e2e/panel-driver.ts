@@ -40,10 +40,13 @@ export function selectedRow(panel: Locator, list: string, text: string | RegExp)
 }
 
 /** What axe-core finds serious, one line for each element. */
-export async function seriousViolations(panel: Locator): Promise<string[]> {
+export async function seriousViolations(panel: Locator, within = 'body'): Promise<string[]> {
   const frame = await (await panel.elementHandle()).ownerFrame();
   await frame.evaluate(axe.source);
-  const { violations } = await frame.evaluate(() => window.axe.run(document.body, { resultTypes: ['violations'] }));
+  const { violations } = await frame.evaluate(
+    (selector) => window.axe.run(selector, { resultTypes: ['violations'] }),
+    within,
+  );
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ''}`));

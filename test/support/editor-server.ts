@@ -20,6 +20,8 @@ export interface EditorServer {
 
 /** No welcome page, no background work, and nothing that moves or takes the focus by itself. */
 const CLEAR_STAGE: Settings = {
+  // A title would take a reply from a script that answers in order.
+  'agentXray.tutor.titles': false,
   'workbench.startupEditor': 'none',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',

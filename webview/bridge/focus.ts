@@ -23,7 +23,7 @@ export async function connect(): Promise<void> {
 /** Moves every view of this window. A selection belongs to one session, so another session clears it. */
 export function setFocus(change: Partial<Focus>): void {
   const leaves = change.sessionId !== undefined && change.sessionId !== focus.sessionId;
-  const fields = leaves ? { selection: null, ...change } : change;
+  const fields = leaves ? { selection: null, explaining: false, ...change } : change;
   update(fields);
   tell(connection, 'view.focus', fields);
 }

@@ -24,7 +24,8 @@ function watch(watcher: (change: Change) => void): () => void {
   return () => watchers.delete(watcher);
 }
 
-function concerns(change: Change, sessionId: string | undefined): boolean {
+function concerns(change: Change, name: QueryName, sessionId: string | undefined): boolean {
+  if (change.topic === 'sidecar') return name.startsWith('sidecar.');
   if (change.topic === 'session') return change.sessionId === sessionId;
   // The kernel holds the prices, which session queries use.
   return change.topic === 'kernel' || sessionId === undefined;
@@ -48,7 +49,7 @@ export function useQuery<N extends QueryName>(name: N, params: QueryParams<N> | 
   );
   useLayoutEffect(() => {
     if (!params) return undefined;
-    const stop = watch((change) => concerns(change, sessionId) && query.refresh());
+    const stop = watch((change) => concerns(change, name, sessionId) && query.refresh());
     return () => {
       stop();
       query.set(undefined);

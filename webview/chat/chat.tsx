@@ -3,6 +3,7 @@ import type { SessionStatus } from '../../src/xray/status/queries.ts';
 import { useFocus, useQuery } from '../bridge/index.ts';
 import { LinkButton, Loaded } from '../ui/index.ts';
 import { Composer } from './composer.tsx';
+import { Explain } from './explain.tsx';
 import { GateCard } from './gate-card.tsx';
 import { Queue, ReadOnlyNote, ServerWelcome, SessionBar } from './session-bars.tsx';
 import { SessionContext } from './session.ts';
@@ -12,10 +13,17 @@ import { useTranscript } from './use-transcript.ts';
 import { Welcome } from './welcome.tsx';
 
 export function Chat() {
-  const { sessionId } = useFocus();
+  const { sessionId, explaining } = useFocus();
   const status = useQuery('session.status', sessionId === null ? null : { sessionId });
   const readOnly = status.value && !takesPrompts(status.value.source) ? status.value : undefined;
 
+  if (explaining && sessionId !== null) {
+    return (
+      <div class="chat">
+        <Loaded query={status}>{(value) => <Explain key={sessionId} sessionId={sessionId} status={value} />}</Loaded>
+      </div>
+    );
+  }
   return (
     <div class="chat">
       {sessionId === null ? (

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
 import { act, runCommand, setFocus, useQuery, useViewState } from '../bridge/index.ts';
 import { IconButton, Note } from '../ui/index.ts';
+import { ExplainToggle } from './explain-toggle.tsx';
 import { PromptField } from './prompt-field.tsx';
 import { command } from './session.ts';
 import { builtIn, type Suggestion, suggest } from './slash-commands.ts';
@@ -105,6 +106,7 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
             </>
           )}
           <span class="spacer" />
+          {sessionId !== null && <ExplainToggle iconOnly={busy} />}
           {busy && sessionId !== null && (
             <IconButton
               icon="debug-stop"

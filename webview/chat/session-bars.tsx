@@ -3,6 +3,7 @@ import type { SessionSource } from '../../src/log/events.ts';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
 import { act } from '../bridge/index.ts';
 import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural } from '../ui/index.ts';
+import { ExplainToggle } from './explain-toggle.tsx';
 import { command, useSession } from './session.ts';
 import { useAction } from './use-action.ts';
 
@@ -107,6 +108,7 @@ export function ReadOnlyNote({ sessionId, status }: { sessionId: string; status:
           Stop
         </IconButton>
       )}
+      <ExplainToggle iconOnly={source === 'replay' && state !== 'idle'} />
     </footer>
   );
 }

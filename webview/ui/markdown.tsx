@@ -12,6 +12,8 @@ interface Resolvers {
   resolveImage?: (source: string) => string | undefined | Promise<string | undefined>;
   /** Gives the action for a link that is not to the web, such as a file's path. Any other link shows as text. */
   resolveLink?: (href: string) => (() => void) | undefined;
+  /** False shows links to the web as text too. */
+  webLinks?: boolean;
 }
 
 export function Markdown({ text, ...resolvers }: { text: string } & Resolvers) {
@@ -48,8 +50,12 @@ function draw({ token, children: nodes }: MarkdownNode, resolvers: Resolvers): C
   }
 }
 
-function drawLink(href: string, children: ComponentChild[], { resolveLink }: Resolvers): ComponentChild {
-  if (/^https?:\/\//i.test(href)) {
+function drawLink(
+  href: string,
+  children: ComponentChild[],
+  { resolveLink, webLinks = true }: Resolvers,
+): ComponentChild {
+  if (webLinks && /^https?:\/\//i.test(href)) {
     return (
       <a href={href} title={href} rel="noreferrer">
         {children}

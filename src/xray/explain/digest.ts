@@ -119,7 +119,11 @@ function findingFacts(index: SessionIndex): Fact[] {
   return findingsOf(index).findings.map(({ title, detail, advice, tokens, usd, evidence: [first] }) => ({
     about: first && entriesOf(index).find(first.selection),
     longText: true,
-    ...{ title, detail, advice, estimatedTokens: tokens, usd },
+    title,
+    detail,
+    advice,
+    estimatedTokens: tokens,
+    usd,
   }));
 }
 

@@ -11,11 +11,11 @@ import type { Explanation } from './views.ts';
 import { billOf, callLink, explanation, link, listOf, quote, sentences } from './wording.ts';
 
 const SOURCES = {
-  live: 'This session runs our own harness against a model.',
-  replay: 'This session is a replay: the harness really runs, and a recording answers its requests.',
+  live: 'The log begins here. It is of our own harness, which calls a model and runs its tools.',
+  replay: 'This is the log of a replay: the harness really runs, and a recording answers its requests.',
   capture: "This session is another program's traffic, seen through the proxy. Tool calls are rebuilt from it.",
   import: 'This session was read from a file. Nothing runs, and nothing is spent.',
-  server: "This session drives a graph on a LangGraph server. Its model calls are rebuilt from the graph's stream.",
+  server: "This is the log of a graph on a LangGraph server. Its model calls are rebuilt from the graph's stream.",
 };
 
 const OUTCOMES = {
@@ -26,10 +26,10 @@ const OUTCOMES = {
 };
 
 export const HOOKS: Record<string, string> = {
-  before_agent: 'once, before the loop begins',
+  before_agent: 'before the loop begins',
   before_model: 'before each model call',
   after_model: 'after each model call',
-  after_agent: 'once, after the loop ends',
+  after_agent: 'after the loop ends',
 };
 
 export function explainEvent(index: SessionIndex, event: LogEvent): Explanation {

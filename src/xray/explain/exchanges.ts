@@ -11,6 +11,13 @@ import type { Explanation } from './views.ts';
 import { callLink, explanation, listOf, quote, sentences, toolLink } from './wording.ts';
 
 const LINKED_TOOLS = 4;
+const ROWS = {
+  system: "the system prompt's block",
+  tool: 'the schema of',
+  message: 'the message marked',
+  overhead: 'the row',
+  unseen: 'the row',
+};
 
 export function explainExchange(index: SessionIndex, exchange: ExchangeRecord): Explanation {
   if (exchange.call) return explainCall(index, exchange.call);
@@ -78,7 +85,8 @@ function usageOf(index: SessionIndex, call: CallRecord): string | undefined {
   const cached = usage.cacheRead > 0 ? formatShare(Math.min(1, usage.cacheRead / usage.input)) : 'none';
   return sentences(
     `The provider counted ${formatCount(usage.input)} tokens in, ${cached} of them read from its cache, and ${formatCount(usage.output)} out.`,
-    largest && `The largest part of the input is ${quote(largest.label)}, at about ${plural(largest.tokens, 'token')}.`,
+    largest &&
+      `The largest part of the input is ${ROWS[largest.kind]} ${quote(largest.label)}, at about ${plural(largest.tokens, 'token')}.`,
   );
 }
 
@@ -86,7 +94,9 @@ function priceOf({ state, usage, usd, spent }: Charge): string | undefined {
   if (state === 'running' || state === 'refused') return undefined;
   if (usd === null)
     return `${usage ? 'The model has no known price' : 'No usage was reported'}, so the cost is unknown.`;
-  return spent ? `That cost ${formatUsd(usd)}.` : `That is priced at ${formatUsd(usd)}, which was not spent here.`;
+  return spent
+    ? `The request cost ${formatUsd(usd)}.`
+    : `The request is priced at ${formatUsd(usd)}, which was not spent here.`;
 }
 
 function troubleOf({ state, exchange }: Charge): string | undefined {

@@ -38,7 +38,7 @@ export function explainSession(index: SessionIndex): Explanation {
     'harnesses',
     [
       sentences(
-        `The log has ${billOf(totals)}.`,
+        `${index.branches.all.size > 1 ? `Over its ${index.branches.all.size} branches, the` : 'The'} log has ${billOf(totals)}.`,
         totals.cacheShare !== null && `${formatShare(totals.cacheShare)} of the input was read from the cache.`,
       ),
       sentences(

@@ -12,8 +12,8 @@ import {
   Tabs,
   TextBlock,
 } from '../../ui/index.ts';
+import { EventExplanation } from '../../tutor/event-explanation.tsx';
 import { EditorButton } from '../../xray/editor-button.tsx';
-import { eventActions } from './event-actions.ts';
 import { formatFigure } from './figure.ts';
 import { Frames } from './frames.tsx';
 
@@ -33,6 +33,7 @@ interface RowProps {
 export function EventDetail({ sessionId, row, onLane }: RowProps & { onLane: (lane: string) => void }) {
   const query = useQuery('timeline.detail', { sessionId, id: row.id });
   const [wanted, setView] = useViewState('events.view', 'parsed');
+  const [isExplained, setExplained] = useViewState('events.explained', false);
   const views = VIEWS.filter(({ id }) => id !== 'frames' || query.value?.hasFrames);
   const view = views.some(({ id }) => id === wanted) ? wanted : 'parsed';
   return (
@@ -56,10 +57,16 @@ export function EventDetail({ sessionId, row, onLane }: RowProps & { onLane: (la
                 Context
               </IconButton>
             )}
-            {eventActions.map((Action, at) => (
-              <Action key={at} sessionId={sessionId} row={row} />
-            ))}
+            <IconButton
+              icon="mortar-board"
+              label="Say what this event means"
+              pressed={isExplained}
+              onClick={() => setExplained(!isExplained)}
+            >
+              Explain
+            </IconButton>
           </div>
+          {isExplained && <EventExplanation sessionId={sessionId} row={row} />}
           {view === 'parsed' && <Parsed sessionId={sessionId} row={row} detail={detail} />}
           {view === 'frames' && <Frames sessionId={sessionId} row={row} />}
           {view === 'log' && <StoredEvents sessionId={sessionId} row={row} />}

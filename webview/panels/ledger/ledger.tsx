@@ -19,6 +19,7 @@ import {
   Stats,
   VirtualList,
 } from '../../ui/index.ts';
+import { SidecarLine } from '../../tutor/sidecar-line.tsx';
 import type { PanelProps, PanelTab } from '../../xray/tab.ts';
 import { usePagedRows } from '../../xray/use-paged-rows.ts';
 import { GroupTitle } from './group-title.tsx';
@@ -57,9 +58,15 @@ function Ledger({ sessionId, live }: PanelProps) {
       {(sums) => {
         if (sums.calls === 0) {
           return (
-            <Empty icon="credit-card" title="Nothing has been billed">
-              No model call has been seen in this session. Each one will be listed here with its tokens, time and cost.
-            </Empty>
+            <>
+              <Empty icon="credit-card" title="Nothing has been billed">
+                No model call has been seen in this session. Each one will be listed here with its tokens, time and
+                cost.
+              </Empty>
+              <div class="ledger-summary">
+                <SidecarLine sessionId={sessionId} />
+              </div>
+            </>
           );
         }
         // One number of places for the whole column, enough for a typical call.
@@ -70,7 +77,7 @@ function Ledger({ sessionId, live }: PanelProps) {
         };
         return (
           <>
-            <Summary totals={sums} decimals={decimals} />
+            <Summary sessionId={sessionId} totals={sums} decimals={decimals} />
             <Loaded query={query}>
               {() => <VirtualList label="Ledger" class="ledger" {...list} {...{ live, header, renderRow }} />}
             </Loaded>
@@ -81,7 +88,7 @@ function Ledger({ sessionId, live }: PanelProps) {
   );
 }
 
-function Summary({ totals, decimals }: { totals: LedgerTotals; decimals: number }) {
+function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: LedgerTotals; decimals: number }) {
   const { unpricedModels, unreportedCalls, refusedCalls, otherBranchesUsd, recordedUsd } = totals;
   const isRecorded = recordedUsd > 0;
   const stats = [
@@ -135,6 +142,7 @@ function Summary({ totals, decimals }: { totals: LedgerTotals; decimals: number 
       {otherBranchesUsd > 0 && (
         <Note>{formatUsd(otherBranchesUsd)} of this went to branches that the session has left.</Note>
       )}
+      <SidecarLine sessionId={sessionId} />
     </div>
   );
 }

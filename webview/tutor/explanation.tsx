@@ -1,0 +1,44 @@
+import './explanation.css';
+import type { ComponentChildren } from 'preact';
+import type { Selection } from '../../src/protocol/view.ts';
+import type { Explanation } from '../../src/xray/explain/views.ts';
+import { runCommand, useQuery } from '../bridge/index.ts';
+import { Icon, LinkButton } from '../ui/index.ts';
+
+interface ExplanationProps {
+  explanation: Explanation;
+  onFollow: (selection: Selection) => void;
+  /** More links for its last line. */
+  children?: ComponentChildren;
+}
+
+export function ExplanationView({ explanation: { paragraphs, links, chapter }, onFollow, children }: ExplanationProps) {
+  return (
+    <div class="explanation">
+      {paragraphs.map((paragraph, at) => (
+        <p key={at}>{paragraph}</p>
+      ))}
+      <div class="explanation-links">
+        {links.map(({ label, selection }, at) => (
+          <LinkButton key={at} onClick={() => onFollow(selection)}>
+            <Icon name="arrow-right" /> {label}
+          </LinkButton>
+        ))}
+        <LinkButton onClick={() => void runCommand('agentXray.openBook', chapter.id)}>
+          <Icon name="book" /> Chapter {chapter.number}: {chapter.title}
+        </LinkButton>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+/** The model that the tutor would ask about a session with these settings, as the daemon chooses it. */
+export function useTutorModel(own?: { connectionId?: string; model?: string }): string | undefined {
+  const connections = useQuery('connections.list', {}).value;
+  const defaults = useQuery('defaults.get', {}).value?.config;
+  const config = own ?? defaults;
+  const wanted = config?.connectionId;
+  const connection = connections?.find(({ id, isDefault }) => (wanted ? id === wanted : isDefault));
+  return connection?.offers.includes('completions') ? (config?.model ?? connection.model) : undefined;
+}
