@@ -20,6 +20,7 @@ import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
+import { registerTutor } from './tutor.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
 export const features = [
@@ -45,4 +46,5 @@ export const features = [
   registerBrowserCommands,
   registerOtlp,
   registerCompare,
+  registerTutor,
 ];
