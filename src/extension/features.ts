@@ -20,6 +20,7 @@ import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
+import { registerTheme } from './theme.ts';
 import { registerTutor } from './tutor.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
@@ -47,4 +48,5 @@ export const features = [
   registerOtlp,
   registerCompare,
   registerTutor,
+  registerTheme,
 ];
