@@ -46,6 +46,13 @@ class StreamedCompletions extends ChatOpenAICompletions {
     return { ...super.profile, imageToolMessage: false };
   }
 
+  /** Some servers never name the role, and the stock client then makes no assistant's message of the reply. */
+  protected override _convertCompletionsDeltaToBaseMessageChunk(
+    ...[delta, response]: Parameters<ChatOpenAICompletions['_convertCompletionsDeltaToBaseMessageChunk']>
+  ) {
+    return super._convertCompletionsDeltaToBaseMessageChunk({ ...delta, role: 'assistant' }, response);
+  }
+
   override async _generate(
     messages: BaseMessage[],
     options: this['ParsedCallOptions'],

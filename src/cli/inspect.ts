@@ -19,7 +19,9 @@ async function inspect(file: string, options: { json?: boolean }): Promise<void>
   for (const event of index.events) {
     if (event.kind === 'notice' || event.kind === 'gap') warn(event.message);
   }
-  if (index.calls.length === 0) warn(`No model calls among the ${index.exchanges.size} requests in ${file}.`);
+  const { otherTrafficNotice } = await import('../xray/transcript/other-traffic.ts');
+  const skipped = otherTrafficNotice(index);
+  if (skipped) warn(skipped);
 
   const { inspectionText } = await import('./inspect-text.ts');
   for (const text of options.json ? inspectionJson(index) : inspectionText(index)) {

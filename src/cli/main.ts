@@ -18,8 +18,9 @@ for (const register of commands) register(program);
 
 // A reader such as `head` may leave before we have finished.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
+  if (error.code === 'EPIPE') process.exit();
+  process.stderr.write(`agent-xray: Cannot write the output. ${terminalLine(error.message)}\n`);
+  process.exit(1);
 });
 
 program.parseAsync().catch((error: unknown) => {

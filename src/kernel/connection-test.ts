@@ -7,10 +7,13 @@ export interface Verdict {
   models: string[];
 }
 
+/** A connection, or as much of one as the set-up has so far. */
+export type Server = Pick<Connection, 'api' | 'baseUrl'> & { model?: string };
+
 const TIMEOUT_MS = 15_000;
 const MAX_BODY_BYTES = 16 << 20;
 
-function modelsRequest({ api, baseUrl }: Connection, key?: string): { url: string; headers: Record<string, string> } {
+function modelsRequest({ api, baseUrl }: Server, key?: string): { url: string; headers: Record<string, string> } {
   if (api !== 'anthropic-messages') {
     return { url: `${baseUrl}/models`, headers: key ? { authorization: `Bearer ${key}` } : {} };
   }
@@ -40,7 +43,7 @@ async function readModels(response: Response): Promise<string[] | undefined> {
 }
 
 /** In our own words, since a server's may repeat the key. */
-function explainStatus(status: number, { baseUrl }: Connection, hasKey: boolean): string {
+function explainStatus(status: number, { baseUrl }: Server, hasKey: boolean): string {
   if (status === 401 || status === 403) {
     return hasKey ? `${baseUrl} refused the key (${status}).` : `${baseUrl} needs a key (${status}).`;
   }
@@ -50,7 +53,7 @@ function explainStatus(status: number, { baseUrl }: Connection, hasKey: boolean)
   return `${baseUrl} answered with status ${status}.`;
 }
 
-function explainFailure(error: unknown, { baseUrl }: Connection): string {
+function explainFailure(error: unknown, { baseUrl }: Server): string {
   if (error instanceof Error && error.name === 'TimeoutError') {
     return `${baseUrl} did not answer within ${TIMEOUT_MS / 1000} seconds.`;
   }
@@ -61,7 +64,7 @@ function explainFailure(error: unknown, { baseUrl }: Connection): string {
 
 /** Asks the server for its models, which costs nothing. */
 export async function testConnection(
-  connection: Connection,
+  connection: Server,
   key: string | undefined,
   send: typeof fetch,
 ): Promise<Verdict> {
@@ -75,6 +78,7 @@ export async function testConnection(
     }
     const models = await readModels(response);
     if (!models) return failed(`${connection.baseUrl} answered, but not with a list of models. Check the path.`);
+    if (connection.model === undefined) return { ok: true, message: 'Connected.', models };
     // Aliases often work without being listed, so this is no failure.
     const note = models.includes(connection.model) ? 'offers' : 'does not list';
     return { ok: true, message: `Connected. The server ${note} ${connection.model}.`, models };

@@ -32,11 +32,15 @@ export class Driver {
   readonly kernel: Kernel;
   readonly surroundings: Surroundings;
   readonly player: Player | undefined;
+  /** Hears what the log cannot be told. */
+  warn?: (message: string) => void;
   private work?: { stopper: AbortController; done: Promise<unknown> };
   private holds = 0;
   protected isDisposed = false;
   /** An end that the store refused, as on a full disk. It is owed until the store takes it. */
   private owed?: { turn: Turn; ending: Ending };
+  /** Why the store refused the last step, for as long as it does. */
+  refusal?: unknown;
   private retryTimer?: NodeJS.Timeout;
 
   constructor(journal: Journal, kernel: Kernel, surroundings: Surroundings, player?: Player) {
@@ -89,7 +93,10 @@ export class Driver {
     clearTimeout(this.retryTimer);
     try {
       while (!this.work && this.holds === 0 && !this.isDisposed && this.step());
-    } catch {
+      this.refusal = undefined;
+    } catch (error) {
+      if (this.refusal === undefined) this.warn?.(`The session cannot go on. ${messageOf(error)}`);
+      this.refusal = error;
       this.retryTimer = setTimeout(() => this.advance(), RETRY_MS).unref();
     }
   }

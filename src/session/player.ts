@@ -229,7 +229,7 @@ export class Player {
       } catch (error) {
         if (error instanceof ReplayMiss) {
           const message =
-            'The replay has left its recording, so it stopped. Nothing was sent. Resume to go back and choose again.';
+            'The replay has left its recording, so it stopped. Nothing was sent. Go back to the recording to choose again.';
           depart({ code: 'departed', message, detail: `${error.message}\n\n${error.detail}` });
         }
         throw error;

@@ -14,6 +14,8 @@ import { orphanEntries } from './turn-entries.ts';
 export interface SessionOptions extends JournalOptions {
   kernel: Kernel;
   fetch: typeof fetch;
+  /** Told when the store refuses the session's next step, as on a full disk. */
+  warn?: (message: string) => void;
 }
 
 export interface Session {
@@ -22,7 +24,7 @@ export interface Session {
   browser?: SessionBrowser;
   /** Whether work is running. A turn that only waits at a gate is not. */
   readonly busy: boolean;
-  /** Resolves once nothing runs: every turn that was due has ended or waits at a gate. */
+  /** Resolves once nothing runs: every turn that was due has ended or waits at a gate. Rejects if the store is the cause. */
   idle(): Promise<void>;
   /** Stops the work, leaving a running turn cut and resumable. A gate that waits keeps waiting. */
   dispose(): Promise<void>;
@@ -38,6 +40,7 @@ export function openSession(options: SessionOptions): Session {
   const browsing = liveBrowsing(journal, options.kernel, browser);
   const surroundings = player?.surroundings ?? liveSurroundings(options.kernel, options.fetch, journal.now, browsing);
   const driver = new Driver(journal, options.kernel, surroundings, player);
+  driver.warn = options.warn;
   if (journal.state.openExchanges.size > 0) journal.write(() => orphanEntries(journal.state));
   driver.markCut();
   driver.advance();
@@ -47,7 +50,10 @@ export function openSession(options: SessionOptions): Session {
     get busy() {
       return driver.busy;
     },
-    idle: () => driver.idle(),
+    async idle() {
+      await driver.idle();
+      if (driver.refusal) throw driver.refusal;
+    },
     async dispose() {
       await Promise.all([driver.dispose(), browser.dispose()]);
     },

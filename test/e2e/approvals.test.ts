@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { serveOnLoopback } from '../../fixtures/loopback.ts';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { startDaemon } from '../../src/daemon/daemon.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
@@ -14,6 +15,7 @@ function script({ prompt, step, results }) {
   if (step > 0) return `Results: ${results.map(({ text }) => text).join(' | ')}`;
   if (prompt.startsWith('Write ')) return { toolCalls: [write(prompt.slice('Write '.length))] };
   if (prompt === 'Delegate') return { toolCalls: [delegate('Write /left.md'), delegate('Write /right.md')] };
+  if (prompt === 'Search') return { toolCalls: [{ name: 'search_papers', args: { query: 'tides' } }] };
   if (prompt === 'List') return { toolCalls: [{ name: 'ls', args: { path: '/' } }] };
   return {
     toolCalls: [{ name: 'ask_user', args: { question: 'How long should it be?', choices: ['A page', 'A chapter'] } }],
@@ -25,7 +27,10 @@ describe('approvals and questions', () => {
 
   before(async () => {
     model = await startScriptedModel(script);
-    editor = await startEditor({ env: { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'scripted-model' } });
+    editor = await startEditor({
+      env: { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'scripted-model' },
+      settings: { 'agentXray.prices': { 'scripted-model': { input: 1, output: 1 } } },
+    });
     chat = await ChatView.open(editor);
     await editor.runCommand('Set Tool Policy…');
     await editor.pick('Another Tool');
@@ -157,6 +162,41 @@ describe('approvals and questions', () => {
     await chat.sees('The turn reached a limit');
     await chat.press('Go on');
     await chat.turn('let it go on');
+  });
+
+  it('pauses at a limit on spend, and stops when told to', async () => {
+    await editor.runCommand('Set Limits…');
+    await editor.answer(/many steps/, '100');
+    await editor.answer(/US dollars/, '0.001');
+    await chat.send('List');
+    await chat.sees(/It is at \$[\d.]+, and its limit is \$0\.001/);
+    await editor.screenshot('gate-spend');
+    await chat.press('Stop here');
+    await chat.turn('stopped it', 'cancelled');
+  });
+
+  it('asks before it repeats a tool that a reload cut off', async () => {
+    const asked = Promise.withResolvers<void>();
+    const silent = await serveOnLoopback(async () => asked.resolve());
+    const daemon = await startDaemon({ home: editor.home, env: {}, fetch, name: 'terminal' });
+    try {
+      const client = daemon.client('test');
+      const [{ id: sessionId }] = await client.query('sessions.list', {});
+      const services = { arxivApiUrl: silent.origin, arxivUrl: silent.origin, openAlexUrl: silent.origin };
+      await client.act('session.configure', { sessionId, config: { services } });
+    } finally {
+      await daemon.dispose();
+    }
+    await chat.send('Search');
+    await asked.promise;
+    await editor.reload();
+    await silent.close();
+    chat = await ChatView.open(editor);
+    await chat.press('Resume');
+    await chat.sees('Run search_papers again?');
+    await editor.screenshot('gate-rerun');
+    await chat.press('Skip');
+    await chat.turn('Results:');
   });
 
   it('shows where another daemon’s replay left its recording, and the way back', async () => {

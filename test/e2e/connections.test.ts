@@ -44,6 +44,17 @@ describe('connections', () => {
     await chat.sees('No model');
   });
 
+  it('leaves nothing behind when the window reloads during the set-up', async () => {
+    await chat.press('Connect a model');
+    await editor.pick('OpenAI-compatible server');
+    await editor.answer(/base URL/, model.baseUrl);
+    await editor.answer(/API key for/, KEY);
+    await editor.quickInput.getByText('large').waitFor();
+    await editor.open(editor.urlOf(editor.workspace));
+    chat = await ChatView.open(editor);
+    await chat.sees('No model');
+  });
+
   it('guides a first prompt through the set-up, past a wrong key, and then sends it', async () => {
     await chat.send('Hello there');
     await editor.pick('Responses API');

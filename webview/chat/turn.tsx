@@ -44,10 +44,12 @@ function Turn({ turn, isLast, sessionState }: TurnProps) {
 
 function Activity({ entries }: { entries: Entry[] }) {
   const preparing = entries.flatMap((entry) => (entry.kind === 'answer' && !entry.parent ? entry.preparing : []));
+  // A daemon's first turn has to load LangChain, which takes some seconds.
+  const doing = entries.some(({ kind }) => kind === 'answer') ? 'Working…' : 'Starting the harness…';
   return (
     <p class="activity muted">
       <Icon name="loading" spin />
-      <span class="clip">{preparing.length > 0 ? `Writing a call to ${preparing.at(-1)}…` : 'Working…'}</span>
+      <span class="clip">{preparing.length > 0 ? `Writing a call to ${preparing.at(-1)}…` : doing}</span>
     </p>
   );
 }

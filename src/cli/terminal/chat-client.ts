@@ -6,6 +6,7 @@ import type { SessionStatus, WaitingGate } from '../../xray/status/queries.ts';
 import { countTurns, followSession } from './follow-session.ts';
 import { describeGate, gateHint, readDecision } from './gates.ts';
 import { readHistory, writeHistory } from './history.ts';
+import { withLineBreaks } from './paste.ts';
 import { Screen } from './screen.ts';
 import { type ChatContext, slashCommands } from './slash-commands.ts';
 import { TranscriptPrinter } from './transcript-printer.ts';
@@ -19,6 +20,8 @@ export class ChatClient implements ChatContext {
   private readonly leaving = new AbortController();
   private readonly announced = new Set<string>();
   private status?: SessionStatus;
+  /** The latest turn has made no call yet. A daemon's first has to load LangChain, which takes some seconds. */
+  private isStarting = false;
   /** The gate that a reply decides. It does not change under a reply that is being typed. */
   private asking?: WaitingGate;
   /** Lines are handled one at a time, in order. */
@@ -54,6 +57,7 @@ export class ChatClient implements ChatContext {
       for await (const { page, status } of followSession(client, sessionId, from, this.leaving.signal)) {
         if (!this.status && status.scripted) screen.line('The model in this session is scripted.', 'warning');
         printer.print(page);
+        if (page.turns.length > 0) this.isStarting = page.turns.at(-1)?.totals.calls === 0;
         await this.show(screen, status);
         shown.resolve();
         this.leaveIfFinished();
@@ -73,7 +77,7 @@ export class ChatClient implements ChatContext {
     screen.input.on('history', (lines) => writeHistory(this.home, lines));
     screen.input.on('line', (line) => {
       const { asking } = this;
-      inTurn(() => this.handle(screen, line.trim(), process.stdin.isTTY ? asking : this.asking));
+      inTurn(() => this.handle(screen, withLineBreaks(line).trim(), process.stdin.isTTY ? asking : this.asking));
     });
     screen.input.on('SIGINT', () => {
       const { client, sessionId } = this;
@@ -130,7 +134,11 @@ export class ChatClient implements ChatContext {
     const gauge = await this.client.query('context.gauge', { sessionId: this.sessionId });
     const { outcome } = status.turn ?? {};
     const parts = [
-      status.state === 'running' ? 'working, Ctrl-C stops' : outcome && outcome !== 'done' ? '/retry goes on' : 'ready',
+      status.state === 'running'
+        ? `${this.isStarting ? 'starting the harness' : 'working'}, Ctrl-C stops`
+        : outcome && outcome !== 'done'
+          ? '/retry goes on'
+          : 'ready',
       gauge &&
         `${gauge.estimated ? '≈' : ''}${formatTokens(gauge.tokens)} / ${gauge.window ? formatTokens(gauge.window) : '?'}`,
       gauge && !gauge.estimated && `${formatShare(gauge.cached / gauge.tokens)} cached`,

@@ -34,10 +34,16 @@ export async function watchHeadless(client: Client, daemon: Daemon, watch: Watch
   const onSignal = () => interrupt.abort();
   process.once('SIGINT', onSignal).once('SIGTERM', onSignal);
   let isQueued = false;
+  let refusal: unknown;
   try {
     for await (const { page, status } of followSession(client, sessionId, watch.from, interrupt.signal)) {
       isQueued = status.queue.some((queued) => queued.promptId === promptId);
       printer.print(page);
+      // A store that takes no more cannot say so in the log, so no update would ever come.
+      daemon.settled(sessionId).catch((error: unknown) => {
+        refusal = error;
+        interrupt.abort();
+      });
       if (status.gates.length > 0 && watch.gates === 'approve' && !isQueued) {
         for (const gate of status.gates) await sayYes(client, sessionId, gate);
       } else if (status.gates.length > 0 && watch.gates !== 'recorded') {
@@ -48,6 +54,7 @@ export async function watchHeadless(client: Client, daemon: Daemon, watch: Watch
         return status.turn?.outcome === 'done' && !isQueued ? 0 : FAILED;
       }
     }
+    if (refusal) throw refusal;
     const stopping =
       isQueued && promptId
         ? client.act('turn.withdraw', { sessionId, promptId })

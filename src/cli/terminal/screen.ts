@@ -4,8 +4,11 @@
  */
 import { clearScreenDown, createInterface, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { styleText } from 'node:util';
+import stringWidth from 'string-width';
 import { terminalLine, terminalText } from '../terminal-text.ts';
+import { withWholePastes } from './paste.ts';
 import type { Output, Tone } from './transcript-printer.ts';
+import { wrap } from './wrap.ts';
 
 const PROMPT = '› ';
 const STYLES = { prompt: 'bold', quiet: 'dim', warning: 'yellow', plain: 'reset' } as const;
@@ -21,10 +24,12 @@ export class Screen implements Output {
   private unfinished = '';
   private status = '';
   private isClosed = false;
+  /** How many rows of the prompt lie above the cursor. */
+  private drawnRows = 0;
 
   constructor(options: ScreenOptions) {
     this.input = createInterface({
-      input: process.stdin,
+      input: this.isTerminal ? withWholePastes(process.stdin, process.stdout) : process.stdin,
       output: this.isTerminal ? process.stdout : undefined,
       terminal: this.isTerminal,
       history: options.history,
@@ -34,32 +39,31 @@ export class Screen implements Output {
       prompt: PROMPT,
     });
     this.input.on('line', (line) => this.eraseEntered(line));
-    this.input.on('close', () => (this.isClosed = true));
+    this.input.on('close', () => {
+      this.isClosed = true;
+      process.stdout.off('resize', this.resized);
+    });
+    if (!this.isTerminal) return;
+    process.stdout.prependListener('resize', this.resized);
+    process.stdin.on('keypress', () => (this.drawnRows = this.input.getCursorPos().rows));
   }
 
   answer(text: string): void {
     const whole = this.unfinished + terminalText(text);
-    let cut = whole.lastIndexOf('\n') + 1;
-    let finished = whole.slice(0, cut);
     // A paragraph is let go a row at a time, so that the prompt never grows taller than the window.
-    while (this.isTerminal && whole.length - cut >= this.columns) {
-      const row = whole.slice(cut, cut + this.columns - 1).replace(/[\ud800-\udbff]$/, '');
-      const length = row.lastIndexOf(' ') + 1 || row.length;
-      finished += `${row.slice(0, length)}\n`;
-      cut += length;
-    }
-    this.unfinished = whole.slice(cut);
-    this.draw(finished);
+    const rows = this.rowsOf(whole);
+    this.unfinished = rows.pop() ?? '';
+    this.draw(rows.map((row) => `${row}\n`).join(''));
   }
 
   line(text: string, tone: Tone): void {
     const before = this.unfinished && `${this.unfinished}\n`;
     this.unfinished = '';
-    this.draw(`${before}${tone === 'prompt' ? '\n' : ''}${styled(terminalText(text), tone)}\n`);
+    this.draw(`${before}${tone === 'prompt' ? '\n' : ''}${styled(this.rowsOf(terminalText(text)).join('\n'), tone)}\n`);
   }
 
   setStatus(text: string, tone: Tone): void {
-    this.status = styled(terminalLine(text).slice(0, this.columns - 1), tone);
+    this.status = styled(this.rowsOf(terminalLine(text)).join('\n'), tone);
     this.draw('');
   }
 
@@ -74,8 +78,21 @@ export class Screen implements Output {
   }
 
   private get columns(): number {
-    return Math.max(20, process.stdout.columns || 80);
+    return Math.max(2, process.stdout.columns || 80);
   }
+
+  /** The last column stays empty, since terminals differ on where the cursor is once it is filled. */
+  private rowsOf(text: string): string[] {
+    return this.isTerminal ? wrap(text, this.columns - 1) : text.split('\n');
+  }
+
+  /** The terminal has rewrapped the prompt, but readline is about to climb as many rows as it had before. */
+  private readonly resized = (): void => {
+    const { rows } = this.input.getCursorPos();
+    this.eraseUp(rows);
+    process.stdout.write('\n'.repeat(this.drawnRows));
+    this.drawnRows = rows;
+  };
 
   private draw(above: string): void {
     const { stdout } = process;
@@ -86,12 +103,13 @@ export class Screen implements Output {
     stdout.write(above + '\n'.repeat(rows));
     this.input.setPrompt([this.unfinished, this.status, PROMPT].filter(Boolean).join('\n'));
     this.input.prompt(true);
+    this.drawnRows = this.input.getCursorPos().rows;
   }
 
   /** The transcript prints each prompt itself, once it has been taken. */
   private eraseEntered(line: string): void {
     if (!this.isTerminal || this.isClosed) return;
-    this.eraseUp(this.input.getCursorPos().rows + Math.ceil((PROMPT.length + line.length) / this.columns));
+    this.eraseUp(this.input.getCursorPos().rows + Math.floor(stringWidth(PROMPT + line) / this.columns) + 1);
     this.input.prompt(true);
   }
 

@@ -128,7 +128,7 @@ function jobLine(row: JobRow): string {
 function gaugeText({ tokens, cached, window, estimated, model, bands }: GaugeView): string {
   const filled = window ? Math.min(GAUGE_CELLS, Math.ceil((GAUGE_CELLS * tokens) / window)) : 0;
   const bar = window ? `${'█'.repeat(filled)}${'░'.repeat(GAUGE_CELLS - filled)} ` : '';
-  const size = `${formatCount(tokens)} of ${window ? formatCount(window) : 'an unknown window of'} tokens`;
+  const size = `${formatCount(tokens)}${window ? ` of ${formatCount(window)}` : ''} tokens`;
   const parts = bands.map((each) => `${formatCount(each.tokens).padStart(9)}  ${each.band}`);
   return [
     `${bar}${size} on ${model}, ${estimated ? 'estimated' : `${formatShare(cached / tokens)} cached`}`,

@@ -62,11 +62,12 @@ export class TranscriptPrinter {
   }
 
   /** Subagents speak at once and only to their parent, so their tools are shown and their words are not. */
-  private printAnswer({ key, text, parent, streaming }: AnswerEntry): void {
+  private printAnswer({ key, text, parent, streaming, problem }: AnswerEntry): void {
     const shown = this.printed.get(key) ?? 0;
     if (parent || typeof shown === 'string') return;
     const ending = streaming || text === '' || text.endsWith('\n') ? '' : '\n';
     if (text.length > shown || ending) this.output.answer(text.slice(shown) + ending);
+    if (problem) this.output.line(problem, 'warning');
     this.printed.set(key, streaming ? text.length : 'whole');
   }
 
@@ -94,8 +95,10 @@ export class TranscriptPrinter {
     const unspent = totals.usd && totals.spentUsd === 0 ? ' recorded, nothing spent' : '';
     const figures = [
       plural(totals.calls, 'call'),
-      `${formatTokens(totals.input)} in (${formatShare(totals.cacheShare)} cached)`,
-      `${formatTokens(totals.output)} out`,
+      totals.input > 0
+        ? `${formatTokens(totals.input)} in (${formatShare(totals.cacheShare)} cached)`
+        : 'no usage reported',
+      totals.input > 0 && `${formatTokens(totals.output)} out`,
       totals.usd === null ? 'cost unknown' : formatCost(totals) + unspent,
       durationMs !== undefined && formatDuration(durationMs),
     ];

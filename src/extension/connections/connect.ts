@@ -1,6 +1,7 @@
 /** The guided set-up of a connection: kind, URL, key, a test, the model, and what it offers. */
 import * as vscode from 'vscode';
 import { normalizeBaseUrl } from '../../kernel/base-url.ts';
+import { type Server, testConnection } from '../../kernel/connection-test.ts';
 import type { Capability, Connection } from '../../log/config.ts';
 import { messageOf } from '../../log/user-error.ts';
 import type { Extension } from '../extension.ts';
@@ -9,8 +10,6 @@ import { askInOwnWords, withProgress } from '../quick-input.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const TITLE = 'Connect a Model';
-/** A connection must exist before it can be tested, and so before its model can be picked. */
-const MODEL_NOT_CHOSEN = 'not-chosen';
 
 interface Kind extends vscode.QuickPickItem {
   api: Connection['api'];
@@ -60,22 +59,26 @@ export async function connect(ext: Extension): Promise<string | undefined> {
     const key = baseUrl === undefined ? undefined : await askKey(baseUrl, kind.needsKey);
     if (baseUrl === undefined || key === undefined) return undefined;
 
+    const { api } = kind;
+    const choice = await testAndChoose({ api, baseUrl }, key);
+    if (choice === 'again') continue;
+    if (!choice) return undefined;
+
+    // Nothing is stored before the last answer, so a reload on the way leaves no half of a connection.
     const { id } = await ext.client.act('connection.add', {
       name: await freeName(ext, baseUrl === kind.baseUrl && kind.needsKey ? kind.label : new URL(baseUrl).host),
-      api: kind.api,
+      api,
       baseUrl,
-      model: MODEL_NOT_CHOSEN,
-      offers: ['completions'],
+      ...choice,
       credential: { kind: key === '' ? 'none' : 'editor' },
     });
-    let outcome: Outcome | undefined;
     try {
       if (key !== '') await ext.keys.set({ id, baseUrl }, key);
-      outcome = await finish(ext, id, kind, baseUrl);
-    } finally {
-      if (outcome !== 'done') await removeConnection(ext, { id, baseUrl });
+    } catch (error) {
+      await removeConnection(ext, { id, baseUrl });
+      throw error;
     }
-    if (outcome !== 'again') return outcome && id;
+    return id;
   }
 }
 
@@ -84,10 +87,10 @@ export async function removeConnection(ext: Extension, connection: Pick<Connecti
   await ext.keys.delete(connection);
 }
 
-type Outcome = 'done' | 'again';
+type Choice = Pick<Connection, 'model' | 'offers'>;
 
-async function finish(ext: Extension, id: string, kind: Kind, baseUrl: string): Promise<Outcome | undefined> {
-  const test = await withProgress(`Testing ${baseUrl}`, () => ext.client.act('connection.test', { id }));
+async function testAndChoose(server: Server, key: string): Promise<Choice | 'again' | undefined> {
+  const test = await withProgress(`Testing ${server.baseUrl}`, () => testConnection(server, key || undefined, fetch));
   if (!test.ok) {
     const again = { label: '$(edit) Change the URL or key', detail: plainText(test.message) };
     const keep = { label: '$(arrow-right) Keep it anyway', detail: 'Some servers answer calls but list no models.' };
@@ -97,10 +100,8 @@ async function finish(ext: Extension, id: string, kind: Kind, baseUrl: string): 
   }
   const model = await askModel(TITLE, test.models);
   if (model === undefined) return undefined;
-  const offers = kind.api === 'anthropic-messages' ? (['completions'] as Capability[]) : await askOffers(TITLE);
-  if (!offers) return undefined;
-  await ext.client.act('connection.update', { id, model, offers });
-  return 'done';
+  const offers = server.api === 'anthropic-messages' ? (['completions'] as Capability[]) : await askOffers(TITLE);
+  return offers && { model, offers };
 }
 
 async function freeName(ext: Extension, wanted: string): Promise<string> {

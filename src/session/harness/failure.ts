@@ -16,6 +16,11 @@ function firstLine(message: string): string {
   return (message.split('\n')[0] ?? '').slice(0, MAX_QUOTED_CHARS).replace(/\.?\s*$/, '');
 }
 
+/** A gateway answers with a web page, of which only the title says anything. */
+function withoutPage(message: string): string {
+  return message.replace(/^(\d{3} )\s*<(?:!doctype|html)[^]*?<title>\s*(?:\1)?([^<]*)[^]*/i, '$1$2');
+}
+
 function refusal(status: number, said: string, { name }: Connection): Failure {
   if (status === 401 || status === 403) {
     return { code: 'auth', message: `${name} refused the key (${said}). Check the connection's key, then retry.` };
@@ -28,7 +33,7 @@ function refusal(status: number, said: string, { name }: Connection): Failure {
 }
 
 export function explainFailure(error: unknown, connection: Connection, redact: (text: string) => string): Failure {
-  const quote = (cause: unknown) => firstLine(redact(messageOf(cause)));
+  const quote = (cause: unknown) => firstLine(withoutPage(redact(messageOf(cause))));
   const causes = [...causesOf(error)];
   const fault = causes.find((cause) => cause instanceof NetworkFault);
   if (fault?.kind === 'unreachable') {

@@ -1,5 +1,6 @@
 import { createSseParser, type SseEvent } from '../../wire/sse.ts';
 import { describeFailure } from '../../wire/exchange.ts';
+import { asEvent } from './unstreamed-reply.ts';
 
 /** A fault of the network itself. The SDKs reword these, but keep them as the cause. */
 export class NetworkFault extends Error {
@@ -37,6 +38,8 @@ export function wholeRepliesOnly(inner: typeof fetch): typeof fetch {
     const parser = createSseParser((event) => {
       isWhole ||= endsReply(event);
     });
+    const isJson = response.headers.get('content-type')?.startsWith('application/json');
+    const jsonChunks: Uint8Array[] = [];
     const reader = response.body.getReader();
     const body = new ReadableStream<Uint8Array>(
       {
@@ -47,10 +50,15 @@ export function wholeRepliesOnly(inner: typeof fetch): typeof fetch {
           });
           if (!done) {
             parser.push(value);
+            if (isJson) jsonChunks.push(value);
             return controller.enqueue(value);
           }
           parser.end();
-          if (!isWhole) throw earlyEnd(response);
+          if (!isWhole) {
+            const event = asEvent(Buffer.concat(jsonChunks).toString());
+            if (!event) throw earlyEnd(response);
+            controller.enqueue(Buffer.from(event));
+          }
           controller.close();
         },
         cancel: (reason) => reader.cancel(reason),

@@ -19,7 +19,7 @@ function ownSection(contributor: Contributor, prompt: string): Section {
 
 const SECTIONS: Section[] = [
   ownSection('base', own.BASE_PROMPT),
-  ownSection('base', own.RESEARCH_PROMPT),
+  ownSection('research', own.RESEARCH_PROMPT),
   ownSection('base', own.GENERAL_PROMPT),
   ownSection('base', own.READER_PROMPT),
   ownSection('base', own.CRITIC_PROMPT),

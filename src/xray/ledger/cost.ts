@@ -58,7 +58,9 @@ function stateOf({ request, end, status, call }: ExchangeRecord, { usage }: Bill
   const turnedAway = status === undefined ? neverSent && !request.rebuilt : status >= 300;
   if (turnedAway && !usage) return 'refused';
   // An SDK hangs up as soon as it has the last frame, so an abort after a finished answer is no failure.
-  const whole = end.outcome === 'complete' || (usage !== null && call?.response.finish !== undefined);
+  // Usage may follow the finish, so without it a broken connection may have lost some; but many servers send none.
+  const hasAll = usage !== null || end.outcome === 'aborted';
+  const whole = end.outcome === 'complete' || (hasAll && call?.response.finish !== undefined);
   return whole && !turnedAway && !call?.response.error ? 'done' : 'failed';
 }
 

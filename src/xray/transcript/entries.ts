@@ -63,7 +63,9 @@ function problemOf(index: SessionIndex, { exchange, response }: CallRecord): str
   if (!end) return undefined;
   if (chargeOf(index, exchange).state === 'done') {
     if (response.finish === 'length') return 'The answer reached the limit on output tokens.';
-    return response.finish === 'filtered' ? 'The provider’s filter stopped the answer.' : undefined;
+    if (response.finish === 'filtered') return 'The provider’s filter stopped the answer.';
+    const isEmpty = response.text === '' && response.reasoning === '' && response.toolCalls.length === 0;
+    return isEmpty && response.finish === 'stop' && exchange.turn ? 'The model’s answer was empty.' : undefined;
   }
   if (status !== undefined && status >= 300)
     return oneLine(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);

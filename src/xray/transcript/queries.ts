@@ -5,6 +5,7 @@ import { chargeOf, sumCharges } from '../ledger/cost.ts';
 import { defineQuery } from '../query.ts';
 import { entryOf } from './entries.ts';
 import { type TurnFold, transcript } from './fold.ts';
+import { otherTrafficNotice } from './other-traffic.ts';
 import type { ToolDetail, TranscriptPage, TranscriptTurn } from './views.ts';
 
 const PAGE_TURNS = 20;
@@ -88,6 +89,9 @@ export const transcriptQueries = {
   'transcript.tool': defineQuery({ key: z.string(), whole: z.boolean().default(false) }, toolDetail),
   'transcript.toolNames': defineQuery({}, toolNames),
   'transcript.notices': defineQuery({}, (index) =>
-    index.events.flatMap((event) => (event.kind === 'notice' ? [event.message] : [])),
+    [
+      otherTrafficNotice(index),
+      ...index.events.map((event) => (event.kind === 'notice' ? event.message : undefined)),
+    ].filter((notice) => notice !== undefined),
   ),
 };

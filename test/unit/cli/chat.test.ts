@@ -15,6 +15,7 @@ function script({ prompt, step, results }) {
     write: { toolCalls: [write('/draft.md')] },
     ask: { toolCalls: [call('ask_user', { question: 'How long?', choices: ['A page', 'A chapter'] })] },
     hang: { text: 'Streaming words now.', hold: new Promise(() => {}) },
+    'one\n\ttwo\nthree': 'Pasted.',
     hostile: 'before\u001b]52;c;c2VjcmV0\u0007\u001b[31Zafter',
   }[prompt];
 }
@@ -53,6 +54,14 @@ describe('the terminal client, in a pseudo-terminal', () => {
   it('answers a question by its number', async () => {
     await enter('ask', /2\. A chapter[^]*Type a number/);
     await enter('2', /Result:.*A chapter[^]*ready/);
+  });
+
+  it('takes a paste of several lines as one prompt, once Enter is pressed', async () => {
+    terminal.type('\u001b[200~one\r\ttwo\r\nthree\u001b[201~');
+    await terminal.sees(/three/);
+    await enter('', /Pasted\.[^]*ready/);
+    const { turns } = await client.query('transcript.page', { sessionId });
+    assert.equal(turns.at(-1).entries[0].text, 'one\n\ttwo\nthree');
   });
 
   it('queues a prompt from another client, and cancels with Ctrl-C', async () => {

@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCli, spawnCli } from '../../support/cli.ts';
+import { promisify } from 'node:util';
+import { CLI_PATH, runCli, spawnCli } from '../../support/cli.ts';
 import { closeDaemons, startModel } from '../../support/daemon-rig.ts';
-import { tempDir } from '../../support/home.ts';
-import { call } from '../../support/session-rig.ts';
+import { scrubbedEnv, tempDir } from '../../support/home.ts';
+import { call, write } from '../../support/session-rig.ts';
 
 const OUTLINE = call('propose_outline', { title: 'A review', sections: [{ heading: 'One', summary: 'First.' }] });
 
@@ -20,6 +24,31 @@ async function setUp(script, options) {
 
 describe('agent-xray run', () => {
   afterEach(closeDaemons);
+
+  it('ends with the cause when the disk fills during the turn, and the session goes on afterwards', async function () {
+    if (process.platform === 'win32') this.skip();
+    const noise = randomBytes(200_000).toString('base64');
+    const { context, cli, newest } = await setUp(['First.', { toolCalls: [write('/big.md', noise)] }, 'Later.']);
+    await cli(['run', 'one']);
+    const sessionId = await newest();
+    const limited = ['-c', 'ulimit -f 1000; exec "$@"', 'sh', process.execPath, CLI_PATH];
+    const options = { env: scrubbedEnv(context.home, context.env), timeout: 40_000 };
+    await assert.rejects(promisify(execFile)('sh', [...limited, 'run', 'two', '--session', sessionId], options), {
+      killed: false,
+      stderr: /free space|is full/,
+    });
+    const later = await cli(['run', 'three', '--session', sessionId]);
+    assert.deepEqual([later.code, later.stdout], [0, 'Later.\n'], later.stderr);
+  });
+
+  it('says in one line that its output cannot be written', async function () {
+    if (!existsSync('/dev/full')) this.skip();
+    const { context } = await setUp(['Answer.']);
+    const words = ['-c', 'exec "$@" >/dev/full', 'sh', process.execPath, CLI_PATH, 'sessions', '--json'];
+    await assert.rejects(promisify(execFile)('sh', words, { env: scrubbedEnv(context.home) }), {
+      stderr: /^agent-xray: Cannot write the output\. ENOSPC.*\n$/,
+    });
+  });
 
   it('prints the answer alone on stdout, and goes on with --session', async () => {
     const { model, cli, newest } = await setUp(['First answer.', 'Second answer.']);

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { indexForInspection, inspectionJson } from '../../../src/cli/inspect-report.ts';
 import { inspectionText } from '../../../src/cli/inspect-text.ts';
 import { importFile } from '../../../src/recorder/import-file.ts';
+import { SessionIndex } from '../../../src/xray/index/session-index.ts';
+import { transcriptQueries } from '../../../src/xray/transcript/queries.ts';
 import { runCli } from '../../support/cli.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
@@ -47,6 +49,17 @@ describe('inspect', function () {
     writeFileSync(path, 'hello');
     const refused = await runCli(['inspect', path]);
     assert.deepEqual([refused.code, refused.stdout, refused.stderr.trim().split('\n').length], [2, '', 1]);
+  });
+
+  it('says how many requests were no model call, as the editor does', async () => {
+    const path = writeHar([
+      { url: 'https://example.test/other', request: {}, response: {} },
+      { url: URLS.responses, request: { model: 'gpt-4o', input: 'Hi' }, response: { status: 'completed', output: [] } },
+    ]);
+    const { stderr } = await runCli(['inspect', path]);
+    assert.match(stderr, /1 of 2 requests .* not a model call/);
+    const notices = transcriptQueries['transcript.notices'].run(SessionIndex.of(await importFile(path)), {});
+    assert.equal(stderr, `agent-xray: ${notices[0]}\n`);
   });
 
   it('charges no refused attempt, and marks a total with an unknown price as partial', () => {

@@ -27,8 +27,17 @@ describe('the context of our own agent', () => {
 
       const index = SessionIndex.of(log);
       const rows = rowsOf(index, index.calls[2]);
-      const bands = new Set(rows.filter(({ kind }) => kind === 'system').map(({ label }) => label));
-      assert.deepEqual([...bands], ['instructions', 'base', 'files', 'subagents', 'planning', 'skills', 'memory']);
+      const bands = rows.filter(({ kind }) => kind === 'system').map(({ label }) => label);
+      assert.deepEqual(bands, [
+        'instructions',
+        'base',
+        'files',
+        'subagents',
+        'planning',
+        'research',
+        'skills',
+        'memory',
+      ]);
       assert.ok(
         rows.filter(({ kind }) => kind === 'tool').every(({ tokens, cached }) => tokens > 0 && cached === tokens),
       );

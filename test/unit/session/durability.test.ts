@@ -78,7 +78,7 @@ describe('a session that loses its owner', () => {
     rig.store.transaction = () => {
       throw new Error('The disk is full');
     };
-    await rig.session.idle();
+    await assert.rejects(rig.session.idle(), /disk is full/);
     rig.store.transaction = transaction;
     assert.match((await rig.until('turn.ended')).failure?.message ?? '', /disk is full/);
     await rig.settle('turn.resume');

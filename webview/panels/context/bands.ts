@@ -9,6 +9,7 @@ export const BANDS: Record<Band, { kind: string; title: string }> = {
   planning: SYSTEM,
   files: SYSTEM,
   subagents: SYSTEM,
+  research: SYSTEM,
   skills: { kind: 'skill', title: 'Skills' },
   memory: { kind: 'memory', title: 'Memory' },
   tools: { kind: 'schema', title: 'Schemas' },
