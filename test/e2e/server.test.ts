@@ -22,6 +22,7 @@ describe('LangGraph servers', function () {
 
   async function showViews() {
     panel = await editor.webview('xray');
+    await editor.webview('chat');
     chat = await ChatView.open(editor);
   }
 
