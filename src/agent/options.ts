@@ -2,6 +2,7 @@ import type { BaseChatModel } from '@langchain/core/language_models/chat_models'
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import type { BaseCheckpointSaver, BaseStore } from '@langchain/langgraph';
 import type { AgentMiddleware } from 'langchain';
+import type { ReadPaper } from './papers/read-paper.ts';
 
 export type Parts = Record<'plan' | 'subagents' | 'skills' | 'memory' | 'research' | 'images', boolean>;
 
@@ -52,6 +53,8 @@ export interface AgentOptions {
   now: () => number;
   assets: Assets;
   services: Services;
+  /** Left out, papers are parsed on the agent's own thread. */
+  readPaper?: ReadPaper;
   /** Without it there is no `generate_image`. */
   images?: ImageService;
   /** Bundled and plugin skills, by their full path: `/skills/NAME/SKILL.md` and the files beside it. */

@@ -27,7 +27,7 @@ export function castRoles(options: AgentOptions): { main: Pick<Role, 'tools' | '
   const { parts, services, images, now, extraTools = [] } = options;
   const web = createWeb(options);
   const arxiv = createArxiv(web, services);
-  const reading = [fetchPaperTool(arxiv, options), citeTool(), extractFiguresTool(arxiv, options.assets)];
+  const reading = [fetchPaperTool(arxiv, options), citeTool(), extractFiguresTool(arxiv, options)];
   const research = [searchPapersTool(web, arxiv, services), ...reading, proposeOutlineTool(now), bibliographyTool(now)];
   const tools = [
     ...(parts.research ? research : []),

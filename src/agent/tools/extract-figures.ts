@@ -1,14 +1,11 @@
 import { z } from 'zod';
 import { findSource } from '../citations/references.ts';
-import type { Assets } from '../options.ts';
+import type { AgentOptions } from '../options.ts';
 import type { Arxiv } from '../papers/arxiv.ts';
 import { fileNameOf } from '../papers/arxiv-id.ts';
-import { articleFigures } from '../papers/html-figures.ts';
-import { parseArticle } from '../papers/html-text.ts';
 import type { Figure } from '../papers/paper.ts';
-import { pdfFigures } from '../papers/pdf.ts';
 import { recognizePicture } from '../papers/picture.ts';
-import { textOf } from '../papers/web.ts';
+import { readPaperHere } from '../papers/read-paper.ts';
 import type { AssetEntry, Source } from '../state.ts';
 import { clip, defineTool } from './define-tool.ts';
 import { pdfPath } from './fetch-paper.ts';
@@ -16,15 +13,13 @@ import { pdfPath } from './fetch-paper.ts';
 const UNASKED_FIGURES = 3;
 const MAX_PANELS = 12;
 
-export function extractFiguresTool(arxiv: Arxiv, assets: Assets) {
+export function extractFiguresTool(arxiv: Arxiv, { assets, readPaper = readPaperHere }: AgentOptions) {
   async function figuresOf({ edition, versionedId }: NonNullable<Source['text']>, signal?: AbortSignal) {
     const kept = edition === 'pdf' ? await assets.get(pdfPath(versionedId)) : undefined;
-    if (kept) return pdfFigures(kept, signal);
+    if (kept) return readPaper('pdfFigures', kept, signal);
     const page = await arxiv.edition(edition, versionedId, signal);
     if (page.status !== 200) throw new Error(`arXiv answered ${page.status} for the paper. Go on without its figures.`);
-    if (edition === 'pdf') return pdfFigures(page.bytes, signal);
-    const article = parseArticle(textOf(page));
-    return article ? articleFigures(article) : [];
+    return readPaper(edition === 'pdf' ? 'pdfFigures' : 'htmlFigures', page.bytes, signal);
   }
 
   async function lift(figure: Figure, versionedId: string, saved: Record<string, AssetEntry>, signal?: AbortSignal) {

@@ -5,10 +5,8 @@ import { sha256 } from '../hash.ts';
 import type { AgentOptions } from '../options.ts';
 import type { Arxiv } from '../papers/arxiv.ts';
 import { fileNameOf, parseArxivId } from '../papers/arxiv-id.ts';
-import { articleText, parseArticle } from '../papers/html-text.ts';
 import { sourceOf } from '../papers/paper.ts';
-import { pdfText } from '../papers/pdf.ts';
-import { textOf } from '../papers/web.ts';
+import { type ReadPaper, readPaperHere } from '../papers/read-paper.ts';
 import type { Source } from '../state.ts';
 import { defineTool } from './define-tool.ts';
 
@@ -48,16 +46,15 @@ function present({ id, text: saved }: Source, text: string, wanted: number): str
   return `${head}\n\n${pages[page - 1]?.trimEnd()}\n\n${foot}`;
 }
 
-async function download(arxiv: Arxiv, versionedId: string, signal?: AbortSignal) {
+async function download(arxiv: Arxiv, readPaper: ReadPaper, versionedId: string, signal?: AbortSignal) {
   const html = await arxiv.edition('html', versionedId, signal);
-  const article = html.status === 200 ? parseArticle(textOf(html)) : undefined;
-  const body = article?.querySelector('.ltx_para') && articleText(article);
+  const body = html.status === 200 && (await readPaper('htmlText', html.bytes, signal));
   if (body) return { body };
 
   const pdf = await arxiv.edition('pdf', versionedId, signal);
   if (pdf.status !== 200) return { problem: `arXiv answered ${pdf.status} for its PDF` };
   try {
-    const text = await pdfText(pdf.bytes, signal);
+    const text = await readPaper('pdfText', pdf.bytes, signal);
     return text ? { body: text, pdf: pdf.bytes } : { problem: 'its PDF is a scan with no text' };
   } catch (error) {
     if (signal?.aborted) throw error;
@@ -65,7 +62,7 @@ async function download(arxiv: Arxiv, versionedId: string, signal?: AbortSignal)
   }
 }
 
-export function fetchPaperTool(arxiv: Arxiv, { assets, now }: AgentOptions) {
+export function fetchPaperTool(arxiv: Arxiv, { assets, now, readPaper = readPaperHere }: AgentOptions) {
   return defineTool(
     {
       name: 'fetch_paper',
@@ -89,7 +86,7 @@ export function fetchPaperTool(arxiv: Arxiv, { assets, now }: AgentOptions) {
       const paper = await arxiv.lookUp(wanted.versionedId, signal);
       if (!paper) throw new Error(`arXiv has no paper ${wanted.versionedId}. Find its id with search_papers.`);
       const versionedId = paper.versionedId ?? paper.id;
-      const { body, pdf, problem } = await download(arxiv, versionedId, signal);
+      const { body, pdf, problem } = await download(arxiv, readPaper, versionedId, signal);
       if (!body) {
         return {
           text: `${paper.id} has no HTML edition, and ${problem}. It does not count as read and cannot be cited: choose another paper, or tell the user. Its abstract:\n\n${paper.abstract}`,

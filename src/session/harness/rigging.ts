@@ -16,6 +16,7 @@ import type { Journal } from '../journal.ts';
 import type { Surroundings } from '../surroundings.ts';
 import { explainFailure } from './failure.ts';
 import { stoppedBy, wholeRepliesOnly } from './model-fetch.ts';
+import { readPaperInThread } from './paper-reader.ts';
 import { SessionCheckpointer } from './threads.ts';
 
 export interface Job {
@@ -73,6 +74,7 @@ export class Rigging {
       compactAtTokens: config.compactAtTokens,
       fetch: recorded('tool'),
       assets: this.assets(),
+      readPaper: readPaperInThread,
       services: { ...config.services, ...(surroundings.isReplay && { pacing: false }) },
       images: offers.includes('images') ? { baseUrl, apiKey, model: config.imageModel } : undefined,
     });

@@ -20,7 +20,7 @@ function loadedAtStart(entry: string): string[] {
 
 describe('the build', () => {
   // Text that only the library's own code holds, and that survives minifying.
-  const libraries = { LangChain: 'lc_serializable', 'the tokenizer': '<|endofprompt|>' };
+  const libraries = { LangChain: 'lc_serializable', 'the tokenizer': '<|endofprompt|>', zod: '$ZodError' };
 
   for (const entry of ['extension.mjs', 'cli.mjs']) {
     for (const [library, marker] of Object.entries(libraries)) {
@@ -36,9 +36,9 @@ describe('the build', () => {
       });
     }
 
-    it(`starts ${entry} with under 2 MB of code`, () => {
+    it(`starts ${entry} with under 1 MB of code`, () => {
       const size = loadedAtStart(entry).reduce((sum, chunk) => sum + read(chunk).length, 0);
-      assert.ok(size < 2e6, `${size} characters`);
+      assert.ok(size < 1e6, `${size} characters`);
     });
   }
 });

@@ -1,0 +1,53 @@
+/** Parsing a long paper takes a tenth of a second or more, in which every extension in the editor would wait. */
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import type { Readings } from '../../agent/papers/read-paper.ts';
+import type { PaperJob, PaperOutcome } from './paper-thread.ts';
+
+/** A paper that outgrows this fails its tool call, rather than the editor's host. */
+const HEAP_LIMIT_MB = 1024;
+const REST_MS = 30_000;
+
+/** Loading a parser takes longer than using it, so a thread that is done waits a while for the next paper. */
+const resting = new Map<Worker, NodeJS.Timeout>();
+
+export async function readPaperInThread<Job extends keyof Readings>(
+  job: Job,
+  bytes: Uint8Array,
+  signal?: AbortSignal,
+): Promise<Readings[Job]> {
+  const worker = wake() ?? (await start());
+  worker.postMessage({ job, bytes } satisfies PaperJob);
+  const [outcome] = (await once(worker, 'message', { signal }).catch((error: unknown) => {
+    void worker.terminate();
+    throw error;
+  })) as [PaperOutcome<Readings[Job]>];
+  rest(worker);
+  if ('failure' in outcome) throw new Error(outcome.failure);
+  return outcome.reading;
+}
+
+async function start(): Promise<Worker> {
+  const { THREAD_URL } = await import('./paper-thread.ts');
+  const resourceLimits = { maxOldGenerationSizeMb: HEAP_LIMIT_MB };
+  const worker = new Worker(THREAD_URL, { workerData: 'papers', resourceLimits });
+  return worker.on('error', () => resting.delete(worker));
+}
+
+function wake(): Worker | undefined {
+  const [worker] = resting.keys();
+  if (!worker) return undefined;
+  clearTimeout(resting.get(worker));
+  resting.delete(worker);
+  worker.ref();
+  return worker;
+}
+
+function rest(worker: Worker): void {
+  const end = () => {
+    resting.delete(worker);
+    void worker.terminate();
+  };
+  resting.set(worker, setTimeout(end, REST_MS).unref());
+  worker.unref();
+}
