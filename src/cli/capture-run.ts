@@ -23,18 +23,18 @@ export async function capture(command: string[], { upstream, out }: CaptureOptio
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
   const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
   const mirror = new StoreMirror(log, kernelHome(process.env));
-  try {
-    const status = await runBehind(proxy, command);
-    const isSaved = out === undefined || (await save(log, out));
-    // Loaded only now, as the price table would delay the program's start.
-    const { summarize } = await import('./capture-summary.ts');
-    for (const line of summarize(log)) tell(line);
-    return status === 0 && !isSaved ? 1 : status;
-  } finally {
-    const { sessionId, failure } = await mirror.finish();
-    if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
-    else if (sessionId) tell(`Stored as session ${sessionId}.`);
-  }
+  const status = await runBehind(proxy, command).catch(async (error: unknown) => {
+    await mirror.finish();
+    throw error;
+  });
+  const isSaved = out === undefined || (await save(log, out));
+  const { sessionId, failure, prices } = await mirror.finish();
+  // Loaded only now, as the price table would delay the program's start.
+  const { summarize } = await import('./capture-summary.ts');
+  for (const line of summarize(log, prices)) tell(line);
+  if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
+  else if (sessionId) tell(`Stored as session ${sessionId}.`);
+  return status === 0 && !isSaved ? 1 : status;
 }
 
 /** Found out before the program runs and spends anything. */

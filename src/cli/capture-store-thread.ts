@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { Defaults } from '../kernel/defaults.ts';
-import type { LogEvent } from '../log/events.ts';
+import type { JsonObject, LogEvent } from '../log/events.ts';
 import { messageOf } from '../log/user-error.ts';
 import { LiveExport } from '../otlp/live-export.ts';
 import { openStore } from '../store/open-store.ts';
@@ -27,6 +27,8 @@ export interface Batch {
 /** A batch is stored whole, or not at all. */
 export interface Receipt {
   failure?: string;
+  /** The user's own prices. */
+  prices?: JsonObject;
 }
 
 function serve(port: MessagePort, { home, sessionId, title }: StoreJob): void {
@@ -68,6 +70,7 @@ function serve(port: MessagePort, { home, sessionId, title }: StoreJob): void {
         prices: () => new Defaults(open).prices(),
         warn: tell,
       });
+      receipt.prices = new Defaults(open).prices();
       for (const { seq } of open.transaction(() => write(open, batch))) spans.appended(sessionId, seq);
     } catch (error) {
       receipt.failure = messageOf(error);

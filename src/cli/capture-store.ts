@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import type { JsonObject } from '../log/events.ts';
 import type { TitledLog } from '../log/recording.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import type { Batch, Receipt, StoreJob } from './capture-store-thread.ts';
@@ -22,6 +23,7 @@ export class StoreMirror {
   #copying: Promise<void> | undefined;
   #stored = { events: 0, blobs: 0 };
   #isOpen = false;
+  #prices: JsonObject = {};
   #failure: { message: string; at: number } | undefined;
 
   /** With `drains`, what is stored is taken out of the log, so that a capture of days does not fill the memory. */
@@ -46,12 +48,16 @@ export class StoreMirror {
   }
 
   /** Never rejects. `sessionId` is absent where nothing was stored, as when no request arrived. */
-  async finish(): Promise<{ sessionId?: string; failure?: string }> {
+  async finish(): Promise<{ sessionId?: string; failure?: string; prices: JsonObject }> {
     clearInterval(this.#timer);
     await this.#copying;
     await this.#copy(true);
     await this.#worker?.then((worker) => worker.terminate()).catch(() => {});
-    return { sessionId: this.#isOpen ? this.#job.sessionId : undefined, failure: this.#failure?.message };
+    return {
+      sessionId: this.#isOpen ? this.#job.sessionId : undefined,
+      failure: this.#failure?.message,
+      prices: this.#prices,
+    };
   }
 
   async #copy(isLast: boolean): Promise<void> {
@@ -66,10 +72,11 @@ export class StoreMirror {
       blobs: [...blobs.values()].slice(this.#stored.blobs),
       isLast,
     };
-    const { failure } = await this.#send(batch).catch((error: unknown) => {
+    const { failure, prices } = await this.#send(batch).catch((error: unknown): Receipt => {
       this.#worker = undefined;
       return { failure: messageOf(error) };
     });
+    this.#prices = prices ?? this.#prices;
     this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
     if (failure !== undefined) return;
     this.#isOpen = true;

@@ -1,14 +1,16 @@
+import type { JsonObject } from '../log/events.ts';
 import type { MemoryLog } from '../log/memory-log.ts';
 import { formatCost, formatCount, formatShare, plural } from '../protocol/format.ts';
 import { SETUPS } from '../wire/gateway.ts';
 import { SessionIndex } from '../xray/index/session-index.ts';
 import { chargesOf, sumCharges, type Totals } from '../xray/ledger/cost.ts';
+import { priceOverridesSchema } from '../xray/prices/overrides.ts';
 
 const MAX_LISTED_REQUESTS = 3;
 
 /** The lines that end a capture: the bill, or what to check when there is none. */
-export function summarize(log: MemoryLog): string[] {
-  const index = SessionIndex.of(log);
+export function summarize(log: MemoryLog, prices: JsonObject = {}): string[] {
+  const index = SessionIndex.of(log, priceOverridesSchema.safeParse(prices).data);
   const charges = chargesOf(index);
   const gaps = log.events.flatMap((event) => (event.kind === 'gap' ? [event.message] : []));
   if (charges.length === 0) return [...adviceOnNoCalls(index), ...gaps];

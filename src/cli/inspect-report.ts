@@ -8,13 +8,14 @@ import type { CallRecord } from '../xray/index/records.ts';
 import { SessionIndex } from '../xray/index/session-index.ts';
 import { lifetimesOf } from '../xray/lifetime/lifetimes.ts';
 import { modelOf, priceOf } from '../xray/prices/call-price.ts';
+import type { PriceOverrides } from '../xray/prices/overrides.ts';
 
 /** JSON leaves these as they are, and a terminal would obey them. */
 const UNESCAPED_CONTROLS = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Works each call out while the index still holds its request and rows, so that neither is made twice. */
-export function indexForInspection(log: MemoryLog): SessionIndex {
-  const index = new SessionIndex(log.readBlob);
+export function indexForInspection(log: MemoryLog, prices?: PriceOverrides): SessionIndex {
+  const index = new SessionIndex(log.readBlob, prices);
   for (const event of log.events) {
     index.apply(event);
     const call = index.calls.at(-1);

@@ -13,6 +13,8 @@ import { terminalLine } from './terminal-text.ts';
 
 const LISTED_ROWS = 12;
 const LISTED_EVIDENCE = 3;
+const LISTED_MISSES = 2;
+const NOTE_CHARS = 600;
 const EVIDENCE_CHARS = 200;
 const CELL_CHARS = 36;
 const BAR_CELLS = 20;
@@ -31,9 +33,10 @@ export function inspectionText(index: SessionIndex): string[] {
   const sections = [
     scripted,
     callTable(index, summaries),
-    [totalsLine(index)],
+    [totalsLine(index), ...priceHint(summaries)],
     rowTable(index, largest),
-    notes(index, summaries),
+    notes(summaries),
+    missLines(index),
     findingLines(index),
   ];
   const filled = sections.filter((lines) => lines.length > 0);
@@ -62,6 +65,12 @@ function totalsLine(index: SessionIndex): string {
   return `${plural(calls, 'call')}: ${tokens}, ${cost}${caveat}.`;
 }
 
+function priceHint(summaries: Summary[]): string[] {
+  const models = new Set(summaries.flatMap(({ usage, cost, model }) => (usage && cost === null ? cell(model) : [])));
+  if (models.size === 0) return [];
+  return [`No price is known for ${[...models].join(', ')}. Give your own with --prices FILE; settings are not read.`];
+}
+
 function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string[] {
   const groups = [...Map.groupBy(rowsOf(index, call), ({ kind, label }) => `${kind} ${label}`).values()];
   const lines = groups
@@ -86,14 +95,31 @@ function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string
   return [`The largest request, call ${call.number} (${basis}):`, ...table([heading, ...cells], new Set([0, 1, 5]))];
 }
 
-function notes(index: SessionIndex, summaries: Summary[]): string[] {
-  return summaries.flatMap(({ call, error, problems }) => {
-    const cacheBreak = cacheBreakOf(index, call);
+function noteOn(call: CallRecord, remark: string): string {
+  return `Call ${call.number}: ${terminalLine(remark.slice(0, NOTE_CHARS))}`;
+}
+
+function notes(summaries: Summary[]): string[] {
+  return summaries.flatMap(({ call, error, problems }) =>
+    [error, ...problems].flatMap((remark) => (remark ? noteOn(call, remark) : [])),
+  );
+}
+
+/** One fault in a loop misses on every call, and would bury the findings. */
+function missLines(index: SessionIndex): string[] {
+  const misses = index.calls.flatMap((call) => {
+    const miss = cacheBreakOf(index, call);
     // A prefix that is too short to cache lost nothing, and would be said of every call in a small conversation.
-    const miss = cacheBreak?.lostTokens ? cacheBreak : null;
-    const cost = miss?.lostUsd ? ` That cost about ${formatUsd(miss.lostUsd)}.` : '';
-    const remarks = [error, ...problems, miss && `Cache miss. ${miss.reason}${cost}`];
-    return remarks.flatMap((remark) => (remark ? [`Call ${call.number}: ${terminalLine(remark.slice(0, 600))}`] : []));
+    return miss?.lostTokens ? { ...miss, call } : [];
+  });
+  return [...Map.groupBy(misses, ({ cause }) => cause).values()].flatMap((alike) => {
+    const lines = alike.slice(0, LISTED_MISSES).map(({ call, reason, lostUsd }) => {
+      const cost = lostUsd ? ` That cost about ${formatUsd(lostUsd)}.` : '';
+      return noteOn(call, `Cache miss. ${reason}${cost}`);
+    });
+    const rest = alike.length - lines.length;
+    if (rest > 0) lines.push(`   ${plural(rest, 'more call')} missed the cache for a like reason; --json has each.`);
+    return lines;
   });
 }
 

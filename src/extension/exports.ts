@@ -20,11 +20,13 @@ const FORMATS = [
 
 export function registerExports(ext: Extension): void {
   // Menus name a session by its id; the palette names none, and means the one that is shown.
-  ext.command('agentXray.exportSession', async (id?: unknown) => {
+  ext.command('agentXray.exportSession', async (id?: unknown, wanted?: unknown) => {
     const sessionId = typeof id === 'string' ? id : ext.requireSession();
     const items = FORMATS.map((format) => ({ ...format, description: `.${format.suffix}` }));
     const placeHolder = 'Keys are left out; prompts and results are not';
-    const picked = await vscode.window.showQuickPick(items, { title: 'Export Session', placeHolder });
+    const picked =
+      FORMATS.find(({ format }) => format === wanted) ??
+      (await vscode.window.showQuickPick(items, { title: 'Export Session', placeHolder }));
     if (!picked) return;
 
     const { format, suffix, label } = picked;

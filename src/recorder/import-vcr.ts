@@ -1,4 +1,7 @@
-/** Reads the cassettes of vcrpy (with pydantic-ai's and LangChain's serializers), Ruby's VCR, Betamax and go-vcr. */
+/**
+ * Reads the cassettes of vcrpy (with pydantic-ai's and LangChain's serializers), Cassetter, Ruby's VCR, Betamax and
+ * go-vcr.
+ */
 import { isRecord } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
 import { headerValue } from '../wire/exchange.ts';
@@ -54,8 +57,21 @@ function readInteraction(value: unknown): ImportedExchange {
 
 function bodyOf(message: Record<string, unknown>): Uint8Array {
   const { parsed_body: parsed, body = message.content } = message;
-  if (parsed === undefined || parsed === null) return bytesOf(body);
+  if (parsed === undefined || parsed === null) return typedBytesOf(body) ?? bytesOf(body);
   return Buffer.from(JSON.stringify(parsed));
+}
+
+/** Cassetter wraps each body as `{ type, content }`. Undefined for any other shape. */
+function typedBytesOf(body: unknown): Uint8Array | undefined {
+  if (!isRecord(body) || Object.keys(body).some((key) => key !== 'type' && key !== 'content')) return undefined;
+  const { type, content } = body;
+  if (type === 'none' || type === 'text') return bytesOf(content);
+  if (type === 'json') return Buffer.from(JSON.stringify(content ?? null));
+  if (type !== 'binary') return undefined;
+  if (typeof content !== 'string') return bytesOf(content);
+  const bytes = Buffer.from(content, 'hex');
+  if (bytes.length * 2 !== content.length) throw new UserError('invalid', 'Its binary body is not valid hex.');
+  return bytes;
 }
 
 function bytesOf(body: unknown): Uint8Array {

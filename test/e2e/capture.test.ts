@@ -100,13 +100,26 @@ describe('capture, export and replay in the editor', () => {
     await panel.getByText('No model call has arrived').waitFor({ state: 'detached' });
   });
 
+  it('records into a new session once that of an open terminal is deleted, and says so', async () => {
+    await editor.runCommand('Open X-ray Terminal');
+    const panel = await editor.webview('xray');
+    await panel.getByText('No model call has arrived').waitFor();
+    await editor.runCommand('Delete Session');
+    await editor.clickDialog('Delete');
+    await editor.notification('Later calls are recorded in a new one').waitFor();
+    await editor.runCommand('Terminal: Focus Terminal');
+    await type(`"${process.execPath}" agent.mjs`);
+    await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
+  });
+
   it('replays a recording, with no model to call', async () => {
+    const sent = model.requests.length;
     await editor.runCommand('Replay Recording…');
     await editor.pick('earlier.xray');
     await editor.pick(/at once/i);
     const panel = await editor.webview('xray');
     await panel.locator('.header .badge', { hasText: 'Replay' }).waitFor();
     await (await editor.webview('chat')).getByText('A recorded answer.').waitFor();
-    assert.equal(model.requests.length, 1);
+    assert.equal(model.requests.length, sent);
   });
 });

@@ -131,6 +131,39 @@ describe('the chat', () => {
     await editor.screenshot('chat-compacted');
   });
 
+  it('compacts by itself at the threshold that the user picked', async () => {
+    script = ({ tools }) => (tools.length === 0 ? 'The user asked for fruit.' : 'ripe '.repeat(1500));
+    await chat.ask('Apples');
+    const threshold = model.requests.at(-1).usage.input + 2500;
+    await editor.runCommand('Set Compaction Threshold…');
+    await editor.answer(/Compact when a request/, String(threshold));
+    await chat.ask('Pears');
+    assert.ok(prompts().includes('Apples'));
+    await chat.ask('Plums');
+    await chat.body.locator('.compaction').waitFor();
+    assert.match(prompts()[0], /The user asked for fruit/);
+    assert.ok(!prompts().includes('Apples') && model.requests.at(-1).usage.input < threshold);
+  });
+
+  it('takes each part out of the request when all are switched off in the picker', async () => {
+    await chat.ask('With everything');
+    const whole = lastRequest();
+    await editor.runCommand('Switch Parts On and Off…');
+    await editor.quickInput.getByRole('checkbox', { name: 'Toggle all checkboxes' }).click();
+    await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+    await editor.runCommand('Configure This Session…');
+    await editor.quickInput.getByText('off: plan, subagents').waitFor();
+    await editor.page.keyboard.press('Escape');
+    await chat.ask('With nothing');
+    const bare = lastRequest();
+    for (const tool of ['write_todos', 'task', 'search_papers', 'ask_user']) {
+      assert.deepEqual([whole.tools.includes(tool), bare.tools.includes(tool)], [true, false], tool);
+    }
+    for (const path of ['/skills/', '/memories/']) {
+      assert.deepEqual([whole.system.includes(path), bare.system.includes(path)], [true, false], path);
+    }
+  });
+
   it('switches a part off for one session only', async () => {
     await editor.runCommand('Switch Parts On and Off…');
     await editor.pick('Plan');

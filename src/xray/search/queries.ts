@@ -8,6 +8,7 @@ import { defineQuery } from '../query.ts';
 import { laneLabels } from '../timeline/lanes.ts';
 import { Sightings } from './sightings.ts';
 import { stepsOfLane, storyOf } from './steps.ts';
+import { compactionAfter } from './unsent-compaction.ts';
 import type { PhraseView, Strip, StripCell } from './views.ts';
 
 const LISTED_LANES = 16;
@@ -26,7 +27,8 @@ function trace(index: SessionIndex, { phrase }: { phrase: string }): PhraseView 
   const story = storyOf(seen);
   const holdsNow = (lane: LaneRecord) => {
     const last = stepsOfLane(index, lane).at(-1);
-    return last !== undefined && (seen.inRequest(last) ?? seen.inAnswer(last)) !== undefined;
+    if (!last) return false;
+    return compactionAfter(seen, last)?.keepsPhrase ?? (seen.inRequest(last) ?? seen.inAnswer(last)) !== undefined;
   };
   return {
     calls: index.calls.length,

@@ -54,7 +54,7 @@ export class Sightings {
     return this.texts.get(key);
   }
 
-  private inPiece(piece: Piece): Sighting | undefined {
+  inPiece(piece: Piece): Sighting | undefined {
     if (!this.pieces.has(piece)) {
       // The text of these is our own description, and was not sent.
       const isOurs = piece.kind === 'overhead' || piece.source?.type === 'media';

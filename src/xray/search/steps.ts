@@ -7,6 +7,7 @@ import { laneLabels } from '../timeline/lanes.ts';
 import { nameOf } from './naming.ts';
 import { explainRemoval } from './removal.ts';
 import type { Sightings } from './sightings.ts';
+import { compactionAfter } from './unsent-compaction.ts';
 import type { Step } from './views.ts';
 
 /** Explaining a removal compares two requests, so it is put off until the step is known to be listed. */
@@ -23,7 +24,11 @@ export function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[]
 export function storyOf(seen: Sightings): PendingStep[] {
   const { index } = seen;
   const lanes = [...index.lanes.values()];
-  const steps = lanes.flatMap((lane) => [...withinLane(seen, lane), ...atReport(seen, lane)]);
+  const steps = lanes.flatMap((lane) => [
+    ...withinLane(seen, lane),
+    ...atReport(seen, lane),
+    ...atUnsentSummary(seen, lane),
+  ]);
   return [...steps, ...atTasks(seen, lanes), ...atRewind(seen)].sort((a, b) => a.seq - b.seq);
 }
 
@@ -60,6 +65,21 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
     if (excerpt) steps.push(stepAt(seen, call, () => ({ type: 'written', text: 'The model wrote it.', excerpt })));
     return steps;
   });
+}
+
+function atUnsentSummary(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  const last = stepsOfLane(seen.index, lane).at(-1);
+  const compaction = last && (seen.inRequest(last) ?? seen.inAnswer(last)) && compactionAfter(seen, last);
+  if (!compaction || compaction.keepsPhrase) return [];
+  const { seq } = compaction;
+  const step: Step = {
+    type: 'summary',
+    laneName: laneLabels(seen.index).get(lane.id) ?? lane.id,
+    text: 'A summary has replaced its message and does not repeat it, so the next call will not carry it.',
+    selection: { seq },
+    lastSeen: lastSeenIn(seen, last),
+  };
+  return [{ seq, tell: () => step }];
 }
 
 /** The call that started a subagent. */

@@ -7,7 +7,7 @@ export type Removal = 'summary' | 'eviction' | 'truncation' | 'edit' | 'boundary
 /** One thing that happened to the phrase. */
 export interface Step {
   type: 'entered' | 'written' | Removal;
-  /** The call in which it shows; absent for a rewind that no call has followed. */
+  /** The call in which it shows; absent for a rewind or a compaction that no call has followed. */
   call?: number;
   laneName: string;
   /** One or two plain sentences. */
@@ -41,7 +41,7 @@ export interface Strip {
 export interface PhraseView {
   calls: number;
   carried: number;
-  /** Whether the latest call of a conversation that ever carried it, or of the one above that, still does. */
+  /** Whether a conversation that ever carried it, or the one above that, still holds it. */
   inContext: boolean;
   /** Some calls were billed for input that we cannot see, and so cannot search. */
   hasUnseen: boolean;

@@ -7,6 +7,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { serveOnLoopback } from '../../../fixtures/loopback.ts';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
+import { Defaults } from '../../../src/kernel/defaults.ts';
 import { importFile } from '../../../src/recorder/import-file.ts';
 import { openStore, storeFile } from '../../../src/store/open-store.ts';
 import { SessionIndex } from '../../../src/xray/index/session-index.ts';
@@ -62,6 +63,15 @@ describe('agent-xray capture and replay', () => {
   });
   after(() => Promise.all([model.close(), gemini.close()]));
   const capture = (command, options = {}) => runCli(['capture', '--', ...command], { env: upstreams, ...options });
+
+  it("sums up at the user's own prices, as the editor does", async () => {
+    const home = tempDir();
+    const store = openStore(home);
+    new Defaults(store).setPrices({ 'gpt-4o': { input: 0, output: 0 } });
+    store.dispose();
+    const { stderr } = await capture(script(CALL), { home });
+    assert.match(stderr, /gpt-4o: 1 call, .* out, \$0(\.0+)?\n/);
+  });
 
   describe('with the official SDKs', () => {
     const home = tempDir();

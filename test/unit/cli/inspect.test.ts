@@ -9,7 +9,7 @@ import { transcriptQueries } from '../../../src/xray/transcript/queries.ts';
 import { runCli } from '../../support/cli.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
-import { chatCall, sessionOf, total, user, words } from '../context/sessions.ts';
+import { chatCall, sessionOf, system, total, user, words } from '../context/sessions.ts';
 import { URLS } from '../dialects/bodies.ts';
 
 const callsOf = (index) => JSON.parse([...inspectionJson(index)].join('')).calls;
@@ -69,6 +69,26 @@ describe('inspect', function () {
     const textOf = (calls) => inspectionText(sessionOf(calls, prices)).join('');
     assert.match(textOf([refused, refused, paid]), /3 calls: 1,000 tokens in \(0% cached\), 10 out, \$0\.00200\.\n/);
     assert.match(textOf([paid, chatCall([user('Hi')], 8, 0, { model: 'imaginary' })]), /\$0\.00200 \(partial/);
+  });
+
+  it('takes prices from a file, and says so where a model has none', async () => {
+    const path = writeHar([chatCall([user('Hi')], 1000, 0, { model: 'imaginary' })]);
+    assert.match((await runCli(['inspect', path])).stdout, /No price is known for imaginary\. .*--prices/);
+    const prices = join(tempDir('prices'), 'prices.json');
+    writeFileSync(prices, `\ufeff${JSON.stringify({ imaginary: { input: 2, output: 0 } })}`);
+    const { stdout } = await runCli(['inspect', path, '--json', '--prices', prices]);
+    assert.equal(JSON.parse(stdout).calls[0].cost, 0.002);
+    const refused = await runCli(['inspect', path, '--prices', path]);
+    assert.deepEqual([refused.code, /Cannot read the prices/.test(refused.stderr)], [2, true]);
+  });
+
+  it('tells of one cause of cache misses twice, however many calls it hit', () => {
+    const calls = [0, 1, 2, 3, 4, 5].map((second) =>
+      chatCall([system(`It is 10:00:0${second}.${words(2000)}`), user('Hi')], 2020),
+    );
+    const text = inspectionText(sessionOf(calls)).join('');
+    assert.equal(text.match(/^Call \d: Cache miss/gm).length, 2);
+    assert.match(text, /3 more calls missed the cache for a like reason/);
   });
 
   it('prints its findings, costliest first, and has them in its JSON', () => {

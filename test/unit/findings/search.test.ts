@@ -104,6 +104,24 @@ describe('where did it go, in our own agent', () => {
     assert.match(view.files[0].path, /^\/conversation_history\//);
   });
 
+  it('knows what a compaction removed and kept before any call has followed it', async () => {
+    const rig = await startRig({
+      script: [{ text: 'An old oak.', toolCalls: [call('ls', {})] }, 'Kept.', 'A late lark.', 'A password was given.'],
+      config: { instructions: 'Mind the stoat.' },
+    });
+    await rig.send(SECRET.content);
+    await rig.send('Next, a late lark');
+    await rig.settle('session.compact');
+    const view = trace(rig);
+    assert.deepEqual([view.inContext, view.steps.map(({ type }) => type)], [false, ['entered', 'summary']]);
+    assert.equal(view.steps[1].lastSeen.call, 3);
+    assert.equal(trace(rig, 'old oak').inContext, false);
+    for (const kept of ['late lark', 'password', 'was given', 'the stoat']) {
+      const { inContext, steps } = trace(rig, kept);
+      assert.ok(inContext && steps.every(({ type }) => type !== 'summary'), kept);
+    }
+  });
+
   it('finds that it stayed in a subagent, and in the file that this wrote', async () => {
     const script = [
       { toolCalls: [delegate('Take a note')] },

@@ -56,6 +56,14 @@ describe('importing', () => {
     'vcrpy with httpx': yamlOf(`body: !!python/unicode '${ASK}'`, `content: '${ANSWER}', status_code: 200`),
     'a binary body': yamlOf('body: {n: é}', `body: {string: !!binary ${base64(zipped)}}, status: {code: 200}`),
     "pydantic-ai's cassette": yamlOf('parsed_body: {n: é}', 'parsed_body: {ok: ü}, status: {code: 200}'),
+    "Cassetter's JSON and text bodies": yamlOf(
+      'body: {type: json, content: {n: é}}',
+      `body: {type: text, content: '${ANSWER}'}, status: 200`,
+    ),
+    "Cassetter's binary body": yamlOf(
+      `body: {type: text, content: '${ASK}'}`,
+      `body: {type: binary, content: ${zipped.toString('hex')}}, status: 200`,
+    ),
     "LangChain's cassette": stringify({ requests: [interaction().request], responses: [interaction().response] }),
     "Ruby's VCR": yamlOf(
       `body: {encoding: UTF-8, base64_string: ${base64(ASK)}}`,
@@ -89,6 +97,13 @@ describe('importing', () => {
     assert.deepEqual(JSON.parse(exchangesOf(log)[0].body), { a: '12e345', b: '089', c: 1e-5, n: 0, y: 0.5 });
   });
 
+  it('reads a body of type none as empty, and unwraps no JSON that merely has a type', () => {
+    const bodyOf = (body) => exchangesOf(read(yamlOf(`body: ${body}`, 'status: 200')))[0].body;
+    assert.equal(bodyOf('{type: none}'), bodyOf('null'));
+    assert.equal(bodyOf('{type: text, content: a, id: 1}'), '{"type":"text","content":"a","id":1}');
+    assert.equal(bodyOf('{type: note, content: a}'), '{"type":"note","content":"a"}');
+  });
+
   it('follows aliases, however many entries share one', () => {
     const shared = interaction();
     assert.equal(exchangesOf(read(cassette(...Array(300).fill(shared)))).length, 300);
@@ -112,6 +127,9 @@ describe('importing', () => {
   const damaged = {
     'no request': withMiddle(har, harEntry, { request: null }),
     'no status': withMiddle(cassette, interaction, { response: {} }),
+    'bad hex': withMiddle(cassette, interaction, {
+      response: { status: 200, body: { type: 'binary', content: 'xy' } },
+    }),
     'bad base64': har(harEntry(), harEntry({ encoding: 'base64', text: '{not}' }), harEntry()),
     'a stray quote in JSON': withMiddle(har, harEntry, { time: 'HERE' }).replace('HERE', '"'),
     'deep JSON': withMiddle(har, harEntry, { time: 'HERE' }).replace('"HERE"', '['.repeat(1e5)),
