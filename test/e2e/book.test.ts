@@ -106,8 +106,7 @@ describe('the book, in a fresh profile with no key', () => {
 
   for (const { id, number, title } of CHAPTERS.slice(0, -1)) {
     it(`chapter ${number} shows its pages, and its button finds what it is about`, async () => {
-      if (number === 1) await open('1. Harnesses');
-      await titled(`${number}. ${title}`);
+      await open(`${number}. ${title}`);
       for (const [name, file] of [
         ['plate', `${id}-plate.svg`],
         ['schematic', `${id}-schematic.svg`],
@@ -127,6 +126,7 @@ describe('the book, in a fresh profile with no key', () => {
       await editor.screenshot(`book-${id}`);
       const next = `Next: ${number + 1}. ${CHAPTERS[number].title}`;
       await editor.clickNotification(next, next);
+      await titled(`${number + 1}. ${CHAPTERS[number].title}`);
     });
   }
 

@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { UserError } from '../../log/user-error.ts';
 import { EXERCISES, type ExerciseId } from '../../xray/book/chapters.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { withProgress } from '../quick-input.ts';
+import { offer } from './offer.ts';
 import { markDone } from './progress.ts';
 
 const CHECK = 'agentXray.book.check';
@@ -43,11 +43,6 @@ export function registerExercises(ext: Extension): void {
     return sessionId;
   }
 
-  async function offer(message: string, label: string, ...command: [string, ...unknown[]]): Promise<void> {
-    if (await vscode.window.showInformationMessage(plainText(message), label))
-      await vscode.commands.executeCommand(...command);
-  }
-
   let loading: Promise<unknown> = Promise.resolve();
   ext.command('agentXray.book.exercise', async (id: unknown) => {
     const exercise = EXERCISES.find((each) => each.id === id);
@@ -57,7 +52,7 @@ export function registerExercises(ext: Extension): void {
     const sessionId = await loaded;
     ext.focus.set({ sessionId, selection: null, tab: 'context' });
     await vscode.commands.executeCommand('agentXray.openPanel');
-    ext.background(offer(`${TASKS[exercise.id]} Then check it, here or in the status bar.`, 'Check My Pick', CHECK));
+    offer(ext, `${TASKS[exercise.id]} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
   });
 
   ext.command(CHECK, async () => {
@@ -65,9 +60,9 @@ export function registerExercises(ext: Extension): void {
     if (!exercise) throw new UserError('not-found', 'No exercise is shown. Open one from the book.');
     const params = { sessionId: ext.requireSession(), exercise: exercise.id, selection: ext.focus.current.selection };
     const { isRight, message } = await ext.client.query('book.check', params);
-    if (!isRight) return ext.background(offer(`Not yet. ${message}`, 'Check Again', CHECK));
+    if (!isRight) return offer(ext, `Not yet. ${message}`, 'Check Again', CHECK);
     await markDone(ext, `exercise-${exercise.id}`);
-    ext.background(offer(`Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises'));
+    offer(ext, `Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
   });
 
   ext.keep(button, ext.focus.onChange(refresh));

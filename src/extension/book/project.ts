@@ -2,7 +2,7 @@ import { constants, copyFile, mkdir, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
+import { offer } from './offer.ts';
 import { markDone } from './progress.ts';
 
 const NAME = 'my-agent';
@@ -18,14 +18,9 @@ export function registerProject(ext: Extension): void {
       await copyFile(join(source, file), join(folder, file), constants.COPYFILE_EXCL);
     await vscode.window.showTextDocument(vscode.Uri.file(join(folder, 'agent.mjs')));
     await markDone(ext, 'project');
-    ext.background(offerTerminal(basename(folder)));
+    const message = `The project is in ${basename(folder)}. To run it you need Node 22, its packages and a model; its README has the commands.`;
+    offer(ext, message, 'Open X-ray Terminal', 'agentXray.openTerminal');
   });
-}
-
-async function offerTerminal(folder: string): Promise<void> {
-  const message = `The project is in ${folder}. To run it you need Node 22, its packages and a model; its README has the commands.`;
-  if (await vscode.window.showInformationMessage(plainText(message), 'Open X-ray Terminal'))
-    await vscode.commands.executeCommand('agentXray.openTerminal');
 }
 
 async function chooseParent(): Promise<vscode.Uri | undefined> {

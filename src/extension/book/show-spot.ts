@@ -4,8 +4,8 @@ import { UserError } from '../../log/user-error.ts';
 import type { Client } from '../../protocol/client.ts';
 import type { Spot, SpotId } from '../../xray/book/spots.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { partAfter } from './contents.ts';
+import { offer } from './offer.ts';
 import { markDone } from './progress.ts';
 
 /** Looking into a session costs a fold of its log. */
@@ -26,18 +26,12 @@ export function registerShowSpot(ext: Extension): void {
     const { sessionId, tab, selection, caption } = found;
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab, ...selection });
     await markDone(ext, spot);
-    ext.background(explain(caption, from, from === spot));
+    const next = from === spot ? partAfter(from) : undefined;
+    offer(ext, caption, next ? `Next: ${next.label}` : 'Back to Get Started', 'agentXray.openBook', next?.id ?? from);
   });
 }
 
-async function explain(caption: string, from: string, endsChapter: boolean): Promise<void> {
-  const next = endsChapter ? partAfter(from) : undefined;
-  const button = next ? `Next: ${next.label}` : 'Back to Get Started';
-  if (await vscode.window.showInformationMessage(plainText(caption), button))
-    await vscode.commands.executeCommand('agentXray.openBook', next?.id ?? from);
-}
-
-/** The session on the screen comes first, since a reader's own run teaches more than ours. */
+/** The session on the screen comes first, since a reader's own run teaches more than ours. An exercise does not count. */
 async function findShown({ client, focus }: Extension, spot: SpotId): Promise<Found | undefined> {
   const sessions = await client.query('sessions.list', {});
   const shown = sessions.filter(

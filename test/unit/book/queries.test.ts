@@ -83,16 +83,20 @@ describe('the exercises', () => {
   });
 
   it('accept only the second compaction for the lost request', async () => {
-    const { index, right, tried, hintFor } = await tryAll('forgotten');
+    const { index, tried, hintFor } = await tryAll('forgotten');
     const compactions = tried.filter(({ what }) => what === 'context.compacted');
     assert.deepEqual(
       compactions.map(({ isRight }) => isRight),
       [false, true],
     );
     const summarizer = index.calls.findLast(({ exchange }) => exchange.request.purpose === 'summary');
-    assert.deepEqual(right.slice(0, 2), [`call ${summarizer.number}`, 'context.compacted']);
-    assert.equal(right.length, 3);
-    assert.ok(right[2].includes('<summary>') && !right[2].includes('step-free'));
+    const events = tried.filter(({ isRight, selection }) => isRight && !selection.row).map(({ what }) => what);
+    assert.deepEqual(events, [`call ${summarizer.number}`, 'context.compacted']);
+    const otherRows = tried.filter(
+      ({ isRight, selection }) => isRight && selection.row && selection.seq !== summarizer.seq,
+    );
+    assert.ok(otherRows.length > 0);
+    for (const { what } of otherRows) assert.ok(what.includes('<summary>') && !what.includes('step-free'), what);
     assert.match(compactions[0].message, /kept the request/);
     assert.match(hintFor(/^call 1$/), /Look later/);
     assert.match(hintFor(new RegExp(`^call ${summarizer.number + 1}$`)), /^Close/);
