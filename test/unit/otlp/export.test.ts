@@ -120,7 +120,7 @@ describe('OTLP export', () => {
       await daemon.dispose();
       assert.deepEqual(treeOf(receiver.spans()), ['invoke_agent main', `  ${CHAT}`, 'invoke_agent main', `  ${CHAT}`]);
       assert.deepEqual(
-        receiver.spans().map(({ status }) => status.code),
+        receiver.spans().map(({ status }) => status.code ?? 0),
         [2, 2, 0, 0],
       );
     });
