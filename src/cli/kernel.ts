@@ -70,11 +70,15 @@ export function registerConnections(program: Command): void {
   connections
     .command('default <id>')
     .description('use it for new sessions')
-    .action(async (connectionId: string) => void (await act('defaults.set', { config: { connectionId } })));
+    .action(async (connectionId: string) => {
+      await act('defaults.set', { config: { connectionId } });
+    });
   connections
     .command('remove <id>')
     .description('remove it')
-    .action(async (id: string) => void (await act('connection.remove', { id })));
+    .action(async (id: string) => {
+      await act('connection.remove', { id });
+    });
 }
 
 export function registerPlugins(program: Command): void {
@@ -97,12 +101,16 @@ export function registerPlugins(program: Command): void {
     plugins
       .command(`${verb} <name>`)
       .description(`${verb} it`)
-      .action(async (name: string) => void (await act('plugin.enable', { name, enabled: verb === 'enable' })));
+      .action(async (name: string) => {
+        await act('plugin.enable', { name, enabled: verb === 'enable' });
+      });
   }
   plugins
     .command('remove <name>')
     .description('remove it')
-    .action(async (name: string) => void (await act('plugin.remove', { name })));
+    .action(async (name: string) => {
+      await act('plugin.remove', { name });
+    });
 }
 
 function connectionLines({ id, name, api, baseUrl, model, offers, isDefault, problem }: ConnectionView): string[] {

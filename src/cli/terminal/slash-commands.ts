@@ -114,7 +114,13 @@ export const slashCommands: Record<string, SlashCommand> = {
     summary: 'rename the session',
     run: ({ client, sessionId }, title) => client.act('session.rename', { sessionId, title }).then(() => 'Renamed.'),
   },
-  quit: { summary: 'leave', run: async (chat) => void chat.quit() },
+  quit: {
+    summary: 'leave',
+    async run(chat) {
+      chat.quit();
+      return undefined;
+    },
+  },
 };
 
 function jobLine(row: JobRow): string {

@@ -112,6 +112,7 @@ describe('a replay', () => {
     await rig.decide({ type: 'reject', reason: 'Unrecorded.' });
     const failure = rig.events('turn.ended')[0]?.failure;
     assert.equal(failure?.code, 'departed');
+    assert.match(failure?.message ?? '', /Go back to the recording/);
     assert.match(failure.detail ?? '', /^\+.*Unrecorded\./m);
     assert.equal(rig.events('http.end').filter(({ outcome }) => outcome !== 'complete').length, 1);
 
