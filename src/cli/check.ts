@@ -1,8 +1,7 @@
-import { readFile } from 'node:fs/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { messageOf, UserError } from '../log/user-error.ts';
-import type { PriceOverrides } from '../xray/prices/overrides.ts';
+import { UserError } from '../log/user-error.ts';
 import type { Limits } from './check-limits.ts';
+import { readPrices } from './prices-file.ts';
 import { tell, terminalLine } from './terminal-text.ts';
 
 const DECIMAL = /^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -37,17 +36,6 @@ async function check(file: string, { prices: pricesFile, ...limits }: Limits & {
   const results = checkLimits(index, limits);
   for (const { holds, text } of results) console.log(`${holds ? 'ok  ' : 'FAIL'}  ${terminalLine(text)}`);
   if (results.some(({ holds }) => !holds)) process.exitCode = 1;
-}
-
-async function readPrices(file: string): Promise<PriceOverrides> {
-  const { priceOverridesSchema } = await import('../xray/prices/overrides.ts');
-  try {
-    const { data, error } = priceOverridesSchema.safeParse(JSON.parse(await readFile(file, 'utf8')));
-    if (data) return data;
-    throw new Error(error.issues.map(({ path, message }) => [...path, message].join(': '))[0]);
-  } catch (error) {
-    throw new UserError('invalid', `Cannot read the prices in ${file}. ${messageOf(error)}`, { cause: error });
-  }
 }
 
 function decimal(text: string): number {
