@@ -112,6 +112,8 @@ export interface CallResponse {
   advisors?: { model: string; usage: Usage }[];
   /** Such as `flex` or `priority`, which have their own prices. */
   serviceTier?: string;
+  /** What the server itself says that the call cost, fees included. */
+  statedUsd?: number;
   /** The input of the last pass, where `usage.input` is a sum over several. */
   lastPassInput?: number;
   /** The output as the provider keeps it for a later `previous_response_id`. */

@@ -28,6 +28,19 @@ export function readOpenAiUsage(value: Json | undefined): Usage | null {
   };
 }
 
+/** OpenRouter's own figure. Another server's `cost` may be in any unit, so the fields beside it have to be there too. */
+export function readStatedCost(value: Json | undefined): { statedUsd?: number } {
+  const { cost, cost_details: details, is_byok: isOwnKey } = asObject(value);
+  if (details === undefined && isOwnKey === undefined) return {};
+  // With the user's own key, `cost` is only OpenRouter's fee.
+  const upstream = isOwnKey === true ? asObject(details).upstream_inference_cost : 0;
+  return isAmount(cost) && isAmount(upstream) ? { statedUsd: cost + upstream } : {};
+}
+
+function isAmount(value: Json | undefined): value is number {
+  return typeof value === 'number' && Number.isFinite(value) && value >= 0;
+}
+
 /** These are names for one count, and a server that sends several may leave some at zero. */
 function largest(...aliases: (Json | undefined)[]): number {
   return Math.max(...aliases.map((alias) => asCount(alias) ?? 0));

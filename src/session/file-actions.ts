@@ -51,6 +51,12 @@ export function fileActions(driver: Driver): Pick<SessionActions, 'files.edit' |
 
   function requireRest(): void {
     if (!driver.isOccupied) return;
+    if (state.lastTurn?.waiting.length) {
+      throw new UserError(
+        'conflict',
+        'A turn is waiting for your decision, so nothing was saved. Decide in the chat or stop the turn, and save again when it has ended.',
+      );
+    }
     throw new UserError(
       'conflict',
       'The agent is in the middle of a turn, so nothing was saved. Save again when it has ended.',

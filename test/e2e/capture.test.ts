@@ -7,7 +7,7 @@ import { importFile } from '../../src/recorder/import-file.ts';
 import { SessionIndex } from '../../src/xray/index/session-index.ts';
 import { startEditor } from '../support/editor.ts';
 import { closeRigs, startRig } from '../support/session-rig.ts';
-import { rowsOf } from './panel-driver.ts';
+import { rowsOf, showTab } from './panel-driver.ts';
 
 const KEY = 'sk-test-0123456789abcdef';
 const AGENT = `
@@ -71,8 +71,15 @@ describe('capture, export and replay in the editor', () => {
   ]) {
     it(`exports the session as ${format}, without the key`, async () => {
       const path = join(editor.workspace, name);
-      await editor.runCommand('Export Session…');
-      await editor.pick(format);
+      if (format === 'CSV') {
+        const panel = await editor.webview('xray');
+        await showTab(panel, 'Ledger');
+        await panel.getByRole('button', { name: 'Export as CSV…' }).click();
+        await editor.screenshot('ledger-export');
+      } else {
+        await editor.runCommand('Export Session…');
+        await editor.pick(format);
+      }
       await editor.quickInput
         .locator('.monaco-list-row', { hasText: 'agent.mjs' })
         .or(editor.quickInput.locator('.monaco-list-row', { hasText: '..' }))

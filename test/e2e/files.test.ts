@@ -91,6 +91,23 @@ describe('the agent’s files', () => {
     assert.match(await reads('/notes/owls.md'), /I counted 15\./);
   });
 
+  it('keeps an edit that is saved at a gate, and says that the turn waits for the user', async () => {
+    await client.act('turn.send', {
+      sessionId,
+      text: JSON.stringify({ name: 'ask_user', args: { question: 'Why?' } }),
+    });
+    await editor.statusText('1 waiting');
+    await files.type('owls.md', 'Typed at a gate.');
+    await editor.page.keyboard.press('ControlOrMeta+S');
+    await editor.notification(/waiting for your decision/).waitFor();
+    await editor.screenshot('files-save-at-gate');
+    await client.act('turn.cancel', { sessionId });
+    await idle();
+    await editor.clickNotification(/waiting for your decision/, 'Retry');
+    await files.saved();
+    assert.match(await reads('/notes/owls.md'), /Typed at a gate\./);
+  });
+
   it('raises the editor’s save conflict when the agent changed the file, even to the same size', async () => {
     await files.type('owls.md', 'Mine, unsaved.');
     await writes('/notes/owls.md', 'I counted 16.');

@@ -2,7 +2,7 @@ import type { JsonObject } from '../../log/events.ts';
 import type { CallResponse } from '../call.ts';
 import { asCount, asList, asObject, asObjects, asText, parseJson } from '../json.ts';
 import { readOpenAiBlock } from '../openai-content.ts';
-import { readOpenAiUsage } from '../openai-usage.ts';
+import { readOpenAiUsage, readStatedCost } from '../openai-usage.ts';
 import { argumentsText, errorText, readContent, toolCall } from '../parts.ts';
 import { type Answer, emptyAnswer, type Fold } from '../response-reader.ts';
 
@@ -39,6 +39,7 @@ export class ChatFold implements Fold {
     const choice = asObjects(chunk.choices).find(({ index }) => (asCount(index) ?? 0) === 0) ?? {};
     const usage = chunk.usage ?? asObject(chunk.x_groq).usage ?? choice.usage;
     answer.usage = readOpenAiUsage(usage) ?? answer.usage;
+    Object.assign(answer, readStatedCost(usage));
 
     if (choice.delta) this.addDelta(asObject(choice.delta), false);
     else this.addDelta(asObject(choice.message), true);

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../log/events.ts';
 import type { CallResponse } from '../call.ts';
 import { asCount, asObject, asObjects, asText, isObject } from '../json.ts';
-import { readOpenAiUsage } from '../openai-usage.ts';
+import { readOpenAiUsage, readStatedCost } from '../openai-usage.ts';
 import { errorText, toolCall } from '../parts.ts';
 import { type Answer, emptyAnswer, type Fold } from '../response-reader.ts';
 import { readItem, reasoningText } from './items.ts';
@@ -50,6 +50,7 @@ export class ResponsesFold implements Fold {
     answer.model = asText(response.model) || answer.model;
     answer.serviceTier = asText(response.service_tier) || answer.serviceTier;
     answer.usage = readOpenAiUsage(response.usage) ?? answer.usage;
+    Object.assign(answer, readStatedCost(response.usage));
     answer.error = errorText(response.error) || answer.error;
     answer.finish = finishOf(response, isStreamed) ?? answer.finish;
     // Some backends close a stream with an empty `output`.

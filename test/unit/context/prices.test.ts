@@ -1,13 +1,40 @@
 import assert from 'node:assert/strict';
 import { calcPrice } from '@pydantic/genai-prices';
+import { costOf } from '../../../src/xray/ledger/cost.ts';
 import { priceOverridesSchema } from '../../../src/xray/prices/overrides.ts';
 import { contextWindow, priceCall } from '../../../src/xray/prices/prices.ts';
 import { URLS, usage } from '../dialects/bodies.ts';
+import { chatCall, sessionOf, user } from './sessions.ts';
 
 const at = Date.UTC(2026, 11, 1);
 const usd = (model, counts, overrides = {}, more = {}) =>
   priceCall({ url: 'http://127.0.0.1:9/v1/responses', model, usage: counts, at, ...more }, overrides)?.usd ?? null;
 const assertNear = (actual, expected) => assert.ok(Math.abs(actual - expected) < 1e-12, `${actual} is not ${expected}`);
+
+describe('a cost that OpenRouter states', () => {
+  function costWith(stated, { model = 'gpt-4o', overrides = {} } = {}) {
+    const call = chatCall([user('Hi')], 1000, 0, { model });
+    Object.assign(call.response.usage, stated);
+    const index = sessionOf([call], overrides);
+    return costOf(index, index.calls[0]);
+  }
+  const stated = { cost: 0.5, is_byok: false };
+
+  it('is the cost, even of a model with no known price', () => {
+    assert.deepEqual([costWith(stated), costWith(stated, { model: 'imaginary' })], [0.5, 0.5]);
+  });
+
+  it("adds what the user's own key paid upstream", () => {
+    assert.equal(costWith({ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 1 } }), 1.25);
+  });
+
+  it("yields to the user's own price, and is ignored where it is incomplete, absurd or another server's", () => {
+    assertNear(costWith(stated, { overrides: { 'gpt-4o': { input: 1, output: 0 } } }), 0.001);
+    for (const odd of [{ cost: 0, is_byok: true }, { ...stated, cost: -1 }, { cost: 7 }]) {
+      assert.equal(costWith(odd), costWith({}));
+    }
+  });
+});
 
 describe('the price of a call', () => {
   it('does not add cached tokens to the input that holds them', () => {

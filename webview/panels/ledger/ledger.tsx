@@ -11,6 +11,7 @@ import {
   formatShare,
   formatUsd,
   Icon,
+  IconButton,
   LinkButton,
   Loaded,
   Note,
@@ -123,7 +124,14 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
   ];
   return (
     <div class="ledger-summary">
-      <Stats stats={stats} />
+      <div class="ledger-figures">
+        <Stats stats={stats} />
+        <IconButton
+          icon="export"
+          label="Export as CSV…"
+          onClick={() => void runCommand('agentXray.exportSession', sessionId, 'csv')}
+        />
+      </div>
       {unpricedModels.length > 0 && (
         <Note tone="warning">
           No price is known for {unpricedModels.map((model) => model || 'an unnamed model').join(', ')}, so the total
