@@ -151,6 +151,36 @@ export class SqliteCheckpointer extends BaseCheckpointSaver {
     this.#table.deleteThread(threadId);
   }
 
+  /** Starts a thread with another's last checkpoint and its writes. Undefined where that one has none. */
+  copyLatest(fromThreadId: string, threadId: string): { hasPendingWrites: boolean } | undefined {
+    return this.#store.transaction(() => {
+      const latest = this.#latest(fromThreadId);
+      if (!latest) return undefined;
+      const copy = { ...latest.key, threadId };
+      const writes = this.#readWrites(latest.key);
+      this.#table.write(copy, 'state', JSON.stringify({ ...latest.state, parentId: undefined }));
+      if (writes.length > 0) this.#table.write(copy, 'writes', JSON.stringify(writes));
+      return { hasPendingWrites: writes.length > 0 };
+    });
+  }
+
+  /** One channel of a thread's last checkpoint and the writes pending for it, without reviving the others. */
+  async readChannel(threadId: string, channel: string): Promise<{ value: unknown; pending: unknown[] }> {
+    const latest = this.#latest(threadId);
+    const stored = latest?.state.values[channel];
+    const writes = latest ? this.#readWrites(latest.key).filter(([, , name]) => name === channel) : [];
+    return {
+      value: stored === undefined ? undefined : await this.#load(stored),
+      pending: await Promise.all(writes.map(([, , , write]) => this.#load(write))),
+    };
+  }
+
+  #latest(threadId: string): { key: CheckpointKey; state: StoredState } | undefined {
+    const [key] = this.#table.list({ threadId, namespace: '', limit: 1 });
+    const state = key && this.#readState(key);
+    return state && { key, state };
+  }
+
   async #toTuple(key: CheckpointKey, state: StoredState): Promise<CheckpointTuple> {
     const values = await Promise.all(
       Object.entries(state.values).map(async ([channel, value]) => [channel, await this.#load(value)] as const),
@@ -202,6 +232,7 @@ export class SqliteCheckpointer extends BaseCheckpointSaver {
   }
 
   #load<Value = unknown>(value: StoredValue): Promise<Value> {
-    return this.serde.loadsTyped('json', typeof value === 'string' ? value : this.#table.getValue(value));
+    if (typeof value === 'string') return this.serde.loadsTyped('json', value);
+    return this.#encoder.decode(this.#table.getValue(value)) as Promise<Value>;
   }
 }

@@ -3,8 +3,10 @@
  * slow. This writes the very bytes that the serializer would, but keeps each message's and reuses them while the
  * message is unchanged. Middleware does change messages in place, so identity alone is not enough.
  */
+import { setImmediate as nextTask } from 'node:timers/promises';
 import { BaseMessage } from '@langchain/core/messages';
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint';
+import { charAt, endOfJsonValue } from '../log/json-scan.ts';
 
 interface Encoded {
   /** Every key and leaf of the message. Comparing an unchanged string is comparing two pointers. */
@@ -17,6 +19,8 @@ const MESSAGE_SEARCH_DEPTH = 5;
 const MAX_MESSAGE_DEPTH = 32;
 const OBJECT_END = Symbol('end');
 const COMMA = Buffer.from(',');
+/** Reviving a long conversation is slow, and other work shares the thread. */
+const DECODE_SLICE_BYTES = 16_384;
 
 function isPlainObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
@@ -32,6 +36,11 @@ function everyLeaf(value: unknown, visit: (leaf: unknown) => boolean, depth = 0)
     if (!visit(key) || !everyLeaf((value as Record<string, unknown>)[key], visit, depth + 1)) return false;
   }
   return visit(OBJECT_END);
+}
+
+function leavesOf(message: BaseMessage): unknown[] | undefined {
+  const leaves: unknown[] = [];
+  return everyLeaf(message, (leaf) => leaves.push(leaf) > 0) ? leaves : undefined;
 }
 
 /** The fields that the serializer would write, for the objects that it writes field by field. */
@@ -51,6 +60,22 @@ function holdsMessage(value: unknown, depth: number): boolean {
   return children.some((child) => holdsMessage(child, depth - 1));
 }
 
+/** The items of a JSON list with no space in it. Undefined for another value, or one past the scanner's limits. */
+function splitList(json: Buffer): Buffer[] | undefined {
+  if (charAt(json, 0) !== '[') return undefined;
+  const items: Buffer[] = [];
+  try {
+    for (let start = 1; start < json.length - 1; ) {
+      const end = endOfJsonValue(json, start);
+      items.push(json.subarray(start, end));
+      start = end + 1;
+    }
+    return items;
+  } catch {
+    return undefined;
+  }
+}
+
 export class StateEncoder {
   readonly #serde: SerializerProtocol;
   readonly #messages = new WeakMap<object, Encoded>();
@@ -67,6 +92,26 @@ export class StateEncoder {
     const waiting = parts.filter((part) => part instanceof Promise);
     const arrived = (await Promise.all(waiting)).reverse();
     return Buffer.concat(parts.map((part) => (part instanceof Promise ? (arrived.pop() as Uint8Array) : part)));
+  }
+
+  /** A long list is revived a slice at a time, and its messages keep the bytes that they came from. */
+  async decode(bytes: Uint8Array): Promise<unknown> {
+    const json = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+    const items = json.length > DECODE_SLICE_BYTES ? splitList(json) : undefined;
+    if (!items) return this.#serde.loadsTyped('json', bytes);
+
+    const list: unknown[] = [];
+    let slice = -1;
+    for (const item of items) {
+      const reached = Math.floor((item.byteOffset - json.byteOffset) / DECODE_SLICE_BYTES);
+      if (reached > slice) await nextTask();
+      slice = reached;
+      const value: unknown = await this.#serde.loadsTyped('json', item);
+      const leaves = BaseMessage.isInstance(value) && leavesOf(value);
+      if (leaves) this.#messages.set(value, { leaves, bytes: item });
+      list.push(value);
+    }
+    return list;
   }
 
   #write(value: unknown, parts: (Uint8Array | Promise<Uint8Array>)[], depth: number): void {
@@ -98,10 +143,9 @@ export class StateEncoder {
   }
 
   async #remember(message: BaseMessage): Promise<Uint8Array> {
-    const leaves: unknown[] = [];
-    const isTransparent = everyLeaf(message, (leaf) => leaves.push(leaf) > 0);
+    const leaves = leavesOf(message);
     const bytes = await this.#serialize(message);
-    if (isTransparent) this.#messages.set(message, { leaves, bytes });
+    if (leaves) this.#messages.set(message, { leaves, bytes });
     return bytes;
   }
 

@@ -1,3 +1,4 @@
+import { setImmediate as nextTask } from 'node:timers/promises';
 import { type BaseMessage, HumanMessage } from '@langchain/core/messages';
 import { createMiddleware } from 'langchain';
 import type { AssembledAgent } from '../../agent/assemble.ts';
@@ -74,6 +75,8 @@ class TurnRun {
     const { scribe, signal } = this.rigging;
     const { graph } = this.assembled.agent;
     const { journal } = this.job;
+    // Assembling the agent has held the thread for long enough.
+    await nextTask();
     const threadId = this.earlierThread ?? (await this.openThread());
     const config = threadConfig(threadId);
     recordTopologies(scribe, this.assembled, journal.state.topologies);

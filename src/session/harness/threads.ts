@@ -46,23 +46,16 @@ export async function copyHead(
   const config = threadConfig(thread);
   const from = journal.state.head.opened?.thread;
   const saver = new SqliteCheckpointer(journal.store, journal.sessionId);
-  const source = from === undefined ? undefined : await saver.getTuple(threadConfig(from));
-  if (from !== undefined && !source) {
+  const copied = from === undefined ? undefined : saver.copyLatest(from, thread);
+  if (from !== undefined && !copied) {
     throw new UserError('storage', "The agent's saved state is missing from the store. Start a new session.");
   }
-  if (source?.metadata) {
-    const { checkpoint, metadata, pendingWrites = [] } = source;
-    const copied = await saver.put(config, checkpoint, metadata, checkpoint.channel_versions);
-    for (const [taskId, writes] of Map.groupBy(pendingWrites, ([id]) => id)) {
-      const pending = writes.map(([, channel, value]): PendingWrite => [channel, value]);
-      await saver.putWrites(copied, pending, taskId);
-    }
-    // New input would discard the results of tools that had finished when their turn was stopped.
-    if (pendingWrites.length > 0) await graph.updateState(config, null, END);
-  }
+  const { files } = workspaceOf({ files: (await saver.readChannel(thread, 'files')).value });
+  // New input would discard the results of tools that had finished when their turn was stopped.
+  if (copied?.hasPendingWrites) await graph.updateState(config, null, END);
   // Written even when empty, so that every thread in the log has a checkpoint.
-  const edits = pendingEdits(journal, workspaceOf(source?.checkpoint.channel_values).files, nowMs);
-  if (!source || Object.keys({ ...edits.files, ...edits.assets }).length > 0)
+  const edits = pendingEdits(journal, files, nowMs);
+  if (!copied || Object.keys({ ...edits.files, ...edits.assets }).length > 0)
     await graph.updateState(config, edits, START);
   return { thread, from };
 }

@@ -107,6 +107,17 @@ describe('the state encoder', () => {
     await fc.assert(property, { seed: 3, numRuns: 100 });
   });
 
+  it('revives a long list as the serializer would, and sees a later change to it', async () => {
+    const serde = new JsonPlusSerializer();
+    const encoder = new StateEncoder(serde);
+    const messages = Array.from({ length: 60 }, (_, at) => new AIMessage(`"],[ é ${at} `.repeat(80)));
+    const bytes = await encoder.encode([...messages, 12, null, [{}]]);
+    const revived = await encoder.decode(bytes);
+    assert.deepEqual(revived, await serde.loadsTyped('json', bytes));
+    revived[7].content = 'changed';
+    assert.equal((await encoder.decode(await encoder.encode(revived)))[7].content, 'changed');
+  });
+
   it('sees a message that was changed in place', async () => {
     const message = new AIMessage({ content: 'a', tool_calls: [{ id: 'c', name: 'ls', args: { path: '/' } }] });
     const changes = [
