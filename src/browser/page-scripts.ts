@@ -1,5 +1,6 @@
 /** Functions that run in the page, as source, since the bundler must not rewrite them. Each has its caller here. */
 import type { Page } from './page.ts';
+import type { Secrets } from './secrets.ts';
 
 export interface Target {
   /** Such as `button "Save"`. It never holds a field's value. */
@@ -49,6 +50,22 @@ const DESCRIBE = `function (point) {
 export async function describeTarget(page: Page, point?: { x: number; y: number }): Promise<Target> {
   const target = await page.call<Target>(DESCRIBE, point ?? null).catch(() => undefined);
   return target ?? { label: 'the page', kind: 'unknown' };
+}
+
+const LEGIBLE = `function () {
+  const read = (root) => {
+    const inner = [...root.querySelectorAll('*')].flatMap((each) => each.contentDocument ?? each.shadowRoot ?? []);
+    const fields = [...root.querySelectorAll('input:not([type=password], [type=hidden]), textarea')];
+    return [root.body?.innerText ?? root.textContent, ...fields.map(({ value }) => value), ...inner.map(read)].join(' ');
+  };
+  return read(document);
+}`;
+
+/** Whether a picture of the page could show a password. One that cannot be read is taken to. */
+export async function showsSecret(page: Page, secrets: Secrets): Promise<boolean> {
+  if (secrets.isEmpty) return false;
+  const text = await page.call<string>(LEGIBLE).catch(() => undefined);
+  return text === undefined || secrets.mask(text) !== text;
 }
 
 export interface ImageLimits {

@@ -19,10 +19,19 @@ export class Secrets {
     this.current = '';
   }
 
+  get isEmpty(): boolean {
+    return this.all().length === 0;
+  }
+
   mask(text: string): string {
-    const secrets = [...this.finished, this.current].filter(({ length }) => length >= MIN_SECRET_CHARS);
-    const forms = secrets.flatMap(spellings).toSorted((a, b) => b.length - a.length);
+    const forms = this.all()
+      .flatMap(spellings)
+      .toSorted((a, b) => b.length - a.length);
     return forms.reduce((masked, form) => masked.replaceAll(form, MASK), text);
+  }
+
+  private all(): string[] {
+    return [...this.finished, this.current].filter(({ length }) => length >= MIN_SECRET_CHARS);
   }
 }
 

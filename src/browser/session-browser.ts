@@ -10,6 +10,7 @@ import { type Command, type Output, runOne } from './command.ts';
 import { commandFor, open } from './commands.ts';
 import { cutOutput, quote, webUrl } from './guards.ts';
 import type { BrowserSetup } from './install.ts';
+import { showsSecret } from './page-scripts.ts';
 import type { BrowserCall } from './schemas.ts';
 import { Screencast } from './screencast.ts';
 import { UserActivity } from './user-activity.ts';
@@ -159,8 +160,13 @@ export class SessionBrowser {
       image: output.image,
       page: address && { url: mask(address.url), title: mask(address.title) },
       durationMs: Math.round(performance.now() - startedAt),
-      still: chrome?.still().catch(() => undefined) ?? Promise.resolve(undefined),
+      still: this.takeStill(chrome).catch(() => undefined),
     };
+  }
+
+  private async takeStill(chrome: Chrome | undefined): Promise<Uint8Array | undefined> {
+    const still = await chrome?.still();
+    return chrome && still && !(await showsSecret(chrome.page, this.activity.secrets)) ? still : undefined;
   }
 
   private async attempt(call: BrowserCall, signal: AbortSignal): Promise<{ output: Output; isError: boolean }> {
@@ -187,7 +193,9 @@ export class SessionBrowser {
     const timer = setTimeout(() => limit.abort(tooLong()), timeoutMs);
     const signal = AbortSignal.any([cancel, limit.signal, ended.signal]);
     try {
-      return await command.run({ chrome, signal });
+      const output = await command.run({ chrome, signal });
+      if (!output.image || !(await showsSecret(chrome.page, this.activity.secrets))) return output;
+      throw new UserError('invalid', 'The page shows a password that the user typed. Read it as text instead.');
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
     } finally {

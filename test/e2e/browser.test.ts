@@ -149,6 +149,7 @@ describe('the Browser panel', () => {
   it('tells a killed browser from a closed one, and opens the page again', async () => {
     process.kill(chromePid(folder), 'SIGKILL');
     await inMode('failed');
+    await panel.getByRole('heading', { name: 'Sign up' }).waitFor();
     await editor.screenshot('browser-failed');
     await press('Try again');
     await inFeed('opened http://127.0.0.1').waitFor();

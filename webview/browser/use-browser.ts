@@ -34,7 +34,9 @@ export function useBrowser(sessionId: string, isWatching: boolean): BrowserView 
 async function nextView(sessionId: string, last: BrowserView | undefined): Promise<BrowserView> {
   try {
     const next = await act('browser.watch', { sessionId, version: last?.version, frameId: last?.frame?.id });
-    return next.phase === 'open' ? { ...next, frame: next.frame ?? last?.frame, page: next.page ?? last?.page } : next;
+    // The last page is kept after its browser has gone, so that it can be opened again.
+    const page = next.page ?? last?.page;
+    return { ...next, page, frame: next.phase === 'open' ? (next.frame ?? last?.frame) : undefined };
   } catch (error) {
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     const phase = last?.phase === 'open' ? 'open' : 'failed';

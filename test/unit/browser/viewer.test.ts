@@ -86,6 +86,11 @@ describe('a viewer of the browser', () => {
       const result = await rig.ok('browser_snapshot', {});
       assert.match(result, /textbox "Key".*\[password\]/);
       assert.doesNotMatch(result, /qw|xz|jk|vb/);
+      const { text, image, still } = await rig.call('browser_screenshot', {});
+      assert.match(text, /shows a password/);
+      assert.deepEqual([image, await still], [undefined, undefined]);
+      await open();
+      assert.ok(await (await rig.call('browser_screenshot', {})).still);
       assert.deepEqual(
         rig.userActions.filter((text) => text.startsWith('typed')),
         ['typed into password field "Key" (not recorded)', 'typed into div (not recorded)'],
