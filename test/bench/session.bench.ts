@@ -3,16 +3,11 @@
  * Each side and its model have a process of their own. The sides take turns, so that a busy spell slows both alike.
  */
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
-import { buffer } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execaNode, getEachMessage, sendMessage } from 'execa';
-import { serveOnLoopback } from '../../fixtures/loopback.ts';
-import { responsesFrames } from '../../fixtures/scripted-model/responses.ts';
-import { viewOf } from '../../fixtures/scripted-model/view.ts';
 import { BUILT_IN_CONFIG } from '../../src/kernel/defaults.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
-import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf, reply } from './conversation.ts';
+import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation.ts';
+import { startPunctualModel } from './punctual-model.ts';
 import { report } from './report.ts';
 
 const CALLS = 200;
@@ -20,32 +15,9 @@ const WARM_UP_CALLS = 15;
 const MODEL_MS = 50;
 const CONFIG = { ...NEVER_COMPACT, parts: { ...BUILT_IN_CONFIG.parts, skills: false } };
 
-/** Not the scripted model: it tokenizes each request for the bill, and a slower model would flatter the ratio. */
 async function model() {
-  const sizes: number[] = [];
-  const { origin } = await serveOnLoopback(async (request, response) => {
-    const raw = await buffer(request);
-    const due = sleep(MODEL_MS);
-    const body = JSON.parse(raw.toString());
-    const seed = createHash('sha256')
-      .update(String(sizes.push(raw.length)))
-      .digest('hex')
-      .slice(0, 48);
-    const { text = '', toolCalls: asked = [] } = reply(viewOf('openai-responses', body));
-    const toolCalls = asked.map(({ name, args }) => ({
-      id: `call_${seed.slice(0, 24)}`,
-      name,
-      json: JSON.stringify(args),
-    }));
-    const usage = { input: raw.length >> 2, cacheRead: 0, cacheWrite: 0, output: 100, reasoning: 0 };
-    const completion = { text, reasoning: '', toolCalls, seed, model: body.model, createdSeconds: 0, usage };
-    const frames = responsesFrames(completion, body);
-    await due;
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const { event, data } of frames) response.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
-    response.end();
-  });
-  return { baseUrl: () => `${origin}/v1`, sizes: () => sizes };
+  const { baseUrl, requests } = await startPunctualModel(MODEL_MS);
+  return { baseUrl: () => baseUrl, sizes: () => requests.map((raw) => raw.length) };
 }
 
 async function observed(baseUrl: string) {

@@ -1,16 +1,16 @@
 /** The store's size after a growing conversation, run by the real daemon and harness against a scripted model. */
-import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { startDaemon } from '../../src/daemon/daemon.ts';
 import { chunkBytes } from '../../src/log/chunks.ts';
 import { openStore } from '../../src/store/open-store.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
 import { fileBytes, newStore } from '../unit/store/sample.ts';
-import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf, reply } from './conversation.ts';
+import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation.ts';
+import { startPunctualModel } from './punctual-model.ts';
 import { median, report } from './report.ts';
 
 async function converse(calls: number) {
   const home = tempDir('home');
-  const model = await startScriptedModel(reply);
+  const model = await startPunctualModel(0);
   const daemon = await startDaemon({ home, env: scrubbedEnv(home), fetch, name: 'serve' });
   const client = daemon.client('bench');
   await connect(client, model.baseUrl);
@@ -23,13 +23,15 @@ async function converse(calls: number) {
   await model.close();
   if (model.requests.length !== calls) throw new Error(`Expected ${calls} calls, and saw ${model.requests.length}.`);
 
-  const parts = model.requests.flatMap(({ parsed }) => [parsed.instructions, parsed.input, parsed.tools]);
+  const parts = model.requests
+    .map((raw) => JSON.parse(raw.toString()))
+    .flatMap((body) => [body.instructions, body.input, body.tools]);
   const distinct = new Set(parts.flat().map((part) => JSON.stringify(part) ?? ''));
   const store = openStore(home);
   const chunks = store.log.read(sessionId, 0).flatMap((event) => (event.kind === 'http.chunks' ? event.chunks : []));
   store.dispose();
   const contentBytes = Buffer.byteLength([...distinct].join('')) + Buffer.concat(chunks.map(chunkBytes)).length;
-  return { storeBytes: fileBytes(home), contentBytes, requests: model.requests.map(({ raw }) => raw) };
+  return { storeBytes: fileBytes(home), contentBytes, requests: model.requests };
 }
 
 function timed(work: () => void): number {
