@@ -84,7 +84,7 @@ export class Daemon {
     this.peers = new Peers(home, owner.id);
     this.owned = new OwnedSessions(store, owner, (sessionId) => {
       const onAppend = (event: LogEvent) => this.appended(sessionId, event);
-      const parts = { sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend };
+      const parts = { sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend, warn: options.warn };
       return store.sessions.get(sessionId)?.source === 'server'
         ? openServerSession(parts, options)
         : openSession(parts);

@@ -39,13 +39,14 @@ export function selectedRow(panel: Locator, list: string, text: string | RegExp)
   return rowsOf(panel, list).and(panel.locator('[aria-selected="true"]')).filter({ hasText: text });
 }
 
-/** What axe-core finds serious, one line for each element. */
-export async function seriousViolations(panel: Locator, within = 'body'): Promise<string[]> {
+/** What axe-core finds serious, one line for each element. `rules` limits it to those. */
+export async function seriousViolations(panel: Locator, within = 'body', rules?: string[]): Promise<string[]> {
   const frame = await (await panel.elementHandle()).ownerFrame();
-  await frame.evaluate(axe.source);
-  const { violations } = await frame.evaluate(
-    (selector) => window.axe.run(selector, { resultTypes: ['violations'] }),
-    within,
+  if (await frame.evaluate(() => !window.axe)) await frame.evaluate(axe.source);
+  const violations = await frame.evaluate(
+    async ([selector, runOnly]) =>
+      (await window.axe.run(selector, { runOnly, resultTypes: ['violations'] })).violations,
+    [within, rules],
   );
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')

@@ -4,7 +4,7 @@ import { demoPath } from '../../src/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { openRecording, rowsOf, seriousViolations, showTab } from './panel-driver.ts';
+import { openRecording, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
 
 const EDITOR_THEMES = ['dark', 'light', 'high-contrast', 'high-contrast-light'] as const;
 /** Each is tried against an editor of the other kind, so that any colour which still comes from the editor shows. */
@@ -36,6 +36,8 @@ describe('themes', function () {
 
   async function audit(name) {
     const found = [];
+    // No other rule depends on the theme, so one pass of those is enough.
+    const rules = name === 'dark' ? undefined : ['color-contrast', 'link-in-text-block'];
     const tabs = await panel.getByRole('tablist', { name: 'Panels' }).getByRole('tab').all();
     assert.ok(tabs.length >= 11);
     for (const [at, tab] of tabs.entries()) {
@@ -47,20 +49,20 @@ describe('themes', function () {
         assert.equal(await content.locator('.state-busy, .state-failed').count(), 0);
       });
       // The rest of the page is the same in every tab.
-      const violations = await seriousViolations(panel, at === 0 ? 'body' : '[role="tabpanel"]');
+      const violations = await seriousViolations(panel, at === 0 ? 'body' : '[role="tabpanel"]', rules);
       const title = await content.getAttribute('aria-label');
       found.push(...violations.map((each) => `${title}: ${each}`));
     }
     await showTab(panel, 'Context');
     await panel.getByRole('tabpanel').locator('svg').first().waitFor();
     await editor.screenshot(`theme-${name}`);
-    found.push(...(await seriousViolations(chat.body)).map((each) => `Chat: ${each}`));
+    found.push(...(await seriousViolations(chat.body, 'body', rules)).map((each) => `Chat: ${each}`));
     await chat.press('Explain');
     await chat.body.locator('.tutor-answer').waitFor();
-    found.push(...(await seriousViolations(chat.body)).map((each) => `Tutor: ${each}`));
+    found.push(...(await seriousViolations(chat.body, 'body', rules)).map((each) => `Tutor: ${each}`));
     await chat.press('Explain');
     await chat.turns.first().waitFor();
-    assert.deepEqual(found, []);
+    assert.ok(found.length === 0, found.join('\n'));
   }
 
   before(async () => {
@@ -69,10 +71,10 @@ describe('themes', function () {
     panel = await openRecording(editor, 'review.xray');
     await chat.press('Explain');
     await chat.press('What happened in this session?');
-    await chat.body.locator('.tutor-answer').waitFor();
+    // By the largest call, every tab has something to show.
+    await chat.body.getByRole('button', { name: /the largest/ }).click();
     await chat.press('Explain');
-    await panel.getByRole('treegrid', { name: 'Events' }).press('End');
-    await rowsOf(panel, 'Events').and(panel.locator('[data-kind="model"]')).last().click();
+    await selectedRow(panel, 'Events', 'call').click();
     await panel.getByRole('button', { name: 'Explain' }).last().click();
     await panel.getByRole('textbox').first().waitFor();
   });

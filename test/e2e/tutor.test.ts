@@ -60,7 +60,8 @@ describe('the tutor', () => {
     await explanation.getByRole('button', { name: 'Chapter 1: Harnesses' }).waitFor();
     assert.equal(await explanation.getByRole('button', { name: 'Ask the tutor' }).count(), 0);
     await editor.screenshot('tutor-event');
-    assert.deepEqual([...(await seriousViolations(panel)), ...(await seriousViolations(chat.body))], []);
+    const found = [...(await seriousViolations(panel)), ...(await seriousViolations(chat.body))];
+    assert.ok(found.length === 0, found.join('\n'));
   });
 
   it('streams a model’s answer when asked, with links only to events that exist', async () => {

@@ -83,7 +83,7 @@ function Conversation({ sessionId, status }: { sessionId: string; status: Sessio
                 {from > 0 && <LinkButton onClick={transcript.showEarlier}>Show earlier turns ({from})</LinkButton>}
                 {turns.length === 0 && session.live && (session.onServer ? <ServerWelcome /> : <Welcome />)}
                 {turns.length === 0 && !session.live && (
-                  <p class="muted">There are no model calls in this session yet.</p>
+                  <p class="muted">There are no model calls in this session{source !== 'import' && ' yet'}.</p>
                 )}
                 {turns.map((turn) => (
                   <TurnView key={turn.id} turn={turn} isLast={turn.id === status.turn?.id} sessionState={state} />
