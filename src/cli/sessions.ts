@@ -8,7 +8,7 @@ import type { ActionInput } from '../protocol/actions.ts';
 import type { Client } from '../protocol/client.ts';
 import { plural } from '../protocol/format.ts';
 import type { SessionRecord } from '../store/store.ts';
-import { terminalLine } from './terminal-text.ts';
+import { terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 type Format = ActionInput<'session.export'>['format'];
@@ -27,7 +27,7 @@ export function registerSessions(program: Command): void {
     .action(({ json }: { json?: boolean }) =>
       withDaemon({}, async (client) => {
         const sessions = await client.query('sessions.list', {});
-        if (json) console.log(JSON.stringify(sessions, null, 2));
+        if (json) console.log(terminalJson(sessions, 2));
         else if (sessions.length === 0) console.error('There are no sessions yet. Try: agent-xray demo');
         else console.log(sessions.map(sessionLine).join('\n'));
       }),

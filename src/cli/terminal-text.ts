@@ -15,3 +15,9 @@ export function terminalLine(text: string): string {
 export function tell(message: string): void {
   process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
 }
+
+/** JSON escapes only the C0 controls by itself. This parses to the same value, and is safe to print. */
+export function terminalJson(value: unknown, indent?: number): string {
+  const escaped = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value, null, indent).replace(CONTROLS, escaped);
+}
