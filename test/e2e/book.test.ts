@@ -214,7 +214,7 @@ describe('the book, in a fresh profile with no key', () => {
       await editor.runCommand('Notifications: Clear All Notifications');
       await picks[id].right();
       await check();
-      await editor.clickNotification(/^Right\./, 'Back to the Exercises');
+      await editor.clickNotification(/Right\. /, 'Back to the Exercises');
       await ticked(`exercise-${id}`);
     });
   }
