@@ -72,7 +72,7 @@ describe('comparing sessions, and sending one to a collector', () => {
     await sees('They have 1 request in common');
     assert.deepEqual(await figures('Calls'), ['3', '2']);
     assert.deepEqual(await figures('Tool calls'), ['1', '0']);
-    await sees('Survey the <b>south');
+    await panel.getByRole('region', { name: 'Where they part' }).getByText('Survey the <b>south').first().waitFor();
   });
 
   it('fits a light and a narrow window', async () => {
