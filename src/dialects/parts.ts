@@ -94,6 +94,16 @@ export function systemBlocks(parts: ContentPart[]): SystemBlock[] {
     }));
 }
 
+/** Requests that were parsed in a series share their repeated messages, and then share the reading of them too. */
+export function readingOnce(read: (source: JsonObject) => Message): (source: JsonObject) => Message {
+  const known = new WeakMap<JsonObject, Message>();
+  return (source) => {
+    const message = known.get(source) ?? read(source);
+    known.set(source, message);
+    return message;
+  };
+}
+
 export function readRole(role: Json | undefined): Message['role'] {
   if (role === 'system' || role === 'developer') return 'system';
   if (role === 'assistant' || role === 'model') return 'assistant';

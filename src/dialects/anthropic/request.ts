@@ -2,8 +2,10 @@ import type { JsonObject } from '../../log/events.ts';
 import type { ContentPart, Message } from '../call.ts';
 import { asObject, asObjects, asText, without } from '../json.ts';
 import { inlineMedia, linkedMedia } from '../media.ts';
-import { otherPart, readContent, readRole, systemBlocks, toolCallPart, toolSchema } from '../parts.ts';
+import { otherPart, readContent, readingOnce, readRole, systemBlocks, toolCallPart, toolSchema } from '../parts.ts';
 import type { RequestFields } from '../request-reader.ts';
+
+const readMessageOnce = readingOnce(readMessage);
 
 export function readAnthropicRequest(body: JsonObject): RequestFields {
   return {
@@ -12,7 +14,7 @@ export function readAnthropicRequest(body: JsonObject): RequestFields {
     system: systemBlocks(readContent(body.system, readBlock)),
     // A tool with no schema is one that Anthropic defines, and whose prompt we cannot see.
     tools: asObjects(body.tools).map((tool) => toolSchema(tool, tool, tool.input_schema === undefined)),
-    messages: asObjects(body.messages).map(readMessage),
+    messages: asObjects(body.messages).map(readMessageOnce),
     settings: without(body, ['model', 'stream', 'system', 'tools', 'messages']),
   };
 }

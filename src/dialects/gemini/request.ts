@@ -2,9 +2,11 @@ import type { Json, JsonObject } from '../../log/events.ts';
 import type { ContentPart, Message, ToolSchema } from '../call.ts';
 import { asObjects, asText, isObject, without } from '../json.ts';
 import { inlineMedia, linkedMedia } from '../media.ts';
-import { otherPart, readRole, systemBlocks, toolCallPart, toolSchema } from '../parts.ts';
+import { otherPart, readingOnce, readRole, systemBlocks, toolCallPart, toolSchema } from '../parts.ts';
 import type { RequestFields } from '../request-reader.ts';
 import { camelFields } from './fields.ts';
+
+const readMessageOnce = readingOnce(readMessage);
 
 export function readGeminiRequest(outer: JsonObject, path: string): RequestFields {
   // Gemini CLI's Code Assist endpoint wraps the request.
@@ -25,10 +27,11 @@ export function readGeminiRequest(outer: JsonObject, path: string): RequestField
 
 function readContents(contents: Json | undefined): Message[] {
   if (typeof contents === 'string') return [{ role: 'user', parts: [{ type: 'text', text: contents }] }];
-  return asObjects(contents).map((content) => ({
-    role: readRole(content.role),
-    parts: asObjects(content.parts).flatMap(readPart),
-  }));
+  return asObjects(contents).map(readMessageOnce);
+}
+
+function readMessage(content: JsonObject): Message {
+  return { role: readRole(content.role), parts: asObjects(content.parts).flatMap(readPart) };
 }
 
 function readPart(source: JsonObject): ContentPart[] {

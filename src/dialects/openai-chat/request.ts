@@ -2,8 +2,10 @@ import type { JsonObject } from '../../log/events.ts';
 import type { ContentPart, Message } from '../call.ts';
 import { asObject, asObjects, asText, without } from '../json.ts';
 import { readOpenAiBlock } from '../openai-content.ts';
-import { marked, readContent, readRole, splitSystem, toolCallPart, toolSchema } from '../parts.ts';
+import { marked, readContent, readingOnce, readRole, splitSystem, toolCallPart, toolSchema } from '../parts.ts';
 import type { RequestFields } from '../request-reader.ts';
+
+const readMessageOnce = readingOnce(readMessage);
 
 export function readChatRequest(body: JsonObject, path: string): RequestFields {
   const tools = asObjects(body.tools).map((tool) => {
@@ -14,7 +16,7 @@ export function readChatRequest(body: JsonObject, path: string): RequestFields {
   return {
     model: asText(body.model) || (/\/deployments\/([^/]+)/.exec(path)?.[1] ?? ''),
     stream: body.stream === true,
-    ...splitSystem(asObjects(body.messages).map(readMessage)),
+    ...splitSystem(asObjects(body.messages).map(readMessageOnce)),
     tools: [...tools, ...legacyTools],
     settings: without(body, ['model', 'stream', 'messages', 'tools', 'functions']),
   };

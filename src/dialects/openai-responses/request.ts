@@ -1,11 +1,13 @@
 import type { JsonObject } from '../../log/events.ts';
 import type { CallRequest, Message, ToolSchema } from '../call.ts';
 import { asObject, asObjects, asText, without } from '../json.ts';
-import { splitSystem, toolSchema } from '../parts.ts';
+import { readingOnce, splitSystem, toolSchema } from '../parts.ts';
 import type { RequestFields } from '../request-reader.ts';
 import { readItem } from './items.ts';
 
 const OWN_FIELDS = ['model', 'stream', 'instructions', 'input', 'tools', 'previous_response_id', 'conversation'];
+
+const readItemOnce = readingOnce(readItem);
 
 export function readResponsesRequest(body: JsonObject): RequestFields {
   const held = readHeld(body);
@@ -27,7 +29,7 @@ export function readResponsesRequest(body: JsonObject): RequestFields {
 }
 
 function readItems(items: JsonObject[string] | undefined, role: Message['role']): Message[] {
-  if (typeof items !== 'string') return asObjects(items).map(readItem);
+  if (typeof items !== 'string') return asObjects(items).map(readItemOnce);
   return items ? [{ role, parts: [{ type: 'text', text: items }] }] : [];
 }
 

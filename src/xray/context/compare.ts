@@ -19,9 +19,15 @@ export function sentRows(rows: Row[]): Row[] {
 }
 
 export function compareRows(before: Row[], after: Row[]): Comparison {
-  const unmatched = new Map(before.map((row) => [row.key, row]));
   const origins = new Map<Row, Row>();
-  for (const row of after) {
+  const unmatched = new Map<string, Row>();
+  // Most rows are where they were, and need no search.
+  for (const [position, row] of before.entries()) {
+    const inPlace = after[position];
+    if (inPlace?.key === row.key) origins.set(inPlace, row);
+    else unmatched.set(row.key, row);
+  }
+  for (const row of unmatched.size > 0 ? after : []) {
     const same = unmatched.get(row.key);
     if (same) origins.set(row, same);
     unmatched.delete(row.key);

@@ -134,7 +134,9 @@ class SlotBuilder {
         framing.perMessage + (isBatch ? framing.perParallelBatch : 0) + (name ? framing.text(name) + 1 : 0);
       for (const part of parts.length > 0 ? parts : [NO_CONTENT]) {
         if (part.type === 'tool-call') this.toolNames.set(part.call.id, part.call.name);
-        const slot = this.add(partPiece(role, part, this.toolNames), framingTokens, part.cacheMark);
+        const likely = this.likelyPiece();
+        const draft = likely?.source === part ? likely : partPiece(role, part, this.toolNames);
+        const slot = this.add(draft, framingTokens, part.cacheMark);
         // What an OpenAI summary says is not what the model reads, and old reasoning is mostly dropped.
         const isSummaryOnly =
           part.type === 'reasoning' && part.opaque && this.sources.request.api === 'openai-responses';
@@ -144,8 +146,12 @@ class SlotBuilder {
     }
   }
 
+  private likelyPiece(): Piece | undefined {
+    return this.sources.likely?.slots[this.slots.length]?.piece;
+  }
+
   private add(draft: PieceDraft, framingTokens: number, cacheMark?: CacheMark): Slot {
-    const piece = this.sources.table.intern(draft, this.sources.likely?.slots[this.slots.length]?.piece);
+    const piece = this.sources.table.intern(draft, this.likelyPiece());
     const slot: Slot = { piece, weight: this.weigh(piece) + framingTokens, cacheMark };
     this.slots.push(slot);
     return slot;
