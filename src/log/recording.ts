@@ -154,16 +154,18 @@ function damaged(reason: string): UserError {
 
 class LineReader {
   readonly #text: Buffer;
+  readonly #lineEnd: string;
   #offset = 0;
   #number = 0;
 
   constructor(text: Buffer) {
     this.#text = text;
+    this.#lineEnd = text.subarray(0, -1).includes('\n') ? '\n' : '\r';
   }
 
   next(): unknown {
     if (this.#offset >= this.#text.length) throw damaged(`it is cut short after line ${this.#number}`);
-    const newline = this.#text.indexOf('\n', this.#offset);
+    const newline = this.#text.indexOf(this.#lineEnd, this.#offset);
     const line = this.#text.subarray(this.#offset, newline < 0 ? undefined : newline);
     this.#offset += line.length + 1;
     this.#number++;

@@ -37,6 +37,7 @@ const RESAVES = {
   gzip: (text) => gzipSync(text),
   'a byte-order mark': (text) => `\ufeff${text}`,
   CRLF: (text) => text.replace(/\r?\n/g, '\r\n'),
+  CR: (text) => text.replace(/\r?\n/g, '\r'),
   'UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
   'big-endian UTF-16 with no mark': (text) => Buffer.from(text, 'utf16le').swap16(),
 };
