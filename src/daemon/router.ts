@@ -62,7 +62,10 @@ async function attempt(parts: RouterParts, action: Routed): Promise<{ result: un
   const { sessionId, request } = action;
   const holder = parts.store.leases.holder(sessionId);
   if (holder && holder.id !== parts.selfId) {
-    if (!holder.address) throw new UserError('busy', `Process ${holder.pid} is still recording into this session.`);
+    if (!holder.address) {
+      const advice = 'Close its X-ray Terminal, or let its capture end, and try again.';
+      throw new UserError('busy', `Process ${holder.pid} is still recording into this session. ${advice}`);
+    }
     return action.forwarded ? undefined : forward(parts, parts.peers.find(holder.id), request);
   }
 

@@ -1,7 +1,6 @@
 /** The X-ray Terminal: the user's own shell, whose programs call their models through a capture proxy. */
 import * as vscode from 'vscode';
 import { formatCost, formatShare, formatTokens, plural } from '../protocol/format.ts';
-import { coalesce } from './coalesce.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
 import type { Capture } from './terminal-capture.ts';
@@ -27,22 +26,8 @@ export function registerTerminal(ext: Extension): void {
     return { name: NAME, env, iconPath: new vscode.ThemeIcon('pulse'), message: GREETING, isTransient: true };
   }
 
-  /** A terminal that is open goes on recording, whichever client deletes its session. */
-  async function renewDeleted(): Promise<void> {
-    for (const [address, capture] of captures) {
-      const sessions = await ext.client.query('sessions.list', {});
-      if (!captures.has(address) || sessions.some(({ id }) => id === capture.sessionId)) continue;
-      await capture.renew();
-      void vscode.window.showInformationMessage(
-        `${NAME}: its session was deleted. Later calls are recorded in a new one.`,
-      );
-      if (ext.focus.current.sessionId === null) ext.focus.set({ sessionId: capture.sessionId });
-    }
-  }
-
   ext.command('agentXray.openTerminal', async () => void vscode.window.createTerminal(await prepare()));
   ext.keep(
-    ext.sessions.onChange(coalesce(renewDeleted, (error) => ext.showError(error))),
     vscode.window.registerTerminalProfileProvider('agentXray.terminal', {
       provideTerminalProfile: async () => new vscode.TerminalProfile(await prepare()),
     }),

@@ -5,6 +5,7 @@ import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { encodeRecording } from '../../src/log/recording.ts';
 import { importFile } from '../../src/recorder/import-file.ts';
 import { SessionIndex } from '../../src/xray/index/session-index.ts';
+import { clearNotifications } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { closeRigs, startRig } from '../support/session-rig.ts';
 import { rowsOf, showTab } from './panel-driver.ts';
@@ -107,13 +108,15 @@ describe('capture, export and replay in the editor', () => {
     await panel.getByText('No model call has arrived').waitFor({ state: 'detached' });
   });
 
-  it('records into a new session once that of an open terminal is deleted, and says so', async () => {
+  it('refuses to delete the session of an open terminal, says what to do, and goes on recording', async () => {
+    await clearNotifications(editor);
     await editor.runCommand('Open X-ray Terminal');
     const panel = await editor.webview('xray');
     await panel.getByText('No model call has arrived').waitFor();
+    await editor.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
     await editor.runCommand('Delete Session');
     await editor.clickDialog('Delete');
-    await editor.notification('Later calls are recorded in a new one').waitFor();
+    await editor.notification('Close its X-ray Terminal').waitFor();
     await editor.runCommand('Terminal: Focus Terminal');
     await type(`"${process.execPath}" agent.mjs`);
     await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
