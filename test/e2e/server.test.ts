@@ -46,6 +46,10 @@ describe('LangGraph servers', function () {
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
+    const trusted = editor.page.getByText('You trust this folder');
+    await trusted.click();
+    await editor.page.keyboard.press('Escape');
+    await trusted.waitFor({ state: 'hidden' });
   });
 
   it('offers to start the workspace’s graph, and says first that it writes into the folder', async () => {
