@@ -18,9 +18,6 @@ const { values: flags, positionals: parts } = parseArgs({
   allowPositionals: true,
 });
 
-const existing = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
-
 /** Chunk names hold a hash, so old ones would pile up and end up in the package. */
 const removeStaleFiles = {
   name: 'remove-stale-files',
@@ -40,11 +37,11 @@ const builds = {
   node: [
     {
       ...nodeModule,
-      entryPoints: existing({
+      entryPoints: {
         extension: 'src/extension/main.ts',
         cli: 'src/cli/main.ts',
         worker: 'src/daemon/worker.ts',
-      }),
+      },
       outdir: 'dist/node',
       outExtension: { '.js': '.mjs' },
       splitting: true,
@@ -64,12 +61,12 @@ const builds = {
   ],
   webview: [
     {
-      entryPoints: existing({
+      entryPoints: {
         chat: 'webview/chat/main.tsx',
         xray: 'webview/xray/main.tsx',
         pdf: 'webview/panels/files/pdf/main.ts',
         browser: 'webview/browser/main.tsx',
-      }),
+      },
       outdir: 'dist/webview',
       target: 'chrome130',
       format: 'iife',

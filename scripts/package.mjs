@@ -10,12 +10,7 @@ const node = await ensureNode();
 await ensurePackages();
 await build('--production');
 // With no repository to point at, the README's relative links stay as they are.
-const flags = [
-  '--no-dependencies',
-  '--allow-missing-repository',
-  '--no-rewrite-relative-links',
-  '--allow-unused-files-pattern',
-];
+const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
 const status = await run(node, [binOf('@vscode/vsce', 'vsce'), 'package', ...flags, '--out', vsixPath()], {
   cwd: root,
 });

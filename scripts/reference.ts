@@ -61,7 +61,7 @@ export const REFERENCE_PATH = join(installDir(), 'docs', 'reference.md');
 export function withCurrentTables(page: string): string {
   return page.replace(
     /(<!-- table: (\w+) -->\n)[^]*?(<!-- end -->)/g,
-    (_, start, name, end) => `${start}${TABLES[name]}\n${end}`,
+    (_, start: string, name: string, end: string) => `${start}${TABLES[name]}\n${end}`,
   );
 }
 

@@ -22,7 +22,7 @@ export function listFiles(dir, ending, filters = []) {
     .map((name) => withSlashes(join(dir, name)))
     .filter((file) => file.endsWith(ending))
     .filter((file) => filters.length === 0 || filters.some((filter) => file.includes(withSlashes(filter))))
-    .sort();
+    .sort((a, b) => (a < b ? -1 : 1));
 }
 
 export function vsixPath() {

@@ -44,10 +44,10 @@ export async function ensureNode() {
   );
 }
 
-async function installFromApt(name) {
+async function installFromApt(...names) {
   const isRoot = process.getuid?.() === 0;
   if (!findOnPath('apt-get') || !(isRoot || findOnPath('sudo'))) return;
-  announce(`${name} with apt-get`);
+  announce(`${names.join(' and ')} with apt-get`);
   const [command, ...prefix] = [
     ...(isRoot ? [] : ['sudo', '-n']),
     'env',
@@ -56,12 +56,12 @@ async function installFromApt(name) {
     '-qq',
   ];
   await run(command, [...prefix, 'update']);
-  await run(command, [...prefix, 'install', '--yes', name]);
+  await run(command, [...prefix, 'install', '--yes', '--no-install-recommends', ...names]);
 }
 
 /** Chromium's path, or undefined if it cannot be had. conda-forge has no build of it. */
 export async function provideChromium() {
-  if (!findChromium()) await installFromApt('chromium');
+  if (!findChromium()) await installFromApt('chromium', 'fonts-dejavu-core', 'fonts-liberation');
   return findChromium();
 }
 

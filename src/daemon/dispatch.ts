@@ -76,10 +76,10 @@ export function createDispatch(parts: DispatchParts): Dispatch {
 
 /** Choosing which branch to read needs no agent loop. A branch that the log lacks is passed over by its readers. */
 function showBranch(store: Store, owner: Owner) {
-  return ({ sessionId, branch }: ActionParams<'branch.select'>, { by, commit }: Caller) =>
-    commit(() => {
+  return ({ sessionId, branch }: ActionParams<'branch.select'>, caller: Caller) =>
+    caller.commit(() => {
       store.leases.acquire(sessionId, owner);
-      store.log.append(sessionId, owner.id, [{ kind: 'branch.selected', at: Date.now(), branch, by }]);
+      store.log.append(sessionId, owner.id, [{ kind: 'branch.selected', at: Date.now(), branch, by: caller.by }]);
       store.leases.release(sessionId, owner.id);
       return {};
     });

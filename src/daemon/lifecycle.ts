@@ -28,7 +28,7 @@ export interface LifecycleParts {
 }
 
 /** Short enough to type after `--session`. */
-export function newSessionId(): string {
+function newSessionId(): string {
   return randomBytes(6).toString('hex');
 }
 

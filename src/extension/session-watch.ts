@@ -14,7 +14,7 @@ export interface SessionGate extends WaitingGate {
 }
 
 /** Whether a daemon drives an agent in it, so that it can be busy or wait. */
-export function hasHarness({ source }: Pick<SessionRecord, 'source'>): boolean {
+function hasHarness({ source }: Pick<SessionRecord, 'source'>): boolean {
   return source === 'live' || source === 'replay' || source === 'server';
 }
 

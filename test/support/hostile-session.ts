@@ -5,7 +5,7 @@ import { encodeRecording } from '../../src/log/recording.ts';
 import { call, delegate, startRig, write } from './session-rig.ts';
 
 export const ESCAPES = ['\u001b]0;', '\u0007', '\u001b[2J', '\u009b'];
-export const HOSTILE =
+const HOSTILE =
   '=1+1 <img src=owned onerror="document.body.dataset.owned=1"><b class=owned>b</b> ' +
   '[run](command:owned) ![p](http://127.0.0.1:9/owned.png) \u001b]0;t\u0007\u001b[2J\u009b1m';
 

@@ -8,7 +8,7 @@ export async function startRelay(upstream: string, key?: string) {
     relay.seen.push({ method: request.method, path: request.url, key: request.headers['x-api-key'] });
     if (relay.isDown) return void request.socket.destroy();
     if (key !== undefined && request.headers['x-api-key'] !== key) {
-      return void response.writeHead(401).end(`Bad key ${request.headers['x-api-key']}`);
+      return void response.writeHead(401).end(`Bad key ${String(request.headers['x-api-key'])}`);
     }
     const outgoing = forward(
       upstream + request.url,

@@ -2,23 +2,14 @@
 import {
   provideVSCodeDesignSystem,
   vsCodeButton,
-  vsCodeCheckbox,
   vsCodeDropdown,
   vsCodeOption,
-  vsCodeTextArea,
   vsCodeTextField,
 } from '@vscode/webview-ui-toolkit';
 import { type ComponentChildren, h, type Ref } from 'preact';
 import { Icon } from './icon.tsx';
 
-provideVSCodeDesignSystem().register(
-  vsCodeButton(),
-  vsCodeCheckbox(),
-  vsCodeDropdown(),
-  vsCodeOption(),
-  vsCodeTextArea(),
-  vsCodeTextField(),
-);
+provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeDropdown(), vsCodeOption(), vsCodeTextField());
 
 const element = (tag: string, props: Record<string, unknown>, ...children: ComponentChildren[]) =>
   h(`vscode-${tag}`, props, ...children);
@@ -96,24 +87,6 @@ function textProps({ label, value, onInput, onKeyDown, placeholder = '', disable
 export function TextField(props: TextProps & { icon?: string }) {
   const start = props.icon && <span slot="start" class={`codicon codicon-${props.icon}`} aria-hidden="true" />;
   return element('text-field', textProps(props), <span class="sr-only">{props.label}</span>, start);
-}
-
-export function TextArea(props: TextProps & { rows?: number }) {
-  const label = <span class="sr-only">{props.label}</span>;
-  return element('text-area', { ...textProps(props), rows: props.rows ?? 3, resize: 'vertical' }, label);
-}
-
-interface CheckboxProps {
-  checked: boolean;
-  onChange: (checked: boolean) => void;
-  disabled?: boolean;
-  children: ComponentChildren;
-}
-
-export function Checkbox({ checked, onChange, disabled = false, children }: CheckboxProps) {
-  // The toolkit also fires `change` when we set the property.
-  const handleChange = (event: Event) => controlOf(event).checked !== checked && onChange(!checked);
-  return element('checkbox', { checked, disabled, onChange: handleChange }, children);
 }
 
 interface DropdownProps<Value> {

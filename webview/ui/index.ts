@@ -2,11 +2,9 @@ export { mount } from './mount.tsx';
 export {
   Badge,
   Button,
-  Checkbox,
   Dropdown,
   IconButton,
   LinkButton,
-  TextArea,
   TextField,
   type Tone,
 } from './controls.tsx';

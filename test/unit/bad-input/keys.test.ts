@@ -71,7 +71,7 @@ describe('keys planted wherever one can travel', function () {
     assert.equal(readdirSync(out).length, 13);
 
     for (const folder of [home, out]) {
-      for (const name of readdirSync(folder, { recursive: true })) {
+      for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
         const path = join(folder, name);
         if (!statSync(path).isFile()) continue;
         kept.set(name, readFileSync(path, 'latin1'));

@@ -78,7 +78,8 @@ describe('the daemon under strain', function () {
 
       const decided = logs[0].filter(({ kind }) => kind === 'gate.decided');
       assert.equal(new Set(decided.map(({ gateId }) => gateId)).size, decided.length);
-      assert.deepEqual(decided.map(({ gateId, decision }) => `${gateId} ${decision.type}`).toSorted(), won.toSorted());
+      assert.equal(won.length, decided.length);
+      assert.deepEqual(new Set(decided.map(({ gateId, decision }) => `${gateId} ${decision.type}`)), new Set(won));
       await clients[0].act('session.delete', { sessionId });
       work.assertAuthorized(logs[0], prefix);
     };

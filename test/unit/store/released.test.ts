@@ -12,8 +12,13 @@ const RELEASES = join(import.meta.dirname, '..', '..', 'fixtures', 'released');
 async function assertFirstTurn(client, sessionId) {
   const [turn] = (await client.query('transcript.page', { sessionId })).turns;
   assert.deepEqual([turn.state, turn.totals.calls, turn.entries.at(-1).text], ['done', 4, 'The note is kept.']);
-  assert.deepEqual((await client.query('plan.current', { sessionId })).todos, [{ content: 'Keep a note', status: 'in_progress' }]);
-  assert.match((await client.query('context.raw', { sessionId, seq: turn.entries.at(-1).seq, limit: 1e6 })).text, /Write the note/);
+  assert.deepEqual((await client.query('plan.current', { sessionId })).todos, [
+    { content: 'Keep a note', status: 'in_progress' },
+  ]);
+  assert.match(
+    (await client.query('context.raw', { sessionId, seq: turn.entries.at(-1).seq, limit: 1e6 })).text,
+    /Write the note/,
+  );
 }
 
 for (const release of readdirSync(RELEASES)) {

@@ -29,7 +29,7 @@ const MAIN: Reply[] = [
   { text: 'The **south** harbour lags the north one by $\\Delta t = 25$ minutes.' },
 ];
 
-export function sampleScript({ prompt, step, tools }: RequestView): Reply {
+function sampleScript({ prompt, step, tools }: RequestView): Reply {
   if (tools.length === 0) return { text: 'Two tide tables were compared: the south lags by 25 minutes.' };
   const harbour = /^Study the (\w+)/.exec(prompt)?.[1];
   if (harbour) {
