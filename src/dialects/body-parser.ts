@@ -63,11 +63,22 @@ function deliver(listener: BodyListener, text: string, event?: string): void {
 function eventSink(listener: BodyListener): Sink {
   return createSseParser(
     ({ event, data }) => {
-      const text = data.trim();
-      if (text !== '' && text !== '[DONE]' && event !== 'ping') deliver(listener, text, event);
+      const payloads = payloadsOf(data.trim());
+      // Only the last of several names is left.
+      const name = payloads.length > 1 ? undefined : event;
+      for (const text of payloads) {
+        if (text !== '' && text !== '[DONE]' && name !== 'ping') deliver(listener, text, name);
+      }
     },
     (problem) => listener.onProblem(problem),
   );
+}
+
+/** A stream that has lost the blank lines between its events reads as one event, with a whole object on each line. */
+function payloadsOf(data: string): string[] {
+  const firstBreak = data.indexOf('\n');
+  if (firstBreak < 0 || !isObject(parseJson(data.slice(0, firstBreak)))) return [data];
+  return data.split('\n').map((line) => line.trim());
 }
 
 function arraySink(listener: BodyListener): Sink {

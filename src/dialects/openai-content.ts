@@ -18,6 +18,8 @@ export function readOpenAiBlock(block: JsonObject): ContentPart {
       return { type: 'text', text: asText(block.refusal) };
     case 'thinking':
       return { type: 'reasoning', text: asText(block.thinking) || joinTexts(block.thinking), opaque: false };
+    case 'reasoning':
+      return { type: 'reasoning', text: asText(block.text) || joinTexts(block.summary), opaque: false };
     case 'image_url':
     case 'input_image':
     case 'computer_screenshot':

@@ -22,15 +22,22 @@ export function readOpenAiUsage(value: Json | undefined): Usage | null {
       usage.cached_tokens,
       usage.cache_read_input_tokens,
     ),
-    cacheWrite: largest(inputs.cache_write_tokens, inputs.cache_creation_tokens, usage.cache_creation_input_tokens),
+    cacheWrite: largest(
+      inputs.cache_write_tokens,
+      inputs.cache_creation_tokens,
+      inputs.cache_creation_input_tokens,
+      usage.cache_creation_input_tokens,
+    ),
     output: (output ?? 0) + hidden,
     reasoning: largest(outputs.reasoning_tokens, usage.reasoning_tokens, hidden),
   };
 }
 
-/** OpenRouter's own figure. Another server's `cost` may be in any unit, so the fields beside it have to be there too. */
+/** OpenRouter's or Perplexity's own figure. Another server's `cost` may be in any unit, so its shape has to match. */
 export function readStatedCost(value: Json | undefined): { statedUsd?: number } {
   const { cost, cost_details: details, is_byok: isOwnKey } = asObject(value);
+  const { total_cost: total, input_tokens_cost: inputCost } = asObject(cost);
+  if (isAmount(total) && isAmount(inputCost)) return { statedUsd: total };
   if (details === undefined && isOwnKey === undefined) return {};
   // With the user's own key, `cost` is only OpenRouter's fee.
   const upstream = isOwnKey === true ? asObject(details).upstream_inference_cost : 0;

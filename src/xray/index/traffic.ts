@@ -81,19 +81,20 @@ export class Traffic {
     return call;
   }
 
-  /** A background response is only queued by its POST; the GET that reports its usage has the outcome. */
+  /** A background response is only queued by its POST; the GET that finds it ended, or billed, has the outcome. */
   private settleBackgroundCall(poll: ExchangeRecord): CallRecord | undefined {
     const found = findPoll(poll.request.method, poll.request.url);
     if (!found || poll.status !== 200) return undefined;
     const call = this.calls.findLast(({ response }) => response.id === found.responseId);
     const answer = call && this.answers.get(call);
-    if (!answer || call.response.usage) return undefined;
+    // Some servers report a usage of zero while it is queued.
+    if (!answer || (call.response.usage && call.response.finish !== 'pending')) return undefined;
 
     const reader = found.dialect.readResponse(poll.status, poll.headers ?? []);
     for (const chunk of poll.chunks) reader.push(chunkBytes(chunk));
     reader.end();
     const outcome = reader.read();
-    if (!outcome.usage) return undefined;
+    if (!outcome.usage && (outcome.finish !== 'error' || call.response.finish !== 'pending')) return undefined;
     answer.read = outcome;
     return call;
   }

@@ -41,6 +41,19 @@ describe('inspect', function () {
     );
   });
 
+  it('settles a background call that was queued with a usage of zero, and one that failed with none', async () => {
+    const queue = (id, usage) => ({ url: URLS.responses, request: {}, response: { id, status: 'queued', usage } });
+    const poll = (id, outcome) => ({ method: 'GET', url: `${URLS.responses}/${id}`, response: { id, ...outcome } });
+    const path = writeHar([
+      queue('a', { input_tokens: 0, output_tokens: 0 }),
+      queue('b', null),
+      poll('a', { status: 'completed', usage: { input_tokens: 9, output_tokens: 2 } }),
+      poll('b', { status: 'failed', error: { message: 'Overloaded.' } }),
+    ]);
+    const [billed, failed] = JSON.parse((await runCli(['inspect', path, '--json'])).stdout).calls;
+    assert.deepEqual([billed.usage.input, billed.finish, failed.error], [9, 'stop', 'Overloaded.']);
+  });
+
   it('says on stderr that a file has no calls, and exits with 2 on one that is no recording', async () => {
     const path = writeHar([{ url: 'https://example.test/other', request: {}, response: {} }]);
     const empty = await runCli(['inspect', path, '--json']);

@@ -44,6 +44,37 @@ describe('a Chat Completions answer', () => {
     assert.deepEqual([answer.text, answer.model, answer.usage], ['ab', 'm', null]);
   });
 
+  it('reads the answer once where a server sends both a message and a delta', () => {
+    const both = (whole, piece) => ({ choices: [{ message: { content: whole }, delta: { content: piece } }] });
+    const closing = { choices: [{ message: { content: 'ab' } }] };
+    assert.equal(answerOf(URLS.chat, both('ab', '')).text, 'ab');
+    assert.equal(answerOf(URLS.chat, sse([both('a', 'a'), both('ab', 'b'), both('ab', '')])).text, 'ab');
+    assert.equal(answerOf(URLS.chat, sse([both('a', ''), both('ab', '')])).text, 'ab');
+    assert.equal(answerOf(URLS.chat, sse([both('', 'a'), both('', 'b'), closing])).text, 'ab');
+  });
+
+  it('reads a stream with no blank lines between its events, and an event of several lines', () => {
+    const chunks = ['a', 'b'].map((content) => ({ choices: [{ delta: { content }, finish_reason: 'stop' }] }));
+    const squeezed = answerOf(URLS.chat, `${sse(chunks)}data: [DONE]\n`.replaceAll('\n\n', '\n'));
+    assert.deepEqual([squeezed.text, squeezed.problems], ['ab', []]);
+    assert.equal(answerOf(URLS.chat, JSON.stringify(chunks[0], null, 1).replace(/^/gm, 'data: ')).text, 'a');
+  });
+
+  it('keeps a block of reasoning out of the text', () => {
+    const content = [
+      { type: 'reasoning', summary: [{ type: 'summary_text', text: 'hm' }] },
+      { type: 'text', text: 'a' },
+    ];
+    const { text, reasoning } = streamed({ content });
+    assert.deepEqual([text, reasoning], ['a', 'hm']);
+  });
+
+  it("takes Perplexity's stated cost, and cache writes among the details of the prompt", () => {
+    const cost = { input_tokens_cost: 0.001, request_cost: 0.005, total_cost: 0.006 };
+    assert.equal(answerOf(URLS.chat, { usage: { prompt_tokens: 1, cost } }).statedUsd, 0.006);
+    assert.equal(usageOf({ prompt_tokens_details: { cache_creation_input_tokens: 30 } }).cacheWrite, 30);
+  });
+
   it('joins interleaved tool calls by index', () => {
     const answer = streamed(
       piece({ index: 0, id: 'a' }, 'ls', '{"p"'),
