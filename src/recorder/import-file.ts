@@ -9,14 +9,15 @@ import { decodeBody } from '../wire/compression.ts';
 import { headerValue } from '../wire/exchange.ts';
 import { recordExchange } from './exchange-recorder.ts';
 import { entryOrDamage, type ImportedEntry, type ImportedExchange } from './import-entry.ts';
-import { readHar } from './import-har.ts';
+import { readHar, readParsedHar } from './import-har.ts';
 import { readAsUtf8 } from './import-text.ts';
 import { readCassette } from './import-vcr.ts';
 import { parseCassetteYaml } from './import-yaml.ts';
 
 const MAX_ENTRIES = 100_000;
 const DAY_MS = 24 * 3600 * 1000;
-const CASSETTE_LIST = /^["']?(?:interactions|http_interactions|requests|- request)["']? *:/m;
+const YAML_ROOT = /^(?:-\s{1,16})?["']?(?:interactions|http_interactions|requests?|log)["']? *:/m;
+const LFS_POINTER = 'version https://git-lfs.github.com/';
 
 /** Reads a recording, a HAR file or a VCR cassette, told apart by content. Throws a `UserError` that names the file. */
 export async function importFile(path: string): Promise<TitledLog> {
@@ -48,15 +49,22 @@ export function importBytes(file: Uint8Array, name: string): TitledLog {
   const text = readAsUtf8(file);
   if (text.length === 0) throw new UserError('invalid', 'It is empty.');
   if (isRecording(text)) return decodeRecording(text);
-  const entries = readHar(text) ?? readCassette(parseDocument(text));
+  if (text.toString('latin1', 0, LFS_POINTER.length) === LFS_POINTER) {
+    throw new UserError('invalid', 'It is a Git LFS pointer. Fetch the file itself with `git lfs pull`.');
+  }
+  const entries = readHar(text) ?? readDocument(parseDocument(text));
   if (!entries) throw new UserError('invalid', 'It is not a recording, a HAR file or a VCR cassette.');
   return writeEntries(entries, name);
+}
+
+function readDocument(document: unknown): ImportedEntry[] | undefined {
+  return readParsedHar(document) ?? readCassette(document);
 }
 
 function parseDocument(text: Buffer): unknown {
   const head = text.toString('latin1', 0, 64 * 1024);
   if (/^\s*[{[]/.test(head)) return parseJsonBytes(text);
-  return CASSETTE_LIST.test(head) ? parseCassetteYaml(text) : undefined;
+  return YAML_ROOT.test(head) ? parseCassetteYaml(text) : undefined;
 }
 
 function writeEntries(entries: Iterable<ImportedEntry>, name: string): TitledLog {

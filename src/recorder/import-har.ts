@@ -21,6 +21,8 @@ import { HarEntryParser } from './import-har-entry.ts';
 /** Finding the next entry after broken syntax may pass over the rest of the file, so it is not done without end. */
 const MAX_BROKEN_ENTRIES = 25;
 const MAX_DURATION_MS = 365 * 24 * 3600 * 1000;
+/** A script that scrubs or decodes a body may leave it marked as base64. */
+const DECODED_START = /^\s*(?:(?:\[\s*)?\{\s*"|(?:data|event):)/;
 const duration = z.number().min(0).max(MAX_DURATION_MS);
 
 /** What our own export adds to an entry, for which HAR has no field. */
@@ -37,6 +39,13 @@ export function readHar(text: Buffer): Iterable<ImportedEntry> | undefined {
   const log = findMember(text, skipSpace(text, 0), 'log');
   const list = log === undefined ? undefined : findMember(text, log, 'entries');
   return list !== undefined && charAt(text, list) === '[' ? readEntries(text, list + 1) : undefined;
+}
+
+/** For a HAR file that was saved as YAML. Undefined unless the document is one. */
+export function readParsedHar(document: unknown): ImportedEntry[] | undefined {
+  const entries = isRecord(document) && isRecord(document.log) ? document.log.entries : undefined;
+  if (!Array.isArray(entries)) return undefined;
+  return entries.map((entry) => entryOrDamage(() => readEntry(requireRecord(entry, 'request'))));
 }
 
 function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
@@ -108,6 +117,7 @@ function readEntry(entry: Record<string, unknown>): ImportedExchange {
 }
 
 function readPostData(postData: Record<string, unknown>): Uint8Array {
+  if (!postData.text && isRecord(postData.textJSON)) return Buffer.from(JSON.stringify(postData.textJSON));
   if (postData.text || !Array.isArray(postData.params)) return readContent(postData);
   const fields = postData.params.filter(isRecord).map(({ name, value }) => [name, value ?? '']);
   const textFields = fields.filter((field): field is string[] => field.every((part) => typeof part === 'string'));
@@ -119,7 +129,7 @@ function readContent(content: Record<string, unknown>): Uint8Array {
   if (Buffer.isBuffer(text)) return text;
   if (typeof text !== 'string') throw new UserError('invalid', 'One of its bodies is not text.');
   const isBase64 = (content.encoding ?? content._encoding) === 'base64';
-  if (!isBase64 && content._isBinary !== true) return Buffer.from(text);
+  if ((!isBase64 && content._isBinary !== true) || DECODED_START.test(text)) return Buffer.from(text);
 
   // Polly writes a JSON list of chunks, each encoded by itself: in base64, or in hex before its version 6.
   const parts = text.startsWith('[') ? parseJsonBytes(Buffer.from(text)) : [text];

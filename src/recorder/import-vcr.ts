@@ -1,6 +1,6 @@
 /**
- * Reads the cassettes of vcrpy (with pydantic-ai's and LangChain's serializers), Cassetter, Ruby's VCR, Betamax and
- * go-vcr.
+ * Reads the cassettes of vcrpy (with pydantic-ai's and LangChain's serializers), Cassetter, Ruby's and R's VCR, Betamax,
+ * go-vcr, PHP-VCR, ExVCR, ReqCassette and Datadog's test agent.
  */
 import { isRecord } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
@@ -17,7 +17,10 @@ import {
 } from './import-entry.ts';
 import { BROKEN_ITEM } from './import-yaml.ts';
 
-const WRAPPER_KEYS = new Set(['string', 'base64_string', 'encoding']);
+const WRAPPER_KEYS = new Set(['string', 'base64_string', 'encoding', 'file']);
+const MARKED_BASE64 = /^base64:[A-Za-z0-9+/]+={0,2}$/;
+/** How Erlang's external format opens a binary; four bytes of length follow. */
+const ERLANG_BINARY = Buffer.of(131, 109);
 
 /** Undefined unless the document is a cassette. */
 export function readCassette(document: unknown): ImportedEntry[] | undefined {
@@ -25,13 +28,15 @@ export function readCassette(document: unknown): ImportedEntry[] | undefined {
 }
 
 function interactionsOf(document: unknown): unknown[] | undefined {
-  // The first releases of vcrpy wrote a bare list.
+  // PHP-VCR and ExVCR write a bare list.
   if (Array.isArray(document)) {
     return document.some((item) => isRecord(item) && item.request) ? (document as unknown[]) : undefined;
   }
   if (!isRecord(document)) return undefined;
   const { interactions = document.http_interactions, requests, responses } = document;
   if (Array.isArray(interactions)) return interactions as unknown[];
+  // Datadog's test agent keeps one interaction to a file.
+  if (isRecord(document.request) && isRecord(document.response)) return [document];
   if (!Array.isArray(requests) || !Array.isArray(responses)) return undefined;
   return requests.map((request: unknown, index) => ({ request, response: responses[index] as unknown }));
 }
@@ -50,15 +55,31 @@ function readInteraction(value: unknown): ImportedExchange {
       headers: readHeaders(request.headers),
       body: bodyOf(request),
     },
-    response: { status: readStatus(isRecord(status) ? status.code : status), headers, body: bodyOf(response) },
+    response: { status: readStatus(codeOf(status)), headers, body: bodyOf(response) },
     startedAt: readDate(headerValue(headers, 'date')) ?? readDate(interaction.recorded_at),
   };
 }
 
+/** Python pickles an `HTTPStatus` as a list of its arguments. */
+function codeOf(status: unknown): unknown {
+  const code = isRecord(status) ? status.code : status;
+  return Array.isArray(code) ? code[0] : code;
+}
+
 function bodyOf(message: Record<string, unknown>): Uint8Array {
-  const { parsed_body: parsed, body = message.content } = message;
-  if (parsed === undefined || parsed === null) return typedBytesOf(body) ?? bytesOf(body);
-  return Buffer.from(JSON.stringify(parsed));
+  const { parsed_body: parsed = message.body_json, body = message.content, body_blob: blob } = message;
+  if (parsed !== undefined && parsed !== null) return Buffer.from(JSON.stringify(parsed));
+  if (typeof blob === 'string') return Buffer.from(blob, 'base64');
+  if (typeof body === 'string' && message.binary === true) return erlangBytesOf(body);
+  if (typeof body === 'string' && MARKED_BASE64.test(body)) return Buffer.from(body.slice('base64:'.length), 'base64');
+  // ExVCR has both fields, and which one it fills depends on the HTTP client.
+  return typedBytesOf(body) ?? bytesOf(body || message.request_body);
+}
+
+function erlangBytesOf(base64: string): Uint8Array {
+  const term = Buffer.from(base64, 'base64');
+  if (!term.subarray(0, 2).equals(ERLANG_BINARY)) throw new UserError('invalid', 'Its binary body cannot be decoded.');
+  return term.subarray(ERLANG_BINARY.length + 4);
 }
 
 /** Cassetter wraps each body as `{ type, content }`. Undefined for any other shape. */

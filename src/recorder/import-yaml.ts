@@ -10,6 +10,7 @@ const MAX_QUOTED_CHARS = 20 * 2 ** 20;
 const MAX_ALIASES = 5000;
 /** How much aliases may add to a document, in characters. */
 const MAX_ALIAS_GROWTH = 64 * 2 ** 20;
+const BELOW_ANY_BODY = ' '.repeat(12);
 
 /** Stands in the place of a list item that could not be parsed. */
 export const BROKEN_ITEM = Symbol('broken item');
@@ -18,11 +19,23 @@ export function parseCassetteYaml(bytes: Buffer): unknown {
   if (bytes.length > MAX_YAML_BYTES) {
     throw new UserError('invalid', `It is larger than the limit of ${MAX_YAML_BYTES / 2 ** 20} MB for YAML.`);
   }
-  const text = bytes.toString().replace(/\r\n?/g, '\n');
+  const text = asYaml12(bytes.toString().replace(/\r\n?/g, '\n'));
   const whole = parse(text);
   const value = whole === BROKEN_ITEM ? parseItemByItem(text) : whole;
   checkExpansion(value, { left: text.length + MAX_ALIAS_GROWTH }, 0);
   return value;
+}
+
+/**
+ * Undoes two habits of libyaml and PyYAML that YAML 1.2 reads otherwise. They take U+2028 and U+2029 for line ends, so
+ * they indent after one and not before it; and older releases put a closing quote in the first column.
+ */
+function asYaml12(text: string): string {
+  return text
+    .replace(/(\n?)([\u2028\u2029]{1,16})( {2,})/g, (_, lineEnd: string, separators: string, indent: string) =>
+      lineEnd ? lineEnd + indent + separators : separators,
+    )
+    .replaceAll("\n\n'\n", `\n\n${BELOW_ANY_BODY}'\n`);
 }
 
 function parse(text: string): unknown {

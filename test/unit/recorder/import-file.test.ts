@@ -72,6 +72,29 @@ describe('importing', () => {
       '---\nhttp_interactions',
     ),
     'go-vcr': yamlOf(`body: '${ASK}'`, `body: '${ANSWER}', status: 200 OK, code: 200`),
+    "R's vcr": yamlOf(`body: {string: '${ASK}'}`, `body: {encoding: '', file: no, string: '${ANSWER}'}, status: 200`),
+    'PHP-VCR': `\n-\n    request: {method: POST, url: "${CHAT_URL}", body: '${ASK}'}\n    response: {status: {code: '200'}, body: '${ANSWER}'}\n`,
+    ExVCR: JSON.stringify([
+      {
+        request: { method: 'post', url: CHAT_URL, body: '', request_body: ASK },
+        response: { status_code: 200, binary: true, body: base64([131, 109, 0, 0, 0, zipped.length, ...zipped]) },
+      },
+    ]),
+    "Datadog's one interaction": JSON.stringify({
+      request: { method: 'POST', url: CHAT_URL, body: ASK },
+      response: { status: { code: 200 }, body: `base64:${base64(zipped)}` },
+    }),
+    ReqCassette: yamlOf('body_json: {n: é}', `body_blob: ${base64(ANSWER)}, status: 200`),
+    'a pickled status': yamlOf(
+      `body: '${ASK}'`,
+      `content: '${ANSWER}', status: {code: !!python/object/apply:http.HTTPStatus [200]}`,
+    ),
+    'a HAR in YAML': stringify({
+      log: {
+        entries: [{ ...harEntry(), request: { method: 'POST', url: CHAT_URL, postData: { textJSON: { n: 'é' } } } }],
+      },
+    }),
+    'a decoded body that is still marked as base64': har(harEntry({ encoding: 'base64', text: ANSWER })),
     'a recording': gunzipSync(encodeRecording(logOf({ body: ASK, answer: [ANSWER] }))).toString(),
   };
   for (const [name, text] of Object.entries(formats)) {
@@ -97,6 +120,18 @@ describe('importing', () => {
     const log = read(yamlOf('parsed_body: {a: 12e345, b: 089, c: 1.0e-05, n: 0, y: 0.5}', 'status_code: 200'));
     assert.deepEqual(JSON.parse(exchangesOf(log)[0].body), { a: '12e345', b: '089', c: 1e-5, n: 0, y: 0.5 });
   });
+
+  for (const [name, scalar, text] of [
+    ['a line separator in quotes', "'one\u2028      two'", 'one\u2028two'],
+    ['line separators in a block', '|\n      one\u2029      two\n\u2028      three', 'one\u2029two\n\u2028three\n'],
+    ['a closing quote in the first column', "'one\n\n'", 'one\n'],
+  ]) {
+    it(`reads ${name} as libyaml means it`, () => {
+      const request = `- request: {method: POST, uri: "${CHAT_URL}"}`;
+      const log = read(`interactions:\n${request}\n  response:\n    content: ${scalar}\n    status_code: 200\n`);
+      assert.equal(exchangesOf(log)[0].answer, text);
+    });
+  }
 
   it('reads a body of type none as empty, and unwraps no JSON that merely has a type', () => {
     const bodyOf = (body) => exchangesOf(read(yamlOf(`body: ${body}`, 'status: 200')))[0].body;
@@ -156,6 +191,7 @@ describe('importing', () => {
   const refusals = {
     'an empty file': [() => '', /empty/],
     'other text': [() => 'Dear diary', /not a recording, a HAR file or a VCR cassette/],
+    'a Git LFS pointer': [() => 'version https://git-lfs.github.com/spec/v1\nsize 9\n', /git lfs pull/],
     'other JSON': [() => '{"log": 1}', /not a recording/],
     'only damage': [() => har({}), /No entry could be read\. Entry 1: It has no request/],
     'damaged gzip': [() => Buffer.of(0x1f, 0x8b, 1, 2, 3, 4, 5, 6, 7, 8, 9), /gzip data is damaged/],
