@@ -3,7 +3,8 @@ import type { CallbackManagerForLLMRun } from '@langchain/core/callbacks/manager
 import type { BaseChatModel } from '@langchain/core/language_models/chat_models';
 import type { BaseMessage } from '@langchain/core/messages';
 import type { ChatGenerationChunk, ChatResult } from '@langchain/core/outputs';
-import { ChatOpenAICompletions, ChatOpenAIResponses } from '@langchain/openai';
+import { ChatOpenAICompletions, ChatOpenAIResponses, type OpenAIClient } from '@langchain/openai';
+import { withToolCallIds } from './tool-call-ids.ts';
 
 export interface ModelOptions {
   api: 'openai-responses' | 'openai-chat' | 'anthropic-messages';
@@ -51,6 +52,22 @@ class StreamedCompletions extends ChatOpenAICompletions {
     ...[delta, response]: Parameters<ChatOpenAICompletions['_convertCompletionsDeltaToBaseMessageChunk']>
   ) {
     return super._convertCompletionsDeltaToBaseMessageChunk({ ...delta, role: 'assistant' }, response);
+  }
+
+  override completionWithRetry(
+    request: OpenAIClient.ChatCompletionCreateParamsStreaming,
+    options?: OpenAIClient.RequestOptions,
+  ): Promise<AsyncIterable<OpenAIClient.ChatCompletionChunk>>;
+  override completionWithRetry(
+    request: OpenAIClient.ChatCompletionCreateParamsNonStreaming,
+    options?: OpenAIClient.RequestOptions,
+  ): Promise<OpenAIClient.ChatCompletion>;
+  override async completionWithRetry(
+    request: OpenAIClient.ChatCompletionCreateParams,
+    options?: OpenAIClient.RequestOptions,
+  ): Promise<AsyncIterable<OpenAIClient.ChatCompletionChunk> | OpenAIClient.ChatCompletion> {
+    if (!request.stream) return super.completionWithRetry(request, options);
+    return withToolCallIds(await super.completionWithRetry(request, options), request.messages);
   }
 
   override async _generate(

@@ -233,7 +233,7 @@ export class SessionIndex {
     const place = { seq: event.seq, at: event.at, branch: call.branch, lane: call.lane, turn: call.turn };
     for (const { id, name, arguments: args } of call.response.toolCalls) {
       // The harness can start a tool on the last frame, before the response's end is seen.
-      const early = id === '' ? undefined : this.findTool(call.lane, id);
+      const early = id === '' ? this.findUnasked(call, name) : this.findTool(call.lane, id);
       const tool = early && !early.call && early.seq > call.seq ? early : this.addTool({ ...place, id, name, args });
       call.tools.push(Object.assign(tool, { call, args }));
     }
@@ -249,10 +249,27 @@ export class SessionIndex {
     return this.toolsById.get(`${lane}\n${id}`);
   }
 
+  /** A tool that began during this call, and that no answer is known to have asked for. */
+  private findUnasked(call: CallRecord, name: string): ToolRecord | undefined {
+    const since = this.tools.slice(this.tools.findLastIndex(({ seq }) => seq < call.seq) + 1);
+    return since.find((tool) => !tool.call && tool.lane === call.lane && tool.name === name);
+  }
+
+  /** Where the server gave a tool call no id, the harness makes one. It takes an answer's calls in their order. */
+  private giveId(lane: string, { toolCallId, tool: name }: { toolCallId: string; tool: string }) {
+    const asker = this.lanes.get(lane)?.calls.at(-1);
+    const tool = asker?.tools.find((asked) => asked.id === '' && asked.name === name);
+    if (!tool) return undefined;
+    tool.id = toolCallId;
+    this.toolsById.set(`${lane}\n${toolCallId}`, tool);
+    return tool;
+  }
+
   private touchTool(event: LogEvent, about: { toolCallId: string; tool: string }): ToolRecord {
     const place = placeOf(event);
     const tool =
       this.findTool(place.lane, about.toolCallId) ??
+      this.giveId(place.lane, about) ??
       this.addTool({ ...place, id: about.toolCallId, name: about.tool, args: {} });
     if (!tool.call && event.kind === 'tool.started') tool.args = jsonOrText(this.readText(event.args));
     this.toolsBySeq.set(event.seq, tool);

@@ -58,6 +58,38 @@ describe('a server that is only roughly like OpenAI’s', () => {
     assert.deepEqual(rig.files(), { '/a': 'text', '/b': 'text' });
   });
 
+  for (const [lack, fieldsAt] of Object.entries({
+    'no id': (index) => ({ index }),
+    'an empty id and no index': () => ({ id: '' }),
+    'an id each and one index': (index) => ({ id: `c${index}`, index: 0 }),
+  })) {
+    it(`may give parallel tool calls ${lack}`, async () => {
+      const write = (path, index) => ({
+        tool_calls: [
+          {
+            ...fieldsAt(index),
+            function: { name: 'write_file', arguments: JSON.stringify({ file_path: path, content: path }) },
+          },
+        ],
+      });
+      let sent;
+      const { rig, answer } = await turnWith((response, { messages }) => {
+        sent = messages;
+        stream(response, ...(messages.at(-1).role === 'tool' ? [{ content: 'Done.' }] : ['/a', '/b'].map(write)));
+      });
+      assert.deepEqual([rig.outcomes(), answer.text, rig.files()], [['done'], 'Done.', { '/a': '/a', '/b': '/b' }]);
+      const ids = sent.at(-3).tool_calls.map(({ id }) => id);
+      assert.deepEqual([new Set(ids).size, sent.slice(-2).map((result) => result.tool_call_id)], [2, ids]);
+      assert.deepEqual(
+        rig.index().tools.map(({ id, args, call, ended }) => [id, args.file_path, call?.number, ended?.kind]),
+        [
+          [ids[0], '/a', 1, 'tool.ended'],
+          [ids[1], '/b', 1, 'tool.ended'],
+        ],
+      );
+    });
+  }
+
   it('is quoted where it sends an error with status 200', async () => {
     const { failure } = await turnWith((response) => sendJson(response, 200, { error: 'Unexpected endpoint.' }));
     assert.match(failure, /Unexpected endpoint/);
