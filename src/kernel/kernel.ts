@@ -12,7 +12,7 @@ import type { Store } from '../store/store.ts';
 import { kernelHandlers } from './actions.ts';
 import { Connections } from './connections.ts';
 import { Credentials, type SecretLookup } from './credentials.ts';
-import { Defaults } from './defaults.ts';
+import { BUILT_IN_CONFIG, Defaults } from './defaults.ts';
 import type { Env } from './home.ts';
 import { Plugins } from './plugins/plugins.ts';
 
@@ -36,6 +36,8 @@ export interface Kernel {
   connection(id?: string): Connection | undefined;
   /** Undefined where no key is needed. Throws a `UserError` that says why a needed one cannot be had. */
   keyFor(connection: Connection): Promise<string | undefined>;
+  /** `OPENALEX_API_KEY`, unless the URL is not OpenAlex's own: a setting must not be able to send the key elsewhere. */
+  openAlexKey(url: string): string | undefined;
   /** The files of the built-in and enabled skills, by paths such as `/skills/NAME/SKILL.md`. */
   skills(): Record<string, string>;
   /** The prompt that a slash command stands for; any other text as it is. */
@@ -85,6 +87,8 @@ export function createKernel({ store, env, fetch, secrets, builtInFolder }: Kern
     browser: () => ({ settings: defaults.browser(), env }),
     connection: (id) => (id === undefined ? defaultConnection() : connections.find(id)),
     keyFor: (connection) => credentials.keyFor(connection),
+    openAlexKey: (url) =>
+      (url.replace(/\/$/, '') === BUILT_IN_CONFIG.services.openAlexUrl && env.OPENALEX_API_KEY?.trim()) || undefined,
     skills: () => plugins.skills(),
     expandCommand: (text) => plugins.expandCommand(text),
   };

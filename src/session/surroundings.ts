@@ -15,6 +15,7 @@ export interface Surroundings {
   connection(config: SessionConfig): Connection | undefined;
   /** Throws a `UserError` where the connection cannot be used. */
   keyFor(connection: Connection): Promise<string | undefined>;
+  openAlexKey?(url: string): string | undefined;
   /** `depart` ends the work at once, since SDKs retry a failed request and tools swallow one. */
   network(depart: (failure: Failure) => void): typeof fetch;
   /** Called as a turn takes its state. Returns the files of the skills on offer. */
@@ -42,6 +43,7 @@ export function liveSurroundings(
       if (connection.offers.includes('completions')) return kernel.keyFor(connection);
       throw new UserError('unavailable', `${connection.name} does not offer completions. Choose another connection.`);
     },
+    openAlexKey: (url) => kernel.openAlexKey(url),
     network: () => network,
     prepare: () => kernel.skills(),
     clock: () => now,

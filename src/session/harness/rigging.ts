@@ -75,7 +75,11 @@ export class Rigging {
       fetch: recorded('tool'),
       assets: this.assets(),
       readPaper: readPaperInThread,
-      services: { ...config.services, ...(surroundings.isReplay && { pacing: false }) },
+      services: {
+        ...config.services,
+        openAlexKey: surroundings.openAlexKey?.(config.services.openAlexUrl),
+        ...(surroundings.isReplay && { pacing: false }),
+      },
       images: offers.includes('images') ? { baseUrl, apiKey, model: config.imageModel } : undefined,
     });
   }
