@@ -17,6 +17,12 @@ export interface RowLook {
   attributes?: HTMLAttributes<HTMLDivElement> & Record<`data-${string}`, unknown>;
 }
 
+/** Where a list was left. It holds only while the same row is selected. */
+export interface ListPlace {
+  top: number;
+  selected?: number;
+}
+
 export interface VirtualListProps {
   label: string;
   class?: string;
@@ -33,10 +39,14 @@ export interface VirtualListProps {
   /** While it is set, the list keeps to its end as it grows, until the user scrolls away or selects. */
   live?: boolean;
   onRange?: (first: number, count: number) => void;
+  /** Where to start. */
+  place?: ListPlace;
+  /** Scrolling has come to rest; with undefined, at an end that the list keeps to. */
+  onPlace?: (place: ListPlace | undefined) => void;
 }
 
 export function VirtualList(props: VirtualListProps) {
-  const { count, selected, open, live, header, onSelect, onActivate, onRange } = props;
+  const { count, selected, open, live, header, onSelect, onActivate, onRange, place, onPlace } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const detail = useRef<HTMLDivElement>(null);
@@ -71,6 +81,11 @@ export function VirtualList(props: VirtualListProps) {
     else if (live) keepsToEnd.current = true;
     if (selected !== undefined && isMeasured) reveal(selected, ROW_HEIGHT);
   }, [selected, live, isMeasured]);
+  useLayoutEffect(() => {
+    if (!isMeasured || !place || place.selected !== selected) return;
+    keepsToEnd.current = false;
+    scrollTo(place.top);
+  }, [isMeasured]);
   useLayoutEffect(() => {
     if (keepsToEnd.current) scrollTo(topOf(count));
   }, [count, height, live, selected]);
@@ -134,6 +149,9 @@ export function VirtualList(props: VirtualListProps) {
         selected !== undefined && selected >= first && selected < end ? `${id}-${selected}` : undefined
       }
       onScroll={handleScroll}
+      onScrollEnd={({ currentTarget }) =>
+        onPlace?.(keepsToEnd.current && live ? undefined : { top: currentTarget.scrollTop, selected })
+      }
       onKeyDown={handleKey}
     >
       {header && (

@@ -2,7 +2,8 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import type { QueryName, QueryParams, QueryResult } from '../../src/protocol/queries.ts';
 import type { Selection } from '../../src/protocol/view.ts';
 import type { Page } from '../../src/xray/timeline/page.ts';
-import { setFocus, useFocus } from '../bridge/index.ts';
+import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
+import type { ListPlace } from '../ui/virtual-list.tsx';
 import { useEarlyQuery } from './use-early-query.ts';
 
 /** Windows start and end on multiples of this, so that most scrolling asks for nothing. */
@@ -37,6 +38,14 @@ export function usePagedRows<N extends PagedQuery>(name: N, params: QueryParams<
     if (offset !== range.offset || limit !== range.limit) setRange({ offset, limit });
   }
 
+  // Another session or filter is another list, which starts afresh.
+  const listKey = JSON.stringify(params);
+  const [left, leave] = useViewState<{ listKey?: string; place?: ListPlace }>(`place of ${name}`, {});
+  const place = left.listKey === listKey ? left.place : undefined;
+  function onPlace(next: ListPlace | undefined): void {
+    if (next ?? place) leave({ listKey, place: next });
+  }
+
   const selected = cursor?.index ?? (selection ? page?.position : undefined);
-  return { query, rowAt, list: { count: page?.total ?? 0, selected, onSelect: select, onRange } };
+  return { query, rowAt, list: { count: page?.total ?? 0, selected, onSelect: select, onRange, place, onPlace } };
 }

@@ -28,7 +28,6 @@ export type LedgerRow = LedgerLine &
         laneLabel?: string;
         state: Charge['state'];
         /** Without it, the token counts are not known. */
-        hasUsage: boolean;
         mark?: Summary['mark'];
       }
   );
@@ -87,7 +86,6 @@ function chargeRow(index: SessionIndex, charge: Charge): LedgerRow {
     model: oneLine(charge.model),
     laneLabel: index.lanes.get(exchange.lane)?.parent && laneLabel(index, exchange.lane),
     state,
-    hasUsage: charge.usage !== null,
     mark: markOf(exchange, state),
     totals: sumCharges([charge]),
     firstTokenMs: exchange.call?.firstTokenMs,

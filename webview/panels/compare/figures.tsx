@@ -16,12 +16,17 @@ interface Figure {
 const FIGURES: Figure[] = [
   { name: 'Calls', of: (side) => side.totals.calls, title: 'Attempts at a model call or an image' },
   { name: 'Tool calls', of: (side) => side.toolCalls },
-  { name: 'Tokens in', of: (side) => side.totals.input, title: 'Over all calls, cached ones included' },
+  { name: 'Tokens in', of: (side) => reported(side, 'input'), title: 'Over all calls, cached ones included' },
   { name: 'Largest request', of: (side) => side.largestInput },
-  { name: 'Tokens out', of: (side) => side.totals.output, title: 'Reasoning included' },
+  { name: 'Tokens out', of: (side) => reported(side, 'output'), title: 'Reasoning included' },
   { name: 'Elapsed', of: (side) => side.elapsedMs, format: formatDuration, title: 'Waits for approval included' },
   { name: 'In model calls', of: (side) => side.modelMs, format: formatDuration, title: 'Parallel calls count in full' },
 ];
+
+/** Calls that reported no usage used an unknown number of tokens, not none. */
+function reported({ totals }: SideView, count: 'input' | 'output'): Amount {
+  return totals.calls > 0 && totals.input + totals.output === 0 ? null : totals[count];
+}
 
 export function Figures({ a, b }: Sides) {
   const [shareA, shareB] = [a.totals.cacheShare, b.totals.cacheShare];

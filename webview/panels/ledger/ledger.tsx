@@ -106,7 +106,7 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
           },
         ]
       : []),
-    { name: 'In', value: formatCount(totals.input) },
+    { name: 'In', value: formatTotal(totals, totals.input) },
     {
       name: 'Cached',
       value: formatShare(totals.cacheShare),
@@ -115,7 +115,7 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
     ...(totals.cacheWrite > 0 ? [{ name: 'Cache writes', value: formatCount(totals.cacheWrite) }] : []),
     {
       name: 'Out',
-      value: formatCount(totals.output),
+      value: formatTotal(totals, totals.output),
       title: `${formatCount(totals.reasoning)} of them were reasoning`,
     },
 
@@ -155,9 +155,14 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
   );
 }
 
+/** Where no call reported any usage, its tokens are unknown and not zero. */
+function formatTotal({ input, output }: LedgerRow['totals'], count: number): string {
+  return formatCount(input + output > 0 ? count : null);
+}
+
 function ledgerLook(row: LedgerRow, decimals: number): RowLook {
   const { totals } = row;
-  const tokens = (count: number) => formatCount(row.type === 'group' || row.hasUsage ? count : null);
+  const tokens = (count: number) => formatTotal(totals, count);
   const figures = {
     in: tokens(totals.input),
     cached: tokens(totals.cacheRead),
