@@ -90,7 +90,7 @@ describe('the demo', () => {
 
   it('leaves a review with its maths and all three pictures, and no unchecked reference', async () => {
     await showTab(panel, 'Files');
-    await panel.getByText('Show the latest').click();
+    await panel.getByText('Show latest').click();
     await rowsOf(panel, 'Files').filter({ hasText: '/review.md' }).click();
     await panel.getByRole('button', { name: /^Read/ }).click();
     const reader = panel.getByRole('region', { name: 'Reader' });
