@@ -9,9 +9,7 @@ import { SessionIndex } from '../xray/index/session-index.ts';
 import { lifetimesOf } from '../xray/lifetime/lifetimes.ts';
 import { modelOf, priceOf } from '../xray/prices/call-price.ts';
 import type { PriceOverrides } from '../xray/prices/overrides.ts';
-
-/** JSON leaves these as they are, and a terminal would obey them. */
-const UNESCAPED_CONTROLS = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+import { terminalJson } from './terminal-text.ts';
 
 /** Works each call out while the index still holds its request and rows, so that neither is made twice. */
 export function indexForInspection(log: MemoryLog, prices?: PriceOverrides): SessionIndex {
@@ -67,9 +65,4 @@ function reportFindings(index: SessionIndex) {
     ...finding,
     evidence: evidence.map(({ call, label, tokens, usd }) => ({ call, label, tokens, usd })),
   }));
-}
-
-function terminalJson(value: unknown): string {
-  const escaped = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value).replace(UNESCAPED_CONTROLS, escaped);
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { readPrices } from './prices-file.ts';
-import { terminalLine } from './terminal-text.ts';
+import { tell } from './terminal-text.ts';
 
 export function registerInspect(program: Command): void {
   program
@@ -20,18 +20,14 @@ async function inspect(file: string, options: { json?: boolean; prices?: string 
   const { indexForInspection, inspectionJson } = await import('./inspect-report.ts');
   const index = indexForInspection(log, prices);
   for (const event of index.events) {
-    if (event.kind === 'notice' || event.kind === 'gap') warn(event.message);
+    if (event.kind === 'notice' || event.kind === 'gap') tell(event.message);
   }
   const { otherTrafficNotice } = await import('../xray/transcript/other-traffic.ts');
   const skipped = otherTrafficNotice(index);
-  if (skipped) warn(skipped);
+  if (skipped) tell(skipped);
 
   const { inspectionText } = await import('./inspect-text.ts');
   for (const text of options.json ? inspectionJson(index) : inspectionText(index)) {
     if (!process.stdout.write(text)) await once(process.stdout, 'drain');
   }
-}
-
-function warn(message: string): void {
-  process.stderr.write(`agent-xray: ${terminalLine(message)}\n`);
 }

@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import type { Connection } from '../log/config.ts';
 import type { ActionInput, ActionName, ActionResult } from '../protocol/actions.ts';
 import type { ConnectionView, PluginView } from '../protocol/queries.ts';
-import { terminalLine } from './terminal-text.ts';
+import { terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 interface AddOptions {
@@ -25,7 +25,7 @@ function act<N extends ActionName>(name: N, params: ActionInput<N>): Promise<Act
 }
 
 function printList<Item>(items: Item[], json: boolean | undefined, toLines: (item: Item) => string[]): void {
-  if (json) console.log(JSON.stringify(items, null, 2));
+  if (json) console.log(terminalJson(items, 2));
   else if (items.length === 0) console.error('There are none yet.');
   else console.log(items.flatMap(toLines).join('\n'));
 }

@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, UserError } from '../log/user-error.ts';
 import { commands } from './commands.ts';
-import { terminalLine } from './terminal-text.ts';
+import { tell, terminalLine } from './terminal-text.ts';
 
 const BAD_USAGE = 2;
 
@@ -19,7 +19,7 @@ for (const register of commands) register(program);
 // A reader such as `head` may leave before we have finished.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code === 'EPIPE') process.exit();
-  process.stderr.write(`agent-xray: Cannot write the output. ${terminalLine(error.message)}\n`);
+  tell(`Cannot write the output. ${error.message}`);
   process.exit(1);
 });
 
@@ -28,6 +28,6 @@ program.parseAsync().catch((error: unknown) => {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_USAGE;
     return;
   }
-  process.stderr.write(`agent-xray: ${terminalLine(messageOf(error))}\n`);
+  tell(messageOf(error));
   process.exitCode = error instanceof UserError ? BAD_USAGE : 1;
 });

@@ -8,7 +8,7 @@ import type { ActionInput } from '../protocol/actions.ts';
 import type { Client } from '../protocol/client.ts';
 import { plural } from '../protocol/format.ts';
 import type { SessionRecord } from '../store/store.ts';
-import { terminalJson, terminalLine } from './terminal-text.ts';
+import { tell, terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 type Format = ActionInput<'session.export'>['format'];
@@ -40,9 +40,7 @@ export function registerSessions(program: Command): void {
     .action((path: string) =>
       withDaemon({}, async (client) => {
         const { sessionId } = await client.act('session.import', { path });
-        for (const notice of (await client.query('session.status', { sessionId })).warnings) {
-          console.error(`agent-xray: ${terminalLine(notice)}`);
-        }
+        for (const notice of (await client.query('session.status', { sessionId })).warnings) tell(notice);
         console.log(sessionId);
       }),
     );
