@@ -1,5 +1,4 @@
 /** Runs a folder's own LangGraph dev server on loopback, with its model calls going through the capture proxy. */
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -11,6 +10,7 @@ import { asObject, asText, isObject, parseJson } from '../dialects/json.ts';
 import type { JsonObject } from '../log/events.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import { startProxy } from '../wire/proxy.ts';
+import { watchOver } from './watchdog.ts';
 import { WireTap } from './wire-tap.ts';
 
 const POLL_MS = 200;
@@ -26,20 +26,6 @@ const QUIET = {
   LANGCHAIN_TRACING_V2: 'false',
   BROWSER: 'none',
 };
-
-/**
- * Ends the server's whole tree once its own input closes, which also happens when our process is killed. The server
- * first gets a moment to save its threads.
- */
-const WATCHDOG = `
-const pid = Number(process.argv[1]);
-const signal = (name) => { try { process.kill(-pid, name); } catch { process.exit(); } };
-process.stdin.resume().on('close', () => {
-  if (process.platform === 'win32') return require('node:child_process').spawnSync('taskkill', ['/T', '/F', '/PID', String(pid)]);
-  signal('SIGTERM');
-  setInterval(() => signal(0), 50);
-  setTimeout(() => { signal('SIGKILL'); process.exit(); }, 3000);
-});`;
 
 export interface DevServerOptions {
   /** Holds `langgraph.json`. */
@@ -85,7 +71,7 @@ export async function startDevServer({ folder, env, signal, onOutput }: DevServe
     });
   }
 
-  const endTree = child.pid === undefined ? undefined : watchOver(child.pid);
+  const endTree = child.pid === undefined ? undefined : watchOver(child.pid, port);
   let stopping: Promise<void> | undefined;
   const dispose = () => (stopping ??= Promise.resolve(endTree?.()).then(() => proxy.dispose()));
   const ended = child.then(dispose);
@@ -142,21 +128,6 @@ async function freePort(): Promise<number> {
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), 'close');
   return port;
-}
-
-/** The result ends the process `pid` and all that it started. */
-function watchOver(pid: number): () => Promise<unknown> {
-  const watchdog = spawn(process.execPath, ['-e', WATCHDOG, `${pid}`], {
-    env: { ELECTRON_RUN_AS_NODE: '1', SystemRoot: process.env.SystemRoot, PATH: process.env.PATH },
-    stdio: ['pipe', 'ignore', 'ignore'],
-    detached: true,
-    windowsHide: true,
-  });
-  const done = once(watchdog, 'exit').catch(() => process.kill(pid));
-  return () => {
-    watchdog.stdin.destroy();
-    return done;
-  };
 }
 
 async function waitUntilUp(url: string, hasEnded: () => boolean, signal: AbortSignal | undefined): Promise<boolean> {

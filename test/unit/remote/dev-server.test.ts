@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startDevServer } from '../../../src/remote/dev-server.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -15,6 +15,14 @@ const server = \`
   process.on('SIGTERM', () => {});
   require('http').createServer((_, response) => response.end(JSON.stringify(process.env))).listen(\${process.argv[6]}, '127.0.0.1');\`;
 require('child_process').spawn(process.execPath, ['-e', server], { stdio: 'inherit' });`;
+
+/** As the real one does, it kills its server when it is signalled itself. The server takes a moment to save. */
+const IMPATIENT = `
+const server = \`
+  process.once('SIGTERM', () => setTimeout(() => { require('fs').writeFileSync('threads', 'saved'); process.exit(); }, 500));
+  require('http').createServer((_, response) => response.end()).listen(\${process.argv[6]}, '127.0.0.1');\`;
+const child = require('child_process').spawn(process.execPath, ['-e', server], { stdio: 'inherit' });
+process.on('SIGTERM', () => child.kill('SIGKILL'));`;
 
 function project(config: string, program?: string) {
   const folder = tempDir('project');
@@ -44,6 +52,12 @@ describe('starting a dev server', () => {
 
   it('quotes the error of one that exits', async () => {
     await assert.rejects(startDevServer(project(GRAPHS, 'null.graph')), /did not start: TypeError: Cannot read/);
+  });
+
+  it('lets the server save its threads before its launcher is ended', async () => {
+    const options = project(GRAPHS, IMPATIENT);
+    await (await startDevServer(options)).dispose();
+    assert.equal(readFileSync(join(options.folder, 'threads'), 'utf8'), 'saved');
   });
 
   it('turns tracing off, and ends the whole tree even when its owner is killed', async () => {
