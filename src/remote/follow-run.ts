@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asObject, asText } from '../dialects/json.ts';
 import type { Json } from '../log/events.ts';
+import { UserError } from '../log/user-error.ts';
 import type { RunRecorder } from './run-recorder.ts';
 import { isConnectionLost, type Server } from './server.ts';
 
@@ -52,7 +53,7 @@ export async function followRun(
     for (;;) {
       joins += 1;
       const options = { signal, lastEventId, cancelOnDisconnect: false, maxReconnectAttempts: 0 };
-      for await (const part of runs.joinStream(thread, runId, options)) {
+      for await (const part of withOwnCause(runs.joinStream(thread, runId, options))) {
         const { id, event, data } = part as { id?: string; event: string; data: Json };
         progressed();
         lastEventId = id ?? lastEventId;
@@ -67,4 +68,14 @@ export async function followRun(
     }
   });
   return { status, error, mayLackSteps: joins > 1 || !hasTasks };
+}
+
+/** The SDK reports every fault in a stream as a lost connection, even one that a new connection would meet again. */
+async function* withOwnCause<Part>(parts: AsyncIterable<Part>): AsyncGenerator<Part> {
+  try {
+    yield* parts;
+  } catch (error) {
+    const cause = error instanceof Error ? error.cause : undefined;
+    throw cause instanceof UserError || cause instanceof SyntaxError ? cause : error;
+  }
 }

@@ -5,6 +5,7 @@ import { messageText, roleOf } from '../dialects/langchain.ts';
 import type { Failure, Json } from '../log/events.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import { Redactor } from '../wire/redaction.ts';
+import { boundAnswer } from './bounded-answer.ts';
 import type { Endpoint } from './server-access.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -34,7 +35,8 @@ export class Server {
     this.url = url;
     if (key) this.redactor.learn([['x-api-key', key]]);
     // A redirect would carry the key to another address.
-    const confined: typeof fetch = (input, init) => fetch(input, { ...init, redirect: 'manual' });
+    const confined: typeof fetch = async (input, init) =>
+      boundAnswer(await fetch(input, { ...init, redirect: 'manual' }), url);
     this.sdk = new Client({
       apiUrl: url,
       // Without null, the SDK sends any LangSmith key that is in the environment.
