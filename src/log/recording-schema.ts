@@ -1,12 +1,13 @@
 /**
- * What a recording's lines must hold before a projection may trust them. Only the fields that readers rely on are
- * named, and sets of words are left open, so a recording from a later release with more of either still loads.
+ * What a recording's lines must hold before a projection may trust them. Other fields are allowed, and sets of words
+ * are left open, so a recording from a later release with more of either still loads.
  */
 import { z } from 'zod';
-import type { EventKind } from './events.ts';
+import type { EventBodies, EventKind, Gate } from './events.ts';
 
 const text = z.string();
 const optionalText = text.optional();
+const flag = z.boolean().optional();
 const count = z.int().nonnegative();
 const object = z.record(text, z.unknown());
 const hash = text.regex(/^[0-9a-f]{64}$/);
@@ -25,9 +26,12 @@ const config = z.object({
   instructions: text,
   parts: z.record(text, z.boolean()),
   policy: z.record(text, text),
-  limits: object,
+  limits: z.object({ stepsPerTurn: z.number(), usdPerTurn: z.number() }),
+  compactAtTokens: z.number().nullish(),
   services: z.record(text, text),
 });
+
+const connection = z.object({ name: optionalText, api: text, baseUrl: text, model: text }).optional();
 
 const chunk = z.union([z.object({ afterMs: time, text }), z.object({ afterMs: time, base64: text })]);
 
@@ -37,35 +41,75 @@ const topology = z.object({
   tools: z.array(z.object({ name: text, description: text })),
 });
 
-const gate = z.object({
+const toolCall = { toolCallId: text, tool: text, args: object };
+
+const GATES = {
+  approval: { ...toolCall, schema: object.optional(), why: optionalText, allowed: z.array(text).optional() },
+  rerun: toolCall,
+  question: { toolCallId: text, question: text, choices: z.array(text) },
+  interrupt: { value: z.unknown().nonoptional(), before: z.array(text).optional() },
+  limit: { limit: text, reached: z.number(), allowed: z.number() },
+} satisfies Record<Gate['type'], z.ZodRawShape>;
+
+const gate = z.union([
+  ...Object.entries(GATES).map(([type, shape]) => z.object({ type: z.literal(type), ...shape })),
+  z.object({ type: text.refine((type) => !Object.hasOwn(GATES, type)), toolCallId: optionalText }),
+]);
+
+const decision = z.object({
   type: text,
-  tool: optionalText,
+  forSession: flag,
   args: object.optional(),
-  question: optionalText,
-  choices: z.array(text).optional(),
-  before: z.array(text).optional(),
-  allowed: z.union([z.number(), z.array(text)]).optional(),
+  reason: optionalText,
+  text: optionalText,
 });
 
+/** Any event may have these. */
+const COMMON = { by: optionalText, typed: optionalText, checkpoint: optionalText, taskId: optionalText, connection };
+
+/** A field that is added to an event does not compile until it is named here. */
+type Shapes = {
+  [Kind in EventKind]: Record<Exclude<keyof EventBodies[Kind], keyof typeof COMMON>, z.ZodType> & z.ZodRawShape;
+};
+
 const BODIES = {
-  'session.created': { source: text, origin: optionalText, config: config.optional() },
+  'session.created': {
+    source: text,
+    origin: optionalText,
+    scripted: flag,
+    config: config.optional(),
+    server: z.object({ url: text, assistantId: text, folder: optionalText }).optional(),
+  },
   'session.configured': { config },
   'prompt.queued': { promptId: text, text },
   'prompt.withdrawn': { promptId: text },
-  'turn.started': { text, connection: z.object({ api: text, baseUrl: text, model: text }).optional() },
+  'turn.started': { text, promptId: optionalText, replays: z.object({ turn: text, clockAt: time }).optional() },
   'turn.paused': { gateIds: z.array(text) },
+  'turn.resumed': {},
   'turn.ended': { outcome: text, failure: z.object({ code: text, message: text, detail: optionalText }).optional() },
   'thread.opened': { thread: text, from: optionalText },
   'branch.created': { parent: text, forkSeq: count },
-  'lane.opened': { parent: text, name: text },
-  'http.request': { exchange: text, method: text, url: text, headers, body: blobRef.optional(), node: optionalText },
+  'branch.selected': {},
+  'lane.opened': { parent: text, name: text, toolCallId: optionalText },
+  'http.request': {
+    exchange: text,
+    method: text,
+    url: text,
+    headers,
+    body: blobRef.optional(),
+    node: optionalText,
+    purpose: optionalText,
+    replayed: flag,
+    untimed: flag,
+  },
   'http.response': { exchange: text, status: count, headers },
   'http.chunks': { exchange: text, chunks: z.array(chunk) },
   'http.end': { exchange: text, outcome: text, error: optionalText },
-  'model.called': { exchange: text, node: text, given: blobRef },
+  'model.called': { exchange: text, node: text, given: blobRef, purpose: optionalText, earlier: flag },
   'model.streamed': { exchange: text, chunks: z.array(chunk) },
   'model.ended': { exchange: text, outcome: text },
   'run.started': { runId: text, gateIds: z.array(text) },
+  'run.ended': {},
   'graph.said': { node: text, text: blobRef },
   'graph.state': { values: blobRef },
   'graph.topology': { agent: text, topology },
@@ -74,14 +118,20 @@ const BODIES = {
   'tool.ruled': { toolCallId: text, tool: text, rule: text },
   'tool.started': { toolCallId: text, tool: text, args: blobRef },
   'tool.ended': { toolCallId: text, tool: text, outcome: text, result: blobRef },
-  'gate.opened': { gateId: text, gate },
-  'gate.decided': { gateId: text, decision: z.object({ type: text, reason: optionalText, text: optionalText }) },
+  'gate.opened': { gateId: text, gate, interrupt: z.object({ id: text, isPython: flag }).optional() },
+  'gate.decided': { gateId: text, decision },
   'files.edited': { changes: z.array(z.object({ path: text, content: blobRef.nullable() })) },
   'asset.stored': { path: text, mimeType: text, content: blobRef },
   'asset.removed': { path: text },
   'skills.offered': { files: z.array(z.object({ path: text, content: blobRef })) },
-  'memory.changed': { path: text, content: blobRef.nullable() },
-  'context.compacted': { given: blobRef, summary: blobRef, replacedMessages: count, keptMessages: count },
+  'memory.changed': { path: text, content: blobRef.nullable(), found: flag },
+  'context.compacted': {
+    given: blobRef,
+    summary: blobRef,
+    replacedMessages: count,
+    keptMessages: count,
+    archivePath: optionalText,
+  },
   'browser.result': {
     resultId: text,
     toolCallId: text,
@@ -96,7 +146,7 @@ const BODIES = {
   'browser.input': { action: text, text },
   notice: { level: text, message: text },
   gap: { message: text },
-} satisfies Partial<Record<EventKind, z.ZodRawShape>>;
+} satisfies Shapes;
 
 export const anyEvent = z.object({
   kind: text,
@@ -108,5 +158,5 @@ export const anyEvent = z.object({
 });
 
 export const EVENT_BODIES: ReadonlyMap<string, z.ZodType> = new Map(
-  Object.entries(BODIES).map(([kind, shape]) => [kind, z.object({ by: optionalText, typed: optionalText, ...shape })]),
+  Object.entries(BODIES).map(([kind, shape]) => [kind, z.object({ ...COMMON, ...shape })]),
 );
