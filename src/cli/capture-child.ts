@@ -12,7 +12,8 @@ export async function runBehind(gateway: Gateway, [program = '', ...args]: strin
   function passOn(signal: NodeJS.Signals): void {
     // A terminal sends these to the program too, and many programs take a second one to mean "quit now".
     const isFromKeyboard = isOnTerminal && (signal === 'SIGINT' || signal === 'SIGQUIT');
-    if (!isFromKeyboard) child?.kill(signal);
+    // On Windows every signal comes from the console, and passing one on would end the program by force.
+    if (!isFromKeyboard && process.platform !== 'win32') child?.kill(signal);
   }
 
   for (const signal of SIGNALS) process.on(signal, passOn);
@@ -21,6 +22,7 @@ export async function runBehind(gateway: Gateway, [program = '', ...args]: strin
       env: gateway.env,
       stdio: 'inherit',
       reject: false,
+      windowsHide: false,
       forceKillAfterDelay: false,
     });
     child = running;

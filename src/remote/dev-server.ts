@@ -24,7 +24,10 @@ const QUIET = {
   LANGSMITH_TRACING_V2: 'false',
   LANGCHAIN_TRACING: 'false',
   LANGCHAIN_TRACING_V2: 'false',
+  LANGGRAPH_NO_VERSION_CHECK: 'true',
   BROWSER: 'none',
+  // On Windows, Python writes to a pipe in a code page that lacks the characters of the server's banner.
+  PYTHONIOENCODING: 'utf-8',
 };
 
 export interface DevServerOptions {
@@ -47,7 +50,7 @@ export async function startDevServer({ folder, env, signal, onOutput }: DevServe
   const config = readConfig(folder);
   const { program, remedy } = findProgram(folder, config);
   const tap = new WireTap();
-  // The project's own variables may name its models' URLs, and the process's outrank them, as in the dev server.
+  // The project's own variables may name its models' URLs, and the process's outrank them, as in the JS server.
   const proxy = await startProxy({ env: { ...projectEnv(folder, config), ...env }, observe: tap.observe });
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -78,7 +81,9 @@ export async function startDevServer({ folder, env, signal, onOutput }: DevServe
   try {
     const isUp = await waitUntilUp(url, () => stopping !== undefined, signal);
     if (isUp) return { url, tap, ended, dispose };
-    if (child.pid === undefined) throw new UserError('not-found', `${program} was not found. ${remedy}`);
+    // On Windows it is cmd.exe that starts, and that fails to find the program.
+    const isMissing = child.pid === undefined || tail.includes(`'${program}' is not recognized`);
+    if (isMissing) throw new UserError('not-found', `${program} was not found. ${remedy}`);
     const cause = tail.split('\n').findLast((line) => /\w*error\b/i.test(line) && !/^\s+at /.test(line));
     throw new UserError('unavailable', `The dev server did not start${cause ? `: ${cause.trim()}` : '.'}`);
   } catch (error) {
