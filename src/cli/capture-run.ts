@@ -33,7 +33,7 @@ export async function capture(command: string[], { upstream, out }: CaptureOptio
   const { summarize } = await import('./capture-summary.ts');
   for (const line of summarize(log, prices)) tell(line);
   if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
-  else if (sessionId) tell(`Stored as session ${sessionId}.`);
+  else if (sessionId) tell(`Stored. Open it in the editor, or take it apart with: agent-xray inspect ${sessionId}`);
   return status === 0 && !isSaved ? 1 : status;
 }
 

@@ -30,7 +30,7 @@ interface Input {
 export function checkLimits(index: SessionIndex, { maxCost, maxInput, maxCallInput, minCache }: Limits): Result[] {
   const charges = chargesOf(index).filter(({ state }) => state !== 'refused');
   if (charges.length === 0) {
-    throw new UserError('invalid', 'The file has no model call that was answered, so there is nothing to check.');
+    throw new UserError('invalid', 'There is no model call that was answered, so there is nothing to check.');
   }
   const inputs = () => charges.map((charge) => inputOf(index, charge));
   return [

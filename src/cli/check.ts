@@ -1,7 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { UserError } from '../log/user-error.ts';
+import type { PriceOverrides } from '../xray/prices/overrides.ts';
 import type { Limits } from './check-limits.ts';
 import { readPrices } from './prices-file.ts';
+import { type ReadLog, withLog } from './read-log.ts';
 import { tell, terminalLine } from './terminal-text.ts';
 
 const DECIMAL = /^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -9,8 +11,8 @@ const DECIMAL = /^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 export function registerCheck(program: Command): void {
   program
     .command('check')
-    .description('hold a recording, HAR file or VCR cassette to a budget; exits with 1 on a breach')
-    .argument('<file>', 'the file to read')
+    .description('hold a session, recording, HAR file or VCR cassette to a budget; exits with 1 on a breach')
+    .argument('<file-or-id>', "the file to read, or a stored session's id")
     .option('--max-cost <usd>', 'the most that all calls may cost together', parseUsd)
     .option('--max-input <tokens>', 'the most input tokens over all calls, cached ones included', parseTokens)
     .option('--max-call-input <tokens>', 'the most input tokens in any one call', parseTokens)
@@ -19,13 +21,15 @@ export function registerCheck(program: Command): void {
     .action(check);
 }
 
-async function check(file: string, { prices: pricesFile, ...limits }: Limits & { prices?: string }): Promise<void> {
+async function check(source: string, { prices: pricesFile, ...limits }: Limits & { prices?: string }): Promise<void> {
   if (Object.keys(limits).length === 0) {
     throw new UserError('invalid', 'Give a limit: --max-cost, --max-input, --max-call-input or --min-cache.');
   }
   const prices = pricesFile === undefined ? {} : await readPrices(pricesFile);
-  const { importFile } = await import('../recorder/import-file.ts');
-  const log = await importFile(file);
+  await withLog(source, (log) => report(log, prices, limits));
+}
+
+async function report(log: ReadLog, prices: PriceOverrides, limits: Limits): Promise<void> {
   const { SessionIndex } = await import('../xray/index/session-index.ts');
   const { checkLimits } = await import('./check-limits.ts');
   const index = SessionIndex.of(log, prices);

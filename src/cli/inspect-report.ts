@@ -1,5 +1,4 @@
 /** What `inspect --json` prints. Programs read it, so fields are added and never changed. */
-import type { MemoryLog } from '../log/memory-log.ts';
 import { cacheBreakOf } from '../xray/cache/cache-break.ts';
 import { layoutOf } from '../xray/context/layouts.ts';
 import { rowsOf } from '../xray/context/rows.ts';
@@ -9,10 +8,11 @@ import { SessionIndex } from '../xray/index/session-index.ts';
 import { lifetimesOf } from '../xray/lifetime/lifetimes.ts';
 import { modelOf, priceOf } from '../xray/prices/call-price.ts';
 import type { PriceOverrides } from '../xray/prices/overrides.ts';
+import type { ReadLog } from './read-log.ts';
 import { terminalJson } from './terminal-text.ts';
 
 /** Works each call out while the index still holds its request and rows, so that neither is made twice. */
-export function indexForInspection(log: MemoryLog, prices?: PriceOverrides): SessionIndex {
+export function indexForInspection(log: ReadLog, prices?: PriceOverrides): SessionIndex {
   const index = new SessionIndex(log.readBlob, prices);
   for (const event of log.events) {
     index.apply(event);

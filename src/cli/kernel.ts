@@ -14,10 +14,11 @@ interface AddOptions {
   images?: boolean;
 }
 
-const USUAL_URLS = {
-  'openai-responses': 'https://api.openai.com/v1',
-  'openai-chat': 'https://api.openai.com/v1',
-  'anthropic-messages': 'https://api.anthropic.com',
+const OPENAI = { url: 'https://api.openai.com/v1', keyEnv: 'OPENAI_API_KEY' };
+const PROVIDERS = {
+  'openai-responses': OPENAI,
+  'openai-chat': OPENAI,
+  'anthropic-messages': { url: 'https://api.anthropic.com', keyEnv: 'ANTHROPIC_API_KEY' },
 };
 
 function act<N extends ActionName>(name: N, params: ActionInput<N>): Promise<ActionResult<N>> {
@@ -43,19 +44,25 @@ export function registerConnections(program: Command): void {
     .command('add')
     .description('add one, and print its id')
     .argument('<name>')
-    .addOption(new Option('--api <api>').choices(Object.keys(USUAL_URLS)).default('openai-responses'))
+    .addOption(
+      new Option('--api <api>', 'the API that its server speaks')
+        .choices(Object.keys(PROVIDERS))
+        .default('openai-responses'),
+    )
     .option('--url <url>', "the base URL, if it is not the provider's own")
-    .requiredOption('--model <model>')
-    .option('--key-env <variable>', 'the environment variable that holds the key')
+    .requiredOption('--model <model>', 'the model that new sessions use')
+    .option('--key-env <variable>', "the variable that holds the key; with no --url, the provider's usual one")
     .option('--images', 'it also generates images')
     .action(async (name: string, { api, url, model, keyEnv, images }: AddOptions) => {
+      // The usual key is for the provider's own address only.
+      const variable = keyEnv ?? (url === undefined ? PROVIDERS[api].keyEnv : undefined);
       const { id } = await act('connection.add', {
         name,
         api,
-        baseUrl: url ?? USUAL_URLS[api],
+        baseUrl: url ?? PROVIDERS[api].url,
         model,
         offers: images ? ['completions', 'images'] : ['completions'],
-        credential: keyEnv ? { kind: 'env', variable: keyEnv } : { kind: 'none' },
+        credential: variable ? { kind: 'env', variable } : { kind: 'none' },
       });
       console.log(id);
     });

@@ -11,6 +11,8 @@ import type { SessionRecord } from '../store/store.ts';
 import { tell, terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
+const SCRIPTED = '(scripted)';
+
 type Format = ActionInput<'session.export'>['format'];
 
 interface ExportOptions {
@@ -49,7 +51,11 @@ export function registerSessions(program: Command): void {
     .command('export')
     .description('write a session to a file or to stdout; otlp with no --out goes to your OpenTelemetry collector')
     .argument('<id>')
-    .addOption(new Option('--format <format>').choices(['recording', 'har', 'csv', 'otlp']).default('recording'))
+    .addOption(
+      new Option('--format <format>', 'what to write')
+        .choices(['recording', 'har', 'csv', 'otlp'])
+        .default('recording'),
+    )
     .option('--out <file>', 'the file to write')
     .option('--content', 'put prompts, answers, arguments and results in otlp spans')
     .action((sessionId: string, { format, out, content: includeContent }: ExportOptions) =>
@@ -63,7 +69,8 @@ export function registerSessions(program: Command): void {
 
 function sessionLine({ id, createdAt, source, scripted, title }: SessionRecord): string {
   const time = new Date(createdAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
-  return `${id}  ${time}  ${source.padEnd(7)}  ${terminalLine(title)}${scripted ? ' (scripted)' : ''}`;
+  const label = scripted && !title.endsWith(SCRIPTED) ? ` ${SCRIPTED}` : '';
+  return `${id}  ${time}  ${source.padEnd(7)}  ${terminalLine(title)}${label}`;
 }
 
 async function sendToCollector(client: Client, sessionId: string, includeContent?: boolean): Promise<void> {

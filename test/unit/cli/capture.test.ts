@@ -97,7 +97,7 @@ describe('agent-xray capture and replay', () => {
       assert.deepEqual(texts, Array(8).fill('Hello, wörld.'));
       const [session] = storedIn(home);
       assert.deepEqual([session.source, session.title, session.events], ['capture', log.title, log.events]);
-      assert.match(captured.stderr, new RegExp(`Stored as session ${session.id}`));
+      assert.match(captured.stderr, new RegExp(`agent-xray inspect ${session.id}`));
     });
 
     it('ends with the bill', () => {

@@ -115,6 +115,7 @@ describe('agent-xray run', () => {
     [['chat', '--session', 'nope'], /no session "nope"/],
     [['export', 'nope', '--format', 'har'], /no session "nope"/],
     [['import', 'absent.har'], /no such file/],
+    [['inspect', '0123456789ab'], /no file or session "0123456789ab"/],
     [['frobnicate'], /unknown command/],
   ]) {
     it(`exits with 2 and one line for: ${args.join(' ')}`, async () => {
@@ -141,6 +142,32 @@ describe('sessions from the command line', () => {
     assert.equal(imported.stdout.trim(), await newest());
     const replayed = await runCli(['demo', '--from', file]);
     assert.deepEqual([replayed.code, replayed.stdout, model.requests.length], [0, 'The answer.\n', 1]);
+  });
+
+  it('inspects and checks a stored session by its id, as it does its recording', async () => {
+    const { cli, newest } = await setUp(['The answer.']);
+    await cli(['run', 'hello']);
+    const [id, file] = [await newest(), join(tempDir(), 'run.xray')];
+    await cli(['export', id, '--out', file]);
+    const { stdout } = await cli(['inspect', id, '--json']);
+    assert.equal(JSON.parse(stdout).calls[0].text, 'The answer.');
+    assert.equal(stdout, (await cli(['inspect', file, '--json'])).stdout);
+    const checked = await cli(['check', id, '--max-input', '1']);
+    assert.equal(checked.code, 1);
+    assert.match(checked.stdout, /^FAIL +input of [\d,]+ tokens in 1 call/);
+  });
+
+  it("names the provider's usual key for its own address, and for no other", async () => {
+    const home = tempDir('home');
+    const add = (...args) =>
+      runCli(['connections', 'add', ...args, '--api', 'anthropic-messages', '--model', 'm'], { home });
+    await add('Usual');
+    await add('Local', '--url', 'http://127.0.0.1:9');
+    const listed = JSON.parse((await runCli(['connections', '--json'], { home })).stdout);
+    assert.deepEqual(Object.fromEntries(listed.map(({ name, credential }) => [name, credential])), {
+      Usual: { kind: 'env', variable: 'ANTHROPIC_API_KEY' },
+      Local: { kind: 'none' },
+    });
   });
 
   it('adds, tests and removes a connection, and doctor reports a broken one', async () => {
