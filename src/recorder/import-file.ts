@@ -10,6 +10,7 @@ import { headerValue } from '../wire/exchange.ts';
 import { recordExchange } from './exchange-recorder.ts';
 import { entryOrDamage, type ImportedEntry, type ImportedExchange } from './import-entry.ts';
 import { readHar, readParsedHar } from './import-har.ts';
+import { guessScrubbedUrl } from './import-scrubbed-url.ts';
 import { readAsUtf8 } from './import-text.ts';
 import { readCassette } from './import-vcr.ts';
 import { parseCassetteYaml } from './import-yaml.ts';
@@ -17,6 +18,7 @@ import { parseCassetteYaml } from './import-yaml.ts';
 const MAX_ENTRIES = 100_000;
 const DAY_MS = 24 * 3600 * 1000;
 const YAML_ROOT = /^(?:-\s{1,16})?["']?(?:interactions|http_interactions|requests?|log)["']? *:/m;
+const SCRUBBED_URLS = 'Its URL was scrubbed, so the API of such calls is taken from their answers.';
 const LFS_POINTER = 'version https://git-lfs.github.com/';
 
 /** Reads a recording, a HAR file or a VCR cassette, told apart by content. Throws a `UserError` that names the file. */
@@ -77,10 +79,18 @@ function writeEntries(entries: Iterable<ImportedEntry>, name: string): TitledLog
   const budget = { leftBytes: MAX_FILE_BYTES };
   let lastAt: number | undefined;
   let firstDamage: string | undefined;
+  let hasGuessed = false;
+  const withUrl = (entry: ImportedExchange): ImportedExchange => {
+    const url = guessScrubbedUrl(entry);
+    if (!url) return entry;
+    const warning = hasGuessed ? {} : { warning: SCRUBBED_URLS };
+    hasGuessed = true;
+    return { ...entry, request: { ...entry.request, url }, ...warning };
+  };
   let number = 0;
   for (const found of entries) {
     if (++number > MAX_ENTRIES) throw new UserError('invalid', 'It has more than the limit of 100,000 entries.');
-    const entry = 'damage' in found ? found : entryOrDamage(() => withDecodedBodies(found, budget));
+    const entry = 'damage' in found ? found : entryOrDamage(() => withUrl(withDecodedBodies(found, budget)));
     if (budget.leftBytes < 0) {
       throw new UserError('invalid', `Its bodies expand to more than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`);
     }

@@ -10,6 +10,7 @@ import { importBytes, importFile } from '../../../src/recorder/import-file.ts';
 import { SessionIndex } from '../../../src/xray/index/session-index.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
+import { bytesOf, sse } from '../dialects/bodies.ts';
 import { CHAT_URL, everythingIn, exchangesOf, logOf, messagesOf, SEEDED } from '../wire/traffic.ts';
 
 const read = (file) => importBytes(Buffer.from(file), 'sample');
@@ -149,6 +150,31 @@ describe('importing', () => {
     const log = read(har({ ...harEntry(), response: { status: 0, _error: 'net::ERR_FAILED' } }, harEntry({ size: 9 })));
     assert.deepEqual([exchangesOf(log)[0].outcome, log.events[2].error], ['failed', 'net::ERR_FAILED']);
     assert.match(messagesOf(log, 'notice').join(), /^Entry 2: The file does not hold its response body/);
+  });
+
+  it('finds the calls of a cassette whose URLs were scrubbed, and says so once', () => {
+    const done = { object: 'response', id: 'r', output: [{ type: 'message', content: [{ text: 'a' }] }] };
+    const answers = [
+      ['POST', { object: 'response', id: 'r', status: 'queued' }],
+      ['GET', { ...done, usage: { input_tokens: 1 } }],
+      ['POST', sse([{ choices: [] }, { object: 'chat.completion.chunk', choices: [{ delta: { content: 'b' } }] }])],
+      ['POST', { type: 'message', stop_reason: 'end_turn', content: [{ type: 'text', text: 'c' }] }],
+      ['POST', { candidates: [{ content: { parts: [{ text: 'd' }] } }] }],
+      ['POST', { object: 'list', data: [] }],
+    ];
+    const log = read(
+      cassette(
+        ...answers.map(([method, answer]) => ({
+          request: { method, uri: '**REDACTED**', body: '{}' },
+          response: { status: 200, body: { base64_string: base64(gzipSync(bytesOf(answer))) } },
+        })),
+      ),
+    );
+    assert.deepEqual(
+      SessionIndex.of(log).calls.map(({ dialect, response }) => `${dialect.api} ${response.text}`),
+      ['openai-responses a', 'openai-chat b', 'anthropic-messages c', 'gemini d'],
+    );
+    assert.match(messagesOf(log, 'notice').join('\n'), /^Entry 1: Its URL was scrubbed.*$/);
   });
 
   it('keeps no key', () => {
