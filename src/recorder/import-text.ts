@@ -1,14 +1,15 @@
-import { isUtf8 } from 'node:buffer';
+import { constants, isUtf8 } from 'node:buffer';
 import { MAX_FILE_BYTES } from '../log/recording.ts';
 import { UserError } from '../log/user-error.ts';
 import { decodeBody } from '../wire/compression.ts';
 
 const TRANSCODE_STEP_BYTES = 2 ** 20;
+const GZIP_IN_BASE64 = 'H4sI';
 
 /** A file's text as UTF-8 with no byte-order mark, however it was compressed and encoded. */
 export function readAsUtf8(file: Uint8Array): Buffer {
   // Twice, because a recording is gzipped already and may be gzipped again for the journey.
-  const plain = decodeBody(file, 'gzip, gzip', MAX_FILE_BYTES);
+  const plain = decodeBody(withoutBase64(file), 'gzip, gzip', MAX_FILE_BYTES);
   const bytes = Buffer.from(plain.buffer, plain.byteOffset, plain.byteLength);
   const start = bytes.toString('hex', 0, 4);
   if (start.startsWith('1f8b')) throw new UserError('invalid', 'Its gzip data is damaged.');
@@ -17,6 +18,13 @@ export function readAsUtf8(file: Uint8Array): Buffer {
   if (/^(?:feff|00..00..)/.test(start)) return transcode(bytes, 'utf-16be');
   if (start.startsWith('efbbbf')) return bytes.subarray(3);
   return isUtf8(bytes) || hasUtf8Character(bytes) ? bytes : transcode(bytes, 'windows-1252');
+}
+
+/** A vcrpy serializer has to return text, so one that gzips wraps the result in base64. */
+function withoutBase64(file: Uint8Array): Uint8Array {
+  const bytes = Buffer.from(file.buffer, file.byteOffset, file.byteLength);
+  const isWrapped = bytes.length <= constants.MAX_STRING_LENGTH && bytes.toString('latin1', 0, 4) === GZIP_IN_BASE64;
+  return isWrapped ? Buffer.from(bytes.toString('latin1'), 'base64') : file;
 }
 
 /** Tells UTF-8 with a damaged byte from a file in a Windows code page. */

@@ -36,6 +36,7 @@ const yamlOf = (request, response, list = 'interactions') =>
 
 const RESAVES = {
   gzip: (text) => gzipSync(text),
+  'gzip in base64': (text) => base64(gzipSync(text)),
   'a byte-order mark': (text) => `\ufeff${text}`,
   CRLF: (text) => text.replace(/\r?\n/g, '\r\n'),
   CR: (text) => text.replace(/\r?\n/g, '\r'),
