@@ -54,6 +54,8 @@ describe('LangGraph servers', function () {
 
   it('offers to start the workspace’s graph, and says first that it writes into the folder', async () => {
     const offer = /writes \.langgraph_api\/ into it/;
+    // Its toast may have gone by now, on a busy machine.
+    await editor.runCommand('Notifications: Show Notifications');
     await editor.notification(offer).waitFor();
     await editor.screenshot('server-offer');
     assert.ok(!existsSync(join(editor.workspace, '.gitignore')));

@@ -1,6 +1,11 @@
 import assert from 'node:assert/strict';
+import { decodeRecording, encodeRecording } from '../../../src/log/recording.ts';
 import { eventually } from '../../support/eventually.ts';
 import { fileText, SLOW, useServerRig } from './server-rig.ts';
+
+function assertExportOpens({ events, readBlob }) {
+  assert.deepEqual(decodeRecording(encodeRecording({ title: '', events, readBlob })).events, events);
+}
 
 describe('driving a graph on the real LangGraph dev server', () => {
   const rig = useServerRig();
@@ -24,6 +29,7 @@ describe('driving a graph on the real LangGraph dev server', () => {
     assert.deepEqual(edits.map(({ state }) => state).toSorted(), ['ok', 'rejected']);
     assert.match((await session.said()).at(-1), /Leave it/);
     rig.assertBillMatches(index);
+    assertExportOpens(index);
   });
 
   it('shows a plain interrupt and the state as data, and takes any JSON as the answer', async () => {
@@ -43,6 +49,7 @@ describe('driving a graph on the real LangGraph dev server', () => {
       assert.ok((await session.said()).includes(`The verdict was ${JSON.stringify(verdict)}`));
     }
     rig.assertBillMatches(session.index());
+    assertExportOpens(session.index());
     const { agents, picture } = await rig.client.query('graph.view', { sessionId: session.sessionId });
     assert.deepEqual(
       agents.map(({ name, runs }) => [name, runs]),
@@ -63,6 +70,7 @@ describe('driving a graph on the real LangGraph dev server', () => {
     await session.ended();
     assert.deepEqual((await session.entries()).findLast(({ kind }) => kind === 'state').values, { count: 41 });
     assert.match((await session.ask('{"count": -1}', 'failed')).turn.failure.message, /count is negative/);
+    assertExportOpens(session.index());
   });
 
   it('rewinds to any turn, and goes on from the branch that is selected', async () => {
