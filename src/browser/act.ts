@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { resultOf } from './chrome.ts';
 import type { Row } from './cli.ts';
-import { type Command, type Context, runOne } from './command.ts';
+import { type Command, type Context, runOne, runOnTarget } from './command.ts';
+import { fill } from './fill.ts';
 import { keyChord, quote, refuse, selector } from './guards.ts';
-import { describeTarget } from './page-scripts.ts';
 import type { ArgsOf } from './schemas.ts';
 
 type Args = ArgsOf<'browser_act'>;
@@ -20,11 +20,11 @@ export function act(args: Args): Command {
   const needsValue = () => value ?? refuse(`${action} needs a value.`);
   switch (action) {
     case 'click':
-      return onTarget('click', selector(target), [], 'Clicked');
+      return onTarget('click', selector(target), 'Clicked');
     case 'hover':
-      return onTarget('hover', selector(target), [], 'Hovering over');
+      return onTarget('hover', selector(target), 'Hovering over');
     case 'select':
-      return onTarget('select', selector(target), [needsValue()], `Selected ${quote(needsValue())} in`);
+      return select(selector(target), needsValue());
     case 'fill':
       return fill(selector(target), needsValue());
     case 'press':
@@ -40,29 +40,23 @@ export function act(args: Args): Command {
   }
 }
 
-function onTarget(verb: string, target: string, values: string[], done: string): Command {
-  const counting: Row[] = target.startsWith('@') ? [] : [['get', 'count', target]];
+function onTarget(verb: string, target: string, done: string): Command {
   return {
-    async run({ chrome, signal }) {
-      const answers = await chrome.run([...counting, [verb, target, ...values]], signal);
-      resultOf(answers.pop());
-      const matches = Number(answers[0]?.result.count);
-      return { text: `${done} ${target}${matches > 1 ? `, the first of ${matches} matches` : ''}.` };
-    },
+    run: async (context) => ({ text: `${done} ${(await runOnTarget(context, target, [verb, target])).subject}.` }),
   };
 }
 
-function fill(target: string, text: string): Command {
-  const filling = onTarget('fill', target, [text], 'Filled');
+function select(target: string, option: string): Command {
   return {
     async run(context) {
-      const output = await filling.run(context);
-      const { kind, label } = await describeTarget(context.chrome.page);
-      if (kind !== 'control' && kind !== 'page') return output;
-      // A page may move the focus on by itself, so the field has the last word.
-      const [held] = await context.chrome.run([['get', 'value', target]], context.signal);
-      if (held?.result.value === text) return output;
-      return refuse(`${target} does not hold that text now, so it may not be a field. The focus is on ${label}.`);
+      // The options are read first, since a choice may load another page.
+      const choosing = ['select', target, option];
+      const { subject, result, after } = await runOnTarget(context, target, ['get', 'html', target], [choosing]);
+      const inner = String(result.html);
+      if (!/<option/i.test(inner) || /<select/i.test(inner))
+        refuse(`${target} is not a <select> with options. For any other list, click it and then click the option.`);
+      resultOf(after[0]);
+      return { text: `Selected ${quote(option)} in ${subject}.` };
     },
   };
 }
@@ -78,7 +72,7 @@ function press(key: string, target: string | undefined): Command {
 }
 
 function scroll({ target, value, amount = SCROLL_PIXELS }: Args): Command {
-  if (value === undefined && target) return onTarget('scrollintoview', selector(target), [], 'Scrolled to');
+  if (value === undefined && target) return onTarget('scrollintoview', selector(target), 'Scrolled to');
   const direction = value ?? 'down';
   if (!DIRECTIONS.includes(direction)) refuse('scroll takes up, down, left or right as its value.');
   const row = ['scroll', direction, String(amount), ...(target ? ['--selector', selector(target)] : [])];
@@ -111,5 +105,12 @@ function waitUntil(row: Row, subject: string, limitMs = WAIT_MS): Command {
 }
 
 function answerDialog(words: string[], text: string): Command {
-  return { handlesDialog: true, run: (context) => runOne(context, ['dialog', ...words]).then(() => ({ text })) };
+  return {
+    handlesDialog: true,
+    async run(context) {
+      if (!context.chrome.page.dialog) refuse('No dialog is waiting. An alert closes by itself.');
+      await runOne(context, ['dialog', ...words]);
+      return { text };
+    },
+  };
 }

@@ -24,6 +24,8 @@ export function viewportRow(size: PageSize): Row {
   return ['set', 'viewport', ...PAGE_SIZES[size].map(String)];
 }
 
+const setsViewport = ([verb, what]: Row) => verb === 'set' && (what === 'viewport' || what === 'device');
+
 /** One running Chrome, from its launch to its end. */
 export class Chrome {
   readonly cli: BrowserCli;
@@ -32,6 +34,9 @@ export class Chrome {
   readonly lost: Promise<void>;
   private readonly devtools: Devtools;
   private readonly pid: number;
+  /** The row that last set the page's size, and for each tab the one that it has had. */
+  private viewport: Row;
+  private readonly viewports = new Map<string | undefined, Row>();
   private hasOpenedTabs = false;
   private stopping: Promise<void> = Promise.resolve();
 
@@ -39,14 +44,17 @@ export class Chrome {
   static async launch(cli: BrowserCli, size: PageSize): Promise<Chrome> {
     try {
       // The stream has no token and starts enabled. Until a viewport is set, frames misstate their height.
-      const rows = [['stream', 'disable'], viewportRow(size), ['get', 'cdp-url'], ['tab']];
+      const viewport = viewportRow(size);
+      const rows = [['stream', 'disable'], viewport, ['get', 'cdp-url'], ['tab']];
       const [, ...answers] = await cli.batch(rows, LAUNCH_TIMEOUT_MS);
       const [, address, tabs] = answers.map(resultOf);
       const devtools = await Devtools.connect(String(address?.cdpUrl));
       type Processes = { processInfo: { type: string; id: number }[] };
       const { processInfo } = await devtools.send<Processes>('SystemInfo.getProcessInfo');
-      const chrome = new Chrome(cli, devtools, processInfo.find(({ type }) => type === 'browser')?.id ?? 0);
+      const pid = processInfo.find(({ type }) => type === 'browser')?.id ?? 0;
+      const chrome = new Chrome(cli, devtools, pid, viewport);
       await Promise.all([chrome.page.follow(tabs?.tabs), chrome.watchForTabs()]);
+      chrome.viewports.set(chrome.page.tabId, viewport);
       return chrome;
     } catch (error) {
       await cli.close();
@@ -56,10 +64,11 @@ export class Chrome {
     }
   }
 
-  private constructor(cli: BrowserCli, devtools: Devtools, pid: number) {
+  private constructor(cli: BrowserCli, devtools: Devtools, pid: number, viewport: Row) {
     this.cli = cli;
     this.devtools = devtools;
     this.pid = pid;
+    this.viewport = viewport;
     this.page = new Page(devtools);
     this.lost = new Promise((resolve) => devtools.once('close', resolve));
   }
@@ -79,7 +88,9 @@ export class Chrome {
     };
     signal.addEventListener('abort', stop);
     const answers = await Promise.race([running, aborted]).finally(() => signal.removeEventListener('abort', stop));
-    if (asksTabs) await this.page.follow(answers.pop()?.result.tabs);
+    const resized = rows.find((row, at) => setsViewport(row) && answers[at]?.error === undefined);
+    if (resized) this.viewports.set(this.page.tabId, (this.viewport = resized));
+    if (asksTabs) await this.follow(answers.pop()?.result.tabs, signal);
     else if (this.hasOpenedTabs) await this.run([], signal);
     return answers;
   }
@@ -106,11 +117,25 @@ export class Chrome {
     await closing;
   }
 
+  /** A new tab has a size of its own, which its frames misstate, so that clicks would miss. */
+  private async follow(tabs: unknown, signal: AbortSignal): Promise<void> {
+    await this.page.follow(tabs);
+    const { tabId, dialog } = this.page;
+    if (dialog || this.viewports.get(tabId) === this.viewport) return;
+    this.viewports.set(tabId, this.viewport);
+    await this.run([this.viewport], signal);
+  }
+
   private async watchForTabs(): Promise<void> {
     // Those that exist already are announced before the answer.
     await this.devtools.send('Target.setDiscoverTargets', { discover: true, filter: [{ type: 'page' }] });
-    this.devtools.on('event', ({ method }) => {
-      this.hasOpenedTabs ||= method === 'Target.targetCreated' || method === 'Target.targetDestroyed';
+    this.devtools.on('event', ({ method, params }) => {
+      // The CLI may list a tab only once it has an address.
+      const changed = method === 'Target.targetInfoChanged' && (params as { targetInfo: { targetId: string } });
+      const isUnlisted = changed && !this.page.knowsTab(changed.targetInfo.targetId);
+      if (!isUnlisted && method !== 'Target.targetCreated' && method !== 'Target.targetDestroyed') return;
+      this.hasOpenedTabs = true;
+      this.page.emit('tabs');
     });
   }
 

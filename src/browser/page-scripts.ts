@@ -1,4 +1,5 @@
 /** Functions that run in the page, as source, since the bundler must not rewrite them. Each has its caller here. */
+import type { PageOption } from '../protocol/browser.ts';
 import type { Page } from './page.ts';
 import type { Secrets } from './secrets.ts';
 
@@ -11,7 +12,8 @@ export interface Target {
   value?: string;
 }
 
-const DESCRIBE = `function (point) {
+/** The element at a point, or else the one with the focus, through whichever frames and shadow roots can be read. */
+const FIND = `((point) => {
   const look = (root) => (point ? root.elementFromPoint(point.x, point.y) : root.activeElement);
   let element = look(document);
   for (let inner; element; element = inner) {
@@ -24,6 +26,11 @@ const DESCRIBE = `function (point) {
     inner = root && look(root);
     if (!inner || inner === element) break;
   }
+  return element;
+})`;
+
+const DESCRIBE = `function (point) {
+  let element = ${FIND}(point);
   if (!element || element.matches('html, body:not([contenteditable])')) return { label: 'the page', kind: 'page' };
   element = element.closest('a, button, input, select, textarea, summary, label, [role]') ?? element;
 
@@ -37,8 +44,11 @@ const DESCRIBE = `function (point) {
   const isMasked = (getComputedStyle(element).webkitTextSecurity ?? 'none') !== 'none';
   const isSecret = passwords.has(element) || isMasked || /passw|passcode|one-time-code|cc-(number|csc)/i.test(hints);
 
-  const own = isButton ? element.value : isField ? element.placeholder || element.name : element.innerText;
-  const name = (element.ariaLabel || element.labels?.[0]?.innerText || own || '').replace(/\\s+/g, ' ').trim();
+  const holdsValue = isField || element.matches('select');
+  const own = isButton ? element.value : holdsValue ? element.placeholder || element.name : element.innerText;
+  // A label around a select would name all of its options too.
+  const caption = element.labels?.[0]?.innerText.replace(holdsValue ? element.innerText : '', '');
+  const name = (element.ariaLabel || caption || own || '').replace(/\\s+/g, ' ').trim();
   const tags = { a: 'link', input: isButton ? 'button' : element.type };
   const noun = isField ? (isSecret ? 'password field' : 'field') : (tags[element.localName] ?? element.localName);
   const label = name ? noun + ' ' + JSON.stringify(name.slice(0, 60)) : noun;
@@ -50,6 +60,82 @@ const DESCRIBE = `function (point) {
 export async function describeTarget(page: Page, point?: { x: number; y: number }): Promise<Target> {
   const target = await page.call<Target>(DESCRIBE, point ?? null).catch(() => undefined);
   return target ?? { label: 'the page', kind: 'unknown' };
+}
+
+export async function markFocus(page: Page): Promise<void> {
+  await page.call(`function () { globalThis.focused = ${FIND}(); }`);
+}
+
+export interface Field {
+  /** `editor` takes text but has no value to read back. `set` and `refused` are of a picker, given the text here. */
+  state: 'field' | 'editor' | 'set' | 'refused' | 'unfit';
+  type: string;
+}
+
+const CHECK_FIELD = `function ({ box, text, pickers }) {
+  const element = ${FIND}();
+  const is = (state) => ({ state, type: element?.type ?? '' });
+  // A frame from another site, or a closed shadow root, hides its field.
+  if (element?.matches('iframe') || (element?.localName.includes('-') && !element.isContentEditable)) return is('editor');
+  // Where the focus has not moved, the target either had it or cannot take it.
+  if (element === globalThis.focused) {
+    let { left, top, width, height } = element.getBoundingClientRect();
+    const holds = () => Math.abs(box.x + box.width / 2 - left - width / 2) <= width / 2 && Math.abs(box.y + box.height / 2 - top - height / 2) <= height / 2;
+    for (let frame = element; !holds(); ) {
+      frame = frame.ownerDocument.defaultView.frameElement;
+      if (!frame) return is('unfit');
+      left += frame.getBoundingClientRect().left + frame.clientLeft;
+      top += frame.getBoundingClientRect().top + frame.clientTop;
+    }
+  }
+  if (element?.isContentEditable) return is('editor');
+  if (!element?.matches('input, textarea') || element.readOnly) return is('unfit');
+  if (!pickers.includes(element.type)) return is(element.matches(':read-write') ? 'field' : 'unfit');
+  const trial = element.cloneNode();
+  trial.value = text;
+  if (trial.value.toLowerCase() !== text.toLowerCase()) return is('refused');
+  element.value = text;
+  for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  return is('set');
+}`;
+
+/** What has the focus, now that the element in `box` was offered it. Call `markFocus` before the offer. */
+export function checkField(page: Page, offer: { box: unknown; text: string; pickers: string[] }) {
+  return page.call<Field>(CHECK_FIELD, offer);
+}
+
+const OPEN_LIST = `function (point) {
+  const list = ${FIND}(point);
+  if (!list?.matches('select:enabled:not([multiple])') || list.size > 1) return undefined;
+  if (getComputedStyle(list).appearance === 'base-select') return undefined;
+  list.focus();
+  globalThis.listed = [...list.options].filter((option) => getComputedStyle(option).display !== 'none');
+  return listed.map((option) => ({
+    label: option.label.slice(0, 200),
+    isSelected: option.selected,
+    isDisabled: option.matches(':disabled'),
+  }));
+}`;
+
+/** The options of the `<select>` at a point, if Chrome would draw its list outside the page. It takes the focus. */
+export function openList(page: Page, point: { x: number; y: number }): Promise<PageOption[] | undefined> {
+  return page.call<PageOption[]>(OPEN_LIST, point).catch(() => undefined);
+}
+
+const CHOOSE = `function (position) {
+  const option = globalThis.listed?.[position];
+  if (!option?.isConnected || option.matches(':disabled')) return false;
+  if (option.selected) return true;
+  option.selected = true;
+  const list = option.closest('select');
+  for (const type of ['input', 'change']) list.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+  return true;
+}`;
+
+/** Chooses from what `openList` last gave. False where the page has since taken that option away. */
+export async function chooseOption(page: Page, position: number): Promise<boolean> {
+  // A dialog that the choice raises holds the answer.
+  return (await page.call<boolean>(CHOOSE, position)) ?? page.dialog !== undefined;
 }
 
 const LEGIBLE = `function () {

@@ -1,10 +1,18 @@
 import { EventEmitter } from 'node:events';
-import type { PageDialog, PageView } from '../protocol/browser.ts';
+import type { PageDialog, PageList, PageTab, PageView } from '../protocol/browser.ts';
 import type { Devtools } from './devtools.ts';
 import { isWebUrl } from './guards.ts';
 
 /** The CLI closes the other kinds by itself. */
 const ASKING_DIALOGS = ['confirm', 'prompt'];
+
+const MAX_ALERTS = 5;
+
+interface Tab {
+  tabId: string;
+  targetId: string;
+  active: boolean;
+}
 
 interface History {
   currentIndex: number;
@@ -12,13 +20,17 @@ interface History {
 }
 
 /** The tab that the CLI is on, over DevTools. */
-export class Page extends EventEmitter<{ change: []; dialog: [] }> {
+export class Page extends EventEmitter<{ change: []; dialog: []; tabs: [] }> {
   /** The CLI does not notice a navigation that it did not make, and then clicks on whatever has the old node's id. */
   hasStaleRefs = false;
   private readonly devtools: Devtools;
   private readonly sessions = new Map<string, Promise<string>>();
   private readonly dialogs = new Map<string | undefined, PageDialog>();
+  private tabs: Tab[] = [];
   private targetId = '';
+  private untoldAlerts: string[] = [];
+  /** What a viewer is shown in place of something that Chrome draws outside the page. */
+  private overlay: { alert?: PageDialog; list?: PageList } = {};
   private sessionId?: string;
 
   constructor(devtools: Devtools) {
@@ -26,7 +38,7 @@ export class Page extends EventEmitter<{ change: []; dialog: [] }> {
     this.devtools = devtools;
     devtools.on('event', ({ method, params, sessionId }) => {
       if (method === 'Page.frameNavigated') {
-        this.hasStaleRefs ||= (params as { frame: { id: string } }).frame.id === this.targetId;
+        if ((params as { frame: { id: string } }).frame.id === this.targetId) this.leave();
       } else if (method === 'Page.javascriptDialogOpening') this.openDialog(sessionId, params as PageDialog);
       else if (method === 'Page.javascriptDialogClosed') this.dialogs.delete(sessionId);
       else if (method !== 'Page.loadEventFired') return;
@@ -38,13 +50,40 @@ export class Page extends EventEmitter<{ change: []; dialog: [] }> {
     return this.dialogs.get(this.sessionId);
   }
 
+  get list(): PageList | undefined {
+    return this.overlay.list;
+  }
+
+  /** The CLI's name for this tab, such as t2. */
+  get tabId(): string | undefined {
+    return this.tabs.find(({ active }) => active)?.tabId;
+  }
+
+  knowsTab(targetId: string): boolean {
+    return this.tabs.some((tab) => tab.targetId === targetId);
+  }
+
+  /** With nothing, it puts away the list or the alert that is shown. */
+  show(overlay: Page['overlay'] = {}): void {
+    const wasShowing = this.overlay.alert ?? this.overlay.list;
+    this.overlay = overlay;
+    if (wasShowing ?? overlay.alert ?? overlay.list) this.emit('change');
+  }
+
+  /** What the latest alerts said, once. */
+  takeAlerts(): string[] {
+    return this.untoldAlerts.splice(0);
+  }
+
   /** Takes the CLI's list of tabs. */
   async follow(tabs: unknown): Promise<void> {
-    const active = (Array.isArray(tabs) ? (tabs as { active: boolean; targetId: string }[]) : []).find(
-      (tab) => tab.active,
-    );
-    if (!active) return;
-    const { targetId } = active;
+    const all = Array.isArray(tabs) ? (tabs as Tab[]) : [];
+    const { targetId } = all.find(({ active }) => active) ?? {};
+    if (targetId === undefined) return;
+    const hasOtherTabs = all.length !== this.tabs.length;
+    this.tabs = all;
+    if (hasOtherTabs) this.emit('change');
+    if (targetId !== this.targetId) this.overlay.list = undefined;
     this.targetId = targetId;
     const attaching = this.sessions.get(targetId) ?? this.attach(targetId);
     this.sessions.set(targetId, attaching);
@@ -64,12 +103,14 @@ export class Page extends EventEmitter<{ change: []; dialog: [] }> {
   }
 
   async view(): Promise<PageView> {
-    const [address, history] = await Promise.all([
+    const [address, tabs, history] = await Promise.all([
       this.address(),
+      this.tabs.length > 1 ? this.viewTabs() : undefined,
       this.tell<History>('Page.getNavigationHistory').catch(() => undefined),
     ]);
+    const { alert, list } = this.overlay;
     const hasPage = (step: number) => isWebUrl(history?.entries[history.currentIndex + step]?.url ?? '');
-    return { ...address, canGoBack: hasPage(-1), canGoForward: hasPage(1), dialog: this.dialog };
+    return { ...address, canGoBack: hasPage(-1), canGoForward: hasPage(1), dialog: this.dialog ?? alert, list, tabs };
   }
 
   /** For methods that a dialog does not block. */
@@ -103,7 +144,26 @@ export class Page extends EventEmitter<{ change: []; dialog: [] }> {
     return answer?.result.value;
   }
 
+  private leave(): void {
+    this.hasStaleRefs = true;
+    this.overlay.list = undefined;
+  }
+
+  /** The CLI's own titles are often only addresses. */
+  private async viewTabs(): Promise<PageTab[]> {
+    type Targets = { targetInfos: { targetId: string; title: string }[] };
+    const { targetInfos } = await this.devtools.send<Targets>('Target.getTargets');
+    return this.tabs.flatMap(({ tabId: id, targetId, active: isActive }) => {
+      const target = targetInfos.find((each) => each.targetId === targetId);
+      return target ? [{ id, title: target.title, isActive }] : [];
+    });
+  }
+
   private openDialog(sessionId: string | undefined, { type, message }: PageDialog): void {
+    if (type === 'alert') {
+      this.untoldAlerts = [...this.untoldAlerts, message].slice(-MAX_ALERTS);
+      this.show({ alert: { type, message } });
+    }
     if (!ASKING_DIALOGS.includes(type)) return;
     this.dialogs.set(sessionId, { type, message });
     if (sessionId === this.sessionId) this.emit('dialog');

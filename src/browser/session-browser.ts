@@ -6,7 +6,7 @@ import { messageOf, UserError } from '../log/user-error.ts';
 import type { BrowserControl, BrowserInput, BrowserView, PageSize } from '../protocol/browser.ts';
 import { Chrome, PAGE_SIZES, viewportRow } from './chrome.ts';
 import { BrowserCli, type CliPlace } from './cli.ts';
-import { type Command, type Output, runOne } from './command.ts';
+import { type Command, type Context, type Output, runOne } from './command.ts';
 import { commandFor, open } from './commands.ts';
 import { cutOutput, quote, webUrl } from './guards.ts';
 import type { BrowserSetup } from './install.ts';
@@ -39,10 +39,13 @@ interface Running {
   screencast: Screencast;
   input: UserInput;
   ended: AbortController;
+  /** The tab of the agent's last result. */
+  toldTab: string | undefined;
 }
 
 /** How long a viewer's request is held while nothing changes. */
 export const WATCH_MS = 1500;
+const MAX_DIALOG_CHARS = 500;
 const LOST = 'Chrome has exited: it crashed, was ended, or was idle for an hour.';
 const WENT = { back: 'went back', forward: 'went forward', reload: 'reloaded the page' };
 
@@ -94,14 +97,25 @@ export class SessionBrowser {
   }
 
   async control(control: BrowserControl): Promise<void> {
-    const perform = (command: Command) => this.enqueue(() => this.perform(command, new AbortController().signal));
+    const perform = (command: Command) => this.performInTurn(command);
     const row = (words: string[]): Command => ({ run: (context) => runOne(context, words).then(() => ({ text: '' })) });
     switch (control.type) {
       case 'dialog': {
         const { accept, text } = control;
-        await this.require().chrome.page.tell('Page.handleJavaScriptDialog', { accept, promptText: text });
+        const { page } = this.require().chrome;
+        // The CLI has already closed an alert.
+        if (!page.dialog) return page.show();
+        await page.tell('Page.handleJavaScriptDialog', { accept, promptText: text });
         return this.activity.did('dialog', `${accept ? 'accepted' : 'dismissed'} the dialog`);
       }
+      case 'choose':
+        return this.require().input.choose(control.position);
+      case 'showTab':
+        await perform(row(['tab', control.id]));
+        return this.activity.did('navigate', `went to tab ${control.id}`);
+      case 'closeTab':
+        await perform(row(['tab', 'close', control.id]));
+        return this.activity.did('navigate', `closed tab ${control.id}`);
       case 'resize':
         await perform(row(viewportRow(control.size)));
         this.size = control.size;
@@ -140,19 +154,48 @@ export class SessionBrowser {
     return result;
   }
 
+  private performInTurn(command: Command): Promise<Output> {
+    return this.enqueue(() => this.perform(command, new AbortController().signal));
+  }
+
+  /** The CLI notices that a tab has opened or closed only at its next command, and until then shows the old one. */
+  private followTabs(): void {
+    const run = ({ chrome, signal }: Context) => chrome.run([], signal).then(() => ({ text: '' }));
+    this.performInTurn({ run }).catch(() => {});
+  }
+
+  /** What happened that no command's output shows. */
+  private takeNews(call: BrowserCall, url: string | undefined): string[] {
+    const { running } = this;
+    if (!running) return [];
+    const { page } = running.chrome;
+    const said = (message: string) => quote(this.activity.secrets.mask(message), MAX_DIALOG_CHARS);
+    const asked = call.tool === 'browser_run' && call.args.command[0] === 'tab';
+    const hasMoved = !asked && page.tabId !== running.toldTab;
+    running.toldTab = page.tabId;
+    return [
+      ...page.takeAlerts().map((message) => `An alert said ${said(message)}, and was closed.`),
+      ...(hasMoved ? [`The browser has moved to tab ${page.tabId}, at ${said(url ?? '')}.`] : []),
+      ...(page.dialog
+        ? [`A ${page.dialog.type} dialog asks ${said(page.dialog.message)}. Accept or dismiss it with browser_act.`]
+        : []),
+    ];
+  }
+
   private async answer(call: BrowserCall, signal: AbortSignal): Promise<BrowserResult> {
     const startedAt = performance.now();
+    // An old alert would cover the page that the agent goes on with.
+    if (!this.running?.chrome.page.list) this.running?.chrome.page.show();
     const { output, isError } = await this.attempt(call, signal);
     await this.running?.input.settled();
     signal.throwIfAborted();
     const chrome = this.running?.chrome;
     const address = await chrome?.page.address().catch(() => undefined);
-    const dialog = chrome?.page.dialog;
     const mask = (text: string) => this.activity.secrets.mask(text);
     const parts = [
       this.activity.takeReport(),
       cutOutput(mask(output.text), this.host.setup().settings.maxOutputBytes, output.keep),
-      dialog && `A ${dialog.type} dialog asks ${quote(mask(dialog.message))}. Accept or dismiss it with browser_act.`,
+      ...this.takeNews(call, address?.url),
     ];
     return {
       text: parts.filter(Boolean).join('\n\n'),
@@ -224,8 +267,8 @@ export class SessionBrowser {
       const chrome = await Chrome.launch(cli, this.size);
       const screencast = new Screencast(chrome, () => this.changed());
       const input = new UserInput(chrome.page, this.activity);
-      this.running = { chrome, screencast, input, ended: new AbortController() };
-      chrome.page.on('change', () => this.changed());
+      this.running = { chrome, screencast, input, ended: new AbortController(), toldTab: chrome.page.tabId };
+      chrome.page.on('change', () => this.changed()).on('tabs', () => this.followTabs());
       // Left alone, the CLI would start another Chrome on a blank page and say nothing.
       chrome.lost.then(() => this.end({ phase: 'failed', problem: LOST }, LOST)).catch(() => {});
       this.changed({ phase: 'open' });

@@ -1,7 +1,8 @@
 /** Carries the user's mouse and keys to the page, and notes what they were aimed at. */
 import type { BrowserInput } from '../protocol/browser.ts';
+import { quote, refuse } from './guards.ts';
 import type { Page } from './page.ts';
-import { describeTarget } from './page-scripts.ts';
+import { chooseOption, describeTarget, openList } from './page-scripts.ts';
 import type { UserActivity } from './user-activity.ts';
 
 type Mouse = Extract<BrowserInput, { button: string }>;
@@ -40,6 +41,16 @@ export class UserInput {
     return sending;
   }
 
+  /** Answers the list that a click on a `<select>` opened. */
+  async choose(position: number | undefined): Promise<void> {
+    const { list } = this.page;
+    this.page.show();
+    if (position === undefined) return;
+    const option = list?.options[position];
+    if (!option || !(await chooseOption(this.page, position))) refuse('The page no longer has that option.');
+    this.activity.did('click', `chose ${quote(option.label)} in ${list.label}`);
+  }
+
   /** Resolves once all that was sent has been noted. */
   settled(): Promise<unknown> {
     return this.queue;
@@ -47,6 +58,7 @@ export class UserInput {
 
   private async dispatch(input: BrowserInput): Promise<void> {
     if (this.page.dialog) return;
+    if (input.type === 'down' || input.type === 'keyDown') this.page.show();
     if (input.type === 'text')
       return this.enter(input.text, () => this.page.ask('Input.insertText', { text: input.text }));
     if (input.type === 'wheel') return this.wheel(input);
@@ -54,7 +66,13 @@ export class UserInput {
   }
 
   private async mouse({ type, x, y, button, clicks, modifiers }: Mouse): Promise<void> {
-    if (type === 'down') this.pressed = { x, y, label: (await describeTarget(this.page, { x, y })).label };
+    if (type === 'down') {
+      const { label } = await describeTarget(this.page, { x, y });
+      const options = button === 'left' && label.startsWith('select') && (await openList(this.page, { x, y }));
+      if (options) return this.page.show({ list: { label, options } });
+      this.pressed = { x, y, label };
+    }
+    if (type === 'up' && this.page.list) return;
     if (type === 'up') this.noteRelease(x, y, button, clicks);
     const clickCount = type === 'move' ? 0 : clicks;
     await this.page.ask('Input.dispatchMouseEvent', { type: MOUSE_EVENTS[type], x, y, button, clickCount, modifiers });

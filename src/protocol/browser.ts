@@ -68,6 +68,9 @@ export const browserControl = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('open'), url: z.string().min(1).max(8192) }),
   z.strictObject({ type: z.literal('resize'), size: pageSize }),
   z.strictObject({ type: z.literal('dialog'), accept: z.boolean(), text: z.string().max(10_000).optional() }),
+  /** Answers a page's `list`, or with no position puts it away. */
+  z.strictObject({ type: z.literal('choose'), position: z.int().min(0).optional() }),
+  z.strictObject({ type: z.enum(['showTab', 'closeTab']), id: z.string().regex(/^t\d+$/) }),
 ]);
 export type BrowserControl = z.output<typeof browserControl>;
 
@@ -76,12 +79,34 @@ export interface PageDialog {
   message: string;
 }
 
+export interface PageOption {
+  label: string;
+  isSelected: boolean;
+  isDisabled: boolean;
+}
+
+export interface PageList {
+  /** Such as `select "Plan"`. */
+  label: string;
+  options: PageOption[];
+}
+
+export interface PageTab {
+  id: string;
+  title: string;
+  isActive: boolean;
+}
+
 export interface PageView {
   url: string;
   title: string;
   canGoBack: boolean;
   canGoForward: boolean;
   dialog?: PageDialog;
+  /** The options of the `<select>` that the user has clicked, which Chrome would draw outside the picture. */
+  list?: PageList;
+  /** Left out while there is only one. */
+  tabs?: PageTab[];
 }
 
 export interface BrowserFrame {

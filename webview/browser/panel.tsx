@@ -5,8 +5,9 @@ import type { BrowserView } from '../../src/protocol/browser.ts';
 import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { Badge, Busy, Empty, Failed, Icon, IconButton, LinkButton, Note, type Tone } from '../ui/index.ts';
 import { Feed } from './feed.tsx';
+import { PageTabs } from './page-tabs.tsx';
 import { Screen } from './screen.tsx';
-import { DialogCard, NoPage, Still } from './stage.tsx';
+import { DialogCard, ListCard, NoPage, Still } from './stage.tsx';
 import { Toolbar } from './toolbar.tsx';
 import { useBrowser, usePageVisible } from './use-browser.ts';
 import { useSender } from './use-sender.ts';
@@ -62,6 +63,7 @@ function SessionPage({ sessionId }: { sessionId: string }) {
   const mode = isPast ? 'recorded' : modeOf(view, isPaused || !isVisible, step?.page !== undefined);
   const isLive = mode === 'live' || mode === 'retrying';
   const page = (isPast ? undefined : view?.page) ?? step?.page;
+  const { tabs, dialog, list } = (isLive && view?.page) || {};
   const resume = () => {
     setPaused(false);
     setFocus({ selection: null });
@@ -126,7 +128,8 @@ function SessionPage({ sessionId }: { sessionId: string }) {
             <span role="status" class="viewport-mode">
               <Badge tone={MODES[mode].tone}>{isPast && step ? `step ${step.position + 1}` : MODES[mode].label}</Badge>
             </span>
-            <h1 class="clip">{page?.title}</h1>
+            {page?.title && <h1 class={tabs ? 'sr-only' : 'clip'}>{page.title}</h1>}
+            {tabs && <PageTabs tabs={tabs} sender={sender} />}
             {sender.busy && <Icon name="loading" label="Loading" spin />}
             <span class="spacer" />
             {mode === 'paused' && <LinkButton onClick={resume}>Resume</LinkButton>}
@@ -144,7 +147,8 @@ function SessionPage({ sessionId }: { sessionId: string }) {
           )}
           <div class="stage">
             {stage()}
-            {isLive && view?.page?.dialog && <DialogCard dialog={view.page.dialog} sender={sender} />}
+            {dialog && <DialogCard key={dialog.message} dialog={dialog} sender={sender} />}
+            {list && <ListCard key={list.label} list={list} sender={sender} />}
           </div>
         </section>
         <Feed sessionId={sessionId} />

@@ -1,8 +1,8 @@
 /** What stands where the page would be, and what lies over it. */
-import { useEffect, useRef, useState } from 'preact/hooks';
-import type { PageDialog } from '../../src/protocol/browser.ts';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { PageDialog, PageList } from '../../src/protocol/browser.ts';
 import { client, runCommand } from '../bridge/index.ts';
-import { Button, Empty, Failed, TextField } from '../ui/index.ts';
+import { Button, Empty, Failed, Icon, stepTo, TextField } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';
 
 /** The last picture stays until the next has been read, so that stepping does not flash. */
@@ -39,19 +39,71 @@ export function NoPage({ title, children }: { title: string; children: string })
   );
 }
 
+/** A card takes the focus from the page's own keyboard and gives it back. The user may be typing elsewhere instead. */
+function useKeysOfPage(selector?: string) {
+  const card = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const [element, keyboard] = [card.current, document.activeElement];
+    if (!element || !document.hasFocus() || !(keyboard instanceof HTMLElement) || !keyboard.closest('.screen')) return;
+    ((selector && element.querySelector<HTMLElement>(selector)) || element).focus();
+    return () => {
+      if (element.matches(':focus-within')) keyboard.focus({ preventScroll: true });
+    };
+  }, []);
+  return card;
+}
+
+/** Stands for the list of a `<select>`, which no frame shows. */
+export function ListCard({ list, sender }: { list: PageList; sender: Sender }) {
+  const card = useKeysOfPage('[aria-selected="true"]:enabled');
+  const choose = (position?: number) => sender.control({ type: 'choose', position });
+  function handleKey(event: KeyboardEvent): void {
+    if (event.key === 'Escape') return choose();
+    const buttons = [...(card.current?.querySelectorAll<HTMLElement>('button:enabled') ?? [])];
+    const at = buttons.indexOf(event.target as HTMLElement);
+    const next = stepTo(event, at, buttons.length, { back: 'ArrowUp', forward: 'ArrowDown', page: 10 });
+    if (next !== undefined) buttons[next]?.focus();
+  }
+  return (
+    <div
+      ref={card}
+      tabIndex={-1}
+      class="page-dialog page-list"
+      role="listbox"
+      aria-label={list.label}
+      onKeyDown={handleKey}
+    >
+      {list.options.map(({ label, isSelected, isDisabled }, position) => (
+        <button
+          key={position}
+          type="button"
+          role="option"
+          aria-selected={isSelected}
+          disabled={isDisabled}
+          onClick={() => choose(position)}
+        >
+          <Icon name={isSelected ? 'check' : 'blank'} />
+          <span class="clip">{label}</span>
+        </button>
+      ))}
+    </div>
+  );
+}
+
 /** Chrome draws its dialogs outside the page, so no frame shows them. */
 export function DialogCard({ dialog, sender }: { dialog: PageDialog; sender: Sender }) {
   const [text, setText] = useState('');
-  const card = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    // Only from the page's own keyboard, since the agent may raise a dialog while the user types elsewhere.
-    const isInPage = document.hasFocus() && document.activeElement?.closest('.screen');
-    if (isInPage) card.current?.focus();
-  }, []);
+  const card = useKeysOfPage();
+  const isAlert = dialog.type === 'alert';
+  const caption = isAlert ? 'The page says' : 'The page asks';
   const answer = (accept: boolean) => sender.control({ type: 'dialog', accept, text });
+  function handleKey({ key, target }: KeyboardEvent): void {
+    if (key === 'Escape') answer(false);
+    if (key === 'Enter' && target === card.current) answer(true);
+  }
   return (
-    <div ref={card} tabIndex={-1} class="page-dialog" role="alertdialog" aria-label="The page asks">
-      <p class="caption">The page asks</p>
+    <div ref={card} tabIndex={-1} class="page-dialog" role="alertdialog" aria-label={caption} onKeyDown={handleKey}>
+      <p class="caption">{caption}</p>
       <p>{dialog.message}</p>
       {dialog.type === 'prompt' && (
         <TextField
@@ -63,9 +115,11 @@ export function DialogCard({ dialog, sender }: { dialog: PageDialog; sender: Sen
       )}
       <div class="state-actions">
         <Button onClick={() => answer(true)}>OK</Button>
-        <Button appearance="secondary" onClick={() => answer(false)}>
-          Cancel
-        </Button>
+        {!isAlert && (
+          <Button appearance="secondary" onClick={() => answer(false)}>
+            Cancel
+          </Button>
+        )}
       </div>
     </div>
   );

@@ -90,7 +90,7 @@ function rowOf(index: SessionIndex, step: Step): FeedRow {
   return {
     selection,
     who: 'agent',
-    action: typeof action === 'string' ? oneLine(action.replace('_', ' ')) : event.tool.slice(PREFIX.length),
+    action: typeof action === 'string' ? oneLine(action.replace(/_dialog$/, '')) : event.tool.slice(PREFIX.length),
     text: oneLine(words.join(' ')),
     state: result?.outcome ?? (isOver ? unanswered : 'running'),
     durationMs: result?.durationMs,

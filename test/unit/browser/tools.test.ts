@@ -61,7 +61,7 @@ describe('the browser tools, with the real CLI and Chromium', () => {
 
   it('does not pass on false successes', async () => {
     await open();
-    await rig.fails('browser_act', { action: 'fill', target: '#count', value: 'x' }, /may not be a field/);
+    await rig.fails('browser_act', { action: 'fill', target: '#count', value: 'x' }, /not a text field/);
     await rig.fails('browser_act', { action: 'scroll', value: 'sideways' }, /up, down/);
     assert.match(await rig.ok('browser_act', { action: 'click', target: 'input' }), /the first of 2 matches/);
   });
