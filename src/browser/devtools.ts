@@ -15,9 +15,16 @@ interface Message {
   error?: { message: string };
 }
 
+export class TabClosed extends Error {
+  constructor() {
+    super('The tab has closed.');
+  }
+}
+
 export class Devtools extends EventEmitter<{ event: [Message]; close: [] }> {
   private readonly socket: WebSocket;
-  private readonly waiting = new Map<number, (answer: Message) => void>();
+  private readonly waiting = new Map<number, { sessionId?: string; answer: (message: Message) => void }>();
+  private readonly closedSessions = new Set<string | undefined>();
   private nextId = 1;
 
   static async connect(url: string): Promise<Devtools> {
@@ -33,11 +40,12 @@ export class Devtools extends EventEmitter<{ event: [Message]; close: [] }> {
     this.socket = socket;
     socket.addEventListener('message', ({ data }) => {
       const message = JSON.parse(String(data)) as Message;
+      if (message.method === 'Target.detachedFromTarget') this.abandon(message.params as { sessionId: string });
       if (message.id === undefined) this.emit('event', message);
-      else this.waiting.get(message.id)?.(message);
+      else this.waiting.get(message.id)?.answer(message);
     });
     socket.addEventListener('close', () => {
-      for (const answer of this.waiting.values()) answer({ error: { message: 'Chrome has gone.' } });
+      for (const { answer } of this.waiting.values()) answer({ error: { message: 'Chrome has gone.' } });
       this.emit('close');
     });
   }
@@ -47,13 +55,20 @@ export class Devtools extends EventEmitter<{ event: [Message]; close: [] }> {
     const id = this.nextId++;
     const { promise, resolve } = Promise.withResolvers<Message>();
     const timer = setTimeout(resolve, ANSWER_TIMEOUT_MS, { error: { message: 'The page does not answer.' } });
-    this.waiting.set(id, resolve);
+    this.waiting.set(id, { sessionId, answer: resolve });
     this.socket.send(JSON.stringify({ id, method, params, sessionId }));
     const { result, error } = await promise;
     clearTimeout(timer);
     this.waiting.delete(id);
-    if (error) throw new Error(error.message);
+    if (error) throw this.closedSessions.has(sessionId) ? new TabClosed() : new Error(error.message);
     return result as Result;
+  }
+
+  /** Chrome may never answer what a tab was asked as it closed. */
+  private abandon({ sessionId }: { sessionId: string }): void {
+    this.closedSessions.add(sessionId);
+    for (const asked of this.waiting.values())
+      if (asked.sessionId === sessionId) asked.answer({ error: new TabClosed() });
   }
 
   dispose(): void {

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { PageDialog, PageList, PageTab, PageView } from '../protocol/browser.ts';
-import type { Devtools } from './devtools.ts';
+import { type Devtools, TabClosed } from './devtools.ts';
 import { isWebUrl } from './guards.ts';
 
 /** The CLI closes the other kinds by itself. */
@@ -115,7 +115,7 @@ export class Page extends EventEmitter<{ change: []; dialog: []; tabs: [] }> {
 
   /** For methods that a dialog does not block. */
   tell<Result>(method: string, params?: object): Promise<Result> {
-    if (!this.sessionId) return Promise.reject(new Error('The tab has closed.'));
+    if (!this.sessionId) return Promise.reject(new TabClosed());
     return this.devtools.send(method, params, this.sessionId);
   }
 
@@ -159,13 +159,13 @@ export class Page extends EventEmitter<{ change: []; dialog: []; tabs: [] }> {
     });
   }
 
-  private openDialog(sessionId: string | undefined, { type, message }: PageDialog): void {
+  private openDialog(sessionId: string | undefined, { type, message, defaultPrompt }: PageDialog): void {
     if (type === 'alert') {
       this.untoldAlerts = [...this.untoldAlerts, message].slice(-MAX_ALERTS);
       this.show({ alert: { type, message } });
     }
     if (!ASKING_DIALOGS.includes(type)) return;
-    this.dialogs.set(sessionId, { type, message });
+    this.dialogs.set(sessionId, { type, message, ...(defaultPrompt ? { defaultPrompt } : {}) });
     if (sessionId === this.sessionId) this.emit('dialog');
   }
 

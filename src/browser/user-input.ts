@@ -1,5 +1,6 @@
 /** Carries the user's mouse and keys to the page, and notes what they were aimed at. */
 import type { BrowserInput } from '../protocol/browser.ts';
+import { TabClosed } from './devtools.ts';
 import { quote, refuse } from './guards.ts';
 import type { Page } from './page.ts';
 import { chooseOption, describeTarget, openList } from './page-scripts.ts';
@@ -38,7 +39,10 @@ export class UserInput {
       }
     });
     this.queue = sending.catch(() => {});
-    return sending;
+    // A click may close its own tab, and the pointer moves on before the next one is shown.
+    return sending.catch((error: unknown) => {
+      if (!(error instanceof TabClosed)) throw error;
+    });
   }
 
   /** Answers the list that a click on a `<select>` opened. */

@@ -77,6 +77,8 @@ export type BrowserControl = z.output<typeof browserControl>;
 export interface PageDialog {
   type: string;
   message: string;
+  /** The answer that a prompt suggests. */
+  defaultPrompt?: string;
 }
 
 export interface PageOption {

@@ -5,6 +5,7 @@ import { CLI_LAUNCHER, chromePid, loopbackChrome, SPOTS, servePages } from '../s
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
+import { seriousViolations } from './panel-driver.ts';
 
 const PASSWORD = 'zebra-quartz';
 
@@ -65,6 +66,7 @@ describe('the Browser panel', () => {
     panel = await editor.webview('browser');
     await panel.getByRole('heading', { name: 'Sign up' }).waitFor();
     assert.match(await inFeed('#name "Ada"').innerText(), /fill[^]*\d\s?m?s/);
+    await chat.sees('fill · #name · Ada');
     await editor.page.keyboard.type('still here');
     assert.equal(await chat.composer.inputValue(), 'still here');
   });
@@ -101,9 +103,46 @@ describe('the Browser panel', () => {
     assert.ok(!JSON.stringify(model.requests.map(({ view }) => view)).includes(PASSWORD));
   });
 
-  it('goes back, resizes, scrolls, pauses and shows a past step', async () => {
+  it('offers the options of a select, and follows a link into a new tab', async () => {
     await press('Back');
     await panel.getByRole('heading', { name: 'Sign up' }).waitFor();
+    await clickPage({ x: 250, y: 240 });
+    await panel.getByRole('listbox', { name: 'select "Plan"' }).locator(':focus').waitFor();
+    await editor.screenshot('browser-select');
+    assert.deepEqual(await seriousViolations(panel), []);
+    await editor.page.keyboard.press('End');
+    await editor.page.keyboard.press('Enter');
+    await inFeed('chose "--session" in select "Plan"').waitFor();
+    await panel.locator('.screen[data-inside="true"]').waitFor();
+
+    await clickPage({ x: 130, y: 470 });
+    await panel.getByRole('heading', { name: 'Other' }).waitFor();
+    await panel.getByRole('button', { name: 'Other', pressed: true }).waitFor();
+    await press('Sign up');
+    await panel.getByRole('heading', { name: 'Sign up' }).waitFor();
+  });
+
+  it('has no serious violation in any theme', async () => {
+    const choose = (label) => editor.runCommand('Choose a Theme…').then(() => editor.pick(label));
+    async function audit(name) {
+      await editor.screenshot(`browser-${name}`);
+      assert.deepEqual(await seriousViolations(panel), [], name);
+    }
+    for (const theme of ['high-contrast', 'high-contrast-light', 'light', 'dark'] as const) {
+      await editor.setTheme(theme);
+      await audit(theme);
+    }
+    for (const theme of ['midnight', 'rainy', 'cloudy', 'sunny']) {
+      await choose(new RegExp(theme, 'i'));
+      await eventually(async () => assert.equal(await panel.getAttribute('data-theme'), theme));
+      await audit(theme);
+    }
+    await choose('Follow the Editor');
+    await press('Close the tab Other');
+    await panel.getByRole('navigation', { name: 'Tabs' }).waitFor({ state: 'detached' });
+  });
+
+  it('resizes, scrolls, pauses and shows a past step', async () => {
     await editor.setTheme('light');
     await editor.resize({ width: 800, height: 800 });
     await panel.getByRole('combobox', { name: 'Page size' }).click();

@@ -65,34 +65,30 @@ export function ListCard({ list, sender }: { list: PageList; sender: Sender }) {
     if (next !== undefined) buttons[next]?.focus();
   }
   return (
-    <div
-      ref={card}
-      tabIndex={-1}
-      class="page-dialog page-list"
-      role="listbox"
-      aria-label={list.label}
-      onKeyDown={handleKey}
-    >
-      {list.options.map(({ label, isSelected, isDisabled }, position) => (
-        <button
-          key={position}
-          type="button"
-          role="option"
-          aria-selected={isSelected}
-          disabled={isDisabled}
-          onClick={() => choose(position)}
-        >
-          <Icon name={isSelected ? 'check' : 'blank'} />
-          <span class="clip">{label}</span>
-        </button>
-      ))}
+    <div ref={card} tabIndex={-1} class="page-dialog" role="dialog" aria-label={list.label} onKeyDown={handleKey}>
+      <p class="caption clip">{list.label}</p>
+      <div class="page-list" role="listbox" aria-label={list.label}>
+        {list.options.map(({ label, isSelected, isDisabled }, position) => (
+          <button
+            key={position}
+            type="button"
+            role="option"
+            aria-selected={isSelected}
+            disabled={isDisabled}
+            onClick={() => choose(position)}
+          >
+            <Icon name={isSelected ? 'check' : 'blank'} />
+            <span class="clip">{label}</span>
+          </button>
+        ))}
+      </div>
     </div>
   );
 }
 
 /** Chrome draws its dialogs outside the page, so no frame shows them. */
 export function DialogCard({ dialog, sender }: { dialog: PageDialog; sender: Sender }) {
-  const [text, setText] = useState('');
+  const [text, setText] = useState(dialog.defaultPrompt ?? '');
   const card = useKeysOfPage();
   const isAlert = dialog.type === 'alert';
   const caption = isAlert ? 'The page says' : 'The page asks';

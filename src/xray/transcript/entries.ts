@@ -3,6 +3,7 @@ import type { Json } from '../../log/events.ts';
 import type { CallRecord, ToolRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { chargeOf, totalsOf } from '../ledger/cost.ts';
+import { argumentsGist } from '../timeline/tool-rows.ts';
 import type { Slot, TurnFold } from './fold.ts';
 import type { AnswerEntry, Entry, ToolEntry, ToolState } from './views.ts';
 
@@ -104,6 +105,8 @@ function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: bo
 function summaryOf(args: Json): string {
   if (typeof args !== 'object' || args === null || Array.isArray(args)) return oneLine(JSON.stringify(args));
   if (Array.isArray(args.todos)) return planSummary(args.todos);
+  if (Array.isArray(args.command)) return argumentsGist(args.command);
+  if (typeof args.action === 'string') return argumentsGist(args);
   const telling = [...TELLING_ARGUMENTS.map((name) => args[name]), ...Object.values(args)];
   const text = telling.find((value) => typeof value === 'string' && value !== '');
   if (typeof text === 'string') return oneLine(text);

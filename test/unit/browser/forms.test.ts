@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { BrowserInput } from '../../../src/protocol/browser.ts';
 import { BrowserRig, click, servePages } from '../../support/browser-rig.ts';
 import { eventually } from '../../support/eventually.ts';
 
@@ -84,6 +85,14 @@ describe('forms, alerts and pop-ups, with the real CLI and Chromium', () => {
     assert.match(await rig.ok('browser_snapshot', {}), /clicked button "Save"[^]*An alert said "Saved 3 rows"/);
   });
 
+  it('offers the answer that a prompt suggests', async () => {
+    await open('/app');
+    await rig.evaluate(`save.onclick = () => prompt('Name?', 'Ada'), 0`);
+    await rig.browser.input(click(SPOTS.save));
+    assert.deepEqual((await view())?.dialog, { type: 'prompt', message: 'Name?', defaultPrompt: 'Ada' });
+    await rig.browser.control({ type: 'dialog', accept: false });
+  });
+
   it('lists the options of a select that the user clicks, and takes their choice', async () => {
     await open('/app');
     await rig.browser.input(click(SPOTS.plan));
@@ -105,7 +114,8 @@ describe('forms, alerts and pop-ups, with the real CLI and Chromium', () => {
     const told = await rig.ok('browser_read', { what: 'text' });
     assert.ok(told.endsWith(`Done\n\nThe browser has moved to tab t2, at "${pages.origin}/popup".`), told);
     assert.deepEqual(await rig.evaluate('[innerWidth, innerHeight]'), [1280, 720]);
-    await rig.browser.input(click(SPOTS.done));
+    const moves = Array.from({ length: 50 }, (_, x) => ({ ...click({ x, y: 9 })[0], type: 'move', button: 'none' }));
+    await rig.browser.input([...click(SPOTS.done), ...(moves as BrowserInput[])]);
     await shows('App');
     assert.equal((await view())?.tabs, undefined);
   });
