@@ -23,6 +23,7 @@ describe('themes', function () {
         model: colourOf('[data-kind="model"] .kind-text'),
         tool: colourOf('[data-kind="tool"] .kind-text'),
         field: getComputedStyle(field).backgroundColor,
+        placeholder: getComputedStyle(field.querySelector('input'), '::placeholder').color,
       };
     });
 
