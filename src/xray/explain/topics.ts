@@ -29,6 +29,7 @@ export function topicsOf(index: SessionIndex): Topic[] {
 
 export function explainSession(index: SessionIndex): Explanation {
   const totals = sumCharges(chargesOf(index).filter(({ exchange }) => exchange.call));
+  const images = sumCharges(chargesOf(index).filter(({ exchange }) => !exchange.call));
   const [first] = index.calls;
   if (!first) return explanation('harnesses', ['This session has no model call yet, so there is little to explain.']);
   const subagents = [...index.lanes.values()].filter(({ parent }) => parent).length;
@@ -40,6 +41,7 @@ export function explainSession(index: SessionIndex): Explanation {
       sentences(
         `${index.branches.all.size > 1 ? `Over its ${index.branches.all.size} branches, the` : 'The'} log has ${billOf(totals)}.`,
         totals.cacheShare !== null && `${formatShare(totals.cacheShare)} of the input was read from the cache.`,
+        images.usd !== null && images.usd > 0 && `Pictures add ${formatCost(images)} to that price.`,
       ),
       sentences(
         `The model asked for ${plural(index.tools.length, 'tool call')}${index.tools.length > 0 ? `, to ${listOf([...new Set(index.tools.map(({ name }) => name))])}` : ''}.`,

@@ -7,6 +7,7 @@ import { importFile } from '../../../src/recorder/import-file.ts';
 import { readTitle } from '../../../src/tutor/prompts.ts';
 import { DIGEST_TOKENS } from '../../../src/xray/explain/digest.ts';
 import { SessionIndex } from '../../../src/xray/index/session-index.ts';
+import { chargesOf, sumCharges } from '../../../src/xray/ledger/cost.ts';
 import { entriesOf } from '../../../src/xray/timeline/entries.ts';
 import { countTokens } from '../../../src/xray/tokens/count.ts';
 import { describeCorpus } from '../../support/corpus.ts';
@@ -40,6 +41,12 @@ describe('explanations from the log', () => {
   });
 
   it('explains every row of the demo', () => checkEveryRow(demo));
+
+  it('accounts for the whole of the session’s price, pictures included', () => {
+    const text = textOf(ask(demo, 'explain.answer', { question: 'What happened in this session?' }));
+    const [calls, pictures] = text.match(/(?<=\$)[\d.]+\d/g).map(Number);
+    assert.ok(Math.abs(calls + pictures - sumCharges(chargesOf(demo)).usd) < 0.001, text);
+  });
 
   it("gives a call's own figures, and says that an imported one was not spent here", () => {
     const log = new WireLog('import').exchange({ response: chatAnswer({ input: 1000, cached: 250, output: 40 }) });
