@@ -23,6 +23,7 @@ export class SessionWatch {
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly statuses = new Map<string, SessionStatus>();
   private readonly stale = new Set<string>();
+  private readonly selfDeciding = new Set<string>();
   private readonly client: Client;
   private readonly focus: SharedFocus;
   private readonly refresh: () => void;
@@ -67,7 +68,14 @@ export class SessionWatch {
   }
 
   get gates(): SessionGate[] {
-    return [...this.statuses].flatMap(([sessionId, { gates }]) => gates.map((gate) => ({ ...gate, sessionId })));
+    return [...this.statuses].flatMap(([sessionId, { gates }]) =>
+      this.selfDeciding.has(sessionId) ? [] : gates.map((gate) => ({ ...gate, sessionId })),
+    );
+  }
+
+  /** The gates of this replay decide themselves, and a toast that asked about one could not be taken back. */
+  leaveToRecording(sessionId: string): void {
+    this.selfDeciding.add(sessionId);
   }
 
   dispose(): void {

@@ -76,12 +76,15 @@ describe('the book, in a fresh profile with no key', () => {
     await (await editor.webview('chat')).getByRole('button', { name: 'Learn how agents work' }).click();
     await titled('Get started with Agent X-ray');
     await media('svg[aria-label^="A robot"]');
+    assert.doesNotMatch(await editor.page.locator('.tabs-container').innerText(), /Setup VS Code/);
     await editor.screenshot('book-start');
   });
 
   it('plays the demo to its end for a button that needs it', async () => {
     await press('context');
     await panelShows('Context');
+    await editor.notification(/main agent’s fullest/).waitFor();
+    assert.equal(await editor.notification(/wants to run/).count(), 0);
     await editor.clickNotification(/main agent’s fullest/, 'Back to Get Started');
     await ticked('context');
     await ticked('demo');
@@ -101,7 +104,15 @@ describe('the book, in a fresh profile with no key', () => {
     skills: ['Skills', () => Promise.all([selectedEvent('literature-review'), sees(/^read$/)])],
     memory: ['Memory', () => Promise.all([sees('preferences.md'), sees('written here')])],
     middleware: ['Graph', () => panel.getByRole('group', { name: 'Graph of main' }).waitFor()],
-    gates: ['Jobs', () => selected(/propose_outline.*approved/)],
+    gates: [
+      'Jobs',
+      () =>
+        eventually(async () => {
+          const row = await selectedRow(panel, 'Jobs', /propose_outline.*approved/).boundingBox();
+          const toast = await editor.notification('waited at a gate').boundingBox();
+          assert.ok(row.y + row.height <= toast.y, 'The caption covers the row that it is about.');
+        }),
+    ],
   };
 
   for (const { id, number, title } of CHAPTERS.slice(0, -1)) {
@@ -133,6 +144,9 @@ describe('the book, in a fresh profile with no key', () => {
   it('has ticked off those chapters, with one run of the demo', async () => {
     await open('9. Gates');
     for (const id of ['plate', 'schematic', 'read', 'gates']) await ticked(id);
+    await expand('gates');
+    await step('gates').getByText('10. Your own agent').click();
+    await titled('10. Your own agent');
     const { stdout } = await runCli(['sessions', '--json'], { home: editor.home });
     assert.equal(JSON.parse(stdout).length, 1);
   });

@@ -70,7 +70,10 @@ export function VirtualList(props: VirtualListProps) {
 
   function reveal(index: number, extent: number): void {
     const [top, now] = [topOf(index), scroller.current?.scrollTop ?? 0];
-    if (top < now - height || top > now + 2 * height) scrollTo(top - height / 3);
+    // A row that was chosen elsewhere must not end up at the edge, where a toast would cover it.
+    const isOwn = document.hasFocus() && scroller.current?.contains(document.activeElement);
+    const slack = isOwn ? height : 0;
+    if (top + ROW_HEIGHT <= now - slack || top >= now + height + slack) scrollTo(top - height / 3);
     else scrollTo(Math.min(top, Math.max(now, top + extent - height)));
   }
 

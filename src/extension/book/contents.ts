@@ -27,6 +27,9 @@ export function registerContents(ext: Extension): void {
     hasOpened = true;
     // In a fresh profile, the page comes up on the editor's own walkthrough, whichever was asked for.
     await walkthroughShown();
+    // Its tab would keep that one's title for good, so it is opened afresh.
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    if (tab && !tab.input && /^(Welcome$|Walkthrough: )/.test(tab.label)) await vscode.window.tabGroups.close(tab);
     await show();
   }
 

@@ -1,7 +1,6 @@
 /** A chapter's button: finds a session that shows its subject, or plays the demo to get one. */
 import * as vscode from 'vscode';
 import { UserError } from '../../log/user-error.ts';
-import type { Client } from '../../protocol/client.ts';
 import type { Spot, SpotId } from '../../xray/book/spots.ts';
 import type { Extension } from '../extension.ts';
 import { partAfter } from './contents.ts';
@@ -19,7 +18,7 @@ export function registerShowSpot(ext: Extension): void {
   /** `from` is the walkthrough whose button this is. */
   ext.command('agentXray.book.show', async (spot: SpotId, from: string = spot) => {
     // One at a time, so that a second press finds the demo that the first one started.
-    const search = searching.then(async () => (await findShown(ext, spot)) ?? playDemo(ext.client, spot));
+    const search = searching.then(async () => (await findShown(ext, spot)) ?? playDemo(ext, spot));
     searching = search.catch(() => {});
     const found = await search;
     if (!found) return;
@@ -45,12 +44,13 @@ async function findShown({ client, focus }: Extension, spot: SpotId): Promise<Fo
   return undefined;
 }
 
-function playDemo(client: Client, spot: SpotId): Thenable<Found | undefined> {
+function playDemo({ client, sessions }: Extension, spot: SpotId): Thenable<Found | undefined> {
   const location = vscode.ProgressLocation.Notification;
   return vscode.window.withProgress(
     { location, title: 'Playing the scripted demo', cancellable: true },
     async (_, token) => {
       const { sessionId } = await client.act('demo.start', { pace: 'instant', decisions: 'recorded' });
+      sessions.leaveToRecording(sessionId);
       let wake = () => {};
       const listeners = vscode.Disposable.from(
         client.watch(() => wake()),

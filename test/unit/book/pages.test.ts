@@ -51,6 +51,24 @@ describe('the book’s pages', () => {
     }
   });
 
+  it('send the reader only to labels that the product has', () => {
+    const sources = ['webview', 'src/xray'].flatMap((folder) =>
+      readdirSync(join(installDir(), folder), { recursive: true })
+        .filter((name) => /\.tsx?$/.test(name))
+        .map((name) => read(folder, name)),
+    );
+    const product = [...sources, JSON.stringify(contributes)].join('');
+    const pages = [...book.files].filter(([name]) => name.endsWith('-look.md'));
+    const labels = pages.flatMap(
+      ([, text]) => [...text.matchAll(/^\d\..*/gm)].join().match(/(?<= \*\*)[^*:]+(?=\*\*)/g) ?? [],
+    );
+    assert.ok(labels.includes('What changed'));
+    assert.deepEqual(
+      labels.filter((label) => !product.includes(label)),
+      [],
+    );
+  });
+
   it('tell stories that the demo still bears out', () => {
     const { index, compactedAt, readers } = measures;
     const calls = mainCalls(index);
