@@ -162,6 +162,8 @@ describe('a recording in the X-ray panel', () => {
   it('reaches both ends of 100,000 events and 505 calls, drawing only the rows in sight', async () => {
     panel = await openRecording(editor, 'long.xray');
     await event('call 1').waitFor();
+    // The first rows show before the end has been read, and the totals after.
+    await panel.locator('.header-figures').waitFor();
     await panel.getByRole('treegrid', { name: 'Events' }).press('End');
     await selectedRow(panel, 'Events', 'Sounding 504/150').waitFor();
     assert.ok((await rowsOf(panel, 'Events').count()) < 80);

@@ -61,7 +61,7 @@ export function Box(props: BoxProps) {
       <span class="graph-icon">
         <Icon name={node.state === 'waiting' ? 'debug-pause' : icon} />
       </span>
-      <span class="graph-name clip">{box.label}</span>
+      <span class="graph-name clip">{box.label}</span>{' '}
       <span class="graph-runs clip">{node.state === 'waiting' ? 'waiting' : runsText(node)}</span>
     </button>
   );
