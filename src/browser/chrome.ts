@@ -24,6 +24,8 @@ export function viewportRow(size: PageSize): Row {
   return ['set', 'viewport', ...PAGE_SIZES[size].map(String)];
 }
 
+type TargetEvent = { targetId?: string; targetInfo?: { targetId: string; type: string } };
+
 const setsViewport = ([verb, what]: Row) => verb === 'set' && (what === 'viewport' || what === 'device');
 
 /** One running Chrome, from its launch to its end. */
@@ -131,9 +133,10 @@ export class Chrome {
     await this.devtools.send('Target.setDiscoverTargets', { discover: true, filter: [{ type: 'page' }] });
     this.devtools.on('event', ({ method, params }) => {
       // The CLI may list a tab only once it has an address.
-      const changed = method === 'Target.targetInfoChanged' && (params as { targetInfo: { targetId: string } });
-      const isUnlisted = changed && !this.page.knowsTab(changed.targetInfo.targetId);
-      if (!isUnlisted && method !== 'Target.targetCreated' && method !== 'Target.targetDestroyed') return;
+      const { targetInfo, targetId = '' } = (params ?? {}) as TargetEvent;
+      const hasOpened = targetInfo?.type === 'page' && !this.page.knowsTab(targetInfo.targetId);
+      const hasClosed = method === 'Target.targetDestroyed' && (this.hasOpenedTabs || this.page.knowsTab(targetId));
+      if (!hasOpened && !hasClosed) return;
       this.hasOpenedTabs = true;
       this.page.emit('tabs');
     });
@@ -144,7 +147,10 @@ export class Chrome {
       const target = (verb === 'get' || verb === 'is' ? words[1] : words[0]) ?? '';
       if (verb === 'snapshot') this.page.hasStaleRefs = false;
       else if (this.page.hasStaleRefs && /^@e\d+$/.test(target)) {
-        throw new UserError('invalid', `The reference ${target} is from before this page loaded. Take a new snapshot.`);
+        throw new UserError(
+          'invalid',
+          `The reference ${target} is from before this page loaded, or from another tab. Take a new snapshot.`,
+        );
       }
     }
   }

@@ -23,15 +23,24 @@ export function fill(target: string, text: string): Command {
     async run(context) {
       const { chrome, signal } = context;
       await markFocus(chrome.page);
-      const { subject, after } = await runOnTarget(context, target, ['focus', target], [['get', 'box', target]]);
-      const field = await checkField(chrome.page, { box: after[0]?.result, text, pickers: Object.keys(PICKERS) });
+      const facts = [
+        ['get', 'box', target],
+        ['is', 'enabled', target],
+      ];
+      const {
+        subject,
+        after: [box, enabled],
+      } = await runOnTarget(context, target, ['focus', target], facts);
+      // The CLI can tell this also in a frame from another site.
+      if (enabled?.result.enabled === false) refuse(`${target} was not filled: it is disabled.`);
+      const field = await checkField(chrome.page, { box: box?.result, text, pickers: Object.keys(PICKERS) });
       const filled = { text: `Filled ${subject}.` };
       switch (field?.state) {
         case undefined:
           return refuse(`${target} was not filled, because the page changed when it got the focus.`);
         case 'unfit':
           return refuse(
-            `${target} was not filled: it is disabled, read-only, hidden or not a text field. Use click for a checkbox and select for a list.`,
+            `${target} was not filled: it is read-only, hidden or not a text field. Use click for a checkbox and select for a list.`,
           );
         case 'refused':
           return refuse(`${target} does not take ${quote(text)}. Give a value such as ${PICKERS[field.type]}.`);

@@ -83,7 +83,7 @@ export class Page extends EventEmitter<{ change: []; dialog: []; tabs: [] }> {
     const hasOtherTabs = all.length !== this.tabs.length;
     this.tabs = all;
     if (hasOtherTabs) this.emit('change');
-    if (targetId !== this.targetId) this.overlay.list = undefined;
+    if (this.targetId !== '' && targetId !== this.targetId) this.leave();
     this.targetId = targetId;
     const attaching = this.sessions.get(targetId) ?? this.attach(targetId);
     this.sessions.set(targetId, attaching);

@@ -123,8 +123,13 @@ export class SessionBrowser {
         return this.activity.did('resize', `resized the page to ${PAGE_SIZES[control.size].join(' by ')}`);
       case 'open': {
         const address = new URL(webUrl(control.url));
-        await perform(open({ url: address.href }));
+        const opening = perform(open({ url: address.href }));
         address.password = '';
+        await opening.catch((error: unknown) => {
+          // Chrome has put its error page in place of the agent's.
+          if (this.running) this.activity.did('navigate', `tried to open ${address.href}, which failed`);
+          throw error;
+        });
         return this.activity.did('navigate', `opened ${address.href}`);
       }
       case 'back':

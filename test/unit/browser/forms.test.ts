@@ -13,6 +13,9 @@ const FIELDS = `<title>Fields</title><style>html { scroll-behavior: smooth } bod
 <iframe id="inner" srcdoc="<input id=deep aria-label=Deep><input disabled aria-label=Shut>"></iframe>
 <input id="far" style="margin-top: 5000px">`;
 
+const PAIR = '<input aria-label="First"><input aria-label="Off" disabled>';
+const FRAMED = `<script>document.write('<iframe src="//localhost:' + location.port + '/pair"></iframe>')</script>`;
+
 const APP = `<title>App</title><style>body > * { position: absolute; left: 100px; width: 300px; height: 40px }</style>
 <button id="save" style="top: 100px" onclick="alert('Saved 3 rows')">Save</button>
 <button id="sign" style="top: 160px" onclick="open('/popup', 'popup', 'width=400,height=300')">Sign in</button>
@@ -35,7 +38,7 @@ describe('forms, alerts and pop-ups, with the real CLI and Chromium', () => {
   const shows = (title: string) => eventually(async () => assert.equal((await view())?.title, title));
 
   before(async () => {
-    pages = await servePages({ '/fields': FIELDS, '/app': APP, '/popup': POPUP });
+    pages = await servePages({ '/fields': FIELDS, '/app': APP, '/popup': POPUP, '/framed': FRAMED, '/pair': PAIR });
     rig = new BrowserRig();
   });
   after(() => Promise.all([rig.browser.dispose(), pages.close()]));
@@ -69,6 +72,22 @@ describe('forms, alerts and pop-ups, with the real CLI and Chromium', () => {
     for (const value of ['once', 'twice']) assert.equal(await fill(deep, value), `Filled ${deep}.`);
     await rig.fails('browser_act', { action: 'fill', target: shut, value: 'stray' }, /was not filled/);
     assert.equal(await rig.evaluate('inner.contentDocument.querySelector("#deep").value'), 'twice');
+  });
+
+  it('fills a field in a frame from another site, and not the disabled one beside it', async () => {
+    await open('/framed');
+    const snapshot = await rig.ok('browser_snapshot', {});
+    const [first, off] = ['First', 'Off'].map((name) => new RegExp(`"${name}".*(@e\\d+)`).exec(snapshot)?.[1] ?? '');
+    await fill(first, 'mine');
+    await rig.fails('browser_act', { action: 'fill', target: off, value: 'stray' }, /it is disabled/);
+    assert.match(await rig.ok('browser_snapshot', { interactiveOnly: true }), /"First".*: mine$/m);
+  });
+
+  it('tells the agent of an address that the user could not open', async () => {
+    const gone = await servePages();
+    await gone.close();
+    await assert.rejects(rig.browser.control({ type: 'open', url: gone.origin }), /REFUSED/);
+    assert.ok((await open('/app')).includes(`- tried to open ${gone.origin}/, which failed`));
   });
 
   it('tells the agent and shows the user what an alert said', async () => {
@@ -109,10 +128,12 @@ describe('forms, alerts and pop-ups, with the real CLI and Chromium', () => {
 
   it('follows the user into a pop-up at the same size, and back when it closes itself', async () => {
     await open('/app');
+    const target = /(@e\d+)/.exec(await rig.ok('browser_snapshot', {}))?.[1];
     await rig.browser.input(click(SPOTS.sign));
     await shows('Popup');
     const told = await rig.ok('browser_read', { what: 'text' });
     assert.ok(told.endsWith(`Done\n\nThe browser has moved to tab t2, at "${pages.origin}/popup".`), told);
+    await rig.fails('browser_act', { action: 'click', target }, /from another tab/);
     assert.deepEqual(await rig.evaluate('[innerWidth, innerHeight]'), [1280, 720]);
     const moves = Array.from({ length: 50 }, (_, x) => ({ ...click({ x, y: 9 })[0], type: 'move', button: 'none' }));
     await rig.browser.input([...click(SPOTS.done), ...(moves as BrowserInput[])]);
