@@ -34,3 +34,13 @@ describe('hostile text in every field of a session', () => {
     });
   }
 });
+
+describe('hostile text in the name of a connection', () => {
+  it('is escaped in the JSON list, which still parses to it', async () => {
+    const [home, name] = [tempDir('home'), 'Mine\u009b2J\u202e'];
+    await runCli(['connections', 'add', name, '--url', 'http://127.0.0.1:9', '--model', 'm'], { home });
+    const { stdout } = await runCli(['connections', '--json'], { home });
+    assert.equal(JSON.parse(stdout)[0].name, name);
+    assert.ok(stdout.includes('Mine\\u009b2J\\u202e'));
+  });
+});
