@@ -101,11 +101,13 @@ describe('themes', function () {
     });
   }
 
-  it('goes back to the editor, and follows the setting', async () => {
+  it('goes back to the editor, and keeps a choice across a reload', async () => {
     await editor.setTheme('dark');
     await choose('Follow the Editor', null);
     assert.deepEqual(await lookOf(), looks.get('dark'));
-    editor.updateSettings({ 'agentXray.theme': 'rainy' });
-    await eventually(async () => assert.deepEqual(await lookOf(), looks.get('Rainy')));
+    await choose('Rainy', 'rainy');
+    await editor.reload();
+    const { body } = await ChatView.open(editor);
+    await eventually(async () => assert.equal(await body.getAttribute('data-theme'), 'rainy'));
   });
 });
