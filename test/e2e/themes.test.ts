@@ -57,6 +57,12 @@ describe('themes', function () {
     await showTab(panel, 'Context');
     await panel.getByRole('tabpanel').locator('svg').first().waitFor();
     await editor.screenshot(`theme-${name}`);
+    const fillOf = (kind) =>
+      panel
+        .locator(`[data-kind="${kind}"]`)
+        .first()
+        .evaluate((part) => getComputedStyle(part).getPropertyValue('--fill'));
+    assert.notEqual(await fillOf('compaction'), await fillOf('memory'));
     found.push(...(await seriousViolations(chat.body, 'body', rules)).map((each) => `Chat: ${each}`));
     await chat.press('Explain');
     await chat.body.locator('.tutor-answer').waitFor();
