@@ -117,7 +117,11 @@ describe('the book, in a fresh profile with no key', () => {
 
   for (const { id, number, title } of CHAPTERS.slice(0, -1)) {
     it(`chapter ${number} shows its pages, and its button finds what it is about`, async () => {
-      await open(`${number}. ${title}`);
+      // Opening a chapter that is already shown would move it on a step, at a moment that nothing announces.
+      const isShown = await page()
+        .locator('.getting-started-category', { hasText: `${number}. ${title}` })
+        .isVisible();
+      if (!isShown) await open(`${number}. ${title}`);
       for (const [name, file] of [
         ['plate', `${id}-plate.svg`],
         ['schematic', `${id}-schematic.svg`],

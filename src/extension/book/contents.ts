@@ -5,6 +5,8 @@ import type { Extension } from '../extension.ts';
 import { showMenu } from '../quick-input.ts';
 import { isDone } from './progress.ts';
 
+const WAS_OPENED = 'book.wasOpened';
+
 /** Each is a walkthrough in the manifest, and is done once all of its deeds are. */
 const PARTS = [
   { id: 'start', label: 'Get started', deeds: ['demo', 'context', 'subagents', 'connect'] },
@@ -17,20 +19,24 @@ export function partAfter(id: string) {
 }
 
 export function registerContents(ext: Extension): void {
-  let hasOpened = false;
+  const { contributes } = ext.context.extension.packageJSON as {
+    contributes: { walkthroughs: { id: string; description: string; steps: { id: string }[] }[] };
+  };
+  const walkthroughOf = (id: string) => contributes.walkthroughs.find((walkthrough) => walkthrough.id === id);
 
   async function open(id: string): Promise<void> {
-    const show = () =>
-      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${ext.context.extension.id}#${id}`);
-    await show();
-    if (hasOpened) return;
-    hasOpened = true;
+    const category = `${ext.context.extension.id}#${id}`;
+    const show = (place: string | object) => vscode.commands.executeCommand('workbench.action.openWalkthrough', place);
+    await show(category);
+    if (ext.context.globalState.get(WAS_OPENED)) return;
+    ext.background(ext.context.globalState.update(WAS_OPENED, true));
     // In a fresh profile, the page comes up on the editor's own walkthrough, whichever was asked for.
     await walkthroughShown();
     // Its tab would keep that one's title for good, so it is opened afresh.
     const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
     if (tab && !tab.input && /^(Welcome$|Walkthrough: )/.test(tab.label)) await vscode.window.tabGroups.close(tab);
-    await show();
+    // Where the first try worked, it ticked off the first step, and the editor would go on to the second.
+    await show({ category, step: walkthroughOf(id)?.steps[0]?.id });
   }
 
   ext.command('agentXray.openBook', async (id?: unknown) => {
@@ -38,12 +44,9 @@ export function registerContents(ext: Extension): void {
       if (!PARTS.some((part) => part.id === id)) throw new UserError('not-found', `The book has no chapter "${id}".`);
       return open(id);
     }
-    const { contributes } = ext.context.extension.packageJSON as {
-      contributes: { walkthroughs: { id: string; description: string }[] };
-    };
     const items = PARTS.map(({ id: part, label, deeds }) => ({
       label: `$(${deeds.every((deed) => isDone(ext, deed)) ? 'pass-filled' : 'circle-large-outline'}) ${label}`,
-      description: contributes.walkthroughs.find((walkthrough) => walkthrough.id === part)?.description,
+      description: walkthroughOf(part)?.description,
       run: () => open(part),
     }));
     await showMenu('How Agents Work', 'Choose a chapter. None needs a key until the last step of chapter 10.', items);
