@@ -28,7 +28,9 @@ export async function importSession(store: Store, { sessionId, path }: ImportReq
   const created = log.events.find((event) => event.kind === 'session.created');
   const owner = { id: `import-${sessionId}`, pid: process.pid };
   const scripted = created?.scripted ?? false;
-  store.sessions.create({ id: sessionId, title: log.title, source: 'import', scripted, createdAt: Date.now() });
+  // If the process dies or the disk fills, the part that was stored must not pass for the whole.
+  const title = `Unfinished import of ${log.title}`;
+  store.sessions.create({ id: sessionId, title, source: 'import', scripted, createdAt: Date.now() });
   try {
     store.leases.acquire(sessionId, owner);
     await inShortTransactions(store, log.blobs.values(), (bytes) => store.blobs.put(sessionId, bytes));
@@ -37,6 +39,7 @@ export async function importSession(store: Store, { sessionId, path }: ImportReq
       const draft: EventDraft = event === created ? { ...created, source: 'import', origin: basename(path) } : event;
       store.log.append(sessionId, owner.id, [draft]);
     });
+    store.sessions.rename(sessionId, log.title, false);
     store.leases.release(sessionId, owner.id);
   } catch (error) {
     store.sessions.delete(sessionId);
