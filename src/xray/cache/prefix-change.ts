@@ -30,7 +30,9 @@ export function findPrefixChange(before: Row[], after: Row[], comparison: Compar
 function describeEdit(old: Row, row: Row): PrefixChange {
   const difference = firstDifference(old.text, row.text);
   const lead = difference.common.slice(-QUOTED_CHARS);
-  const quote = (rest: string) => JSON.stringify(lead + rest.slice(0, QUOTED_CHARS));
+  const cutBefore = difference.offset > lead.length ? '…' : '';
+  const quote = (rest: string) =>
+    JSON.stringify(cutBefore + lead + rest.slice(0, QUOTED_CHARS) + (rest.length > QUOTED_CHARS ? '…' : ''));
   const isClock = (rest: string) => CLOCK.test(lead.slice(-12) + rest.slice(0, 12));
   const differsInDigit = /^\d/.test(difference.before) && /^\d/.test(difference.after);
   const hint =

@@ -33,6 +33,7 @@ describe("a miss of OpenAI's cache", () => {
     const calls = [chatCall(at('10:41'), 4025), chatCall([...at('10:42'), ...MORE], 4038)];
     const miss = missOf(...calls);
     assertMiss(miss, 'changed', 'instructions', /character 20: .*10:41.*10:42.*timestamp/);
+    assert.match(miss.reason, /: "Now: [^"]+…" became "Now: [^"]+…"/, 'only the end that was cut has an ellipsis');
     assert.deepEqual([miss.difference.before[0], miss.difference.after[0]], ['1', '2']);
     assert.ok(Math.abs(miss.lostTokens - 4022) < 5);
     assert.ok(Math.abs(miss.lostUsd - miss.lostTokens * 1.8e-6) < 1e-12);

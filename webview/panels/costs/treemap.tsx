@@ -5,6 +5,8 @@ import { ACROSS, formatCost, formatTokens, Loaded, stepTo, useSize } from '../..
 import { BANDS } from '../context/bands.ts';
 
 const LABEL_WIDTH_PX = 44;
+/** In a narrower tile, "result: " would leave no room for the tool's name. */
+const WHOLE_LABEL_PX = 140;
 const LINE_PX = 15;
 /** A figure that is cut short misleads, so it is drawn only where it fits. */
 const DIGIT_PX = 7.5;
@@ -42,7 +44,7 @@ export function Treemap({ sessionId }: { sessionId: string }) {
         style={{ left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` }}
         onClick={() => setFocus({ selection })}
       >
-        {lines > 0 && <b class="clip">{label}</b>}
+        {lines > 0 && <b class="clip">{width < WHOLE_LABEL_PX ? label.replace(/^\w+: /, '') : label}</b>}
         {lines > 1 && width >= (amountOf(tile).length + 1) * DIGIT_PX && <span class="clip">{amountOf(tile)}</span>}
       </div>
     );
