@@ -5,7 +5,12 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createMessageConnection, type MessageConnection } from 'vscode-jsonrpc/node';
+import {
+  createMessageConnection,
+  type MessageConnection,
+  StreamMessageReader,
+  StreamMessageWriter,
+} from 'vscode-jsonrpc/node';
 import { z } from 'zod';
 import { UserError } from '../log/user-error.ts';
 import { PROTOCOL_VERSION } from '../protocol/actions.ts';
@@ -101,7 +106,10 @@ function greet(socket: Socket, token: string, host: SocketHost): void {
 
 /** Ties the two lives together, so that every pending request ends when the other side goes. */
 function connectionOver(socket: Socket): MessageConnection {
-  const connection = createMessageConnection(socket, socket);
+  const reader = new StreamMessageReader(socket);
+  // Half a message starts a timer that repeats for ever, and would keep the process alive.
+  reader.partialMessageTimeout = 0;
+  const connection = createMessageConnection(reader, new StreamMessageWriter(socket));
   socket.on('error', () => socket.destroy());
   socket.on('close', () => connection.dispose());
   connection.onError(() => socket.destroy());
