@@ -1,5 +1,6 @@
 /** The X-ray panel in the real editor: opening 100,000 events against 1,000, then scrolling and filtering as more arrive. */
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { openStore } from '../../src/store/open-store.ts';
 import { rowsOf } from '../e2e/panel-driver.ts';
 import { startEditor } from '../support/editor.ts';
@@ -7,7 +8,7 @@ import { tempDir } from '../support/home.ts';
 import { longLog } from '../unit/timeline/wire-log.ts';
 import { median, report } from './report.ts';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const SCROLL_FRAMES = 600;
 
 const home = tempDir('home');
@@ -33,6 +34,13 @@ for (let round = 0; round < ROUNDS; round++) {
   lastId = storeSession(`long-${round}`, long);
 }
 
+/** Playwright's own waits back off to half a second, which is more than is measured here. */
+async function shown(locator) {
+  const until = performance.now() + 60_000;
+  while ((await locator.count()) === 0 && performance.now() < until) await sleep(10);
+  await locator.waitFor({ timeout: 1000 });
+}
+
 const editor = await startEditor({ home });
 try {
   await editor.runCommand('Open X-ray Panel');
@@ -44,9 +52,9 @@ try {
     await editor.quickInput.getByText(title).waitFor();
     const started = performance.now();
     await editor.pick(title);
-    await rowsOf(panel, 'Events').filter({ hasText: title }).waitFor();
+    await shown(rowsOf(panel, 'Events').filter({ hasText: title }));
     const paintMs = performance.now() - started;
-    await panel.locator('.header-figures').waitFor();
+    await shown(panel.locator('.header-figures'));
     const wholeMs = performance.now() - started;
     await panel.getByRole('slider').waitFor();
     return { paintMs, wholeMs };
