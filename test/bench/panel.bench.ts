@@ -60,10 +60,12 @@ try {
     return { paintMs, wholeMs };
   }
 
-  await open('warm-up');
   const [shortOpens, longOpens] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
+    // Leaving a long session takes time of its own, so both start from the same short one.
+    await open('warm-up');
     shortOpens.push(await open(`short-${round}`));
+    await open('warm-up');
     longOpens.push(await open(`long-${round}`));
   }
   for (const [what, figure, atMost] of [
