@@ -63,7 +63,7 @@ function fileRow(index: SessionIndex, file: PresentFile, layer: FileRow['layer']
 }
 
 /** A tool call is selected by its start, but whoever picks it wants to see what it did. */
-function effectOf(index: SessionIndex, selection: Selection): { seq: number; path?: unknown } {
+export function effectOf(index: SessionIndex, selection: Selection): { seq: number; path?: unknown } {
   const entry = entriesOf(index).find(selection);
   if (entry?.type !== 'tool') return { seq: selection.seq };
   const { ended, args } = entry.tool;

@@ -4,6 +4,7 @@ import { asObject } from '../../dialects/json.ts';
 import type { Json } from '../../log/events.ts';
 import type { Selection } from '../../protocol/view.ts';
 import { authorOf, historiesAt } from '../files/files.ts';
+import { effectOf } from '../files/queries.ts';
 import { type FileVersion, textOfVersion } from '../files/versions.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { type Moment, type MomentView, momentOf, momentParams, type PartState, partStateOf } from '../parts/moment.ts';
@@ -92,7 +93,8 @@ function selectionOfWrite(index: SessionIndex, { seq }: FileVersion): Selection 
 
 function memoryView(index: SessionIndex, { selection }: { selection?: Selection | null }): MemoryView {
   const moment = momentOf(index, selection);
-  const histories = [...historiesAt(index, moment.view.selected ? moment.seq : undefined).values()];
+  const asOf = selection && moment.view.selected ? effectOf(index, selection).seq : undefined;
+  const histories = [...historiesAt(index, asOf).values()];
   const latest = histories
     .flatMap((history) => history.slice(-1))
     .filter(({ content }) => content)

@@ -16,6 +16,13 @@ const touchesOf = (view) => view.touches.map(({ kind, by, rewound }) => `${kind}
 describe('memory', () => {
   afterEach(closeRigs);
 
+  it('shows what a selected tool call did, as Files does', async () => {
+    const rig = await startRig({ script });
+    await rig.send('Save');
+    const selection = { seq: rig.events('tool.started')[0].seq };
+    assert.deepEqual(pathsOf(ask(rig.index(), 'memory.view', { selection })), [[], ['/notes.md']]);
+  });
+
   it('outlives a rewind and a session, while other files do not', async () => {
     const rig = await startRig({ script });
     await rig.send('Save');
