@@ -293,7 +293,9 @@ describe('the agent’s files', () => {
     await files.row('late.txt').click();
     await files.type('late.txt', 'Unsaved.');
     await writes('/late.txt', 'First 2.');
+    await editor.backedUp('Unsaved.');
     await editor.reload();
+    await files.shows('late.txt', 'Unsaved.');
     await files.type('late.txt', 'Still unsaved.');
     await editor.page.keyboard.press('ControlOrMeta+S');
     await editor.notification(/content of the file is newer/).waitFor();

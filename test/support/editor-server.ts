@@ -14,6 +14,8 @@ export interface EditorServer {
   origin: string;
   /** The editor's logs, output channels included. */
   logsDir: string;
+  /** Where it keeps unsaved text. */
+  backupsDir: string;
   updateSettings(changes: Settings): void;
   dispose(): Promise<void>;
 }
@@ -147,6 +149,7 @@ export async function startEditorServer(options: {
   return {
     origin,
     logsDir: join(dataDir, 'logs'),
+    backupsDir: join(dataDir, 'User', 'Backups'),
     updateSettings: (changes) => updateSettings(dataDir, changes),
     async dispose() {
       endProcessGroup(group);

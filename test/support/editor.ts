@@ -1,9 +1,12 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { EditorWindow, type Size } from './editor-window.ts';
 import type { BrowserContext, Page } from 'playwright-core';
 import { launchChromium } from './editor-browser.ts';
 import { type Evidence, saveEvidence, witnesses } from './editor-failures.ts';
 import { type EditorServer, prepareExtensions, type Settings, startEditorServer, writeFiles } from './editor-server.ts';
-import { PATIENCE_MS } from './eventually.ts';
+import { eventually, PATIENCE_MS } from './eventually.ts';
 import { scrubbedEnv, tempDir } from './home.ts';
 
 const THEMES = {
@@ -65,6 +68,15 @@ export class Editor extends EditorWindow {
   /** Changes settings from outside. The editor notices a moment later. */
   updateSettings(changes: Settings): void {
     this.#server.updateSettings(changes);
+  }
+
+  /** The editor backs unsaved text up a second after the last key, and a reload before that loses it. */
+  backedUp(text: string): Promise<void> {
+    return eventually(() => {
+      const entries = readdirSync(this.#server.backupsDir, { recursive: true, withFileTypes: true });
+      const files = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+      assert.ok(files.some((file) => readFileSync(file, 'utf8').endsWith(text)));
+    });
   }
 
   async setTheme(theme: Theme): Promise<void> {
