@@ -335,6 +335,8 @@ describe('the agent’s files', () => {
       assert.deepEqual(await hashes(replay.id), await hashes(sessionId));
     });
     assert.equal(model.requests.length, asked);
+    // The command ends by showing the chat, which would take the side bar back.
+    await (await editor.webview('chat')).locator('.session-bar').getByText('replay', { exact: true }).waitFor();
     await editor.runCommand('Show Agent Files');
     await editor.page.getByText('Read-only. This session is a replay').waitFor();
   });
