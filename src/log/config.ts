@@ -15,6 +15,14 @@ export interface Connection {
   offers: Capability[];
   /** `editor` is SecretStorage; `env` names a variable of the daemon's process. */
   credential: { kind: 'none' } | { kind: 'editor' } | { kind: 'env'; variable: string };
+  /** Set in a log, on the connection that a turn or compaction used. Logs of the first release have none. */
+  settings?: RequestSettings;
+}
+
+/** How requests were made. A replay takes them from its recording, so a release may change what it sends. */
+export interface RequestSettings {
+  /** Goes up when the harness words or arranges a request differently. Without settings it is 1. */
+  revision: number;
 }
 
 export interface ServerAddress {

@@ -1,3 +1,4 @@
+import { REVISION } from '../agent/revision.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { Connection, Rule, SessionConfig } from '../log/config.ts';
 import type { Failure } from '../log/events.ts';
@@ -37,7 +38,7 @@ export function liveSurroundings(
     browsing,
     connection({ connectionId, model }) {
       const connection = kernel.connection(connectionId);
-      return connection && { ...connection, model: model ?? connection.model };
+      return connection && { ...connection, model: model ?? connection.model, settings: { revision: REVISION } };
     },
     keyFor(connection) {
       if (connection.offers.includes('completions')) return kernel.keyFor(connection);
