@@ -33,6 +33,7 @@ export interface Failure {
     | 'unreachable'
     | 'provider'
     | 'no-connection'
+    | 'window'
     | 'departed'
     | 'server'
     | 'graph'
