@@ -17,10 +17,12 @@ export async function withDaemon<Result>(
   use: (client: Client, daemon: Daemon) => Promise<Result>,
 ): Promise<Result> {
   const { startDaemon } = await import('../daemon/daemon.ts');
+  const { openNetwork } = await import('./network.ts');
+  const network = openNetwork(process.env, tell);
   const daemon = await startDaemon({
     home: kernelHome(process.env),
     env: process.env,
-    fetch,
+    fetch: network.fetch,
     name: role,
     keepsWork,
     warn: tell,
@@ -29,5 +31,6 @@ export async function withDaemon<Result>(
     return await use(daemon.client(by), daemon);
   } finally {
     await daemon.dispose();
+    await network.dispose();
   }
 }

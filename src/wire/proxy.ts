@@ -12,7 +12,6 @@ import { describeFailure, type ExchangeObserver, type Observe, observeSafely, pa
 import {
   dropConnection,
   type Gateway,
-  loopbackExemption,
   openGateway,
   PROVIDERS,
   type Provider,
@@ -20,12 +19,11 @@ import {
   SETUPS,
   sendError,
 } from './gateway.ts';
+import { UpstreamAgents } from './upstream-agents.ts';
 
 /** These belong to one connection, not to the message. */
 const HOP_HEADERS =
   /^(?:host|connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/i;
-/** Below the five seconds after which many servers close an idle connection. It does not apply to one in use. */
-const IDLE_CONNECTION_MS = 4000;
 
 export interface ProxyOptions {
   /** The environment that the program would have had. */
@@ -37,26 +35,23 @@ export interface ProxyOptions {
 
 interface Upstream {
   url: URL;
-  agent: http.Agent;
+  agents: UpstreamAgents;
 }
 
 /** `dispose` resolves once every observer has heard its end. */
 export async function startProxy(options: ProxyOptions): Promise<Gateway> {
-  const proxyEnv = { ...options.env, ...loopbackExemption(options.env) };
-  const agentOptions = { keepAlive: true, timeout: IDLE_CONNECTION_MS, proxyEnv };
-  const agents = { plain: new http.Agent(agentOptions), secure: new https.Agent(agentOptions) };
+  const agents = new UpstreamAgents(options.env);
   const open = new Set<Promise<void>>();
 
   function route(provider: Provider, variable: string): Route {
     const url = upstreamUrl(provider, variable, options);
-    const upstream = { url, agent: url.protocol === 'https:' ? agents.secure : agents.plain };
     return {
       variable,
       basePath: url.pathname.replace(/\/+$/, ''),
       handle(request, response, target) {
         // The AI SDK expects `/v1` in Anthropic's base URL, where Anthropic's own SDK expects none.
         const path = provider === 'anthropic' && /^\/messages\b/.test(target) ? `/v1${target}` : target;
-        const ended = forward(request, response, upstream, withQuery(path, url.search), options.observe)
+        const ended = forward(request, response, { url, agents }, withQuery(path, url.search), options.observe)
           .catch((error: unknown) => sendError(response, 400, `Cannot forward this (${describeFailure(error)}).`))
           .finally(() => open.delete(ended));
         open.add(ended);
@@ -71,8 +66,7 @@ export async function startProxy(options: ProxyOptions): Promise<Gateway> {
     async dispose() {
       await gateway.dispose();
       await Promise.all(open);
-      agents.plain.destroy();
-      agents.secure.destroy();
+      agents.dispose();
     },
   };
 }
@@ -112,7 +106,7 @@ function sentHeaders(outgoing: http.ClientRequest): HeaderList {
 function forward(
   request: IncomingMessage,
   response: ServerResponse,
-  { url, agent }: Upstream,
+  { url, agents }: Upstream,
   path: string,
   observe: Observe,
 ): Promise<void> {
@@ -122,7 +116,7 @@ function forward(
       path,
       method,
       headers: forwardedHeaders(request),
-      agent,
+      agent: agents.agentFor(url),
     });
     request.pipe(outgoing);
 
@@ -138,9 +132,10 @@ function forward(
     request.on('end', observer);
 
     function fail(error: unknown): void {
-      observer().end('failed', describeFailure(error));
+      const cause = agents.explain(url, error);
+      observer().end('failed', cause);
       request.unpipe(outgoing).resume();
-      if (!response.headersSent) sendError(response, 502, `Cannot reach ${url.origin} (${describeFailure(error)}).`);
+      if (!response.headersSent) sendError(response, 502, `Cannot reach ${url.origin} (${cause}).`);
       else if (!response.writableEnded) dropConnection(response);
     }
     outgoing.on('error', fail);

@@ -20,7 +20,12 @@ function loadedAtStart(entry: string): string[] {
 
 describe('the build', () => {
   // Text that only the library's own code holds, and that survives minifying.
-  const libraries = { LangChain: 'lc_serializable', 'the tokenizer': '<|endofprompt|>', zod: '$ZodError' };
+  const libraries = {
+    LangChain: 'lc_serializable',
+    'the tokenizer': '<|endofprompt|>',
+    zod: '$ZodError',
+    undici: 'UND_ERR_PRX_CONN',
+  };
 
   for (const entry of ['extension.mjs', 'cli.mjs']) {
     for (const [library, marker] of Object.entries(libraries)) {
