@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from './lib/processes.mjs';
-import { binOf, listFiles, readJson, root, vsixPath } from './lib/project.mjs';
-import { ensureNode, ensurePackages, provideChromium, provideCodeServer, stop } from './lib/setup.mjs';
+import { binOf, listFiles, mochaArgs, readJson, root, vsixPath } from './lib/project.mjs';
+import { ensureNode, ensurePackages, setUpEditor, stop } from './lib/setup.mjs';
 import { Tally } from './lib/tally.mjs';
 import { testEnv } from './lib/test-env.mjs';
 
@@ -19,20 +19,15 @@ const CHECKS = {
   package: () => ['scripts/package.mjs'],
 };
 
-function mocha(files, report) {
-  const reporter = ['--reporter', './scripts/lib/reporter.mjs', '--reporter-option', `output=${report}`];
-  return [binOf('mocha'), '--exit', '--forbid-only', ...reporter, ...files];
-}
-
 /** Each is a folder of test/. */
 const SUITES = {
-  unit: { needs: 'build', args: mocha },
+  unit: { needs: 'build', args: mochaArgs },
   editor: {
     needs: 'build',
     usesEditor: true,
     args: (files, report) => ['test/editor/run.ts', '--report', report, ...files],
   },
-  e2e: { needs: 'package', usesEditor: true, args: mocha },
+  e2e: { needs: 'package', usesEditor: true, args: mochaArgs },
 };
 
 const STEPS = [...Object.keys(CHECKS), ...Object.keys(SUITES)];
@@ -53,13 +48,6 @@ function plan(words) {
     (name) => chosen.includes(name) || suites.some(({ needs }) => needs === name),
   );
   return { checks, suites };
-}
-
-/** Says what to install if the editor cannot be run. */
-async function setUpEditor() {
-  if (!(await provideCodeServer())) return 'Install code-server, or install micromamba and it will be fetched for you.';
-  if (!(await provideChromium()))
-    return 'Install Chromium or Chrome, and put it on PATH or name it in AGENT_XRAY_CHROMIUM.';
 }
 
 const { checks, suites } = plan(process.argv.slice(2));

@@ -14,6 +14,12 @@ export function binOf(packageName, command = packageName) {
   return join(root, 'node_modules', packageName, typeof bin === 'string' ? bin : bin[command]);
 }
 
+/** The arguments for Node that run these test files, and write a JSON report to `report`. */
+export function mochaArgs(files, report) {
+  const reporter = ['--reporter', './scripts/lib/reporter.mjs', '--reporter-option', `output=${report}`];
+  return [binOf('mocha'), '--exit', '--forbid-only', ...reporter, ...files];
+}
+
 /** The files under `dir` with this ending whose path holds any of `filters`, relative to the root. */
 export function listFiles(dir, ending, filters = []) {
   if (!existsSync(join(root, dir))) return [];

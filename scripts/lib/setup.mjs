@@ -13,19 +13,27 @@ export function stop(sentence) {
   process.exit(1);
 }
 
-function announce(step) {
+export function announce(step) {
   console.error(`Installing ${step}…`);
+}
+
+export function findConda() {
+  return findOnPath('micromamba', 'mamba', 'conda');
+}
+
+/** Makes a prefix that holds these conda-forge packages, and resolves to the client's exit status. */
+export function createPrefix(prefix, ...packages) {
+  const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  return run(findConda(), [...args, ...packages]);
 }
 
 /** Installs a conda-forge package into a prefix of its own. Does nothing without a conda client. */
 async function installFromCondaForge(name, version) {
-  const conda = findOnPath('micromamba', 'mamba', 'conda');
-  if (!conda) return;
+  if (!findConda()) return;
   const prefix = join(cacheDir(), name);
   announce(`${name} from conda-forge into ${prefix}`);
-  const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
   // Half a prefix would pass for a whole one next time.
-  if ((await run(conda, [...args, name + version])) !== 0) rmSync(prefix, { recursive: true, force: true });
+  if ((await createPrefix(prefix, name + version)) !== 0) rmSync(prefix, { recursive: true, force: true });
 }
 
 /** The command that starts code-server, or undefined if it cannot be had. */
@@ -63,6 +71,13 @@ async function installFromApt(...names) {
 export async function provideChromium() {
   if (!findChromium()) await installFromApt('chromium', 'fonts-dejavu-core', 'fonts-liberation');
   return findChromium();
+}
+
+/** Says what to install if the editor cannot be run. */
+export async function setUpEditor() {
+  if (!(await provideCodeServer())) return 'Install code-server, or install micromamba and it will be fetched for you.';
+  if (!(await provideChromium()))
+    return 'Install Chromium or Chrome, and put it on PATH or name it in AGENT_XRAY_CHROMIUM.';
 }
 
 function packagesMatchLockfile() {
