@@ -1,7 +1,9 @@
 /** The commands that manage connections and plugins where there is no editor to do it. */
 import { type Command, Option } from 'commander';
 import type { Connection } from '../log/config.ts';
+import { UserError } from '../log/user-error.ts';
 import type { ActionInput, ActionName, ActionResult } from '../protocol/actions.ts';
+import { describeKey } from '../protocol/connections.ts';
 import type { ConnectionView, PluginView } from '../protocol/queries.ts';
 import { terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
@@ -12,6 +14,14 @@ interface AddOptions {
   model: string;
   keyEnv?: string;
   images?: boolean;
+}
+
+interface UpdateOptions {
+  name?: string;
+  model?: string;
+  keyEnv?: string;
+  /** False with `--no-key`. */
+  key: boolean;
 }
 
 const OPENAI = { url: 'https://api.openai.com/v1', keyEnv: 'OPENAI_API_KEY' };
@@ -32,7 +42,9 @@ function printList<Item>(items: Item[], json: boolean | undefined, toLines: (ite
 }
 
 export function registerConnections(program: Command): void {
-  const connections = program.command('connections').description('list, add, test and remove connections to models');
+  const connections = program
+    .command('connections')
+    .description('list, add, change, test and remove connections to models');
   connections
     .command('list', { isDefault: true })
     .description('list them')
@@ -65,6 +77,20 @@ export function registerConnections(program: Command): void {
         credential: variable ? { kind: 'env', variable } : { kind: 'none' },
       });
       console.log(id);
+    });
+  connections
+    .command('update <id>')
+    .description('change its name, its model or where its key is')
+    .option('--name <name>', 'its new name')
+    .option('--model <model>', 'the model that its sessions use, unless they have chosen one')
+    .option('--key-env <variable>', 'the variable that holds the key')
+    .addOption(new Option('--no-key', 'send no key').conflicts('keyEnv'))
+    .action(async (id: string, { name, model, keyEnv, key }: UpdateOptions) => {
+      if (key && (name ?? model ?? keyEnv) === undefined) {
+        throw new UserError('invalid', 'Say what to change: --name, --model, --key-env or --no-key.');
+      }
+      const variable = keyEnv === undefined ? undefined : ({ kind: 'env', variable: keyEnv } as const);
+      await act('connection.update', { id, name, model, credential: key ? variable : { kind: 'none' } });
     });
   connections
     .command('test <id>')
@@ -120,10 +146,12 @@ export function registerPlugins(program: Command): void {
     });
 }
 
-function connectionLines({ id, name, api, baseUrl, model, offers, isDefault, problem }: ConnectionView): string[] {
+function connectionLines(connection: ConnectionView): string[] {
+  const { id, name, api, baseUrl, model, offers, isDefault, problem, credential } = connection;
   const details = [
     `${model} over ${api} at ${baseUrl}`,
     `offers ${offers.join(' and ')}`,
+    describeKey(credential),
     ...(problem ? [problem] : []),
   ];
   return [`${id}  ${terminalLine(name)}${isDefault ? ' (default)' : ''}`, ...indented(details)];

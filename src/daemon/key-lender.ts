@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { SecretLookup } from '../kernel/credentials.ts';
 import type { Kernel } from '../kernel/kernel.ts';
+import type { ActionInput } from '../protocol/actions.ts';
 import type { Listing } from './directory.ts';
 import type { Peers } from './peers.ts';
 
@@ -12,7 +13,7 @@ export class KeyLender {
   private readonly kernel: Kernel;
   private readonly secrets: SecretLookup;
   private readonly timer = setInterval(() => void this.lendToServe(), LOOK_MS);
-  /** Which daemon last got the keys of which connections. */
+  /** Which daemon last got which keys. */
   private lent = '';
 
   constructor(peers: Peers, kernel: Kernel, secrets: SecretLookup) {
@@ -22,10 +23,7 @@ export class KeyLender {
   }
 
   async lend(serve: Listing): Promise<void> {
-    for (const connection of await this.kernel.queries['connections.list']()) {
-      const key = connection.credential.kind === 'editor' ? await this.secrets(connection) : undefined;
-      if (!key) continue;
-      const params = { id: connection.id, baseUrl: connection.baseUrl, key };
+    for (const params of await this.loans()) {
       await this.peers.forward(serve, { name: 'connection.lend', params, actionId: randomUUID(), by: 'editor' });
     }
   }
@@ -34,12 +32,21 @@ export class KeyLender {
     clearInterval(this.timer);
   }
 
+  private async loans(): Promise<ActionInput<'connection.lend'>[]> {
+    const loans = [];
+    for (const connection of await this.kernel.queries['connections.list']()) {
+      const key = connection.credential.kind === 'editor' ? await this.secrets(connection) : undefined;
+      if (key) loans.push({ id: connection.id, baseUrl: connection.baseUrl, key });
+    }
+    return loans;
+  }
+
   /** A terminal may send `serve` a prompt before this editor has sent it anything. */
   private async lendToServe(): Promise<void> {
     try {
       const serve = await this.peers.reach('serve');
       if (!serve) return;
-      const state = JSON.stringify([serve.id, await this.kernel.queries['connections.list']()]);
+      const state = JSON.stringify([serve.id, await this.loans()]);
       if (state !== this.lent) await this.lend(serve);
       this.lent = state;
     } catch {

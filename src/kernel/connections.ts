@@ -5,7 +5,7 @@ import { KERNEL_SCOPE, type Store } from '../store/store.ts';
 import { normalizeBaseUrl } from './base-url.ts';
 import type { Env } from './home.ts';
 
-const ENVIRONMENT_ID = 'environment';
+export const ENVIRONMENT_ID = 'environment';
 const DEFAULT_MODEL = 'gpt-5.6-terra';
 
 /** The user's connections, oldest first. A connection's URL never changes, so a key cannot follow it elsewhere. */
@@ -45,10 +45,11 @@ export class Connections {
     return connection;
   }
 
-  update(id: string, changes: Partial<Pick<Connection, 'name' | 'model' | 'offers'>>): void {
+  update(id: string, changes: Partial<Pick<Connection, 'name' | 'model' | 'offers' | 'credential'>>): void {
     const earlier = this.#editable(id);
     const { name = earlier.name, model = earlier.model, offers = earlier.offers } = changes;
-    this.#save(this.#stored().map((stored) => (stored.id === id ? { ...stored, name, model, offers } : stored)));
+    const changed = { ...earlier, name, model, offers, credential: changes.credential ?? earlier.credential };
+    this.#save(this.#stored().map((stored) => (stored.id === id ? changed : stored)));
   }
 
   remove(id: string): void {

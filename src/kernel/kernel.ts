@@ -10,7 +10,7 @@ import type { ConnectionView, KernelQueries } from '../protocol/queries.ts';
 import { Memory } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
 import { kernelHandlers } from './actions.ts';
-import { Connections } from './connections.ts';
+import { Connections, ENVIRONMENT_ID } from './connections.ts';
 import { Credentials, type SecretLookup } from './credentials.ts';
 import { BUILT_IN_CONFIG, Defaults } from './defaults.ts';
 import type { Env } from './home.ts';
@@ -34,6 +34,10 @@ export interface Kernel {
   browser(): BrowserSetup;
   /** The default one when no id is given. Undefined if it has been removed, or there is none. */
   connection(id?: string): Connection | undefined;
+  /** Whether the user has removed it. The environment's connection is merely absent from some daemons. */
+  wasRemoved(connection: Connection): boolean;
+  /** For a session whose own connection cannot chat: the default one, or else the first that can. */
+  spareConnection(): Connection | undefined;
   /** Undefined where no key is needed. Throws a `UserError` that says why a needed one cannot be had. */
   keyFor(connection: Connection): Promise<string | undefined>;
   /** `OPENALEX_API_KEY`, unless the URL is not OpenAlex's own: a setting must not be able to send the key elsewhere. */
@@ -86,6 +90,9 @@ export function createKernel({ store, env, fetch, secrets, builtInFolder }: Kern
     prices: () => defaults.prices(),
     browser: () => ({ settings: defaults.browser(), env }),
     connection: (id) => (id === undefined ? defaultConnection() : connections.find(id)),
+    wasRemoved: ({ id }) => id !== ENVIRONMENT_ID && !connections.find(id),
+    spareConnection: () =>
+      [defaultConnection(), ...connections.list()].find((each) => each?.offers.includes('completions')),
     keyFor: (connection) => credentials.keyFor(connection),
     openAlexKey: (url) =>
       (url.replace(/\/$/, '') === BUILT_IN_CONFIG.services.openAlexUrl && env.OPENALEX_API_KEY?.trim()) || undefined,

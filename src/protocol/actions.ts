@@ -75,9 +75,9 @@ export const sessionActions = {
     z.object({ promptId: id, queued: z.boolean() }),
   ),
   'turn.withdraw': action('Takes a queued prompt back.', { sessionId, promptId: id }),
-  'turn.cancel': action('Stops the running or waiting turn; what was streamed stays.', { sessionId }),
+  'turn.cancel': action('Stops the running or waiting turn, or a compaction; what was streamed stays.', { sessionId }),
   'turn.resume': action(
-    'Goes on with the last turn after it failed, was cancelled or was cut. A replay that left its recording goes back to its last gate.',
+    'Goes on with the last turn after it failed, was cancelled or was cut. A session whose connection was removed moves to the default one. A replay that left its recording goes back to its last gate.',
     { sessionId },
   ),
   'turn.rewind': action(
@@ -114,11 +114,12 @@ export const sessionActions = {
 /** Carried out by whichever daemon is asked. */
 export const kernelActions = {
   'connection.add': action('Adds a connection. The first becomes the default.', connectionFields, z.object({ id })),
-  'connection.update': action("Changes a connection's name, model or capabilities.", {
+  'connection.update': action("Changes a connection's name, model, capabilities or where its key is.", {
     id,
     name: connectionFields.name.optional(),
     model: connectionFields.model.optional(),
     offers: connectionFields.offers.optional(),
+    credential: connectionFields.credential.optional(),
   }),
   'connection.remove': action('Removes a connection.', { id }),
   'connection.test': action(

@@ -12,6 +12,7 @@ import type { Job } from './harness/rigging.ts';
 import type { RunResult } from './harness/run-turn.ts';
 import { type Entry, type Journal, placeOf } from './journal.ts';
 import type { Player } from './player.ts';
+import { whyNoConnection } from './reconnect.ts';
 import { RECORDING } from './recorded-session.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Turn } from './turn.ts';
@@ -169,15 +170,14 @@ export class Driver {
     return result;
   }
 
+  /** A turn remembers its connection, which the user may since have removed. */
+  private isSetUp(connection: Connection | undefined): connection is Connection {
+    return connection !== undefined && (this.surroundings.isReplay || !this.kernel.wasRemoved(connection));
+  }
+
   private async job(connection: Connection | undefined, signal: AbortSignal): Promise<Job> {
     const { journal, surroundings } = this;
-    if (!connection) {
-      const isGone = journal.state.config.connectionId !== undefined;
-      const cause = isGone
-        ? "This session's connection was removed. Choose another"
-        : 'There is no model connection. Add one';
-      throw new UserError('unavailable', `${cause}, then retry.`);
-    }
+    if (!this.isSetUp(connection)) throw new UserError('unavailable', whyNoConnection(journal.state, this.kernel));
     const apiKey = await untilAborted(surroundings.keyFor(connection), signal);
     const prices = priceOverridesSchema.safeParse(this.kernel.prices()).data ?? {};
     return { journal, surroundings, connection, apiKey, prices, signal };
@@ -203,7 +203,8 @@ export class Driver {
     try {
       job = await this.job(turn.connection, signal);
     } catch (error) {
-      const code = turn.connection?.offers.includes('completions') ? 'auth' : 'no-connection';
+      const { connection } = turn;
+      const code = this.isSetUp(connection) && connection.offers.includes('completions') ? 'auth' : 'no-connection';
       return { outcome: 'failed', failure: { code, message: messageOf(error) } };
     }
     try {

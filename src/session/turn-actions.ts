@@ -4,6 +4,7 @@ import type { Caller, SessionActions } from '../protocol/actions.ts';
 import { checkDecision, decisionEntries, findWaitingGate } from './decisions.ts';
 import type { Driver } from './driver.ts';
 import { type Entry, placeOf } from './journal.ts';
+import { reconnectEntries } from './reconnect.ts';
 import { authorOf } from './state.ts';
 import { abandonEntries, endEntries, forkEntries, newId } from './turn-entries.ts';
 
@@ -22,6 +23,15 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
       throw new UserError('busy', `The agent is at work. Stop it or let it finish, then ${doing}.`);
   }
 
+  function reconnect({ by }: Caller): void {
+    const entries = reconnectEntries(state, kernel, by);
+    if (entries.length > 0) journal.write(() => entries);
+  }
+
+  function reconnectIfTold(caller: Caller): void {
+    if (state.lastTurn?.end?.failure?.code === 'no-connection') reconnect(caller);
+  }
+
   function promptOf(typed: string, by: string) {
     const text = kernel.expandCommand(typed);
     return { text, typed: text === typed ? undefined : typed, by };
@@ -30,6 +40,7 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
   return {
     'turn.send'({ text }, caller) {
       const prompt = { ...promptOf(text, caller.by), promptId: newId() };
+      reconnectIfTold(caller);
       const queued = driver.isOccupied || state.queue.size > 0;
       const { lastTurn } = state;
       return commit(caller, { promptId: prompt.promptId, queued }, () =>
@@ -65,6 +76,7 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
           'Files were edited or the context compacted since that turn stopped. Send a new prompt to go on.';
         throw new UserError('conflict', message);
       }
+      reconnect(caller);
       const connection = surroundings.connection(state.config);
       return commit(caller, {}, () => [{ kind: 'turn.resumed', ...placeOf(turn), by: caller.by, connection }]);
     },
@@ -75,6 +87,7 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
       const turn = turns[index];
       if (!turn) throw new UserError('not-found', `There is no turn "${id}" on the current branch.`);
       requireRest('rewind');
+      reconnectIfTold(caller);
       const start = driver.begin(promptOf(text, caller.by), turns[index - 1]);
       const { branch, entries } = forkEntries(state, turn.started.seq, caller.by, start);
       return commit(caller, { branch }, () => entries);

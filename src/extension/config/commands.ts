@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { PARTS } from '../../log/config.ts';
+import { connectionOf } from '../../protocol/connections.ts';
 import { formatCount, formatUsd } from '../../protocol/format.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
@@ -26,7 +27,7 @@ export function registerConfiguration(ext: Extension): void {
 async function configure(ext: Extension, scope: Scope): Promise<void> {
   const [config, connections] = await Promise.all([scope.read(), ext.client.query('connections.list', {})]);
   const { parts, policy, limits, compactAtTokens } = config;
-  const connection = connections.find(({ id }) => id === config.connectionId) ?? connections.find((c) => c.isDefault);
+  const connection = connectionOf(config, connections);
   const off = PARTS.filter((part) => !parts[part]);
   const rules = Object.entries(policy).filter(([, rule]) => rule !== 'allow');
 

@@ -79,6 +79,11 @@ export async function pickModel(ext: Extension, scope: Scope): Promise<void> {
   const connections = (await ext.client.query('connections.list', {})).filter(({ offers }) =>
     offers.includes('completions'),
   );
+  async function connectAndUse(): Promise<void> {
+    const id = await vscode.commands.executeCommand<string | undefined>('agentXray.connect');
+    const added = (await ext.client.query('connections.list', {})).find((listed) => listed.id === id);
+    if (added?.offers.includes('completions')) await scope.write({ connectionId: added.id });
+  }
   await showMenu(title, 'Pick a connection', [
     ...connections.map((connection) => ({
       ...connectionItem(connection),
@@ -89,7 +94,7 @@ export async function pickModel(ext: Extension, scope: Scope): Promise<void> {
         if (model !== undefined) await scope.write({ connectionId: connection.id, model });
       },
     })),
-    { label: '$(add) Connect a Model…', run: () => vscode.commands.executeCommand('agentXray.connect') },
+    { label: '$(add) Connect a Model…', run: connectAndUse },
   ]);
 }
 

@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
+import { ENVIRONMENT_ID } from '../../kernel/connections.ts';
 import { UserError } from '../../log/user-error.ts';
+import { connectionOf, describeKey } from '../../protocol/connections.ts';
 import type { ConnectionView } from '../../protocol/queries.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
@@ -29,8 +31,10 @@ export function connectionItem(connection: ConnectionView): vscode.QuickPickItem
 
 async function connectAndSay(ext: Extension): Promise<string | undefined> {
   const id = await connect(ext);
-  const connection = (await ext.client.query('connections.list', {})).find((listed) => listed.id === id);
+  const connections = await ext.client.query('connections.list', {});
+  const connection = connections.find((listed) => listed.id === id);
   if (!connection) return undefined;
+  if (connection.offers.includes('completions')) await giveToStrandedSession(ext, connection, connections);
   const buttons = connection.isDefault || !connection.offers.includes('completions') ? [] : ['Use for New Sessions'];
   const said = vscode.window.showInformationMessage(
     plainText(`Added ${connection.name}, with ${connection.model}.`),
@@ -38,6 +42,16 @@ async function connectAndSay(ext: Extension): Promise<string | undefined> {
   );
   ext.background(said.then((picked) => (picked ? makeDefault(ext, connection) : undefined)));
   return id;
+}
+
+/** Whoever connects a model while the shown session has none to chat with means it for that session. */
+async function giveToStrandedSession(ext: Extension, { id }: ConnectionView, all: ConnectionView[]): Promise<void> {
+  const { sessionId } = ext.focus.current;
+  if (sessionId === null) return;
+  const { source, config } = await ext.client.query('session.status', { sessionId });
+  const isStranded = !connectionOf(config, all)?.offers.includes('completions');
+  if (source === 'live' && isStranded)
+    await ext.client.act('session.configure', { sessionId, config: { connectionId: id } });
 }
 
 function makeDefault(ext: Extension, { id }: ConnectionView) {
@@ -49,7 +63,7 @@ export function testConnection(ext: Extension, { id, name }: ConnectionView) {
 }
 
 async function manage(ext: Extension, connection: ConnectionView): Promise<void> {
-  const { id, baseUrl } = connection;
+  const { id, baseUrl, credential } = connection;
   const name = plainText(connection.name);
 
   async function test() {
@@ -66,12 +80,18 @@ async function manage(ext: Extension, connection: ConnectionView): Promise<void>
     if (offers) await ext.client.act('connection.update', { id, offers });
   }
   async function changeKey() {
-    const key = await askKey(baseUrl, true);
+    const key = await askKey(name, baseUrl, true);
     if (key === undefined) return;
     await ext.keys.set(connection, key);
-    // An update with no fields tells every client that the connection may work now.
-    await ext.client.act('connection.update', { id });
+    await ext.client.act('connection.update', { id, credential: { kind: 'editor' } });
     await test();
+  }
+  async function removeKey() {
+    const detail = 'Its requests will carry no key.';
+    if (!(await vscode.window.showWarningMessage(`Remove the key of ${name}?`, { modal: true, detail }, 'Remove')))
+      return;
+    await ext.client.act('connection.update', { id, credential: { kind: 'none' } });
+    await ext.keys.delete(connection);
   }
   async function rename() {
     const typed = await vscode.window.showInputBox({ title: 'Rename Connection', value: connection.name });
@@ -83,11 +103,21 @@ async function manage(ext: Extension, connection: ConnectionView): Promise<void>
     if (sure) await removeConnection(ext, connection);
   }
 
+  const testItem = { label: '$(beaker) Test', description: 'Lists its models, which costs nothing', run: test };
+  if (id === ENVIRONMENT_ID) {
+    await showMenu(name, 'It comes from OPENAI_BASE_URL and OPENAI_API_KEY, so it cannot be changed here', [
+      testItem,
+      { label: '$(add) Connect a Model…', description: 'With a key of your own', run: () => connectAndSay(ext) },
+    ]);
+    return;
+  }
+  const hasKey = credential.kind !== 'none';
   const items: (MenuItem | false)[] = [
-    { label: '$(beaker) Test', description: 'Lists its models, which costs nothing', run: test },
+    testItem,
     !connection.isDefault && { label: '$(star) Use for New Sessions', run: () => makeDefault(ext, connection) },
     { label: '$(sparkle) Change Model…', description: plainText(connection.model), run: changeModel },
-    connection.credential.kind === 'editor' && { label: '$(key) Change Key…', run: changeKey },
+    { label: `$(key) ${hasKey ? 'Change' : 'Add a'} Key…`, description: describeKey(credential), run: changeKey },
+    hasKey && { label: '$(circle-slash) Remove Key', run: removeKey },
     { label: '$(checklist) Change What It Offers…', description: connection.offers.join(', '), run: changeOffers },
     { label: '$(edit) Rename…', run: rename },
     { label: '$(trash) Remove', run: remove },

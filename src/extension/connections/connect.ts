@@ -56,7 +56,7 @@ export async function connect(ext: Extension): Promise<string | undefined> {
   let baseUrl: string | undefined = kind.baseUrl;
   for (;;) {
     baseUrl = await askBaseUrl(baseUrl);
-    const key = baseUrl === undefined ? undefined : await askKey(baseUrl, kind.needsKey);
+    const key = baseUrl === undefined ? undefined : await askKey(TITLE, baseUrl, kind.needsKey);
     if (baseUrl === undefined || key === undefined) return undefined;
 
     const { api } = kind;
@@ -134,15 +134,15 @@ function checkBaseUrl(text: string): string | vscode.InputBoxValidationMessage |
   }
 }
 
-export async function askKey(baseUrl: string, required: boolean): Promise<string | undefined> {
+export async function askKey(title: string, baseUrl: string, required: boolean): Promise<string | undefined> {
   const key = await vscode.window.showInputBox({
-    title: TITLE,
+    title,
     prompt: `The API key for ${new URL(baseUrl).host}. It is kept in the editor’s secret storage.`,
     placeHolder: required ? 'API key' : 'API key, or empty for none',
     password: true,
     ignoreFocusOut: true,
     validateInput(text) {
-      if (text.trim() === '') return required ? 'This API needs a key.' : undefined;
+      if (text.trim() === '') return required ? 'Enter a key.' : undefined;
       return /^[!-~]+$/.test(text.trim()) ? undefined : 'A key has no spaces or special letters. Paste it again.';
     },
   });

@@ -170,6 +170,24 @@ describe('sessions from the command line', () => {
     });
   });
 
+  it('gives a key to a connection that had none, changes it and takes it away', async () => {
+    const model = await startModel([], { key: 'right' });
+    const home = tempDir('home');
+    const cli = (...args) => runCli(['connections', ...args], { home, env: { GOOD: 'right', BAD: 'wrong' } });
+    const id = (await cli('add', 'Mine', '--url', model.baseUrl, '--model', 'm')).stdout.trim();
+    for (const [flags, verdict] of [
+      [['--key-env', 'BAD'], /refused the key/],
+      [['--key-env', 'GOOD'], /^Connected/],
+      [['--model', 'other'], /does not list other/],
+      [['--no-key'], /needs a key/],
+    ]) {
+      await cli('update', id, ...flags);
+      assert.match((await cli('test', id)).stdout, verdict);
+    }
+    for (const flags of [[], ['--no-key', '--key-env', 'GOOD']])
+      assert.equal((await cli('update', id, ...flags)).code, 2);
+  });
+
   it('adds, tests and removes a connection, and doctor reports a broken one', async () => {
     const model = await startModel([], { key: 'right' });
     const home = tempDir('home');

@@ -143,6 +143,18 @@ describe('several clients of one session', () => {
     }
   });
 
+  it('lends serve a key again when it is changed in the editor', async () => {
+    let stored = 'wrong';
+    const { home, client } = await startHome([], { key: 'right', secrets: async () => stored });
+    const serve = await joinHome(home, 'serve', { name: 'serve' });
+    const [{ id }] = await client.query('connections.list', {});
+    const says = (verdict) =>
+      eventually(async () => assert.match((await serve.client.act('connection.test', { id })).message, verdict));
+    await says(/refused the key/);
+    stored = 'right';
+    await says(/^Connected/);
+  });
+
   it('deletes a session that another daemon is running, and stops its request', async () => {
     const { home, client, sessionId, model } = await startHome([{ text: 'Never ends.', hold: new Promise(() => {}) }]);
     const second = await joinHome(home, 'second');

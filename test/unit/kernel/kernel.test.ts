@@ -107,6 +107,13 @@ describe('the kernel', () => {
       for (const name of readdirSync(home)) assert.ok(!readFileSync(join(home, name)).includes(KEY), name);
     });
 
+    it('stops using a lent key once another daemon has said that the key is elsewhere', async () => {
+      const { home, kernel, act, id, connection } = await withConnection();
+      await act('connection.lend', { id, baseUrl: connection.baseUrl, key: KEY });
+      await newKernel({ home }).act('connection.update', { id, credential: { kind: 'env', variable: 'MINE' } });
+      await assert.rejects(kernel.keyFor(connection), /set MINE/);
+    });
+
     it('refuses a key that cannot be a header, without quoting it', async () => {
       const { kernel, connection } = await withConnection({}, { secrets: async () => `${KEY}\nmore` });
       await assert.rejects(
