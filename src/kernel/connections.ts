@@ -73,7 +73,7 @@ export class Connections {
     this.#store.values.set(
       KERNEL_SCOPE,
       'connections',
-      connections.map((connection) => ({ ...connection })),
+      connections.map(({ settings: _, ...connection }) => connection),
     );
   }
 }

@@ -13,6 +13,7 @@ const TITLES: Record<Failure['code'], string> = {
   unreachable: 'The server is unreachable',
   provider: 'The provider refused the call',
   'no-connection': 'No model is connected',
+  window: 'The model’s window is too small',
   departed: 'This left the recording',
   server: 'The server refused the request',
   graph: 'The graph failed',
