@@ -22,11 +22,13 @@ import { memoryMiddleware } from './memory.ts';
 import type { AgentOptions } from './options.ts';
 import { BASE_PROMPT, FILES_PROMPT, RESEARCH_PROMPT, subagentsPrompt } from './prompts.ts';
 import { readCompaction } from './read-compaction.ts';
+import { repliesMiddleware } from './replies.ts';
 import { castRoles, type Role } from './roles.ts';
 import { skillsMiddleware } from './skills.ts';
 import { type Compaction, MAIN_AGENT, MEMORY_DIR } from './state.ts';
 import { toolResultsMiddleware } from './tool-results.ts';
 import { untraced } from './untraced.ts';
+import { windowMiddleware } from './window.ts';
 
 export type { AgentOptions } from './options.ts';
 
@@ -50,6 +52,10 @@ export interface AssembledAgent {
 /** An update in the name of the first node leaves a turn to run; in the name of the last, nothing. */
 const FIRST_NODE = 'FilesystemMiddleware.before_agent';
 const LAST_NODE = 'parentNotifierMiddleware.after_agent';
+
+/** A longer tool result is moved to a file. */
+const MAX_RESULT_TOKENS = 20_000;
+const RESULT_SHARE = 0.25;
 
 function describeTools(role: Pick<Role, 'tools'>, middleware: AgentMiddleware[]): ToolInfo[] {
   const tools = [...role.tools, ...middleware.flatMap((entry) => entry.tools ?? [])] as StructuredToolInterface[];
@@ -76,7 +82,7 @@ function systemMessage(instructions: string): SystemMessage {
 }
 
 export function assembleAgent(options: AgentOptions): AssembledAgent {
-  const { model, parts, guards = () => [] } = options;
+  const { model, parts, windowTokens, guards = () => [] } = options;
   const backend = createBackend(options);
   const { main, subagents: roles } = castRoles(options);
   const tools: AssembledAgent['tools'] = { [MAIN_AGENT]: [] };
@@ -88,7 +94,11 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
       systemPrompt,
       tools: role.fileTools,
       humanMessageTokenLimitBeforeEvict: null,
+      toolTokenLimitBeforeEvict: Math.min(MAX_RESULT_TOKENS, Math.ceil((windowTokens ?? Infinity) * RESULT_SHARE)),
     });
+  // Ahead of the guards, so that nobody is asked to approve a call that cannot run.
+  const replies = () => (options.revision === 1 ? [] : [repliesMiddleware(options.server)]);
+  const windowCheck = (hasMemory: boolean) => (windowTokens ? [windowMiddleware(windowTokens, hasMemory)] : []);
   const skills = () => (parts.skills ? [skillsMiddleware(backend, options.skills)] : []);
 
   const subagents = roles.map((role) => {
@@ -97,9 +107,11 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
       filesMiddleware(role),
       compactionMiddleware(options),
       createPatchToolCallsMiddleware(),
+      ...replies(),
       ...guards(name),
       toolResultsMiddleware([]),
       ...(role.skills ? skills() : []),
+      ...windowCheck(false),
       anthropicPromptCachingMiddleware({ unsupportedModelBehavior: 'ignore', minMessagesToCache: 1 }),
     ];
     tools[name] = describeTools(role, middleware);
@@ -131,9 +143,11 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
     compactionMiddleware(options),
     planMiddleware(parts.plan),
     ...(parts.research ? [researchMiddleware()] : []),
+    ...replies(),
     ...guards(MAIN_AGENT),
     toolResultsMiddleware(subagents.map(({ name }) => name)),
     ...skills(),
+    ...windowCheck(parts.memory),
     ...(parts.memory ? [memoryMiddleware()] : []),
   ];
   tools[MAIN_AGENT] = describeTools(main, middleware);
@@ -171,7 +185,11 @@ export async function compactNow(
 ): Promise<(Compaction & { config: RunnableConfig; update: Record<string, unknown> }) | undefined> {
   const snapshot = await graph.getState(config);
   const conversation: Conversation = { messages: [], ...(snapshot.values as Partial<Conversation>) };
-  const update = await compact(conversation, options, 0, untraced({ signal: config.signal }));
+  const update = await compact(conversation, options, {
+    keptTokens: 0,
+    isOnDemand: true,
+    config: untraced({ signal: config.signal }),
+  });
   const compaction = readCompaction(update);
   if (!update || !compaction) return undefined;
   // A turn that failed or was stopped stays resumable.

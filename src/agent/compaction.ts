@@ -5,9 +5,8 @@
  * cannot be run on demand.
  */
 import { ContextOverflowError } from '@langchain/core/errors';
-import type { BaseChatModel } from '@langchain/core/language_models/chat_models';
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from '@langchain/core/messages';
-import { type RunnableConfig, RunnableLambda } from '@langchain/core/runnables';
+import type { RunnableConfig } from '@langchain/core/runnables';
 import { Command, StateSchema } from '@langchain/langgraph';
 import { computeSummarizationDefaults, filesValue } from 'deepagents';
 import { countTokensApproximately, createMiddleware } from 'langchain';
@@ -15,18 +14,25 @@ import { z } from 'zod';
 import { textFile } from './channels.ts';
 import { sha256 } from './hash.ts';
 import type { AgentOptions } from './options.ts';
-import { SUMMARY_PROMPT } from './prompts.ts';
 import type { CompactionRecord } from './read-compaction.ts';
+import { isOverflow } from './refusals.ts';
+import { summarize, type Summarizer } from './summarize.ts';
 
 /** The share of the threshold that the newest messages may keep, word for word. */
 const KEPT_SHARE = 0.15;
+const WINDOW_SHARE = 0.85;
 
 export interface Conversation {
   messages: BaseMessage[];
   _summarizationEvent?: CompactionRecord;
 }
 
-type Summarizer = Pick<AgentOptions, 'model' | 'now'>;
+interface Order {
+  /** How much of the newest messages stays, beyond the last step. `none` takes that step too. */
+  keptTokens: number | 'none';
+  isOnDemand?: boolean;
+  config?: RunnableConfig;
+}
 
 function summaryMessage({ summary, filePath }: CompactionRecord): HumanMessage {
   const content = `You are in the middle of a conversation that has been summarized. The original messages are in ${filePath}.
@@ -77,37 +83,36 @@ function findCutoff(messages: BaseMessage[], from: number, keptTokens: number): 
 /** The state update that compacts a conversation, or undefined when nothing is old enough to go. */
 export async function compact(
   { messages, _summarizationEvent: previous }: Conversation,
-  { model, now }: Summarizer,
-  keptTokens: number,
-  config: RunnableConfig = {},
+  options: Summarizer & Pick<AgentOptions, 'now'>,
+  { keptTokens, isOnDemand = false, config = {} }: Order,
 ) {
   const from = previous?.cutoffIndex ?? 0;
-  const cutoffIndex = findCutoff(messages, from, keptTokens);
+  const cutoffIndex = keptTokens === 'none' ? messages.length : findCutoff(messages, from, keptTokens);
   if (cutoffIndex <= from) return undefined;
-  const archive = `${modelView(messages.slice(0, cutoffIndex), previous).map(transcribe).join('\n\n')}\n`;
-  // A runnable of its own, so that `getConfig()` tells this call from the agent's.
-  const summarize = RunnableLambda.from((prompt: string, inner) => model.invoke(prompt, inner));
-  const reply = await summarize
-    .withConfig({ metadata: { lc_source: 'summarization' }, tags: ['nostream'] })
-    .invoke(SUMMARY_PROMPT + archive, config);
-  const summary = reply.text.trim();
-  if (summary === '') throw new Error('The model returned an empty summary, so nothing was compacted.');
+  const texts = modelView(messages.slice(0, cutoffIndex), previous).map(transcribe);
+  const archive = `${texts.join('\n\n')}\n`;
+  const written = await summarize(texts, options, isOnDemand, config);
   // Named by its content, so that parallel subagents cannot collide.
   const filePath = `/conversation_history/messages-${from + 1}-${cutoffIndex}-${sha256(archive).slice(0, 6)}.md`;
   const counts = { summarizedMessages: cutoffIndex - from, keptMessages: messages.length - cutoffIndex };
   return {
-    _summarizationEvent: { cutoffIndex, filePath, summary, ...counts },
-    files: { [filePath]: textFile(archive, now()) },
+    _summarizationEvent: { cutoffIndex, filePath, ...written, ...counts },
+    files: { [filePath]: textFile(archive, options.now()) },
   };
 }
 
-function defaultThreshold(model: BaseChatModel): number {
+function thresholdOf({ model, compactAtTokens, windowTokens }: AgentOptions): number {
+  if (windowTokens) return Math.min(compactAtTokens ?? Infinity, windowTokens * WINDOW_SHARE);
   const { trigger } = computeSummarizationDefaults(model);
-  return trigger.type === 'fraction' ? trigger.value * (model.profile.maxInputTokens ?? 0) : trigger.value;
+  return (
+    compactAtTokens ??
+    (trigger.type === 'fraction' ? trigger.value * (model.profile.maxInputTokens ?? 0) : trigger.value)
+  );
 }
 
 export function compactionMiddleware(options: AgentOptions) {
-  const threshold = options.compactAtTokens ?? defaultThreshold(options.model);
+  const isFirstRevision = options.revision === 1;
+  const threshold = thresholdOf(options);
   const keptTokens = threshold * KEPT_SHARE;
   return createMiddleware({
     name: 'SummarizationMiddleware',
@@ -118,22 +123,33 @@ export function compactionMiddleware(options: AgentOptions) {
       // Where prompts and schemas alone fill the threshold, a summary before every call would cost more than it saves.
       const from = state._summarizationEvent?.cutoffIndex ?? 0;
       const older = state.messages.slice(from, findCutoff(state.messages, from, keptTokens));
-      return estimateTokens(older) < keptTokens ? undefined : compact(state, options, keptTokens);
+      return estimateTokens(older) < keptTokens ? undefined : compact(state, options, { keptTokens });
     },
 
     async wrapModelCall(request, handler) {
       const { messages } = request;
       const { _summarizationEvent } = request.state;
+      const send = (record?: CompactionRecord) => handler({ ...request, messages: modelView(messages, record) });
+      let failure: unknown;
       try {
-        return await handler({ ...request, messages: modelView(messages, _summarizationEvent) });
+        return await send(_summarizationEvent);
       } catch (error) {
-        // The window is smaller than the threshold assumed.
-        const overflowed = ContextOverflowError.isInstance(error);
-        const update = overflowed ? await compact({ messages, _summarizationEvent }, options, 0) : undefined;
-        if (!update) throw error;
-        await handler({ ...request, messages: modelView(messages, update._summarizationEvent) });
-        return new Command({ update });
+        failure = error;
       }
+      // The window is smaller than the threshold assumed, or one step has filled it. A prompt always stays.
+      const mayDropStep = !isFirstRevision && ToolMessage.isInstance(messages.at(-1));
+      for (const keptTokens of mayDropStep ? ([0, 'none'] as const) : [0]) {
+        if (!(isFirstRevision ? ContextOverflowError.isInstance(failure) : isOverflow(failure))) break;
+        const update = await compact({ messages, _summarizationEvent }, options, { keptTokens });
+        if (!update) continue;
+        try {
+          await send(update._summarizationEvent);
+          return new Command({ update });
+        } catch (error) {
+          failure = error;
+        }
+      }
+      throw failure;
     },
   });
 }

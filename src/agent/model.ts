@@ -1,23 +1,32 @@
-import { ChatAnthropic } from '@langchain/anthropic';
-import type { CallbackManagerForLLMRun } from '@langchain/core/callbacks/manager';
+import { ChatAnthropic, type ChatAnthropicInput } from '@langchain/anthropic';
 import type { BaseChatModel } from '@langchain/core/language_models/chat_models';
-import type { BaseMessage } from '@langchain/core/messages';
-import type { ChatGenerationChunk, ChatResult } from '@langchain/core/outputs';
-import { ChatOpenAICompletions, ChatOpenAIResponses, type OpenAIClient } from '@langchain/openai';
-import { withToolCallIds } from './tool-call-ids.ts';
+import { ChatOpenAIResponses } from '@langchain/openai';
+import { chatClient } from './chat-client.ts';
+import { CheckedResponses } from './failed-replies.ts';
+import { type ModelApi, type RequestSettings, requestSettings } from './request-settings.ts';
 
 export interface ModelOptions {
-  api: 'openai-responses' | 'openai-chat' | 'anthropic-messages';
+  api: ModelApi;
   /** What the API's own SDK takes: with `/v1` for OpenAI, without for Anthropic. */
   baseUrl: string;
   model: string;
   apiKey?: string;
   fetch: typeof fetch;
   maxRetries?: number;
+  /** By default, what this model needs today. */
+  settings?: RequestSettings;
+  /** Where it is known. */
+  windowTokens?: number;
 }
 
 const DEFAULT_RETRIES = 2;
 const REASONING_MODEL = /^(o\d|gpt-[56](?!.*-chat))/;
+/** Some servers refuse a request whose input and output limit together pass the window. Compaction keeps this much free. */
+const OUTPUT_SHARE = 0.15;
+const DROP_STALE_THINKING = {
+  thinking: { type: 'adaptive', block_binding: { prefix_mismatch_behavior: 'drop_block' } },
+  betas: ['thinking-binding-controls-2026-08-01'],
+} as Pick<ChatAnthropicInput, 'thinking' | 'betas'>;
 const SDK_HEADERS = ['accept', 'content-type', 'user-agent', 'anthropic-version', 'anthropic-beta'];
 /** The SDKs look for a key in the environment unless they are given one. This one is never sent. */
 const UNSENT_KEY = 'unsent';
@@ -40,70 +49,40 @@ function confine({ api, apiKey, fetch }: ModelOptions): typeof globalThis.fetch 
   };
 }
 
-/** The stock `_generate` downloads a tokenizer to guess the usage of a stream; this keeps what the server reported. */
-class StreamedCompletions extends ChatOpenAICompletions {
-  /** This API takes only text in a tool result, whatever the model. */
-  override get profile() {
-    return { ...super.profile, imageToolMessage: false };
-  }
-
-  /** Some servers never name the role, and the stock client then makes no assistant's message of the reply. */
-  protected override _convertCompletionsDeltaToBaseMessageChunk(
-    ...[delta, response]: Parameters<ChatOpenAICompletions['_convertCompletionsDeltaToBaseMessageChunk']>
-  ) {
-    return super._convertCompletionsDeltaToBaseMessageChunk({ ...delta, role: 'assistant' }, response);
-  }
-
-  override completionWithRetry(
-    request: OpenAIClient.ChatCompletionCreateParamsStreaming,
-    options?: OpenAIClient.RequestOptions,
-  ): Promise<AsyncIterable<OpenAIClient.ChatCompletionChunk>>;
-  override completionWithRetry(
-    request: OpenAIClient.ChatCompletionCreateParamsNonStreaming,
-    options?: OpenAIClient.RequestOptions,
-  ): Promise<OpenAIClient.ChatCompletion>;
-  override async completionWithRetry(
-    request: OpenAIClient.ChatCompletionCreateParams,
-    options?: OpenAIClient.RequestOptions,
-  ): Promise<AsyncIterable<OpenAIClient.ChatCompletionChunk> | OpenAIClient.ChatCompletion> {
-    if (!request.stream) return super.completionWithRetry(request, options);
-    return withToolCallIds(await super.completionWithRetry(request, options), request.messages);
-  }
-
-  override async _generate(
-    messages: BaseMessage[],
-    options: this['ParsedCallOptions'],
-    runManager?: CallbackManagerForLLMRun,
-  ): Promise<ChatResult> {
-    let whole: ChatGenerationChunk | undefined;
-    for await (const chunk of this._streamResponseChunks(messages, options, runManager)) {
-      whole = whole?.concat(chunk) ?? chunk;
-    }
-    if (!whole) throw new Error('The model server sent an empty reply.');
-    return { generations: [whole] };
-  }
+function outputLimit({ maxOutputTokens }: RequestSettings, windowTokens = Infinity): number | undefined {
+  return maxOutputTokens && Math.min(maxOutputTokens, Math.ceil(windowTokens * OUTPUT_SHARE));
 }
 
 /** A streaming, stateless client that depends on its options alone. */
 export function createModel(options: ModelOptions): BaseChatModel {
-  const { api, baseUrl, model, maxRetries = DEFAULT_RETRIES } = options;
+  const { api, baseUrl, model, maxRetries = DEFAULT_RETRIES, settings = requestSettings(options) } = options;
   const common = { model, maxRetries, apiKey: UNSENT_KEY, streaming: true, streamUsage: true };
   const client = { baseURL: baseUrl, fetch: confine(options), logLevel: 'off' as const };
+  const caching = settings.asksForCache && { cache_control: { type: 'ephemeral' } };
   switch (api) {
     case 'anthropic-messages':
-      return new ChatAnthropic({ ...common, anthropicApiUrl: baseUrl, clientOptions: client });
+      return new ChatAnthropic({
+        ...common,
+        anthropicApiUrl: baseUrl,
+        clientOptions: client,
+        maxTokens: outputLimit(settings, options.windowTokens),
+        ...(settings.dropsStaleThinking && DROP_STALE_THINKING),
+      });
     case 'openai-chat':
-      return new StreamedCompletions({ ...common, configuration: client });
-    case 'openai-responses':
-      return new ChatOpenAIResponses({
+      return new (chatClient(settings))({ ...common, configuration: client, modelKwargs: { ...caching } });
+    case 'openai-responses': {
+      const reasons = REASONING_MODEL.test(model);
+      const fields = {
         ...common,
         configuration: client,
         // Sends `store: false`, so reasoning has to come back with each request, encrypted.
         zdrEnabled: true,
-        ...(REASONING_MODEL.test(model) && {
-          reasoning: { summary: 'auto' },
-          modelKwargs: { include: ['reasoning.encrypted_content'] },
-        }),
-      });
+        ...(reasons && { reasoning: { summary: 'auto' as const } }),
+        modelKwargs: { ...(reasons && { include: ['reasoning.encrypted_content'] }), ...caching },
+      };
+      if (settings.revision < 2) return new ChatOpenAIResponses(fields);
+      // Left unsaid, the server makes each schema strict, and the model then fills in every optional argument.
+      return new CheckedResponses({ ...fields, supportsStrictToolCalling: false });
+    }
   }
 }

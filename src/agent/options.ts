@@ -41,6 +41,12 @@ export interface ImageService {
 
 export interface AgentOptions {
   model: BaseChatModel;
+  /** Tells the model's server from others that the conversation has been on. */
+  server?: string;
+  /** By default the latest. */
+  revision?: number;
+  /** The model's window, where the server or the user has stated it. */
+  windowTokens?: number;
   /** Both are left out on a LangGraph server, which brings its own. */
   checkpointer?: BaseCheckpointSaver;
   store?: BaseStore;

@@ -6,6 +6,8 @@ export interface CompactionRecord {
   cutoffIndex: number;
   filePath: string;
   summary: string;
+  /** What the summarizer read, where the whole archive was too long for it. */
+  excerpts?: string;
   summarizedMessages: number;
   keptMessages: number;
 }
@@ -23,6 +25,6 @@ export function readCompaction(update: unknown): Compaction | undefined {
   const archive = record && files?.[record.filePath];
   if (!archive || typeof record.summary !== 'string') return undefined;
   const { summary, summarizedMessages, keptMessages, cutoffIndex, filePath: archivePath } = record;
-  const given = SUMMARY_PROMPT + archive.content;
+  const given = SUMMARY_PROMPT + (record.excerpts ?? archive.content);
   return { given, summary, archivePath, summarizedMessages, keptMessages, cutoffIndex };
 }

@@ -53,7 +53,7 @@ function findContinued(calls: OpenCall[], { index, id, function: target }: Piece
   return (id && call.id) || (target.arguments && isJson(call.argumentsText)) ? undefined : call;
 }
 
-function isJson(text: string): boolean {
+export function isJson(text: string): boolean {
   try {
     JSON.parse(text);
     return true;

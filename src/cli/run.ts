@@ -2,12 +2,14 @@
 import type { Command } from 'commander';
 import { UserError } from '../log/user-error.ts';
 import type { Client } from '../protocol/client.ts';
+import { LEAN_PARTS } from '../protocol/lean.ts';
 import { withDaemon } from './with-daemon.ts';
 
 interface RunOptions {
   session?: string;
   model?: string;
   approve?: boolean;
+  lean?: boolean;
 }
 
 interface DemoOptions {
@@ -23,6 +25,7 @@ export function registerRun(program: Command): void {
     .argument('<prompt>')
     .option('--session <id>', 'go on with this session')
     .option('--model <model>', "use this model in place of the connection's")
+    .option('--lean', 'switch off every part of the harness but its files, to fit a window of 4k')
     .option('--approve', 'say yes to every pause')
     .action(async (text: string, options: RunOptions) => {
       process.exitCode = await run(text, options);
@@ -39,7 +42,7 @@ export function registerRun(program: Command): void {
     });
 }
 
-function run(text: string, { session, model, approve }: RunOptions): Promise<number> {
+function run(text: string, { session, model, approve, lean }: RunOptions): Promise<number> {
   if (text.trim() === '') throw new UserError('invalid', 'The prompt is empty.');
   return withDaemon({ by: 'run', keepsWork: true }, async (client, daemon) => {
     const { watchHeadless } = await import('./terminal/headless.ts');
@@ -48,6 +51,7 @@ function run(text: string, { session, model, approve }: RunOptions): Promise<num
     const sessionId = session ?? (await client.act('session.create', {})).sessionId;
     const from = await countTurns(client, sessionId);
     if (model) await client.act('session.configure', { sessionId, config: { model } });
+    if (lean) await client.act('session.configure', { sessionId, config: { parts: LEAN_PARTS } });
     const { promptId, queued } = await client.act('turn.send', { sessionId, text });
     console.error(`Session ${sessionId}${queued ? ': the prompt is queued behind another turn' : ''}`);
     return watchHeadless(client, daemon, { sessionId, from, promptId, gates: approve ? 'approve' : 'leave' });

@@ -25,7 +25,7 @@ export const BUILT_IN_CONFIG: SessionConfig = {
     arxivUrl: 'https://arxiv.org',
     openAlexUrl: 'https://api.openalex.org',
   },
-  imageModel: 'gpt-image-2.6-flare',
+  imageModel: 'gpt-image-2.5-flare',
 };
 
 /** Only the user's changes are stored, so a later version's better defaults reach everything else. */

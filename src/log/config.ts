@@ -23,6 +23,10 @@ export interface Connection {
 export interface RequestSettings {
   /** Goes up when the harness words or arranges a request differently. Without settings it is 1. */
   revision: number;
+  maxOutputTokens?: number;
+  dropsStaleThinking?: boolean;
+  toolsWithoutReasoning?: boolean;
+  asksForCache?: boolean;
 }
 
 export interface ServerAddress {

@@ -75,6 +75,12 @@ export interface Topology {
   tools: { name: string; description: string }[];
 }
 
+/** `list` is a hosted service's list of models, and `setting` is the user's own figure. */
+export interface StatedWindow {
+  tokens: number;
+  source: 'llama.cpp' | 'Ollama' | 'LM Studio' | 'vLLM' | 'list' | 'setting';
+}
+
 export type UserBrowserAction = 'click' | 'type' | 'key' | 'scroll' | 'navigate' | 'resize' | 'dialog' | 'close';
 
 /** Each kind of event and its fields. `by` names the client that asked. */
@@ -120,6 +126,9 @@ export interface EventBodies {
 
   /** Graph state goes on in a new checkpointer thread: a copy of `from`, with the user's edits since then applied. */
   'thread.opened': { thread: string; from?: string };
+
+  /** The model's window for the calls that follow, whenever it differs from the last such event. Absent where nobody states one. */
+  'window.stated': { window?: StatedWindow };
 
   /** The event's lane is a subagent's, started by the tool call `toolCallId` in lane `parent`. */
   'lane.opened': { parent: string; name: string; toolCallId?: string };

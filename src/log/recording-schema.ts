@@ -31,7 +31,8 @@ const config = z.object({
   services: z.record(text, text),
 });
 
-const connection = z.object({ name: optionalText, api: text, baseUrl: text, model: text }).optional();
+const settings = z.object({ revision: count, maxOutputTokens: count.optional() }).optional();
+const connection = z.object({ name: optionalText, api: text, baseUrl: text, model: text, settings }).optional();
 
 const chunk = z.union([z.object({ afterMs: time, text }), z.object({ afterMs: time, base64: text })]);
 
@@ -88,6 +89,7 @@ const BODIES = {
   'turn.resumed': {},
   'turn.ended': { outcome: text, failure: z.object({ code: text, message: text, detail: optionalText }).optional() },
   'thread.opened': { thread: text, from: optionalText },
+  'window.stated': { window: z.object({ tokens: z.int().positive(), source: text }).optional() },
   'branch.created': { parent: text, forkSeq: count },
   'branch.selected': {},
   'lane.opened': { parent: text, name: text, toolCallId: optionalText },

@@ -6,7 +6,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../log/config.ts';
 import type { BlobRef, Decision, EventBodies, Failure } from '../log/events.ts';
 import { messageOf } from '../log/user-error.ts';
-import { Memory } from '../store/memory.ts';
 import { replayFetch } from '../wire/replay-fetch.ts';
 import { ReplayMatcher, ReplayMiss } from '../wire/replay-matcher.ts';
 import { recordedBrowsing } from './browsing.ts';
@@ -14,6 +13,7 @@ import { decisionEntries } from './decisions.ts';
 import { type Entry, type Journal, placeOf } from './journal.ts';
 import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession } from './recorded-session.ts';
 import { loadReplay, type Playback } from './replay.ts';
+import { ReplayMemory } from './replay-memory.ts';
 import { authorOf, type Mark } from './state.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { GateState, Turn } from './turn.ts';
@@ -44,18 +44,23 @@ export class Player {
   /** Why the latest of them failed, until that is in the log. */
   private unsaid?: string;
   private matcher?: ReplayMatcher;
+  private readonly memory: ReplayMemory;
+  /** The recorded compaction that was last repeated. */
+  private compacting?: Mark;
 
   constructor(journal: Journal) {
     const { recorded, ...playback } = loadReplay(journal.store, journal.sessionId);
     this.journal = journal;
     this.recorded = recorded;
     this.playback = playback;
+    this.memory = new ReplayMemory(journal, recorded);
     this.surroundings = {
       isReplay: true,
       memoryScope: journal.sessionId,
       browsing: recordedBrowsing(journal, recorded, playback.pace),
       connection: () => (journal.state.lastTurn ?? recorded.after(undefined))?.connection,
       keyFor: () => Promise.resolve(undefined),
+      window: () => Promise.resolve(recorded.windowBefore(this.windowSeq())),
       network: (depart) => this.network(depart),
       prepare: (turn) => this.prepare(turn),
       clock(turn) {
@@ -67,6 +72,10 @@ export class Player {
         const rule = followed && recorded.ruleOf(followed, toolCallId);
         // A viewer who allowed a tool for the session is not asked again.
         return rule === 'ask' && playback.decisions === 'ask' ? undefined : rule;
+      },
+      beforeTool: (turn, toolCallId) => {
+        const followed = recorded.followedBy(turn);
+        if (followed) this.memory.beforeTool(followed, toolCallId);
       },
     };
   }
@@ -152,6 +161,9 @@ export class Player {
     const isRepeated = (mark: Mark) => mark.seq > (turn?.started.seq ?? 0) && authorOf(mark) === RECORDING;
     const steps = recorded.userStepsBetween(followed, next).filter((step) => !this.failedSteps.has(step));
     const step = steps[journal.state.marksOn().filter(isRepeated).length];
+    const isAtEnd = !next && followed === recorded.state.lastTurn;
+    const edits = this.memory.due(step?.seq ?? next?.started.seq ?? Infinity, isAtEnd ? followed : undefined);
+    if (edits) return append(edits);
     if (step) return this.repeat(step);
     if (!next) return undefined;
     const { text, typed, replays, at } = next.started;
@@ -186,6 +198,7 @@ export class Player {
       case 'asset.removed':
         return append(() => [{ kind: step.kind, path: step.path, by }]);
       case 'context.compacted':
+        this.compacting = step;
         return {
           type: 'compact',
           connection: step.connection,
@@ -199,19 +212,21 @@ export class Player {
     }
   }
 
+  /** Where the work that is starting ended in the recording. A retried turn goes by the window of its last try. */
+  private windowSeq(): number {
+    const turn = this.journal.state.lastTurn;
+    const followed = turn && !turn.end ? this.recorded.followedBy(turn) : undefined;
+    return (followed ? followed.end?.seq : this.compacting?.seq) ?? Infinity;
+  }
+
   private prepare(turn: Turn): Record<string, string> {
     const { journal, recorded } = this;
     const followed = recorded.followedBy(turn);
     if (!followed) return journal.offeredSkills();
-    const found = recorded.foundBy(followed);
-    const memory = new Memory(journal.store, journal.sessionId);
-    journal.store.transaction(() => {
-      for (const { path } of memory.files()) if (!found.memory.has(path)) memory.writeFile(path, null);
-      for (const [path, text] of found.memory) memory.writeFile(path, text);
-    });
+    this.memory.begin(followed);
     // Identical requests are answered in order, so each turn starts on its own traffic.
     this.matcher = undefined;
-    return found.skills;
+    return recorded.foundBy(followed).skills;
   }
 
   private network(depart: (failure: Failure) => void): typeof fetch {

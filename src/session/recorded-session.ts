@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Rule } from '../log/config.ts';
-import type { BlobReader, BlobRef, Decision, LogEvent } from '../log/events.ts';
+import type { BlobReader, BlobRef, Decision, LogEvent, StatedWindow } from '../log/events.ts';
 import { gatherExchanges } from '../wire/recorded.ts';
 import { authorOf, type Mark, SessionState } from './state.ts';
 import type { GateState, Turn } from './turn.ts';
@@ -93,6 +93,11 @@ export class RecordedSession {
       skills: Object.fromEntries(then.skills.map(({ path, content }) => [path, text(content)])),
       memory: new Map([...then.memory].map(([path, content]) => [path, text(content)])),
     };
+  }
+
+  /** The window that the harness went by just before `seq`. */
+  windowBefore(seq: number): StatedWindow | undefined {
+    return this.events.slice(0, seq - 1).findLast((event) => event.kind === 'window.stated')?.window;
   }
 
   /** How a call was ruled on, which the turn's own config cannot say where the policy changed as it ran. */

@@ -1,6 +1,6 @@
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
 import type { SessionConfig } from '../log/config.ts';
-import type { BlobRef, LogEvent } from '../log/events.ts';
+import type { BlobRef, LogEvent, StatedWindow } from '../log/events.ts';
 import { Branches } from '../xray/index/branches.ts';
 import { Turn } from './turn.ts';
 
@@ -19,11 +19,12 @@ export class SessionState {
   /** On every branch, in order. */
   readonly turns = new Map<string, Turn>();
   readonly openExchanges = new Map<string, LogEvent<'http.request'>>();
-  /** What the log last said of memory, skills, graphs and notices, so that only changes are logged. */
+  /** What the log last said of memory, skills, graphs, notices and the window, so that only changes are logged. */
   readonly memory = new Map<string, BlobRef>();
   readonly topologies = new Map<string, string>();
   readonly notices = new Set<string>();
   skills: LogEvent<'skills.offered'>['files'] = [];
+  window?: StatedWindow;
   created?: LogEvent<'session.created'>;
   private latestConfig?: SessionConfig;
   private readonly allMarks: Mark[] = [];
@@ -118,6 +119,9 @@ export class SessionState {
         break;
       case 'skills.offered':
         this.skills = event.files;
+        break;
+      case 'window.stated':
+        this.window = event.window;
         break;
       case 'graph.topology':
         this.topologies.set(event.agent, JSON.stringify(event.topology));

@@ -1,15 +1,20 @@
+import { causesOf, isOverflow } from '../../agent/refusals.ts';
+import { WindowTooSmall } from '../../agent/window.ts';
 import type { Connection } from '../../log/config.ts';
-import type { Failure } from '../../log/events.ts';
+import type { Failure, StatedWindow } from '../../log/events.ts';
 import { messageOf, UserError } from '../../log/user-error.ts';
+import { formatCount } from '../../protocol/format.ts';
 import { NetworkFault } from './model-fetch.ts';
 
 const MAX_QUOTED_CHARS = 400;
 
-function* causesOf(error: unknown, depth = 0): Iterable<Error> {
-  if (!(error instanceof Error) || depth > 10) return;
-  yield error;
-  for (const cause of error instanceof AggregateError ? error.errors : [error.cause]) yield* causesOf(cause, depth + 1);
-}
+const RAISING: Record<string, string> = {
+  'llama.cpp': 'Start llama-server with a larger --ctx-size, such as SIZE',
+  Ollama: 'Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as SIZE',
+  'LM Studio': 'Load the model in LM Studio with a larger context length, such as SIZE',
+  vLLM: 'Start vLLM with a larger --max-model-len, such as SIZE',
+  setting: "Raise the model's window in the setting agentXray.prices",
+};
 
 /** LangChain appends a link to its own troubleshooting pages. */
 function firstLine(message: string): string {
@@ -21,7 +26,28 @@ function withoutPage(message: string): string {
   return message.replace(/^(\d{3} )\s*<(?:!doctype|html)[^]*?<title>\s*(?:\1)?([^<]*)[^]*/i, '$1$2');
 }
 
-function refusal(status: number, said: string, { name }: Connection): Failure {
+/** `estimatedTokens` is given where the request was held back, and else the server `said` why it refused. */
+function tooLong(
+  { name, model }: Connection,
+  window: StatedWindow | undefined,
+  said: string,
+  estimatedTokens?: number,
+): Failure {
+  const cause =
+    window && estimatedTokens
+      ? `The window of ${model} is ${formatCount(window.tokens)} tokens, too small for a request of about ${formatCount(estimatedTokens)} and its answer, so it was not sent.`
+      : `${name} refused the request as too long for the window of ${model} (${said}).`;
+  const size = 2 ** Math.ceil(Math.log2(Math.max(estimatedTokens ?? 0, window?.tokens ?? 0) * 2));
+  const raising = RAISING[window?.source ?? '']?.replace('SIZE', `${size}`) ?? 'Choose a model with a larger window';
+  const message = `${cause} ${raising}, then retry. Or send less: a shorter prompt, or the lean harness (/lean in a chat, --lean for run).`;
+  return { code: 'window', message };
+}
+
+function refusal(status: number, said: string, { name, api }: Connection): Failure {
+  if (api === 'openai-chat' && status === 400 && said.includes('reasoning_effort')) {
+    const advice = 'This model takes tools only over the Responses API, so add a connection that uses that.';
+    return { code: 'provider', message: `${name} refused the request (${said}). ${advice}` };
+  }
   if (status === 401 || status === 403) {
     return { code: 'auth', message: `${name} refused the key (${said}). Check the connection's key, then retry.` };
   }
@@ -32,7 +58,12 @@ function refusal(status: number, said: string, { name }: Connection): Failure {
   return { code: 'provider', message: `${name} refused the request (${said}). ${advice}` };
 }
 
-export function explainFailure(error: unknown, connection: Connection, redact: (text: string) => string): Failure {
+export function explainFailure(
+  error: unknown,
+  connection: Connection,
+  redact: (text: string) => string,
+  window?: StatedWindow,
+): Failure {
   const quote = (cause: unknown) => firstLine(withoutPage(redact(messageOf(cause))));
   const causes = [...causesOf(error)];
   const fault = causes.find((cause) => cause instanceof NetworkFault);
@@ -47,6 +78,8 @@ export function explainFailure(error: unknown, connection: Connection, redact: (
   if (fault) {
     return { code: 'dropped', message: `The reply from ${connection.name} was cut off (${quote(fault)}). Retry it.` };
   }
+  const unsent = causes.find((cause) => cause instanceof WindowTooSmall);
+  if (unsent || isOverflow(error)) return tooLong(connection, window, quote(causes.at(-1)), unsent?.estimatedTokens);
   for (const cause of causes) {
     if (cause instanceof UserError) return { code: 'internal', message: cause.message };
     if ('status' in cause && typeof cause.status === 'number') {

@@ -1,11 +1,15 @@
+import { formatUsd } from '../../protocol/format.ts';
 import type { CallRecord } from '../../xray/index/records.ts';
 import { SessionIndex } from '../../xray/index/session-index.ts';
+import type { Charge } from '../../xray/ledger/cost.ts';
 import type { PriceOverrides } from '../../xray/prices/overrides.ts';
-import type { Journal } from '../journal.ts';
+import { type Journal, placeOf } from '../journal.ts';
 import type { Turn } from '../turn.ts';
 import type { Gates } from './gates.ts';
 
 type Limit = 'steps' | 'spend';
+
+const OWN_SERVERS = ['llama.cpp', 'Ollama', 'LM Studio', 'vLLM'];
 
 /** Stops a turn before a model call that would take it past its limits. All of its agents share one allowance. */
 export class LimitGuard {
@@ -15,11 +19,13 @@ export class LimitGuard {
   private readonly index: SessionIndex;
   private readSeq: number;
   private steps: number;
+  private readonly said = new Set<string>();
 
   constructor(journal: Journal, turn: Turn, prices: PriceOverrides) {
     this.journal = journal;
     this.turn = turn;
     this.index = new SessionIndex((hash) => journal.store.blobs.get(hash), prices);
+    if (journal.state.created) this.index.apply(journal.state.created);
     this.readSeq = turn.started.seq;
     this.catchUp();
     const isStep = ({ exchange }: CallRecord) =>
@@ -28,7 +34,7 @@ export class LimitGuard {
   }
 
   async admit(gates: Gates): Promise<void> {
-    const spentUsd = await this.spentUsd();
+    const spentUsd = await this.review();
     const { stepsPerTurn, usdPerTurn } = this.journal.state.config.limits;
     this.check(gates, 'steps', this.steps, stepsPerTurn);
     this.check(gates, 'spend', spentUsd, usdPerTurn);
@@ -50,15 +56,33 @@ export class LimitGuard {
   private catchUp(): void {
     for (const event of this.journal.read(this.readSeq)) {
       this.readSeq = event.seq;
-      if (event.turn === this.turn.id && 'exchange' in event) this.index.apply(event);
+      if (event.turn !== this.turn.id) continue;
+      if ('exchange' in event) this.index.apply(event);
+      else if (event.kind === 'notice') this.said.add(event.message);
     }
   }
 
-  /** As the ledger counts it. An unknown price is nothing, so for such a model only the limit on steps binds. */
-  private async spentUsd(): Promise<number> {
+  /** Gives what the turn has spent, as the ledger counts it, and tells the user of any call that this leaves out. */
+  async review(): Promise<number> {
     this.catchUp();
     if (this.index.exchanges.size === 0) return 0;
     const { chargesOf, sumCharges } = await import('../../xray/ledger/cost.ts');
-    return sumCharges(chargesOf(this.index)).usd ?? 0;
+    const charges = chargesOf(this.index);
+    for (const charge of charges) if (charge.spent && charge.usd === null && charge.state === 'done') this.warn(charge);
+    return sumCharges(charges).usd ?? 0;
+  }
+
+  /** Once in a turn. One's own server sends no bill, so there once in a session is enough. */
+  private warn({ model, usage }: Charge): void {
+    const { config, notices, window } = this.journal.state;
+    const limit = `The spending limit of ${formatUsd(config.limits.usdPerTurn)} does not count calls to ${model}`;
+    const steps = `The limit of ${config.limits.stepsPerTurn} steps still holds.`;
+    const message = usage
+      ? `${limit}, which has no known price. ${steps} Give it a price in the setting agentXray.prices.`
+      : `${limit}, because its server reports no usage. ${steps}`;
+    const isOwn = OWN_SERVERS.includes(window?.source ?? '');
+    if ((isOwn ? notices : this.said).has(message)) return;
+    this.said.add(message);
+    this.journal.write(() => [{ kind: 'notice', ...placeOf(this.turn), level: isOwn ? 'info' : 'warning', message }]);
   }
 }

@@ -1,11 +1,13 @@
 /** Builds the agent from ordinary parts, with the recorder on the outside of each. */
+import { isDeepStrictEqual } from 'node:util';
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import type { AgentMiddleware } from 'langchain';
 import { type AssembledAgent, assembleAgent } from '../../agent/assemble.ts';
 import { createModel } from '../../agent/model.ts';
 import type { Assets } from '../../agent/options.ts';
+import { revisionOf } from '../../agent/revision.ts';
 import type { Connection, SessionConfig } from '../../log/config.ts';
-import type { Failure, Place } from '../../log/events.ts';
+import type { Failure, Place, StatedWindow } from '../../log/events.ts';
 import { messageOf } from '../../log/user-error.ts';
 import { currentTask } from '../../recorder/current-task.ts';
 import { Scribe } from '../../recorder/scribe.ts';
@@ -44,6 +46,7 @@ export class Rigging {
   private readonly traffic: TrafficRecorder;
   private readonly stopper = new AbortController();
   private departure?: Failure;
+  private window?: StatedWindow;
 
   constructor(job: Job, place: Place) {
     this.job = job;
@@ -52,9 +55,22 @@ export class Rigging {
     this.signal = AbortSignal.any([job.signal, this.stopper.signal]);
   }
 
+  /** To be done before `assemble`. */
+  async findWindow(): Promise<void> {
+    const { journal, surroundings, connection, apiKey } = this.job;
+    // A turn of the first revision, going on after a pause, never had one.
+    const window =
+      revisionOf(connection.settings) < 2 ? undefined : await surroundings.window?.(connection, apiKey, this.signal);
+    this.signal.throwIfAborted();
+    this.window = window;
+    if (isDeepStrictEqual(window, journal.state.window)) return;
+    journal.write(() => [{ kind: 'window.stated', ...this.scribe.place, window }]);
+  }
+
   assemble({ config, ...fittings }: Fittings): AssembledAgent {
     const { journal, surroundings, connection, apiKey } = this.job;
-    const { api, baseUrl, model, offers } = connection;
+    const { api, baseUrl, model, offers, settings = { revision: 1 } } = connection;
+    const windowTokens = this.window?.tokens;
     const network = surroundings.network((failure) => {
       this.departure ??= failure;
       // Not at once, so that the request is logged as failed rather than as abandoned.
@@ -63,7 +79,18 @@ export class Rigging {
     const recorded = (sender: 'model' | 'tool') => stoppedBy(this.signal, this.traffic.tee(network, sender));
     return assembleAgent({
       ...fittings,
-      model: createModel({ api, baseUrl, model, apiKey, fetch: wholeRepliesOnly(recorded('model')) }),
+      model: createModel({
+        api,
+        baseUrl,
+        model,
+        apiKey,
+        settings,
+        windowTokens,
+        fetch: wholeRepliesOnly(recorded('model')),
+      }),
+      server: `${api} ${baseUrl}`,
+      revision: settings.revision,
+      windowTokens,
       checkpointer: new SessionCheckpointer(journal.store, journal.sessionId),
       store: new SqliteMemoryStore(journal.store, {
         scope: surroundings.memoryScope,
@@ -94,7 +121,7 @@ export class Rigging {
     const { apiKey, connection } = this.job;
     // A server may quote the key that it refused.
     const withoutKey = (text: string) => (apiKey ? text.replaceAll(apiKey, '[key]') : text);
-    return explainFailure(error, connection, withoutKey);
+    return explainFailure(error, connection, withoutKey, this.window);
   }
 
   dispose(): void {

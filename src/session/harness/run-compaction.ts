@@ -13,6 +13,7 @@ export async function runCompaction(job: Job, by: string): Promise<() => Entry[]
   const rigging = new Rigging(job, { branch: branches.current });
   const now = surroundings.clock(lastTurn);
   try {
+    await rigging.findWindow();
     const assembled = rigging.assemble({ config, skills: {}, now });
     const opened = await copyHead(journal, assembled.agent.graph, now());
     const compaction = await compactNow(assembled, { ...threadConfig(opened.thread), signal: rigging.signal }).catch(

@@ -29,6 +29,7 @@ export type RunResult =
 export async function runTurn(job: Job, turn: Turn): Promise<RunResult> {
   const rigging = new Rigging(job, placeOf(turn));
   try {
+    await rigging.findWindow();
     const result = await new TurnRun(job, turn, rigging).run();
     return rigging.departed ? { outcome: 'failed', failure: rigging.departed } : result;
   } catch (error) {
@@ -96,6 +97,7 @@ class TurnRun {
     const recorder = new GraphRecorder(scribe, this.turn);
     for await (const chunk of stream) recorder.record(chunk as StreamChunk);
     signal.throwIfAborted();
+    await this.limits.review();
 
     if (this.gates.reached.size > 0) return { outcome: 'paused', gateIds: [...this.gates.reached] };
     const [last] = journal.store.checkpoints(journal.sessionId).list({ threadId, namespace: '', limit: 1 });
@@ -131,7 +133,11 @@ class TurnRun {
     };
     return createMiddleware({
       name: 'PolicyMiddleware',
-      wrapToolCall: (request, handler) => guardToolCall(options, request, handler),
+      wrapToolCall: (request, handler) =>
+        guardToolCall(options, request, (allowed) => {
+          this.job.surroundings.beforeTool?.(this.turn, allowed.toolCall.id ?? '');
+          return handler(allowed);
+        }),
       wrapModelCall: async (request, handler) => {
         await this.limits.admit(this.gates);
         const { blobs } = this.job.journal.store;

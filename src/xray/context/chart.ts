@@ -10,6 +10,7 @@ import { contextWindow } from '../prices/prices.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import { layoutOf } from './layouts.ts';
 import { rowsOf } from './rows.ts';
+import { statedWindowOf } from './stated-window.ts';
 import type { CallHeading, ChartBar, ChartView, GaugeView } from './views.ts';
 
 const SUMMARIZER_OPENINGS = /^\s*(You are a conversation summarizer|<role>\s*Context Extraction Assistant)/;
@@ -38,7 +39,7 @@ export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
 }
 
 export function windowOf(index: SessionIndex, call: CallRecord): number | null {
-  return contextWindow(modelOf(index, call), call.exchange.request.url, index.prices);
+  return contextWindow(modelOf(index, call), call.exchange.request.url, index.prices, statedWindowOf(index, call));
 }
 
 export function callsOnBranch(index: SessionIndex, branch?: string): CallRecord[] {

@@ -1,4 +1,5 @@
 /** Explains an event that has a row to itself. A new kind of event does not compile until it is explained here. */
+import { describeWindow } from '../context/stated-window.ts';
 import type { LogEvent } from '../../log/events.ts';
 import { formatBytes, formatCount, plural } from '../../protocol/format.ts';
 import { hookOf, labelOf } from '../graph/fold.ts';
@@ -167,6 +168,10 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
     case 'browser.input':
       return explanation('tools', [
         `A person used the agent's browser. The agent cannot see that happen, so it is told in words: ${quote(event.text)}.`,
+      ]);
+    case 'window.stated':
+      return explanation('harnesses', [
+        `The model's window is ${describeWindow(event.window)}. A request and its answer must fit in it together, so the harness compacts the conversation before it is full.`,
       ]);
     case 'notice':
       return explanation('harnesses', [

@@ -255,10 +255,12 @@ export class SessionIndex {
     return since.find((tool) => !tool.call && tool.lane === call.lane && tool.name === name);
   }
 
-  /** Where the server gave a tool call no id, the harness makes one. It takes an answer's calls in their order. */
+  /** Where the server gave a tool call no id, or one that it had used, the harness makes one. It takes an answer's calls in their order. */
   private giveId(lane: string, { toolCallId, tool: name }: { toolCallId: string; tool: string }) {
     const asker = this.lanes.get(lane)?.calls.at(-1);
-    const tool = asker?.tools.find((asked) => asked.id === '' && asked.name === name);
+    const isRenamed = ({ id, started, rule }: ToolRecord) =>
+      !started && !rule && toolCallId.replace(/_\d+$/, '') === id;
+    const tool = asker?.tools.find((asked) => asked.name === name && (asked.id === '' || isRenamed(asked)));
     if (!tool) return undefined;
     tool.id = toolCallId;
     this.toolsById.set(`${lane}\n${toolCallId}`, tool);

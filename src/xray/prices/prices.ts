@@ -54,10 +54,10 @@ export function splitInput(usage: Usage): { fresh: number; read: number; written
   return { fresh: usage.input - read - written, read, written };
 }
 
-/** In tokens, or null where it is not known. */
-export function contextWindow(model: string, url: string, overrides: PriceOverrides): number | null {
+/** In tokens: the user's own figure, else the one that the server `stated`, else the table's. Null where it is not known. */
+export function contextWindow(model: string, url: string, overrides: PriceOverrides, stated?: number): number | null {
   const listed = (at: string) => findListing(model, at, Date.now())?.model.context_window;
-  return findOverride(model, overrides)?.window ?? listed(url) ?? familyWindow(bareId(model), url);
+  return findOverride(model, overrides)?.window ?? stated ?? listed(url) ?? familyWindow(bareId(model), url);
 }
 
 /** The table has no window for most Gemini models, and a reseller's entry may lack one that the maker's has. */

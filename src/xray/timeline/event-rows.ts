@@ -1,5 +1,6 @@
 /** The row of an event that stands alone. A kind that this version does not know still gets one. */
 import type { Gate, LogEvent } from '../../log/events.ts';
+import { describeWindow } from '../context/stated-window.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { DECIDED } from '../jobs/authorization.ts';
 import { oneLine } from './page.ts';
@@ -26,6 +27,7 @@ const KINDS: Partial<Record<LogEvent['kind'], RowKind>> = {
   'run.ended': 'graph',
   'lane.opened': 'graph',
   'thread.opened': 'graph',
+  'window.stated': 'graph',
   'turn.paused': 'graph',
   'skills.offered': 'graph',
   'browser.input': 'user',
@@ -105,6 +107,8 @@ export function summarizeEvent(index: SessionIndex, event: LogEvent): Summary {
       return row('removed', event.path);
     case 'notice':
       return row('notice', event.message, { icon: event.level === 'warning' ? 'warning' : 'info' });
+    case 'window.stated':
+      return row('window', describeWindow(event.window));
     case 'gap':
       return row('gap', event.message, { icon: 'debug-disconnect', mark: { text: 'events missing', tone: 'error' } });
     case 'graph.topology':
