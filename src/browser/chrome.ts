@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../log/user-error.ts';
-import type { PageSize } from '../protocol/browser.ts';
+import { OWN_ORIGIN, type PageSize } from '../protocol/browser.ts';
 import { type Answer, type BrowserCli, endProcess, type Row } from './cli.ts';
 import { Devtools } from './devtools.ts';
 import { INSTALL_CHROME } from './install.ts';
+import type { OwnFiles } from './own-files.ts';
+import { OwnSite } from './own-site.ts';
 import { Page } from './page.ts';
 import { fitImage } from './page-scripts.ts';
 
@@ -32,6 +34,7 @@ const setsViewport = ([verb, what]: Row) => verb === 'set' && (what === 'viewpor
 export class Chrome {
   readonly cli: BrowserCli;
   readonly page: Page;
+  readonly site: OwnSite;
   /** Resolves when Chrome exits without having been closed. */
   readonly lost: Promise<void>;
   private readonly devtools: Devtools;
@@ -43,7 +46,7 @@ export class Chrome {
   private stopping: Promise<void> = Promise.resolve();
 
   /** Closes `cli` if it fails. */
-  static async launch(cli: BrowserCli, size: PageSize): Promise<Chrome> {
+  static async launch(cli: BrowserCli, size: PageSize, readFiles: () => Promise<OwnFiles>): Promise<Chrome> {
     try {
       // The stream has no token and starts enabled. Until a viewport is set, frames misstate their height.
       const viewport = viewportRow(size);
@@ -54,8 +57,10 @@ export class Chrome {
       type Processes = { processInfo: { type: string; id: number }[] };
       const { processInfo } = await devtools.send<Processes>('SystemInfo.getProcessInfo');
       const pid = processInfo.find(({ type }) => type === 'browser')?.id ?? 0;
-      const chrome = new Chrome(cli, devtools, pid, viewport);
-      await Promise.all([chrome.page.follow(tabs?.tabs), chrome.watchForTabs()]);
+      const chrome = new Chrome(cli, devtools, pid, viewport, new OwnSite(devtools, readFiles));
+      await Promise.all([chrome.page.follow(tabs?.tabs), chrome.watchForTabs(), chrome.site.start()]);
+      // Every session's files have the same address, and a profile keeps what another session's pages stored.
+      await chrome.page.tell('Storage.clearDataForOrigin', { origin: OWN_ORIGIN, storageTypes: 'all' });
       chrome.viewports.set(chrome.page.tabId, viewport);
       return chrome;
     } catch (error) {
@@ -66,7 +71,8 @@ export class Chrome {
     }
   }
 
-  private constructor(cli: BrowserCli, devtools: Devtools, pid: number, viewport: Row) {
+  private constructor(cli: BrowserCli, devtools: Devtools, pid: number, viewport: Row, site: OwnSite) {
+    this.site = site;
     this.cli = cli;
     this.devtools = devtools;
     this.pid = pid;

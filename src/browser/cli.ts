@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isRecord } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
+import { OWN_HOST } from '../protocol/browser.ts';
 import { type BrowserSetup, findCli, missingCli } from './install.ts';
 
 export type Row = string[];
@@ -63,7 +64,7 @@ function launchEnv({ settings, env }: BrowserSetup, folder: string): Record<stri
     STREAM_MAX_HEIGHT: settings.streamMaxHeight,
     EXECUTABLE_PATH: settings.chromePath || (env.AGENT_XRAY_CHROMIUM ?? ''),
     PROFILE: settings.chromeProfile,
-    ALLOWED_DOMAINS: settings.allowedDomains.join(','),
+    ALLOWED_DOMAINS: settings.allowedDomains.length > 0 && [...settings.allowedDomains, OWN_HOST].join(','),
     HEADED: settings.headed && 1,
     ARGS: process.getuid?.() === 0 && '--no-sandbox',
   };

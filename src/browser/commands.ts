@@ -1,17 +1,18 @@
 /** What each tool does. A call is checked as its command is made, before any browser is started for it. */
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isOwnUrl } from '../protocol/browser.ts';
 import { act } from './act.ts';
 import { allowedRow } from './allowlist.ts';
 import { type Command, type Context, runOne } from './command.ts';
 import { selector, webUrl } from './guards.ts';
 import { fitImage } from './page-scripts.ts';
-import type { ArgsOf, BrowserCall } from './schemas.ts';
+import type { ArgsOf, PageCall } from './schemas.ts';
 
 /** Within what every provider takes, also in a conversation with many images. */
 const SCREENSHOT_LIMITS = { maxEdge: 2000, maxBytes: 750_000 };
 
-export function commandFor(call: Exclude<BrowserCall, { tool: 'browser_close' }>): Command {
+export function commandFor(call: PageCall): Command {
   switch (call.tool) {
     case 'browser_open':
       return open(call.args);
@@ -29,11 +30,16 @@ export function commandFor(call: Exclude<BrowserCall, { tool: 'browser_close' }>
 }
 
 export function open({ url }: ArgsOf<'browser_open'>): Command {
-  const row = ['open', webUrl(url)];
+  const address = webUrl(url);
+  const [page, fragment] = address.split('#');
   return {
     launches: true,
     async run(context) {
-      const { title, url: reached } = await runOne(context, row);
+      // Chrome only scrolls to a fragment of the page that it shows, and the file may have been edited since.
+      const mayScroll = fragment !== undefined && isOwnUrl(address);
+      if (mayScroll && (await context.chrome.page.address()).url.split('#')[0] === page)
+        await runOne(context, ['reload']);
+      const { title, url: reached } = await runOne(context, ['open', address]);
       return { text: `Opened ${JSON.stringify(title ?? '')} at ${String(reached)}` };
     },
   };

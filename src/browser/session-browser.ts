@@ -1,7 +1,7 @@
 /** One session's browser: it starts with the first page, takes commands one at a time, and may come and go. */
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import type { UserBrowserAction } from '../log/events.ts';
+import { MAIN_LANE, type UserBrowserAction } from '../log/events.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import type { BrowserControl, BrowserInput, BrowserView, PageSize } from '../protocol/browser.ts';
 import { Chrome, PAGE_SIZES, viewportRow } from './chrome.ts';
@@ -10,8 +10,9 @@ import { type Command, type Context, type Output, runOne } from './command.ts';
 import { commandFor, open } from './commands.ts';
 import { cutOutput, quote, webUrl } from './guards.ts';
 import type { BrowserSetup } from './install.ts';
+import { type OwnFiles, resolveAddress } from './own-files.ts';
 import { showsSecret } from './page-scripts.ts';
-import type { BrowserCall } from './schemas.ts';
+import type { BrowserCall, PageCall } from './schemas.ts';
 import { Screencast } from './screencast.ts';
 import { UserActivity } from './user-activity.ts';
 import { UserInput } from './user-input.ts';
@@ -19,6 +20,8 @@ import { UserInput } from './user-input.ts';
 export interface BrowserHost {
   sessionId: string;
   setup(): BrowserSetup;
+  /** The session's files as they are now, for the agent in `lane`. */
+  files(lane: string): Promise<OwnFiles>;
   onUserAction(action: UserBrowserAction, text: string): void;
   /** Hears where the browser is and, with nothing, that it has gone, so that a later daemon can close what was left. */
   onPlace(place: CliPlace | undefined): Promise<void>;
@@ -57,6 +60,8 @@ export class SessionBrowser {
   private version: string = randomUUID();
   private size: PageSize = 'laptop';
   private running?: Running;
+  /** That of the agent's latest call, whose files are the ones that pages get. */
+  private lane: string = MAIN_LANE;
   private queue: Promise<unknown> = Promise.resolve();
   /** The launch or the closing that is under way. */
   private transition: Promise<unknown> = Promise.resolve();
@@ -72,8 +77,11 @@ export class SessionBrowser {
   }
 
   /** The agent's way in. It rejects only when `signal` fires; any other failure is a result. */
-  call(call: BrowserCall, signal: AbortSignal): Promise<BrowserResult> {
-    const result = this.enqueue(() => this.answer(call, signal));
+  call(call: BrowserCall, signal: AbortSignal, lane: string = MAIN_LANE): Promise<BrowserResult> {
+    const result = this.enqueue(() => {
+      this.lane = lane;
+      return this.answer(call, signal);
+    });
     this.queue = result.then(({ still }) => still).catch(() => {});
     return result;
   }
@@ -122,7 +130,7 @@ export class SessionBrowser {
         this.changed();
         return this.activity.did('resize', `resized the page to ${PAGE_SIZES[control.size].join(' by ')}`);
       case 'open': {
-        const address = new URL(webUrl(control.url));
+        const address = new URL(webUrl(await this.resolve(control.url)));
         const opening = perform(open({ url: address.href }));
         address.password = '';
         await opening.catch((error: unknown) => {
@@ -153,6 +161,18 @@ export class SessionBrowser {
     await this.end({ phase: 'closed' }, 'The session was closed.');
   }
 
+  private resolve(address: string): Promise<string> {
+    return resolveAddress(address, () => this.host.files(this.lane));
+  }
+
+  /** The same call, with an address in place of a file's path. */
+  private async withAddress(call: PageCall): Promise<PageCall> {
+    if (call.tool === 'browser_open') return { ...call, args: { url: await this.resolve(call.args.url) } };
+    const [verb, what, address, ...rest] = call.tool === 'browser_run' ? call.args.command : [];
+    if (verb !== 'tab' || what !== 'new' || address === undefined) return call;
+    return { tool: 'browser_run', args: { command: [verb, what, await this.resolve(address), ...rest] } };
+  }
+
   private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.queue.then(work);
     this.queue = result.catch(() => {});
@@ -173,13 +193,14 @@ export class SessionBrowser {
   private takeNews(call: BrowserCall, url: string | undefined): string[] {
     const { running } = this;
     if (!running) return [];
-    const { page } = running.chrome;
+    const { page, site } = running.chrome;
     const said = (message: string) => quote(this.activity.secrets.mask(message), MAX_DIALOG_CHARS);
     const asked = call.tool === 'browser_run' && call.args.command[0] === 'tab';
     const hasMoved = !asked && page.tabId !== running.toldTab;
     running.toldTab = page.tabId;
     return [
       ...page.takeAlerts().map((message) => `An alert said ${said(message)}, and was closed.`),
+      ...site.takeNews().map((text) => this.activity.secrets.mask(text)),
       ...(hasMoved ? [`The browser has moved to tab ${page.tabId}, at ${said(url ?? '')}.`] : []),
       ...(page.dialog
         ? [`A ${page.dialog.type} dialog asks ${said(page.dialog.message)}. Accept or dismiss it with browser_act.`]
@@ -221,7 +242,7 @@ export class SessionBrowser {
     try {
       signal.throwIfAborted();
       if (call.tool !== 'browser_close')
-        return { output: await this.perform(commandFor(call), signal), isError: false };
+        return { output: await this.perform(commandFor(await this.withAddress(call)), signal), isError: false };
       const wasOpen = await this.end({ phase: 'closed' }, 'The browser was closed.');
       return { output: { text: wasOpen ? 'Closed the browser.' : 'No browser was open.' }, isError: false };
     } catch (error) {
@@ -241,6 +262,7 @@ export class SessionBrowser {
     const timer = setTimeout(() => limit.abort(tooLong()), timeoutMs);
     const signal = AbortSignal.any([cancel, limit.signal, ended.signal]);
     try {
+      await chrome.site.admit();
       const output = await command.run({ chrome, signal });
       if (!output.image || !(await showsSecret(chrome.page, this.activity.secrets))) return output;
       throw new UserError('invalid', 'The page shows a password that the user typed. Read it as text instead.');
@@ -269,7 +291,7 @@ export class SessionBrowser {
     try {
       const cli = new BrowserCli(this.host.setup(), `xray-${this.host.sessionId.replace(/\W/g, '').slice(0, 12)}`);
       await this.host.onPlace(cli.place);
-      const chrome = await Chrome.launch(cli, this.size);
+      const chrome = await Chrome.launch(cli, this.size, () => this.host.files(this.lane));
       const screencast = new Screencast(chrome, () => this.changed());
       const input = new UserInput(chrome.page, this.activity);
       this.running = { chrome, screencast, input, ended: new AbortController(), toldTab: chrome.page.tabId };

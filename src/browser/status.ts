@@ -22,7 +22,11 @@ export async function checkBrowser(setup: BrowserSetup, shellCommand?: string): 
     // A profile takes one Chrome at a time, and a session may have it.
     const { chromeProfile, allowedDomains } = setup.settings;
     const settings = { ...setup.settings, chromeProfile: allowedDomains.length > 0 ? chromeProfile : '' };
-    const chrome = await Chrome.launch(new BrowserCli({ ...setup, settings }, 'xray-check'), 'laptop');
+    const chrome = await Chrome.launch(
+      new BrowserCli({ ...setup, settings }, 'xray-check'),
+      'laptop',
+      async () => new Map(),
+    );
     await chrome.close();
     return { verdict: 'works', lines: [cli, 'Chrome works. A session starts its own with its first page.'] };
   } catch (error) {

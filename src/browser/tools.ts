@@ -4,7 +4,7 @@ import { type StructuredToolInterface, type ToolRunnableConfig, tool } from '@la
 import type { z } from 'zod';
 import type { BlobReader, BlobRef } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import { BROWSER_TOOLS, type BrowserCall } from './schemas.ts';
+import { BROWSER_TOOLS, type BrowserCall, REVISED_DESCRIPTIONS } from './schemas.ts';
 
 export interface ToolAnswer {
   text: string;
@@ -13,8 +13,10 @@ export interface ToolAnswer {
 }
 
 export function browserTools(
+  revision: number,
   answer: (call: BrowserCall, toolCallId: string) => Promise<ToolAnswer>,
 ): StructuredToolInterface[] {
+  const revised = revision >= 2 ? REVISED_DESCRIPTIONS : {};
   return Object.entries(BROWSER_TOOLS).map(([name, { description, schema }]) =>
     tool(
       async (args, config: ToolRunnableConfig) => {
@@ -29,7 +31,7 @@ export function browserTools(
           artifact,
         });
       },
-      { name, description, schema: schema as z.ZodObject },
+      { name, description: revised[name] ?? description, schema: schema as z.ZodObject },
     ),
   );
 }

@@ -14,7 +14,12 @@ import type { Turn } from './turn.ts';
 
 export interface Browsing {
   isOffered(turn: Turn): boolean;
-  answer(turn: Turn, toolCallId: string, call: BrowserCall, signal: AbortSignal): Promise<BrowserResult>;
+  answer(
+    turn: Turn,
+    leaf: { lane: string; toolCallId: string },
+    call: BrowserCall,
+    signal: AbortSignal,
+  ): Promise<BrowserResult>;
 }
 
 const PLACE_KEY = 'browser/place';
@@ -41,6 +46,8 @@ export function openBrowser(journal: Journal, kernel: Kernel): SessionBrowser {
   return new SessionBrowser({
     sessionId,
     setup: () => kernel.browser(),
+    // Reading them loads LangGraph.
+    files: async (lane) => (await import('./harness/served-files.ts')).servedFiles(journal, lane),
     onUserAction: (action, text) => writeIfPossible(journal, () => [{ kind: 'browser.input', action, text }]),
     async onPlace(place) {
       await tidied;
@@ -60,7 +67,7 @@ export function liveBrowsing(journal: Journal, kernel: Kernel, browser: SessionB
       const logged = journal.state.head.opened?.turn === turn.id && journal.state.topologies.get(MAIN_AGENT);
       return logged ? hasBrowserTools(JSON.parse(logged) as Topology) : findCli(kernel.browser()) !== undefined;
     },
-    answer: (_turn, _toolCallId, call, signal) => browser.call(call, signal),
+    answer: (_turn, { lane }, call, signal) => browser.call(call, signal, lane),
   };
 }
 
@@ -74,7 +81,7 @@ export function recordedBrowsing(journal: Journal, recorded: RecordedSession, pa
       return hasBrowserTools(logged.findLast(({ agent }) => agent === MAIN_AGENT)?.topology);
     },
 
-    async answer(turn, toolCallId, { tool }, signal) {
+    async answer(turn, { toolCallId }, { tool }, signal) {
       // Some servers give every call the same id.
       const resultsIn = (log: LogEvent[], turnId: string | undefined) =>
         ofKind(log, 'browser.result').filter((each) => each.turn === turnId && each.toolCallId === toolCallId);

@@ -165,8 +165,12 @@ export class SqliteCheckpointer extends BaseCheckpointSaver {
   }
 
   /** One channel of a thread's last checkpoint and the writes pending for it, without reviving the others. */
-  async readChannel(threadId: string, channel: string): Promise<{ value: unknown; pending: unknown[] }> {
-    const latest = this.#latest(threadId);
+  async readChannel(
+    threadId: string,
+    channel: string,
+    namespace = '',
+  ): Promise<{ value: unknown; pending: unknown[] }> {
+    const latest = this.#latest(threadId, namespace);
     const stored = latest?.state.values[channel];
     const writes = latest ? this.#readWrites(latest.key).filter(([, , name]) => name === channel) : [];
     return {
@@ -175,8 +179,8 @@ export class SqliteCheckpointer extends BaseCheckpointSaver {
     };
   }
 
-  #latest(threadId: string): { key: CheckpointKey; state: StoredState } | undefined {
-    const [key] = this.#table.list({ threadId, namespace: '', limit: 1 });
+  #latest(threadId: string, namespace = ''): { key: CheckpointKey; state: StoredState } | undefined {
+    const [key] = this.#table.list({ threadId, namespace, limit: 1 });
     const state = key && this.#readState(key);
     return state && { key, state };
   }

@@ -53,15 +53,19 @@ export async function servePages(pages: Record<string, string> = {}) {
 }
 
 /** Chromium behind a script that keeps it to loopback. `firstRule` may give a loopback server a name. */
-export function loopbackChrome(firstRule = 'EXCLUDE localhost'): string {
+export function loopbackChrome(firstRule = 'EXCLUDE localhost', flags = ''): string {
   const chromium = (findChromium as () => string | undefined)();
   if (!chromium) throw new Error('Chromium is not installed: `npm test` sets it up.');
   if (process.platform === 'win32') return chromium;
   const path = join(tempDir('chrome'), 'chrome');
   const rules = `--host-resolver-rules=${firstRule}, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
-  writeFileSync(path, `#!/bin/sh\necho $$ > "$TMPDIR/chrome.pid"\nexec "${chromium}" "${rules}" --disable-gpu "$@"\n`, {
-    mode: 0o755,
-  });
+  writeFileSync(
+    path,
+    `#!/bin/sh\necho $$ > "$TMPDIR/chrome.pid"\nexec "${chromium}" "${rules}" --disable-gpu ${flags} "$@"\n`,
+    {
+      mode: 0o755,
+    },
+  );
   return path;
 }
 
@@ -89,6 +93,8 @@ export class BrowserRig {
   readonly setup: BrowserSetup;
   readonly browser: SessionBrowser;
   readonly userActions: string[] = [];
+  /** The agent's text files, by path. */
+  readonly files: Record<string, string> = {};
   place?: CliPlace;
 
   constructor(settings: Partial<BrowserSettings> = {}, sessionId = 'one') {
@@ -97,6 +103,8 @@ export class BrowserRig {
     this.browser = new SessionBrowser({
       sessionId,
       setup: () => this.setup,
+      files: async () =>
+        new Map(Object.entries(this.files).map(([path, text]) => [path, { read: () => Buffer.from(text) }])),
       onUserAction: (_, text) => void this.userActions.push(text),
       onPlace: async (place) => void (this.place = place ?? this.place),
     });

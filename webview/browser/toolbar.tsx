@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { BrowserView, PageSize } from '../../src/protocol/browser.ts';
+import { type BrowserView, isOwnUrl, type PageSize } from '../../src/protocol/browser.ts';
 import { runCommand } from '../bridge/index.ts';
 import { Dropdown, IconButton, TextField } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';
@@ -46,7 +46,7 @@ export function Toolbar({ url, view, isLive, canOpen, isPaused, onPause, onOpen,
       <IconButton icon="refresh" label="Reload" disabled={!isLive} onClick={go('reload')} />
       <TextField
         label="Address"
-        placeholder={canOpen ? 'Enter an address' : ''}
+        placeholder={canOpen ? 'Enter an address or a file’s path' : ''}
         value={draft ?? url}
         disabled={!canOpen}
         onInput={setDraft}
@@ -69,7 +69,7 @@ export function Toolbar({ url, view, isLive, canOpen, isPaused, onPause, onOpen,
       <IconButton
         icon="link-external"
         label="Open in your own browser"
-        disabled={!/^https?:/.test(url)}
+        disabled={!/^https?:/.test(url) || isOwnUrl(url)}
         onClick={() => void runCommand('agentXray.openPageExternally', url)}
       />
       <IconButton

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { StructuredToolInterface } from '@langchain/core/tools';
+import { revisionOf } from '../../agent/revision.ts';
 import { browserTools } from '../../browser/tools.ts';
 import { currentTask } from '../../recorder/current-task.ts';
 import { writeIfPossible } from '../browsing.ts';
@@ -13,9 +14,14 @@ export function loggedBrowserTools(job: Job, turn: Turn, { scribe, signal }: Rig
   const { browsing } = job.surroundings;
   if (!turn.config.parts.browser || !browsing.isOffered(turn)) return [];
 
-  return browserTools(async (call, toolCallId) => {
+  return browserTools(revisionOf(turn.connection?.settings), async (call, toolCallId) => {
     const { lane } = currentTask();
-    const { text, isError, page, durationMs, ...pictures } = await browsing.answer(turn, toolCallId, call, signal);
+    const { text, isError, page, durationMs, ...pictures } = await browsing.answer(
+      turn,
+      { lane, toolCallId },
+      call,
+      signal,
+    );
     const image = pictures.image && journal.putBlob(pictures.image);
     const resultId = randomUUID();
     const outcome = isError ? 'error' : 'ok';
