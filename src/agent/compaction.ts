@@ -91,7 +91,7 @@ export async function compact(
   if (cutoffIndex <= from) return undefined;
   const texts = modelView(messages.slice(0, cutoffIndex), previous).map(transcribe);
   const archive = `${texts.join('\n\n')}\n`;
-  const written = await summarize(texts, options, isOnDemand, config);
+  const written = await summarize({ texts, earlier: previous?.summary }, options, isOnDemand, config);
   // Named by its content, so that parallel subagents cannot collide.
   const filePath = `/conversation_history/messages-${from + 1}-${cutoffIndex}-${sha256(archive).slice(0, 6)}.md`;
   const counts = { summarizedMessages: cutoffIndex - from, keptMessages: messages.length - cutoffIndex };

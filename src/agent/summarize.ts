@@ -15,9 +15,11 @@ const SUMMARY_SHARE = 0.12;
 /** How often the text is halved for a server that finds it too long. */
 const MAX_HALVINGS = 5;
 const STAND_IN_CHARS = 4000;
+const STAND_IN = 'The model wrote no summary, so these are excerpts.\n\n';
 
+/** With an `earlier` summary, the first text is the message that carried it. */
 export async function summarize(
-  texts: string[],
+  { texts, earlier }: { texts: string[]; earlier?: string },
   { model, revision, windowTokens = Infinity }: Summarizer,
   isOnDemand: boolean,
   config: RunnableConfig,
@@ -45,8 +47,8 @@ export async function summarize(
   }
   const maxChars = windowChars * SUMMARY_SHARE;
   // The turn cannot go on without a compaction, and a model that gave no summary is likely to do so again.
-  const standIn = () =>
-    `The model wrote no summary, so these are excerpts.\n\n${excerpts(texts, Math.min(maxChars, STAND_IN_CHARS))}`;
+  const bare = earlier === undefined ? texts : texts.with(0, earlier.replace(STAND_IN, ''));
+  const standIn = () => STAND_IN + excerpts(bare, Math.min(maxChars, STAND_IN_CHARS));
   const isWhole = read === `${texts.join('\n\n')}\n`;
   return { summary: said === '' ? standIn() : clip(said, maxChars), ...(!isWhole && { excerpts: read }) };
 }

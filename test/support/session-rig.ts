@@ -6,6 +6,7 @@ import {
   type Reply,
   type Script,
   type ScriptedModel,
+  type ScriptedOptions,
   startScriptedModel,
 } from '../../fixtures/scripted-model/index.ts';
 import { applyConfigPatch } from '../../src/kernel/config-patch.ts';
@@ -39,6 +40,8 @@ export interface RigOptions {
   env?: Record<string, string>;
   /** The key that the scripted model demands. */
   key?: string;
+  /** How else the scripted model behaves. */
+  server?: ScriptedOptions;
   /** The folder whose `skills/` are built in. Empty by default. */
   builtInFolder?: string;
   fetch?: typeof fetch;
@@ -67,7 +70,7 @@ export function delegate(description: string, id?: string) {
 }
 
 export async function startRig(options: RigOptions = {}): Promise<SessionRig> {
-  const rig = new SessionRig(options, await startScriptedModel(options.script ?? [], { key: options.key }));
+  const rig = new SessionRig(options, await startScriptedModel(options.script ?? [], { ...options.server, key: options.key }));
   open.add(rig);
   await rig.start();
   return rig;

@@ -130,14 +130,11 @@ class TurnRun {
       schemaOf: (tool: string) =>
         this.assembled.tools[agent]?.find(({ name }) => name === tool)?.schema as JsonObject | undefined,
       isSubagent: (name: string) => agent === MAIN_AGENT && Object.hasOwn(this.assembled.subagents, name),
+      beforeStart: (toolCallId: string) => this.job.surroundings.beforeTool?.(this.turn, toolCallId),
     };
     return createMiddleware({
       name: 'PolicyMiddleware',
-      wrapToolCall: (request, handler) =>
-        guardToolCall(options, request, (allowed) => {
-          this.job.surroundings.beforeTool?.(this.turn, allowed.toolCall.id ?? '');
-          return handler(allowed);
-        }),
+      wrapToolCall: (request, handler) => guardToolCall(options, request, handler),
       wrapModelCall: async (request, handler) => {
         await this.limits.admit(this.gates);
         const { blobs } = this.job.journal.store;

@@ -21,6 +21,7 @@ export interface ToolGuardOptions {
   ruleFor: (tool: string, toolCallId: string, isRisky: boolean) => Rule;
   schemaOf: (tool: string) => JsonObject | undefined;
   isSubagent: (name: string) => boolean;
+  beforeStart: (toolCallId: string) => void;
 }
 
 interface Leaf {
@@ -54,6 +55,7 @@ export async function guardToolCall(
   if (again?.type === 'reject') {
     return refuse(`This call was interrupted and may have taken effect. It was not run again.${reasonOf(again)}`);
   }
+  options.beforeStart(toolCallId);
   noteStart(options, leaf);
   if (decision.type !== 'edit') return handler(request);
   const result = await handler({ ...request, toolCall: { ...request.toolCall, args: leaf.args } });

@@ -11,7 +11,7 @@ function endingEarly(frames: number): typeof fetch {
   let isFirst = true;
   return async (input, init) => {
     const response = await fetch(input, init);
-    if (!isFirst) return response;
+    if (!isFirst || init?.method !== 'POST') return response;
     isFirst = false;
     return new Response(`${(await response.text()).split('\n\n').slice(0, frames).join('\n\n')}\n\n`, response);
   };

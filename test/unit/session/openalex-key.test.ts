@@ -16,7 +16,7 @@ describe('OPENALEX_API_KEY', () => {
       script: [{ toolCalls: [call('search_papers', { query: 'tides', source: 'openalex' })] }, { text: 'None.' }],
       async fetch(input, init) {
         const request = new Request(input, init);
-        if (request.url.startsWith(rig.model.baseUrl)) return fetch(request);
+        if (request.url.startsWith(rig.model.origin)) return fetch(request);
         sent.push(request.headers.get('authorization'));
         return Response.json({ meta: { count: 0 }, results: [] });
       },

@@ -20,7 +20,9 @@ describe('a server that is only roughly like OpenAI’s', () => {
   });
 
   async function turnWith(answer) {
-    server = await serveOnLoopback(async (request, response) => answer(response, JSON.parse(await buffer(request))));
+    server = await serveOnLoopback(async (request, response) =>
+      request.method === 'POST' ? answer(response, JSON.parse(await buffer(request))) : sendJson(response, 404, {}),
+    );
     const rig = await startRig({ connection: { api: 'openai-chat', baseUrl: `${server.origin}/v1` } });
     await rig.send('hi');
     const answers = page(rig.index()).turns[0].entries.filter(({ kind }) => kind === 'answer');

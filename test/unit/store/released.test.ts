@@ -1,11 +1,12 @@
 /** Each folder holds what one release stored of a scripted session. Never remake one: add a folder for a new format. */
 import assert from 'node:assert/strict';
-import { copyFileSync, readdirSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { decodeRecording } from '../../../src/log/recording.ts';
 import { storeFile } from '../../../src/store/open-store.ts';
 import { closeDaemons, joinHome, startModel, turnEnded } from '../../support/daemon-rig.ts';
 import { tempDir } from '../../support/home.ts';
-import { call } from '../../support/session-rig.ts';
+import { call, closeRigs, startRig } from '../../support/session-rig.ts';
 
 const RELEASES = join(import.meta.dirname, '..', '..', 'fixtures', 'released');
 
@@ -21,9 +22,27 @@ async function assertFirstTurn(client, sessionId) {
   );
 }
 
+function courseOf(events) {
+  return events.flatMap((event) => {
+    if (event.kind === 'turn.ended') return [event.failure?.code ?? event.outcome];
+    return event.kind === 'http.request' ? [event.body.hash] : [];
+  });
+}
+
 for (const release of readdirSync(RELEASES)) {
   describe(`what release ${release} stored`, () => {
     afterEach(closeDaemons);
+    afterEach(closeRigs);
+
+    // Those named for an API hold what the agent now does otherwise: a cut call, repeated ids, an empty reply, an overflow.
+    for (const file of readdirSync(join(RELEASES, release)).filter((name) => name.endsWith('.xray'))) {
+      it(`replays ${file} with the very requests that it holds`, async () => {
+        const recording = decodeRecording(readFileSync(join(RELEASES, release, file)));
+        const rig = await startRig({ replay: { recording } });
+        await rig.session.idle();
+        assert.deepEqual(courseOf(rig.events()), courseOf(recording.events));
+      });
+    }
 
     it('opens as a recording', async () => {
       const { client } = await joinHome(tempDir('home'), 'test');
