@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentOptions, Pacing } from '../options.ts';
+import { REVISION } from '../revision.ts';
 
 const SERVICE_PACING: Pacing = {
   arxivApiMs: 3000,
@@ -87,15 +88,18 @@ export function textOf({ bytes }: Page): string {
   return new TextDecoder().decode(bytes);
 }
 
-function isRefusal(page: Page): boolean {
-  // arXiv sometimes says this with a 200.
-  const rateExceeded = page.bytes.length < 100 && textOf(page).includes('Rate exceeded');
-  return rateExceeded || page.status === 429 || page.status === 503;
-}
+type WebOptions = Pick<AgentOptions, 'fetch' | 'now' | 'services' | 'revision'>;
 
 /** GETs within the services' limits: queued, retried when refused, and cached for a day. */
-export function createWeb({ fetch, now, services }: Pick<AgentOptions, 'fetch' | 'now' | 'services'>): Web {
+export function createWeb({ fetch, now, services, revision = REVISION }: WebOptions): Web {
   const cache = new Map<string, { page: Page; at: number }>();
+
+  function isRefusal(page: Page, service: string): boolean {
+    // arXiv sometimes says this with a 200, and at other times throttles with a 406.
+    const rateExceeded = page.bytes.length < 100 && textOf(page).includes('Rate exceeded');
+    const isThrottled = page.status === 406 && service === 'arXiv' && revision >= 2;
+    return rateExceeded || isThrottled || page.status === 429 || page.status === 503;
+  }
 
   function recall(url: string): Page | undefined {
     const entry = cache.get(url);
@@ -121,7 +125,7 @@ export function createWeb({ fetch, now, services }: Pick<AgentOptions, 'fetch' |
     try {
       const response = await fetch(url, { headers, signal: signal ? AbortSignal.any([signal, timeout]) : timeout });
       const page = { status: response.status, bytes: await readBody(response) };
-      if ((response.ok || response.status === 404) && !isRefusal(page)) remember(url, page);
+      if ((response.ok || response.status === 404) && !isRefusal(page, service)) remember(url, page);
       return { ...page, retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || 0 };
     } catch (cause) {
       if (signal?.aborted || cause instanceof RangeError) throw cause;
@@ -139,7 +143,7 @@ export function createWeb({ fetch, now, services }: Pick<AgentOptions, 'fetch' |
       const page = pacing
         ? await inTurn(`${request.limit} ${host}`, pacing[request.limit], request.signal, () => download(request))
         : await download(request);
-      if (!isRefusal(page)) return page;
+      if (!isRefusal(page, request.service)) return page;
       const askedMs = page.retryAfterMs ?? 0;
       if (attempt === ATTEMPTS || askedMs > LONGEST_RETRY_WAIT_MS) {
         throw new Error(

@@ -22,6 +22,22 @@ describe("the tools' network", () => {
     assert.equal(textOf(await get()), 'Feed');
   });
 
+  it('takes a 406 for throttling from arXiv alone, and not in a replay of the first revision', async () => {
+    for (const [service, revision, statuses] of [
+      ['arXiv', undefined, [406, 406, 200]],
+      ['OpenAlex', undefined, [406]],
+      ['arXiv', 1, [406]],
+    ]) {
+      const answers = [406, 406, 200].map((status) => ({ status, body: '' }));
+      const { site } = await start(() => answers.shift());
+      const web = createWeb({ fetch, now: () => 0, services: site.services, revision });
+      const { status } = await web({ url: site.services.arxivApiUrl, limit: 'arxivApiMs', service });
+      assert.deepEqual([site.requests.length, status], [statuses.length, statuses.at(-1)]);
+    }
+    const { get } = await start(() => ({ status: 406, body: '' }));
+    await assert.rejects(get(), /arXiv is refusing requests/);
+  });
+
   it('gives up after three refusals, or at once when told to wait long', async () => {
     for (const [headers, attempts] of [
       [{}, 3],
