@@ -7,10 +7,18 @@ interface OpenQuestion {
   choices: string[];
   /** The choice to start on. */
   current?: string;
+  /** Takes the question back. */
+  token?: vscode.CancellationToken;
 }
 
 /** A quick pick that also takes whatever is typed. */
-export function askInOwnWords({ title, placeholder, choices, current }: OpenQuestion): Promise<string | undefined> {
+export function askInOwnWords({
+  title,
+  placeholder,
+  choices,
+  current,
+  token,
+}: OpenQuestion): Promise<string | undefined> {
   const pick = vscode.window.createQuickPick<vscode.QuickPickItem & { value: string }>();
   const listed = choices.map((value) => ({ value, label: plainText(value, 200) }));
   Object.assign(pick, { title, placeholder, ignoreFocusOut: true, items: listed });
@@ -29,7 +37,9 @@ export function askInOwnWords({ title, placeholder, choices, current }: OpenQues
       resolve(value);
       pick.hide();
     });
+    const cancelling = token?.onCancellationRequested(() => pick.hide());
     pick.onDidHide(() => {
+      cancelling?.dispose();
       resolve(undefined);
       pick.dispose();
     });

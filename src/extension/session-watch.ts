@@ -73,7 +73,7 @@ export class SessionWatch {
     );
   }
 
-  /** The gates of this replay decide themselves, and a toast that asked about one could not be taken back. */
+  /** The gates of this replay decide themselves, so nobody is asked about them. */
   leaveToRecording(sessionId: string): void {
     this.selfDeciding.add(sessionId);
   }

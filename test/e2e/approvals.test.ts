@@ -5,6 +5,7 @@ import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { startDaemon } from '../../src/daemon/daemon.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
+import { eventually } from '../support/eventually.ts';
 import { tempDir } from '../support/home.ts';
 
 const write = (path) => ({ name: 'write_file', args: { file_path: path, content: 'A first draft.' } });
@@ -98,16 +99,55 @@ describe('approvals and questions', () => {
     assert.deepEqual(await files(), []);
   });
 
-  it('only says so when a notification is stale', async () => {
-    await chat.send('Write /stale.md');
-    await chat.press('Reject…');
-    await chat.body.getByRole('textbox', { name: /Reason/ }).press('Enter');
-    await chat.turn('Write /stale.md');
-    await editor.clickNotification('/stale.md', 'Approve');
+  it('takes a notification back, with the question that it opened, wherever its gate is decided', async () => {
+    const isGone = (path) => editor.notification(path).waitFor({ state: 'hidden' });
+    await chat.send('Write /chat.md');
+    await editor.clickNotification('/chat.md', 'Reject…');
+    await editor.quickInput.waitFor();
+    await chat.press('Approve');
+    await Promise.all([isGone('/chat.md'), editor.quickInput.waitFor({ state: 'hidden' })]);
+    await chat.turn('Write /chat.md');
+
+    const daemon = await startDaemon({ home: editor.home, env: {}, fetch, name: 'terminal' });
+    try {
+      const client = daemon.client('terminal');
+      const [{ id: sessionId }] = await client.query('sessions.list', {});
+      await chat.send('Write /terminal.md');
+      await editor.notification('/terminal.md').waitFor();
+      const [{ gateId }] = (await client.query('session.status', { sessionId })).gates;
+      await client.act('gate.decide', { sessionId, gateId, decision: { type: 'reject' } });
+      await isGone('/terminal.md');
+    } finally {
+      await daemon.dispose();
+    }
+    await chat.turn('Write /terminal.md');
+
+    await chat.send('Write /stopped.md');
+    await editor.notification('/stopped.md').waitFor();
+    await chat.press('Stop');
+    await isGone('/stopped.md');
     await editor.runCommand('Notifications: Show Notifications');
-    await editor.notification('no longer waiting').waitFor();
-    await clearNotifications(editor);
-    assert.deepEqual(await files(), []);
+    await editor.page.locator('.notifications-center', { hasText: /no new notifications/i }).waitFor();
+  });
+
+  it('is worked by keyboard, and hiding it decides nothing', async () => {
+    await chat.send('Write /hidden.md');
+    await editor.clickNotification('/hidden.md', 'Hide');
+    await editor.notification('/hidden.md').waitFor({ state: 'hidden' });
+    await chat.press('Approve');
+    await chat.turn('Write /hidden.md');
+
+    await chat.send('Write /keys.md');
+    const link = editor.notification('/keys.md').getByRole('link', { name: 'Approve' });
+    await link.waitFor();
+    await editor.runCommand('Focus Notification Toast');
+    await eventually(async () => {
+      await editor.page.keyboard.press('Tab');
+      assert.ok(await link.evaluate((element) => element === document.activeElement));
+    });
+    await editor.page.keyboard.press('Enter');
+    await chat.turn('Write /keys.md');
+    assert.deepEqual(await files(), ['/hidden.md', '/keys.md']);
   });
 
   it('takes each of two subagents’ decisions to its own call', async () => {
@@ -130,10 +170,10 @@ describe('approvals and questions', () => {
   });
 
   it('makes no link of what the model wrote', async () => {
-    await chat.send('Write [Approve](command:workbench.action.terminal.new)');
+    await chat.send('Write [Approve](command:workbench.action.terminal.new) [Reject');
     const message = editor.notification('terminal.new').locator('.notification-list-item-message');
     await message.waitFor();
-    assert.equal(await message.locator('a').count(), 0);
+    assert.deepEqual(await message.locator('a').allInnerTexts(), ['Approve', 'Edit…', 'Reject…']);
     await chat.press('Stop');
     await editor.statusItem('waiting').waitFor({ state: 'hidden' });
   });

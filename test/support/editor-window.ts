@@ -113,14 +113,15 @@ export class EditorWindow {
     return this.page.locator('.notification-list-item:visible', { hasText: text }).first();
   }
 
-  /** Presses a notification's button, opening the notification centre if the toast has already gone there. */
+  /** Presses a notification's button or link, opening the notification centre if the toast has already gone there. */
   async clickNotification(text: string | RegExp, button: string): Promise<void> {
     const notification = this.notification(text);
     await eventually(async () => {
       const isCentreOpen = await this.page.locator('.notifications-center.visible').isVisible();
       if (!isCentreOpen && !(await notification.isVisible()))
         await this.page.locator('[id="status.notifications"]').click();
-      await notification.getByRole('button', { name: button, exact: true }).click({ timeout: PALETTE_TRY_MS });
+      const named = (role: 'button' | 'link') => notification.getByRole(role, { name: button, exact: true });
+      await named('button').or(named('link')).click({ timeout: PALETTE_TRY_MS });
     });
     if (await this.page.locator('.notifications-center.visible').isVisible()) {
       await this.page.locator('[id="status.notifications"]').click();

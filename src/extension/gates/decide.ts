@@ -17,7 +17,7 @@ export async function waitingGates(ext: Extension, sessionId: string): Promise<S
   }
 }
 
-/** A notification cannot be taken back, so it may be clicked long after its gate was decided. */
+/** Another client may have decided the gate a moment ago. */
 export async function stillWaiting(ext: Extension, address: GateAddress): Promise<SessionGate | undefined> {
   const gate = (await waitingGates(ext, address.sessionId)).find(({ gateId }) => gateId === address.gateId);
   if (!gate) sayStale();

@@ -1,4 +1,4 @@
-/** A notification for each gate that waits. The chat has the same card, because a toast hides itself. */
+/** A notification for each gate for as long as it waits, wherever it is then decided. The chat has the same card. */
 import * as vscode from 'vscode';
 import type { Decision, Gate } from '../../log/events.ts';
 import { showChat } from '../chat-view.ts';
@@ -8,16 +8,22 @@ import { askInOwnWords } from '../quick-input.ts';
 import type { SessionGate } from '../session-watch.ts';
 import { decide, stillWaiting } from './decide.ts';
 import { gateMessage } from './gate-message.ts';
+import { registerNotices } from './notice.ts';
 
 const WAS_BUSY = 'wasBusy';
 
-/** Asks for whatever else a button needs. No decision means that the user backed out, or decides elsewhere. */
-type Choice = (gate: SessionGate, isReplay: boolean) => Decision | undefined | Promise<Decision | undefined>;
+interface Asking {
+  isReplay: boolean;
+  token: vscode.CancellationToken;
+}
+
+/** Asks for whatever else a choice needs. No decision means that the user backed out, or decides elsewhere. */
+type Choice = (gate: SessionGate, asking: Asking) => Decision | undefined | Promise<Decision | undefined>;
 
 const approve: Choice = () => ({ type: 'approve' });
 const refuse: Choice = () => ({ type: 'reject' });
 
-const BUTTONS: Record<Gate['type'], Record<string, Choice>> = {
+const CHOICES: Record<Gate['type'], Record<string, Choice>> = {
   approval: { Approve: approve, 'Edit…': edit, 'Reject…': rejectWithReason },
   rerun: { 'Run Again': approve, Skip: refuse },
   limit: { 'Go On': approve, Stop: refuse },
@@ -25,40 +31,46 @@ const BUTTONS: Record<Gate['type'], Record<string, Choice>> = {
   interrupt: { 'Answer…': answerWithJson },
 };
 
-function buttonsOf(gate: Gate): Record<string, Choice> {
-  if (gate.type === 'interrupt' && gate.before) return { 'Go On': approve };
-  return BUTTONS[gate.type];
+function choicesOf(gate: Gate): [label: string, Choice][] {
+  if (gate.type === 'interrupt' && gate.before) return [['Go On', approve]];
+  const all = Object.entries(CHOICES[gate.type]);
+  const allowed = gate.type === 'approval' ? (gate.allowed ?? []) : [];
+  return allowed.length === 0 ? all : all.filter(([label]) => allowed.includes(label.replace('…', '').toLowerCase()));
 }
 
 export function registerGateNotifications(ext: Extension): void {
-  let announced = new Set<string>();
-  const showing = new Set<string>();
+  const showNotice = registerNotices(ext);
+  /** Each is cancelled once its gate stops waiting, which closes its notification and any question that it opened. */
+  const announced = new Map<string, vscode.CancellationTokenSource>();
 
-  async function announce(gate: SessionGate): Promise<void> {
-    const elsewhere = gate.sessionId !== ext.focus.current.sessionId && ext.sessions.recordOf(gate.sessionId);
-    const text = `${elsewhere ? `In “${plainText(elsewhere.title, 60)}”: ` : ''}${gateMessage(gate)}`;
-    // The editor closes a notification when another has the same words.
-    let message = text;
-    for (let count = 2; showing.has(message); count++) message = `${text} (${count})`;
-
-    const buttons = buttonsOf(gate.gate);
-    showing.add(message);
-    const picked = await vscode.window.showWarningMessage(message, ...Object.keys(buttons));
-    showing.delete(message);
-    if (picked === undefined || !(await stillWaiting(ext, gate))) return;
-    const decision = await buttons[picked]?.(gate, ext.sessions.recordOf(gate.sessionId)?.source === 'replay');
-    if (decision) await decide(ext, gate, decision);
+  function announce(gate: SessionGate, token: vscode.CancellationToken): Promise<void> {
+    const record = ext.sessions.recordOf(gate.sessionId);
+    const place = record && record.id !== ext.focus.current.sessionId ? `In “${plainText(record.title, 60)}”: ` : '';
+    const choose = (choice: Choice) => async () => {
+      if (!(await stillWaiting(ext, gate))) return;
+      const decision = await choice(gate, { isReplay: record?.source === 'replay', token });
+      if (decision) await decide(ext, gate, decision);
+    };
+    const choices = choicesOf(gate.gate).map(([label, choice]) => [label, choose(choice)] as const);
+    return showNotice(place + gateMessage(gate), Object.fromEntries(choices), token);
   }
 
   const { workspaceState } = ext.context;
   ext.keep(
     ext.sessions.onChange(() => {
-      const keyOf = ({ sessionId, seq }: SessionGate) => `${sessionId} ${seq}`;
       const { gates, busy } = ext.sessions;
-      const fresh = gates.filter((gate) => !announced.has(keyOf(gate)));
-      announced = new Set(gates.map(keyOf));
-      if (vscode.workspace.getConfiguration('agentXray').get('notifications', true)) {
-        for (const gate of fresh) announce(gate).catch((error: unknown) => ext.showError(error));
+      const waiting = new Map(gates.map((gate) => [`${gate.sessionId} ${gate.seq}`, gate]));
+      for (const [key, source] of announced) {
+        if (waiting.has(key)) continue;
+        source.cancel();
+        announced.delete(key);
+      }
+      const isWanted = vscode.workspace.getConfiguration('agentXray').get('notifications', true);
+      for (const [key, gate] of waiting) {
+        if (announced.has(key)) continue;
+        const source = new vscode.CancellationTokenSource();
+        announced.set(key, source);
+        if (isWanted) announce(gate, source.token).catch((error: unknown) => ext.showError(error));
       }
       if (workspaceState.get(WAS_BUSY, false) !== busy) void workspaceState.update(WAS_BUSY, busy);
     }),
@@ -79,30 +91,37 @@ async function edit({ sessionId, gateId }: SessionGate): Promise<undefined> {
   await vscode.commands.executeCommand('agentXray.editArguments', { sessionId, gateId });
 }
 
-async function rejectWithReason(_gate: SessionGate, isReplay: boolean): Promise<Decision | undefined> {
-  const reason = await vscode.window.showInputBox({
-    title: 'Reject',
-    prompt: isReplay
-      ? 'The model reads this, so a reason that is not in the recording stops the replay. Leave it empty to play on.'
-      : 'The model reads this, so say what to do instead.',
-    placeHolder: 'Reason (optional)',
-    ignoreFocusOut: true,
-  });
+async function rejectWithReason(_gate: SessionGate, { isReplay, token }: Asking): Promise<Decision | undefined> {
+  const reason = await vscode.window.showInputBox(
+    {
+      title: 'Reject',
+      prompt: isReplay
+        ? 'The model reads this, so a reason that is not in the recording stops the replay. Leave it empty to play on.'
+        : 'The model reads this, so say what to do instead.',
+      placeHolder: 'Reason (optional)',
+      ignoreFocusOut: true,
+    },
+    token,
+  );
   return reason === undefined ? undefined : { type: 'reject', reason: reason.trim() || undefined };
 }
 
-async function answerWithJson(): Promise<Decision | undefined> {
-  const prompt = 'JSON is sent as that value, and anything else as text.';
-  const text = await vscode.window.showInputBox({ title: 'Answer the Interrupt', prompt, ignoreFocusOut: true });
+async function answerWithJson(gate: SessionGate, { token }: Asking): Promise<Decision | undefined> {
+  const placeHolder = 'JSON is sent as that value, and anything else as text';
+  const text = await vscode.window.showInputBox(
+    { title: 'Answer the Interrupt', prompt: gateMessage(gate), placeHolder, ignoreFocusOut: true },
+    token,
+  );
   return text?.trim() ? { type: 'answer', text: text.trim() } : undefined;
 }
 
-async function answer({ gate }: SessionGate): Promise<Decision | undefined> {
+async function answer({ gate }: SessionGate, { token }: Asking): Promise<Decision | undefined> {
   if (gate.type !== 'question') return undefined;
   const text = await askInOwnWords({
     title: plainText(gate.question, 200),
     placeholder: gate.choices.length > 0 ? 'Pick an answer, or type your own' : 'Type your answer',
     choices: gate.choices,
+    token,
   });
   return text === undefined ? undefined : { type: 'answer', text };
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { argumentsText, readArguments } from '../../../src/extension/gates/arguments-text.ts';
-import { gateMessage } from '../../../src/extension/gates/gate-message.ts';
+import { gateMessage, noticeText } from '../../../src/extension/gates/gate-message.ts';
 import { plainText } from '../../../src/extension/plain-text.ts';
 import { builtIn, suggest } from '../../../webview/chat/slash-commands.ts';
 
@@ -20,8 +20,42 @@ describe('text for a notification or a label', () => {
     const gate = { type: 'approval', tool: 'write_file', args: { content: 'x'.repeat(5000), file_path: '/a.md' } };
     assert.match(
       gateMessage({ gate, laneName: 'reader' }),
-      /^The reader subagent wants to run write_file .*"\/a\.md"$/,
+      /^The reader subagent wants to run write_file .*“\/a\.md”$/,
     );
+  });
+
+  it('puts any interrupt and any arguments into words', () => {
+    const said = (gate) => gateMessage({ gate, laneName: 'main' });
+    for (const [value, words] of [
+      ['Go on?', 'asks: Go on?'],
+      [{ draft: 'A\n"B"', question: 'Publish?' }, 'asks: Publish? (draft: “A "B"”)'],
+      [
+        [{ action: { tool: 'send', to: ['a', 'b'] }, description: 'Check it.' }],
+        'asks: Check it. (action: (tool: “send”; to: “a”, “b”))',
+      ],
+      [{ amount: 5, urgent: true, note: null }, 'waits for an answer about amount: 5; urgent: yes; note: none'],
+      [[1, 2], 'waits for an answer about 1, 2'],
+      ...[null, '', {}].map((empty) => [empty, 'waits for an answer']),
+    ]) {
+      assert.equal(said({ type: 'interrupt', value }).replace(/^The graph /, ''), words);
+    }
+    const args = { plan: { steps: Array(40).fill('Read'), done: false } };
+    assert.equal(
+      said({ type: 'approval', tool: 'go', args }),
+      'The agent wants to run go with plan: (steps: 40 items; done: no)',
+    );
+  });
+
+  it('ends in its own links, whole and with their own labels, whatever comes before', () => {
+    for (const message of ['Press [Reject', '[a](command:x) [[b] [', 'x'.repeat(5000)]) {
+      const text = noticeText(message, [{ label: 'Approve', target: 'command:ours' }]);
+      // As the editor finds them.
+      const links = [...text.slice(0, 1000).matchAll(/\[([^\]]+)\]\((command:[^)\s]+)/g)];
+      assert.deepEqual(
+        links.map(([, label, target]) => [label, target]),
+        [['Approve', 'command:ours']],
+      );
+    }
   });
 });
 
