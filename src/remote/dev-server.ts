@@ -2,14 +2,15 @@
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseEnv, stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { asObject, asText, isObject, parseJson } from '../dialects/json.ts';
 import type { JsonObject } from '../log/events.ts';
 import { messageOf, UserError } from '../log/user-error.ts';
 import { startProxy } from '../wire/proxy.ts';
+import { outrankProjectEnv, projectEnv } from './project-env.ts';
 import { watchOver } from './watchdog.ts';
 import { WireTap } from './wire-tap.ts';
 
@@ -30,6 +31,12 @@ const QUIET = {
   PYTHONIOENCODING: 'utf-8',
 };
 
+/** Only what the project has installed is run. Nothing is downloaded. */
+const SCRIPT_PROGRAM = {
+  program: 'langgraphjs',
+  remedy: 'Install it in the project: npm install --save-dev @langchain/langgraph-cli',
+};
+
 export interface DevServerOptions {
   /** Holds `langgraph.json`. */
   folder: string;
@@ -48,15 +55,21 @@ export interface DevServer {
 
 export async function startDevServer({ folder, env, signal, onOutput }: DevServerOptions): Promise<DevServer> {
   const config = readConfig(folder);
-  const { program, remedy } = findProgram(folder, config);
+  const isPython = !hasScriptGraph(config);
+  const { program, remedy } = isPython ? findPythonProgram(folder) : SCRIPT_PROGRAM;
   const tap = new WireTap();
-  // The project's own variables may name its models' URLs, and the process's outrank them, as in the JS server.
-  const proxy = await startProxy({ env: { ...projectEnv(folder, config), ...env }, observe: tap.observe });
+  // The project's own variables may name its models' URLs. Python's server ranks them above the process's.
+  const own = projectEnv(folder, config, env);
+  const proxy = await startProxy({ env: isPython ? { ...env, ...own } : { ...own, ...env }, observe: tap.observe });
+  const ours = { ...proxy.env, ...QUIET };
+  const copy =
+    isPython && Object.keys(ours).some((name) => name in own) ? outrankProjectEnv(folder, config, ours) : undefined;
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
-  const child = execa(program, ['dev', '--host', '127.0.0.1', '--port', `${port}`, '--no-browser', '--no-reload'], {
+  const args = ['dev', '--host', '127.0.0.1', '--port', `${port}`, '--no-browser', '--no-reload'];
+  const child = execa(program, copy ? [...args, '--config', copy.configFile] : args, {
     cwd: folder,
-    env: { ...env, ...proxy.env, ...QUIET },
+    env: { ...env, ...ours },
     extendEnv: false,
     preferLocal: true,
     localDir: folder,
@@ -84,12 +97,20 @@ export async function startDevServer({ folder, env, signal, onOutput }: DevServe
     // On Windows it is cmd.exe that starts, and that fails to find the program.
     const isMissing = child.pid === undefined || tail.includes(`'${program}' is not recognized`);
     if (isMissing) throw new UserError('not-found', `${program} was not found. ${remedy}`);
-    const cause = tail.split('\n').findLast((line) => /\w*error\b/i.test(line) && !/^\s+at /.test(line));
+    const cause = findCause(tail.split('\n'));
     throw new UserError('unavailable', `The dev server did not start${cause ? `: ${cause.trim()}` : '.'}`);
   } catch (error) {
     await dispose();
     throw error;
+  } finally {
+    copy?.dispose();
   }
+}
+
+/** An exception's own line says more than the log's last word, which in Python is only that start-up failed. */
+function findCause(lines: string[]): string | undefined {
+  const thrown = lines.findLast((line) => /^[\w.]*(Error|Exception): /.test(line));
+  return thrown?.replace(/^(\w+\.)+/, '') ?? lines.findLast((line) => /error\b/i.test(line) && !/^\s+at /.test(line));
 }
 
 function readConfig(folder: string): JsonObject {
@@ -105,21 +126,12 @@ function readConfig(folder: string): JsonObject {
   throw new UserError('invalid', `${file} must be a JSON object that names at least one graph under "graphs".`);
 }
 
-function projectEnv(folder: string, { env }: JsonObject): NodeJS.ProcessEnv {
-  if (isObject(env)) return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, asText(value)]));
-  const file = resolve(folder, asText(env));
-  return typeof env === 'string' && existsSync(file) ? parseEnv(readFileSync(file, 'utf8')) : {};
+function hasScriptGraph({ graphs }: JsonObject): boolean {
+  const paths = Object.values(asObject(graphs)).map((graph) => asText(isObject(graph) ? graph.path : graph));
+  return paths.some((path) => /\.[cm]?[jt]sx?(:|$)/.test(path));
 }
 
-/** Only what the project has installed is run. Nothing is downloaded. */
-function findProgram(folder: string, { graphs }: JsonObject): { program: string; remedy: string } {
-  const paths = Object.values(asObject(graphs)).map((graph) => asText(isObject(graph) ? graph.path : graph));
-  if (paths.some((path) => /\.[cm]?[jt]sx?(:|$)/.test(path))) {
-    return {
-      program: 'langgraphjs',
-      remedy: 'Install it in the project: npm install --save-dev @langchain/langgraph-cli',
-    };
-  }
+function findPythonProgram(folder: string): { program: string; remedy: string } {
   const inVenv = ['.venv', 'venv'].map((name) =>
     join(folder, name, IS_WINDOWS ? 'Scripts/langgraph.exe' : 'bin/langgraph'),
   );

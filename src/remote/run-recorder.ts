@@ -25,6 +25,8 @@ export class RunRecorder {
   private readonly graph: GraphRecorder;
   private readonly calls: CallRecorder;
   private readonly running = new Map<string, Task>();
+  /** The `subagent_type` that each tool call asked for, by the call's id. */
+  private readonly subagentTypes = new Map<string, string>();
   private readonly stopWatching;
 
   constructor(
@@ -82,6 +84,7 @@ export class RunRecorder {
     if (task.node !== TOOLS_NODE) return;
     for (const { id: toolCallId, name: tool, arguments: args } of toolCallsRunBy(chunk.input)) {
       const { lane } = task;
+      this.subagentTypes.set(toolCallId, asText(asObject(args).subagent_type));
       if (this.turn.openTools.has(leafKey({ lane, toolCallId }))) continue;
       yield {
         kind: 'tool.started',
@@ -135,8 +138,7 @@ export class RunRecorder {
     const parent = laneOf(namespace.slice(0, depth));
     const [tool, ...others] = [...this.turn.openTools.values()].filter(({ taskId }) => taskId === lane);
     if (!tool || others.length > 0) return yield { kind: 'lane.opened', lane, parent, name: node };
-    const asked = toolCallsRunBy(this.running.get(lane)?.state).find(({ id }) => id === tool.toolCallId);
-    const name = asText(asObject(asked?.arguments).subagent_type) || tool.tool;
+    const name = this.subagentTypes.get(tool.toolCallId) || tool.tool;
     yield { kind: 'lane.opened', lane, parent, name, toolCallId: tool.toolCallId };
   }
 }

@@ -14,7 +14,7 @@ const OFFERED = 'offeredWorkspaceGraph';
 const AGREED = 'devServerFolders';
 const START = 'Start and Attach';
 const WRITES =
-  'The dev server runs this folder’s code, writes .langgraph_api/ into it and adds that to its .gitignore.';
+  'The dev server runs this folder’s code, writes .langgraph_api/ into it and may add that to its .gitignore.';
 
 export function registerWorkspaceGraph(ext: Extension): void {
   const graphs = new WorkspaceGraphs(ext);
