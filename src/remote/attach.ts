@@ -8,7 +8,9 @@ import { placeOf } from '../session/journal.ts';
 import type { Turn } from '../session/turn.ts';
 import { endEntries, startEntry } from '../session/turn-entries.ts';
 import type { Owner, Store } from '../store/store.ts';
+import { describeInput } from './graph-input.ts';
 import { fetchTurns, noteState, promptOf, replaySteps, type Snapshot } from './history.ts';
+import { fetchInputFields } from './input-schema.ts';
 import { gateEntries } from './interrupts.ts';
 import { FROM_HISTORY, RunLog } from './run-log.ts';
 import { RunRecorder } from './run-recorder.ts';
@@ -16,6 +18,9 @@ import { type GraphChoice, Server, statusOf } from './server.ts';
 import { DEV_SERVER_URL, endpointOf, type ServerAccess } from './server-access.ts';
 import { assetEntries, fetchAssets, fetchMemory, memoryEntries } from './server-store.ts';
 import { fetchTopologies, topologyEntries } from './topology.ts';
+
+/** A server that takes longer to say what the graph takes is waited for at the first prompt instead. */
+const SCHEMA_PATIENCE_MS = 2000;
 
 export interface AttachParts {
   store: Store;
@@ -31,10 +36,11 @@ export async function attach(parts: AttachParts, params: ActionParams<'server.at
   const server = new Server(await endpointOf(address, access));
   const { assistantId, graph } = chooseGraph(await server.graphs(), params.graph);
   const target: ServerTarget = { ...address, assistantId };
-  const [topologies, memory, past] = await server.ask(() =>
+  const [topologies, memory, fields, past] = await server.ask(() =>
     Promise.all([
       fetchTopologies(server, assistantId),
       fetchMemory(server, assistantId),
+      fetchInputFields(server, assistantId, AbortSignal.timeout(SCHEMA_PATIENCE_MS)),
       thread === undefined ? undefined : fetchPast(server, thread),
     ]),
   );
@@ -52,6 +58,8 @@ export async function attach(parts: AttachParts, params: ActionParams<'server.at
     if (past) recordPast(log, past, clock);
     clock.at = Date.now();
     journal.write(() => memoryEntries(journal, memory, { found: true }));
+    const message = describeInput(fields);
+    if (message) journal.write(() => [{ kind: 'notice', level: 'info', message }]);
     store.leases.release(sessionId, owner.id);
     return { sessionId };
   });

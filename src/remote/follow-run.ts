@@ -12,13 +12,27 @@ const LONGEST_WAIT_MS = 3000;
 const PATIENCE_MS = 60_000;
 /** As a `Last-Event-ID`, it asks for the whole stream. */
 const BEFORE_ALL = '-1';
+/** Python's server streams this for any exception that is not built in, such as a provider's refusal. */
+const WITHHELD = 'An internal error occurred';
 
 export interface Followed {
   /** The server's: `success`, `error`, `timeout` or `interrupted`. A run that stops at an interrupt is a success. */
   status: string;
-  error?: string;
+  /** What the stream's `error` event held. */
+  error?: Json;
   /** The stream may have left out steps, which the thread's history then has. */
   mayLackSteps: boolean;
+}
+
+/** Why a run failed, from its stream's error and from those that the thread's state keeps for its tasks. */
+export function causeOf({ status, error }: Followed, taskErrors: string[]): string {
+  const kept = taskErrors.find((text) => text !== '');
+  if (error === undefined) return kept ?? status;
+  const [type, message] = [asText(asObject(error).error), asText(asObject(error).message)];
+  if (message === '') return kept ?? (type || asText(error) || status);
+  if (message === WITHHELD) return kept ?? `${type}. The server’s own log says more.`;
+  // A message such as a KeyError's says nothing without its type.
+  return type === '' || type === 'Error' ? message : `${type}: ${message}`;
 }
 
 /** Asks again while the connection is lost. `request` calls `progressed` to earn the full patience once more. */
@@ -47,7 +61,7 @@ export async function followRun(
   let lastEventId = BEFORE_ALL;
   let joins = 0;
   let hasTasks = false;
-  let error: string | undefined;
+  let error: Json | undefined;
 
   const status = await persist(signal, async (progressed) => {
     for (;;) {
@@ -58,7 +72,7 @@ export async function followRun(
         progressed();
         lastEventId = id ?? lastEventId;
         hasTasks ||= event.startsWith('tasks');
-        if (event === 'error') error = server.quote(asText(asObject(data).message ?? data));
+        if (event === 'error') error = data;
         else recorder.record(event, data);
       }
       // A gateway may close an idle stream as though it were complete.

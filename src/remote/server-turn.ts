@@ -4,15 +4,16 @@
  */
 import type { RunsInvokePayload } from '@langchain/langgraph-sdk';
 import { textFile } from '../agent/channels.ts';
-import { isObject, parseJson } from '../dialects/json.ts';
 import type { ServerTarget } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
 import { UserError } from '../log/user-error.ts';
 import type { RunResult } from '../session/harness/run-turn.ts';
 import { type Entry, placeOf } from '../session/journal.ts';
 import type { Turn } from '../session/turn.ts';
-import { type Followed, followRun, persist } from './follow-run.ts';
+import { causeOf, type Followed, followRun, persist } from './follow-run.ts';
+import { inputFor, warnIfDropped } from './graph-input.ts';
 import { fetchSnapshot, fetchTurns, noteState, replaySteps } from './history.ts';
+import { fetchInputFields } from './input-schema.ts';
 import { dueAnswers, gateEntries } from './interrupts.ts';
 import { FROM_HISTORY, type RunLog } from './run-log.ts';
 import { INPUT_NODE, RunRecorder } from './run-recorder.ts';
@@ -40,10 +41,15 @@ export interface TurnJob {
   isLeaving(): boolean;
 }
 
+function warningEntries(message: string | undefined): Entry[] {
+  return message === undefined ? [] : [{ kind: 'notice', level: 'warning', message }];
+}
+
 export class ServerTurn {
   private readonly job: TurnJob;
   private readonly server: Server;
   private readonly tap?: WireTap;
+  private isInputGuessed = false;
 
   constructor(job: TurnJob) {
     this.job = job;
@@ -55,7 +61,7 @@ export class ServerTurn {
     const { log, turn, signal } = this.job;
     try {
       for (;;) {
-        const due = log.openRun(turn) ? undefined : this.findDue();
+        const due = log.openRun(turn) ? undefined : await this.findDue();
         const gateIds = turn.waiting.map(({ opened }) => opened.gateId);
         if (!due && !log.openRun(turn)) return { outcome: 'paused', gateIds };
         const ending = await this.runOnce(due);
@@ -68,22 +74,24 @@ export class ServerTurn {
     }
   }
 
-  private findDue(): Due | undefined {
+  private async findDue(): Promise<Due | undefined> {
     const { log, turn } = this.job;
     const runs = log.runsOf(turn);
-    if (runs.length === 0 && turn.started.by !== FROM_HISTORY) return { payload: { input: this.input() }, gateIds: [] };
+    if (runs.length === 0 && turn.started.by !== FROM_HISTORY)
+      return { payload: { input: await this.input() }, gateIds: [] };
     const { gateIds, resume } = dueAnswers(turn, new Set(runs.flatMap((run) => run.gateIds)));
     if (Object.keys(resume).length > 0) return { payload: { command: { resume } }, gateIds };
     // No input means "go on from the last checkpoint": past a breakpoint, or after a failure or a stop.
     return gateIds.length > 0 || turn.waiting.length === 0 ? { payload: { input: null }, gateIds } : undefined;
   }
 
-  /** A prompt that is a JSON object is the graph's whole input, since not every graph takes messages. */
-  private input(): JsonObject {
-    const { log, turn } = this.job;
-    const { text } = turn.started;
-    const json = parseJson(text);
-    const input = isObject(json) ? json : { messages: [{ type: 'human', content: text }] };
+  private async input(): Promise<JsonObject> {
+    const { log, turn, target, signal } = this.job;
+    const fields = await fetchInputFields(this.server, target.assistantId, signal);
+    signal.throwIfAborted();
+    const { input, warning, isGuess = false } = inputFor(turn.started.text, fields);
+    this.isInputGuessed = isGuess;
+    this.write(() => warningEntries(warning));
     const files = [...log.unsentEdits].map(([path, content]): [string, JsonObject | null] => [
       path,
       content === null ? null : { ...textFile(content, log.journal.now()) },
@@ -152,7 +160,7 @@ export class ServerTurn {
     if (journal.state.branches.all.size > 1) return checkpoint;
     const message =
       'Another client has changed this thread, and this turn goes on from there. Attach to the thread again to see what it did.';
-    this.write(() => [{ kind: 'notice', level: 'warning', message }]);
+    this.write(() => warningEntries(message));
     return undefined;
   }
 
@@ -177,8 +185,11 @@ export class ServerTurn {
       steps.filter(({ next }) => !next.includes(INPUT_NODE)),
     );
     noteState(recorder.scribe, journal.state, snapshot);
-    const { status, error } = followed;
+    const { status } = followed;
+    const dropped = this.isInputGuessed && hasRun ? warnIfDropped(snapshot.values) : undefined;
+    this.isInputGuessed = false;
     this.write(() => [
+      ...warningEntries(dropped),
       ...assetEntries(journal, assets, {}),
       ...memoryEntries(journal, memory, {}),
       { kind: 'run.ended', checkpoint: snapshot.id },
@@ -188,7 +199,12 @@ export class ServerTurn {
       return snapshot.next.length > 0 || turn.waiting.length > 0
         ? undefined
         : { outcome: 'done', checkpoint: snapshot.id };
-    const cause = error ?? server.quote(snapshot.tasks.find((task) => task.error)?.error ?? status);
+    const cause = server.quote(
+      causeOf(
+        followed,
+        snapshot.tasks.map(({ error }) => error),
+      ),
+    );
     const message = status === 'interrupted' ? 'The run was stopped on the server.' : cause;
     return { outcome: 'failed', failure: { code: 'graph', message } };
   }
@@ -206,7 +222,7 @@ export class ServerTurn {
       this.write(() => [{ kind: 'run.ended', checkpoint }]);
     } catch (error) {
       const message = `The run may still be going on the server. ${this.server.explain(error).message}`;
-      this.write(() => [{ kind: 'notice', level: 'warning', message }]);
+      this.write(() => warningEntries(message));
     }
   }
 

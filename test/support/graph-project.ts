@@ -8,6 +8,7 @@ const HAND_BUILT = `
 import { AIMessage } from '@langchain/core/messages';
 import { Annotation, interrupt, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
+import { z } from 'zod';
 
 const model = new ChatOpenAI({ model: 'gpt-4o-mini', maxRetries: 0 });
 const State = Annotation.Root({ ...MessagesAnnotation.spec, draft: Annotation(), verdict: Annotation() });
@@ -40,12 +41,20 @@ export const counter = new StateGraph(Annotation.Root({ count: Annotation() }))
   .addEdge('__start__', 'double')
   .addEdge('double', 'increase')
   .compile({ interruptBefore: ['increase'] });
+
+const shouting = (fields) => new StateGraph(z.object(fields))
+  .addNode('shout', ({ topic }) => ({ loud: topic.toUpperCase() }))
+  .addEdge('__start__', 'shout')
+  .compile();
+export const shout = shouting({ topic: z.string(), loud: z.any() });
+export const pair = shouting({ topic: z.string(), loud: z.string() });
 `;
 
-/** The project's files. Its langgraph.json is the shipped one, with two more graphs. */
+/** The project's files. Its langgraph.json is the shipped one, with more graphs. */
 export function graphProjectFiles(): Record<string, string> {
   const shipped = JSON.parse(readFileSync(join(installDir(), 'langgraph.json'), 'utf8'));
-  const graphs = { ...shipped.graphs, motto: './graphs.mjs:motto', counter: './graphs.mjs:counter' };
+  const own = ['motto', 'counter', 'shout', 'pair'].map((name) => [name, `./graphs.mjs:${name}`]);
+  const graphs = { ...shipped.graphs, ...Object.fromEntries(own) };
   return {
     'langgraph.json': JSON.stringify({ ...shipped, graphs }),
     'package.json': '{ "type": "module" }',

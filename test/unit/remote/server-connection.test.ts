@@ -85,7 +85,7 @@ describe('the connection to the real LangGraph dev server', () => {
   });
 
   it('names what is wrong with a graph, a thread, a URL or an action', async () => {
-    await assert.rejects(rig.attach('other'), /no graph "other". The server has counter, motto, research/);
+    await assert.rejects(rig.attach('other'), /no graph "other". The server has counter, motto, pair, research/);
     await assert.rejects(rig.attach('motto', { thread: 'nope' }), /has no thread "nope"/);
     await assert.rejects(rig.attach('motto', { folder: rig.home }), /is not running here/);
     await assert.rejects(rig.attach('motto', { url: rig.model.origin }), /HTTP 404/);

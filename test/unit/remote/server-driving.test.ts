@@ -73,6 +73,32 @@ describe('driving a graph on the real LangGraph dev server', () => {
     assertExportOpens(session.index());
   });
 
+  it('puts a prompt into the one text field of a graph that has no messages, and says so first', async () => {
+    const session = await rig.attach('shout');
+    assert.match((await session.entries())[0].message, /takes no messages, so what you type becomes its “topic”/);
+    await session.ask('tides');
+    assert.deepEqual((await session.entries()).at(-1).values, { topic: 'tides', loud: 'TIDES' });
+    await session.ask('{"topic": "moon", "tone": 1}');
+    assert.match((await session.entries()).findLast(({ kind }) => kind === 'note').message, /no field “tone”/);
+    assertExportOpens(session.index());
+  });
+
+  it('runs nothing where the prompt has no place, and says what the graph takes', async () => {
+    const session = await rig.attach('pair');
+    const { turn } = await session.ask('tides', 'failed');
+    assert.match(turn.failure.message, /nothing was run.*\{"topic": "…", "loud": "…"\}/);
+    assert.ok(!session.index().events.some(({ kind }) => kind === 'thread.opened'));
+    await session.ask('{"topic": "tides"}');
+    assert.equal((await session.entries()).at(-1).values.loud, 'TIDES');
+  });
+
+  it('says that a prompt was dropped, where the server does not say what the graph takes', async () => {
+    const session = await rig.attach('counter');
+    await session.act('turn.send', { text: 'Twenty' });
+    await session.gates();
+    assert.match((await session.entries()).find(({ kind }) => kind === 'note').message, /did not get your prompt/);
+  });
+
   it('rewinds to any turn, and goes on from the branch that is selected', async () => {
     const session = await rig.attach('research');
     await session.ask('One');

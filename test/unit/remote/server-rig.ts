@@ -56,7 +56,7 @@ class ServerRig {
 }
 
 /** Call it in a `describe`, to which it adds its hooks. */
-export function useServerRig(): ServerRig {
+export function useServerRig(install = installGraphProject): ServerRig {
   const rig = new ServerRig();
   before(async () => {
     rig.model = await startScriptedModel((view) => {
@@ -64,7 +64,7 @@ export function useServerRig(): ServerRig {
       return view.prompt === 'Slowly' ? { text: SLOW, hold: rig.held.promise } : graphScript(view);
     });
     rig.folder = tempDir('project');
-    installGraphProject(rig.folder, rig.model.baseUrl);
+    install(rig.folder, rig.model.baseUrl);
     rig.dev = await startDevServer({ folder: rig.folder, env: scrubbedEnv(tempDir('home')) });
     rig.sdk = new Client({ apiUrl: rig.dev.url, apiKey: null });
   });

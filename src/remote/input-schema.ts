@@ -1,0 +1,35 @@
+/** Asks a server what a graph takes. */
+import { asObject } from '../dialects/json.ts';
+import type { Json } from '../log/events.ts';
+import { fieldsOf, type InputField } from './graph-input.ts';
+import { type Server, statusOf } from './server.ts';
+
+/**
+ * For a graph with no schema at run time, the JavaScript server compiles the source, which takes seconds, and does so
+ * again each time that it fails. So every session of this process shares a request that is open or was refused.
+ */
+const slowAnswers = new Map<string, Promise<InputField[]>>();
+
+/** Empty where the server has not said when `patience` ends. It never fails, since a graph can be run without it. */
+export function fetchInputFields(server: Server, assistantId: string, patience: AbortSignal): Promise<InputField[]> {
+  const key = `${server.url} ${assistantId}`;
+  const answer =
+    slowAnswers.get(key) ??
+    server.sdk.assistants.getSchemas(assistantId).then(
+      (schemas) => {
+        slowAnswers.delete(key);
+        const { input_schema, state_schema } = asObject(schemas as unknown as Json);
+        return fieldsOf(input_schema ?? state_schema);
+      },
+      (error: unknown) => {
+        if (statusOf(error) !== 500) slowAnswers.delete(key);
+        return [];
+      },
+    );
+  slowAnswers.set(key, answer);
+  return new Promise((resolve) => {
+    if (patience.aborted) resolve([]);
+    patience.addEventListener('abort', () => resolve([]), { once: true });
+    void answer.then(resolve);
+  });
+}
