@@ -1,9 +1,10 @@
 // Installs the real tier's parts. This runs on a fresh clone under Node 20, so it imports no package.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { run } from './processes.mjs';
 import { readJson, root } from './project.mjs';
 import { BASE_MODEL, freePort, QUIET, realPath } from './real-parts.mjs';
@@ -100,6 +101,13 @@ async function installModel(dir) {
   symlinkSync(blobOf(layers.find(({ mediaType }) => mediaType.endsWith('.model')).digest), join(dir, 'model.gguf'));
 }
 
+/** conda-forge builds llama.cpp for the oldest CPUs, where 8-bit weights write nearly three times as fast as 16-bit. */
+async function quantizeModel(dir) {
+  mkdirSync(dir);
+  const args = [realPath('model', 'model.gguf'), join(dir, 'model.gguf'), 'Q8_0'];
+  await promisify(execFile)(realPath('llama.cpp', 'bin', 'llama-quantize'), args);
+}
+
 export async function ensureRealParts() {
   for (const [name, packages] of Object.entries(PROGRAMS)) {
     await ensurePart(name, packages, async (dir) => {
@@ -108,6 +116,7 @@ export async function ensureRealParts() {
     });
   }
   await ensurePart('model', [MODEL, PROGRAMS.ollama], installModel);
+  await ensurePart('quantized', [MODEL, PROGRAMS.ollama, PROGRAMS['llama.cpp']], quantizeModel);
   for (const name of PYTHON_ENVIRONMENTS) {
     const requirements = join(root, 'test', 'real', 'python', `${name}.txt`);
     const recipe = [PROGRAMS.python, readFileSync(requirements, 'utf8')];

@@ -31,6 +31,8 @@ interface Options {
   /** The model was trained on 8,192, and neither server gives more. */
   windowTokens?: number;
   cues?: Cue[];
+  /** Shows the model only the names of its tools, which spares it most of a large harness's prompt. */
+  namesToolsOnly?: boolean;
 }
 
 export interface ModelServer {
@@ -42,15 +44,16 @@ export interface ModelServer {
   stop(): Promise<void>;
 }
 
-function startLlamaCpp(origin: URL, { windowTokens, cues }: Required<Options>) {
+function startLlamaCpp(origin: URL, { windowTokens, cues, namesToolsOnly }: Required<Options>) {
   const template = join(tempDir('llama'), 'template.jinja');
-  writeFileSync(template, jinjaTemplate(cues));
+  writeFileSync(template, jinjaTemplate(cues, namesToolsOnly));
   const args = [
-    ['--model', installed('model', 'model.gguf'), '--alias', MODEL, '--chat-template-file', template],
+    ['--model', installed('quantized', 'model.gguf'), '--alias', MODEL, '--chat-template-file', template],
     ['--host', origin.hostname, '--port', origin.port, '--metrics'],
     ['--ctx-size', `${windowTokens}`, '--parallel', '1', '--threads', `${THREADS}`, '--temp', '0', '--top-k', '1'],
   ];
-  return startProgram(installed('llama.cpp', 'bin', 'llama-server'), args.flat(), {}, `${origin.href}health`);
+  const env = { MKL_NUM_THREADS: `${THREADS}` };
+  return startProgram(installed('llama.cpp', 'bin', 'llama-server'), args.flat(), env, `${origin.href}health`);
 }
 
 /** A store of its own that links to the installed weights, so that no test writes to the cache folder. */
@@ -64,12 +67,18 @@ function linkedStore(): string {
   return store;
 }
 
-async function startOllama(origin: URL, { windowTokens, cues }: Required<Options>) {
+async function startOllama(origin: URL, { windowTokens, cues, namesToolsOnly }: Required<Options>) {
   const env = { OLLAMA_HOST: origin.host, OLLAMA_MODELS: linkedStore(), OLLAMA_CONTEXT_LENGTH: `${windowTokens}` };
   const program = await startProgram(installed('ollama', 'bin', 'ollama'), ['serve'], env, origin.href);
   // top_k, since Ollama's OpenAI routes set a temperature of their own.
   const parameters = { top_k: 1, repeat_penalty: 1, num_thread: THREADS };
-  const model = { model: MODEL, from: BASE_MODEL, template: goTemplate(cues), parameters, stream: false };
+  const model = {
+    model: MODEL,
+    from: BASE_MODEL,
+    template: goTemplate(cues, namesToolsOnly),
+    parameters,
+    stream: false,
+  };
   const created = await fetch(`${origin.href}api/create`, { method: 'POST', body: JSON.stringify(model) });
   if (created.ok) return program;
   const reason = await created.text();
@@ -79,10 +88,14 @@ async function startOllama(origin: URL, { windowTokens, cues }: Required<Options
 
 export async function startModelServer(
   kind: (typeof SERVERS)[number],
-  { windowTokens = 8192, cues = [] }: Options = {},
+  { windowTokens = 8192, cues = [], namesToolsOnly = false }: Options = {},
 ): Promise<ModelServer> {
   const origin = new URL(`http://127.0.0.1:${await freePort()}`);
-  const program = await (kind === 'ollama' ? startOllama : startLlamaCpp)(origin, { windowTokens, cues });
+  const program = await (kind === 'ollama' ? startOllama : startLlamaCpp)(origin, {
+    windowTokens,
+    cues,
+    namesToolsOnly,
+  });
   const meter = await startMeter(origin.origin);
   const stop = () => {
     meter.close();

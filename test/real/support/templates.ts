@@ -36,7 +36,7 @@ function drillFor(cue: Cue): string {
 const quote = (text: string) => JSON.stringify(text);
 
 /** For llama-server. */
-export function jinjaTemplate(cues: Cue[]): string {
+export function jinjaTemplate(cues: Cue[], namesToolsOnly: boolean): string {
   const text = (literal: string) => `{{ ${quote(literal)} }}`;
   const applies = (cue: Cue) =>
     `last.role == "user" and ns.text.startswith(${quote(cue.prompt ?? '')})` +
@@ -45,8 +45,10 @@ export function jinjaTemplate(cues: Cue[]): string {
     '{% set ns = namespace(tools=[], text="") %}',
     `{% if tools %}${text(`<|im_start|>system\n${TOOLS}`)}`,
     '{% for tool in tools %}{% set ns.tools = ns.tools + [tool.function.name] %}',
-    `{{ tool.function | tojson }}${text('\n')}{% endfor %}${text('<|im_end|>\n')}{% endif %}`,
-    '{% for message in messages %}{% set ns.text = "" + (message.content or "") %}',
+    `{{ tool.function${namesToolsOnly ? '.name' : ''} | tojson }}${text('\n')}{% endfor %}${text('<|im_end|>\n')}{% endif %}`,
+    '{% for message in messages %}{% set ns.text = "" %}',
+    '{% if message.content is string %}{% set ns.text = message.content %}',
+    '{% else %}{% for part in message.content or [] %}{% set ns.text = ns.text + part.text %}{% endfor %}{% endif %}',
     `${text('<|im_start|>')}{{ message.role }}${text('\n')}{{ ns.text }}`,
     `{% for call in message.tool_calls or [] %}${text('<tool_call>\n{"name": "')}{{ call.function.name }}`,
     `${text('", "arguments": ')}{{ call.function.arguments | tojson }}${text('}\n</tool_call>')}{% endfor %}`,
@@ -59,7 +61,7 @@ export function jinjaTemplate(cues: Cue[]): string {
 }
 
 /** For Ollama. */
-export function goTemplate(cues: Cue[]): string {
+export function goTemplate(cues: Cue[], namesToolsOnly: boolean): string {
   const applies = (cue: Cue, index: number) => {
     const size = Buffer.byteLength(cue.prompt ?? '');
     const starts = `(ge (len $text) ${size}) (eq (slice $text 0 ${size}) ${quote(cue.prompt ?? '')})`;
@@ -73,7 +75,7 @@ export function goTemplate(cues: Cue[]): string {
   return [
     '{{ $role := "" }}{{ $text := "" }}',
     ...cues.map(offered),
-    `{{ if .Tools }}<|im_start|>system\n${TOOLS}{{ range .Tools }}{{ json .Function }}\n{{ end }}<|im_end|>\n{{ end }}`,
+    `{{ if .Tools }}<|im_start|>system\n${TOOLS}{{ range .Tools }}{{ json .Function${namesToolsOnly ? '.Name' : ''} }}\n{{ end }}<|im_end|>\n{{ end }}`,
     '{{ range .Messages }}{{ $role = .Role }}{{ $text = .Content }}<|im_start|>{{ .Role }}\n{{ .Content }}',
     '{{ if .ToolCalls }}{{ range .ToolCalls }}<tool_call>\n{"name": "{{ .Function.Name }}", ',
     '"arguments": {{ json .Function.Arguments }}}\n</tool_call>{{ end }}{{ end }}<|im_end|>\n{{ end }}',
