@@ -70,7 +70,10 @@ export function delegate(description: string, id?: string) {
 }
 
 export async function startRig(options: RigOptions = {}): Promise<SessionRig> {
-  const rig = new SessionRig(options, await startScriptedModel(options.script ?? [], { ...options.server, key: options.key }));
+  const rig = new SessionRig(
+    options,
+    await startScriptedModel(options.script ?? [], { ...options.server, key: options.key }),
+  );
   open.add(rig);
   await rig.start();
   return rig;

@@ -7,6 +7,9 @@ import { formatCount } from '../../protocol/format.ts';
 import { NetworkFault } from './model-fetch.ts';
 
 const MAX_QUOTED_CHARS = 400;
+/** Node's `fetch` gives up after five minutes, and the editor lets no extension change that. */
+const SILENCE = /(Headers|Body) Timeout Error/;
+const SEND_LESS = 'Or send less: a shorter prompt, or the lean harness (/lean in a chat, --lean for run).';
 
 const RAISING: Record<string, string> = {
   'llama.cpp': 'Start llama-server with a larger --ctx-size, such as SIZE',
@@ -39,7 +42,7 @@ function tooLong(
       : `${name} refused the request as too long for the window of ${model} (${said}).`;
   const size = 2 ** Math.ceil(Math.log2(Math.max(estimatedTokens ?? 0, window?.tokens ?? 0) * 2));
   const raising = RAISING[window?.source ?? '']?.replace('SIZE', `${size}`) ?? 'Choose a model with a larger window';
-  const message = `${cause} ${raising}, then retry. Or send less: a shorter prompt, or the lean harness (/lean in a chat, --lean for run).`;
+  const message = `${cause} ${raising}, then retry. ${SEND_LESS}`;
   return { code: 'window', message };
 }
 
@@ -67,6 +70,10 @@ export function explainFailure(
   const quote = (cause: unknown) => firstLine(withoutPage(redact(messageOf(cause))));
   const causes = [...causesOf(error)];
   const fault = causes.find((cause) => cause instanceof NetworkFault);
+  if (fault && SILENCE.test(fault.message)) {
+    const message = `${connection.name} took the request, then sent nothing for five minutes. A model on a CPU may need longer than that to read a long prompt. Retry, since its server usually keeps what it has read. ${SEND_LESS}`;
+    return { code: 'dropped', message };
+  }
   if (fault?.kind === 'unreachable') {
     const message = `Cannot reach ${connection.baseUrl} (${quote(fault)}). Check the server and the URL, then retry.`;
     return { code: 'unreachable', message };

@@ -41,6 +41,25 @@ describe('agent-xray run', () => {
     assert.deepEqual([later.code, later.stdout], [0, 'Later.\n'], later.stderr);
   });
 
+  it('exits with 1 when a response fails after its stream began', async () => {
+    const { cli, model } = await setUp([{ text: 'Half of', failure: 'The model broke.' }]);
+    const { stdout: id } = await cli(['connections', 'add', 'Responses', '--url', model.baseUrl, '--model', 'm']);
+    await cli(['connections', 'default', id.trim()]);
+    const { code, stderr } = await cli(['run', 'hi']);
+    assert.deepEqual([code, model.requests[0].path], [1, '/v1/responses']);
+    assert.match(stderr, /The model broke/);
+  });
+
+  it('names --lean where the window is too small, and then fits, with a word on the unpriced model', async () => {
+    const routes = { '/props': () => ({ default_generation_settings: { n_ctx: 4096 } }) };
+    const { cli } = await setUp(['Hello.'], { routes });
+    const whole = await cli(['run', 'hi', '--model', 'house-9']);
+    const lean = await cli(['run', 'hi', '--model', 'house-9', '--lean']);
+    assert.deepEqual([whole.code, lean.code, lean.stdout], [1, 0, 'Hello.\n']);
+    assert.match(whole.stderr, /--ctx-size.*--lean/);
+    assert.match(lean.stderr, /does not count calls to house-9/);
+  });
+
   it('says in one line that its output cannot be written', async function () {
     if (!existsSync('/dev/full')) this.skip();
     const { context } = await setUp(['Answer.']);

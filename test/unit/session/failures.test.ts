@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { Agent } from 'undici';
 import { serveOnLoopback } from '../../../fixtures/loopback.ts';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
 import { SqliteCheckpointer } from '../../../src/store/checkpointer.ts';
@@ -81,6 +82,17 @@ describe('a turn that fails', () => {
     assert.deepEqual(rig.outcomes(), ['unreachable']);
     assert.match(rig.events('turn.ended')[0]?.failure?.message ?? '', new RegExp(`${gone.origin}.*ECONNREFUSED`));
     assert.ok(rig.events('http.end').every(({ outcome }) => outcome === 'failed'));
+  });
+
+  it('does not call a server unreachable that is only slow to read the prompt', async () => {
+    const dispatcher = new Agent({ bodyTimeout: 1 });
+    const rig = await startRig({
+      script: [{ text: 'Slow.', hold: new Promise(() => {}) }],
+      fetch: (input, init) => fetch(input, { ...init, dispatcher }),
+    });
+    await rig.send('hi');
+    await dispatcher.destroy();
+    assert.match(rig.events('turn.ended')[0].failure.message, /took the request, then sent nothing.*lean/);
   });
 
   it("quotes a provider's other refusals", async () => {
