@@ -1,15 +1,12 @@
-import { asText, isObject, without } from '../../dialects/json.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
-import { formatUsd, plural } from '../../protocol/format.ts';
+import { formatUsd } from '../../protocol/format.ts';
 import type { WaitingGate } from '../../xray/status/queries.ts';
+import { interruptInWords, pairsInWords } from '../../xray/timeline/in-words.ts';
 import { plainText } from '../plain-text.ts';
 
-const VALUE_CHARS = 90;
-const ARGUMENTS_CHARS = 240;
 /** The editor cuts a notification at 1,000 characters, and the links must fit too. */
 const MESSAGE_CHARS = 500;
 const NO_BREAK = '\u00a0';
-const QUESTION_KEYS = ['question', 'prompt', 'message', 'instruction', 'instructions', 'description', 'task'];
 
 /** What a gate asks, as one line that is safe to put in a notification. */
 export function gateMessage({ gate, laneName }: WaitingGate): string {
@@ -42,38 +39,12 @@ export function noticeText(message: string, links: { label: string; target: stri
   return `${text}${/[.?!…]”?$/.test(text) ? '' : '.'} ${choices.join(`${NO_BREAK}· `)}`;
 }
 
-/** An interrupt's value is any JSON. Its question comes first, where it has one, and then the rest. */
 function asked(value: Json): string {
-  if (Array.isArray(value) && value.length === 1) return asked(value[0] ?? null);
-  const fields = isObject(value) ? value : {};
-  const key = QUESTION_KEYS.find((name) => asText(fields[name]).trim() !== '');
-  const question = plainText(asText(key === undefined ? value : fields[key]), ARGUMENTS_CHARS);
-  if (question !== '') {
-    const rest = key === undefined ? '' : pairsOf(without(fields, [key]));
-    return `The graph asks: ${question}${rest && ` (${rest})`}`;
-  }
-  const subject = isObject(value) ? pairsOf(value) : value === null || typeof value === 'string' ? '' : inWords(value);
-  return `The graph waits for an answer${subject && ` about ${subject}`}`;
-}
-
-function inWords(value: Json): string {
-  if (value === null || (typeof value === 'object' && Object.keys(value).length === 0)) return 'none';
-  if (typeof value === 'string') return `“${plainText(value, VALUE_CHARS)}”`;
-  if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  if (typeof value === 'number') return String(value);
-  if (!Array.isArray(value)) return `(${plainText(pairsOf(value), VALUE_CHARS)})`;
-  // The start of a long list says less than its length does.
-  const items = value.slice(0, VALUE_CHARS).map(inWords).join(', ');
-  return items.length > VALUE_CHARS ? plural(value.length, 'item') : items;
-}
-
-/** Each value is cut by itself, so that a long one cannot push a short one, such as a path, out of sight. */
-function pairsOf(fields: JsonObject): string {
-  const pairs = Object.entries(fields).map(([name, value]) => `${name}: ${inWords(value)}`);
-  return plainText(pairs.join('; '), ARGUMENTS_CHARS);
+  const { text, isQuestion } = interruptInWords(value);
+  return isQuestion ? `The graph asks: ${text}` : `The graph waits for an answer${text && ` about ${text}`}`;
 }
 
 function argumentsOf(args: JsonObject): string {
-  const pairs = pairsOf(args);
+  const pairs = pairsInWords(args);
   return pairs && ` with ${pairs}`;
 }

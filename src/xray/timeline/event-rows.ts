@@ -3,6 +3,7 @@ import type { Gate, LogEvent } from '../../log/events.ts';
 import { describeWindow } from '../context/stated-window.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { DECIDED } from '../jobs/authorization.ts';
+import { interruptInWords } from './in-words.ts';
 import { oneLine } from './page.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
 import type { Content, RowKind, Summary } from './views.ts';
@@ -50,8 +51,8 @@ export function kindOfEvent(event: LogEvent): RowKind {
 
 export function gateGist(gate: Gate): string {
   if (gate.type === 'question') return oneLine(gate.question);
-  if (gate.type === 'interrupt')
-    return oneLine(gate.before ? `stopped before ${gate.before.join(', ')}` : JSON.stringify(gate.value ?? null));
+  if (gate.type === 'interrupt' && gate.before) return oneLine(`stopped before ${gate.before.join(', ')}`);
+  if (gate.type === 'interrupt') return oneLine(interruptInWords(gate.value ?? null).text || 'an interrupt');
   if (gate.type === 'limit') return `reached the turn's limit on ${gate.limit}`;
   return oneLine(gate.type === 'rerun' ? `may ${gate.tool} run again?` : `may ${gate.tool} run?`);
 }

@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { argumentsText, readArguments } from '../../../src/extension/gates/arguments-text.ts';
 import { gateMessage, noticeText } from '../../../src/extension/gates/gate-message.ts';
 import { plainText } from '../../../src/extension/plain-text.ts';
+import { gateGist } from '../../../src/xray/timeline/event-rows.ts';
 import { builtIn, suggest } from '../../../webview/chat/slash-commands.ts';
 
 describe('text for a notification or a label', () => {
@@ -44,6 +45,16 @@ describe('text for a notification or a label', () => {
       said({ type: 'approval', tool: 'go', args }),
       'The agent wants to run go with plan: (steps: 40 items; done: no)',
     );
+  });
+
+  it('makes one short, inert line of any interrupt, and the same words for its row in Events', async () => {
+    const holds = (value) => {
+      const gate = { type: 'interrupt', value };
+      const message = gateMessage({ gate, laneName: 'main' });
+      return message.length <= 400 && !/\]\(|\$\(|\p{Cc}/u.test(message) && gateGist(gate) !== '';
+    };
+    await fc.assert(fc.property(fc.jsonValue(), holds), { seed: 12 });
+    assert.equal(gateGist({ type: 'interrupt', value: { question: 'Publish?', stars: 4 } }), 'Publish? (stars: 4)');
   });
 
   it('ends in its own links, whole and with their own labels, whatever comes before', () => {
