@@ -15,6 +15,7 @@ import { openStore } from '../store/open-store.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { Sidecar } from '../tutor/sidecar.ts';
 import type { SessionStatus } from '../xray/status/queries.ts';
+import type { Controls } from '../xray/transcript/views.ts';
 import { Adoption } from './adoption.ts';
 import { Background } from './background.ts';
 import { ChangeFeed } from './change-feed.ts';
@@ -216,7 +217,8 @@ export class Daemon {
   private async adoptIfUnfinished(sessionId: string): Promise<void> {
     const { state, queue } = await this.project<SessionStatus>('session.status', sessionId, {});
     if (this.options.name !== 'editor' && this.needsEditor(sessionId)) return;
-    if (state === 'running' || queue.length > 0) this.owned.take(sessionId);
+    const { isCompacting } = await this.project<Controls>('transcript.controls', sessionId, {});
+    if (state === 'running' || isCompacting || queue.length > 0) this.owned.take(sessionId);
   }
 
   /** Only an editor has a server's stored key, or runs its dev server. */

@@ -1,5 +1,6 @@
 /** The Chat view in the side bar, and the commands that drive the shown session's turn. */
 import * as vscode from 'vscode';
+import { compact } from '../protocol/compaction.ts';
 import type { Extension } from './extension.ts';
 import { hostWebview } from './webview-host.ts';
 
@@ -44,6 +45,6 @@ export function registerChat(ext: Extension): void {
   ext.command('agentXray.compact', async () => {
     const sessionId = ext.requireSession();
     const progress = { location: { viewId: VIEW_ID }, title: 'Compacting' };
-    await vscode.window.withProgress(progress, () => ext.client.act('session.compact', { sessionId }));
+    await vscode.window.withProgress(progress, () => compact(ext.client, sessionId));
   });
 }

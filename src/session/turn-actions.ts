@@ -1,11 +1,11 @@
 import { applyConfigPatch } from '../kernel/config-patch.ts';
 import { UserError } from '../log/user-error.ts';
 import type { Caller, SessionActions } from '../protocol/actions.ts';
+import { whyNotResume } from '../xray/transcript/resume.ts';
 import { checkDecision, decisionEntries, findWaitingGate } from './decisions.ts';
 import type { Driver } from './driver.ts';
 import { type Entry, placeOf } from './journal.ts';
 import { reconnectEntries } from './reconnect.ts';
-import { authorOf } from './state.ts';
 import { abandonEntries, endEntries, forkEntries, newId } from './turn-entries.ts';
 
 export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' | 'assets.edit'> {
@@ -66,16 +66,11 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
 
     'turn.resume'(_, caller) {
       const turn = state.lastTurn;
-      if (!turn?.end || turn.end.outcome === 'done')
-        throw new UserError('conflict', 'There is no stopped turn to resume.');
+      const refusal = whyNotResume(turn?.end, state.marksOn());
+      if (!turn || refusal) throw new UserError('conflict', refusal ?? 'There is no turn.');
       if (!turn.isActive) requireRest('resume');
-      if (player && turn.end.failure?.code === 'departed')
+      if (player && turn.end?.failure?.code === 'departed')
         return commit(caller, {}, () => player.wayBack(turn, caller.by));
-      if (state.marksOn().some((mark) => mark.seq > turn.started.seq && authorOf(mark) !== undefined)) {
-        const message =
-          'Files were edited or the context compacted since that turn stopped. Send a new prompt to go on.';
-        throw new UserError('conflict', message);
-      }
       reconnect(caller);
       const connection = surroundings.connection(state.config);
       return commit(caller, {}, () => [{ kind: 'turn.resumed', ...placeOf(turn), by: caller.by, connection }]);
@@ -123,6 +118,7 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
     'session.compact'(_, caller) {
       requireRest('compact');
       if (!state.head.opened) throw new UserError('invalid', 'There is nothing to compact yet.');
+      reconnectIfTold(caller);
       const connection = surroundings.connection(state.config);
       return driver.compact(caller.by, connection, (entries) => journal.commit(caller, {}, entries));
     },

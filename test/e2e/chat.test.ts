@@ -152,7 +152,7 @@ describe('the chat', () => {
     await editor.quickInput.getByRole('checkbox', { name: 'Toggle all checkboxes' }).click();
     await editor.quickInput.getByRole('button', { name: 'OK' }).click();
     await editor.runCommand('Configure This Session…');
-    await editor.quickInput.getByText('off: plan, subagents').waitFor();
+    await editor.quickInput.getByText('lean: every part off').waitFor();
     await editor.page.keyboard.press('Escape');
     await chat.ask('With nothing');
     const bare = lastRequest();

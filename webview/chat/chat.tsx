@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import type { Controls } from '../../src/xray/transcript/views.ts';
 import { useFocus, useQuery } from '../bridge/index.ts';
 import { LinkButton, Loaded } from '../ui/index.ts';
 import { Composer } from './composer.tsx';
@@ -8,6 +9,7 @@ import { GateCard } from './gate-card.tsx';
 import { Queue, ReadOnlyNote, ServerWelcome, SessionBar } from './session-bars.tsx';
 import { SessionContext } from './session.ts';
 import { TurnView } from './turn.tsx';
+import { useControls } from './use-controls.ts';
 import { useFollow } from './use-follow.ts';
 import { useTranscript } from './use-transcript.ts';
 import { Welcome } from './welcome.tsx';
@@ -15,6 +17,7 @@ import { Welcome } from './welcome.tsx';
 export function Chat() {
   const { sessionId, explaining } = useFocus();
   const status = useQuery('session.status', sessionId === null ? null : { sessionId });
+  const [controls, trackCompaction] = useControls(sessionId);
   const readOnly = status.value && !takesPrompts(status.value.source) ? status.value : undefined;
 
   if (explaining && sessionId !== null) {
@@ -32,14 +35,19 @@ export function Chat() {
         </main>
       ) : (
         <Loaded query={status}>
-          {(value) => <Conversation key={sessionId} sessionId={sessionId} status={value} />}
+          {(value) => <Conversation key={sessionId} sessionId={sessionId} status={value} controls={controls} />}
         </Loaded>
       )}
       {/* One composer for every session, so that it keeps the caret when the first prompt creates one. */}
       {sessionId !== null && readOnly ? (
         <ReadOnlyNote sessionId={sessionId} status={readOnly} />
       ) : (
-        <Composer sessionId={sessionId} status={status.value} />
+        <Composer
+          sessionId={sessionId}
+          status={status.value}
+          isCompacting={controls.isCompacting}
+          onCompaction={trackCompaction}
+        />
       )}
     </div>
   );
@@ -49,12 +57,13 @@ function takesPrompts(source: SessionStatus['source']): boolean {
   return source === 'live' || source === 'server';
 }
 
-function Conversation({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
+function Conversation(props: { sessionId: string; status: SessionStatus; controls: Controls }) {
+  const { sessionId, status, controls } = props;
   const transcript = useTranscript(sessionId);
   const follow = useFollow(status.turn?.id);
   const { source, scripted, gates } = status;
   // A file may have been written in the middle of a turn, but nothing in it runs now.
-  const state = source === 'import' ? 'idle' : status.state;
+  const state = source === 'import' ? 'idle' : controls.isCompacting ? 'running' : status.state;
   const session = useMemo(
     () => ({
       sessionId,
@@ -68,7 +77,7 @@ function Conversation({ sessionId, status }: { sessionId: string; status: Sessio
 
   return (
     <SessionContext.Provider value={session}>
-      <SessionBar status={status} />
+      <SessionBar status={{ ...status, state }} />
       <main
         class="chat-scroll"
         ref={follow.scrollerRef}
@@ -86,7 +95,12 @@ function Conversation({ sessionId, status }: { sessionId: string; status: Sessio
                   <p class="muted">There are no model calls in this session{source !== 'import' && ' yet'}.</p>
                 )}
                 {turns.map((turn) => (
-                  <TurnView key={turn.id} turn={turn} isLast={turn.id === status.turn?.id} sessionState={state} />
+                  <TurnView
+                    key={turn.id}
+                    turn={turn}
+                    controls={turn.id === status.turn?.id && state === 'idle' ? controls : undefined}
+                    sessionState={state}
+                  />
                 ))}
               </>
             )}

@@ -1,23 +1,44 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { connectionOf } from '../../src/protocol/connections.ts';
+import { isLean } from '../../src/protocol/lean.ts';
+import { readLine } from '../../src/protocol/typed-line.ts';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
-import { act, runCommand, setFocus, useQuery, useViewState } from '../bridge/index.ts';
-import { IconButton, Note } from '../ui/index.ts';
+import { act, client, runCommand, setFocus, useQuery, useViewState } from '../bridge/index.ts';
+import { Icon, IconButton, LinkButton, Note } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';
 import { PromptField } from './prompt-field.tsx';
 import { command } from './session.ts';
-import { builtIn, type Suggestion, suggest } from './slash-commands.ts';
+import { BUILT_IN, type BuiltIn, type Suggestion, suggest } from './slash-commands.ts';
 import { useAction } from './use-action.ts';
 
-export function Composer({ sessionId, status }: { sessionId: string | null; status: SessionStatus | undefined }) {
+interface ComposerProps {
+  sessionId: string | null;
+  status: SessionStatus | undefined;
+  isCompacting: boolean;
+  /** Told of a compaction that is asked for here, which the log shows only while its request is open. */
+  onCompaction: (work: Promise<unknown>) => void;
+}
+
+/** What came of the last command. */
+interface Reply {
+  sessionId: string | null;
+  tone: 'info' | 'warning' | 'error';
+  text: string;
+  /** It could not be run, and may have been meant for the agent. */
+  mayBePrompt?: boolean;
+}
+
+export function Composer({ sessionId, status, isCompacting, onCompaction }: ComposerProps) {
   const [draft, setDraft] = useViewState(`draft ${sessionId}`, '');
   const [menu, setMenu] = useState({ active: 0, dismissed: false });
+  const [reply, setReply] = useState<Reply>();
   const plugins = useQuery('commands.list', {}).value ?? [];
   const model = useModel(status);
   const onServer = status?.source === 'server';
   const send = useAction();
   const stop = useAction();
   const root = useRef<HTMLElement>(null);
-  const busy = status !== undefined && status.state !== 'idle';
+  const busy = isCompacting || (status !== undefined && status.state !== 'idle');
   const suggestions = menu.dismissed ? [] : suggest(draft, plugins);
   const active = suggestions[menu.active];
 
@@ -29,16 +50,43 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
     return () => window.removeEventListener('focus', passOn);
   }, []);
 
+  // What was said of an earlier compaction would be read as being about this one.
+  useEffect(() => {
+    if (isCompacting) setReply((said) => (said?.tone === 'info' ? undefined : said));
+  }, [isCompacting]);
+
   function edit(text: string): void {
     setDraft(text);
+    setReply(undefined);
     setMenu({ active: 0, dismissed: false });
   }
 
   function submit(text = draft): void {
     if (text.trim() === '' || send.busy) return;
-    const editorCommand = builtIn(text);
+    const typed = readLine(text, BUILT_IN, plugins);
+    if (typed.kind === 'prompt') return sendPrompt(text);
+    if (typed.kind === 'command') return void runBuiltIn(typed.command, typed.argument, text);
+    setMenu({ active: 0, dismissed: true });
+    setReply({ sessionId, tone: 'warning', text: typed.message, mayBePrompt: true });
+  }
+
+  async function runBuiltIn(builtIn: BuiltIn, argument: string, text: string): Promise<void> {
+    const isCompaction = builtIn === BUILT_IN.compact;
     edit('');
-    if (editorCommand) return void runCommand(editorCommand);
+    try {
+      const work = builtIn.run({ client, sessionId }, argument);
+      if (work && isCompaction && !busy) onCompaction(work);
+      const said = await work;
+      if (said) setReply({ sessionId, tone: 'info', text: said });
+    } catch (error) {
+      // A compaction may fail a minute later, when the next prompt is half written.
+      if (!isCompaction) setDraft(text);
+      setReply({ sessionId, tone: 'error', text: error instanceof Error ? error.message : String(error) });
+    }
+  }
+
+  function sendPrompt(text: string): void {
+    edit('');
     send.run(async () => {
       let sent = false;
       try {
@@ -53,7 +101,7 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
     });
   }
 
-  function accept({ name, command: runsAtOnce }: Suggestion): void {
+  function accept({ name, runsAtOnce }: Suggestion): void {
     if (runsAtOnce) submit(`/${name}`);
     else edit(`/${name} `);
     root.current?.querySelector('textarea')?.focus();
@@ -74,7 +122,21 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
   return (
     <footer class="composer" ref={root}>
       {active && <Suggestions suggestions={suggestions} active={active} onPick={accept} />}
-      {error && <Note tone="error">{error}</Note>}
+      <div class="composer-notes" role="status">
+        {isCompacting && (
+          <p class="activity muted">
+            <Icon name="loading" spin />
+            <span class="clip">Compacting the conversation…</span>
+          </p>
+        )}
+        {reply?.sessionId === sessionId && (
+          <Note tone={reply.tone}>
+            {reply.text}{' '}
+            {reply.mayBePrompt && <LinkButton onClick={() => sendPrompt(draft)}>Send it as a prompt</LinkButton>}
+          </Note>
+        )}
+        {error && <Note tone="error">{error}</Note>}
+      </div>
       <div class="composer-box">
         <PromptField
           label="Message"
@@ -100,9 +162,11 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
               </IconButton>
               <IconButton
                 icon="settings"
-                label="Parts, policy and limits"
+                label="Harness, policy and limits"
                 onClick={() => command('configureSession')}
-              />
+              >
+                {model.isLean && !busy && 'Lean'}
+              </IconButton>
             </>
           )}
           <span class="spacer" />
@@ -110,7 +174,7 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
           {busy && sessionId !== null && (
             <IconButton
               icon="debug-stop"
-              label="Stop the turn"
+              label={isCompacting ? 'Stop compacting' : 'Stop the turn'}
               onClick={() => stop.run(() => act('turn.cancel', { sessionId }))}
             >
               Stop
@@ -129,14 +193,13 @@ export function Composer({ sessionId, status }: { sessionId: string | null; stat
 }
 
 /** The model that the next turn will use. */
-function useModel(status: SessionStatus | undefined): { name: string; missing: boolean } {
+function useModel(status: SessionStatus | undefined): { name: string; missing: boolean; isLean: boolean } {
   const connections = useQuery('connections.list', {}).value;
   const defaults = useQuery('defaults.get', {}).value?.config;
   const config = status?.config ?? defaults;
-  const connection =
-    connections?.find(({ id }) => id === config?.connectionId) ?? connections?.find((c) => c.isDefault);
-  const missing = connections?.length === 0;
-  return { name: missing ? 'No model' : (config?.model ?? connection?.model ?? 'Model'), missing };
+  const connection = connections && connectionOf(config, connections);
+  const name = connection ? (config?.model ?? connection.model) : connections ? 'No model' : 'Model';
+  return { name, missing: connections?.length === 0, isLean: isLean(config) };
 }
 
 function Suggestions(props: { suggestions: Suggestion[]; active: Suggestion; onPick: (picked: Suggestion) => void }) {
@@ -154,7 +217,10 @@ function Suggestions(props: { suggestions: Suggestion[]; active: Suggestion; onP
           title={suggestion.description}
           onClick={() => onPick(suggestion)}
         >
-          <span class="mono">/{suggestion.name}</span>
+          <span class="mono">
+            /{suggestion.name}
+            {suggestion.usage && <span class="muted"> {suggestion.usage}</span>}
+          </span>
           <span class="muted clip">{suggestion.description}</span>
         </div>
       ))}

@@ -1,5 +1,6 @@
 /** Explain mode: the chat's column and composer, turned from the agent to the tutor. */
 import './explain.css';
+import { commandNameOf } from '../../src/protocol/typed-line.ts';
 import type { Selection } from '../../src/protocol/view.ts';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
 import {
@@ -37,6 +38,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
   const last = answers.value?.at(-1);
   const follow = useFollow(last?.id);
   const action = useAction();
+  const isCommand = commandNameOf(draft) !== undefined;
   const isAnswering = last?.state === 'running';
   const unasked = suggestions.filter(({ question }) => !answers.value?.some((each) => each.question === question));
 
@@ -47,7 +49,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
     });
   }
   function submit(): void {
-    if (draft.trim() === '' || isAnswering || action.busy) return;
+    if (draft.trim() === '' || isCommand || isAnswering || action.busy) return;
     setDraft('');
     ask(draft, selection, () => setDraft(draft));
   }
@@ -93,6 +95,12 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
             <LinkButton onClick={() => setFocus({ explaining: false })}>Go back to it</LinkButton>
           </Note>
         )}
+        {isCommand && (
+          <Note>
+            The tutor takes no commands. For those,{' '}
+            <LinkButton onClick={() => setFocus({ explaining: false })}>go back to the agent</LinkButton>.
+          </Note>
+        )}
         {action.error && <Note tone="error">{action.error}</Note>}
         <div class="composer-box">
           <PromptField
@@ -114,7 +122,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
                 onClick={() => action.run(() => act('tutor.stop', { sessionId }))}
               />
             ) : (
-              <IconButton icon="send" label="Ask" disabled={draft.trim() === ''} onClick={submit} />
+              <IconButton icon="send" label="Ask" disabled={draft.trim() === '' || isCommand} onClick={submit} />
             )}
           </div>
         </div>

@@ -185,12 +185,26 @@ function QuestionForm({ gate, gateId, decide }: FormProps<'question'>) {
           {choice}
         </button>
       ))}
-      <AnswerForm gateId={gateId} decide={decide} placeholder={placeholder} />
+      <AnswerForm gateId={gateId} decide={decide} placeholder={placeholder}>
+        <Button
+          appearance="secondary"
+          title="The agent is told that you will not answer, and goes on"
+          onClick={() => decide({ type: 'reject' })}
+        >
+          Decline
+        </Button>
+      </AnswerForm>
     </>
   );
 }
 
-function AnswerForm({ gateId, decide, placeholder }: Omit<FormProps<'question'>, 'gate'> & { placeholder: string }) {
+interface AnswerProps extends Omit<FormProps<'question'>, 'gate'> {
+  placeholder: string;
+  /** More buttons. */
+  children?: ComponentChildren;
+}
+
+function AnswerForm({ gateId, decide, placeholder, children }: AnswerProps) {
   const { sessionId } = useSession();
   const [text, setText] = useViewState(`answer ${sessionId} ${gateId}`, '');
   const submit = () => text.trim() !== '' && decide({ type: 'answer', text: text.trim() });
@@ -201,6 +215,7 @@ function AnswerForm({ gateId, decide, placeholder }: Omit<FormProps<'question'>,
         <Button disabled={text.trim() === ''} onClick={submit}>
           Answer
         </Button>
+        {children}
       </Actions>
     </>
   );

@@ -1,7 +1,8 @@
 /** How a turn ended, when that was not well, and the way on from there. */
 import type { Failure } from '../../src/log/events.ts';
-import type { TranscriptTurn } from '../../src/xray/transcript/views.ts';
-import { act } from '../bridge/index.ts';
+import { goLean } from '../../src/protocol/setting-commands.ts';
+import type { Controls, TranscriptTurn } from '../../src/xray/transcript/views.ts';
+import { act, client, useQuery } from '../bridge/index.ts';
 import { Button, Icon, LinkButton, Note } from '../ui/index.ts';
 import { command, useSession } from './session.ts';
 import { useAction } from './use-action.ts';
@@ -25,20 +26,24 @@ const REMEDIES: Partial<Record<Failure['code'], { label: string; command: string
   auth: { label: 'Connections…', command: 'manageConnections' },
   unreachable: { label: 'Connections…', command: 'manageConnections' },
   provider: { label: 'Choose Model…', command: 'chooseModel' },
-  'no-connection': { label: 'Connect a model', command: 'connect' },
+  'no-connection': { label: 'Choose Model…', command: 'chooseModel' },
+  window: { label: 'Choose Model…', command: 'chooseModel' },
 };
 
-export function Outcome({ turn: { state, failure }, canResume }: { turn: TranscriptTurn; canResume: boolean }) {
-  const { sessionId, runs, onServer } = useSession();
+const CONNECT = { label: 'Connect a model', command: 'connect' };
+
+export function Outcome({ turn: { state, failure }, controls }: { turn: TranscriptTurn; controls?: Controls }) {
+  const { sessionId, live, onServer } = useSession();
   const { busy, error, run } = useAction();
   const resume = () => run(() => act('turn.resume', { sessionId }));
-  const offered = runs && canResume;
+  const { canResume, whyNotResume, leanRetry } = controls ?? {};
+  const connections = useQuery('connections.list', controls && failure?.code === 'no-connection' ? {} : null).value;
 
   if (state === 'cancelled' || state === 'cut') {
     return (
       <Note tone={error ? 'error' : state === 'cut' ? 'warning' : 'info'}>
         {error ?? (state === 'cut' ? 'This turn was cut off when its window or daemon closed.' : 'Stopped.')}{' '}
-        {offered && <LinkButton onClick={resume}>Resume</LinkButton>}
+        {canResume ? <LinkButton onClick={resume}>Resume</LinkButton> : whyNotResume}
       </Note>
     );
   }
@@ -46,20 +51,33 @@ export function Outcome({ turn: { state, failure }, canResume }: { turn: Transcr
 
   const { code = 'internal', message, detail } = failure ?? {};
   const departed = code === 'departed';
-  const remedy = onServer ? undefined : REMEDIES[code];
+  const isOurs = controls !== undefined && live && !onServer && !leanRetry;
+  const remedy = isOurs && (connections?.length === 0 ? CONNECT : REMEDIES[code]);
   return (
-    <section class="card" data-kind={departed ? 'gate' : 'error'} role={canResume ? 'alert' : undefined}>
+    <section class="card" data-kind={departed ? 'gate' : 'error'} role={controls ? 'alert' : undefined}>
       <h2>
         <Icon name={departed ? 'git-compare' : 'error'} />
         {TITLES[code]}
       </h2>
       <p class="as-written">{message}</p>
       {detail && <Detail text={detail} isDiff={departed} />}
-      {offered && (
+      {whyNotResume && <p class="muted">{whyNotResume}</p>}
+      {(canResume || remedy) && (
         <div class="card-actions">
-          <Button disabled={busy} onClick={resume}>
-            {departed ? 'Go back to the recording' : 'Retry'}
-          </Button>
+          {leanRetry && (
+            <Button
+              disabled={busy}
+              title="Switch every part off, and send this prompt again"
+              onClick={() => run(() => goLean(client, sessionId))}
+            >
+              Use the lean harness
+            </Button>
+          )}
+          {canResume && (
+            <Button appearance={leanRetry && 'secondary'} disabled={busy} onClick={resume}>
+              {departed ? 'Go back to the recording' : 'Retry'}
+            </Button>
+          )}
           {remedy && (
             <Button appearance="secondary" onClick={() => command(remedy.command)}>
               {remedy.label}

@@ -1,9 +1,11 @@
 import { useState } from 'preact/hooks';
+import { commandNameOf, readLine } from '../../src/protocol/typed-line.ts';
 import type { PromptEntry } from '../../src/xray/transcript/views.ts';
-import { act, useViewState } from '../bridge/index.ts';
+import { act, client, useViewState } from '../bridge/index.ts';
 import { Button, formatCount, IconButton, LinkButton, Note } from '../ui/index.ts';
 import { PromptField } from './prompt-field.tsx';
 import { useSession } from './session.ts';
+import { BUILT_IN } from './slash-commands.ts';
 import { useAction } from './use-action.ts';
 
 const SHORT_CHARS = 700;
@@ -26,8 +28,13 @@ export function Prompt({
   if (draft !== undefined) {
     const cancel = () => setDraft(undefined);
     const ready = canRewind && draft.trim() !== '';
-    const run = () =>
-      ready && rewind.run(() => act('turn.rewind', { sessionId, turn: turnId, text: draft }).then(cancel));
+    const send = async () => {
+      // A message that only looks like a command was sent on purpose once, and may be again.
+      if (commandNameOf(draft) !== commandNameOf(text)) await requirePrompt(draft);
+      await act('turn.rewind', { sessionId, turn: turnId, text: draft });
+      cancel();
+    };
+    const run = () => ready && rewind.run(send);
     return (
       <div class="card" data-kind="user">
         <PromptField
@@ -70,4 +77,10 @@ export function Prompt({
       )}
     </div>
   );
+}
+
+async function requirePrompt(text: string): Promise<void> {
+  const typed = readLine(text, BUILT_IN, await client.query('commands.list', {}));
+  if (typed.kind === 'unknown') throw new Error(typed.message);
+  if (typed.kind !== 'prompt') throw new Error('That is a command. Type it in the message box below.');
 }

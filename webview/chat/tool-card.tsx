@@ -30,11 +30,11 @@ const STATES: Record<ToolState, { icon: string; label: string; tone?: 'warning' 
 
 /** `children` are the entries of the subagent that it started, which show by themselves while that works. */
 export function ToolCard({ entry, children }: { entry: ToolEntry; children: ComponentChildren }) {
-  const { key, seq, name, summary, state, durationMs, decided, subagent } = entry;
+  const { key, seq, name, summary, state, durationMs, decided, isDeclined, subagent } = entry;
   const [chosen, setChosen] = useState<boolean>();
   const selected = useFocus().selection?.seq === seq;
   const open = chosen ?? (subagent !== undefined && ['pending', 'running', 'waiting'].includes(state));
-  const { icon, label, tone } = STATES[state];
+  const { icon, label, tone } = isDeclined ? { ...STATES.rejected, label: 'declined' } : STATES[state];
 
   function toggle(): void {
     setChosen(!open);
@@ -62,7 +62,7 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
         {!tone && (durationMs ?? 0) >= 1000 && <span class="tool-aside muted">{formatDuration(durationMs)}</span>}
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
       </button>
-      {decided && <p class="tool-note muted as-written">{decisionText(decided.decision, decided.by)}</p>}
+      {decided && <p class="tool-note muted as-written">{decisionText(decided.decision, decided.by, isDeclined)}</p>}
       {subagent && subagent.totals.input > 0 && (
         <p class="tool-note muted">
           {plural(subagent.totals.calls, 'call')} · {formatTokens(subagent.totals.input)} in
@@ -75,14 +75,14 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
   );
 }
 
-function decisionText(decision: Decision, by: string): string {
+function decisionText(decision: Decision, by: string, isDeclined = false): string {
   switch (decision.type) {
     case 'approve':
       return `${decision.forSession ? 'Allowed for this session' : 'Approved'} by ${by}`;
     case 'edit':
       return `Edited and approved by ${by}`;
     case 'reject':
-      return `Rejected by ${by}${decision.reason ? `: ${decision.reason}` : ''}`;
+      return `${isDeclined ? 'Declined' : 'Rejected'} by ${by}${decision.reason ? `: ${decision.reason}` : ''}`;
     case 'answer':
       return `Answered by ${by}: ${decision.text}`;
   }

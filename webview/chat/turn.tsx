@@ -1,25 +1,30 @@
 import { useMemo } from 'preact/hooks';
 import type { SessionStatus } from '../../src/xray/status/queries.ts';
-import type { Entry, TranscriptTurn } from '../../src/xray/transcript/views.ts';
-import { formatCost, formatDuration, formatShare, formatTokens, Icon, IconButton, plural } from '../ui/index.ts';
+import type { Controls, Entry, TranscriptTurn } from '../../src/xray/transcript/views.ts';
+import { formatCost, formatDuration, formatShare, formatTokens, Icon, plural } from '../ui/index.ts';
 import { Entries } from './entries.tsx';
 import { Outcome } from './outcome.tsx';
 import { Prompt } from './prompt.tsx';
-import { command, showInXray, useSession } from './session.ts';
+import { showInXray, useSession } from './session.ts';
+import { WrittenFiles } from './written-files.tsx';
 
 interface TurnProps {
   turn: TranscriptTurn;
-  isLast: boolean;
+  /** Only for the last turn of an idle session. */
+  controls?: Controls;
   sessionState: SessionStatus['state'];
 }
 
 /** Preact skips an element that it has already drawn, so only the turn that changed costs anything. */
-export function TurnView({ turn, isLast, sessionState }: TurnProps) {
-  return useMemo(() => <Turn turn={turn} isLast={isLast} sessionState={sessionState} />, [turn, isLast, sessionState]);
+export function TurnView({ turn, controls, sessionState }: TurnProps) {
+  return useMemo(
+    () => <Turn turn={turn} controls={controls} sessionState={sessionState} />,
+    [turn, controls, sessionState],
+  );
 }
 
-function Turn({ turn, isLast, sessionState }: TurnProps) {
-  const { id, state, entries, conversation } = turn;
+function Turn({ turn, controls, sessionState }: TurnProps) {
+  const { id, state, entries, conversation, files } = turn;
   const byParent = Map.groupBy(entries, ({ parent }) => parent);
   const own = byParent.get(undefined) ?? [];
   const promptAt = own.findIndex(({ kind }) => kind === 'prompt');
@@ -34,8 +39,8 @@ function Turn({ turn, isLast, sessionState }: TurnProps) {
       {prompt?.kind === 'prompt' && <Prompt entry={prompt} turnId={id} canRewind={sessionState === 'idle'} />}
       <Entries entries={body.filter((entry) => !isAfterTurn(entry))} byParent={byParent} />
       {state === 'running' && sessionState === 'running' && <Activity entries={entries} />}
-      <Outcome turn={turn} canResume={isLast && sessionState === 'idle'} />
-      {state === 'done' && <WrittenFiles entries={own} />}
+      <Outcome turn={turn} controls={controls} />
+      {state !== 'running' && files.length > 0 && <WrittenFiles files={files} />}
       <TurnCost turn={turn} />
       <Entries entries={body.filter(isAfterTurn)} byParent={byParent} />
     </article>
@@ -51,29 +56,6 @@ function Activity({ entries }: { entries: Entry[] }) {
       <Icon name="loading" spin />
       <span class="clip">{preparing.length > 0 ? `Writing a call to ${preparing.at(-1)}…` : doing}</span>
     </p>
-  );
-}
-
-/** What the agent itself wrote in this turn, which is usually what was asked for. */
-function WrittenFiles({ entries }: { entries: Entry[] }) {
-  const { sessionId, runs } = useSession();
-  const written = entries.flatMap((entry) =>
-    entry.kind === 'tool' && entry.state === 'ok' && /^(write|edit)_file$/.test(entry.name) ? [entry.summary] : [],
-  );
-  if (!runs || written.length === 0) return null;
-  return (
-    <div class="turn-files">
-      {[...new Set(written)].map((path) => (
-        <IconButton
-          key={path}
-          icon="file"
-          label={`Open ${path}`}
-          onClick={() => command('files.open', { sessionId, path })}
-        >
-          {path}
-        </IconButton>
-      ))}
-    </div>
   );
 }
 

@@ -1,8 +1,11 @@
 /** The terminal client: it follows one session, and turns each line into a prompt, a decision or a command. */
-import { messageOf } from '../../log/user-error.ts';
+import { messageOf, UserError } from '../../log/user-error.ts';
 import type { Client } from '../../protocol/client.ts';
+import { compact } from '../../protocol/compaction.ts';
 import { formatShare, formatTokens, plural } from '../../protocol/format.ts';
+import { commandNameOf, reachable, readLine } from '../../protocol/typed-line.ts';
 import type { SessionStatus, WaitingGate } from '../../xray/status/queries.ts';
+import type { Controls } from '../../xray/transcript/views.ts';
 import { countTurns, followSession } from './follow-session.ts';
 import { describeGate, gateHint, readDecision } from './gates.ts';
 import { readHistory, writeHistory } from './history.ts';
@@ -12,14 +15,18 @@ import { type ChatContext, slashCommands } from './slash-commands.ts';
 import { TranscriptPrinter } from './transcript-printer.ts';
 
 const EARLIER_TURNS = 10;
+const COMPACTING = 'compacting, Ctrl-C stops';
 
-export class ChatClient implements ChatContext {
-  readonly client: Client;
-  readonly sessionId: string;
+export class ChatClient {
+  private readonly client: Client;
+  private readonly sessionId: string;
   private readonly home: string;
   private readonly leaving = new AbortController();
   private readonly announced = new Set<string>();
   private status?: SessionStatus;
+  private controls?: Controls;
+  /** The compaction that was asked for here. The log shows one only while its request is open. */
+  private compaction?: Promise<void>;
   /** The latest turn has made no call yet. A daemon's first has to load LangChain, which takes some seconds. */
   private isStarting = false;
   /** The gate that a reply decides. It does not change under a reply that is being typed. */
@@ -42,7 +49,8 @@ export class ChatClient implements ChatContext {
   async run(): Promise<void> {
     const { client, sessionId } = this;
     const from = Math.max(0, (await countTurns(client, sessionId)) - EARLIER_TURNS);
-    const names = [...Object.keys(slashCommands), ...(await client.query('commands.list', {})).map(({ name }) => name)];
+    const plugins = reachable(await client.query('commands.list', {}), slashCommands);
+    const names = [...Object.keys(slashCommands), ...plugins.map(({ name }) => name)];
     const complete = (line: string) => names.map((name) => `/${name} `).filter((name) => line && name.startsWith(line));
     const screen = new Screen({ history: readHistory(this.home), complete });
     const printer = new TranscriptPrinter(screen, { showsPrompts: true });
@@ -62,9 +70,14 @@ export class ChatClient implements ChatContext {
         shown.resolve();
         this.leaveIfFinished();
       }
+      if (this.compaction) await Promise.all([this.compaction, client.act('turn.cancel', { sessionId })]);
     } finally {
       screen.dispose();
     }
+  }
+
+  private get isCompacting(): boolean {
+    return this.compaction !== undefined || this.controls?.isCompacting === true;
   }
 
   private listen(screen: Screen): void {
@@ -82,7 +95,7 @@ export class ChatClient implements ChatContext {
     screen.input.on('SIGINT', () => {
       const { client, sessionId } = this;
       if (screen.input.line !== '') return screen.clearInput();
-      if (this.status?.state === 'idle') return this.quit();
+      if (this.status?.state === 'idle' && !this.isCompacting) return this.quit();
       client.act('turn.cancel', { sessionId }).catch((error: unknown) => screen.line(messageOf(error), 'warning'));
     });
     screen.input.on('close', () => {
@@ -104,16 +117,56 @@ export class ChatClient implements ChatContext {
   private async handle(screen: Screen, line: string, asking: WaitingGate | undefined): Promise<void> {
     const { client, sessionId } = this;
     if (line === '') return;
-    const [, name = '', argument = ''] = /^\/(\S+)\s*(.*)$/s.exec(line) ?? [];
-    const command = Object.hasOwn(slashCommands, name) ? slashCommands[name] : undefined;
-    if (command) {
-      const text = await command.run(this, argument);
+    const looksLikeCommand = commandNameOf(line) !== undefined;
+    const typed = readLine(line, slashCommands, looksLikeCommand ? await client.query('commands.list', {}) : []);
+    if (typed.kind === 'unknown' || typed.kind === 'misused') throw new UserError('invalid', typed.message);
+    if (typed.kind === 'command') {
+      const text = await typed.command.run(this.context(screen, asking), typed.argument);
       if (text) screen.line(text, 'plain');
       return;
     }
-    const decision = asking && !name ? readDecision(asking.gate, line) : undefined;
+    const decision = asking && !looksLikeCommand ? readDecision(asking.gate, line) : undefined;
     if (asking && decision) await client.act('gate.decide', { sessionId, gateId: asking.gateId, decision });
     else await client.act('turn.send', { sessionId, text: line });
+  }
+
+  private context(screen: Screen, asking: WaitingGate | undefined): ChatContext {
+    const { client, sessionId } = this;
+    return {
+      client,
+      sessionId,
+      compact: () => this.compact(screen),
+      async decline(reason) {
+        if (asking?.gate.type !== 'question') throw new UserError('invalid', 'No question is waiting.');
+        const decision = { type: 'reject', reason: reason || undefined } as const;
+        await client.act('gate.decide', { sessionId, gateId: asking.gateId, decision });
+      },
+      quit: () => this.quit(),
+    };
+  }
+
+  private async compact(screen: Screen): Promise<void> {
+    if (this.compaction) throw new UserError('busy', 'It is being compacted already.');
+    if (this.status?.state === 'idle') screen.setStatus(COMPACTING, 'quiet');
+    const compaction = compact(this.client, this.sessionId)
+      .catch(messageOf)
+      .then(async (said) => {
+        this.compaction = undefined;
+        if (said) screen.line(said, 'warning');
+        if (this.status && !this.leaving.signal.aborted) await this.show(screen, this.status);
+      })
+      .catch((error: unknown) => screen.line(messageOf(error), 'warning'));
+    this.compaction = compaction;
+    // A person goes on typing meanwhile, above all `/cancel`. A script means its next line for afterwards.
+    if (!process.stdin.isTTY) await compaction;
+  }
+
+  private doing({ state }: SessionStatus): string {
+    if (state === 'running') return `${this.isStarting ? 'starting the harness' : 'working'}, Ctrl-C stops`;
+    if (this.isCompacting) return COMPACTING;
+    if (this.controls?.leanRetry)
+      return '/lean sends it again with the lean harness · /retry once the window is larger';
+    return this.controls?.canResume ? '/retry goes on' : 'ready';
   }
 
   private async show(screen: Screen, status: SessionStatus): Promise<void> {
@@ -132,13 +185,9 @@ export class ChatClient implements ChatContext {
     }
 
     const gauge = await this.client.query('context.gauge', { sessionId: this.sessionId });
-    const { outcome } = status.turn ?? {};
+    this.controls = await this.client.query('transcript.controls', { sessionId: this.sessionId });
     const parts = [
-      status.state === 'running'
-        ? `${this.isStarting ? 'starting the harness' : 'working'}, Ctrl-C stops`
-        : outcome && outcome !== 'done'
-          ? '/retry goes on'
-          : 'ready',
+      this.doing(status),
       gauge &&
         `${gauge.estimated ? '≈' : ''}${formatTokens(gauge.tokens)} / ${gauge.window ? formatTokens(gauge.window) : '?'}`,
       gauge && !gauge.estimated && `${formatShare(gauge.cached / gauge.tokens)} cached`,

@@ -33,7 +33,7 @@ export function gateHint(gate: Gate): string {
     case 'rerun':
       return `${gate.tool} again? y run it · n [reason]`;
     case 'question':
-      return gate.choices.length > 0 ? 'Type a number, or an answer of your own' : 'Type your answer';
+      return `${gate.choices.length > 0 ? 'Type a number, or an answer of your own' : 'Type your answer'} · /decline [reason]`;
     case 'interrupt':
       return gate.before ? 'y go on' : 'Type text, or any JSON';
     case 'limit':

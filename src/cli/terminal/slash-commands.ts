@@ -1,8 +1,10 @@
-/** The terminal client's own commands. Any other `/name` is a plugin's, and is sent as a prompt. */
-import type { Rule } from '../../log/config.ts';
+/** The terminal client's own commands. A plugin's command is sent as a prompt. */
 import { UserError } from '../../log/user-error.ts';
 import type { Client } from '../../protocol/client.ts';
+import { connectionOf } from '../../protocol/connections.ts';
 import { formatCount, formatDuration, formatShare } from '../../protocol/format.ts';
+import { setLean, setModel, setRule } from '../../protocol/setting-commands.ts';
+import { reachable } from '../../protocol/typed-line.ts';
 import type { GaugeView } from '../../xray/context/views.ts';
 import type { JobRow } from '../../xray/jobs/queries.ts';
 
@@ -12,17 +14,20 @@ const GAUGE_CELLS = 20;
 export interface ChatContext {
   client: Client;
   sessionId: string;
+  compact(): Promise<void>;
+  decline(reason: string): Promise<void>;
   quit(): void;
 }
 
 interface SlashCommand {
+  /** Absent where it takes no argument. */
   usage?: string;
   summary: string;
   /** Returns the text to show. */
   run(chat: ChatContext, argument: string): Promise<string | undefined>;
 }
 
-function acting(summary: string, name: 'turn.cancel' | 'turn.resume' | 'session.compact'): SlashCommand {
+function acting(summary: string, name: 'turn.cancel' | 'turn.resume'): SlashCommand {
   return { summary, run: ({ client, sessionId }) => client.act(name, { sessionId }).then(() => undefined) };
 }
 
@@ -34,7 +39,10 @@ export const slashCommands: Record<string, SlashCommand> = {
         `${name} ${usage ?? ''}`,
         summary,
       ]);
-      const plugins = (await client.query('commands.list', {})).map((each) => [each.name, each.description]);
+      const plugins = reachable(await client.query('commands.list', {}), slashCommands).map((each) => [
+        each.name,
+        each.description,
+      ]);
       const lines = [...own, ...plugins].map(([name = '', summary]) => `/${name.padEnd(30)} ${summary}`);
       return [...lines, 'Ctrl-C stops the turn, Ctrl-D leaves, and the up arrow recalls.'].join('\n');
     },
@@ -63,9 +71,17 @@ export const slashCommands: Record<string, SlashCommand> = {
       return gauge ? gaugeText(gauge) : 'No request yet.';
     },
   },
-  cancel: acting('stop the turn', 'turn.cancel'),
+  cancel: acting('stop the turn or the compaction', 'turn.cancel'),
   retry: acting('go on with a failed, stopped or cut turn', 'turn.resume'),
-  compact: acting('replace the older messages with a summary', 'session.compact'),
+  compact: {
+    summary: 'replace the older messages with a summary',
+    run: (chat) => chat.compact().then(() => undefined),
+  },
+  decline: {
+    usage: '[REASON]',
+    summary: "leave the agent's question unanswered, and let it go on",
+    run: (chat, reason) => chat.decline(reason).then(() => undefined),
+  },
   unqueue: {
     summary: 'take back the last queued prompt',
     async run({ client, sessionId }) {
@@ -79,24 +95,31 @@ export const slashCommands: Record<string, SlashCommand> = {
     usage: '[TOOL allow|ask|deny]',
     summary: "show or change this session's policy",
     async run({ client, sessionId }, argument) {
-      const [, tool, rule] = /^(\S+)\s+(allow|ask|deny)$/.exec(argument) ?? [];
-      if (argument && !tool) throw new UserError('invalid', 'Write /policy TOOL allow, ask or deny.');
-      if (tool) await client.act('session.configure', { sessionId, config: { policy: { [tool]: rule as Rule } } });
+      if (argument) await setRule({ client, sessionId }, argument);
       const { config } = await client.query('session.status', { sessionId });
       return Object.entries(config?.policy ?? {})
         .map(([name, each]) => `${each.padEnd(5)} ${name === '*' ? 'every other tool' : name}`)
         .join('\n');
     },
   },
-  model: {
-    usage: 'MODEL',
-    summary: 'use another model from the next turn',
-    async run({ client, sessionId }, model) {
-      if (!model) throw new UserError('invalid', 'Write /model and the name of a model.');
-      await client.act('session.configure', { sessionId, config: { model } });
-      return `The next turn uses ${model}.`;
+  model: { usage: 'MODEL', summary: 'use another model from the next turn', run: setModel },
+  connection: {
+    usage: '[NAME]',
+    summary: 'list the connections, or use another from the next turn',
+    async run({ client, sessionId }, name) {
+      const connections = await client.query('connections.list', {});
+      if (name) {
+        const chosen = connections.find((each) => each.id === name || each.name === name);
+        if (!chosen) throw new UserError('not-found', `There is no connection "${name}". /connection lists them.`);
+        await client.act('session.configure', { sessionId, config: { connectionId: chosen.id } });
+        return `The next turn uses ${chosen.name}.`;
+      }
+      const own = connectionOf((await client.query('session.status', { sessionId })).config, connections);
+      const lines = connections.map((each) => `${each === own ? '*' : ' '} ${each.name} at ${each.baseUrl}`);
+      return lines.join('\n') || 'There is none yet. Add one with: agent-xray connections add';
     },
   },
+  lean: { usage: '[off]', summary: 'switch every part off for a small window, or all on again', run: setLean },
   browser: {
     usage: 'status|close',
     summary: "check the agent's browser, or close it",

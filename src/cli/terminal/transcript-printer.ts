@@ -2,6 +2,8 @@ import { formatCost, formatDuration, formatShare, formatTokens, plural } from '.
 import { DECIDED } from '../../xray/jobs/authorization.ts';
 import type { AnswerEntry, Entry, ToolEntry, TranscriptPage, TranscriptTurn } from '../../xray/transcript/views.ts';
 
+const SHOWN_FILES = 6;
+
 export type Tone = 'prompt' | 'quiet' | 'warning' | 'plain';
 
 /** Takes untrusted text: whoever writes it to a terminal cleans it first. */
@@ -78,7 +80,8 @@ export class TranscriptPrinter {
     const isSettled = !['pending', 'waiting', 'running'].includes(tool.state);
     if (!(isLong || isSettled) || !this.isNew(tool.key, tool.state)) return;
 
-    const decided = tool.decided && `${DECIDED[tool.decided.decision.type]} by ${tool.decided.by}`;
+    const decided =
+      tool.decided && `${tool.isDeclined ? 'declined' : DECIDED[tool.decided.decision.type]} by ${tool.decided.by}`;
     const state = tool.state === 'ok' || (tool.state === 'rejected' && decided) ? undefined : tool.state;
     const facts = [state, decided, tool.durationMs !== undefined && formatDuration(tool.durationMs)].filter(Boolean);
     const mark = isLong ? '…' : tool.state === 'ok' ? '✓' : '✗';
@@ -86,11 +89,14 @@ export class TranscriptPrinter {
     this.output.line(facts.length > 0 ? `${text} (${facts.join(', ')})` : text, 'quiet');
   }
 
-  private printEnd({ state, failure, totals, durationMs }: TranscriptTurn): void {
+  private printEnd({ state, failure, totals, durationMs, files }: TranscriptTurn): void {
     const { output } = this;
     if (failure) output.line([failure.message, failure.detail].filter(Boolean).join('\n'), 'warning');
     if (state === 'cancelled') output.line('Stopped.', 'warning');
-    if (state === 'cut') output.line('The turn was cut off when its daemon stopped. It can be resumed.', 'warning');
+    if (state === 'cut') output.line('The turn was cut off when its daemon stopped.', 'warning');
+    const paths = files.flatMap(({ path, isDeleted }) => (isDeleted ? [] : [path]));
+    const more = paths.length > SHOWN_FILES ? `, and ${paths.length - SHOWN_FILES} more` : '';
+    if (paths.length > 0) output.line(`Wrote ${paths.slice(0, SHOWN_FILES).join(', ')}${more}`, 'quiet');
     if (totals.calls === 0) return;
     const unspent = totals.usd && totals.spentUsd === 0 ? ' recorded, nothing spent' : '';
     const figures = [

@@ -2,10 +2,11 @@ import * as vscode from 'vscode';
 import { PARTS } from '../../log/config.ts';
 import { connectionOf } from '../../protocol/connections.ts';
 import { formatCount, formatUsd } from '../../protocol/format.ts';
+import { isLean } from '../../protocol/lean.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
 import { showMenu } from '../quick-input.ts';
-import { pickLimits, pickModel, pickParts, pickPolicy, pickThreshold } from './pickers.ts';
+import { pickHarness, pickLimits, pickModel, pickParts, pickPolicy, pickThreshold } from './pickers.ts';
 import { defaultsScope, type Scope, shownScope } from './scope.ts';
 
 export function registerConfiguration(ext: Extension): void {
@@ -43,7 +44,11 @@ async function configure(ext: Extension, scope: Scope): Promise<void> {
       connection ? `${config.model ?? connection.model} · ${connection.name}` : 'none',
       pickModel,
     ),
-    item('$(extensions) Parts', off.length === 0 ? 'all on' : `off: ${off.join(', ')}`, pickParts),
+    item(
+      '$(extensions) Harness',
+      isLean(config) ? 'lean: every part off' : off.length === 0 ? 'full: every part on' : `off: ${off.join(', ')}`,
+      pickHarness,
+    ),
     item(
       '$(shield) Tool Policy',
       rules.map(([tool, rule]) => `${tool}: ${rule}`).join(', ') || 'all allowed',

@@ -1,6 +1,7 @@
 /** One quick pick for each thing that can be set, for a session or as a default. */
 import * as vscode from 'vscode';
 import { PARTS, type Part, type Rule } from '../../log/config.ts';
+import { FULL_PARTS, LEAN_PARTS } from '../../protocol/lean.ts';
 import { connectionItem, testConnection } from '../connections/commands.ts';
 import { askModel } from '../connections/connect.ts';
 import type { Extension } from '../extension.ts';
@@ -24,6 +25,18 @@ const RULES: Record<Rule, { icon: string; label: string; description: string }> 
   ask: { icon: 'question', label: 'Ask', description: 'Waits for your approval' },
   deny: { icon: 'circle-slash', label: 'Deny', description: 'Never runs; the model is told so' },
 };
+
+export async function pickHarness(ext: Extension, scope: Scope): Promise<void> {
+  await showMenu(`Harness · ${scope.name}`, 'It takes effect from the next turn', [
+    { label: '$(layers) Full', description: 'Every part on', run: () => scope.write({ parts: FULL_PARTS }) },
+    {
+      label: '$(files) Lean',
+      description: 'Only its files, to fit a window of 4k',
+      run: () => scope.write({ parts: LEAN_PARTS }),
+    },
+    { label: '$(extensions) Choose Parts…', run: () => pickParts(ext, scope) },
+  ]);
+}
 
 export async function pickParts(_ext: Extension, scope: Scope): Promise<void> {
   const { parts } = await scope.read();

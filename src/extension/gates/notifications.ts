@@ -27,7 +27,7 @@ const CHOICES: Record<Gate['type'], Record<string, Choice>> = {
   approval: { Approve: approve, 'Edit…': edit, 'Reject…': rejectWithReason },
   rerun: { 'Run Again': approve, Skip: refuse },
   limit: { 'Go On': approve, Stop: refuse },
-  question: { 'Answer…': answer },
+  question: { 'Answer…': answer, Decline: refuse },
   interrupt: { 'Answer…': answerWithJson },
 };
 

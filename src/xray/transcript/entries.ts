@@ -87,6 +87,7 @@ function toolOf(index: SessionIndex, tool: ToolRecord, turn: TurnFold): Omit<Too
     state: stateOf(tool, !turn.record || turn.record.end !== undefined || index.created?.source === 'import'),
     durationMs: started && ended && ended.at - started.at,
     decided,
+    ...(gate?.gate.type === 'question' && decided?.decision.type === 'reject' && { isDeclined: true }),
     subagent: subLane && { name: subLane.name, totals: totalsOf(index, subLane.calls) },
   };
 }

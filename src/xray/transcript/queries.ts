@@ -3,10 +3,12 @@ import { UserError } from '../../log/user-error.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { chargeOf, sumCharges } from '../ledger/cost.ts';
 import { defineQuery } from '../query.ts';
+import { controlsOf } from './controls.ts';
 import { entryOf } from './entries.ts';
 import { type TurnFold, transcript } from './fold.ts';
 import { otherTrafficNotice } from './other-traffic.ts';
-import type { ToolDetail, TranscriptPage, TranscriptTurn } from './views.ts';
+import { filesByTurn } from './turn-files.ts';
+import type { ToolDetail, TranscriptPage, TranscriptTurn, TurnFile } from './views.ts';
 
 const PAGE_TURNS = 20;
 const RESULT_CHARS = 8000;
@@ -28,6 +30,7 @@ function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pagePar
   const moved = since !== undefined && since.branch !== branches.current;
   const from = (moved ? undefined : params.from) ?? Math.max(0, all.length - (limit ?? PAGE_TURNS));
   const afterSeq = since && !moved ? since.seq : 0;
+  const written = filesByTurn(index);
   return {
     seq: index.events.length,
     branch: branches.current,
@@ -36,12 +39,12 @@ function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pagePar
     total: all.length,
     turns: all
       .slice(from, limit === undefined ? undefined : from + limit)
-      .filter((turn) => turn.changedSeq > afterSeq)
-      .map((turn) => turnOf(index, turn, afterSeq)),
+      .filter((turn) => Math.max(turn.changedSeq, written.get(turn.id)?.changedSeq ?? 0) > afterSeq)
+      .map((turn) => turnOf(index, turn, written.get(turn.id)?.files ?? [], afterSeq)),
   };
 }
 
-function turnOf(index: SessionIndex, turn: TurnFold, afterSeq: number): TranscriptTurn {
+function turnOf(index: SessionIndex, turn: TurnFold, files: TurnFile[], afterSeq: number): TranscriptTurn {
   const { id, record, lane, slots, billed } = turn;
   const conversation = lane === undefined || lane === 'main' ? undefined : index.lanes.get(lane)?.name;
   return {
@@ -51,6 +54,7 @@ function turnOf(index: SessionIndex, turn: TurnFold, afterSeq: number): Transcri
     conversation,
     totals: sumCharges(billed.map((exchange) => chargeOf(index, exchange))),
     durationMs: durationOf(turn),
+    files,
     entries: slots
       .filter((slot) => slot.changedSeq > afterSeq && index.branches.includes(slot))
       .map((slot) => entryOf(index, slot)),
@@ -86,6 +90,7 @@ function toolNames(index: SessionIndex): string[] {
 
 export const transcriptQueries = {
   'transcript.page': defineQuery(pageParams, pageOf),
+  'transcript.controls': defineQuery({}, controlsOf),
   'transcript.tool': defineQuery({ key: z.string(), whole: z.boolean().default(false) }, toolDetail),
   'transcript.toolNames': defineQuery({}, toolNames),
   'transcript.notices': defineQuery({}, (index) =>

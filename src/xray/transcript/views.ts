@@ -44,6 +44,8 @@ export interface ToolEntry extends Listed {
   state: ToolState;
   durationMs?: number;
   decided?: { decision: Decision; by: string };
+  /** Set where what was rejected is a question. */
+  isDeclined?: true;
   subagent?: { name: string; totals: Totals };
 }
 
@@ -70,6 +72,14 @@ export interface StateEntry extends Listed {
 
 export type Entry = PromptEntry | AnswerEntry | ToolEntry | CompactionEntry | NoteEntry | StateEntry;
 
+export interface TurnFile {
+  /** Where it is now, or where it was when it was deleted. */
+  path: string;
+  /** The path that the turn gave it, where it has been renamed since. */
+  writtenAs?: string;
+  isDeleted: boolean;
+}
+
 export interface TranscriptTurn {
   id: string;
   /** `seen` is a turn worked out from traffic on the wire, which has no outcome and cannot be rewound. */
@@ -80,6 +90,8 @@ export interface TranscriptTurn {
   totals: Totals;
   /** Absent while it runs, and where the source kept no times. */
   durationMs?: number;
+  /** What the agent, its subagents and their tools wrote. */
+  files: TurnFile[];
   /** In order. New ones only ever follow those that were sent before. */
   entries: Entry[];
 }
@@ -94,6 +106,17 @@ export interface TranscriptPage {
   from: number;
   total: number;
   turns: TranscriptTurn[];
+}
+
+export interface Controls {
+  /** A summary that somebody asked for is being written. `turn.cancel` stops it. */
+  isCompacting: boolean;
+  /** Whether `turn.resume` would be taken. */
+  canResume: boolean;
+  /** Set where the last turn stopped short and can no longer go on. */
+  whyNotResume?: string;
+  /** The rewind to make with the lean harness, where the last turn's window was too small for a fuller one. */
+  leanRetry?: { turn: string; text: string };
 }
 
 export interface ToolDetail {
