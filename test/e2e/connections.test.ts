@@ -131,10 +131,74 @@ describe('connections', () => {
     await editor.notification(/\(2\): Connected/).waitFor();
     await manage('Remove');
     await editor.clickDialog('Remove');
-    await chat.body.locator('.composer').getByText('large').waitFor();
+    await chat.body.locator('.composer').getByText('No model').waitFor();
     await editor.runCommand('Manage Connections…');
     await editor.quickInput.getByText('large · default').waitFor();
     assert.equal(await editor.quickInput.getByText('unlisted').count(), 0);
     await editor.page.keyboard.press('Escape');
+  });
+
+  async function connectCompatible(key) {
+    await editor.pick('OpenAI-compatible server');
+    await editor.answer(/base URL/, model.baseUrl);
+    await editor.answer(/API key for/, key);
+  }
+
+  async function manageLarge(choice) {
+    await editor.runCommand('Manage Connections…');
+    await editor.pick('large · default');
+    await editor.pick(choice);
+  }
+
+  it('goes on with the default on Retry, after the session’s own connection was removed', async () => {
+    const retry = await retriesAfter('Still there', 'No model is connected');
+    await chat.sees(/Retry to go on with/);
+    await editor.screenshot('chat-connection-removed');
+    await retry();
+    await chat.sees(/now uses .*, with large/);
+    assert.equal(model.requests.at(-1).view.model, 'large');
+  });
+
+  it('goes on after Connect when none is left, and takes a key for a connection made with none', async () => {
+    await manageLarge('Remove');
+    await editor.clickDialog('Remove');
+    await chat.sees('No model');
+    await chat.send('Stranded');
+    await editor.quickInput.getByText('OpenAI-compatible server').waitFor();
+    await connectCompatible('');
+    await editor.pick('Keep it anyway');
+    await editor.answer(/model’s id/, 'large');
+    await editor.pick('Completions');
+    const refused = await chat.turn('Stranded', 'failed');
+    await refused.getByText('The key was refused').waitFor();
+
+    await chat.press('Connections…');
+    await editor.pick('large · default');
+    await editor.quickInput.getByText('Add a Key…').waitFor();
+    await editor.screenshot('connection-no-key');
+    await editor.pick('Add a Key…');
+    await editor.answer(/API key for/, KEY);
+    await editor.notification(/^[^(]*: Connected/).waitFor();
+    await chat.press('Retry');
+    await chat.turn('You said: Stranded');
+    assert.equal(model.requests.at(-1).headers.authorization, `Bearer ${KEY}`);
+  });
+
+  it('offers Connect on a failed turn whose connection is gone, and Retry then works', async () => {
+    script = () => ({ status: 400 });
+    await chat.ask('Once more', 'failed');
+    await manageLarge(/^\s*Remove\s*$/);
+    await editor.clickDialog('Remove');
+    await chat.sees('No model');
+    await chat.press('Retry');
+    await chat.sees(/Add another, then retry/);
+    await chat.press('Connect a model');
+    await connectCompatible(KEY);
+    await editor.pick('small');
+    await editor.pick('Completions');
+    await chat.body.locator('.composer').getByText('small').waitFor();
+    script = () => 'Mended.';
+    await chat.press('Retry');
+    assert.match(await (await chat.turn('Once more')).innerText(), /Mended\./);
   });
 });
