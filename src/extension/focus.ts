@@ -35,7 +35,8 @@ export class SharedFocus {
   constructor(storage: vscode.Memento) {
     this.storage = storage;
     const { sessionId = null, selection = null, tab = 'context', compared } = readFocus(storage.get(STORAGE_KEY));
-    this.current = { sessionId, selection, tab, ...(compared && { compared }) };
+    // What was picked before a reload counts as picked long ago.
+    this.current = { sessionId, selection, selectedAt: 0, tab, ...(compared && { compared }) };
   }
 
   /** Moving to another session drops the selection, unless the patch brings its own. */
@@ -43,7 +44,8 @@ export class SharedFocus {
     const { sessionId = this.current.sessionId, tab = this.current.tab, compared = this.current.compared } = patch;
     const { selection = sessionId === this.current.sessionId ? this.current.selection : null } = patch;
     const { explaining = sessionId === this.current.sessionId && this.current.explaining === true } = patch;
-    const next = { sessionId, selection, tab, explaining, ...(compared && { compared }) };
+    const selectedAt = patch.selection ? Date.now() : this.current.selectedAt;
+    const next = { sessionId, selection, selectedAt, tab, explaining, ...(compared && { compared }) };
     if (JSON.stringify(next) === JSON.stringify(this.current)) return;
     this.current = next;
     void this.storage.update(STORAGE_KEY, next);

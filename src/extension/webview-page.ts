@@ -30,7 +30,7 @@ export function servePage(ext: Extension, webview: vscode.Webview): Page {
     }
     return vscode.commands.executeCommand(command, ...(Array.isArray(args) ? (args as unknown[]) : []));
   });
-  // An echo could arrive after the page's next change, and undo it.
+  // A full echo could arrive after the page's next change, and undo it.
   let movedByPage = false;
   connection.onNotification('view.focus', (patch: unknown) => {
     movedByPage = true;
@@ -40,7 +40,9 @@ export function servePage(ext: Extension, webview: vscode.Webview): Page {
 
   const parts = vscode.Disposable.from(
     serveClient(connection, ext.client),
-    ext.focus.onChange((focus) => movedByPage || tell(connection, 'view.focus', focus)),
+    ext.focus.onChange((focus) =>
+      tell(connection, 'view.focus', movedByPage ? { selectedAt: focus.selectedAt } : focus),
+    ),
     onPreferencesChange((preferences) => tell(connection, 'view.preferences', preferences)),
     connection,
     received,

@@ -8,11 +8,21 @@ import { eventually } from '../support/eventually.ts';
 import { seriousViolations } from './panel-driver.ts';
 
 const PASSWORD = 'zebra-quartz';
+const OWN_PAGE =
+  '<title>Draft</title><link rel="stylesheet" href="look.css"><h1>Draft</h1><p>Written by the agent.</p>';
 
 describe('the Browser panel', () => {
   let editor, model, pages, chat, panel, folder;
 
+  /** The model's reply at each step of 'Make a page' waits for its entry. */
+  const holds = { 3: Promise.withResolvers<void>(), 4: Promise.withResolvers<void>() };
+
   function script({ prompt, step, results }) {
+    const open = ['browser_open', { url: '/site/index.html' }];
+    const rename = (old_string, new_string) => [
+      'edit_file',
+      { file_path: '/site/index.html', old_string, new_string, replace_all: true },
+    ];
     const calls = {
       'Fill in the form': [
         ['browser_open', { url: pages.origin }],
@@ -20,9 +30,22 @@ describe('the Browser panel', () => {
         ['browser_act', { action: 'select', target: '#plan', value: 'Team' }],
       ],
       'What now?': [['browser_read', { what: 'text' }]],
+      'Make a page': [
+        [
+          'write_file',
+          { file_path: '/site/look.css', content: 'body { font: 48px sans-serif; margin: 80px; background: #def }' },
+        ],
+        ['write_file', { file_path: '/site/index.html', content: OWN_PAGE }],
+        open,
+        ['browser_snapshot', {}],
+        rename('Draft', 'Second'),
+        open,
+      ],
+      'Finish it': [rename('Second', 'Final'), open],
     };
     const [name, args] = calls[prompt][step] ?? [];
-    return name ? { toolCalls: [{ name, args }] } : `I was told:\n\n${results[0].text}`;
+    const hold = prompt === 'Make a page' ? holds[step]?.promise : undefined;
+    return name ? { toolCalls: [{ name, args }], hold } : `I was told:\n\n${results[0].text}`;
   }
 
   before(async () => {
@@ -197,6 +220,55 @@ describe('the Browser panel', () => {
     await inMode('closed');
     await editor.notification('The browser is closed.').waitFor();
     await editor.screenshot('browser-closed');
+  });
+
+  it('follows the agent to its own page, except while the user looks back in the same turn', async () => {
+    const titled = (name) => panel.getByRole('heading', { name }).waitFor();
+    const badge = () => panel.locator('.viewport-mode').innerText();
+    const total = async () => Number(await panel.getByRole('treegrid').getAttribute('aria-rowcount'));
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.runCommand('View: Close All Editors');
+    await chat.body.getByText('fill · #name · Ada').click();
+    await chat.send('Make a page');
+    panel = await editor.webview('browser');
+    await titled('Draft');
+    await inMode('live');
+    await panel.locator('.screen').waitFor();
+    assert.equal(await panel.getByRole('row', { selected: true }).count(), 0);
+    await editor.screenshot('browser-own-page');
+
+    holds[3].resolve();
+    await panel
+      .getByRole('row')
+      .last()
+      .filter({ hasText: /snapshot.*\d\s?m?s/s })
+      .waitFor();
+    const steps = await total();
+    await inFeed('/site/index.html').click();
+    await inMode('recorded');
+    holds[4].resolve();
+    await chat.turn('Make a page');
+    await eventually(async () => assert.equal((await badge()).trim(), `step ${steps - 1} of ${steps + 1}`));
+    await titled('Draft');
+    for (const [theme, width] of [
+      ['light', 800],
+      ['dark', 1440],
+    ] as const) {
+      await editor.setTheme(theme);
+      await editor.resize({ width, height: 900 });
+      await editor.screenshot(`browser-earlier-${theme}`);
+      assert.deepEqual(await seriousViolations(panel), [], theme);
+    }
+
+    await chat.ask('Finish it');
+    await titled('Final');
+    await inMode('live');
+    await panel.getByRole('row').filter({ hasText: '/site/index.html' }).first().click();
+    await titled('Draft');
+    await panel.getByRole('button', { name: 'Back to live' }).press('Enter');
+    await titled('Final');
+    await press('Close the browser');
+    await inMode('closed');
   });
 
   it('plays the browser demo from its stills', async () => {

@@ -24,7 +24,7 @@ export async function connect(): Promise<void> {
 export function setFocus(change: Partial<Focus>): void {
   const leaves = change.sessionId !== undefined && change.sessionId !== focus.sessionId;
   const fields = leaves ? { selection: null, explaining: false, ...change } : change;
-  update(fields);
+  update(change.selection ? { ...fields, selectedAt: undefined } : fields);
   tell(connection, 'view.focus', fields);
 }
 

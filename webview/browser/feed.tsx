@@ -1,5 +1,4 @@
 import type { FeedRow } from '../../src/xray/browser/queries.ts';
-import { useFocus } from '../bridge/index.ts';
 import { Badge, Cell, Failed, formatDuration, Icon, type RowLook, VirtualList } from '../ui/index.ts';
 import { usePagedRows } from '../xray/use-paged-rows.ts';
 
@@ -29,8 +28,7 @@ function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowL
 }
 
 /** The agent's commands and the user's clicks and keys, in one list. Choosing a row shows the page as it was then. */
-export function Feed({ sessionId }: { sessionId: string }) {
-  const { selection } = useFocus();
+export function Feed({ sessionId, isFollowing }: { sessionId: string; isFollowing: boolean }) {
   const { query, rowAt, list } = usePagedRows('browser.feed', { sessionId });
   const renderRow = (index: number) => {
     const row = rowAt(index);
@@ -41,7 +39,15 @@ export function Feed({ sessionId }: { sessionId: string }) {
       <h2 class="toolbar caption">Activity</h2>
       {query.error !== undefined && <Failed error={query.error} onRetry={query.retry} />}
       {query.value?.total === 0 && <p class="muted feed-empty">The agent’s commands and your own appear here.</p>}
-      {list.count > 0 && <VirtualList label="Activity" live={!selection} renderRow={renderRow} {...list} />}
+      {list.count > 0 && (
+        <VirtualList
+          label="Activity"
+          live={isFollowing}
+          renderRow={renderRow}
+          {...list}
+          selected={isFollowing ? undefined : list.selected}
+        />
+      )}
     </section>
   );
 }

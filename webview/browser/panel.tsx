@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { BrowserView } from '../../src/protocol/browser.ts';
 import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
-import { Badge, Busy, Empty, Failed, Icon, IconButton, LinkButton, Note, type Tone } from '../ui/index.ts';
+import { Badge, Busy, Button, Empty, Failed, Icon, IconButton, LinkButton, Note, type Tone } from '../ui/index.ts';
 import { Feed } from './feed.tsx';
 import { PageTabs } from './page-tabs.tsx';
 import { Screen } from './screen.tsx';
@@ -50,13 +50,16 @@ export function BrowserPanel() {
 }
 
 function SessionPage({ sessionId }: { sessionId: string }) {
-  const { selection } = useFocus();
+  const { selection, selectedAt } = useFocus();
   const [isPaused, setPaused] = useState(false);
   const isVisible = usePageVisible();
   const source = useQuery('sessions.list', {}).value?.find(({ id }) => id === sessionId)?.source;
-  const step = useQuery('browser.step', { sessionId, seq: selection?.seq }).value;
+  // An opened recording never goes on, and its times are by another machine's clock.
+  const chosen = selection && { seq: selection.seq, selectedAt: source === 'import' ? undefined : selectedAt };
+  const { value: step, busy } = useQuery('browser.step', { sessionId, ...chosen });
+  const isHeld = Boolean(selection && step?.isChosen);
   const canOpen = source === 'live';
-  const isPast = source !== undefined && (!canOpen || Boolean(selection && step));
+  const isPast = source !== undefined && (!canOpen || isHeld);
   const view = useBrowser(sessionId, canOpen && isVisible && !isPaused && !isPast);
   const sender = useSender(sessionId);
 
@@ -126,16 +129,20 @@ function SessionPage({ sessionId }: { sessionId: string }) {
         <section class="viewport" data-mode={mode} data-size={view?.size}>
           <header class="toolbar">
             <span role="status" class="viewport-mode">
-              <Badge tone={MODES[mode].tone}>{isPast && step ? `step ${step.position + 1}` : MODES[mode].label}</Badge>
+              {isPast && step ? (
+                <Badge tone={isHeld ? 'warning' : 'neutral'} icon={isHeld ? 'history' : undefined}>
+                  step {step.position + 1} of {step.total}
+                </Badge>
+              ) : (
+                <Badge tone={MODES[mode].tone}>{MODES[mode].label}</Badge>
+              )}
             </span>
             {page?.title && <h1 class={tabs ? 'sr-only' : 'clip'}>{page.title}</h1>}
             {tabs && <PageTabs tabs={tabs} sender={sender} />}
             {sender.busy && <Icon name="loading" label="Loading" spin />}
             <span class="spacer" />
             {mode === 'paused' && <LinkButton onClick={resume}>Resume</LinkButton>}
-            {isPast && selection && (
-              <LinkButton onClick={resume}>{canOpen ? 'Back to live' : 'Go to the latest'}</LinkButton>
-            )}
+            {isHeld && <Button onClick={resume}>{canOpen ? 'Back to live' : 'Go to the latest'}</Button>}
             {mode === 'closed' && reopen && <LinkButton onClick={reopen}>Open it again</LinkButton>}
           </header>
           {problem && (
@@ -151,7 +158,7 @@ function SessionPage({ sessionId }: { sessionId: string }) {
             {list && <ListCard key={list.label} list={list} sender={sender} />}
           </div>
         </section>
-        <Feed sessionId={sessionId} />
+        <Feed sessionId={sessionId} isFollowing={!selection || !(isHeld || busy)} />
       </div>
     </>
   );

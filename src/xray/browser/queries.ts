@@ -24,6 +24,9 @@ export interface FeedRow {
 export interface StepView {
   /** Its place in the feed. */
   position: number;
+  total: number;
+  /** It is the selection's step. Otherwise it is the latest, and the panel follows the agent. */
+  isChosen: boolean;
   /** The last that was seen of the page by then. */
   page?: { url: string; title: string };
   stillHash?: string;
@@ -98,21 +101,40 @@ function rowOf(index: SessionIndex, step: Step): FeedRow {
   };
 }
 
-/** An event's own step where it belongs to one, else the last before it, else -1. */
-function positionOf(index: SessionIndex, steps: Step[], seq: number): number {
+/** The step that an event belongs to, or -1. */
+function ownPosition(index: SessionIndex, steps: Step[], seq: number): number {
   const event = index.events[seq - 1];
   const tool = event && index.toolOf(event);
   const own = steps.findIndex((step) => step.event === event);
-  const ofTool = tool ? steps.findLastIndex((step) => isAgent(step) && step.tool === tool) : -1;
-  return [own, ofTool].find((position) => position >= 0) ?? steps.findLastIndex((step) => step.event.seq <= seq);
+  return own < 0 && tool ? steps.findLastIndex((step) => isAgent(step) && step.tool === tool) : own;
 }
 
-function stepAt(index: SessionIndex, seq: number | undefined): StepView | null {
+/** An event's own step where it belongs to one, else the last before it, else -1. */
+function positionOf(index: SessionIndex, steps: Step[], seq: number): number {
+  const own = ownPosition(index, steps, seq);
+  return own >= 0 ? own : steps.findLastIndex((step) => step.event.seq <= seq);
+}
+
+/**
+ * All views share one selection, which stays until it is dropped, so most say nothing about the browser. The agent's
+ * next step overtakes it, unless the user went back to an earlier step during the turn that takes it.
+ */
+function holdsPanel(index: SessionIndex, steps: Step[], seq: number, selectedAt: number): boolean {
+  const own = ownPosition(index, steps, seq);
+  const latest = steps.findLast(isAgent)?.event;
+  if (!latest || latest.at <= selectedAt) return own >= 0 || steps.some(({ event }) => event.seq > seq);
+  const next = own < 0 ? undefined : steps[own + 1]?.event;
+  const turnStart = index.turns.get(latest.turn ?? '')?.started;
+  return [next, turnStart].every((event) => event !== undefined && event.at <= selectedAt);
+}
+
+function stepAt(index: SessionIndex, seq: number | undefined, selectedAt = Infinity): StepView | null {
   const steps = stepsOf(index);
-  const position = seq === undefined ? steps.length - 1 : positionOf(index, steps, seq);
+  const isChosen = seq !== undefined && holdsPanel(index, steps, seq, selectedAt);
+  const position = isChosen ? positionOf(index, steps, seq) : steps.length - 1;
   if (position < 0) return null;
   const seen = steps.slice(0, position + 1).findLast((step): step is AgentStep => isAgent(step) && !!step.stillHash);
-  return { position, page: seen?.result?.page, stillHash: seen?.stillHash };
+  return { position, total: steps.length, isChosen, page: seen?.result?.page, stillHash: seen?.stillHash };
 }
 
 export const browserQueries = {
@@ -121,7 +143,10 @@ export const browserQueries = {
     const position = params.selection ? positionOf(index, steps, params.selection.seq) : -1;
     return pageOf(steps, params, (step) => rowOf(index, step), position);
   }),
-  'browser.step': defineQuery({ seq: z.int().positive().optional() }, (index, { seq }) => stepAt(index, seq)),
+  'browser.step': defineQuery(
+    { seq: z.int().positive().optional(), selectedAt: z.number().optional() },
+    (index, { seq, selectedAt }) => stepAt(index, seq, selectedAt),
+  ),
   'browser.lastOpen': defineQuery({}, (index): { seq: number; at: number } | null => {
     const step = index.project(allSteps).findLast((each) => isAgent(each) && each.event.tool === 'browser_open');
     return step ? { seq: step.event.seq, at: step.event.at } : null;
