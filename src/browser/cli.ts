@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isRecord } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
-import { OWN_HOST } from '../protocol/browser.ts';
+import { OWN_HOST } from '../protocol/own-url.ts';
 import { type BrowserSetup, findCli, missingCli } from './install.ts';
 
 export type Row = string[];

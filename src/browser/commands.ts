@@ -1,7 +1,7 @@
 /** What each tool does. A call is checked as its command is made, before any browser is started for it. */
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isOwnUrl } from '../protocol/browser.ts';
+import { isOwnUrl } from '../protocol/own-url.ts';
 import { act } from './act.ts';
 import { allowedRow } from './allowlist.ts';
 import { type Command, type Context, runOne } from './command.ts';

@@ -1,6 +1,6 @@
 /** The agent's own files as a web site: which address means which file. No path here ever reaches the disk. */
 import { posix } from 'node:path';
-import { isOwnUrl, OWN_ORIGIN } from '../protocol/browser.ts';
+import { isOwnUrl, OWN_ORIGIN } from '../protocol/own-url.ts';
 import { quote, refuse } from './guards.ts';
 
 export interface OwnFile {

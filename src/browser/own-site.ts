@@ -7,7 +7,7 @@
  */
 import { posix } from 'node:path';
 import { messageOf } from '../log/user-error.ts';
-import { isOwnUrl, OWN_ORIGIN } from '../protocol/browser.ts';
+import { isOwnUrl, OWN_ORIGIN } from '../protocol/own-url.ts';
 import type { Devtools } from './devtools.ts';
 import { quote } from './guards.ts';
 import { explainMissing, findFile, type OwnFile, type OwnFiles, pathOf } from './own-files.ts';

@@ -1,14 +1,6 @@
 /** A session's browser as clients see it: its settings, what a viewer is shown, and what a viewer may do. */
 import { z } from 'zod';
 
-/** Where a session's browser finds the session's files. No name under .invalid resolves, so nothing else finds them. */
-export const OWN_HOST = 'agent-files.invalid';
-export const OWN_ORIGIN = `https://${OWN_HOST}`;
-
-export function isOwnUrl(url: string): boolean {
-  return url.toLowerCase().startsWith(OWN_ORIGIN) && /^([/?#]|$)/.test(url.slice(OWN_ORIGIN.length));
-}
-
 const location = z.string().max(4096);
 /** The CLI matches host names alone, so a port, a scheme or a bare `*` would quietly match nothing. */
 const domain = z

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
+import { OWN_ORIGIN } from '../../src/protocol/own-url.ts';
 import { CLI_LAUNCHER, chromePid, loopbackChrome, SPOTS, servePages } from '../support/browser-rig.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
@@ -267,6 +268,18 @@ describe('the Browser panel', () => {
     await titled('Draft');
     await panel.getByRole('button', { name: 'Back to live' }).press('Enter');
     await titled('Final');
+    await press('Close the browser');
+    await inMode('closed');
+
+    await chat.press(`${OWN_ORIGIN}/site/index.html`);
+    await inMode('live');
+    await panel.locator('.screen[style*="--width: 390"]').waitFor();
+    await panel
+      .getByRole('row')
+      .last()
+      .filter({ hasText: `opened ${OWN_ORIGIN}` })
+      .waitFor();
+    await editor.screenshot('browser-own-link');
     await press('Close the browser');
     await inMode('closed');
   });

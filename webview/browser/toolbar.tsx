@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import { type BrowserView, isOwnUrl, type PageSize } from '../../src/protocol/browser.ts';
+import type { BrowserView, PageSize } from '../../src/protocol/browser.ts';
+import { isOwnUrl } from '../../src/protocol/own-url.ts';
 import { runCommand } from '../bridge/index.ts';
 import { Dropdown, IconButton, TextField } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';

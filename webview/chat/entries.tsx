@@ -1,5 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
+import { isOwnUrl } from '../../src/protocol/own-url.ts';
 import type { AnswerEntry, CompactionEntry, Entry, StateEntry } from '../../src/xray/transcript/views.ts';
+import { runCommand } from '../bridge/index.ts';
 import { Icon, JsonView, Markdown, Note, plural } from '../ui/index.ts';
 import { showInXray } from './session.ts';
 import { ToolCard } from './tool-card.tsx';
@@ -42,9 +44,12 @@ export function Entries({ entries, byParent }: EntriesProps) {
   );
 }
 
+/** Only the session's own browser can open one of the agent's pages. */
+const openOwnPage = (url: string) => (isOwnUrl(url) ? () => void runCommand('agentXray.openBrowser', url) : undefined);
+
 function Answer({ entry }: { entry: AnswerEntry }) {
   const { text, reasoning, streaming, problem, seq } = entry;
-  const prose = useMemo(() => text !== '' && <Markdown text={text} />, [text]);
+  const prose = useMemo(() => text !== '' && <Markdown text={text} resolveLink={openOwnPage} />, [text]);
   if (!prose && reasoning === '' && !problem) return null;
   return (
     <div class="answer" aria-busy={streaming}>

@@ -3,6 +3,7 @@ import './markdown.css';
 import katex from 'katex';
 import { type ComponentChild, h } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { isOwnUrl } from '../../src/protocol/own-url.ts';
 import { LinkButton } from './controls.tsx';
 import { Icon } from './icon.tsx';
 import { type MarkdownNode, parseMarkdown } from './markdown-parser.ts';
@@ -55,7 +56,7 @@ function drawLink(
   children: ComponentChild[],
   { resolveLink, webLinks = true }: Resolvers,
 ): ComponentChild {
-  if (webLinks && /^https?:\/\//i.test(href)) {
+  if (webLinks && /^https?:\/\//i.test(href) && !isOwnUrl(href)) {
     return (
       <a href={href} title={href} rel="noreferrer">
         {children}

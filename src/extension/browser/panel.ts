@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isOwnUrl } from '../../protocol/own-url.ts';
 import { coalesce } from '../coalesce.ts';
 import type { Extension } from '../extension.ts';
 import { hostWebview } from '../webview-host.ts';
@@ -32,7 +33,14 @@ export function registerBrowserPanel(ext: Extension): void {
     else adopt(vscode.window.createWebviewPanel(VIEW_TYPE, 'Browser', { viewColumn, preserveFocus }));
   }
 
-  ext.command('agentXray.openBrowser', () => show(false));
+  // A link to one of the agent's pages passes its address. Menus pass arguments that mean nothing here.
+  ext.command('agentXray.openBrowser', async (url?: unknown) => {
+    show(false);
+    const session = ext.sessions.recordOf(ext.focus.current.sessionId ?? '');
+    if (typeof url !== 'string' || !isOwnUrl(url) || session?.source !== 'live') return;
+    ext.focus.set({ selection: null });
+    await ext.client.act('browser.control', { sessionId: session.id, control: { type: 'open', url } });
+  });
   ext.keep(
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel: async (panel) => adopt(panel) }),
     whenAgentOpensPage(ext, () => show(true)),

@@ -3,6 +3,7 @@ import { setImmediate as nextTask, setTimeout as sleep } from 'node:timers/promi
 import type { OwnFile, OwnFiles } from '../../browser/own-files.ts';
 import { type BlobRef, MAIN_LANE } from '../../log/events.ts';
 import { Memory } from '../../store/memory.ts';
+import { KERNEL_SCOPE } from '../../store/store.ts';
 import type { Journal } from '../journal.ts';
 import { savedState } from './saved-files.ts';
 
@@ -24,7 +25,7 @@ async function finishWrites({ state }: Journal, lane: string): Promise<void> {
 
 export async function servedFiles(journal: Journal, lane: string): Promise<OwnFiles> {
   await finishWrites(journal, lane);
-  const { skills, assets, head, lastTurn, config } = journal.state;
+  const { skills, assets, head, lastTurn, config, created } = journal.state;
   // A subagent works on a copy of the files, which goes to the main agent only when it has finished.
   const isInSubagent = lastTurn?.isActive && lastTurn.has('lane', lane) && !lastTurn.has('end', lane);
   const saved = head.opened ? await savedState(journal, head.opened.thread, isInSubagent ? `tools:${lane}` : '') : [];
@@ -40,7 +41,9 @@ export async function servedFiles(journal: Journal, lane: string): Promise<OwnFi
     if (content) files.set(path, stored(content));
     else files.delete(path);
   }
-  const memory = config.parts.memory ? new Memory(journal.store).files() : [];
+  // A replay's pages may be a stranger's, and it has a memory of its own.
+  const scope = created?.source === 'replay' ? journal.sessionId : KERNEL_SCOPE;
+  const memory = config.parts.memory ? new Memory(journal.store, scope).files() : [];
   for (const { path, content } of memory) files.set(path, { read: () => Buffer.from(content) });
   return files;
 }
