@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../log/user-error.ts';
-import { OWN_ORIGIN, type PageSize } from '../protocol/browser.ts';
+import type { PageSize } from '../protocol/browser.ts';
+import { OWN_ORIGIN } from '../protocol/own-url.ts';
 import { type Answer, type BrowserCli, endProcess, type Row } from './cli.ts';
 import { Devtools } from './devtools.ts';
 import { INSTALL_CHROME } from './install.ts';
@@ -30,6 +31,8 @@ type TargetEvent = { targetId?: string; targetInfo?: { targetId: string; type: s
 
 const setsViewport = ([verb, what]: Row) => verb === 'set' && (what === 'viewport' || what === 'device');
 
+const sizeOf = (result?: Answer['result']) => ({ width: Number(result?.width), height: Number(result?.height) });
+
 /** One running Chrome, from its launch to its end. */
 export class Chrome {
   readonly cli: BrowserCli;
@@ -37,6 +40,8 @@ export class Chrome {
   readonly site: OwnSite;
   /** Resolves when Chrome exits without having been closed. */
   readonly lost: Promise<void>;
+  /** The page's, as a command last set it. */
+  size: { width: number; height: number };
   private readonly devtools: Devtools;
   private readonly pid: number;
   /** The row that last set the page's size, and for each tab the one that it has had. */
@@ -52,12 +57,12 @@ export class Chrome {
       const viewport = viewportRow(size);
       const rows = [['stream', 'disable'], viewport, ['get', 'cdp-url'], ['tab']];
       const [, ...answers] = await cli.batch(rows, LAUNCH_TIMEOUT_MS);
-      const [, address, tabs] = answers.map(resultOf);
+      const [sized, address, tabs] = answers.map(resultOf);
       const devtools = await Devtools.connect(String(address?.cdpUrl));
       type Processes = { processInfo: { type: string; id: number }[] };
       const { processInfo } = await devtools.send<Processes>('SystemInfo.getProcessInfo');
       const pid = processInfo.find(({ type }) => type === 'browser')?.id ?? 0;
-      const chrome = new Chrome(cli, devtools, pid, viewport, new OwnSite(devtools, readFiles));
+      const chrome = new Chrome(cli, devtools, pid, viewport, sizeOf(sized), new OwnSite(devtools, readFiles));
       await Promise.all([chrome.page.follow(tabs?.tabs), chrome.watchForTabs(), chrome.site.start()]);
       // Every session's files have the same address, and a profile keeps what another session's pages stored.
       await chrome.page.tell('Storage.clearDataForOrigin', { origin: OWN_ORIGIN, storageTypes: 'all' });
@@ -71,7 +76,15 @@ export class Chrome {
     }
   }
 
-  private constructor(cli: BrowserCli, devtools: Devtools, pid: number, viewport: Row, site: OwnSite) {
+  private constructor(
+    cli: BrowserCli,
+    devtools: Devtools,
+    pid: number,
+    viewport: Row,
+    size: Chrome['size'],
+    site: OwnSite,
+  ) {
+    this.size = size;
     this.site = site;
     this.cli = cli;
     this.devtools = devtools;
@@ -97,7 +110,10 @@ export class Chrome {
     signal.addEventListener('abort', stop);
     const answers = await Promise.race([running, aborted]).finally(() => signal.removeEventListener('abort', stop));
     const resized = rows.find((row, at) => setsViewport(row) && answers[at]?.error === undefined);
-    if (resized) this.viewports.set(this.page.tabId, (this.viewport = resized));
+    if (resized) {
+      this.viewports.set(this.page.tabId, (this.viewport = resized));
+      this.size = sizeOf(answers[rows.indexOf(resized)]?.result);
+    }
     if (asksTabs) await this.follow(answers.pop()?.result.tabs, signal);
     else if (this.hasOpenedTabs) await this.run([], signal);
     return answers;

@@ -8,6 +8,8 @@ import { type Chrome, resultOf } from './chrome.ts';
 
 /** Longer than a viewer's request is held, so that one who asks again at once keeps the stream. */
 const LINGER_MS = 4000;
+/** What a stream says of its frames until the page is next resized, whatever size the page had when it started. */
+const ASSUMED_SIZE = { width: 1280, height: 720 };
 const RETRY_MS = 500;
 const MAX_RETRY_MS = 8000;
 /** These commands wait their turn behind the agent's. */
@@ -25,19 +27,27 @@ type StreamMessage =
   | { type: 'tabs'; tabs: unknown };
 
 export class Screencast {
-  frame?: BrowserFrame;
   /** Frame units to a CSS pixel. It is not 1 where a phone shows a desktop page zoomed out. */
   pageScale = 1;
   /** Set while a dropped stream is tried again. */
   problem?: string;
   private readonly chrome: Chrome;
   private readonly onChange: () => void;
+  private received?: BrowserFrame;
   private watched?: { stopper: AbortController; linger: NodeJS.Timeout; maxFps: number };
   private streaming: Promise<void> = Promise.resolve();
 
   constructor(chrome: Chrome, onChange: () => void) {
     this.chrome = chrome;
     this.onChange = onChange;
+  }
+
+  get frame(): BrowserFrame | undefined {
+    const { received } = this;
+    if (received?.width !== ASSUMED_SIZE.width || received.height !== ASSUMED_SIZE.height) return received;
+    // A frame can come before the answer of the command that resized it, and is then new again to a viewer.
+    const { size } = this.chrome;
+    return { ...received, ...size, id: `${received.id} ${size.width} ${size.height}` };
   }
 
   /** Starts the stream, or keeps it going for a few seconds more. */
@@ -53,7 +63,7 @@ export class Screencast {
     clearTimeout(this.watched?.linger);
     this.watched?.stopper.abort();
     this.watched = undefined;
-    this.frame = undefined;
+    this.received = undefined;
     this.problem = undefined;
   }
 
@@ -62,12 +72,12 @@ export class Screencast {
     const keepAlive = setInterval(() => void tell('tab'), KEEP_ALIVE_MS);
     let retryMs = RETRY_MS;
     while (!signal.aborted) {
-      const before = this.frame;
+      const before = this.received;
       const problem = await this.receive(maxFps, signal).then(() => 'The stream dropped.', messageOf);
       if (signal.aborted) break;
       this.problem = problem;
       this.onChange();
-      retryMs = this.frame === before ? Math.min(2 * retryMs, MAX_RETRY_MS) : RETRY_MS;
+      retryMs = this.received === before ? Math.min(2 * retryMs, MAX_RETRY_MS) : RETRY_MS;
       await sleep(retryMs, undefined, { signal }).catch(() => {});
     }
     clearInterval(keepAlive);
@@ -91,7 +101,7 @@ export class Screencast {
     if (message.type !== 'frame') return;
     socket.send(JSON.stringify({ type: 'ack', seq: message.seq }));
     const { deviceWidth: width, deviceHeight: height, pageScaleFactor } = message.metadata;
-    this.frame = { id: randomUUID(), jpeg: message.data, width, height };
+    this.received = { id: randomUUID(), jpeg: message.data, width, height };
     this.pageScale = pageScaleFactor || 1;
     this.problem = undefined;
     this.onChange();

@@ -132,6 +132,19 @@ describe('a viewer of the browser', () => {
         assert.notEqual(await rig.evaluate('count.textContent'), 'Count 0');
       });
     });
+
+    it("knows the page's size when it comes back after the stream was off", async () => {
+      for (const [command, width, height] of [
+        [['set', 'viewport', '500', '600'], 500, 600],
+        [['set', 'device', 'iPhone 12'], 390, 844],
+      ] as const) {
+        await rig.ok('browser_run', { command: [...command] });
+        await eventually(() => assert.ok(!existsSync(streamFile())));
+        assert.equal((await frameOf(width))?.height, height);
+      }
+      await rig.browser.control({ type: 'resize', size: 'laptop' });
+      assert.equal((await frameOf(1280))?.height, 720);
+    });
   });
 
   describe('in another daemon', () => {
