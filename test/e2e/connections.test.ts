@@ -187,7 +187,7 @@ describe('connections', () => {
   it('offers Connect on a failed turn whose connection is gone, and Retry then works', async () => {
     script = () => ({ status: 400 });
     await chat.ask('Once more', 'failed');
-    await manageLarge(/^\s*Remove\s*$/);
+    await manageLarge('Remove');
     await editor.clickDialog('Remove');
     await chat.sees('No model');
     await chat.press('Retry');
