@@ -49,10 +49,18 @@ export async function sendSpans(index: SessionIndex, request: SendRequest): Prom
       post(exporter, batch),
       exiting.promise.then(() => sleep(EXIT_WAIT_MS, 'no answer in time')),
     ]);
-    if (cause) return { spans, failure: `The collector at ${addressOf(target)} did not take the spans (${cause}).` };
+    if (cause) return { spans, failure: describeFailure(target, cause) };
     spans += batch.length;
   }
   return { spans };
+}
+
+function describeFailure(target: Target, cause: string): string {
+  const failure = `The collector at ${addressOf(target)} did not take the spans (${cause}).`;
+  if (cause !== 'HTTP 415') return failure;
+  // Some read only one form, as Phoenix reads only protobuf.
+  const other = target.protocol === 'http/json' ? 'http/protobuf' : 'http/json';
+  return `${failure} It may not read ${target.protocol}: try OTEL_EXPORTER_OTLP_PROTOCOL=${other}.`;
 }
 
 /** Resolves to the cause, if it failed. The answer's body is left out, as it may repeat a key. */

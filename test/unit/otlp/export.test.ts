@@ -189,6 +189,8 @@ describe('OTLP export', () => {
       const refused = await exported([], (await receive({ status: 401 })).env);
       assert.equal(refused.code, 1);
       assert.match(refused.stderr, /^agent-xray: .*HTTP 401.*\n$/);
+      const unread = await exported([], (await receive({ status: 415 })).env);
+      assert.match(unread.stderr, /^agent-xray: .*HTTP 415.*OTEL_EXPORTER_OTLP_PROTOCOL=http\/protobuf\.\n$/);
       const unset = await exported([]);
       assert.equal(unset.code, 2);
       assert.match(unset.stderr, /^agent-xray: .*OTEL_EXPORTER_OTLP_ENDPOINT.*\n$/);
