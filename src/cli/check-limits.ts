@@ -76,9 +76,11 @@ function checkCallInput(inputs: Input[], limit: number): Result {
 }
 
 function checkCache(charges: Charge[], limit: number): Result {
-  const { cacheShare } = sumCharges(charges);
+  const { cacheShare, input } = sumCharges(charges);
   const percent = (share: number) => `${exact(share * 100, 4)}%`;
-  if (cacheShare === null) return { holds: false, text: 'cache share is unknown: no call reported its input' };
+  if (input === 0) return { holds: false, text: 'cache share is unknown: no call reported its input' };
+  if (cacheShare === null)
+    return { holds: limit === 0, text: 'cache share is unknown: no call reported a cached count' };
   const holds = cacheShare >= limit - ROUNDING;
   const unreported = charges.filter(({ usage }) => !usage).length;
   const note = unreported > 0 ? ` (without ${plural(unreported, 'call')} that reported no usage)` : '';

@@ -6,7 +6,7 @@ import type { Waste } from '../xray/findings/finding.ts';
 import { findingsOf } from '../xray/findings/queries.ts';
 import type { CallRecord } from '../xray/index/records.ts';
 import type { SessionIndex } from '../xray/index/session-index.ts';
-import { totalsOf } from '../xray/ledger/cost.ts';
+import { cacheReadOf, totalsOf } from '../xray/ledger/cost.ts';
 import { sumOf } from '../xray/tokens/apportion.ts';
 import { summarizeCall } from './inspect-report.ts';
 import { terminalLine } from './terminal-text.ts';
@@ -48,7 +48,7 @@ function callTable(index: SessionIndex, summaries: Summary[]): string[] {
     String(call.number),
     index.lanes.get(call.lane)?.name ?? call.lane,
     model,
-    ...[status, usage?.input, estimate, usage?.cacheRead, usage?.output].map(formatCount),
+    ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
     usage ? formatUsd(cost, USD_PLACES) : formatCount(null),
     toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
   ]);
@@ -58,8 +58,9 @@ function callTable(index: SessionIndex, summaries: Summary[]): string[] {
 
 function totalsLine(index: SessionIndex): string {
   const { calls, input, cacheShare, output, usd, partial, unpricedCalls } = totalsOf(index, index.calls);
-  if (cacheShare === null) return `${plural(calls, 'call')}, with no usage reported.`;
-  const tokens = `${formatCount(input)} tokens in (${formatShare(cacheShare)} cached), ${formatCount(output)} out`;
+  if (input === 0) return `${plural(calls, 'call')}, with no usage reported.`;
+  const cached = cacheShare === null ? 'no cached count reported' : `${formatShare(cacheShare)} cached`;
+  const tokens = `${formatCount(input)} tokens in (${cached}), ${formatCount(output)} out`;
   const cost = usd === null ? 'cost unknown' : formatUsd(usd, USD_PLACES);
   const caveat = partial && usd !== null ? ` (partial: ${plural(unpricedCalls, 'call')} of unknown cost)` : '';
   return `${plural(calls, 'call')}: ${tokens}, ${cost}${caveat}.`;
@@ -82,7 +83,7 @@ function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string
       line.kind,
       line.rows.length > 1 ? `${line.label} ×${line.rows.length}` : line.label,
       formatCount(line.tokens),
-      formatCount(sumOf(line.rows, (row) => row.cached)),
+      formatCount(call.response.cacheUnstated ? null : sumOf(line.rows, (row) => row.cached)),
       formatShare(line.tokens / tokens),
       '█'.repeat(Math.round((line.tokens / Math.max(1, tokens)) * BAR_CELLS)),
     ]);

@@ -102,6 +102,8 @@ export interface CallResponse {
   /** Those that the client must run. */
   toolCalls: ToolCall[];
   usage: Usage | null;
+  /** The usage has no cached count, as from Ollama, so its `cacheRead` of 0 stands for unknown. */
+  cacheUnstated?: boolean;
   /** The part of `usage.cacheWrite` that was written for an hour. */
   cacheWriteLongTokens?: number;
   /** `pending` is a background response whose outcome arrives in a later GET. */

@@ -115,6 +115,7 @@ class MessageFold implements Fold {
     const { text, reasoning, toolCalls } = this.answer;
     return text !== '' || reasoning !== '' || toolCalls.length > 0 || this.asked.size > 0;
   }
+  private statesCache = false;
 
   add({ chunk, message }: JsonObject): void {
     if (isObject(message)) this.settle(message);
@@ -127,7 +128,8 @@ class MessageFold implements Fold {
       name,
       arguments: parseJson(json || '{}') ?? json,
     }));
-    return { ...this.answer, toolCalls: [...this.answer.toolCalls, ...streamed] };
+    const cacheUnstated = this.answer.usage !== null && !this.statesCache;
+    return { ...this.answer, cacheUnstated, toolCalls: [...this.answer.toolCalls, ...streamed] };
   }
 
   private settle(message: JsonObject): void {
@@ -142,6 +144,7 @@ class MessageFold implements Fold {
 
   private extend(chunk: JsonObject): void {
     const { answer } = this;
+    this.statesCache ||= asCount(asObject(asObject(chunk.usage_metadata).input_token_details).cache_read) !== undefined;
     answer.id ??= asText(chunk.id) || undefined;
     answer.model ??= modelNameOf(chunk) || undefined;
     answer.text += messageText(chunk);

@@ -1,27 +1,30 @@
 import type { Json } from '../log/events.ts';
-import type { Usage } from './call.ts';
+import type { CallResponse } from './call.ts';
 import { asCount, asObject } from './json.ts';
 
+type Counts = Pick<CallResponse, 'usage' | 'cacheUnstated'>;
+
 /** Reads the usage of Responses, of Chat Completions and of the servers that imitate them. */
-export function readOpenAiUsage(value: Json | undefined): Usage | null {
+export function readOpenAiUsage(value: Json | undefined): Counts | undefined {
   const usage = asObject(value);
   const input = asCount(usage.prompt_tokens, usage.input_tokens);
   const output = asCount(usage.completion_tokens, usage.output_tokens);
-  if (input === undefined && output === undefined) return null;
+  if (input === undefined && output === undefined) return undefined;
 
   const inputs = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
   const outputs = asObject(usage.completion_tokens_details ?? usage.output_tokens_details);
   // Gemini's and xAI's endpoints leave thinking out of the output and show it only in the total.
   const hidden = Math.max(0, (asCount(usage.total_tokens) ?? 0) - (input ?? 0) - (output ?? 0));
-  return {
+  const cacheReads = [
+    inputs.cached_tokens,
+    usage.num_cached_tokens,
+    usage.prompt_cache_hit_tokens,
+    usage.cached_tokens,
+    usage.cache_read_input_tokens,
+  ];
+  const counts = {
     input: input ?? 0,
-    cacheRead: largest(
-      inputs.cached_tokens,
-      usage.num_cached_tokens,
-      usage.prompt_cache_hit_tokens,
-      usage.cached_tokens,
-      usage.cache_read_input_tokens,
-    ),
+    cacheRead: largest(...cacheReads),
     cacheWrite: largest(
       inputs.cache_write_tokens,
       inputs.cache_creation_tokens,
@@ -31,6 +34,15 @@ export function readOpenAiUsage(value: Json | undefined): Usage | null {
     output: (output ?? 0) + hidden,
     reasoning: largest(outputs.reasoning_tokens, usage.reasoning_tokens, hidden),
   };
+  return { usage: counts, cacheUnstated: asCount(...cacheReads) === undefined };
+}
+
+/** llama.cpp ends a stream with these even if no usage was asked for. `prompt_n` leaves out the cached part. */
+export function readTimings(value: Json | undefined): Counts | undefined {
+  const { cache_n, prompt_n, predicted_n } = asObject(value);
+  const [cacheRead, fresh, output] = [cache_n, prompt_n, predicted_n].map((count) => asCount(count));
+  if (cacheRead === undefined || fresh === undefined || output === undefined) return undefined;
+  return { usage: { input: cacheRead + fresh, cacheRead, cacheWrite: 0, output, reasoning: 0 } };
 }
 
 /** OpenRouter's or Perplexity's own figure. Another server's `cost` may be in any unit, so its shape has to match. */

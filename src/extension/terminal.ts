@@ -75,7 +75,7 @@ async function conclude(ext: Extension, capture: Capture): Promise<void> {
   const cached = totals.cacheShare ? ` (${formatShare(totals.cacheShare)} cached)` : '';
   const tokens = `${formatTokens(totals.input)} tokens in${cached}, ${formatTokens(totals.output)} out`;
   const cost = totals.usd === null ? 'cost unknown' : formatCost(totals);
-  const bill = [plural(totals.calls, 'call'), totals.cacheShare === null ? 'no usage reported' : tokens, cost];
+  const bill = [plural(totals.calls, 'call'), totals.input === 0 ? 'no usage reported' : tokens, cost];
   const { findings } = await ext.client.query('findings.list', { sessionId });
   const [button, tab] =
     findings.length > 0 ? [`Show ${plural(findings.length, 'Finding')}`, 'findings'] : ['Show Costs', 'costs'];

@@ -103,7 +103,9 @@ function describeTool({ tool, inferred }: Extract<Subject, { type: 'tool' }>, cl
   };
 }
 
-function describeCharge(index: SessionIndex, { exchange, model, usage, usd, spent, state }: Charge): Description {
+function describeCharge(index: SessionIndex, charge: Charge): Description {
+  const { exchange, model, usage, usd, spent, state } = charge;
+  const cachedUsage = charge.cacheUnstated ? null : usage;
   const { call, request, status, end } = exchange;
   const asked = (call && index.requestOf(call).model) || model;
   const url = URL.parse(request.url);
@@ -119,8 +121,10 @@ function describeCharge(index: SessionIndex, { exchange, model, usage, usd, spen
       ...(call ? callAttributes(index, call) : { 'gen_ai.output.type': 'image' }),
       'gen_ai.usage.input_tokens': usage?.input,
       'gen_ai.usage.output_tokens': usage?.output,
-      'gen_ai.usage.cache_read.input_tokens': usage ? Math.min(usage.cacheRead, usage.input) : undefined,
-      'gen_ai.usage.cache_write.input_tokens': usage?.cacheWrite,
+      'gen_ai.usage.cache_read.input_tokens': cachedUsage
+        ? Math.min(cachedUsage.cacheRead, cachedUsage.input)
+        : undefined,
+      'gen_ai.usage.cache_write.input_tokens': cachedUsage?.cacheWrite ?? (usage?.cacheWrite || undefined),
       'gen_ai.usage.reasoning.output_tokens': usage?.reasoning,
       'server.address': url?.hostname,
       'server.port': url ? Number(url.port || (url.protocol === 'https:' ? 443 : 80)) : undefined,

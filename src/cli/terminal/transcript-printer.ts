@@ -99,11 +99,10 @@ export class TranscriptPrinter {
     if (paths.length > 0) output.line(`Wrote ${paths.slice(0, SHOWN_FILES).join(', ')}${more}`, 'quiet');
     if (totals.calls === 0) return;
     const unspent = totals.usd && totals.spentUsd === 0 ? ' recorded, nothing spent' : '';
+    const cached = totals.cacheShare === null ? '' : ` (${formatShare(totals.cacheShare)} cached)`;
     const figures = [
       plural(totals.calls, 'call'),
-      totals.input > 0
-        ? `${formatTokens(totals.input)} in (${formatShare(totals.cacheShare)} cached)`
-        : 'no usage reported',
+      totals.input > 0 ? `${formatTokens(totals.input)} in${cached}` : 'no usage reported',
       totals.input > 0 && `${formatTokens(totals.output)} out`,
       totals.usd === null ? 'cost unknown' : formatCost(totals) + unspent,
       durationMs !== undefined && formatDuration(durationMs),

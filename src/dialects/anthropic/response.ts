@@ -82,7 +82,7 @@ export class AnthropicFold implements Fold {
   }
 }
 
-type Bill = Pick<Answer, 'usage' | 'cacheWriteLongTokens' | 'advisors' | 'lastPassInput'>;
+type Bill = Pick<Answer, 'usage' | 'cacheUnstated' | 'cacheWriteLongTokens' | 'advisors' | 'lastPassInput'>;
 
 /** The top-level counts leave out a compaction pass, so the passes are summed where they are listed. */
 function readBill(reported: JsonObject): Bill {
@@ -97,6 +97,7 @@ function readBill(reported: JsonObject): Bill {
   const longTokens = sum(passes, (pass) => asObject(pass.cache_creation).ephemeral_1h_input_tokens);
   return {
     usage,
+    cacheUnstated: passes.every((pass) => asCount(pass.cache_read_input_tokens) === undefined),
     ...(longTokens > 0 && { cacheWriteLongTokens: longTokens }),
     ...(passes.length > 1 && { lastPassInput: sumUsage(passes.slice(-1)).input }),
     ...(advisors.length > 0 && {

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../log/events.ts';
 import type { CallResponse } from '../call.ts';
 import { asCount, asObject, asObjects, asText } from '../json.ts';
-import { readOpenAiUsage, readStatedCost } from '../openai-usage.ts';
+import { readOpenAiUsage, readStatedCost, readTimings } from '../openai-usage.ts';
 import { errorText } from '../parts.ts';
 import { type Answer, emptyAnswer, type Fold } from '../response-reader.ts';
 import { ChatMessage } from './message.ts';
@@ -23,6 +23,7 @@ export class ChatFold implements Fold {
   private readonly answer = emptyAnswer();
   private readonly streamed = new ChatMessage();
   private whole = new ChatMessage();
+  private timed: ReturnType<typeof readTimings>;
 
   get hasOutput(): boolean {
     return this.streamed.hasOutput || this.whole.hasOutput;
@@ -36,8 +37,8 @@ export class ChatFold implements Fold {
     answer.error = errorText(chunk.error) || answer.error;
     const choice = asObjects(chunk.choices).find(({ index }) => (asCount(index) ?? 0) === 0) ?? {};
     const usage = chunk.usage ?? asObject(chunk.x_groq).usage ?? choice.usage;
-    answer.usage = readOpenAiUsage(usage) ?? answer.usage;
-    Object.assign(answer, readStatedCost(usage));
+    Object.assign(answer, readOpenAiUsage(usage), readStatedCost(usage));
+    this.timed = readTimings(chunk.timings) ?? this.timed;
 
     this.streamed.add(asObject(choice.delta), false);
     if (choice.message && choice.delta) this.whole = new ChatMessage();
@@ -49,6 +50,11 @@ export class ChatFold implements Fold {
   }
 
   read(): Answer {
-    return { ...this.answer, ...(this.streamed.hasOutput ? this.streamed : this.whole).read() };
+    const { answer } = this;
+    return {
+      ...answer,
+      ...(!answer.usage && this.timed),
+      ...(this.streamed.hasOutput ? this.streamed : this.whole).read(),
+    };
   }
 }

@@ -49,8 +49,7 @@ export class ResponsesFold implements Fold {
     answer.id = asText(response.id) || answer.id;
     answer.model = asText(response.model) || answer.model;
     answer.serviceTier = asText(response.service_tier) || answer.serviceTier;
-    answer.usage = readOpenAiUsage(response.usage) ?? answer.usage;
-    Object.assign(answer, readStatedCost(response.usage));
+    Object.assign(answer, readOpenAiUsage(response.usage), readStatedCost(response.usage));
     answer.error = errorText(response.error) || answer.error;
     answer.finish = finishOf(response, isStreamed) ?? answer.finish;
     // Some backends close a stream with an empty `output`.

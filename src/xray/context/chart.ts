@@ -34,6 +34,7 @@ export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
     state: state === 'refused' ? 'failed' : state,
     tokens: usage?.input ?? layoutOf(index, call).estimate,
     cached: usage ? Math.min(usage.cacheRead, usage.input) : 0,
+    ...(response.cacheUnstated && { cacheUnstated: true }),
     estimated: !usage,
   };
 }

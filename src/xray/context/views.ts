@@ -74,6 +74,8 @@ export interface CallHeading {
   /** Billed input, or the estimate where `estimated`. */
   tokens: number;
   cached: number;
+  /** The bill has no cached count, so `cached` is 0 for want of one. */
+  cacheUnstated?: boolean;
   estimated: boolean;
 }
 

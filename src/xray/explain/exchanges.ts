@@ -79,12 +79,14 @@ function explainCall(index: SessionIndex, call: CallRecord): Explanation {
 }
 
 function usageOf(index: SessionIndex, call: CallRecord): string | undefined {
-  const { usage } = call.response;
+  const { usage, cacheUnstated } = call.response;
   if (!usage) return undefined;
   const [largest] = rowsOf(index, call).toSorted((a, b) => b.tokens - a.tokens);
   const cached = usage.cacheRead > 0 ? formatShare(Math.min(1, usage.cacheRead / usage.input)) : 'none';
   return sentences(
-    `The provider counted ${formatCount(usage.input)} tokens in, ${cached} of them read from its cache, and ${formatCount(usage.output)} out.`,
+    cacheUnstated
+      ? `The provider counted ${formatCount(usage.input)} tokens in and ${formatCount(usage.output)} out, and did not say how many came from a cache.`
+      : `The provider counted ${formatCount(usage.input)} tokens in, ${cached} of them read from its cache, and ${formatCount(usage.output)} out.`,
     largest &&
       `The largest part of the input is ${ROWS[largest.kind]} ${quote(largest.label)}, at about ${plural(largest.tokens, 'token')}.`,
   );

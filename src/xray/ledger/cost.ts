@@ -1,5 +1,5 @@
 /** What each request cost, and the sums. A cost that is not known is null, never 0, and makes its total partial. */
-import type { Usage } from '../../dialects/call.ts';
+import type { CallResponse, Usage } from '../../dialects/call.ts';
 import type { CallRecord, ExchangeRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
 import { modelOf, priceOf } from '../prices/call-price.ts';
@@ -8,7 +8,7 @@ import { type Bill, imageBill, isImageRequest } from './images.ts';
 const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|CONNECT_TIMEOUT/;
 
 /** One line of the bill: an attempt at a model call or an image. */
-export interface Charge extends Bill {
+export interface Charge extends Bill, Pick<CallResponse, 'cacheUnstated'> {
   exchange: ExchangeRecord;
   /** A `refused` attempt was turned away or never arrived, and is free. A `failed` one may have been billed. */
   state: 'running' | 'done' | 'refused' | 'failed';
@@ -25,7 +25,7 @@ export interface Totals extends Usage {
   unpricedCalls: number;
   /** The part of `usd` that this session itself spent. */
   spentUsd: number;
-  /** Of the input, from 0 to 1. */
+  /** Of the input, from 0 to 1; null where no call stated a cached count. */
   cacheShare: number | null;
 }
 
@@ -46,7 +46,8 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
     : imageBill(index, exchange);
   const state = stateOf(exchange, bill);
   const spent = !request.replayed && !index.created?.scripted && (index.created?.source ?? 'import') !== 'import';
-  const charge = { ...bill, usd: state === 'refused' ? 0 : bill.usd, exchange, state, spent };
+  const cacheUnstated = call?.response.cacheUnstated;
+  const charge = { ...bill, usd: state === 'refused' ? 0 : bill.usd, cacheUnstated, exchange, state, spent };
   if (exchange.end) settled.set(exchange, { answer: call?.response, charge });
   return charge;
 }
@@ -67,6 +68,14 @@ function stateOf({ request, end, status, call }: ExchangeRecord, { usage }: Bill
 /** In USD: 0 for a refused attempt, null where the usage or the price is not known. */
 export function costOf(index: SessionIndex, call: CallRecord): number | null {
   return chargeOf(index, call.exchange).usd;
+}
+
+/** Undefined where the server stated no cached count, which is not the same as stating that nothing was cached. */
+export function cacheReadOf({
+  usage,
+  cacheUnstated,
+}: Pick<CallResponse, 'usage' | 'cacheUnstated'>): number | undefined {
+  return usage && !cacheUnstated ? usage.cacheRead : undefined;
 }
 
 export function totalsOf(index: SessionIndex, calls: readonly CallRecord[]): Totals {
@@ -96,6 +105,6 @@ export function sumCharges(charges: readonly Charge[]): Totals {
     partial: unpricedCalls > 0,
     unpricedCalls,
     spentUsd: sum((charge) => (charge.spent ? charge.usd : 0)),
-    cacheShare: input > 0 ? cacheRead / input : null,
+    cacheShare: input > 0 && charges.some((charge) => cacheReadOf(charge) !== undefined) ? cacheRead / input : null,
   };
 }

@@ -2,7 +2,7 @@
 import type { SessionIndex } from '../index/session-index.ts';
 import { durationOf } from '../timeline/exchange-rows.ts';
 import { laneLabels } from '../timeline/lanes.ts';
-import { type Charge, chargesOf } from './cost.ts';
+import { cacheReadOf, type Charge, chargesOf } from './cost.ts';
 import { groupByTurn } from './groups.ts';
 
 const COLUMNS = [
@@ -50,7 +50,7 @@ function cellsOf(index: SessionIndex, group: string, charge: Charge): Record<(ty
     status: exchange.status,
     state: charge.state,
     input_tokens: usage?.input,
-    cache_read_tokens: usage?.cacheRead,
+    cache_read_tokens: cacheReadOf(charge),
     cache_write_tokens: usage?.cacheWrite,
     output_tokens: usage?.output,
     reasoning_tokens: usage?.reasoning,

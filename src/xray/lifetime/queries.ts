@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Selection } from '../../protocol/view.ts';
 import type { SessionIndex } from '../index/session-index.ts';
-import { totalsOf } from '../ledger/cost.ts';
+import { cacheReadOf, totalsOf } from '../ledger/cost.ts';
 import { defineQuery } from '../query.ts';
 import { type Page, type PageParams, pageOf, pageParams } from '../timeline/page.ts';
 import { type Lifetime, lifetimesOf, sumTallies, type Tally } from './lifetimes.ts';
@@ -11,6 +11,8 @@ const SORTS = ['label', 'size', 'sent', 'tokens', 'cached', 'usd'] as const;
 export type LifetimeSort = (typeof SORTS)[number];
 
 export interface LifetimeRow extends Tally, Pick<Lifetime, 'key' | 'band' | 'label' | 'preview' | 'sizeTokens'> {
+  /** Of its tokens; null where no call of the session stated a cached count. */
+  cacheShare: number | null;
   firstCall: number;
   lastCall: number;
   /** The row in the last call that carried it. */
@@ -67,12 +69,25 @@ function page(
     sort === 'label' ? a.label.localeCompare(b.label) : SORT_VALUES[sort](a) - SORT_VALUES[sort](b);
   const rows = billedRows(index).sort((a, b) => (compare(a, b) || a.all.tokens - b.all.tokens) * (descending ? -1 : 1));
   const position = rows.findIndex(({ key }) => key === selection?.row);
-  return pageOf(rows, params, viewOf, position);
+  const statesCache = index.calls.some(({ response }) => cacheReadOf(response) !== undefined);
+  return pageOf(rows, params, (row) => viewOf(row, statesCache), position);
 }
 
-function viewOf({ key, band, label, preview, sizeTokens, all, first, last }: Lifetime): LifetimeRow {
+function viewOf(
+  { key, band, label, preview, sizeTokens, all, first, last }: Lifetime,
+  statesCache: boolean,
+): LifetimeRow {
   const place = { firstCall: first.number, lastCall: last.number, selection: { seq: last.seq, row: key } };
-  return { key, band, label, preview, sizeTokens, ...all, ...place };
+  return {
+    key,
+    band,
+    label,
+    preview,
+    sizeTokens,
+    ...all,
+    cacheShare: statesCache ? all.cached / all.tokens : null,
+    ...place,
+  };
 }
 
 const pixels = z.number().min(1).max(20_000);

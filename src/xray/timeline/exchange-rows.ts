@@ -1,7 +1,7 @@
 /** The row of one HTTP exchange: a model call, an image, or any other request. */
 import type { CallRecord, ExchangeRecord } from '../index/records.ts';
 import type { SessionIndex } from '../index/session-index.ts';
-import { type Charge, chargeOf, isBilled } from '../ledger/cost.ts';
+import { type Charge, cacheReadOf, chargeOf, isBilled } from '../ledger/cost.ts';
 import { requestText, responseText } from './bodies.ts';
 import { oneLine } from './page.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
@@ -63,7 +63,7 @@ export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): 
   const facts = factsOf({
     Model: charge?.model,
     In: { unit: 'tokens', amount: usage?.input },
-    Cached: { unit: 'tokens', amount: usage?.cacheRead },
+    Cached: { unit: 'tokens', amount: charge && cacheReadOf(charge) },
     Out: { unit: 'tokens', amount: usage?.output },
     Reasoning: { unit: 'tokens', amount: usage?.reasoning || undefined },
     [charge?.spent ? 'Cost' : 'Recorded cost']: end && { unit: 'usd', amount: charge?.usd },

@@ -5,7 +5,7 @@ import { geminiFraming } from './gemini-framing.ts';
 import { openAiFraming, openModelFraming } from './openai-framing.ts';
 
 const OPEN_MODEL =
-  /llama|qwen|[mg]istral|mixtral|codestral|devstral|deepseek|glm|kimi|gemma|minimax|grok|command|phi-?\d/;
+  /llama|qwen|[mg]istral|mixtral|codestral|devstral|deepseek|glm|kimi|gemma|minimax|grok|command|phi-?\d|smollm|granite|olmo|nemotron|gguf/;
 
 /** The model's name decides before the API does, since gateways serve every model over Chat Completions. */
 export function chooseFraming(request: CallRequest, url: string): Framing {

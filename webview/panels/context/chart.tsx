@@ -113,9 +113,8 @@ function markOf(bar: ChartBar) {
 
 function describeBar(bar: ChartBar, lane: string | undefined): string {
   const name = bar.compaction === 'summarizer' ? 'the summarizer' : lane;
-  const size = bar.estimated
-    ? `about ${formatCount(bar.tokens)} tokens`
-    : `${formatCount(bar.tokens)} tokens, ${formatShare(bar.cached / bar.tokens)} cached`;
+  const cached = bar.cacheUnstated ? '' : `, ${formatShare(bar.cached / bar.tokens)} cached`;
+  const size = bar.estimated ? `about ${formatCount(bar.tokens)} tokens` : `${formatCount(bar.tokens)} tokens${cached}`;
   return [`Call ${bar.number}`, name, size, markOf(bar)?.title.toLowerCase()].filter(Boolean).join(' · ');
 }
 

@@ -140,7 +140,10 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
   ];
   if (usage)
     facts.push(
-      ['Cached', `${formatCount(call.cached)} (${formatShare(call.cached / call.tokens)})`],
+      [
+        'Cached',
+        call.cacheUnstated ? 'not reported' : `${formatCount(call.cached)} (${formatShare(call.cached / call.tokens)})`,
+      ],
       ['Cost', formatUsd(call.usd)],
     );
   if (window) facts.push(['Window', `${formatShare(call.tokens / window)} of ${formatTokens(window)}`]);

@@ -98,7 +98,7 @@ function lookOf(row: LifetimeRow): RowLook {
       <Cell class="number costs-size muted">{formatCount(row.sizeTokens)}</Cell>
       <Cell class="number costs-sent">{formatCount(row.sent)}×</Cell>
       <Cell class="number costs-tokens">{formatCount(row.tokens)}</Cell>
-      <Cell class="number costs-cached muted">{formatShare(row.cached / row.tokens)}</Cell>
+      <Cell class="number costs-cached muted">{formatShare(row.cacheShare)}</Cell>
       <Cell class="number costs-usd">{row.usd === null ? '–' : formatCost(row, USD_PLACES)}</Cell>
     </>
   );

@@ -110,7 +110,10 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
     {
       name: 'Cached',
       value: formatShare(totals.cacheShare),
-      title: `${formatCount(totals.cacheRead)} tokens read from the cache`,
+      title:
+        totals.cacheShare === null
+          ? 'No call reported a cached count'
+          : `${formatCount(totals.cacheRead)} tokens read from the cache`,
     },
     ...(totals.cacheWrite > 0 ? [{ name: 'Cache writes', value: formatCount(totals.cacheWrite) }] : []),
     {
@@ -165,7 +168,7 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
   const tokens = (count: number) => formatTotal(totals, count);
   const figures = {
     in: tokens(totals.input),
-    cached: tokens(totals.cacheRead),
+    cached: formatCount(totals.cacheShare === null ? null : totals.cacheRead),
     share: formatShare(totals.cacheShare),
     out: tokens(totals.output),
     reasoning: tokens(totals.reasoning),
