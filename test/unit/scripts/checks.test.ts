@@ -53,6 +53,14 @@ describe('the checks of npm test', () => {
     assert.match(stderr, /node_modules\/a has a download address/);
   });
 
+  it('refuse locked Python requirements that name an index', () => {
+    const lockfile = join(tempDir(), 'lock.txt');
+    writeFileSync(lockfile, 'anyio==4.16.0\n--index-url https://registry.example/simple\n');
+    const { status, stderr } = nodeIn({}, [join(root, 'scripts/check-lockfile.mjs'), lockfile]);
+    assert.equal(status, 1);
+    assert.match(stderr, /lock\.txt:2 has a download address/);
+  });
+
   it('refuse a word that is neither a step nor part of a test file', () => {
     const { status, stderr } = nodeIn({}, [join(root, 'scripts/test.mjs'), 'no-such-thing']);
     assert.equal(status, 1);
