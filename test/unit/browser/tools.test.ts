@@ -77,8 +77,8 @@ describe('the browser tools, with the real CLI and Chromium', () => {
     const file = join(tempDir(), 'private.html');
     writeFileSync(file, 'Private');
     const url = pathToFileURL(file).href;
-    await rig.fails('browser_open', { url }, /Only http and https/);
-    await rig.fails('browser_run', { command: ['tab', 'new', url] }, /Only http and https/);
+    await rig.fails('browser_open', { url }, /no file .* never the computer's/);
+    await rig.fails('browser_run', { command: ['tab', 'new', url] }, /no file .* never the computer's/);
     await rig.fails('browser_run', { command: ['upload', '#name', file] }, /not allowed/);
     assert.equal(await text('h1'), 'Sign up');
   });
