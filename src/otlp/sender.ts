@@ -4,6 +4,7 @@ import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import type { ReadableSpan, SpanExporter } from '@opentelemetry/sdk-trace';
 import type { JsonObject } from '../log/events.ts';
+import { UpstreamAgents } from '../wire/upstream-agents.ts';
 import type { SessionIndex } from '../xray/index/session-index.ts';
 import { sdkSpans } from './sdk-spans.ts';
 import { closedSpans, openSpans } from './span-tree.ts';
@@ -80,7 +81,10 @@ function exporterFor(target: Target): SpanExporter {
   for (const name of Object.keys(process.env)) if (name.startsWith('OTEL_')) delete process.env[name];
   Object.assign(process.env, target.variables);
   const Exporter = target.protocol === 'http/json' ? JsonExporter : ProtobufExporter;
-  current = { key, exporter: new Exporter({ url: target.url }) };
+  // The SDK's own agent knows no CA variable and takes loopback through a proxy, but only it reads OTLP's certificates.
+  const hasOwnTls = Object.entries(target.variables).some(([name, value]) => value && name.endsWith('_CERTIFICATE'));
+  const agentFor = () => new UpstreamAgents(target.network).agentFor(new URL(target.url));
+  current = { key, exporter: new Exporter({ url: target.url, httpAgentOptions: hasOwnTls ? undefined : agentFor }) };
   return current.exporter;
 }
 

@@ -2,6 +2,7 @@
 import type { Env } from '../kernel/home.ts';
 import { UserError } from '../log/user-error.ts';
 import { KERNEL_SCOPE, type Store } from '../store/store.ts';
+import { CA_VARIABLES } from '../wire/trusted-roots.ts';
 
 const SETTINGS_KEY = 'otlp';
 const CONTENT_VARIABLE = 'OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT';
@@ -14,6 +15,8 @@ export interface Target {
   includeContent: boolean;
   /** The `OTEL_*` variables, from which the SDK reads headers, certificates, the timeout and the resource. */
   variables: Record<string, string | undefined>;
+  /** The proxy and CA variables. */
+  network: Record<string, string | undefined>;
 }
 
 export function saveSettings(store: Store, settings: OtlpSettings): void {
@@ -45,7 +48,9 @@ export function findTarget(store: Store, env: Env): Target | undefined {
     );
   }
   const variables = Object.fromEntries(Object.entries(env).filter(([name]) => name.startsWith('OTEL_')));
-  return { url, protocol, includeContent: wantsContent(store, env), variables };
+  const isNetwork = (name: string) => /^(https?|no)_proxy$/i.test(name) || CA_VARIABLES.includes(name);
+  const network = Object.fromEntries(Object.entries(env).filter(([name]) => isNetwork(name)));
+  return { url, protocol, includeContent: wantsContent(store, env), variables, network };
 }
 
 export function requireTarget(store: Store, env: Env): Target {

@@ -1,4 +1,4 @@
-/** The capture proxy's connections to its upstreams, which follow the program's proxy and CA variables. */
+/** Connections to the capture proxy's upstreams, or to a collector, which follow the proxy and CA variables. */
 import http from 'node:http';
 import https from 'node:https';
 import { describeFailure } from './exchange.ts';

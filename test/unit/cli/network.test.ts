@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { mock } from 'node:test';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { openNetwork } from '../../../src/cli/network.ts';
+import { installDir } from '../../../src/daemon/install-dir.ts';
 import { MemoryLog } from '../../../src/log/memory-log.ts';
 import { recordExchange } from '../../../src/recorder/exchange-recorder.ts';
 import { describeFailure } from '../../../src/wire/exchange.ts';
@@ -13,6 +14,7 @@ import { CA_VARIABLES } from '../../../src/wire/trusted-roots.ts';
 import { runCli } from '../../support/cli.ts';
 import { INNER_HOST, startCompanyNetwork } from '../../support/company-network.ts';
 import { tempDir } from '../../support/home.ts';
+import { startReceiver } from '../otlp/receiver.ts';
 
 const { lookup } = dns;
 const INNER_URL = `https://${INNER_HOST}/v1`;
@@ -122,6 +124,24 @@ describe('behind a company’s proxy and CA', () => {
     const env = { HTTPS_PROXY: company.proxyUrl };
     const failures = await Promise.all(Object.values(callers).map((call) => call(INNER_URL, env)));
     for (const failure of failures) assert.match(failure, /(proxy|tunnel).*time/i);
+  });
+
+  it('sends spans through the proxy with its CA, and straight to a collector on loopback', async () => {
+    const collector = await startReceiver();
+    const office = await startCompanyNetwork(collector.origin);
+    const home = tempDir('home');
+    try {
+      const imported = await runCli(['import', join(installDir(), 'fixtures/demo/exercises/bill.xray')], { home });
+      const proxied = { HTTP_PROXY: office.proxyUrl, HTTPS_PROXY: office.proxyUrl, SSL_CERT_FILE: office.caFile };
+      for (const [position, endpoint] of [`https://${INNER_HOST}`, collector.origin].entries()) {
+        const env = { ...proxied, OTEL_EXPORTER_OTLP_ENDPOINT: endpoint };
+        const { code, stderr } = await runCli(['export', imported.stdout.trim(), '--format', 'otlp'], { env, home });
+        assert.deepEqual([code, collector.requests.length], [0, position + 1], stderr);
+      }
+      assert.deepEqual(office.asked, [`CONNECT ${INNER_HOST}:443`]);
+    } finally {
+      await Promise.all([office.close(), collector.close()]);
+    }
   });
 
   it('runs a turn of the built CLI, and fails one whose tunnel is dropped', async () => {
