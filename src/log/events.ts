@@ -37,6 +37,7 @@ export interface Failure {
     | 'departed'
     | 'server'
     | 'graph'
+    | 'input'
     | 'internal';
   /** Says what failed and what to do next. */
   message: string;

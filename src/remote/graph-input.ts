@@ -4,7 +4,6 @@
  */
 import { asList, asObject, asObjects, asText, isObject, parseJson } from '../dialects/json.ts';
 import type { Json, JsonObject } from '../log/events.ts';
-import { UserError } from '../log/user-error.ts';
 
 const MESSAGES = 'messages';
 const SHOWN_FIELDS = 12;
@@ -56,6 +55,9 @@ export function describeInput(fields: InputField[]): string | undefined {
   return `This graph takes no messages, so what you type becomes its “${field}”.${others}`;
 }
 
+/** The graph would get nothing of the prompt. */
+export class UnfitPrompt extends Error {}
+
 export interface GraphInput {
   input: JsonObject;
   warning?: string;
@@ -63,7 +65,7 @@ export interface GraphInput {
   isGuess?: boolean;
 }
 
-/** A prompt that is a JSON object is the whole input. Throws where the graph would get nothing of the prompt. */
+/** A prompt that is a JSON object is the whole input. Throws an `UnfitPrompt` where it has no place. */
 export function inputFor(prompt: string, fields: InputField[]): GraphInput {
   const json = parseJson(prompt);
   if (isObject(json)) return { input: json, warning: checkNames(Object.keys(json), fields) };
@@ -85,8 +87,8 @@ function checkNames(names: string[], fields: InputField[]): string | undefined {
   return `${problem}, so expect it to be ignored.`;
 }
 
-function refusal(problem: string, fields: InputField[]): UserError {
-  return new UserError('invalid', `${problem}, so nothing was run. Send a JSON object, such as ${sampleOf(fields)}.`);
+function refusal(problem: string, fields: InputField[]): UnfitPrompt {
+  return new UnfitPrompt(`${problem}, so nothing was run. Send a JSON object, such as ${sampleOf(fields)}.`);
 }
 
 /** After a run whose input was a guess: says so if the state shows that the guess was wrong. */

@@ -11,7 +11,7 @@ import type { RunResult } from '../session/harness/run-turn.ts';
 import { type Entry, placeOf } from '../session/journal.ts';
 import type { Turn } from '../session/turn.ts';
 import { causeOf, type Followed, followRun, persist } from './follow-run.ts';
-import { inputFor, warnIfDropped } from './graph-input.ts';
+import { inputFor, UnfitPrompt, warnIfDropped } from './graph-input.ts';
 import { fetchSnapshot, fetchTurns, noteState, replaySteps } from './history.ts';
 import { fetchInputFields } from './input-schema.ts';
 import { dueAnswers, gateEntries } from './interrupts.ts';
@@ -69,6 +69,8 @@ export class ServerTurn {
       }
     } catch (error) {
       if (signal.aborted && !this.job.isLeaving()) await this.cancel();
+      if (error instanceof UnfitPrompt)
+        return { outcome: 'failed', failure: { code: 'input', message: error.message } };
       const failure = error instanceof UserError ? ({ code: 'internal', message: error.message } as const) : undefined;
       return { outcome: 'failed', failure: failure ?? this.server.explain(error) };
     }

@@ -18,6 +18,7 @@ const TITLES: Record<Failure['code'], string> = {
   departed: 'This left the recording',
   server: 'The server refused the request',
   graph: 'The graph failed',
+  input: 'The graph cannot take this prompt',
   internal: 'The turn failed',
 };
 

@@ -15,6 +15,7 @@ export function isChangeByHand(event: LogEvent): boolean {
 export function whyNotResume(end: LogEvent<'turn.ended'> | undefined, events: LogEvent[]): string | undefined {
   if (!end || end.outcome === 'done') return 'There is no stopped turn to resume.';
   if (end.failure?.code === 'departed') return undefined;
+  if (end.failure?.code === 'input') return 'The same prompt would fail again, so send another.';
   if (end.by === RECORDING) return 'The recorded turn ended here too, so there is nothing more to play.';
   if (events.some((event) => event.seq > end.seq && isChangeByHand(event))) {
     return 'Files were edited or the context compacted since that turn stopped. Send a new prompt to go on.';

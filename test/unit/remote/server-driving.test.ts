@@ -88,6 +88,7 @@ describe('driving a graph on the real LangGraph dev server', () => {
     const { turn } = await session.ask('tides', 'failed');
     assert.match(turn.failure.message, /nothing was run.*\{"topic": "…", "loud": "…"\}/);
     assert.ok(!session.index().events.some(({ kind }) => kind === 'thread.opened'));
+    await assert.rejects(session.act('turn.resume'), /would fail again/);
     await session.ask('{"topic": "tides"}');
     assert.equal((await session.entries()).at(-1).values.loud, 'TIDES');
   });
