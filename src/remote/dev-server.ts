@@ -150,7 +150,8 @@ async function freePort(): Promise<number> {
 async function waitUntilUp(url: string, hasEnded: () => boolean, signal: AbortSignal | undefined): Promise<boolean> {
   const deadline = performance.now() + START_TIMEOUT_MS;
   while (!hasEnded() && performance.now() < deadline) {
-    const response = await fetch(`${url}/ok`, { signal }).catch(() => undefined);
+    // A kept connection may be closed by the time that the first real request is sent on it.
+    const response = await fetch(`${url}/ok`, { signal, headers: { connection: 'close' } }).catch(() => undefined);
     await response?.body?.cancel();
     if (response?.ok) return true;
     await sleep(POLL_MS, undefined, { signal });

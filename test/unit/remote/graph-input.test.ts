@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
+import { sendJson, serveOnLoopback } from '../../../fixtures/loopback.ts';
 import { describeInput, fieldsOf, inputFor } from '../../../src/remote/graph-input.ts';
+import { fetchInputFields } from '../../../src/remote/input-schema.ts';
+import { Server } from '../../../src/remote/server.ts';
 
 const text = { type: 'string' };
 const optionalText = { anyOf: [text, { type: 'null' }], default: null };
@@ -23,6 +26,20 @@ describe('a prompt as a graph’s input', () => {
       takes({ topic: {} }),
     ]) {
       for (const topic of ['Tides', '42', '{braces}']) assert.deepEqual(inputFor(topic, fields), { input: { topic } });
+    }
+  });
+
+  it('is still fitted when the first request for the schema breaks', async () => {
+    let requests = 0;
+    const site = await serveOnLoopback(async (request, response) => {
+      if (++requests === 1) request.socket.destroy();
+      else sendJson(response, 200, { input_schema: { properties: { topic: text } } });
+    });
+    try {
+      const fields = await fetchInputFields(new Server({ url: site.origin, fetch }), 'g', new AbortController().signal);
+      assert.deepEqual(inputFor('Tides', fields), { input: { topic: 'Tides' } });
+    } finally {
+      await site.close();
     }
   });
 
