@@ -19,7 +19,7 @@ describe('the settings of a request', () => {
     ['openai-chat', 'openai/gpt-6-sol', {}],
     ['openai-responses', 'gpt-6-sol', {}],
     ['openai-chat', 'openrouter/anthropic/claude-opus-5.5', { asksForCache: true }],
-  ]) {
+  ] as const) {
     it(`are right for ${model} over ${api}`, () => {
       const { revision: _, ...settings } = requestSettings({ api, model });
       assert.deepEqual(settings, expected);

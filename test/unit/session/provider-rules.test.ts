@@ -111,7 +111,7 @@ describe('the providers’ rules', () => {
 
     it('sends the conversation again without its thinking where an alias hides the model', async () => {
       const toOpus = (url, init) =>
-        fetch(url, { ...init, body: init.body && `${Buffer.from(init.body)}`.replace('"house"', '"claude-opus-5-5"') });
+        fetch(url, { ...init, body: init.body && init.body.replace('"house"', '"claude-opus-5-5"') });
       const rig = await startRig({ ...thinker('house'), fetch: toOpus });
       await rig.send('Save.');
       await rig.send('After the memory.');
@@ -148,7 +148,7 @@ describe('the providers’ rules', () => {
       'kimi-k3': ({ reasoning_content }) => assert.equal(reasoning_content, 'First I will look, then answer.'),
       'google/gemini-3-pro': ({ reasoning_details: [detail, ...more] }) =>
         assert.deepEqual(
-          [detail.text, /^scripted-/.test(detail.signature), more],
+          [detail.text, detail.signature.startsWith('scripted-'), more],
           ['First I will look, then answer.', true, []],
         ),
       'gemini-3-pro': ({ tool_calls }) =>
