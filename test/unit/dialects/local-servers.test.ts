@@ -69,9 +69,9 @@ describe("llama-server's stream, where no usage was asked for", () => {
   const text = { choices: [{ index: 0, delta: { content: 'Done.' } }] };
   const end = (timings) => ({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }], timings });
 
-  it('is counted from its timings, whose prompt leaves out the cached part', () => {
+  it('is counted from its timings, whose prompt leaves out the cached part', async () => {
     const count = fc.nat(100_000);
-    fc.assert(
+    await fc.assert(
       fc.property(count, count, count, (cached, fresh, output) => {
         const answer = answerOf(URLS.chat, sse([text, end({ cache_n: cached, prompt_n: fresh, predicted_n: output })]));
         assert.deepEqual(answer.usage, usage(cached + fresh, output, { cacheRead: cached }));
