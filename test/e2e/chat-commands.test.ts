@@ -99,6 +99,7 @@ describe("the chat's commands and offers", () => {
     assert.match(await (await chat.turn('On the card')).innerText(), /Declined by editor[^]*declined to answer/);
     await clearNotifications(editor);
     await chat.send('In the corner');
+    await button('Decline').waitFor();
     await editor.clickNotification('How long should it be?', 'Decline');
     assert.match(await (await chat.turn('In the corner')).innerText(), /declined to answer/);
     await editor.screenshot('chat-declined');
