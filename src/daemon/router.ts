@@ -4,7 +4,7 @@
  * so it can be sent again when the owner dies without answering.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../log/user-error.ts';
+import { FinalError, UserError } from '../log/user-error.ts';
 import type { Session } from '../session/session.ts';
 import type { Store } from '../store/store.ts';
 import type { Listing } from './directory.ts';
@@ -87,7 +87,7 @@ async function forward(parts: RouterParts, peer: Listing | undefined, request: A
     await parts.beforeForward(peer);
     return { result: await parts.peers.forward(peer, request) };
   } catch (error) {
-    if (error instanceof UserError && error.code === 'unavailable') return undefined;
+    if (error instanceof UserError && error.code === 'unavailable' && !(error instanceof FinalError)) return undefined;
     throw error;
   }
 }

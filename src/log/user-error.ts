@@ -18,6 +18,9 @@ export class UserError extends Error {
   }
 }
 
+/** The work was tried. A daemon that passed the action on takes any other `unavailable` for an owner that has gone. */
+export class FinalError extends UserError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

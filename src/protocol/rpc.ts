@@ -1,7 +1,7 @@
 /** The client interface as JSON-RPC, for any transport. Both ends are here so that they cannot drift apart. */
 import { type MessageConnection, ResponseError } from 'vscode-jsonrpc';
 import type { LogEvent } from '../log/events.ts';
-import { messageOf, UserError, type UserErrorCode } from '../log/user-error.ts';
+import { FinalError, messageOf, UserError, type UserErrorCode } from '../log/user-error.ts';
 import type { ActionInput, ActionName } from './actions.ts';
 import type { Change, Client, Subscription } from './client.ts';
 import type { QueryName, QueryParams } from './queries.ts';
@@ -15,8 +15,9 @@ export function answer<Params>(connection: MessageConnection, method: string, ha
     try {
       return (await handle(params)) ?? null;
     } catch (error) {
-      if (error instanceof UserError) throw new ResponseError(USER_ERROR, error.message, { code: error.code });
-      throw new ResponseError(FAULT, messageOf(error));
+      if (!(error instanceof UserError)) throw new ResponseError(FAULT, messageOf(error));
+      const data = { code: error.code, ...(error instanceof FinalError && { isFinal: true }) };
+      throw new ResponseError(USER_ERROR, error.message, data);
     }
   });
 }
@@ -26,7 +27,8 @@ export async function ask<Result>(connection: MessageConnection, method: string,
     return await connection.sendRequest<Result>(method, params);
   } catch (error) {
     if (error instanceof ResponseError && error.code === USER_ERROR) {
-      throw new UserError((error.data as { code: UserErrorCode }).code, error.message);
+      const { code, isFinal } = error.data as { code: UserErrorCode; isFinal?: boolean };
+      throw new (isFinal ? FinalError : UserError)(code, error.message);
     }
     if (error instanceof ResponseError && error.code === FAULT) throw new Error(error.message, { cause: error });
     throw new UserError('unavailable', `The daemon did not answer: ${messageOf(error)}`, { cause: error });

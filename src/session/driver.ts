@@ -6,7 +6,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { Connection } from '../log/config.ts';
 import type { EventBodies, LogEvent } from '../log/events.ts';
-import { messageOf, UserError } from '../log/user-error.ts';
+import { FinalError, messageOf, UserError } from '../log/user-error.ts';
 import { COMPACTION_STOPPED } from '../protocol/compaction.ts';
 import { priceOverridesSchema } from '../xray/prices/overrides.ts';
 import type { Job } from './harness/rigging.ts';
@@ -124,10 +124,8 @@ export class Driver {
         const { runCompaction } = await import('./harness/run-compaction.ts');
         return save(await runCompaction(await this.job(connection, signal), by));
       } catch (error) {
-        if (signal.aborted) throw new UserError('conflict', COMPACTION_STOPPED);
-        // A daemon that passed the action on takes `unavailable` for a dead owner, and would send it again and again.
-        const isUnavailable = error instanceof UserError && error.code === 'unavailable';
-        throw isUnavailable ? new UserError('conflict', error.message, { cause: error }) : error;
+        if (signal.aborted) throw new FinalError('unavailable', COMPACTION_STOPPED);
+        throw error instanceof UserError ? new FinalError(error.code, error.message, { cause: error }) : error;
       }
     });
   }

@@ -9,7 +9,6 @@ import { NetworkFault } from './model-fetch.ts';
 const MAX_QUOTED_CHARS = 400;
 /** Node's `fetch` gives up after five minutes, and the editor lets no extension change that. */
 const SILENCE = /(Headers|Body) Timeout Error/;
-const SEND_LESS = 'Or send less: a shorter prompt, or the lean harness (/lean in a chat, --lean for run).';
 
 const RAISING: Record<string, string> = {
   'llama.cpp': 'Start llama-server with a larger --ctx-size, such as SIZE',
@@ -29,20 +28,26 @@ function withoutPage(message: string): string {
   return message.replace(/^(\d{3} )\s*<(?:!doctype|html)[^]*?<title>\s*(?:\1)?([^<]*)[^]*/i, '$1$2');
 }
 
+/** What the request had to fit in, and whether the harness could be made smaller. */
+interface Room {
+  window?: StatedWindow;
+  isLean?: boolean;
+}
+
+function sendLess({ isLean }: Room): string {
+  return `Or send a shorter prompt${isLean ? '' : ', or use the lean harness (/lean in a chat, --lean for run)'}.`;
+}
+
 /** `estimatedTokens` is given where the request was held back, and else the server `said` why it refused. */
-function tooLong(
-  { name, model }: Connection,
-  window: StatedWindow | undefined,
-  said: string,
-  estimatedTokens?: number,
-): Failure {
+function tooLong({ name, model }: Connection, room: Room, said: string, estimatedTokens?: number): Failure {
+  const { window } = room;
   const cause =
     window && estimatedTokens
       ? `The window of ${model} is ${formatCount(window.tokens)} tokens, too small for a request of about ${formatCount(estimatedTokens)} and its answer, so it was not sent.`
       : `${name} refused the request as too long for the window of ${model} (${said}).`;
   const size = 2 ** Math.ceil(Math.log2(Math.max(estimatedTokens ?? 0, window?.tokens ?? 0) * 2));
   const raising = RAISING[window?.source ?? '']?.replace('SIZE', `${size}`) ?? 'Choose a model with a larger window';
-  const message = `${cause} ${raising}, then retry. ${SEND_LESS}`;
+  const message = `${cause} ${raising}, then retry. ${sendLess(room)}`;
   return { code: 'window', message };
 }
 
@@ -65,13 +70,13 @@ export function explainFailure(
   error: unknown,
   connection: Connection,
   redact: (text: string) => string,
-  window?: StatedWindow,
+  room: Room = {},
 ): Failure {
   const quote = (cause: unknown) => firstLine(withoutPage(redact(messageOf(cause))));
   const causes = [...causesOf(error)];
   const fault = causes.find((cause) => cause instanceof NetworkFault);
   if (fault && SILENCE.test(fault.message)) {
-    const message = `${connection.name} took the request, then sent nothing for five minutes. A model on a CPU may need longer than that to read a long prompt. Retry, since its server usually keeps what it has read. ${SEND_LESS}`;
+    const message = `${connection.name} took the request, then sent nothing for five minutes. A model on a CPU may need longer than that to read a long prompt. Retry, since its server usually keeps what it has read. ${sendLess(room)}`;
     return { code: 'dropped', message };
   }
   if (fault?.kind === 'unreachable') {
@@ -86,7 +91,7 @@ export function explainFailure(
     return { code: 'dropped', message: `The reply from ${connection.name} was cut off (${quote(fault)}). Retry it.` };
   }
   const unsent = causes.find((cause) => cause instanceof WindowTooSmall);
-  if (unsent || isOverflow(error)) return tooLong(connection, window, quote(causes.at(-1)), unsent?.estimatedTokens);
+  if (unsent || isOverflow(error)) return tooLong(connection, room, quote(causes.at(-1)), unsent?.estimatedTokens);
   for (const cause of causes) {
     if (cause instanceof UserError) return { code: 'internal', message: cause.message };
     if ('status' in cause && typeof cause.status === 'number') {

@@ -9,6 +9,7 @@ import { revisionOf } from '../../agent/revision.ts';
 import type { Connection, SessionConfig } from '../../log/config.ts';
 import type { Failure, Place, StatedWindow } from '../../log/events.ts';
 import { messageOf } from '../../log/user-error.ts';
+import { isLean } from '../../protocol/lean.ts';
 import { currentTask } from '../../recorder/current-task.ts';
 import { Scribe } from '../../recorder/scribe.ts';
 import { TrafficRecorder } from '../../recorder/traffic-recorder.ts';
@@ -118,10 +119,10 @@ export class Rigging {
 
   explain(error: unknown): Failure {
     if (this.departure) return this.departure;
-    const { apiKey, connection } = this.job;
+    const { apiKey, connection, journal } = this.job;
     // A server may quote the key that it refused.
     const withoutKey = (text: string) => (apiKey ? text.replaceAll(apiKey, '[key]') : text);
-    return explainFailure(error, connection, withoutKey, this.window);
+    return explainFailure(error, connection, withoutKey, { window: this.window, isLean: isLean(journal.state.config) });
   }
 
   dispose(): void {

@@ -18,8 +18,7 @@ export async function runCompaction(job: Job, by: string): Promise<() => Entry[]
     const opened = await copyHead(journal, assembled.agent.graph, now());
     const compaction = await compactNow(assembled, { ...threadConfig(opened.thread), signal: rigging.signal }).catch(
       (error: unknown) => {
-        const reason = job.signal.aborted ? 'It was stopped.' : rigging.explain(error).message;
-        throw new UserError('unavailable', `Nothing was compacted. ${reason}`);
+        throw new UserError('unavailable', `Nothing was compacted. ${rigging.explain(error).message}`);
       },
     );
     if (!compaction) throw new UserError('invalid', 'There is nothing to compact yet.');

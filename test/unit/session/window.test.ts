@@ -135,6 +135,7 @@ describe('a small window', () => {
   it('outlasts a prompt that is larger than it', async () => {
     const rig = await startOn({ routes: llama(4096), window: { tokens: 4096, error: LLAMA_OVERFLOW } });
     await rig.send(PAGE.repeat(12));
+    assert.match(failureOf(rig), /Or send a shorter prompt\.$/);
     await rig.send('Something shorter.');
     assert.deepEqual([rig.outcomes(), refusals(rig)], [['window', 'done'], 0]);
   });
