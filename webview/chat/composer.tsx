@@ -74,7 +74,7 @@ export function Composer({ sessionId, status, isCompacting, onCompaction }: Comp
     const isCompaction = builtIn === BUILT_IN.compact;
     edit('');
     try {
-      const work = builtIn.run({ client, sessionId }, argument);
+      const work = builtIn.run({ client, sessionId, open: command }, argument);
       if (work && isCompaction && !busy) onCompaction(work);
       const said = await work;
       if (said) setReply({ sessionId, tone: 'info', text: said });

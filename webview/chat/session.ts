@@ -25,7 +25,7 @@ export const SessionContext = createContext<ChatSession>({
 export const useSession = () => useContext(SessionContext);
 
 /** The editor shows a command's failure itself. */
-export function command(name: string, ...args: unknown[]): void {
+export function command(name: string, ...args: unknown[]): undefined {
   void runCommand(`agentXray.${name}`, ...args);
 }
 

@@ -2,7 +2,9 @@ import { compact } from '../../src/protocol/compaction.ts';
 import type { SlashCommand } from '../../src/protocol/queries.ts';
 import { setLean, setModel, setRule, type Target } from '../../src/protocol/setting-commands.ts';
 import { reachable } from '../../src/protocol/typed-line.ts';
-import { command } from './session.ts';
+
+/** Runs one of the editor's commands. */
+type Open = (name: string) => undefined;
 
 export interface BuiltIn {
   description: string;
@@ -11,7 +13,7 @@ export interface BuiltIn {
   /** Whole arguments that are offered as it is typed, each with its description. */
   variants?: Record<string, string>;
   /** Returns what to say, if anything. */
-  run(target: Target, argument: string): Promise<string | undefined> | undefined;
+  run(target: Target & { open: Open }, argument: string): Promise<string | undefined> | undefined;
 }
 
 export interface Suggestion {
@@ -20,10 +22,6 @@ export interface Suggestion {
   usage?: string;
   /** A plugin's command waits for its text. */
   runsAtOnce: boolean;
-}
-
-function open(name: string): undefined {
-  command(name);
 }
 
 const BROWSER_COMMANDS = new Map([
@@ -37,7 +35,7 @@ export const BUILT_IN: Record<string, BuiltIn> = {
     description: 'Show the agent’s browser',
     usage: '',
     variants: { close: 'Close this session’s browser', status: 'Check that the browser works' },
-    run(_, argument) {
+    run({ open }, argument) {
       const name = BROWSER_COMMANDS.get(argument);
       if (!name) throw new Error('Write /browser, /browser status or /browser close.');
       return open(name);
@@ -60,21 +58,21 @@ export const BUILT_IN: Record<string, BuiltIn> = {
     variants: { off: 'Go back to the full harness' },
     run: setLean,
   },
-  limits: { description: 'Set the steps and spend of a turn', run: () => open('setLimits') },
+  limits: { description: 'Set the steps and spend of a turn', run: ({ open }) => open('setLimits') },
   model: {
     description: 'Choose the model',
     usage: '[MODEL]',
-    run: (target, model) => (model ? setModel(target, model) : open('chooseModel')),
+    run: (target, model) => (model ? setModel(target, model) : target.open('chooseModel')),
   },
-  new: { description: 'Start a new session', run: () => open('newSession') },
-  parts: { description: 'Switch the agent’s parts on and off', run: () => open('chooseParts') },
-  plugins: { description: 'Install and enable plugins', run: () => open('managePlugins') },
+  new: { description: 'Start a new session', run: ({ open }) => open('newSession') },
+  parts: { description: 'Switch the agent’s parts on and off', run: ({ open }) => open('chooseParts') },
+  plugins: { description: 'Install and enable plugins', run: ({ open }) => open('managePlugins') },
   policy: {
     description: 'Allow, ask or deny per tool',
     usage: '[TOOL RULE]',
-    run: (target, argument) => (argument ? setRule(target, argument) : open('setPolicy')),
+    run: (target, argument) => (argument ? setRule(target, argument) : target.open('setPolicy')),
   },
-  xray: { description: 'Open the X-ray panel', run: () => open('openPanel') },
+  xray: { description: 'Open the X-ray panel', run: ({ open }) => open('openPanel') },
 };
 
 const OWN_SUGGESTIONS = Object.entries(BUILT_IN).flatMap(([name, { description, usage, variants = {} }]) => [

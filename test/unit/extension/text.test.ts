@@ -4,7 +4,7 @@ import { argumentsText, readArguments } from '../../../src/extension/gates/argum
 import { gateMessage, noticeText } from '../../../src/extension/gates/gate-message.ts';
 import { plainText } from '../../../src/extension/plain-text.ts';
 import { gateGist } from '../../../src/xray/timeline/event-rows.ts';
-import { builtIn, suggest } from '../../../webview/chat/slash-commands.ts';
+import { suggest } from '../../../webview/chat/slash-commands.ts';
 
 describe('text for a notification or a label', () => {
   it('holds no link, icon, control character or broken pair, however it is cut', async () => {
@@ -87,15 +87,15 @@ describe('slash commands', () => {
   const plugins = ['compare', 'compact'].map((name) => ({ name, description: 'From a plugin', plugin: 'p' }));
 
   it('complete from plugins and built-ins, and a plugin cannot take a built-in name', () => {
-    const found = suggest('/COMP', plugins).map(({ name, command }) => [name, command]);
+    const found = suggest('/COMP', plugins).map(({ name, runsAtOnce }) => [name, runsAtOnce]);
     assert.deepEqual(found, [
-      ['compact', 'agentXray.compact'],
-      ['compare', undefined],
+      ['compact', true],
+      ['compare', false],
     ]);
   });
 
   it('leave a path or a sentence alone', () => {
     assert.deepEqual(suggest('/compare these', plugins), []);
-    assert.equal(builtIn('/new/file.md is wrong'), undefined);
+    assert.deepEqual(suggest('/new/file.md', plugins), []);
   });
 });
