@@ -5,7 +5,7 @@ import type { AgentOptions } from './options.ts';
 import { SUMMARY_PROMPT } from './prompts.ts';
 import type { CompactionRecord } from './read-compaction.ts';
 import { isOverflow } from './refusals.ts';
-import { CHARS_PER_TOKEN } from './window.ts';
+import { estimateTextTokens } from './window.ts';
 
 export type Summarizer = Pick<AgentOptions, 'model' | 'revision' | 'windowTokens'>;
 
@@ -29,7 +29,8 @@ export async function summarize(
     metadata: { lc_source: 'summarization' },
     tags: ['nostream'],
   });
-  const windowChars = windowTokens * CHARS_PER_TOKEN;
+  const whole = texts.join('\n\n');
+  const windowChars = (windowTokens * whole.length) / estimateTextTokens(whole);
 
   async function ask(maxChars: number, halvings: number): Promise<{ read: string; said: string }> {
     const read = `${excerpts(texts, maxChars)}\n`;
@@ -49,6 +50,6 @@ export async function summarize(
   // The turn cannot go on without a compaction, and a model that gave no summary is likely to do so again.
   const bare = earlier === undefined ? texts : texts.with(0, earlier.replace(STAND_IN, ''));
   const standIn = () => STAND_IN + excerpts(bare, Math.min(maxChars, STAND_IN_CHARS));
-  const isWhole = read === `${texts.join('\n\n')}\n`;
+  const isWhole = read === `${whole}\n`;
   return { summary: said === '' ? standIn() : clip(said, maxChars), ...(!isWhole && { excerpts: read }) };
 }

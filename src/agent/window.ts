@@ -6,7 +6,6 @@ import { createMiddleware } from 'langchain';
 import { z } from 'zod';
 import { memoryPrompt } from './prompts.ts';
 
-export const CHARS_PER_TOKEN = 4;
 /** What a chat template puts around a message. */
 const FRAME_TOKENS = 5;
 /** The least that a request must leave for its answer. */
@@ -23,13 +22,19 @@ export class WindowTooSmall extends Error {
   }
 }
 
+/** Rough, and needs no tokenizer. Bytes allow for other scripts, and most open models take each digit alone. */
+export function estimateTextTokens(text: string): number {
+  const digits = text.length - text.replace(/\d/g, '').length;
+  return Math.ceil(Buffer.byteLength(text) / 4 + digits / 2);
+}
+
 function estimateTokens(messages: BaseMessage[]): number {
   const argumentsOf = (message: BaseMessage) =>
     AIMessage.isInstance(message)
       ? (message.tool_calls ?? []).map(({ name, args }) => name + JSON.stringify(args))
       : [];
-  const chars = messages.flatMap((message) => [message.text, ...argumentsOf(message)]).join('').length;
-  return Math.ceil(chars / CHARS_PER_TOKEN) + messages.length * FRAME_TOKENS;
+  const text = messages.flatMap((message) => [message.text, ...argumentsOf(message)]).join('');
+  return estimateTextTokens(text) + messages.length * FRAME_TOKENS;
 }
 
 export function windowMiddleware(windowTokens: number, hasMemory: boolean) {

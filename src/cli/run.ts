@@ -1,8 +1,11 @@
 /** The commands that run the harness with no editor and no keyboard. */
 import type { Command } from 'commander';
+import { ENVIRONMENT_ID } from '../kernel/connections.ts';
 import { UserError } from '../log/user-error.ts';
 import type { Client } from '../protocol/client.ts';
+import { connectionOf } from '../protocol/connections.ts';
 import { LEAN_PARTS } from '../protocol/lean.ts';
+import { tell } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 interface RunOptions {
@@ -47,7 +50,7 @@ function run(text: string, { session, model, approve, lean }: RunOptions): Promi
   return withDaemon({ by: 'run', keepsWork: true }, async (client, daemon) => {
     const { watchHeadless } = await import('./terminal/headless.ts');
     const { countTurns } = await import('./terminal/follow-session.ts');
-    await requireConnection(client);
+    await requireConnection(client, session === undefined);
     const sessionId = session ?? (await client.act('session.create', {})).sessionId;
     const from = await countTurns(client, sessionId);
     if (model) await client.act('session.configure', { sessionId, config: { model } });
@@ -74,8 +77,14 @@ function demo({ name, from: path, out }: DemoOptions): Promise<number> {
   });
 }
 
-async function requireConnection(client: Client): Promise<void> {
-  if ((await client.query('connections.list', {})).length > 0) return;
+async function requireConnection(client: Client, isNew: boolean): Promise<void> {
+  const connections = await client.query('connections.list', {});
+  const used = connectionOf(undefined, connections);
+  // Somebody who points the variable at a free local server must not pay a stored provider unawares.
+  if (isNew && used && used.id !== ENVIRONMENT_ID && process.env.OPENAI_BASE_URL) {
+    tell(`OPENAI_BASE_URL is not used, because the default connection is ${used.name}. See: agent-xray connections`);
+  }
+  if (connections.length > 0) return;
   throw new UserError(
     'invalid',
     'There is no connection to a model. Set OPENAI_API_KEY or OPENAI_BASE_URL, or run: agent-xray connections add',

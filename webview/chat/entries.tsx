@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
-import { isOwnUrl } from '../../src/protocol/own-url.ts';
+import { isOwnUrl, OWN_ORIGIN } from '../../src/protocol/own-url.ts';
 import type { AnswerEntry, CompactionEntry, Entry, StateEntry } from '../../src/xray/transcript/views.ts';
 import { runCommand } from '../bridge/index.ts';
 import { Icon, JsonView, Markdown, Note, plural } from '../ui/index.ts';
@@ -45,7 +45,10 @@ export function Entries({ entries, byParent }: EntriesProps) {
 }
 
 /** Only the session's own browser can open one of the agent's pages. */
-const openOwnPage = (url: string) => (isOwnUrl(url) ? () => void runCommand('agentXray.openBrowser', url) : undefined);
+function openOwnPage(href: string) {
+  const url = /^\/.*\.html?([?#]|$)/i.test(href) ? OWN_ORIGIN + href : href;
+  return isOwnUrl(url) ? () => void runCommand('agentXray.openBrowser', url) : undefined;
+}
 
 function Answer({ entry }: { entry: AnswerEntry }) {
   const { text, reasoning, streaming, problem, seq } = entry;

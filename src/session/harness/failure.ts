@@ -1,5 +1,6 @@
 import { causesOf, isOverflow } from '../../agent/refusals.ts';
 import { WindowTooSmall } from '../../agent/window.ts';
+import { ENVIRONMENT_ID } from '../../kernel/connections.ts';
 import type { Connection } from '../../log/config.ts';
 import type { Failure, StatedWindow } from '../../log/events.ts';
 import { messageOf, UserError } from '../../log/user-error.ts';
@@ -35,7 +36,7 @@ interface Room {
 }
 
 function sendLess({ isLean }: Room): string {
-  return `Or send a shorter prompt${isLean ? '' : ', or use the lean harness (/lean in a chat, --lean for run)'}.`;
+  return isLean ? 'Or send a shorter prompt.' : 'Or use the lean harness: /lean in a chat, --lean for run.';
 }
 
 /** `estimatedTokens` is given where the request was held back, and else the server `said` why it refused. */
@@ -51,9 +52,17 @@ function tooLong({ name, model }: Connection, room: Room, said: string, estimate
   return { code: 'window', message };
 }
 
-function refusal(status: number, said: string, { name, api }: Connection): Failure {
+function refusal(status: number, said: string, { id, name, api, baseUrl, model }: Connection): Failure {
   if (api === 'openai-chat' && status === 400 && said.includes('reasoning_effort')) {
     const advice = 'This model takes tools only over the Responses API, so add a connection that uses that.';
+    return { code: 'provider', message: `${name} refused the request (${said}). ${advice}` };
+  }
+  if (status === 404) {
+    const source = id === ENVIRONMENT_ID ? ', which OPENAI_MODEL sets' : '';
+    const lacksVersion = api !== 'anthropic-messages' && new URL(baseUrl).pathname === '/';
+    const advice = lacksVersion
+      ? 'Its URL probably has to end in /v1.'
+      : `Check that it has the model ${model}${source}.`;
     return { code: 'provider', message: `${name} refused the request (${said}). ${advice}` };
   }
   if (status === 401 || status === 403) {

@@ -104,6 +104,8 @@ function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: bo
 }
 
 function summaryOf(args: Json): string {
+  // Arguments that are not whole JSON are kept as text.
+  if (typeof args === 'string') return oneLine(args);
   if (typeof args !== 'object' || args === null || Array.isArray(args)) return oneLine(JSON.stringify(args));
   if (Array.isArray(args.todos)) return planSummary(args.todos);
   if (Array.isArray(args.command)) return argumentsGist(args.command);

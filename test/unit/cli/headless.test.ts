@@ -47,7 +47,7 @@ describe('agent-xray run', () => {
     await cli(['connections', 'default', id.trim()]);
     const { code, stderr } = await cli(['run', 'hi']);
     assert.deepEqual([code, model.requests[0].path], [1, '/v1/responses']);
-    assert.match(stderr, /The model broke/);
+    assert.match(stderr, /OPENAI_BASE_URL is not used, because the default connection is Responses[^]*The model broke/);
   });
 
   it('names --lean where the window is too small, and then fits, with a word on the unpriced model', async () => {

@@ -102,6 +102,16 @@ describe('a turn that fails', () => {
     assert.match(rig.events('turn.ended')[0]?.failure?.message ?? '', /400 No such model/);
   });
 
+  it('says after a 404 what is most likely wrong', async () => {
+    const rig = await startRig({ script: () => ({ status: 404 }) });
+    await rig.send('hi');
+    await rig.act('session.configure', { config: { connectionId: await rig.connect({ baseUrl: rig.model.origin }) } });
+    await rig.send('hi');
+    const [first, second] = rig.events('turn.ended').map(({ failure }) => failure.message);
+    assert.match(first, /Check that it has the model scripted-model\./);
+    assert.match(second, /end in \/v1/);
+  });
+
   it('says so when the URL answers with a web page', async () => {
     const site = await serveOnLoopback(
       async (_, response) => void response.writeHead(200, { 'content-type': 'text/html' }).end('<html>'),

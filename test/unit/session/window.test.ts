@@ -140,6 +140,18 @@ describe('a small window', () => {
     assert.deepEqual([rig.outcomes(), refusals(rig)], [['window', 'done'], 0]);
   });
 
+  for (const [kind, text] of Object.entries({
+    Chinese: '潮汐是由月球和太阳的引力造成的。'.repeat(300),
+    numbers: Array.from({ length: 1500 }, (_, index) => index).join(','),
+  })) {
+    it(`allows for ${kind}, in which a token is far less than four characters`, async () => {
+      const rig = await startOn({ routes: llama(4096), window: { tokens: 4096, error: LLAMA_OVERFLOW } });
+      await rig.send(text);
+      await rig.send('Something shorter.');
+      assert.deepEqual([rig.outcomes(), refusals(rig)], [['window', 'done'], 0]);
+    });
+  }
+
   it('goes on with excerpts where the model writes no summary', async () => {
     const script = ({ tools }) => (tools.length === 0 ? '' : 'Done.');
     const rig = await startOn({ routes: llama(4096) }, { script });
