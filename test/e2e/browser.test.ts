@@ -46,7 +46,8 @@ describe('the Browser panel', () => {
     };
     const [name, args] = calls[prompt][step] ?? [];
     const hold = prompt === 'Make a page' ? holds[step]?.promise : undefined;
-    return name ? { toolCalls: [{ name, args }], hold } : `I was told:\n\n${results[0].text}`;
+    if (name) return { toolCalls: [{ name, args }], hold };
+    return `I was told:\n\n${results[0].text}${prompt === 'Finish it' ? '\n\nSee [the page](/site/index.html).' : ''}`;
   }
 
   before(async () => {
@@ -271,7 +272,11 @@ describe('the Browser panel', () => {
     await press('Close the browser');
     await inMode('closed');
 
-    await chat.press(`${OWN_ORIGIN}/site/index.html`);
+    await chat.body
+      .getByRole('button', { name: `${OWN_ORIGIN}/site/index.html`, exact: true })
+      .last()
+      .waitFor();
+    await chat.press('the page');
     await inMode('live');
     await panel.locator('.screen[style*="--width: 390"]').waitFor();
     await panel

@@ -115,6 +115,8 @@ describe('the docs’ commands', () => {
       const written = [...script.matchAll(/--out (\S+)/g)].map(([, file]) => file);
       const read = /\S+\.xray/.exec(script)?.[0];
       if (read && !written.includes(read)) await shell(`agent-xray capture --out ${read} -- node agent.mjs`);
+      else if (/ ID\b/.test(script) && !/agent-xray (run|capture) /.test(script))
+        await shell('agent-xray capture -- node agent.mjs');
 
       const { stdout } = await shell(...commands.map(withStandIns));
       assert.notEqual(stdout, '');
