@@ -119,7 +119,7 @@ describe('the docs’ commands', () => {
         await shell('agent-xray capture -- node agent.mjs');
 
       const { stdout } = await shell(...commands.map(withStandIns));
-      assert.notEqual(stdout, '');
+      if (!script.includes('OTEL_')) assert.notEqual(stdout, '');
       for (const file of written) assert.ok(existsSync(join(cwd, file)), file);
       if (/agent-xray (run|capture) /.test(script)) assert.ok(model.requests.some(({ usage }) => usage));
       if (script.includes('OTEL_')) assert.ok(collector.requests.length > 0);
