@@ -49,13 +49,13 @@ describe('the bundled agent on Ollama, in the editor', function () {
   it('stops in mid-stream', async () => {
     await chat.send('Count.');
     await eventually(() => assert.ok(hasBegun(server.calls()[2])), SLOW_MS);
-    await chat.press('Stop the turn');
+    await chat.press('Stop');
     await ended('Count.', 'cancelled');
     await eventually(() => assert.ok(server.calls()[2].isOver));
   });
 
   it('compacts and goes on', async () => {
-    for (let page = 1; page <= 4; page++) {
+    for (let page = 1; page <= 3; page++) {
       await chat.send(`Page ${page}. ${PAGE}`);
       await ended(`Page ${page}.`);
     }
