@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import type { Locator } from 'playwright-core';
 import type { EditorWindow } from './editor-window.ts';
 import { eventually } from './eventually.ts';
@@ -32,9 +33,19 @@ export class ChatView {
     await this.body.locator('.chat-column .welcome').waitFor();
   }
 
+  /** A view takes the focus some 50 ms after the command that opened it, so keys that went astray are pressed again. */
   async send(text: string): Promise<void> {
-    await this.composer.fill(text);
-    await this.composer.press('Enter');
+    const keys = await this.body.evaluateHandle((body) => {
+      const heard: string[] = [];
+      body.addEventListener('keydown', ({ key }: KeyboardEvent) => heard.push(key), { capture: true });
+      return heard;
+    });
+    await eventually(async () => {
+      await this.composer.fill(text);
+      assert.equal(await this.composer.inputValue(), text);
+      await this.composer.press('Enter');
+      assert.ok((await keys.jsonValue()).includes('Enter'), 'Enter did not reach the chat.');
+    });
   }
 
   /** Sends a prompt and waits for its turn to end in `state`. */
