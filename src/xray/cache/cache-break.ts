@@ -26,10 +26,10 @@ const LONG_PROMPT_TOKENS = 1024;
 
 const settled = new WeakMap<Usage, CacheBreak | null>();
 
-/** Null where the cache held, where there was nothing to reuse, and where the call has no usage. */
+/** Null where the cache held, where there was nothing to reuse, and where the server did not say what it cached. */
 export function cacheBreakOf(index: SessionIndex, call: CallRecord): CacheBreak | null {
-  const { usage } = call.response;
-  if (!usage) return null;
+  const { usage, cacheUnstated } = call.response;
+  if (!usage || cacheUnstated) return null;
   if (!settled.has(usage)) settled.set(usage, findBreak(index, call));
   return settled.get(usage) ?? null;
 }

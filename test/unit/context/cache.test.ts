@@ -28,6 +28,14 @@ describe("a miss of OpenAI's cache", () => {
     assert.deepEqual([missOf(first), missOf(first, next(4008)), missOf(first, next(3968))], [null, null, null]);
   });
 
+  it('is not claimed where the server gave no cached count', () => {
+    const edited = () => chatCall([system(`Be brief.${RULES}`), OPENING[1], ...MORE], 4027);
+    const silent = edited();
+    delete silent.response.usage.prompt_tokens_details;
+    assert.equal(missOf(first, edited()).cause, 'changed');
+    assert.equal(missOf(first, silent), null);
+  });
+
   it('names a timestamp, its characters and its cost, within one conversation', () => {
     const at = (time) => [system(`Now: 2030-01-01 ${time}.${RULES}`), OPENING[1]];
     const calls = [chatCall(at('10:41'), 4025), chatCall([...at('10:42'), ...MORE], 4038)];
