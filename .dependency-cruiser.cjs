@@ -1,37 +1,59 @@
 // The import rules of docs/architecture.md. Type-only imports count unless a rule says otherwise.
-const IO_MODULES = '^(node:)?(fs|net|tls|http|https|http2|dgram|dns|child_process|worker_threads|sqlite)(/|$)';
-
 const rule = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
+
+/** What each folder of src/ may import besides itself. */
+const MAY_IMPORT = {
+  core: [],
+  agent: [],
+  sources: ['core'],
+  export: ['core'],
+  runtime: ['core', 'agent', 'sources', 'export'],
+  hosts: ['core', 'agent', 'sources', 'export', 'runtime'],
+};
+const inSource = (folders) => `^src/(${folders.join('|')})/`;
 
 module.exports = {
   forbidden: [
     rule('no-cycles', 'Modules form no cycles.', {}, { circular: true }),
     rule('resolvable', 'Every import exists.', {}, { couldNotResolve: true, pathNot: '^vscode$' }),
-    rule(
-      'agent-stands-alone',
-      'The agent knows nothing of the X-ray.',
-      { path: '^src/agent/' },
-      { path: '^(src|webview)/', pathNot: '^src/agent/' },
+    ...Object.entries(MAY_IMPORT).map(([folder, others]) =>
+      rule(
+        'imports-point-one-way',
+        `src/${folder} imports only ${[folder, ...others].join(', ')}.`,
+        { path: inSource([folder]) },
+        { path: '^src/', pathNot: inSource([folder, ...others]) },
+      ),
     ),
     rule(
-      'readers-do-no-io',
-      'Dialects and projections are pure.',
-      { path: '^src/(dialects|xray)/' },
-      { path: [IO_MODULES, '^src/(store|kernel|daemon|extension|cli)/'] },
+      'six-folders',
+      'Source lives in one of the six folders.',
+      {},
+      { path: '^src/', pathNot: inSource(Object.keys(MAY_IMPORT)) },
     ),
     rule(
-      'vscode-in-extension-only',
+      'no-node',
+      'The core and the webviews run in a browser.',
+      { path: '^(src/core|webview)/' },
+      { dependencyTypes: ['core'] },
+    ),
+    rule(
+      'hosts-stand-apart',
+      'What two hosts share belongs in the runtime.',
+      { path: '^src/hosts/([^/]+)/' },
+      { path: '^src/hosts/', pathNot: '^src/hosts/$1/' },
+    ),
+    rule(
+      'vscode-in-its-host-only',
       'Everything else also runs without the editor.',
-      { pathNot: '^src/extension/' },
-      { path: ['^vscode$', '/@types/vscode/', '^src/extension/'] },
+      { pathNot: '^src/hosts/vscode/' },
+      { path: ['^vscode$', '/@types/vscode/'] },
     ),
     rule(
       'webview-takes-protocol-and-types',
       'A webview holds no truth: it gets view models from the host.',
       { path: '^webview/' },
-      { path: '^src/', pathNot: '^src/protocol/', dependencyTypesNot: ['type-only', 'type-import'] },
+      { path: '^src/', pathNot: '^src/core/(protocol|text)/', dependencyTypesNot: ['type-only', 'type-import'] },
     ),
-    rule('webview-has-no-node', 'A webview is a web page.', { path: '^webview/' }, { dependencyTypes: ['core'] }),
     rule('host-has-no-webview', 'The host only sends messages to a webview.', { path: '^src/' }, { path: '^webview/' }),
     rule(
       'toolkit-behind-ui',

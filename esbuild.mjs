@@ -38,9 +38,9 @@ const builds = {
     {
       ...nodeModule,
       entryPoints: {
-        extension: 'src/extension/main.ts',
-        cli: 'src/cli/main.ts',
-        worker: 'src/daemon/worker.ts',
+        extension: 'src/hosts/vscode/main.ts',
+        cli: 'src/hosts/cli/main.ts',
+        worker: 'src/runtime/daemon/worker.ts',
       },
       outdir: 'dist/node',
       outExtension: { '.js': '.mjs' },

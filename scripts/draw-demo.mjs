@@ -1,7 +1,7 @@
 /** Renders the demo's drawings as PNGs. Record the demo again afterwards. */
 import { join } from 'node:path';
-import { launchChromium } from '../test/support/editor-browser.ts';
 import { drawings } from '../fixtures/demo-source/review/drawings.ts';
+import { launchChromium } from '../test/support/editor-browser.ts';
 
 const browser = await launchChromium();
 try {

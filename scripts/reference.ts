@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import manifest from '../package.json' with { type: 'json' };
-import { installDir } from '../src/daemon/install-dir.ts';
-import { actions } from '../src/protocol/actions.ts';
-import { sessionQueries } from '../src/xray/queries.ts';
+import { actions } from '../src/core/protocol/actions.ts';
+import { sessionQueries } from '../src/core/views/queries.ts';
+import { installDir } from '../src/runtime/install-dir.ts';
 
 function fields({ shape }: z.ZodObject): string {
   const names = Object.entries<z.ZodType>(shape).map(

@@ -12,7 +12,7 @@ const CHECKS = {
   format: () => [binOf('@biomejs/biome', 'biome'), 'format'],
   lint: () => [binOf('oxlint'), '--type-aware', '--deny-warnings'],
   types: () => [binOf('typescript', 'tsc')],
-  boundaries: () => [binOf('dependency-cruiser', 'depcruise'), 'src', 'webview'],
+  boundaries: () => ['scripts/check-imports.mjs'],
   unused: () => [binOf('knip'), '--no-progress'],
   lockfile: () => ['scripts/check-lockfile.mjs'],
   build: () => ['esbuild.mjs', '--production'],
@@ -21,7 +21,8 @@ const CHECKS = {
 
 /** Each is a folder of test/. */
 const SUITES = {
-  unit: { needs: 'build', args: mochaArgs },
+  unit: { args: mochaArgs },
+  integration: { needs: 'build', args: mochaArgs },
   editor: {
     needs: 'build',
     usesEditor: true,

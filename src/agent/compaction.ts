@@ -16,7 +16,7 @@ import { sha256 } from './hash.ts';
 import type { AgentOptions } from './options.ts';
 import type { CompactionRecord } from './read-compaction.ts';
 import { isOverflow } from './refusals.ts';
-import { summarize, type Summarizer } from './summarize.ts';
+import { type Summarizer, summarize } from './summarize.ts';
 
 /** The share of the threshold that the newest messages may keep, word for word. */
 const KEPT_SHARE = 0.15;

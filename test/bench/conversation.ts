@@ -1,7 +1,7 @@
 /** The growing conversation that the benchmarks of the harness share. */
 import type { Reply } from '../../fixtures/scripted-model/index.ts';
-import type { Client } from '../../src/protocol/client.ts';
-import { noise } from '../unit/store/sample.ts';
+import type { Client } from '../../src/core/protocol/client.ts';
+import { noise } from '../support/sample-store.ts';
 
 export const CALLS_PER_TURN = 5;
 export const NEVER_COMPACT = { compactAtTokens: 100_000_000 };

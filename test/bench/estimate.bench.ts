@@ -1,9 +1,9 @@
 /** How far the estimate of input tokens is from the bill, on real calls, beside the rule of four characters a token. */
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { importFile } from '../../src/recorder/import-file.ts';
-import { layoutOf } from '../../src/xray/context/layouts.ts';
-import { SessionIndex } from '../../src/xray/index/session-index.ts';
+import { layoutOf } from '../../src/core/accounting/rows/layouts.ts';
+import { SessionIndex } from '../../src/core/session/session-index.ts';
+import { importFile } from '../../src/sources/files/read-file.ts';
 import { corpusDir } from '../support/corpus.ts';
 import { median, report } from './report.ts';
 

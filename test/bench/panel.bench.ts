@@ -1,11 +1,11 @@
 /** The X-ray panel in the real editor: opening 100,000 events against 1,000, then scrolling and filtering as more arrive. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openStore } from '../../src/store/open-store.ts';
+import { openStore } from '../../src/runtime/store/open-store.ts';
 import { rowsOf } from '../e2e/panel-driver.ts';
 import { startEditor } from '../support/editor.ts';
 import { tempDir } from '../support/home.ts';
-import { longLog } from '../unit/timeline/wire-log.ts';
+import { longLog } from '../support/wire-log.ts';
 import { median, report } from './report.ts';
 
 const ROUNDS = 5;

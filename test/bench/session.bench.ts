@@ -4,7 +4,7 @@
  */
 import assert from 'node:assert/strict';
 import { execaNode, getEachMessage, sendMessage } from 'execa';
-import { BUILT_IN_CONFIG } from '../../src/kernel/defaults.ts';
+import { BUILT_IN_CONFIG } from '../../src/runtime/kernel/defaults.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
 import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation.ts';
 import { startPunctualModel } from './punctual-model.ts';
@@ -21,7 +21,7 @@ async function model() {
 }
 
 async function observed(baseUrl: string) {
-  const { startDaemon } = await import('../../src/daemon/daemon.ts');
+  const { startDaemon } = await import('../../src/runtime/daemon/daemon.ts');
   const daemon = await startDaemon({ home: tempDir('home'), env: process.env, fetch, name: 'serve' });
   const client = daemon.client('bench');
   await connect(client, baseUrl);
@@ -39,7 +39,7 @@ async function unobserved(baseUrl: string) {
   const { InMemoryStore, MemorySaver } = await import('@langchain/langgraph');
   const { assembleAgent } = await import('../../src/agent/assemble.ts');
   const { createModel } = await import('../../src/agent/model.ts');
-  const { askUserTool } = await import('../../src/session/harness/ask-user.ts');
+  const { askUserTool } = await import('../../src/runtime/harness/ask-user.ts');
   const { agent } = assembleAgent({
     ...BUILT_IN_CONFIG,
     ...CONFIG,

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Client } from '../../src/protocol/client.ts';
+import type { Client } from '../../src/core/protocol/client.ts';
 import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation.ts';
 
 const TURNS = 20;

@@ -1,9 +1,10 @@
 /** The store's size after a growing conversation, run by the real daemon and harness against a scripted model. */
-import { startDaemon } from '../../src/daemon/daemon.ts';
-import { chunkBytes } from '../../src/log/chunks.ts';
-import { openStore } from '../../src/store/open-store.ts';
+
+import { chunkBytes } from '../../src/core/log/chunks.ts';
+import { startDaemon } from '../../src/runtime/daemon/daemon.ts';
+import { openStore } from '../../src/runtime/store/open-store.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
-import { fileBytes, newStore } from '../unit/store/sample.ts';
+import { fileBytes, newStore } from '../support/sample-store.ts';
 import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation.ts';
 import { startPunctualModel } from './punctual-model.ts';
 import { median, report } from './report.ts';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { encodeHar } from '../../src/recorder/export-har.ts';
+import { encodeHar } from '../../src/export/har.ts';
+import { asks, result, schema, Wire } from '../support/conversations.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { assistant, system, user, words } from '../unit/context/sessions.ts';
-import { asks, result, schema, Wire } from '../unit/conversations/wire.ts';
+import { assistant, system, user, words } from '../support/wire-sessions.ts';
 import { numberIn, openRecording, readTable, rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
 
 const COSTS = 'Lifetime cost of each row';

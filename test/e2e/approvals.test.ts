@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { startDaemon } from '../../src/daemon/daemon.ts';
+import { startDaemon } from '../../src/runtime/daemon/daemon.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';

@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { CHAPTERS, EXERCISES } from '../../src/xray/book/chapters.ts';
+import { CHAPTERS, EXERCISES } from '../../src/core/views/tutor/chapters.ts';
 import { ChatView } from '../support/chat.ts';
 import { runCli } from '../support/cli.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { journalScript, lendPackages } from '../unit/book/my-agent.ts';
+import { journalScript, lendPackages } from '../support/my-agent.ts';
 import { rowsOf, selectedRow, showTab } from './panel-driver.ts';
 
 describe('the book, in a fresh profile with no key', () => {

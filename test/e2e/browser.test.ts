@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { OWN_ORIGIN } from '../../src/protocol/own-url.ts';
+import { OWN_ORIGIN } from '../../src/core/protocol/own-url.ts';
 import { CLI_LAUNCHER, chromePid, loopbackChrome, SPOTS, servePages } from '../support/browser-rig.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';

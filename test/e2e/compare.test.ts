@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { demoPath } from '../../src/daemon/demos.ts';
-import { encodeRecording } from '../../src/log/recording.ts';
+import { encodeRecording } from '../../src/core/log/recording.ts';
+import { demoPath } from '../../src/runtime/daemon/demos.ts';
+import { byPrompt } from '../support/agent-scripts.ts';
 import { closeDaemons, startHome, turnEnded } from '../support/daemon-rig.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
+import { startReceiver, treeOf } from '../support/otlp-receiver.ts';
 import { write } from '../support/session-rig.ts';
-import { startReceiver, treeOf } from '../unit/otlp/receiver.ts';
-import { byPrompt } from '../unit/parts/scripts.ts';
-import { delegationLog } from '../unit/timeline/wire-log.ts';
+import { delegationLog } from '../support/wire-log.ts';
 import { openRecording, seriousViolations, showTab } from './panel-driver.ts';
 
 describe('comparing sessions, and sending one to a collector', () => {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { readJson } from '../../scripts/lib/project.mjs';
 import { freePort } from '../../scripts/lib/real-parts.mjs';
-import { watchOver } from '../../src/remote/watchdog.ts';
+import { watchOver } from '../../src/runtime/langgraph/watchdog.ts';
 import { closeDaemons, joinHome, turnEnded } from '../support/daemon-rig.ts';
 import { copyCheckout, example, openShell, runSnippet } from '../support/doc-examples.ts';
 import { startEditor } from '../support/editor.ts';

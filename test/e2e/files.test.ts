@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { paperPdf } from '../../fixtures/paper-server/pdf.ts';
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
+import { paperPdf } from '../../fixtures/paper-server/pdf.ts';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { startDaemon } from '../../src/daemon/daemon.ts';
+import { startDaemon } from '../../src/runtime/daemon/daemon.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { FilesDriver } from './files-driver.ts';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { encodeHar } from '../../src/recorder/export-har.ts';
+import { encodeHar } from '../../src/export/har.ts';
+import { Wire } from '../support/conversations.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { user } from '../unit/context/sessions.ts';
-import { Wire } from '../unit/conversations/wire.ts';
+import { user } from '../support/wire-sessions.ts';
 import { openRecording, readTable, showTab } from './panel-driver.ts';
 
 /** Invented calls to a server that reports no usage. */

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { encodeRecording } from '../../src/log/recording.ts';
+import { encodeRecording } from '../../src/core/log/recording.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
+import { MODEL, runSample } from '../support/sample-run.ts';
 import { call, closeRigs } from '../support/session-rig.ts';
-import { MODEL, runSample } from '../unit/timeline/sample-run.ts';
 import { numberIn, readTable, rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
 
 const WIDE = { width: 1440, height: 1000 };

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { encodeRecording } from '../../src/log/recording.ts';
+import { encodeRecording } from '../../src/core/log/recording.ts';
+import { byPrompt, plan, read } from '../support/agent-scripts.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { delegate, write } from '../support/session-rig.ts';
-import { byPrompt, plan, read } from '../unit/parts/scripts.ts';
-import { chatAnswer, WireLog } from '../unit/timeline/wire-log.ts';
+import { chatAnswer, WireLog } from '../support/wire-log.ts';
 import { openRecording, showTab } from './panel-driver.ts';
 
 const MARKUP = '<img src=x> Draft';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { encodeRecording } from '../../src/log/recording.ts';
+import { encodeRecording } from '../../src/core/log/recording.ts';
 import { corpusDir, describeCorpus } from '../support/corpus.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { asks, chatAnswer, chatRequest, longLog, user } from '../unit/timeline/wire-log.ts';
+import { asks, chatAnswer, chatRequest, longLog, user } from '../support/wire-log.ts';
 import { numberIn, openRecording, readTable, rowsOf, selectedRow, showTab } from './panel-driver.ts';
 
 const CORPUS_FILE = 'anthropic-long-loop.yaml';

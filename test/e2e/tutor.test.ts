@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { demoPath } from '../../src/daemon/demos.ts';
+import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
-import { joinHome, closeDaemons } from '../support/daemon-rig.ts';
+import { closeDaemons, joinHome } from '../support/daemon-rig.ts';
 import { startEditor } from '../support/editor.ts';
 import { openRecording, rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
 

@@ -2,13 +2,13 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startDevServer } from '../../src/remote/dev-server.ts';
-import { callViewOf } from '../../src/xray/context/call-view.ts';
+import { callViewOf } from '../../src/core/views/context/call-view.ts';
+import { startDevServer } from '../../src/runtime/langgraph/dev-server.ts';
 import { statusWhen } from '../support/daemon-rig.ts';
 import { eventually } from '../support/eventually.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
 import { startRelay } from '../support/relay.ts';
-import { fileText, SLOW, useServerRig } from '../unit/remote/server-rig.ts';
+import { fileText, SLOW, useServerRig } from '../support/server-rig.ts';
 import { installPythonProject } from './langgraph/project.ts';
 
 const callsOf = (index) =>

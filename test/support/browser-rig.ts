@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
 // @ts-expect-error -- the set-up scripts are plain JavaScript
 import { findChromium } from '../../scripts/lib/locations.mjs';
-import type { CliPlace } from '../../src/browser/cli.ts';
-import type { BrowserSetup } from '../../src/browser/install.ts';
-import type { ArgsOf, BrowserCall, BrowserTool } from '../../src/browser/schemas.ts';
-import { SessionBrowser } from '../../src/browser/session-browser.ts';
-import { installDir } from '../../src/daemon/install-dir.ts';
-import { type BrowserInput, type BrowserSettings, BUILT_IN_BROWSER_SETTINGS } from '../../src/protocol/browser.ts';
+import { type BrowserInput, type BrowserSettings, BUILT_IN_BROWSER_SETTINGS } from '../../src/core/protocol/browser.ts';
+import type { CliPlace } from '../../src/runtime/browser/cli.ts';
+import type { BrowserSetup } from '../../src/runtime/browser/install.ts';
+import type { ArgsOf, BrowserCall, BrowserTool } from '../../src/runtime/browser/schemas.ts';
+import { SessionBrowser } from '../../src/runtime/browser/session-browser.ts';
+import { installDir } from '../../src/runtime/install-dir.ts';
 import { scrubbedEnv, tempDir } from './home.ts';
 
 export const CLI_LAUNCHER = join(installDir(), 'node_modules', 'agent-browser', 'bin', 'agent-browser.js');

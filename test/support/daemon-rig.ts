@@ -1,9 +1,9 @@
 /** Real daemons that share one temporary home, with the scripted model as their connection. */
 import assert from 'node:assert/strict';
 import { type Script, type ScriptedOptions, startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { type DaemonOptions, startDaemon } from '../../src/daemon/daemon.ts';
-import type { Client } from '../../src/protocol/client.ts';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import type { Client } from '../../src/core/protocol/client.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
+import { type DaemonOptions, startDaemon } from '../../src/runtime/daemon/daemon.ts';
 import { eventually } from './eventually.ts';
 import { tempDir } from './home.ts';
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { EditorWindow, type Size } from './editor-window.ts';
 import type { BrowserContext, Page } from 'playwright-core';
 import { launchChromium } from './editor-browser.ts';
 import { type Evidence, saveEvidence, witnesses } from './editor-failures.ts';
 import { type EditorServer, prepareExtensions, type Settings, startEditorServer, writeFiles } from './editor-server.ts';
+import { EditorWindow, type Size } from './editor-window.ts';
 import { eventually, PATIENCE_MS } from './eventually.ts';
 import { scrubbedEnv, tempDir } from './home.ts';
 

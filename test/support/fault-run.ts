@@ -1,12 +1,12 @@
 /** Kills a real `serve` at seeded moments of gated work, and checks after each what must have survived. */
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readListings } from '../../src/daemon/directory.ts';
-import { dial } from '../../src/daemon/socket.ts';
-import type { LogEvent } from '../../src/log/events.ts';
-import type { Client } from '../../src/protocol/client.ts';
-import { connectClient } from '../../src/protocol/rpc.ts';
-import { openStore } from '../../src/store/open-store.ts';
+import type { LogEvent } from '../../src/core/log/events.ts';
+import type { Client } from '../../src/core/protocol/client.ts';
+import { connectClient } from '../../src/core/protocol/rpc.ts';
+import { readListings } from '../../src/runtime/daemon/directory.ts';
+import { dial } from '../../src/runtime/daemon/socket.ts';
+import { openStore } from '../../src/runtime/store/open-store.ts';
 import { spawnCli } from './cli.ts';
 import { startGatedWork } from './gated-work.ts';
 import { tempDir } from './home.ts';

@@ -5,8 +5,8 @@
 import assert from 'node:assert/strict';
 import { startPaperServer } from '../../fixtures/paper-server/index.ts';
 import { type RequestView, startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import type { LogEvent } from '../../src/log/events.ts';
-import type { Client } from '../../src/protocol/client.ts';
+import type { LogEvent } from '../../src/core/log/events.ts';
+import type { Client } from '../../src/core/protocol/client.ts';
 import { call, delegate } from './session-rig.ts';
 
 const LABEL = /job[a-z0-9]+/;

@@ -9,11 +9,9 @@ import {
   type ScriptedOptions,
   startScriptedModel,
 } from '../../fixtures/scripted-model/index.ts';
-import { applyConfigPatch } from '../../src/kernel/config-patch.ts';
-import { createKernel, type Kernel } from '../../src/kernel/kernel.ts';
-import type { Connection } from '../../src/log/config.ts';
-import type { BlobRef, Decision, EventKind, LogEvent } from '../../src/log/events.ts';
-import { decodeRecording, encodeRecording, type TitledLog } from '../../src/log/recording.ts';
+import type { Connection } from '../../src/core/log/config.ts';
+import type { BlobRef, Decision, EventKind, LogEvent } from '../../src/core/log/events.ts';
+import { decodeRecording, encodeRecording, type TitledLog } from '../../src/core/log/recording.ts';
 import {
   type ActionInput,
   type ActionResult,
@@ -21,12 +19,14 @@ import {
   type ConfigPatch,
   type SessionActionName,
   sessionActions,
-} from '../../src/protocol/actions.ts';
-import { createReplay, type Playback } from '../../src/session/replay.ts';
-import { openSession, type Session } from '../../src/session/session.ts';
-import { openStore } from '../../src/store/open-store.ts';
-import type { Store } from '../../src/store/store.ts';
-import { SessionIndex } from '../../src/xray/index/session-index.ts';
+} from '../../src/core/protocol/actions.ts';
+import { SessionIndex } from '../../src/core/session/session-index.ts';
+import { applyConfigPatch } from '../../src/runtime/kernel/config-patch.ts';
+import { createKernel, type Kernel } from '../../src/runtime/kernel/kernel.ts';
+import { openStore } from '../../src/runtime/store/open-store.ts';
+import type { Store } from '../../src/runtime/store/store.ts';
+import { createReplay, type Playback } from '../../src/runtime/turns/replay.ts';
+import { openSession, type Session } from '../../src/runtime/turns/session.ts';
 import { tempDir } from './home.ts';
 
 export interface RigOptions {

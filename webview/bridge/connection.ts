@@ -1,8 +1,8 @@
 /** The webview's one line to the editor. It carries the client interface and the `view.*` messages. */
 import { createMessageConnection } from 'vscode-jsonrpc/browser';
-import type { Client } from '../../src/protocol/client.ts';
-import { portEnds } from '../../src/protocol/port-connection.ts';
-import { ask, connectClient } from '../../src/protocol/rpc.ts';
+import type { Client } from '../../src/core/protocol/client.ts';
+import { portEnds } from '../../src/core/protocol/port-connection.ts';
+import { ask, connectClient } from '../../src/core/protocol/rpc.ts';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;

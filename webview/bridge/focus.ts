@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { ask, tell } from '../../src/protocol/rpc.ts';
-import type { Focus } from '../../src/protocol/view.ts';
+import { ask, tell } from '../../src/core/protocol/rpc.ts';
+import type { Focus } from '../../src/core/protocol/view.ts';
 import { connection } from './connection.ts';
 
 let focus: Focus = { sessionId: null, selection: null, tab: 'context' };

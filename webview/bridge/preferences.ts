@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { ask } from '../../src/protocol/rpc.ts';
-import type { Preferences } from '../../src/protocol/preferences.ts';
+import type { Preferences } from '../../src/core/protocol/preferences.ts';
+import { ask } from '../../src/core/protocol/rpc.ts';
 import { connection } from './connection.ts';
 
 let preferences: Preferences = { theme: 'editor', tutorUsesModel: true };

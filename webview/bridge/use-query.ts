@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { Change, Subscription } from '../../src/protocol/client.ts';
-import type { QueryName, QueryParams, QueryResult } from '../../src/protocol/queries.ts';
+import type { Change, Subscription } from '../../src/core/protocol/client.ts';
+import type { QueryName, QueryParams, QueryResult } from '../../src/core/protocol/queries.ts';
 import { client } from './connection.ts';
 import { type Answer, LiveQuery } from './live-query.ts';
 

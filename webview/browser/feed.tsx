@@ -1,6 +1,6 @@
-import type { FeedRow } from '../../src/xray/browser/queries.ts';
+import type { FeedRow } from '../../src/core/views/browser/queries.ts';
+import { usePagedRows } from '../panels/use-paged-rows.ts';
 import { Badge, Cell, Failed, formatDuration, Icon, type RowLook, VirtualList } from '../ui/index.ts';
-import { usePagedRows } from '../xray/use-paged-rows.ts';
 
 function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowLook {
   const isAgent = who === 'agent';

@@ -1,4 +1,4 @@
-import type { PageTab } from '../../src/protocol/browser.ts';
+import type { PageTab } from '../../src/core/protocol/browser.ts';
 import { IconButton } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';
 

@@ -1,7 +1,7 @@
 import './browser.css';
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import type { BrowserView } from '../../src/protocol/browser.ts';
+import type { BrowserView } from '../../src/core/protocol/browser.ts';
 import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { Badge, Busy, Button, Empty, Failed, Icon, IconButton, LinkButton, Note, type Tone } from '../ui/index.ts';
 import { Feed } from './feed.tsx';

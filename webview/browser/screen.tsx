@@ -1,6 +1,6 @@
 /** The live picture, and the way into the page. A text area takes the keys, since only one gets pastes and composed text. */
 import { useRef, useState } from 'preact/hooks';
-import type { BrowserFrame, BrowserInput } from '../../src/protocol/browser.ts';
+import type { BrowserFrame, BrowserInput } from '../../src/core/protocol/browser.ts';
 
 const BUTTONS = ['left', 'middle', 'right'] as const;
 const DOUBLE_CLICK_MS = 400;

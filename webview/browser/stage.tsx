@@ -1,6 +1,6 @@
 /** What stands where the page would be, and what lies over it. */
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { PageDialog, PageList } from '../../src/protocol/browser.ts';
+import type { PageDialog, PageList } from '../../src/core/protocol/browser.ts';
 import { client, runCommand } from '../bridge/index.ts';
 import { Button, Empty, Failed, Icon, stepTo, TextField } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { BrowserView, PageSize } from '../../src/protocol/browser.ts';
-import { isOwnUrl } from '../../src/protocol/own-url.ts';
+import type { BrowserView, PageSize } from '../../src/core/protocol/browser.ts';
+import { isOwnUrl } from '../../src/core/protocol/own-url.ts';
 import { runCommand } from '../bridge/index.ts';
 import { Dropdown, IconButton, TextField } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { BrowserView } from '../../src/protocol/browser.ts';
+import type { BrowserView } from '../../src/core/protocol/browser.ts';
 import { act } from '../bridge/index.ts';
 
 const RETRY_MS = 1000;

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { BrowserControl, BrowserInput } from '../../src/protocol/browser.ts';
+import type { BrowserControl, BrowserInput } from '../../src/core/protocol/browser.ts';
 import { act } from '../bridge/index.ts';
 
 const MAX_BATCH = 200;

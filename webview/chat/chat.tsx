@@ -1,13 +1,13 @@
 import { useMemo } from 'preact/hooks';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
-import type { Controls } from '../../src/xray/transcript/views.ts';
+import type { Controls } from '../../src/core/views/chat/views.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { useFocus, useQuery } from '../bridge/index.ts';
 import { LinkButton, Loaded } from '../ui/index.ts';
 import { Composer } from './composer.tsx';
 import { Explain } from './explain.tsx';
 import { GateCard } from './gate-card.tsx';
-import { Queue, ReadOnlyNote, ServerWelcome, SessionBar } from './session-bars.tsx';
 import { SessionContext } from './session.ts';
+import { Queue, ReadOnlyNote, ServerWelcome, SessionBar } from './session-bars.tsx';
 import { TurnView } from './turn.tsx';
 import { useControls } from './use-controls.ts';
 import { useFollow } from './use-follow.ts';

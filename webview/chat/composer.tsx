@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { connectionOf } from '../../src/protocol/connections.ts';
-import { isLean } from '../../src/protocol/lean.ts';
-import { readLine } from '../../src/protocol/typed-line.ts';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import { connectionOf } from '../../src/core/protocol/connections.ts';
+import { readLine } from '../../src/core/protocol/typed-line.ts';
+import { isLean } from '../../src/core/text/lean.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { act, client, runCommand, setFocus, useQuery, useViewState } from '../bridge/index.ts';
 import { Icon, IconButton, LinkButton, Note } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';

@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
-import { isOwnUrl, OWN_ORIGIN } from '../../src/protocol/own-url.ts';
-import type { AnswerEntry, CompactionEntry, Entry, StateEntry } from '../../src/xray/transcript/views.ts';
+import { isOwnUrl, OWN_ORIGIN } from '../../src/core/protocol/own-url.ts';
+import type { AnswerEntry, CompactionEntry, Entry, StateEntry } from '../../src/core/views/chat/views.ts';
 import { runCommand } from '../bridge/index.ts';
 import { Icon, JsonView, Markdown, Note, plural } from '../ui/index.ts';
 import { showInXray } from './session.ts';

@@ -1,5 +1,5 @@
-import type { TutorAnswer } from '../../src/protocol/sidecar.ts';
-import type { Selection } from '../../src/protocol/view.ts';
+import type { TutorAnswer } from '../../src/core/protocol/sidecar.ts';
+import type { Selection } from '../../src/core/session/selection.ts';
 import { ExplanationView } from '../tutor/explanation.tsx';
 import { formatUsd, Icon, LinkButton, Markdown, Note } from '../ui/index.ts';
 import { command } from './session.ts';

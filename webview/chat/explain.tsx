@@ -1,8 +1,8 @@
 /** Explain mode: the chat's column and composer, turned from the agent to the tutor. */
 import './explain.css';
-import { commandNameOf } from '../../src/protocol/typed-line.ts';
-import type { Selection } from '../../src/protocol/view.ts';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import { commandNameOf } from '../../src/core/protocol/typed-line.ts';
+import type { Selection } from '../../src/core/session/selection.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import {
   act,
   client,

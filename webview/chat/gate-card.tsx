@@ -1,7 +1,7 @@
 /** A pause that waits for a person: an approval, a question, a limit, or a tool that may already have run. */
 import type { ComponentChildren } from 'preact';
-import type { Decision, Gate } from '../../src/log/events.ts';
-import type { WaitingGate } from '../../src/xray/status/queries.ts';
+import type { Decision, Gate } from '../../src/core/log/events.ts';
+import type { WaitingGate } from '../../src/core/views/status/queries.ts';
 import { act, useViewState } from '../bridge/index.ts';
 import { Badge, Button, formatCount, formatUsd, Icon, JsonView, Note } from '../ui/index.ts';
 import { PromptField } from './prompt-field.tsx';

@@ -1,4 +1,4 @@
-import type { Entry, TranscriptPage } from '../../src/xray/transcript/views.ts';
+import type { Entry, TranscriptPage } from '../../src/core/views/chat/views.ts';
 
 function upsert<Item>(
   items: Item[],

@@ -1,7 +1,7 @@
 /** How a turn ended, when that was not well, and the way on from there. */
-import type { Failure } from '../../src/log/events.ts';
-import { goLean } from '../../src/protocol/setting-commands.ts';
-import type { Controls, TranscriptTurn } from '../../src/xray/transcript/views.ts';
+import type { Failure } from '../../src/core/log/events.ts';
+import { goLean } from '../../src/core/protocol/setting-commands.ts';
+import type { Controls, TranscriptTurn } from '../../src/core/views/chat/views.ts';
 import { act, client, useQuery } from '../bridge/index.ts';
 import { Button, Icon, LinkButton, Note } from '../ui/index.ts';
 import { command, useSession } from './session.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { commandNameOf, readLine } from '../../src/protocol/typed-line.ts';
-import type { PromptEntry } from '../../src/xray/transcript/views.ts';
+import { commandNameOf, readLine } from '../../src/core/protocol/typed-line.ts';
+import type { PromptEntry } from '../../src/core/views/chat/views.ts';
 import { act, client, useViewState } from '../bridge/index.ts';
 import { Button, formatCount, IconButton, LinkButton, Note } from '../ui/index.ts';
 import { PromptField } from './prompt-field.tsx';

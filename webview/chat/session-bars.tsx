@@ -1,6 +1,6 @@
 /** What surrounds the transcript: the session's labels and branches above it, the queue and any notice below. */
-import type { SessionSource } from '../../src/log/events.ts';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import type { SessionSource } from '../../src/core/log/events.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { act } from '../bridge/index.ts';
 import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';

@@ -1,7 +1,7 @@
-import { compact } from '../../src/protocol/compaction.ts';
-import type { SlashCommand } from '../../src/protocol/queries.ts';
-import { setLean, setModel, setRule, type Target } from '../../src/protocol/setting-commands.ts';
-import { reachable } from '../../src/protocol/typed-line.ts';
+import { compact } from '../../src/core/protocol/compaction.ts';
+import type { SlashCommand } from '../../src/core/protocol/queries.ts';
+import { setLean, setModel, setRule, type Target } from '../../src/core/protocol/setting-commands.ts';
+import { reachable } from '../../src/core/protocol/typed-line.ts';
 
 /** Runs one of the editor's commands. */
 type Open = (name: string) => undefined;

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Decision } from '../../src/log/events.ts';
-import type { ToolEntry, ToolState } from '../../src/xray/transcript/views.ts';
+import type { Decision } from '../../src/core/log/events.ts';
+import type { ToolEntry, ToolState } from '../../src/core/views/chat/views.ts';
 import { client, setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import {
   formatCost,

@@ -1,6 +1,6 @@
 import { useMemo } from 'preact/hooks';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
-import type { Controls, Entry, TranscriptTurn } from '../../src/xray/transcript/views.ts';
+import type { Controls, Entry, TranscriptTurn } from '../../src/core/views/chat/views.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { formatCost, formatDuration, formatShare, formatTokens, Icon, plural } from '../ui/index.ts';
 import { Entries } from './entries.tsx';
 import { Outcome } from './outcome.tsx';

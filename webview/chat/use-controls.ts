@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
-import type { Controls } from '../../src/xray/transcript/views.ts';
+import type { Controls } from '../../src/core/views/chat/views.ts';
 import { useQuery } from '../bridge/index.ts';
 
 /** What can be offered for the session. A compaction that is passed to `track` counts from its first moment. */

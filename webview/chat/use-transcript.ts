@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { TranscriptPage } from '../../src/xray/transcript/views.ts';
+import type { TranscriptPage } from '../../src/core/views/chat/views.ts';
 import { client } from '../bridge/index.ts';
 import { type Answer, LiveQuery } from '../bridge/live-query.ts';
 import { applyPage } from './mirror.ts';

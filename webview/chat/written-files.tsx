@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { TurnFile } from '../../src/xray/transcript/views.ts';
+import type { TurnFile } from '../../src/core/views/chat/views.ts';
 import { useQuery } from '../bridge/index.ts';
 import { Icon, IconButton, LinkButton } from '../ui/index.ts';
 import { command, useSession } from './session.ts';

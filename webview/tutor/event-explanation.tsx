@@ -1,4 +1,4 @@
-import type { EventRow } from '../../src/xray/timeline/views.ts';
+import type { EventRow } from '../../src/core/views/events/views.ts';
 import { runCommand, setFocus, usePreferences, useQuery } from '../bridge/index.ts';
 import { Icon, LinkButton, Loaded } from '../ui/index.ts';
 import { ExplanationView, useTutorModel } from './explanation.tsx';

@@ -1,7 +1,7 @@
 import './explanation.css';
 import type { ComponentChildren } from 'preact';
-import type { Selection } from '../../src/protocol/view.ts';
-import type { Explanation } from '../../src/xray/explain/views.ts';
+import type { Selection } from '../../src/core/session/selection.ts';
+import type { Explanation } from '../../src/core/views/tutor/views.ts';
 import { runCommand, useQuery } from '../bridge/index.ts';
 import { Icon, LinkButton } from '../ui/index.ts';
 

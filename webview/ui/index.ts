@@ -1,4 +1,4 @@
-export { mount } from './mount.tsx';
+export * from '../../src/core/text/format.ts';
 export {
   Badge,
   Button,
@@ -8,13 +8,13 @@ export {
   TextField,
   type Tone,
 } from './controls.tsx';
-export * from '../../src/protocol/format.ts';
 export { Icon } from './icon.tsx';
 export { JsonView } from './json-view.tsx';
-export { Markdown } from './markdown.tsx';
-export { Busy, Empty, ErrorBoundary, Failed, Loaded, Note } from './states.tsx';
 export { ACROSS, stepTo } from './keys.ts';
 export { KINDS } from './kinds.ts';
+export { Markdown } from './markdown.tsx';
+export { mount } from './mount.tsx';
+export { Busy, Empty, ErrorBoundary, Failed, Loaded, Note } from './states.tsx';
 export { type Column, Table } from './table.tsx';
 export { Tabs } from './tabs.tsx';
 export { Facts, Stats, TextBlock } from './text-block.tsx';

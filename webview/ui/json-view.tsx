@@ -1,7 +1,7 @@
 import './json-view.css';
 import { useState } from 'preact/hooks';
+import { formatCount, plural } from '../../src/core/text/format.ts';
 import { LinkButton } from './controls.tsx';
-import { formatCount, plural } from '../../src/protocol/format.ts';
 import { Icon } from './icon.tsx';
 
 const STEP_ITEMS = 100;

@@ -1,4 +1,4 @@
-import type { RowKind } from '../../src/xray/timeline/views.ts';
+import type { RowKind } from '../../src/core/views/events/views.ts';
 
 /** Each kind's name and icon. Its colour is in theme.css, under the same key. */
 export const KINDS: Record<RowKind, { title: string; icon: string }> = {

@@ -3,7 +3,7 @@ import './markdown.css';
 import katex from 'katex';
 import { type ComponentChild, h } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { isOwnUrl } from '../../src/protocol/own-url.ts';
+import { isOwnUrl } from '../../src/core/protocol/own-url.ts';
 import { LinkButton } from './controls.tsx';
 import { Icon } from './icon.tsx';
 import { type MarkdownNode, parseMarkdown } from './markdown-parser.ts';

@@ -1,11 +1,11 @@
-import type { GaugeView } from '../../src/xray/context/views.ts';
-import type { LedgerTotals } from '../../src/xray/ledger/queries.ts';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import type { GaugeView } from '../../src/core/accounting/rows/views.ts';
+import type { LedgerTotals } from '../../src/core/views/ledger/queries.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { BANDS } from '../panels/context/bands.ts';
+import type { PanelProps } from '../panels/tab.ts';
 import { Badge, formatCost, formatCount, formatShare, formatTokens, IconButton } from '../ui/index.ts';
 import { headerButtons } from './header-buttons.ts';
-import type { PanelProps } from './tab.ts';
 
 const SOURCES = { replay: 'Replay', capture: 'Captured', import: 'Recording', server: 'Attached' };
 

@@ -1,14 +1,14 @@
 import './shell.css';
 import { useMemo, useRef } from 'preact/hooks';
-import type { SessionStatus } from '../../src/xray/status/queries.ts';
+import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
 import { eventsTab } from '../panels/events/events.tsx';
+import type { PanelProps, PanelTab } from '../panels/tab.ts';
+import { useEarlyQuery } from '../panels/use-early-query.ts';
 import { ErrorBoundary, Loaded, Tabs, useSize } from '../ui/index.ts';
 import { Header } from './header.tsx';
 import { Splitter } from './splitter.tsx';
-import type { PanelProps, PanelTab } from './tab.ts';
 import { tabs } from './tabs.ts';
-import { useEarlyQuery } from './use-early-query.ts';
 import { Welcome } from './welcome.tsx';
 
 const TWO_COLUMNS_PX = 700;

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { decodeRecording } from '../../../src/log/recording.ts';
-import { UserError } from '../../../src/log/user-error.ts';
-import { encodeOtlp } from '../../../src/otlp/sdk-spans.ts';
-import { encodeHar } from '../../../src/recorder/export-har.ts';
-import { SessionIndex } from '../../../src/xray/index/session-index.ts';
-import { exportCsv } from '../../../src/xray/ledger/csv.ts';
-import { sessionQueries } from '../../../src/xray/queries.ts';
+import { decodeRecording } from '../../../src/core/log/recording.ts';
+import { UserError } from '../../../src/core/log/user-error.ts';
+import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import { sessionQueries } from '../../../src/core/views/queries.ts';
+import { exportCsv } from '../../../src/export/csv.ts';
+import { encodeHar } from '../../../src/export/har.ts';
+import { encodeOtlp } from '../../../src/export/otlp/sdk-spans.ts';
 import { hostileRecording } from '../../support/hostile-session.ts';
 
 /** JSON can hold an object that cannot be made a string. */

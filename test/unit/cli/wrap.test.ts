@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import stringWidth from 'string-width';
-import { wrap } from '../../../src/cli/terminal/wrap.ts';
+import { wrap } from '../../../src/hosts/cli/terminal/wrap.ts';
 
 describe('wrapping for a terminal', () => {
   it('breaks at spaces, and counts a wide character as two columns', () => {

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
-import { demoPath } from '../../../src/daemon/demos.ts';
-import { importFile } from '../../../src/recorder/import-file.ts';
-import { partingOf } from '../../../src/xray/compare/parting.ts';
-import { sideOf } from '../../../src/xray/compare/side.ts';
-import { SessionIndex } from '../../../src/xray/index/session-index.ts';
+import { divergenceOf } from '../../../src/core/answers/compare/divergence.ts';
+import { sideOf } from '../../../src/core/answers/compare/side.ts';
+import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
+import { importFile } from '../../../src/sources/files/read-file.ts';
 import { closeDaemons, startHome, turnEnded } from '../../support/daemon-rig.ts';
-import { ask, asks, chatAnswer, chatRequest, user, WireLog } from '../timeline/wire-log.ts';
+import { ask, asks, chatAnswer, chatRequest, user, WireLog } from '../../support/wire-log.ts';
 
 const logOf = (...requests) =>
   requests.reduce((log, request) => log.exchange({ request, response: chatAnswer() }), new WireLog());
-const part = (a, b) => partingOf(sideOf(a.index()), sideOf(b.index()), true);
+const part = (a, b) => divergenceOf(sideOf(a.index()), sideOf(b.index()), true);
 const says = (text) => chatRequest([user(text)]);
 const looksUp = (id, result) =>
   chatRequest([user('Hello'), asks([id, 'tide', {}]), { role: 'tool', tool_call_id: id, content: result }]);
@@ -43,14 +43,14 @@ describe('comparing', () => {
   });
 
   it('finds the first row and character that differ', () => {
-    const parting = part(
+    const divergence = part(
       logOf(says('Hello'), looksUp('a', 'Tide: high')),
       logOf(says('Hello'), looksUp('b', 'Tide: low')),
     );
-    assert.deepEqual([parting.shared, parting.a.number, parting.b.row.label], [1, 2, 'result: tide']);
-    assert.deepEqual(parting.difference, { offset: 6, common: 'Tide: ', before: 'high', after: 'low' });
-    assert.match(parting.text.before, /Tide: high/);
-    assert.match(parting.text.after, /Tide: low/);
+    assert.deepEqual([divergence.shared, divergence.a.number, divergence.b.row.label], [1, 2, 'result: tide']);
+    assert.deepEqual(divergence.difference, { offset: 6, common: 'Tide: ', before: 'high', after: 'low' });
+    assert.match(divergence.text.before, /Tide: high/);
+    assert.match(divergence.text.after, /Tide: low/);
   });
 
   it('names a changed model or setting', () => {

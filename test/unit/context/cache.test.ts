@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { cacheBreakOf } from '../../../src/xray/cache/cache-break.ts';
-import { rowsOf } from '../../../src/xray/context/rows.ts';
-import { URLS } from '../dialects/bodies.ts';
-import { assistant, chatCall, sessionOf, system, tool, user, words } from './sessions.ts';
+import { cacheBreakOf } from '../../../src/core/accounting/cache/cache-break.ts';
+import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
+import { URLS } from '../../support/bodies.ts';
+import { assistant, chatCall, sessionOf, system, tool, user, words } from '../../support/wire-sessions.ts';
 
 const PRICES = { 'gpt-4o': { input: 2, cacheRead: 0.2, output: 10 } };
 const RULES = words(3000);

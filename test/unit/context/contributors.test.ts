@@ -4,9 +4,9 @@ import * as deepagents from 'deepagents';
 import * as fc from 'fast-check';
 import { todoListMiddleware } from 'langchain';
 import * as own from '../../../src/agent/prompts.ts';
-import { splitByContributor } from '../../../src/xray/context/contributors.ts';
-import { rowsOf } from '../../../src/xray/context/rows.ts';
-import { sessionOf, system } from './sessions.ts';
+import { splitByContributor } from '../../../src/core/accounting/rows/contributors.ts';
+import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
+import { sessionOf, system } from '../../support/wire-sessions.ts';
 
 function bandsOf(request) {
   const index = sessionOf([{ request }]);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { calcPrice } from '@pydantic/genai-prices';
-import { costOf } from '../../../src/xray/ledger/cost.ts';
-import { priceOverridesSchema } from '../../../src/xray/prices/overrides.ts';
-import { contextWindow, priceCall } from '../../../src/xray/prices/prices.ts';
-import { URLS, usage } from '../dialects/bodies.ts';
-import { chatCall, sessionOf, user } from './sessions.ts';
+import { costOf } from '../../../src/core/accounting/bill/cost.ts';
+import { contextWindow, priceCall } from '../../../src/core/accounting/prices/prices.ts';
+import { priceOverridesSchema } from '../../../src/core/log/config.ts';
+import { URLS, usage } from '../../support/bodies.ts';
+import { chatCall, sessionOf, user } from '../../support/wire-sessions.ts';
 
 const at = Date.UTC(2026, 11, 1);
 const usd = (model, counts, overrides = {}, more = {}) =>

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { cacheBreakOf } from '../../../src/xray/cache/cache-break.ts';
-import { rowsOf } from '../../../src/xray/context/rows.ts';
-import { apiJson } from '../dialects/arbitraries.ts';
-import { pngBase64, URLS } from '../dialects/bodies.ts';
-import { ask, assistant, chatCall, sessionOf, system, tool, total, user, words } from './sessions.ts';
+import { cacheBreakOf } from '../../../src/core/accounting/cache/cache-break.ts';
+import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
+import { apiJson } from '../../support/arbitraries.ts';
+import { pngBase64, URLS } from '../../support/bodies.ts';
+import { ask, assistant, chatCall, sessionOf, system, tool, total, user, words } from '../../support/wire-sessions.ts';
 
 function lastRows(calls, prices) {
   const index = sessionOf(calls, prices);

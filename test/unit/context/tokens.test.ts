@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { countTokens as exactCount } from 'gpt-tokenizer/encoding/o200k_base';
-import { apportion } from '../../../src/xray/tokens/apportion.ts';
-import { countTokens } from '../../../src/xray/tokens/count.ts';
-import { typeScriptDeclaration } from '../../../src/xray/tokens/schema-text.ts';
+import { apportion } from '../../../src/core/accounting/tokens/apportion.ts';
+import { countTokens } from '../../../src/core/accounting/tokens/count.ts';
+import { typeScriptDeclaration } from '../../../src/core/accounting/tokens/schema-text.ts';
 
 describe('counting tokens', () => {
   it('is exact on ordinary text and JSON', () => {

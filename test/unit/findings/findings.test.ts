@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { importFile } from '../../../src/recorder/import-file.ts';
-import { SessionIndex } from '../../../src/xray/index/session-index.ts';
+import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import { importFile } from '../../../src/sources/files/read-file.ts';
+import { ask, asks, result, schema, Wire } from '../../support/conversations.ts';
 import { describeCorpus } from '../../support/corpus.ts';
-import { assistant, system, user, words } from '../context/sessions.ts';
-import { ask, asks, result, schema, Wire } from '../conversations/wire.ts';
+import { assistant, system, user, words } from '../../support/wire-sessions.ts';
 
 const findingsIn = (wire, prices) => ask(wire.index(prices), 'findings.list').findings;
 const kindsIn = (wire) => findingsIn(wire).map(({ kind }) => kind);

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { finderOf } from '../../../src/xray/search/phrase.ts';
+import { finderOf } from '../../../src/core/answers/why/phrase.ts';
+import { URLS } from '../../support/bodies.ts';
+import { ask, asks, result, Wire } from '../../support/conversations.ts';
 import { call, closeRigs, delegate, startRig, write } from '../../support/session-rig.ts';
-import { assistant, system, user, words } from '../context/sessions.ts';
-import { ask, asks, result, Wire } from '../conversations/wire.ts';
-import { URLS } from '../dialects/bodies.ts';
+import { assistant, system, user, words } from '../../support/wire-sessions.ts';
 
 const trace = (source, phrase = 'blue heron') => ask(source.index(), 'search.phrase', { phrase });
 const storyOf = (view) => view.steps.map(({ type, call: number }) => `${type} ${number}`);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { exportCsv } from '../../../src/xray/ledger/csv.ts';
-import { chatAnswer, WireLog } from '../timeline/wire-log.ts';
+import { exportCsv } from '../../../src/export/csv.ts';
+import { chatAnswer, WireLog } from '../../support/wire-log.ts';
 
 /** Reads RFC 4180 into one object for each line. */
 function readCsv(text) {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { importFile } from '../../../src/recorder/import-file.ts';
-import { SessionIndex } from '../../../src/xray/index/session-index.ts';
-import { costOf } from '../../../src/xray/ledger/cost.ts';
+import { costOf } from '../../../src/core/accounting/bill/cost.ts';
+import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import { importFile } from '../../../src/sources/files/read-file.ts';
 import { describeCorpus } from '../../support/corpus.ts';
-import { ask, chatAnswer, chatRequest, delegationLog, frame, WireLog } from '../timeline/wire-log.ts';
+import { ask, chatAnswer, chatRequest, delegationLog, frame, WireLog } from '../../support/wire-log.ts';
 
 const PRICES = { m: { input: 2, cacheRead: 0.2, output: 10 } };
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
-import { hashBytes } from '../../../src/log/memory-log.ts';
-import { decodeRecording, encodeRecording, TitledLog } from '../../../src/log/recording.ts';
-import { logOf, SEEDED } from '../wire/traffic.ts';
+import { hashBytes } from '../../../src/core/log/memory-log.ts';
+import { decodeRecording, encodeRecording, TitledLog } from '../../../src/core/log/recording.ts';
+import { logOf, SEEDED } from '../../support/traffic.ts';
 
 const sample = () => logOf({ body: { say: 'hello' } }, { body: { say: 'é🙂' }, answer: [Buffer.of(0xff)] });
 const edited = (edit) => Buffer.from(edit(gunzipSync(encodeRecording(sample())).toString()));

@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { demoPath } from '../../../src/daemon/demos.ts';
-import { encodeOtlp } from '../../../src/otlp/sdk-spans.ts';
-import { closedSpans } from '../../../src/otlp/span-tree.ts';
-import { importFile } from '../../../src/recorder/import-file.ts';
-import { SessionIndex } from '../../../src/xray/index/session-index.ts';
+import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import { encodeOtlp } from '../../../src/export/otlp/sdk-spans.ts';
+import { closedSpans } from '../../../src/export/otlp/span-tree.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
+import { importFile } from '../../../src/sources/files/read-file.ts';
 import { describeCorpus } from '../../support/corpus.ts';
-import { ask, chatAnswer, chatRequest, delegationLog, user, WireLog } from '../timeline/wire-log.ts';
-import { ledgerUsage, readSpans, treeOf, usageOf } from './receiver.ts';
+import { ledgerUsage, readSpans, treeOf, usageOf } from '../../support/otlp-receiver.ts';
+import { ask, chatAnswer, chatRequest, delegationLog, user, WireLog } from '../../support/wire-log.ts';
 
 const spansOf = (index, includeContent = false) => readSpans(encodeOtlp({ index, sessionId: 's', includeContent }));
 

@@ -8,7 +8,7 @@ import {
   formatShare,
   formatTokens,
   formatUsd,
-} from '../../../src/protocol/format.ts';
+} from '../../../src/core/text/format.ts';
 import { LiveQuery } from '../../../webview/bridge/live-query.ts';
 import { layersOf, scaleFor, tracksOf } from '../../../webview/panels/context/chart-shapes.ts';
 import { parseMarkdown } from '../../../webview/ui/markdown-parser.ts';

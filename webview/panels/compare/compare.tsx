@@ -1,10 +1,10 @@
 import './compare.css';
-import type { Compared } from '../../../src/protocol/view.ts';
+import type { Compared } from '../../../src/core/protocol/view.ts';
 import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { Dropdown, Empty, IconButton, Loaded } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import type { PanelProps, PanelTab } from '../tab.ts';
+import { Divergence } from './divergence.tsx';
 import { Figures } from './figures.tsx';
-import { Parting } from './parting.tsx';
 
 export const compareTab: PanelTab = {
   id: 'compare',
@@ -101,7 +101,7 @@ function Comparison({ a, b }: { a: Compared; b: Compared }) {
         <Loaded query={queryB}>
           {(sideB) => (
             <div class="compare-body" tabIndex={0} role="group" aria-label="Comparison">
-              <Parting
+              <Divergence
                 a={{ sessionId: a.sessionId, branch: sideA.branch }}
                 b={{ sessionId: b.sessionId, branch: sideB.branch }}
                 callsOfB={sideB.totals.calls}

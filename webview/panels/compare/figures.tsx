@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { SideView } from '../../../src/xray/compare/views.ts';
+import type { SideView } from '../../../src/core/answers/compare/views.ts';
 import { formatCost, formatCount, formatDuration, formatShare, formatUsd, Note, plural } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 

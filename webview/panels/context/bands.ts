@@ -1,4 +1,4 @@
-import type { Band } from '../../../src/xray/context/views.ts';
+import type { Band } from '../../../src/core/accounting/rows/views.ts';
 
 const SYSTEM = { kind: 'system', title: 'System' };
 

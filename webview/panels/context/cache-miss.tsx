@@ -1,4 +1,4 @@
-import type { CacheBreak } from '../../../src/xray/context/views.ts';
+import type { CacheBreak } from '../../../src/core/accounting/rows/views.ts';
 import { setFocus } from '../../bridge/index.ts';
 import { formatCount, formatUsd, LinkButton, Note } from '../../ui/index.ts';
 

@@ -1,7 +1,7 @@
-import type { CallView, ChangesView, RowChange } from '../../../src/xray/context/views.ts';
+import type { CallView, ChangesView, RowChange } from '../../../src/core/accounting/rows/views.ts';
 import { client, runCommand, useQuery } from '../../bridge/index.ts';
 import { Badge, type Column, Empty, formatCount, Loaded, Note, Table } from '../../ui/index.ts';
-import { EditorButton } from '../../xray/editor-button.tsx';
+import { EditorButton } from '../editor-button.tsx';
 import { BANDS } from './bands.ts';
 import { Difference } from './cache-miss.tsx';
 

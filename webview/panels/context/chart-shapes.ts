@@ -1,5 +1,5 @@
 /** The chart's geometry. All the rectangles of one colour make one path, so 500 bars are about twenty elements. */
-import type { ChartBar } from '../../../src/xray/context/views.ts';
+import type { ChartBar } from '../../../src/core/accounting/rows/views.ts';
 import { BANDS } from './bands.ts';
 
 const WIDEST_SLOT_PX = 44;

@@ -1,5 +1,5 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
-import type { ChartBar, ChartView } from '../../../src/xray/context/views.ts';
+import type { ChartBar, ChartView } from '../../../src/core/accounting/rows/views.ts';
 import { ACROSS, formatCount, formatShare, formatTokens, Icon, stepTo, useSize } from '../../ui/index.ts';
 import { BANDS } from './bands.ts';
 import { estimatesOf, layersOf, type Scale, scaleFor, slotRect, tracksOf } from './chart-shapes.ts';

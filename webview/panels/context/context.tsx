@@ -1,6 +1,6 @@
 import './context.css';
 import { useEffect, useState } from 'preact/hooks';
-import type { CallView } from '../../../src/xray/context/views.ts';
+import type { CallView } from '../../../src/core/accounting/rows/views.ts';
 import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import {
   Badge,
@@ -14,9 +14,9 @@ import {
   Note,
   Tabs,
 } from '../../ui/index.ts';
-import { EditorButton } from '../../xray/editor-button.tsx';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { EditorButton } from '../editor-button.tsx';
 import { NoCallsYet } from '../findings/no-calls-yet.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
 import { Chart } from './chart.tsx';

@@ -1,5 +1,5 @@
-import type { CallView, RowGroup, RowKind, RowView } from '../../../src/xray/context/views.ts';
-import type { Tally } from '../../../src/xray/lifetime/lifetimes.ts';
+import type { Tally } from '../../../src/core/accounting/bill/lifetimes.ts';
+import type { CallView, RowGroup, RowKind, RowView } from '../../../src/core/accounting/rows/views.ts';
 import { Badge, Cell, formatCost, formatCount, formatShare, Icon, plural, type RowLook } from '../../ui/index.ts';
 import { BANDS } from './bands.ts';
 

@@ -1,8 +1,8 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { CallView, RowGroup, RowKind, RowView } from '../../../src/xray/context/views.ts';
+import type { CallView, RowGroup, RowKind, RowView } from '../../../src/core/accounting/rows/views.ts';
 import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import { formatCount, formatUsd, Loaded, plural, TextBlock, VirtualList } from '../../ui/index.ts';
-import { EditorButton } from '../../xray/editor-button.tsx';
+import { EditorButton } from '../editor-button.tsx';
 import { header, type Line, lookOf } from './row-look.tsx';
 
 export const WHOLE_TEXT_CHARS = 64_000_000;

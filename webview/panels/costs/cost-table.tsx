@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { LifetimeRow, LifetimeSort } from '../../../src/xray/lifetime/queries.ts';
+import type { LifetimeRow, LifetimeSort } from '../../../src/core/views/costs/queries.ts';
 import { useQuery, useViewState } from '../../bridge/index.ts';
 import {
   Cell,
@@ -13,9 +13,9 @@ import {
   TextBlock,
   VirtualList,
 } from '../../ui/index.ts';
-import { usePagedRows } from '../../xray/use-paged-rows.ts';
 import { BANDS } from '../context/bands.ts';
 import { showInContext } from '../findings/show-in-context.ts';
+import { usePagedRows } from '../use-paged-rows.ts';
 
 const USD_PLACES = 5;
 const SHOWN_CHARS = 4000;

@@ -1,8 +1,8 @@
 import './costs.css';
-import type { LifetimeTotals } from '../../../src/xray/lifetime/queries.ts';
+import type { LifetimeTotals } from '../../../src/core/views/costs/queries.ts';
 import { useQuery } from '../../bridge/index.ts';
 import { Empty, formatCost, formatCount, formatShare, formatUsd, Loaded, Note, plural, Stats } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { CostTable } from './cost-table.tsx';
 import { Treemap } from './treemap.tsx';
 

@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import type { Tile } from '../../../src/xray/lifetime/treemap.ts';
+import type { Tile } from '../../../src/core/views/costs/treemap.ts';
 import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { ACROSS, formatCost, formatTokens, Loaded, stepTo, useSize } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';

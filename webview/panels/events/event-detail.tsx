@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
-import type { EventDetail as Detail, EventRow } from '../../../src/xray/timeline/views.ts';
+import type { EventDetail as Detail, EventRow } from '../../../src/core/views/events/views.ts';
 import { client, runCommand, setFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { EventExplanation } from '../../tutor/event-explanation.tsx';
 import {
   Facts,
   formatCount,
@@ -12,8 +13,7 @@ import {
   Tabs,
   TextBlock,
 } from '../../ui/index.ts';
-import { EventExplanation } from '../../tutor/event-explanation.tsx';
-import { EditorButton } from '../../xray/editor-button.tsx';
+import { EditorButton } from '../editor-button.tsx';
 import { formatFigure } from './figure.ts';
 import { Frames } from './frames.tsx';
 

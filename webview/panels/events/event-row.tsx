@@ -1,4 +1,4 @@
-import type { EventRow } from '../../../src/xray/timeline/views.ts';
+import type { EventRow } from '../../../src/core/views/events/views.ts';
 import { Badge, Cell, formatOffset, Icon, KINDS, type RowLook } from '../../ui/index.ts';
 import { explainFigure, formatFigure } from './figure.ts';
 

@@ -1,10 +1,10 @@
 import './events.css';
 import { useEffect } from 'preact/hooks';
-import type { EventRow } from '../../../src/xray/timeline/views.ts';
+import type { EventRow } from '../../../src/core/views/events/views.ts';
 import { useViewState } from '../../bridge/index.ts';
 import {
-  Button,
   Busy,
+  Button,
   Empty,
   ErrorBoundary,
   formatCount,
@@ -13,8 +13,8 @@ import {
   Note,
   VirtualList,
 } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
-import { usePagedRows } from '../../xray/use-paged-rows.ts';
+import type { PanelProps, PanelTab } from '../tab.ts';
+import { usePagedRows } from '../use-paged-rows.ts';
 import { EventDetail } from './event-detail.tsx';
 import { eventLook } from './event-row.tsx';
 import { EVERY_KIND, type Filter, Filters, NO_FILTER } from './filters.tsx';

@@ -1,4 +1,4 @@
-import type { Figure } from '../../../src/xray/timeline/views.ts';
+import type { Figure } from '../../../src/core/views/events/views.ts';
 import { formatBytes, formatCount, formatDuration, formatTokens, formatUsd } from '../../ui/index.ts';
 
 export function formatFigure(figure: Figure | undefined): string {

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { RowKind } from '../../../src/xray/timeline/views.ts';
+import type { RowKind } from '../../../src/core/views/events/views.ts';
 import { useQuery } from '../../bridge/index.ts';
 import { formatCount, Icon, IconButton, KINDS, LinkButton, TextField } from '../../ui/index.ts';
 

@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
-import type { EventRow } from '../../../src/xray/timeline/views.ts';
+import type { EventRow } from '../../../src/core/views/events/views.ts';
 import { client, runCommand, useQuery } from '../../bridge/index.ts';
 import { formatCount, IconButton, Loaded, Note, plural, TextBlock } from '../../ui/index.ts';
-import { EditorButton } from '../../xray/editor-button.tsx';
+import { EditorButton } from '../editor-button.tsx';
 
 const PAGE_FRAMES = 200;
 

@@ -1,8 +1,8 @@
 /** One file, drawn as what it is. Nothing here loads from anywhere but the session's log. */
 import type { ComponentChildren } from 'preact';
 import { useCallback, useState } from 'preact/hooks';
-import { linkedPath } from '../../../src/protocol/file-links.ts';
-import type { FileRow } from '../../../src/xray/files/queries.ts';
+import { linkedPath } from '../../../src/core/text/file-links.ts';
+import type { FileRow } from '../../../src/core/views/files/queries.ts';
 import { client, useQuery } from '../../bridge/index.ts';
 import { Empty, Failed, formatBytes, formatCount, LinkButton, Loaded, Markdown, Note, plural } from '../../ui/index.ts';
 import { PdfPages } from './pdf-pages.tsx';

@@ -1,4 +1,4 @@
-import type { FileRow } from '../../../src/xray/files/queries.ts';
+import type { FileRow } from '../../../src/core/views/files/queries.ts';
 import { Cell, formatBytes, Icon, type RowLook, VirtualList } from '../../ui/index.ts';
 
 const ROW_PX = 22;

@@ -1,12 +1,12 @@
 import './files.css';
 import { useEffect, useRef } from 'preact/hooks';
-import { READ_FILE_ROW } from '../../../src/protocol/file-links.ts';
-import type { FileList as Listed, FileRow } from '../../../src/xray/files/queries.ts';
+import { READ_FILE_ROW } from '../../../src/core/text/file-links.ts';
+import type { FileRow, FileList as Listed } from '../../../src/core/views/files/queries.ts';
 import { runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import { Empty, IconButton, Loaded } from '../../ui/index.ts';
-import { EditorButton } from '../../xray/editor-button.tsx';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import { EditorButton } from '../editor-button.tsx';
 import { AsOf } from '../parts/frame.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { FileContent } from './file-content.tsx';
 import { FileList, FileName, inListOrder } from './file-list.tsx';
 

@@ -1,5 +1,5 @@
 import { useEffect, useMemo } from 'preact/hooks';
-import type { FileRow } from '../../../src/xray/files/queries.ts';
+import type { FileRow } from '../../../src/core/views/files/queries.ts';
 import { client } from '../../bridge/index.ts';
 
 export type PictureUrl = (file: FileRow) => Promise<string>;

@@ -1,6 +1,6 @@
 import './findings.css';
 import { useState } from 'preact/hooks';
-import type { Finding, Waste } from '../../../src/xray/findings/finding.ts';
+import type { Finding, Waste } from '../../../src/core/answers/findings/finding.ts';
 import { useQuery } from '../../bridge/index.ts';
 import {
   Empty,
@@ -13,7 +13,7 @@ import {
   Loaded,
   plural,
 } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { showInContext } from './show-in-context.ts';
 
 export const findingsTab: PanelTab = {

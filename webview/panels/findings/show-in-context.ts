@@ -1,4 +1,4 @@
-import type { Selection } from '../../../src/protocol/view.ts';
+import type { Selection } from '../../../src/core/session/selection.ts';
 import { setFocus } from '../../bridge/index.ts';
 
 /** Opens a call's request, at one of its rows if the selection names one. */

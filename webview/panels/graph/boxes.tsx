@@ -1,5 +1,5 @@
 /** The nodes are buttons laid over the edges, so that they have the focus, names and icons of any other control. */
-import type { BoxView, NodeView } from '../../../src/xray/graph/views.ts';
+import type { BoxView, NodeView } from '../../../src/core/views/graph/views.ts';
 import { formatCount, Icon, plural } from '../../ui/index.ts';
 
 const CARDS = {

@@ -1,4 +1,4 @@
-import type { EdgeView, Picture, Point } from '../../../src/xray/graph/views.ts';
+import type { EdgeView, Picture, Point } from '../../../src/core/views/graph/views.ts';
 
 const HEAD_PX = 7;
 const CORNER_PX = 12;

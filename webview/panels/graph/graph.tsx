@@ -1,10 +1,10 @@
 import './graph.css';
 import { useRef, useState } from 'preact/hooks';
-import type { BoxView, GraphView, NodeView, Picture } from '../../../src/xray/graph/views.ts';
+import type { BoxView, GraphView, NodeView, Picture } from '../../../src/core/views/graph/views.ts';
 import { useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import { Empty, IconButton, Loaded, useSize } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
 import { AsOf, jumpTo, stepAmongButtons } from '../parts/frame.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { Box } from './boxes.tsx';
 import { Edges, Legend } from './edges.tsx';
 import { Inspector } from './inspector.tsx';

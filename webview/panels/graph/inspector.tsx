@@ -1,4 +1,4 @@
-import type { NodeView, Picture } from '../../../src/xray/graph/views.ts';
+import type { NodeView, Picture } from '../../../src/core/views/graph/views.ts';
 import { Badge, formatCount, formatDuration, IconButton, plural } from '../../ui/index.ts';
 import { jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
 import { runsText } from './boxes.tsx';

@@ -1,6 +1,6 @@
 import './jobs.css';
-import type { Authorization } from '../../../src/xray/jobs/authorization.ts';
-import type { JobRow } from '../../../src/xray/jobs/queries.ts';
+import type { Authorization } from '../../../src/core/session/authorization.ts';
+import type { JobRow } from '../../../src/core/views/jobs/queries.ts';
 import {
   Cell,
   Empty,
@@ -14,9 +14,9 @@ import {
   type Tone,
   VirtualList,
 } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
-import { usePagedRows } from '../../xray/use-paged-rows.ts';
 import { GroupTitle } from '../ledger/group-title.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
+import { usePagedRows } from '../use-paged-rows.ts';
 
 export const jobsTab: PanelTab = { id: 'jobs', title: 'Jobs', icon: 'list-tree', order: 80, component: Jobs };
 

@@ -1,4 +1,4 @@
-import type { GroupHeading } from '../../../src/xray/ledger/groups.ts';
+import type { GroupHeading } from '../../../src/core/accounting/bill/groups.ts';
 import { Badge, Cell } from '../../ui/index.ts';
 import { OtherBranch } from '../events/event-row.tsx';
 

@@ -1,6 +1,7 @@
 import './ledger.css';
-import type { LedgerRow, LedgerTotals } from '../../../src/xray/ledger/queries.ts';
+import type { LedgerRow, LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
 import { runCommand, useQuery } from '../../bridge/index.ts';
+import { SidecarLine } from '../../tutor/sidecar-line.tsx';
 import {
   Badge,
   Cell,
@@ -20,9 +21,8 @@ import {
   Stats,
   VirtualList,
 } from '../../ui/index.ts';
-import { SidecarLine } from '../../tutor/sidecar-line.tsx';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
-import { usePagedRows } from '../../xray/use-paged-rows.ts';
+import type { PanelProps, PanelTab } from '../tab.ts';
+import { usePagedRows } from '../use-paged-rows.ts';
 import { GroupTitle } from './group-title.tsx';
 
 export const ledgerTab: PanelTab = { id: 'ledger', title: 'Ledger', icon: 'credit-card', order: 70, component: Ledger };

@@ -1,10 +1,10 @@
 import './memory.css';
 import type { ComponentChildren } from 'preact';
-import type { MemoryEntry, MemoryTouch, MemoryView } from '../../../src/xray/memory/queries.ts';
+import type { MemoryEntry, MemoryTouch, MemoryView } from '../../../src/core/views/memory/queries.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Empty, formatBytes, Icon, Loaded, Note, plural, TextBlock } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
 import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { withStore } from './with-store.ts';
 
 export const memoryTab: PanelTab = { id: 'memory', title: 'Memory', icon: 'database', order: 60, component: Memory };

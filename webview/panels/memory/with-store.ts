@@ -1,5 +1,5 @@
-import type { MemoryFile } from '../../../src/protocol/queries.ts';
-import type { MemoryEntry } from '../../../src/xray/memory/queries.ts';
+import type { MemoryFile } from '../../../src/core/protocol/queries.ts';
+import type { MemoryEntry } from '../../../src/core/views/memory/queries.ts';
 
 /** The store as it is now, with what the session knows of each file that no other session has changed since. */
 export function withStore(known: MemoryEntry[], store: MemoryFile[]): MemoryEntry[] {

@@ -1,8 +1,8 @@
 /** What the Plan, Graph, Skills and Memory panels share. */
 import './parts.css';
 import type { ComponentChildren } from 'preact';
-import type { Selection } from '../../../src/protocol/view.ts';
-import type { MomentView } from '../../../src/xray/parts/moment.ts';
+import type { Selection } from '../../../src/core/session/selection.ts';
+import type { MomentView } from '../../../src/core/views/moment.ts';
 import { runCommand, setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Button, Icon, LinkButton, stepTo } from '../../ui/index.ts';
 

@@ -1,10 +1,10 @@
 import './plan.css';
-import type { PlanView, PlanWrite } from '../../../src/xray/plan/queries.ts';
-import type { ChangeKind, PlanItem } from '../../../src/xray/plan/todos.ts';
+import type { PlanView, PlanWrite } from '../../../src/core/views/plan/queries.ts';
+import type { ChangeKind, PlanItem } from '../../../src/core/views/plan/todos.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Dropdown, Empty, Icon, Loaded, Note, plural, type Tone } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
 import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
 
 export const planTab: PanelTab = { id: 'plan', title: 'Plan', icon: 'checklist', order: 20, component: Plan };
 

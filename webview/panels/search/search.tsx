@@ -1,9 +1,9 @@
 import './search.css';
 import { useEffect, useState } from 'preact/hooks';
-import type { PhraseView } from '../../../src/xray/search/views.ts';
+import type { PhraseView } from '../../../src/core/answers/why/views.ts';
 import { runCommand, useQuery, useViewState } from '../../bridge/index.ts';
 import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, TextField } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
+import type { PanelProps, PanelTab } from '../tab.ts';
 import { Quote, Story } from './story.tsx';
 import { Strips } from './strips.tsx';
 

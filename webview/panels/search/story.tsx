@@ -1,5 +1,5 @@
-import type { Excerpt } from '../../../src/xray/search/phrase.ts';
-import type { PhraseView, Step } from '../../../src/xray/search/views.ts';
+import type { Excerpt } from '../../../src/core/answers/why/phrase.ts';
+import type { PhraseView, Step } from '../../../src/core/answers/why/views.ts';
 import { Icon, LinkButton, plural } from '../../ui/index.ts';
 import { showInContext } from '../findings/show-in-context.ts';
 

@@ -1,5 +1,5 @@
 import { useId } from 'preact/hooks';
-import type { PhraseView, Strip, StripCell } from '../../../src/xray/search/views.ts';
+import type { PhraseView, Strip, StripCell } from '../../../src/core/answers/why/views.ts';
 import { setFocus, useFocus } from '../../bridge/index.ts';
 import { ACROSS, formatCount, plural, stepTo } from '../../ui/index.ts';
 import { showInContext } from '../findings/show-in-context.ts';

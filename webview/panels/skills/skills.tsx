@@ -1,9 +1,9 @@
 import './skills.css';
-import type { SkillsView, SkillView } from '../../../src/xray/skills/queries.ts';
+import type { SkillsView, SkillView } from '../../../src/core/views/skills/queries.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, Stats, type Tone } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../../xray/tab.ts';
 import { AsOf, ChooseParts, jumpTo } from '../parts/frame.tsx';
+import type { PanelProps, PanelTab } from '../tab.ts';
 
 export const skillsTab: PanelTab = { id: 'skills', title: 'Skills', icon: 'book', order: 50, component: Skills };
 

@@ -1,0 +1,110 @@
+/** What each request cost, and the sums. A cost that is not known is null, never 0, and makes its total partial. */
+import type { CallResponse, Usage } from '../../calls/call.ts';
+import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { modelOf, priceOf } from '../prices/call-price.ts';
+import { type Bill, imageBill, isImageRequest } from './images.ts';
+
+const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|CONNECT_TIMEOUT/;
+
+/** One line of the bill: an attempt at a model call or an image. */
+export interface Charge extends Bill, Pick<CallResponse, 'cacheUnstated'> {
+  exchange: ExchangeRecord;
+  /** A `refused` attempt was turned away or never arrived, and is free. A `failed` one may have been billed. */
+  state: 'running' | 'done' | 'refused' | 'failed';
+  /** False where the cost is only a record of what somebody paid before, or the model is scripted. */
+  spent: boolean;
+}
+
+export interface Totals extends Usage {
+  calls: number;
+  /** The sum of the known costs; null where some cost is unknown and the rest are nothing. */
+  usd: number | null;
+  /** Some finished call has no known cost, so `usd` is a lower bound. */
+  partial: boolean;
+  unpricedCalls: number;
+  /** The part of `usd` that this session itself spent. */
+  spentUsd: number;
+  /** Of the input, from 0 to 1; null where no call stated a cached count. */
+  cacheShare: number | null;
+}
+
+/** A background response changes after its exchange has ended, so a charge is kept with the answer that it priced. */
+const settled = new WeakMap<ExchangeRecord, { answer: unknown; charge: Charge }>();
+
+export function isBilled(exchange: ExchangeRecord): boolean {
+  return exchange.call !== undefined || isImageRequest(exchange);
+}
+
+export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge {
+  const { call, request } = exchange;
+  const known = settled.get(exchange);
+  if (known && known.answer === call?.response) return known.charge;
+
+  const bill = call
+    ? { model: modelOf(index, call), usage: call.response.usage, usd: priceOf(index, call)?.usd ?? null }
+    : imageBill(index, exchange);
+  const state = stateOf(exchange, bill);
+  const spent = !request.replayed && !index.created?.scripted && (index.created?.source ?? 'import') !== 'import';
+  const cacheUnstated = call?.response.cacheUnstated;
+  const charge = { ...bill, usd: state === 'refused' ? 0 : bill.usd, cacheUnstated, exchange, state, spent };
+  if (exchange.end) settled.set(exchange, { answer: call?.response, charge });
+  return charge;
+}
+
+function stateOf({ request, end, status, call }: ExchangeRecord, { usage }: Bill): Charge['state'] {
+  if (!end) return 'running';
+  // A request that a replay has no answer for is sent nowhere.
+  const neverSent = request.replayed === true || NEVER_CONNECTED.test(end.error ?? '');
+  const turnedAway = status === undefined ? neverSent && !request.rebuilt : status >= 300;
+  if (turnedAway && !usage) return 'refused';
+  // An SDK hangs up as soon as it has the last frame, so an abort after a finished answer is no failure.
+  // Usage may follow the finish, so without it a broken connection may have lost some; but many servers send none.
+  const hasAll = usage !== null || end.outcome === 'aborted';
+  const whole = end.outcome === 'complete' || (hasAll && call?.response.finish !== undefined);
+  return whole && !turnedAway && !call?.response.error ? 'done' : 'failed';
+}
+
+/** In USD: 0 for a refused attempt, null where the usage or the price is not known. */
+export function costOf(index: SessionIndex, call: CallRecord): number | null {
+  return chargeOf(index, call.exchange).usd;
+}
+
+/** Undefined where the server stated no cached count, which is not the same as stating that nothing was cached. */
+export function cacheReadOf({
+  usage,
+  cacheUnstated,
+}: Pick<CallResponse, 'usage' | 'cacheUnstated'>): number | undefined {
+  return usage && !cacheUnstated ? usage.cacheRead : undefined;
+}
+
+export function totalsOf(index: SessionIndex, calls: readonly CallRecord[]): Totals {
+  return sumCharges(calls.map((call) => chargeOf(index, call.exchange)));
+}
+
+/** Every charge of the session, images and old branches included, in order of request. */
+export function chargesOf(index: SessionIndex): Charge[] {
+  return [...index.exchanges.values()].filter(isBilled).map((exchange) => chargeOf(index, exchange));
+}
+
+export function sumCharges(charges: readonly Charge[]): Totals {
+  const sum = (part: (charge: Charge) => number | null | undefined) =>
+    charges.reduce((total, charge) => total + (part(charge) ?? 0), 0);
+  const input = sum(({ usage }) => usage?.input);
+  const cacheRead = sum(({ usage }) => usage && Math.min(usage.cacheRead, usage.input));
+  const unpricedCalls = sum(({ usd, state }) => Number(usd === null && state !== 'running'));
+  const usd = sum((charge) => charge.usd);
+  return {
+    calls: charges.length,
+    input,
+    cacheRead,
+    cacheWrite: sum(({ usage }) => usage?.cacheWrite),
+    output: sum(({ usage }) => usage?.output),
+    reasoning: sum(({ usage }) => usage?.reasoning),
+    usd: unpricedCalls > 0 && usd === 0 ? null : usd,
+    partial: unpricedCalls > 0,
+    unpricedCalls,
+    spentUsd: sum((charge) => (charge.spent ? charge.usd : 0)),
+    cacheShare: input > 0 && charges.some((charge) => cacheReadOf(charge) !== undefined) ? cacheRead / input : null,
+  };
+}

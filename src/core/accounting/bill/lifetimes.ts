@@ -1,0 +1,131 @@
+/**
+ * What each row has cost over the whole session. A model has no memory, so a row is paid for in every call that
+ * carries it. Each call is counted once, when its bill is known, and on whatever branch it was made.
+ */
+
+import type { CallRecord } from '../../session/records.ts';
+import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { previewOf } from '../rows/request-text.ts';
+import { type Row, rowsOf } from '../rows/rows.ts';
+import { chargeOf } from './cost.ts';
+
+/** Short texts repeat by chance: "ok", or an empty list. */
+const SHORTEST_COPY_TOKENS = 150;
+
+/** A sum over calls. */
+export interface Tally {
+  sent: number;
+  tokens: number;
+  cached: number;
+  /** Of the calls whose price is known; null where there is none. */
+  usd: number | null;
+  /** Some call had no price, so `usd` is a lower bound. */
+  partial: boolean;
+}
+
+export interface Lifetime extends Pick<Row, 'key' | 'kind' | 'band' | 'label' | 'toolName'> {
+  preview: string;
+  /** Its size in the last call that carried it. */
+  sizeTokens: number;
+  first: CallRecord;
+  last: CallRecord;
+  all: Tally;
+  /** Without the first call. */
+  again: Tally;
+  /** The calls in which an earlier row held the same text. */
+  copy?: { tally: Tally; original: Lifetime; call: CallRecord };
+}
+
+export interface Lifetimes {
+  rows: Map<string, Lifetime>;
+  /** The calls that were counted. A refused attempt is free, and is not among them. */
+  calls: CallRecord[];
+}
+
+export function lifetimesOf(index: SessionIndex): Lifetimes {
+  return index.project(lifetimes);
+}
+
+/** Undefined until a call that carries the row has ended. */
+export function lifetimeOf(index: SessionIndex, rowKey: string): Tally | undefined {
+  return lifetimesOf(index).rows.get(rowKey)?.all;
+}
+
+export function sumTallies(tallies: Iterable<Tally>): Tally {
+  const sum = emptyTally();
+  for (const tally of tallies) {
+    add(sum, tally, tally.sent);
+    sum.partial ||= tally.partial;
+  }
+  return sum;
+}
+
+const lifetimes: Projection<Lifetimes> = (index) => {
+  const state: Lifetimes = { rows: new Map(), calls: [] };
+  const waiting = new Set<CallRecord>();
+  return {
+    state,
+    apply(event) {
+      if (event.kind !== 'http.end') return;
+      const exchange = index.exchanges.get(event.exchange);
+      if (exchange?.call && exchange.end === event) waiting.add(exchange.call);
+      for (const call of waiting) {
+        // A background response gets its bill from a later exchange.
+        if (call.response.finish === 'pending' && !call.response.usage) continue;
+        waiting.delete(call);
+        if (chargeOf(index, call.exchange).state !== 'refused') count(state, call, rowsOf(index, call));
+      }
+    },
+  };
+};
+
+function count(state: Lifetimes, call: CallRecord, rows: Row[]): void {
+  state.calls.push(call);
+  const byText = new Map<string, Lifetime>();
+  for (const row of rows) {
+    const lifetime = state.rows.get(row.key) ?? begin(state, row, call);
+    if (lifetime.all.sent > 0) add(lifetime.again, row);
+    add(lifetime.all, row);
+    if (call.seq < lifetime.first.seq) lifetime.first = call;
+    if (call.seq >= lifetime.last.seq) {
+      lifetime.last = call;
+      lifetime.sizeTokens = row.tokens;
+    }
+
+    if (row.tokens < SHORTEST_COPY_TOKENS || row.text === '') continue;
+    const original = byText.get(row.textKey);
+    if (original) add((lifetime.copy ??= { tally: emptyTally(), original, call }).tally, row);
+    else byText.set(row.textKey, lifetime);
+  }
+}
+
+function begin(state: Lifetimes, row: Row, call: CallRecord): Lifetime {
+  const { key, kind, band, label, toolName } = row;
+  const lifetime = {
+    key,
+    kind,
+    band,
+    label,
+    toolName,
+    preview: previewOf(row),
+    sizeTokens: row.tokens,
+    first: call,
+    last: call,
+    all: emptyTally(),
+    again: emptyTally(),
+  };
+  state.rows.set(key, lifetime);
+  return lifetime;
+}
+
+function emptyTally(): Tally {
+  return { sent: 0, tokens: 0, cached: 0, usd: null, partial: false };
+}
+
+function add(tally: Tally, paid: Pick<Row, 'tokens' | 'cached' | 'usd'>, times = 1): void {
+  tally.sent += times;
+  tally.tokens += paid.tokens;
+  tally.cached += paid.cached;
+  if (paid.usd !== null) tally.usd = (tally.usd ?? 0) + paid.usd;
+  else if (times > 0) tally.partial = true;
+}

@@ -1,0 +1,133 @@
+/**
+ * Why the cache missed. The bill says whether it did: a call missed if it read much less from the cache than it
+ * repeated of the call before it. The two requests then say why, or fail to.
+ */
+import type { Usage } from '../../calls/call.ts';
+import type { CallRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { modelOf, priceOf } from '../prices/call-price.ts';
+import { splitInput } from '../prices/prices.ts';
+import { type Comparison, compareRows, likeness, sentRows } from '../rows/compare.ts';
+import { layoutOf } from '../rows/layouts.ts';
+import { type Row, rowsOf } from '../rows/rows.ts';
+import type { CacheBreak } from '../rows/views.ts';
+import { sumOf } from '../tokens/apportion.ts';
+import { cacheRules } from './cache-rules.ts';
+import { explainMiss, type Side } from './causes.ts';
+import { findPrefixChange } from './prefix-change.ts';
+
+/** Rows are estimates, so the place of the cache's edge among them is known only this well. */
+const ROW_ERROR = 0.02;
+
+/** How far back a call that starts a conversation looks for another with its prompt. */
+const NEIGHBOURS = 32;
+/** A shared prompt this long is worth caching, whatever follows it. */
+const LONG_PROMPT_TOKENS = 1024;
+
+const settled = new WeakMap<Usage, CacheBreak | null>();
+
+/** Null where the cache held, where there was nothing to reuse, and where the server did not say what it cached. */
+export function cacheBreakOf(index: SessionIndex, call: CallRecord): CacheBreak | null {
+  const { usage, cacheUnstated } = call.response;
+  if (!usage || cacheUnstated) return null;
+  if (!settled.has(usage)) settled.set(usage, findBreak(index, call));
+  return settled.get(usage) ?? null;
+}
+
+function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
+  const before = sideOf(index, findBaseline(index, call));
+  const now = before && sideOf(index, call);
+  if (!before || !now) return null;
+
+  const comparison = compareRows(before.sent, now.sent);
+  const change = findPrefixChange(before.sent, now.sent, comparison);
+  const repeated = repeatedTokens(now, before, comparison);
+  const isOnlyNeighbour = !call.previous;
+  const enough = Math.min(LONG_PROMPT_TOKENS, sumOf(before.sent, ({ tokens }) => tokens) / 2);
+  if (isOnlyNeighbour && repeated.sent < enough) return null;
+
+  const rules = cacheRules(modelOf(index, before.call), before.layout);
+  const missed = repeated.all - now.usage.cacheRead;
+  const slack = now.usage.cacheRead === 0 ? 0 : rules.stepTokens + repeated.all * ROW_ERROR;
+  if (repeated.sent === 0 || missed <= slack) return null;
+
+  // A change after the last repeated row is only the new end of the request.
+  const firstMissed = now.sent.find((row) => row.cached < row.tokens) ?? now.sent[0];
+  const brokeSomething = change && now.sent.slice(now.sent.indexOf(change.row)).some(repeated.includes);
+  const cause = explainMiss({
+    before,
+    now,
+    rules,
+    missed,
+    repeated: repeated.all,
+    change: brokeSomething ? change : undefined,
+  });
+  const row = cause?.row ?? firstMissed;
+  if (!cause || !row || (isOnlyNeighbour && repeated.all < rules.minimumTokens)) return null;
+
+  const lostTokens = repeated.all < rules.minimumTokens ? 0 : missed;
+  return {
+    cause: cause.cause,
+    row: now.rows.indexOf(row),
+    rowKey: row.key,
+    reason: cause.reason,
+    ...(cause.difference && { difference: cause.difference }),
+    previousSeq: before.call.seq,
+    lostTokens,
+    lostUsd: extraCost(index, now, lostTokens),
+  };
+}
+
+/**
+ * The conversation's last billed call. A program that asks one question after another under the same prompt has no
+ * conversation, so there the latest answered call with a like prompt is tried, or else the last of all.
+ */
+function findBaseline(index: SessionIndex, call: CallRecord): CallRecord | undefined {
+  let earlier = call.previous;
+  while (earlier && !earlier.response.usage) earlier = earlier.previous;
+  if (call.previous || call.exchange.request.lane !== undefined || index.lanes.get(call.lane)?.parent) return earlier;
+  const neighbours = index.calls
+    .slice(Math.max(0, call.number - 1 - NEIGHBOURS), call.number - 1)
+    .filter(({ dialect, response }) => dialect === call.dialect && response.usage)
+    // A call that was still in flight had left nothing in the cache.
+    .filter(({ exchange }) => exchange.end && exchange.end.seq < call.seq);
+  const prompt = promptOf(index, call);
+  return neighbours.findLast((other) => likeness(promptOf(index, other), prompt) >= 0.5) ?? neighbours.at(-1);
+}
+
+function promptOf(index: SessionIndex, call: CallRecord): string {
+  return layoutOf(index, call).slots.find(({ piece }) => piece.kind === 'system')?.piece.text ?? '';
+}
+
+function sideOf(index: SessionIndex, call: CallRecord | undefined): Side | undefined {
+  const usage = call?.response.usage;
+  if (!call || !usage) return undefined;
+  const rows = rowsOf(index, call);
+  const sent = sentRows(rows).filter((row) => !row.deferred);
+  return { call, usage, rows, sent, layout: layoutOf(index, call) };
+}
+
+/** What both requests hold, in the rows that were sent and in all. An edited row counts as far as it is unchanged. */
+function repeatedTokens(now: Side, before: Side, { origins }: Comparison) {
+  const shareOf = (row: Row) => {
+    const origin = origins.get(row);
+    if (!origin || origin.key === row.key) return origin ? 1 : 0;
+    const share = likeness(origin.text, row.text);
+    return share >= 0.5 ? share : 0;
+  };
+  const includes = (row: Row) => shareOf(row) > 0;
+  const sent = Math.round(sumOf(now.sent, (row) => row.tokens * shareOf(row)));
+  const last = now.sent.findLast(includes);
+  const leading = last ? now.rows.slice(0, now.rows.indexOf(last)) : [];
+  const added = sumOf(leading, (row) => (row.kind === 'overhead' || row.kind === 'unseen' ? row.tokens : 0));
+  const earlierInput = before.call.response.lastPassInput ?? before.usage.input;
+  return { sent, all: Math.min(sent + added, earlierInput), includes };
+}
+
+/** The tokens right after the cached prefix are those that were written to the cache, if any were. */
+function extraCost(index: SessionIndex, { call, usage }: Side, lostTokens: number): number | null {
+  const rates = priceOf(index, call)?.rates;
+  if (!rates) return lostTokens === 0 ? 0 : null;
+  const written = Math.min(lostTokens, splitInput(usage).written);
+  return Math.max(0, written * rates.cacheWrite + (lostTokens - written) * rates.input - lostTokens * rates.cacheRead);
+}

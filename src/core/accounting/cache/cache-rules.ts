@@ -1,0 +1,92 @@
+/** What each provider documents about its prompt cache. */
+import { asObject, isObject } from '../../calls/json.ts';
+import { readTtlSeconds } from '../../calls/parts.ts';
+import type { Layout } from '../rows/layout.ts';
+import { claudeVersion } from '../tokens/anthropic-framing.ts';
+
+export interface CacheRules {
+  /** False for a server that may have no cache at all. */
+  isKnown: boolean;
+  /** A shorter prefix is not cached. */
+  minimumTokens: number;
+  /** A hit may fall this far short of the shared prefix, because the cache is kept in steps. */
+  stepTokens: number;
+  /** Only a prefix that ends in a breakpoint is cached. */
+  needsMarks: boolean;
+  /** How many blocks before a breakpoint are searched for an earlier one's entry. */
+  lookBackBlocks: number;
+  ttlSeconds: number;
+  /** Top-level fields that are part of what the cache matches. */
+  settings: string[];
+}
+
+const FIVE_MINUTES = 300;
+
+const UNKNOWN_SERVER: CacheRules = {
+  isKnown: false,
+  minimumTokens: 0,
+  stepTokens: 256,
+  needsMarks: false,
+  lookBackBlocks: Infinity,
+  ttlSeconds: 3600,
+  settings: [],
+};
+
+/** `model` is the response's name for it, which is the real one where the request has a deployment's. */
+export function cacheRules(model: string, layout: Layout): CacheRules {
+  if (model.includes('claude')) return claudeRules(model, layout);
+  if (model.includes('gemini')) {
+    const minimumTokens = /gemini-[12]/.test(model) ? 2048 : 4096;
+    return { ...UNKNOWN_SERVER, isKnown: !/gemini-(1|2\.0)/.test(model), minimumTokens, stepTokens: minimumTokens };
+  }
+  return /\b(gpt-(4o|4\.|[5-9])|o\d\b)/.test(model) ? openAiRules(model, layout) : UNKNOWN_SERVER;
+}
+
+/** A top-level `cache_control` puts a breakpoint on the last block. */
+export function marksLastBlock(layout: Layout): boolean {
+  return isObject(layout.settings.cache_control);
+}
+
+function claudeRules(model: string, layout: Layout): CacheRules {
+  const ttls = layout.slots.flatMap(({ cacheMark }) => cacheMark?.ttlSeconds ?? []);
+  const topLevelTtl = readTtlSeconds(asObject(layout.settings.cache_control).ttl) ?? FIVE_MINUTES;
+  return {
+    isKnown: true,
+    minimumTokens: claudeMinimum(model),
+    stepTokens: 64,
+    needsMarks: true,
+    lookBackBlocks: 20,
+    ttlSeconds: ttls.reduce((longest, ttl) => Math.max(longest, ttl), topLevelTtl),
+    settings: ['tool_choice', 'thinking', 'output_config', 'output_format', 'speed'],
+  };
+}
+
+function claudeMinimum(model: string): number {
+  const version = claudeVersion(model);
+  if (version >= 5) return version === 5 && model.includes('sonnet') ? 1024 : 512;
+  if (model.includes('haiku')) return version >= 4.5 ? 4096 : 2048;
+  if (!model.includes('opus') || version < 4.5 || version >= 4.8) return 1024;
+  return version >= 4.7 ? 2048 : 4096;
+}
+
+function openAiRules(model: string, { settings }: Layout): CacheRules {
+  const options = asObject(settings.prompt_cache_options);
+  const usualTtl = /gpt-(5\.[6-9]|[6-9])/.test(model) ? 1800 : FIVE_MINUTES;
+  return {
+    isKnown: true,
+    minimumTokens: 1024,
+    stepTokens: 128,
+    needsMarks: options.mode === 'explicit',
+    lookBackBlocks: Infinity,
+    ttlSeconds: readTtlSeconds(options.ttl) ?? readTtlSeconds(settings.prompt_cache_retention) ?? usualTtl,
+    settings: [
+      'prompt_cache_key',
+      'text',
+      'response_format',
+      'verbosity',
+      'reasoning',
+      'reasoning_effort',
+      'service_tier',
+    ],
+  };
+}

@@ -1,0 +1,142 @@
+/** The causes of a cache miss, in the order in which they are tried. */
+import type { Usage } from '../../calls/call.ts';
+import type { CallRecord } from '../../session/records.ts';
+import { changedSettings } from '../rows/changes.ts';
+import type { Layout } from '../rows/layout.ts';
+import type { Row } from '../rows/rows.ts';
+import type { CacheBreak } from '../rows/views.ts';
+import { sumOf } from '../tokens/apportion.ts';
+import { type CacheRules, marksLastBlock } from './cache-rules.ts';
+import type { PrefixChange } from './prefix-change.ts';
+
+/** One of the two calls that are compared. */
+export interface Side {
+  call: CallRecord;
+  usage: Usage;
+  layout: Layout;
+  rows: Row[];
+  sent: Row[];
+}
+
+interface Miss {
+  before: Side;
+  now: Side;
+  rules: CacheRules;
+  /** Tokens that both requests hold, and those of them that were not read from the cache. */
+  repeated: number;
+  missed: number;
+  change?: PrefixChange;
+}
+
+type Explanation = Pick<CacheBreak, 'cause' | 'reason' | 'difference'> & { row?: Row };
+
+/** Undefined where the miss is too small to matter, or the server may simply have no cache. */
+export function explainMiss(miss: Miss): Explanation | undefined {
+  const { before, now, rules, change } = miss;
+  if (before.layout.model !== now.layout.model) {
+    const reason = `The model changed from ${before.layout.model} to ${now.layout.model}, and each has its own cache.`;
+    return { cause: 'model', reason };
+  }
+  const hasCache = rules.isKnown || [before, now].some(({ usage }) => usage.cacheRead + usage.cacheWrite > 0);
+  const obstacle = hasCache ? (tooShort(miss) ?? unmarked(miss) ?? expired(miss)) : undefined;
+  if (change) {
+    const reason = obstacle ? `${change.reason} It would have missed anyway. ${obstacle.reason}` : change.reason;
+    return { ...change, cause: 'changed', reason };
+  }
+  if (!hasCache) return undefined;
+  return obstacle ?? otherSettings(miss) ?? droppedReasoning(miss) ?? beyondMarks(miss);
+}
+
+function tooShort({ now, rules, repeated }: Miss): Explanation | undefined {
+  if (repeated >= rules.minimumTokens || now.usage.cacheRead > 0) return undefined;
+  const reason = `The repeated prefix is too short to cache: about ${repeated} tokens, and the minimum is ${rules.minimumTokens}.`;
+  return { cause: 'too-short', reason };
+}
+
+function unmarked({ before, now, rules }: Miss): Explanation | undefined {
+  if (!rules.needsMarks || now.usage.cacheRead > 0) return undefined;
+  const bare = [now, before].find((side) => lastMark(side) < 0 && side.usage.cacheWrite === 0);
+  if (!bare) return undefined;
+  const which = bare === now ? 'This request' : 'The previous request';
+  const field = now.layout.model.includes('gpt') ? 'prompt_cache_breakpoint' : 'cache_control';
+  return {
+    cause: 'unmarked',
+    reason: `${which} is unmarked: the model caches only up to a ${field}, and it has none.`,
+  };
+}
+
+function expired({ before, now, rules }: Miss): Explanation | undefined {
+  const idleSeconds = (now.call.at - before.call.at) / 1000;
+  if (idleSeconds <= rules.ttlSeconds) return undefined;
+  const times = `${span(idleSeconds)} passed since the previous call, and an entry lasts about ${span(rules.ttlSeconds)}`;
+  return { cause: 'expired', reason: `The cache probably expired: ${times}.` };
+}
+
+function otherSettings({ before, now, rules }: Miss): Explanation | undefined {
+  const setting = changedSettings(before.layout, now.layout).find(({ name }) => rules.settings.includes(name));
+  if (!setting) return undefined;
+  const shown = (json: string) => json.slice(0, 80) || 'unset';
+  const change = `from ${shown(setting.before)} to ${shown(setting.after)}`;
+  return { cause: 'settings', reason: `The setting ${setting.name} changed ${change}, and the cache matches on it.` };
+}
+
+/** The request repeats the last turn's reasoning, but many models leave it out once the user has spoken again. */
+function droppedReasoning({ before, now, rules }: Miss): Explanation | undefined {
+  const turnStart = before.sent.findLastIndex(({ band }) => band === 'user');
+  const reasoning = before.sent.slice(turnStart + 1).find(({ label }) => label === 'reasoning');
+  const row = now.sent.find(({ key }) => key === reasoning?.key);
+  if (!row || !now.sent.slice(before.sent.length).some(({ band }) => band === 'user')) return undefined;
+  const uncachedBefore = sumOf(now.rows.slice(0, now.rows.indexOf(row)), ({ tokens, cached }) => tokens - cached);
+  if (uncachedBefore > 2 * rules.stepTokens) return undefined;
+  const reason = "The provider probably dropped the last turn's reasoning, as it may when a new user message arrives.";
+  return { cause: 'changed', reason, row };
+}
+
+/** With breakpoints, the cache may have done all that it was asked to. */
+function beyondMarks(miss: Miss): Explanation | undefined {
+  const { before, now, rules } = miss;
+  if (!rules.needsMarks) return unexplained(miss);
+  const earlierMark = lastMark(before);
+  const stored = before.usage.cacheRead + before.usage.cacheWrite;
+  if (stored === 0) {
+    const marked = before.rows.slice(0, before.rows.findLastIndex((row) => row.marked) + 1);
+    const repeated = sumOf(marked, (row) => row.tokens);
+    return (repeated > 0 ? tooShort({ ...miss, repeated }) : undefined) ?? unexplained(miss);
+  }
+
+  const nextMark = now.sent.findIndex((row, at) => at >= earlierMark && isMarked(now, row));
+  const gotAllStored = now.usage.cacheRead + rules.stepTokens >= stored;
+  if (gotAllStored || nextMark < 0 || now.sent[earlierMark]?.key !== before.sent[earlierMark]?.key) {
+    if (miss.missed < rules.minimumTokens) return undefined;
+    const reason = `About ${miss.missed} repeated tokens are unmarked: no cache breakpoint ends them in both requests.`;
+    return { cause: 'unmarked', reason };
+  }
+  if (nextMark - earlierMark <= rules.lookBackBlocks) return unexplained(miss);
+  const distance = `${nextMark - earlierMark} blocks after the previous one`;
+  return {
+    cause: 'unmarked',
+    reason: `The breakpoint is ${distance}, and the cache looks back only ${rules.lookBackBlocks}.`,
+  };
+}
+
+function unexplained({ now }: Miss): Explanation {
+  if (now.call.exchange.request.rebuilt) {
+    const reason =
+      'The messages cannot explain this miss. The system prompt or tools may have changed, which the state does not show.';
+    return { cause: 'unexplained', reason };
+  }
+  const untimed = now.call.exchange.request.untimed ? ' The recording has no exact times, so it may have expired.' : '';
+  return { cause: 'unexplained', reason: `The request cannot explain this miss: its prefix is unchanged.${untimed}` };
+}
+
+function isMarked({ layout, sent }: Side, row: Row): boolean {
+  return row.marked || (row === sent.at(-1) && marksLastBlock(layout));
+}
+
+function lastMark(side: Side): number {
+  return side.sent.findLastIndex((row) => isMarked(side, row));
+}
+
+function span(seconds: number): string {
+  return seconds < 7200 ? `${Math.round(seconds / 60)} minutes` : `${Math.round(seconds / 3600)} hours`;
+}

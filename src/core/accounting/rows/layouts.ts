@@ -1,0 +1,44 @@
+/** Each call's layout, made once. Layouts share their pieces, so keeping them all costs little. */
+import type { CallRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { chooseFraming } from '../tokens/choose-framing.ts';
+import { type Layout, layOut } from './layout.ts';
+import { PieceTable } from './pieces.ts';
+
+const tables = new WeakMap<SessionIndex, PieceTable>();
+const layouts = new WeakMap<CallRecord, Layout>();
+
+export function layoutOf(index: SessionIndex, call: CallRecord): Layout {
+  const known = layouts.get(call);
+  if (known) return known;
+
+  // A chain of stored responses can be thousands long, so it is laid out from its start and not by recursion.
+  const chain: CallRecord[] = [];
+  for (let link = findHolder(index, call); link && !layouts.has(link); link = findHolder(index, link)) chain.push(link);
+  for (const link of chain.reverse()) addLayout(index, link);
+  return addLayout(index, call);
+}
+
+function addLayout(index: SessionIndex, call: CallRecord): Layout {
+  const table = tables.get(index) ?? new PieceTable();
+  tables.set(index, table);
+  const request = index.requestOf(call);
+  const holder = findHolder(index, call);
+  const layout = layOut({
+    request,
+    table,
+    framing: chooseFraming(request, call.exchange.request.url),
+    history: holder && { slots: layouts.get(holder)?.slots ?? [], output: holder.response.stored ?? [] },
+    likely: call.previous && layouts.get(call.previous),
+  });
+  layouts.set(call, layout);
+  return layout;
+}
+
+/** The earlier call whose response this one names as `previous_response_id`. */
+function findHolder(index: SessionIndex, call: CallRecord): CallRecord | undefined {
+  const { held } = index.requestOf(call);
+  if (held?.type !== 'previous-response') return undefined;
+  const isNamed = (earlier: CallRecord) => earlier.seq < call.seq && earlier.response.id === held.id;
+  return call.previous && isNamed(call.previous) ? call.previous : index.calls.findLast(isNamed);
+}

@@ -1,0 +1,72 @@
+import type { CallResponse } from '../../calls/call.ts';
+import type { CallRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { priceOf } from '../prices/call-price.ts';
+import { splitInput } from '../prices/prices.ts';
+import { apportion } from '../tokens/apportion.ts';
+import { layoutOf } from './layouts.ts';
+import type { Piece } from './pieces.ts';
+import { placeRemainder } from './remainder.ts';
+import type { RowView } from './views.ts';
+
+/** Rows are cheap to make again from a layout, and a long session's rows grow with its square. */
+const REMEMBERED_CALLS = 16;
+
+/** One part of a request, with its share of the bill. */
+export interface Row extends Omit<Piece, 'source'>, Pick<RowView, 'tokens' | 'cached' | 'usd' | 'held'> {
+  /** It ends in an explicit cache breakpoint. */
+  marked: boolean;
+  /** A schema that stays out of the cached prefix, because a tool search loads it further on. */
+  deferred: boolean;
+}
+
+const recent = new WeakMap<SessionIndex, Map<CallRecord, { response: CallResponse; rows: Row[] }>>();
+
+/**
+ * A call's rows in prompt order. With usage, their `tokens` sum to the billed input, their `cached` to the cache read
+ * and their `usd` to the cost of the input; without, `tokens` sum to the estimate and `usd` is null. A row's `key` is
+ * the same in every call that carries it, and a second copy within one call has `#2` appended.
+ */
+export function rowsOf(index: SessionIndex, call: CallRecord): Row[] {
+  const remembered = recent.get(index) ?? new Map<CallRecord, { response: CallResponse; rows: Row[] }>();
+  recent.set(index, remembered);
+  const { response } = call;
+  const known = remembered.get(call);
+  const isCurrent = known && (known.response === response || (!known.response.usage && !response.usage));
+  const rows = isCurrent ? known.rows : account(index, call);
+  remembered.delete(call);
+  remembered.set(call, { response, rows });
+  const [oldest] = remembered.keys();
+  if (oldest && remembered.size > REMEMBERED_CALLS) remembered.delete(oldest);
+  return rows;
+}
+
+function account(index: SessionIndex, call: CallRecord): Row[] {
+  const layout = layoutOf(index, call);
+  const { usage } = call.response;
+  const slots = usage ? placeRemainder(layout, call.response, usage.input) : layout.slots;
+  const weights = slots.map(({ weight }) => weight);
+  const shares = apportion(weights, usage?.input ?? layout.estimate);
+  const rates = priceOf(index, call)?.rates;
+  const copies = new Map<Piece, number>();
+
+  // The prompt is read from the cache up to some point, written to it up to a later one, and fresh after that.
+  let { read, written } = usage ? splitInput(usage) : { read: 0, written: 0 };
+  return slots.map(({ piece, held = false, cacheMark }, position) => {
+    const tokens = shares[position] ?? 0;
+    const cached = Math.min(tokens, read);
+    const stored = Math.min(tokens - cached, written);
+    read -= cached;
+    written -= stored;
+    const fresh = tokens - cached - stored;
+    const usd = rates ? cached * rates.cacheRead + stored * rates.cacheWrite + fresh * rates.input : null;
+
+    const copy = (copies.get(piece) ?? 0) + 1;
+    copies.set(piece, copy);
+    const key = copy > 1 ? `${piece.key}#${copy}` : piece.key;
+    const { kind, band, label, text, textKey, toolName, toolCallId } = piece;
+    const marked = cacheMark !== undefined;
+    const deferred = piece.source?.type === 'schema' && piece.source.tool.deferred === true;
+    return { key, textKey, kind, band, label, text, toolName, toolCallId, tokens, cached, usd, held, marked, deferred };
+  });
+}

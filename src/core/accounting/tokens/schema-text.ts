@@ -1,0 +1,73 @@
+/** The forms in which providers show a JSON Schema to their models. */
+import type { ToolSchema } from '../../calls/call.ts';
+import { asList, asObject, asText, isObject } from '../../calls/json.ts';
+import type { Json, JsonObject } from '../../log/events.ts';
+
+/** References can form cycles, or double at every step. */
+const MAX_EXPANDED_CHARS = 200_000;
+const MAX_REFERENCE_DEPTH = 8;
+
+/** JSON with a space after each comma and colon, as Python writes it. */
+export function spacedJson(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(spacedJson).join(', ')}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const fields = Object.entries(value).map(([key, field]) => `${JSON.stringify(key)}: ${spacedJson(field)}`);
+  return `{${fields.join(', ')}}`;
+}
+
+export function definitionOf({ name, description, parameters }: ToolSchema): JsonObject {
+  return { name, description, parameters };
+}
+
+/** OpenAI declares each function as a TypeScript type, with descriptions as comments. */
+export function typeScriptDeclaration(tool: ToolSchema): string {
+  const root = asObject(tool.parameters);
+  const definitions = asObject(root.$defs ?? root.definitions);
+  const expanding = new Set<string>();
+  let expandedChars = 0;
+
+  function fieldsOf(schema: JsonObject): string {
+    const required = new Set(asList(schema.required));
+    const lines = Object.entries(asObject(schema.properties)).map(([name, value]) => {
+      const field = asObject(value);
+      const fallback = field.default === undefined ? '' : ` // default: ${JSON.stringify(field.default)}`;
+      return `${comment(asText(field.description))}${name}${required.has(name) ? '' : '?'}: ${typeOf(field)},${fallback}\n`;
+    });
+    return lines.join('');
+  }
+
+  function expand(reference: string): string {
+    const name = reference.slice(reference.lastIndexOf('/') + 1);
+    if (expanding.has(name) || expanding.size >= MAX_REFERENCE_DEPTH || expandedChars > MAX_EXPANDED_CHARS) return name;
+    expanding.add(name);
+    const type = typeOf(asObject(definitions[name]));
+    expanding.delete(name);
+    expandedChars += type.length;
+    return type;
+  }
+
+  function typeOf(schema: JsonObject): string {
+    if (typeof schema.$ref === 'string') return expand(schema.$ref);
+    const literals = schema.const === undefined ? asList(schema.enum) : [schema.const];
+    if (literals.length > 0) return literals.map((literal) => JSON.stringify(literal)).join(' | ');
+    const choices = asList(schema.anyOf ?? schema.oneOf ?? schema.allOf);
+    if (choices.length > 0) return choices.map((choice) => typeOf(asObject(choice))).join(' | ');
+    const types = Array.isArray(schema.type) ? new Set(schema.type.map(asText)) : [asText(schema.type)];
+    return [...types].map((type) => namedType(type, schema)).join(' | ');
+  }
+
+  function namedType(type: string, schema: JsonObject): string {
+    if (type === 'array') return `${typeOf(asObject(schema.items))}[]`;
+    if (type === 'integer') return 'number';
+    if (type !== 'object') return type || 'any';
+    const fields = fieldsOf(schema);
+    return fields ? `{\n${fields}}` : 'object';
+  }
+
+  const fields = fieldsOf(root);
+  return `${comment(tool.description)}type ${tool.name} = (${fields && `_: {\n${fields}}`}) => any;\n\n`;
+}
+
+function comment(text: string): string {
+  return text ? `// ${text.replaceAll('\n', '\n// ')}\n` : '';
+}

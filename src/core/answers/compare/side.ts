@@ -1,0 +1,67 @@
+/** One side's figures. They are the Ledger's, for one branch. */
+
+import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
+import { rowsOf } from '../../accounting/rows/rows.ts';
+import type { Band } from '../../accounting/rows/views.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
+import type { Usage } from '../../calls/call.ts';
+import { UserError } from '../../log/user-error.ts';
+import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { oneLine } from '../../text/format.ts';
+import type { SideView } from './views.ts';
+
+export interface Side {
+  index: SessionIndex;
+  branch: string;
+}
+
+const callBands = new WeakMap<Usage, SideView['bands']>();
+
+export function sideOf(index: SessionIndex, branch = index.branches.current): Side {
+  if (!index.branches.all.has(branch)) throw new UserError('not-found', `The session has no branch "${branch}".`);
+  return { index, branch };
+}
+
+export function describeSide(side: Side): SideView {
+  const { index, branch } = side;
+  const charges = chargesOf(index).filter(({ exchange }) => index.branches.includes(exchange, branch));
+  const calls = charges.flatMap(({ exchange }) => exchange.call ?? []);
+  const inputs = calls.flatMap(({ response }) => response.usage?.input ?? []);
+  const timed = charges.map(({ exchange }) => exchange).filter((exchange) => durationOf(exchange) !== undefined);
+  return {
+    branch,
+    totals: sumCharges(charges),
+    models: [...new Set(charges.map(({ model }) => oneLine(model)))].filter(Boolean),
+    scripted: index.created?.scripted ?? false,
+    toolCalls: sumOf(calls, ({ tools }) => tools.length),
+    unreportedCalls: charges.filter(({ usage, state }) => !usage && (state === 'done' || state === 'failed')).length,
+    largestInput: inputs.length > 0 ? inputs.reduce((most, input) => Math.max(most, input)) : null,
+    bands: sumByBand(calls.flatMap((call) => bandsOf(index, call))),
+    imageInput: sumOf(charges, ({ exchange, usage }) => (exchange.call ? 0 : (usage?.input ?? 0))),
+    elapsedMs: timed.length > 0 ? elapsedMs(side, timed) : null,
+    modelMs: timed.length > 0 ? sumOf(timed, (exchange) => durationOf(exchange) ?? 0) : null,
+  };
+}
+
+function bandsOf(index: SessionIndex, call: CallRecord): SideView['bands'] {
+  const { usage } = call.response;
+  if (!usage) return [];
+  const bands = callBands.get(usage) ?? sumByBand(rowsOf(index, call));
+  callBands.set(usage, bands);
+  return bands;
+}
+
+function sumByBand(parts: { band: Band; tokens: number }[]): SideView['bands'] {
+  return [...Map.groupBy(parts, ({ band }) => band)]
+    .map(([band, members]) => ({ band, tokens: sumOf(members, ({ tokens }) => tokens) }))
+    .filter(({ tokens }) => tokens > 0);
+}
+
+/** The time between turns is the user's, and is left out. */
+function elapsedMs({ index, branch }: Side, timed: ExchangeRecord[]): number {
+  const lastAt = timed.reduce((last, { at, end }) => Math.max(last, end?.at ?? at), 0);
+  const turns = [...index.turns.values()].filter((turn) => index.branches.includes(turn, branch));
+  if (turns.length === 0) return lastAt - (timed[0]?.at ?? lastAt);
+  return sumOf(turns, ({ at, end }) => Math.max(0, (end?.at ?? lastAt) - at));
+}

@@ -1,0 +1,116 @@
+/** Findings about whole calls. */
+
+import { chargeOf } from '../../accounting/bill/cost.ts';
+import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { modelOf } from '../../accounting/prices/call-price.ts';
+import { windowOf } from '../../accounting/window.ts';
+import type { CallRecord, ToolRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { formatCount, formatShare, formatTokens, oneLine, plural } from '../../text/format.ts';
+import { conclude, evidenceAt, type Finding, sumWaste, type Waste } from './finding.ts';
+
+/** Looking twice is ordinary. */
+const LOOP_CALLS = 3;
+/** A limit this low is meant to be reached: it is a probe, or a one-word classification. */
+const PROBE_TOKENS = 16;
+const NEARLY_FULL = 0.8;
+const ARGUMENT_CHARS = 60;
+
+function billOf(index: SessionIndex, call: CallRecord, share = 1): Waste {
+  const { usage, usd } = chargeOf(index, call.exchange);
+  const tokens = usage ? Math.round((usage.input + usage.output) * share) : 0;
+  return { tokens, usd: usd === null ? null : usd * share, partial: usd === null };
+}
+
+/** A retry after a refusal or a failure is no repeat, and neither is a call that a rewind made again. */
+export function findRepeatedRequests(index: SessionIndex): Finding[] {
+  const answered = index.calls.filter(
+    ({ exchange }) => exchange.request.body && chargeOf(index, exchange).state === 'done',
+  );
+  const groups = Map.groupBy(
+    answered,
+    ({ branch, exchange: { request } }) => `${branch} ${request.url} ${request.body?.hash}`,
+  );
+  const evidence = [...groups.values()].flatMap(([first, ...repeats]) =>
+    repeats
+      // The same words mean something new each time that the provider holds the conversation.
+      .filter((call) => call.response.usage?.input === first?.response.usage?.input)
+      .map((call) => evidenceAt(call, `the same request as call ${first?.number}`, billOf(index, call))),
+  );
+  return conclude(evidence, {
+    id: 'repeated-requests',
+    kind: 'repeated-requests',
+    title: `${plural(evidence.length, 'call repeats', 'calls repeat')} a request that was already answered`,
+    detail: 'The request is the same byte for byte, and the first attempt had succeeded.',
+    advice: 'Unless you want several samples, keep the first answer. Look for a loop or a retry that ignores success.',
+  });
+}
+
+export function findRepeatedToolCalls(index: SessionIndex): Finding[] {
+  const wasRefused = ({ rule, gate }: ToolRecord) => rule === 'deny' || gate?.decided?.decision.type === 'reject';
+  const ran = index.tools.filter((tool) => tool.call && (tool.ended ?? tool.carried) && !wasRefused(tool));
+  const alike = Map.groupBy(ran, ({ branch, lane, turn, name, args }) =>
+    JSON.stringify([branch, lane, turn, name, args]),
+  );
+  const evidence = [...alike.values()]
+    .filter((tools) => tools.length >= LOOP_CALLS)
+    .flatMap((tools) => [...Map.groupBy(tools, ({ ended, carried }) => ended?.result.hash ?? carried?.text).values()])
+    .flatMap((tools) => {
+      const last = tools.at(-1);
+      if (!last?.call || tools.length < LOOP_CALLS) return [];
+      const bills = tools.slice(1).flatMap(({ call }) => (call ? billOf(index, call, 1 / call.tools.length) : []));
+      const args = oneLine(JSON.stringify(last.args)).slice(0, ARGUMENT_CHARS).toWellFormed();
+      return evidenceAt(last.call, `${last.name} ${args}: ${tools.length}×`, sumWaste(bills));
+    });
+  return conclude(evidence, {
+    id: 'repeated-tool-calls',
+    kind: 'repeated-tool-calls',
+    title: `${plural(evidence.length, 'tool call was', 'tool calls were')} repeated to no effect`,
+    detail: 'The arguments and the result were the same each time. The model calls that asked again are counted here.',
+    advice: 'Have the result say what to do next, or stop the loop in the harness after the second identical call.',
+  });
+}
+
+export function findCutOutput(index: SessionIndex): Finding[] {
+  const evidence = lifetimesOf(index).calls.flatMap((call) => {
+    const { finish, usage } = call.response;
+    if (finish !== 'length' || (usage && usage.output <= PROBE_TOKENS)) return [];
+    const reasoning = usage?.reasoning ? `, ${formatCount(usage.reasoning)} of them reasoning` : '';
+    const label = usage ? `stopped after ${formatCount(usage.output)} tokens${reasoning}` : 'stopped at the limit';
+    return evidenceAt(call, label, billOf(index, call));
+  });
+  return conclude(evidence, {
+    id: 'cut-output',
+    kind: 'cut-output',
+    title: `${plural(evidence.length, 'answer was', 'answers were')} cut off at the output limit`,
+    detail: 'The model had not finished, and the whole call was billed.',
+    advice: 'Raise the limit on output tokens, which reasoning also counts against, or ask for less at a time.',
+  });
+}
+
+/** It is a risk and not a cost, so it wastes nothing. */
+export function findFullWindows(index: SessionIndex): Finding[] {
+  const windows = new Map<string, number | null>();
+  const full = lifetimesOf(index).calls.flatMap((call) => {
+    const model = modelOf(index, call);
+    if (!windows.has(model)) windows.set(model, windowOf(index, call));
+    const window = windows.get(model);
+    const { usage, lastPassInput, ranHostedTools } = call.response;
+    // Hosted tools bill the sum of several passes, which no one window held.
+    const tokens = lastPassInput ?? (ranHostedTools ? 0 : (usage?.input ?? 0));
+    return window && tokens >= window * NEARLY_FULL ? { call, tokens, window, share: tokens / window } : [];
+  });
+  const fullest = full.sort((a, b) => b.share - a.share);
+  const peaks = [...Map.groupBy(fullest, ({ call }) => call.lane).values()].flatMap((calls) => calls.slice(0, 1));
+  const evidence = peaks.map(({ call, tokens, window }) => {
+    const label = `${index.lanes.get(call.lane)?.name}: ${formatTokens(tokens)} of ${formatTokens(window)} tokens`;
+    return evidenceAt(call, label, { tokens: 0, usd: 0, partial: false });
+  });
+  return conclude(evidence, {
+    id: 'full-window',
+    kind: 'full-window',
+    title: `The context window was ${formatShare(peaks[0]?.share)} full`,
+    detail: 'A request that outgrows the window is refused, or loses its oldest messages.',
+    advice: 'Summarize sooner, clear old tool results, or hand long reading to a subagent.',
+  });
+}

@@ -1,0 +1,60 @@
+import type { Lifetime, Tally } from '../../accounting/bill/lifetimes.ts';
+import type { Selection } from '../../session/selection.ts';
+
+/** Tokens and what they cost, at the rates that were paid. Tokens of rows are estimates. */
+export type Waste = Pick<Tally, 'tokens' | 'usd' | 'partial'>;
+
+export interface Evidence extends Waste {
+  label: string;
+  /** The number of the call in which to look. */
+  call: number;
+  selection: Selection;
+}
+
+/** The sums of two findings may overlap, as when an unused schema is also behind a broken cache. */
+export interface Finding extends Waste {
+  /** The same for as long as the finding stands. */
+  id: string;
+  kind:
+    | 'unused-schemas'
+    | 'resent-results'
+    | 'duplicate-content'
+    | 'repeated-requests'
+    | 'repeated-tool-calls'
+    | 'broken-cache'
+    | 'cut-output'
+    | 'full-window';
+  title: string;
+  detail: string;
+  advice: string;
+  /** The costliest few. */
+  evidence: Evidence[];
+  evidenceCount: number;
+}
+
+const LISTED_EVIDENCE = 40;
+
+export function byWaste(a: Waste, b: Waste): number {
+  return (b.usd ?? 0) - (a.usd ?? 0) || b.tokens - a.tokens;
+}
+
+export function sumWaste(parts: Waste[]): Waste {
+  const priced = parts.flatMap(({ usd }) => usd ?? []);
+  return {
+    tokens: parts.reduce((sum, { tokens }) => sum + tokens, 0),
+    usd: priced.length > 0 ? priced.reduce((sum, usd) => sum + usd) : null,
+    partial: parts.some(({ partial }) => partial),
+  };
+}
+
+/** A finding wastes the sum of its evidence, and without any there is none. */
+export function conclude(evidence: Evidence[], words: Omit<Finding, keyof Waste | `evidence${string}`>): Finding[] {
+  if (evidence.length === 0) return [];
+  const listed = evidence.toSorted(byWaste).slice(0, LISTED_EVIDENCE);
+  return [{ ...words, ...sumWaste(evidence), evidence: listed, evidenceCount: evidence.length }];
+}
+
+export function evidenceAt(call: Lifetime['last'], label: string, waste: Waste, row?: string): Evidence {
+  const { tokens, usd, partial } = waste;
+  return { label, call: call.number, selection: { seq: call.seq, row }, tokens, usd, partial };
+}

@@ -1,0 +1,133 @@
+/** The story of a phrase: where it entered each conversation, where it left, and which boundaries it did not cross. */
+import { MAIN_LANE } from '../../log/events.ts';
+import { laneLabels } from '../../session/lanes.ts';
+import type { CallRecord, LaneRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { plural } from '../../text/format.ts';
+import { nameOf } from './naming.ts';
+import { explainRemoval } from './removal.ts';
+import type { Sightings } from './sightings.ts';
+import { compactionAfter } from './unsent-compaction.ts';
+import type { Step } from './views.ts';
+
+/** Explaining a removal compares two requests, so it is put off until the step is known to be listed. */
+export interface PendingStep {
+  seq: number;
+  tell(): Step;
+}
+
+/** The steps of a lane's conversation on the current branch. A summarizer's call is none. */
+export function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[] {
+  return lane.calls.filter((call) => !call.exchange.request.purpose && index.branches.includes(call));
+}
+
+export function storyOf(seen: Sightings): PendingStep[] {
+  const { index } = seen;
+  const lanes = [...index.lanes.values()];
+  const steps = lanes.flatMap((lane) => [
+    ...withinLane(seen, lane),
+    ...atReport(seen, lane),
+    ...atUnsentSummary(seen, lane),
+  ]);
+  return [...steps, ...atTasks(seen, lanes), ...atRewind(seen)].sort((a, b) => a.seq - b.seq);
+}
+
+function stepAt(seen: Sightings, call: CallRecord, describe: () => Partial<Step> & Pick<Step, 'type' | 'text'>) {
+  const laneName = laneLabels(seen.index).get(call.lane) ?? call.lane;
+  const tell = (): Step => ({ call: call.number, laneName, selection: { seq: call.seq }, ...describe() });
+  return { seq: call.seq, tell };
+}
+
+function lastSeenIn(seen: Sightings, call: CallRecord): Step['lastSeen'] {
+  return { call: call.number, selection: { seq: call.seq, row: seen.inRequest(call)?.piece.key } };
+}
+
+function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  return stepsOfLane(seen.index, lane).flatMap((call) => {
+    const { previous, seq } = call;
+    const now = seen.inRequest(call);
+    const before = previous && seen.inRequest(previous);
+    if (now) {
+      if (before || (previous && seen.inAnswer(previous))) return [];
+      const { piece, excerpt } = now;
+      const text = `It came in with ${nameOf(piece)}.`;
+      return stepAt(seen, call, () => ({ type: 'entered', text, excerpt, selection: { seq, row: piece.key } }));
+    }
+    const steps: PendingStep[] = [];
+    if (previous && before) {
+      const explain = () => {
+        const { rowKey, ...words } = explainRemoval(seen.index, previous, call, before.piece);
+        return { ...words, selection: { seq, row: rowKey }, lastSeen: lastSeenIn(seen, previous) };
+      };
+      steps.push(stepAt(seen, call, explain));
+    }
+    const excerpt = seen.inAnswer(call);
+    if (excerpt) steps.push(stepAt(seen, call, () => ({ type: 'written', text: 'The model wrote it.', excerpt })));
+    return steps;
+  });
+}
+
+function atUnsentSummary(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  const last = stepsOfLane(seen.index, lane).at(-1);
+  const compaction = last && (seen.inRequest(last) ?? seen.inAnswer(last)) && compactionAfter(seen, last);
+  if (!compaction || compaction.keepsPhrase) return [];
+  const { seq } = compaction;
+  const step: Step = {
+    type: 'summary',
+    laneName: laneLabels(seen.index).get(lane.id) ?? lane.id,
+    text: 'A summary has replaced its message and does not repeat it, so the next call will not carry it.',
+    selection: { seq },
+    lastSeen: lastSeenIn(seen, last),
+  };
+  return [{ seq, tell: () => step }];
+}
+
+/** The call that started a subagent. */
+function askerOf(index: SessionIndex, { parent, tool, calls }: LaneRecord): CallRecord | undefined {
+  const startSeq = calls[0]?.seq ?? 0;
+  return tool?.call ?? (parent && stepsOfLane(index, parent).findLast((call) => call.seq < startSeq));
+}
+
+/** A subagent starts with nothing but its task. That is said once, however many were not told. */
+function atTasks(seen: Sightings, lanes: LaneRecord[]): PendingStep[] {
+  const [untold, ...others] = lanes.flatMap((lane) => {
+    const asker = askerOf(seen.index, lane);
+    const [first] = stepsOfLane(seen.index, lane);
+    return asker && first && seen.inRequest(asker) && !seen.inRequest(first) ? { asker, first } : [];
+  });
+  if (!untold) return [];
+  const more = others.length > 0 ? ` The same goes for ${plural(others.length, 'other subagent')}.` : '';
+  const text = `A subagent starts with only its task, and this task does not hold it.${more}`;
+  return [stepAt(seen, untold.first, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, untold.asker) }))];
+}
+
+/** Its parent gets nothing but its report. */
+function atReport(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  const { index } = seen;
+  const last = stepsOfLane(index, lane).at(-1);
+  if (!lane.parent || !last || !seen.inRequest(last)) return [];
+  const asker = askerOf(index, lane);
+  const resumed = stepsOfLane(index, lane.parent).find((call) => call.seq > last.seq);
+  if (!resumed || seen.inRequest(resumed) || (asker && seen.inRequest(asker))) return [];
+  const name = laneLabels(index).get(lane.id);
+  const text = `It stayed in the subagent “${name}”: only its report came back, and that does not hold it.`;
+  return [stepAt(seen, resumed, () => ({ type: 'boundary', text, lastSeen: lastSeenIn(seen, last) }))];
+}
+
+function atRewind(seen: Sightings): PendingStep[] {
+  const { index } = seen;
+  const holders = index.calls.filter((call) => seen.inRequest(call) ?? seen.inAnswer(call));
+  const left = holders.at(-1);
+  const main = index.lanes.get(MAIN_LANE);
+  // Where the current branch ever had it, that branch's own steps say what became of it.
+  if (!left || !main || holders.some((call) => index.branches.includes(call))) return [];
+  const next = stepsOfLane(index, main).find((call) => call.seq > left.seq);
+
+  const words = {
+    type: 'rewind',
+    text: 'The session was rewound, and it is on a branch that was left behind.',
+    lastSeen: lastSeenIn(seen, left),
+  } as const;
+  if (next) return [stepAt(seen, next, () => words)];
+  return [{ seq: index.events.length, tell: () => ({ ...words, laneName: main.name, selection: { seq: left.seq } }) }];
+}

@@ -1,0 +1,47 @@
+/** A compaction that no call has followed yet: no request shows its effect, so that is worked out from its event. */
+
+import { layoutOf } from '../../accounting/rows/layouts.ts';
+import type { Piece } from '../../accounting/rows/pieces.ts';
+import { type LogEvent, MAIN_LANE } from '../../log/events.ts';
+import type { CallRecord } from '../../session/records.ts';
+import type { Sightings } from './sightings.ts';
+
+export interface UnsentCompaction {
+  seq: number;
+  /** The phrase is in the summary, or in something that the summary does not replace. */
+  keepsPhrase: boolean;
+}
+
+/** `last` is the latest step of its conversation. */
+export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompaction | undefined {
+  const { index } = seen;
+  const compactions = index.events
+    .slice(last.seq)
+    .filter((event): event is LogEvent<'context.compacted'> => event.kind === 'context.compacted')
+    .filter((event) => (event.lane ?? MAIN_LANE) === last.lane && index.branches.includes(event));
+  const latest = compactions.at(-1);
+  if (!latest) return undefined;
+
+  const replaced = compactions.reduce((sum, { replacedMessages }) => sum + replacedMessages, 0);
+  const pieces = layoutOf(index, last).slots.map(({ piece }) => piece);
+  const messages = messagesOf(pieces);
+  const kept = [...pieces.filter(({ kind }) => kind !== 'message'), ...messages.slice(replaced).flat()];
+  const keepsAnswer = replaced <= messages.length;
+  const sighting =
+    seen.inText(latest.summary.hash, () => index.readText(latest.summary)) ??
+    kept.find((piece) => seen.inPiece(piece)) ??
+    (keepsAnswer ? seen.inAnswer(last) : undefined);
+  return { seq: latest.seq, keepsPhrase: sighting !== undefined };
+}
+
+/** As the harness counts them: all parts of one answer are one message, and an earlier summary is none. */
+function messagesOf(pieces: Piece[]): Piece[][] {
+  const messages: Piece[][] = [];
+  for (const piece of pieces) {
+    if (piece.kind !== 'message' || piece.band === 'summary') continue;
+    const open = messages.at(-1);
+    if (piece.band === 'assistant' && open?.[0]?.band === 'assistant') open.push(piece);
+    else messages.push([piece]);
+  }
+  return messages;
+}

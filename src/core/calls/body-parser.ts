@@ -1,0 +1,145 @@
+/**
+ * Turns a response body into the JSON objects that it holds. The first bytes decide between server-sent events, a
+ * streamed array and anything else, because recorders redact and falsify Content-Type.
+ */
+
+import { decodeBody } from '../log/compression.ts';
+import type { JsonObject } from '../log/events.ts';
+import { isObject, parseJson } from './json.ts';
+import { createObjectSplitter } from './object-splitter.ts';
+import { createSseParser } from './sse.ts';
+
+const SNIFF_BYTES = 32;
+const SSE_START = /^\s*(data|event|id|retry)?:[\t\r\n -~]{2}/;
+const ARRAY_START = /^\s*\[\s*\{/;
+const EXCERPT_CHARS = 300;
+/** A compressed body is decoded again each time that it has grown by this factor, which keeps the work linear. */
+const DECODE_GROWTH = 1.25;
+
+export interface BodyListener {
+  /** `event` is the name of the server-sent event that carried it. */
+  onObject(object: JsonObject, event?: string): void;
+  /** The start of a body that holds no JSON. */
+  onPlainText(excerpt: string): void;
+  onProblem(problem: string): void;
+}
+
+interface Sink {
+  push(bytes: Uint8Array): void;
+  end(): void;
+}
+
+/** `encoding` is null for bytes that were decoded already. Throws only when a body expands past the size limit. */
+export function createBodyParser(listener: BodyListener, encoding: string | null): Sink {
+  let head: Uint8Array = new Uint8Array();
+  let sink: Sink | undefined;
+
+  function open(): Sink {
+    const start = new TextDecoder().decode(head.subarray(0, SNIFF_BYTES));
+    if (SSE_START.test(start)) sink = eventSink(listener);
+    else if (ARRAY_START.test(start)) sink = arraySink(listener);
+    else if (encoding === null || /^\s*\{\s*"/.test(start)) sink = wholeSink(listener);
+    else sink = decodingSink(listener, encoding);
+    sink.push(head);
+    return sink;
+  }
+
+  return {
+    push(bytes) {
+      if (sink) return sink.push(bytes);
+      head = head.length === 0 ? bytes : Buffer.concat([head, bytes]);
+      if (head.length >= SNIFF_BYTES) open();
+    },
+    end: () => (sink ?? open()).end(),
+  };
+}
+
+function deliver(listener: BodyListener, text: string, event?: string): void {
+  const value = parseJson(text);
+  if (isObject(value)) listener.onObject(value, event);
+  else if (event === 'error') listener.onObject({ error: text.slice(0, EXCERPT_CHARS) }, event);
+  else listener.onProblem('Part of the response is not valid JSON. It may have been cut off.');
+}
+
+function eventSink(listener: BodyListener): Sink {
+  return createSseParser(
+    ({ event, data }) => {
+      const payloads = payloadsOf(data.trim());
+      // Only the last of several names is left.
+      const name = payloads.length > 1 ? undefined : event;
+      for (const text of payloads) {
+        if (text !== '' && text !== '[DONE]' && name !== 'ping') deliver(listener, text, name);
+      }
+    },
+    (problem) => listener.onProblem(problem),
+  );
+}
+
+/** A stream that has lost the blank lines between its events reads as one event, with a whole object on each line. */
+function payloadsOf(data: string): string[] {
+  const firstBreak = data.indexOf('\n');
+  if (firstBreak < 0 || !isObject(parseJson(data.slice(0, firstBreak)))) return [data];
+  return data.split('\n').map((line) => line.trim());
+}
+
+function arraySink(listener: BodyListener): Sink {
+  const decoder = new TextDecoder();
+  const splitter = createObjectSplitter((text) => deliver(listener, text));
+  return {
+    push: (bytes) => splitter.push(decoder.decode(bytes, { stream: true })),
+    end() {
+      if (splitter.isInsideObject) listener.onProblem('The response ends in the middle of its JSON.');
+    },
+  };
+}
+
+function wholeSink(listener: BodyListener): Sink {
+  const pieces: Uint8Array[] = [];
+  return {
+    push: (bytes) => void pieces.push(bytes),
+    end() {
+      const body = Buffer.concat(pieces.splice(0));
+      const text = new TextDecoder().decode(body).trim();
+      const value = parseJson(text);
+      if (isObject(value)) return listener.onObject(value);
+      const isJson = /^(\[\s*)?\{/.test(text);
+      if (!isJson && !/^data: ?\{/m.test(text)) return listener.onPlainText(text.slice(0, EXCERPT_CHARS));
+      // Several objects, or a stream behind a preamble that hid it from the first look.
+      const sink = isJson ? arraySink(listener) : eventSink(listener);
+      sink.push(body);
+      sink.end();
+    },
+  };
+}
+
+function decodingSink(listener: BodyListener, encoding: string): Sink {
+  const inner = createBodyParser(listener, null);
+  const pieces: Uint8Array[] = [];
+  let receivedBytes = 0;
+  let decodeAtBytes = 0;
+  let passedBytes = 0;
+
+  function pass(isLast: boolean): void {
+    const sent = Buffer.concat(pieces);
+    // Where the header is lost, only brotli cannot be told from its first bytes.
+    const decoded = decodeBody(sent, /br|deflate/i.test(encoding) ? encoding : 'br');
+    if (decoded === sent && (!isLast || passedBytes > 0)) return;
+    inner.push(decoded.subarray(passedBytes));
+    passedBytes = Math.max(passedBytes, decoded.byteLength);
+  }
+
+  return {
+    push(bytes) {
+      pieces.push(bytes);
+      receivedBytes += bytes.byteLength;
+      if (receivedBytes < decodeAtBytes) return;
+      decodeAtBytes = receivedBytes * DECODE_GROWTH;
+      pass(false);
+    },
+    end() {
+      pass(true);
+      pieces.length = 0;
+      inner.end();
+    },
+  };
+}

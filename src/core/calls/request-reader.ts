@@ -1,0 +1,39 @@
+import { decodeBody } from '../log/compression.ts';
+import type { Api } from '../log/config.ts';
+import type { JsonObject } from '../log/events.ts';
+import { messageOf } from '../log/user-error.ts';
+import type { CallRequest } from './call.ts';
+import { isObject, MAX_JSON_DEPTH, parseJson } from './json.ts';
+
+export type RequestFields = Omit<CallRequest, 'api' | 'problems'>;
+export type FieldReader = (body: JsonObject, path: string) => RequestFields;
+
+const utf8 = new TextDecoder();
+
+export function readRequest(
+  api: Api,
+  path: string,
+  bytes: Uint8Array,
+  readFields: FieldReader,
+  parse = parseBody,
+): CallRequest {
+  const unreadable = (problem: string): CallRequest => ({ api, ...readFields({}, path), problems: [problem] });
+  if (bytes.byteLength === 0) return unreadable('The request has no body.');
+  try {
+    const body = parse(bytes);
+    if (isObject(body)) return { api, ...readFields(body, path), problems: [] };
+    return unreadable(`The request is not a JSON object, or is nested more than ${MAX_JSON_DEPTH} deep.`);
+  } catch (error) {
+    return unreadable(`The request could not be read. ${messageOf(error)}`);
+  }
+}
+
+/** Brotli and deflate have no magic bytes, so they are tried when nothing else gives JSON. */
+export function parseBody(bytes: Uint8Array): ReturnType<typeof parseJson> {
+  for (const encoding of ['', 'br', 'deflate']) {
+    const decoded = decodeBody(bytes, encoding);
+    const body = encoding && decoded === bytes ? undefined : parseJson(utf8.decode(decoded));
+    if (body !== undefined) return body;
+  }
+  return undefined;
+}

@@ -1,0 +1,77 @@
+import { MAX_BODY_BYTES } from '../log/compression.ts';
+import type { HeaderList, JsonObject } from '../log/events.ts';
+import { messageOf } from '../log/user-error.ts';
+import { type BodyListener, createBodyParser } from './body-parser.ts';
+import type { CallResponse, ResponseReader } from './call.ts';
+import { errorText } from './parts.ts';
+
+export type Answer = Omit<CallResponse, 'problems'>;
+
+/** A dialect's own part of reading a response: it takes the body's JSON objects one by one. */
+export interface Fold {
+  readonly hasOutput: boolean;
+  add(object: JsonObject): void;
+  read(): Answer;
+}
+
+export function emptyAnswer(): Answer {
+  return { text: '', reasoning: '', toolCalls: [], usage: null };
+}
+
+export function createResponseReader(status: number, headers: HeaderList, fold: Fold): ResponseReader {
+  const failed = status >= 400;
+  const problems = new Set<string>();
+  let refusal = '';
+  let receivedBytes = 0;
+  let isClosed = false;
+
+  const listener: BodyListener = {
+    onObject(object, event) {
+      if (failed || event === 'error') refusal ||= errorText(object.error) || errorText(object.detail ?? object);
+      fold.add(object);
+    },
+    onPlainText(excerpt) {
+      if (failed) refusal ||= excerpt;
+      else problems.add(excerpt ? `The response is not JSON: ${excerpt}` : 'The response has no body.');
+    },
+    onProblem: (problem) => void problems.add(problem),
+  };
+  const encoding = headers.find(([name]) => name.toLowerCase() === 'content-encoding')?.[1] ?? '';
+  const parser = createBodyParser(listener, encoding);
+
+  function attempt(step: () => void): void {
+    if (isClosed) return;
+    try {
+      step();
+    } catch (error) {
+      problems.add(`The response could not be read. ${messageOf(error)}`);
+      isClosed = true;
+    }
+  }
+
+  return {
+    get hasOutput() {
+      return fold.hasOutput;
+    },
+    push(bytes) {
+      attempt(() => {
+        receivedBytes += bytes.byteLength;
+        if (receivedBytes > MAX_BODY_BYTES) throw new Error(`It is over the limit of ${MAX_BODY_BYTES / 2 ** 20} MB.`);
+        parser.push(bytes);
+      });
+    },
+    end() {
+      attempt(() => parser.end());
+      isClosed = true;
+    },
+    read() {
+      const answer = fold.read();
+      const toolCalls = answer.toolCalls.filter((call) => call.name !== '');
+      const error = answer.error || refusal || (failed ? `HTTP ${status}` : undefined);
+      const finish = answer.finish === 'stop' && toolCalls.length > 0 ? 'tool-calls' : answer.finish;
+      const found = [...problems];
+      if (isClosed && !finish && !error && found.length === 0) found.push('The response ends before the answer does.');
+      return { ...answer, toolCalls, error, finish: error ? 'error' : finish, problems: found };
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { createParser } from 'eventsource-parser';
+import { chunkBytes } from '../log/chunks.ts';
+import { decodeBody } from '../log/compression.ts';
+import type { Chunk } from '../log/events.ts';
+
+/** Room for a generated image in base64, which arrives as one event. */
+const MAX_EVENT_CHARS = 64 * 2 ** 20;
+
+export interface SseEvent {
+  event?: string | undefined;
+  data: string;
+}
+
+export interface SseParser {
+  push(bytes: Uint8Array): void;
+  /** Delivers a last event that no blank line closed. If the stream was cut, its data is cut too. */
+  end(): void;
+}
+
+/** Takes bytes in any chunking. An event past the size limit is dropped and reported, and reading goes on. */
+export function createSseParser(onEvent: (event: SseEvent) => void, onProblem?: (problem: string) => void): SseParser {
+  const decoder = new TextDecoder();
+  let overflowed = false;
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_CHARS,
+    onEvent: ({ event, data }) => onEvent({ event, data }),
+    onError: (error) => {
+      overflowed ||= error.type === 'max-buffer-size-exceeded';
+    },
+  });
+
+  function feed(text: string): void {
+    parser.feed(text);
+    if (!overflowed) return;
+    overflowed = false;
+    parser.reset();
+    onProblem?.(`An event longer than the limit of ${MAX_EVENT_CHARS / 2 ** 20} MB was skipped.`);
+  }
+
+  return {
+    push: (bytes) => feed(decoder.decode(bytes, { stream: true })),
+    end: () => feed(`${decoder.decode()}\n\n`),
+  };
+}
+
+/** One frame as it was sent, with its closing blank line, and the time of the chunk that completed it. */
+export interface Frame {
+  afterMs: number;
+  text: string;
+}
+
+const BLANK_LINE = /(?:\r\n|\r(?!\n)|\n){2}/g;
+
+/**
+ * The frames' texts join to the whole body, so a body that is not SSE is whatever its blank lines make of it. The
+ * frames of a compressed body all carry the time of its last chunk.
+ */
+export function splitFrames(chunks: readonly Chunk[], encoding?: string): Frame[] {
+  const pieces = chunks.map(chunkBytes);
+  const sent = Buffer.concat(pieces);
+  const decoded = decodeBody(sent, encoding);
+  const body = Buffer.from(decoded.buffer, decoded.byteOffset, decoded.byteLength);
+
+  // In Latin-1 a character's index is its byte offset.
+  const ends = Array.from(body.toString('latin1').matchAll(BLANK_LINE), (match) => match.index + match[0].length);
+  if ((ends.at(-1) ?? 0) < body.length) ends.push(body.length);
+
+  let index = decoded === sent ? 0 : chunks.length - 1;
+  let receivedBytes = decoded === sent ? (pieces[0]?.length ?? 0) : Infinity;
+  return ends.map((end, frame) => {
+    while (receivedBytes < end) receivedBytes += pieces[++index]?.length ?? Infinity;
+    return { afterMs: chunks[index]?.afterMs ?? 0, text: body.toString('utf8', ends[frame - 1] ?? 0, end) };
+  });
+}

@@ -1,0 +1,69 @@
+import { isDistinct, keysOfAnswer, type Outline } from './outline.ts';
+import type { CallRecord } from './records.ts';
+
+/** A call that no other has continued yet. */
+export interface Tail {
+  call: CallRecord;
+  outline: Outline;
+  /** The keys of every answer before it in its conversation. */
+  answers: Set<string>;
+  /** The keys of its own answer, once that has ended. */
+  answer?: string[];
+}
+
+/** How surely a request continues a tail; 0 where it does not. */
+export function continuationScore({ call, outline: earlier, answers, answer }: Tail, outline: Outline): number {
+  if (outline.heldId !== undefined && outline.heldId === earlier.heldId) return Infinity;
+  const isSameAgent = outline.sender.agent !== undefined && earlier.persona === outline.persona;
+  const isSameHolder = outline.heldId === earlier.heldId;
+  if (isSameHolder && isSameRequest(earlier, outline)) {
+    // While the first is in flight, or once it has succeeded, the same request is a twin's and not a retry.
+    if (hasFailed(call)) return earlier.persona === outline.persona || earlier.system === outline.system ? 10 : 0;
+    const isRedone = call.previous !== undefined || (earlier.system !== outline.system && isTwin(earlier, outline));
+    return call.exchange.end && (isSameAgent || isRedone) ? 0.5 : 0;
+  }
+
+  const shared = [...earlier.keys].filter((key) => outline.keys.has(key));
+  const echoed = (answer ?? keysOfAnswer(call.response)).filter((key) => outline.keys.has(key));
+  const fresh = echoed.filter((key) => !earlier.keys.has(key));
+  const holdsEnd = shared.length > 0 && shared.at(-1) === [...earlier.keys].at(-1);
+  const grew = outline.messageCount > earlier.messageCount;
+
+  const isSure = fresh.some(isDistinct);
+  if (outline.heldId !== undefined && !isSure) return 0;
+  const repliesToIt = fresh.some((key) => outline.answerKeys.has(key));
+  const follows = echoed.length > 0 && holdsEnd;
+  const isRelated =
+    isSure ||
+    follows ||
+    isSameAgent ||
+    (holdsEnd && grew && (shared.length === earlier.keys.size || shared.length > 2)) ||
+    (earlier.persona === outline.persona && repliesToIt) ||
+    // Examples that every run opens with are assistant turns too, but no model gave them here.
+    shared.some((key) => answers.has(key) || (key.startsWith('id:') && isDistinct(key) && grew));
+  if (!isRelated) return 0;
+  return (
+    1 + Number(isSure) * 4 + Number(repliesToIt) * 2 + Number(follows) + shared.length / Math.max(1, earlier.keys.size)
+  );
+}
+
+export function isSameRequest(a: Outline, b: Outline): boolean {
+  return (
+    a.messageCount === b.messageCount && a.keys.size === b.keys.size && [...a.keys].every((key) => b.keys.has(key))
+  );
+}
+
+/** The same messages to the same program, whatever its clock says. */
+export function isTwin(a: Outline, b: Outline): boolean {
+  const timeless = ({ system }: Outline) => system.replace(/\d+/g, '');
+  return isSameRequest(a, b) && a.persona === b.persona && timeless(a) === timeless(b);
+}
+
+export function hasFailed({ exchange, response }: CallRecord): boolean {
+  if (!exchange.end) return false;
+  return (
+    response.error !== undefined ||
+    (response.text === '' && response.toolCalls.length === 0 && !response.usage) ||
+    (exchange.end.outcome !== 'complete' && response.finish === undefined)
+  );
+}

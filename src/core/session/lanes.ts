@@ -1,0 +1,32 @@
+import { MAIN_LANE } from '../log/events.ts';
+import type { CallRecord, LaneRecord } from './records.ts';
+import type { SessionIndex } from './session-index.ts';
+
+const known = new WeakMap<SessionIndex, Map<string, string>>();
+
+/** Each lane's name, numbered where several share it: "reader 1", "reader 2". */
+export function laneLabels(index: SessionIndex): Map<string, string> {
+  const cached = known.get(index);
+  if (cached?.size === index.lanes.size) return cached;
+  const labels = new Map<string, string>();
+  for (const [name, lanes] of Map.groupBy(index.lanes.values(), (lane) => lane.name)) {
+    for (const [at, lane] of lanes.entries()) labels.set(lane.id, lanes.length > 1 ? `${name} ${at + 1}` : name);
+  }
+  known.set(index, labels);
+  return labels;
+}
+
+/** The main conversation needs no label. */
+export function laneLabel(index: SessionIndex, lane: string): string | undefined {
+  return lane === MAIN_LANE ? undefined : (laneLabels(index).get(lane) ?? lane);
+}
+
+/** A lane's calls and those of the subagents that it started. */
+export function callsWithin(lane: LaneRecord): LaneRecord['calls'] {
+  const children = lane.calls.flatMap((call) => call.tools).flatMap((tool) => tool.subLane ?? []);
+  return [...lane.calls, ...children.filter((child) => child.depth > lane.depth).flatMap(callsWithin)];
+}
+
+export function callsOnBranch(index: SessionIndex, branch?: string): CallRecord[] {
+  return index.calls.filter((call) => index.branches.includes(call, branch));
+}

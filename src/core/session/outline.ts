@@ -1,0 +1,115 @@
+/**
+ * What is compared to tell which conversation a request belongs to. It reads only the end of the messages and samples
+ * each text, so its cost does not grow with the conversation.
+ */
+import type { CallRequest, CallResponse, ContentPart, Message, ToolCall } from '../calls/call.ts';
+import { isObject } from '../calls/json.ts';
+import type { HeaderList } from '../log/events.ts';
+import { headerValue } from '../log/exchange.ts';
+
+const SAMPLE_CHARS = 80;
+const MESSAGES_BEFORE_ANSWER = 12;
+/** Shorter ones, such as `call_0` and "Done.", recur in conversations that have nothing to do with each other. */
+const DISTINCT_ID_CHARS = 12;
+const DISTINCT_TEXT_CHARS = 40;
+
+/** What Claude Code and Codex say of themselves in their headers. */
+export interface Sender {
+  session?: string;
+  agent?: string;
+  parentAgent?: string;
+  /** The kind of subagent, which several may share. */
+  role?: string;
+}
+
+export interface Outline {
+  sender: Sender;
+  /** The id of the conversation or the response that the provider holds. */
+  heldId?: string;
+  messageCount: number;
+  /** One for each part of the latest messages, in order. */
+  keys: Set<string>;
+  /** Those of the last assistant turn. */
+  answerKeys: Set<string>;
+  /** The names of the tools and the start of the system prompt, less its digits, since programs put clocks there. */
+  persona: string;
+  system: string;
+  hasTools: boolean;
+}
+
+export function outlineOf(request: CallRequest, headers: HeaderList): Outline {
+  const { messages, system, tools, held } = request;
+  const answerEnd = messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+  let answerStart = answerEnd;
+  while (messages[answerStart - 1]?.role === 'assistant') answerStart--;
+  const systemText = system.map(({ text }) => text).join('\n');
+  const opening = systemText
+    .slice(0, 2 * SAMPLE_CHARS)
+    .replace(/\d+/g, '')
+    .slice(0, SAMPLE_CHARS);
+  return {
+    sender: {
+      session: headerValue(headers, 'x-claude-code-session-id'),
+      agent: headerValue(headers, 'x-claude-code-agent-id'),
+      parentAgent: headerValue(headers, 'x-claude-code-parent-agent-id'),
+      role: headerValue(headers, 'x-openai-subagent'),
+    },
+    heldId: held?.type === 'conversation' || held?.type === 'previous-response' ? held.id : undefined,
+    messageCount: messages.length,
+    keys: keysOf(messages.slice(Math.max(0, answerStart - MESSAGES_BEFORE_ANSWER))),
+    answerKeys: keysOf(messages.slice(answerStart, answerEnd)),
+    persona: `${tools
+      .map(({ name }) => name)
+      .sort()
+      .join()}\n${opening}`,
+    system: systemText,
+    hasTools: tools.length > 0,
+  };
+}
+
+/** The keys that a later request has if it repeats this answer. */
+export function keysOfAnswer({ text, toolCalls }: CallResponse): string[] {
+  return [...(text.trim() === '' ? [] : [`assistant:${sample(text)}`]), ...toolCalls.flatMap(keysOfCall)];
+}
+
+export function isDistinct(key: string): boolean {
+  if (key.startsWith('id:')) return key.length >= 'id:'.length + DISTINCT_ID_CHARS;
+  return key.startsWith('assistant:') && key.length >= 'assistant:'.length + DISTINCT_TEXT_CHARS;
+}
+
+export function textOf(parts: ContentPart[]): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+function keysOf(messages: Message[]): Set<string> {
+  const keys = new Set<string>();
+  for (const { role, parts } of messages) {
+    if (role === 'system') continue;
+    const text = textOf(parts);
+    if (text.trim() !== '') keys.add(`${role}:${sample(text)}`);
+    for (const part of parts) {
+      if (part.type === 'tool-call') for (const key of keysOfCall(part.call)) keys.add(key);
+      if (part.type === 'media') keys.add(`${role}:${part.fingerprint}`);
+      if (part.type !== 'tool-result') continue;
+      keys.add(part.toolCallId ? `id:${part.toolCallId}` : `result:${sample(textOf(part.content))}`);
+    }
+  }
+  return keys;
+}
+
+/** Gemini gives no ids and clients invent them, so a call is also known by what it asks, in any order of keys. */
+function keysOfCall({ id, name, arguments: args }: ToolCall): string[] {
+  const values = (isObject(args) ? Object.values(args) : [args]).map((value) =>
+    typeof value === 'object' ? '' : sample(String(value)),
+  );
+  const asked = `call:${name}:${values.sort().join()}`;
+  return id === '' ? [asked] : [`id:${id}`, asked];
+}
+
+/** Enough of a text to tell it from others. */
+function sample(whole: string): string {
+  const text = whole.trim();
+  if (text.length <= 3 * SAMPLE_CHARS) return text;
+  const middle = text.slice(text.length >> 1, (text.length >> 1) + SAMPLE_CHARS);
+  return `${text.length}:${text.slice(0, SAMPLE_CHARS)}${middle}${text.slice(-SAMPLE_CHARS)}`;
+}

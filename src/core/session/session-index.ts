@@ -1,0 +1,292 @@
+/**
+ * The one fold that every projection shares: it turns a log into turns, lanes, calls, tool calls and gates, whatever
+ * the log's source. An event costs work in proportion to itself. Anything that only some panel needs is a
+ * `Projection`, which is folded when it is first asked for and kept up from then on.
+ */
+import type { CallRequest } from '../calls/call.ts';
+import { createRequestParser } from '../calls/request-parser.ts';
+import type { PriceOverrides, SessionConfig } from '../log/config.ts';
+import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
+import { Branches } from './branches.ts';
+import { collectResults } from './carried-results.ts';
+import { Conversations } from './conversations.ts';
+import { asExchangeEvent } from './rebuilt-calls.ts';
+import type { CallRecord, GateRecord, LaneRecord, Placed, ToolRecord, TurnRecord } from './records.ts';
+import { Traffic } from './traffic.ts';
+
+/** Parsed requests are large and repeat each other, so only the latest are kept. */
+const CACHED_REQUESTS = 24;
+
+/**
+ * Makes a projection's state. `apply` gets each event once, in order, but possibly long after the index did: the
+ * records that it looks up may already hold their final values.
+ */
+export type Projection<State> = (index: SessionIndex) => { state: State; apply(event: LogEvent): void };
+
+export class SessionIndex {
+  /** `events[seq - 1]` is the event with that number. */
+  readonly events: LogEvent[] = [];
+  readonly branches = new Branches();
+  readonly turns = new Map<string, TurnRecord>();
+  readonly lanes = new Map<string, LaneRecord>([[MAIN_LANE, { id: MAIN_LANE, name: 'main', depth: 0, calls: [] }]]);
+  readonly gates = new Map<string, GateRecord>();
+  readonly tools: ToolRecord[] = [];
+  readonly queue = new Map<string, LogEvent<'prompt.queued'>>();
+  readonly readBlob: BlobReader;
+  /** Fixed for the index's life, so that projections may keep what they priced. */
+  readonly prices: PriceOverrides;
+  created?: LogEvent<'session.created'>;
+  config?: SessionConfig;
+
+  private readonly traffic = new Traffic();
+  private readonly conversations = new Conversations((call) => this.requestOf(call));
+  private readonly toolsById = new Map<string, ToolRecord>();
+  private readonly toolsBySeq = new Map<number, ToolRecord>();
+  private readonly requests = new Map<CallRecord, CallRequest>();
+  private readonly parseRequest = createRequestParser();
+  private readonly projections = new Map<unknown, ReturnType<Projection<unknown>> & { applied: number }>();
+
+  constructor(readBlob: BlobReader, prices: PriceOverrides = {}) {
+    this.readBlob = readBlob;
+    this.prices = prices;
+  }
+
+  static of(log: { events: LogEvent[]; readBlob: BlobReader }, prices?: PriceOverrides): SessionIndex {
+    const index = new SessionIndex(log.readBlob, prices);
+    for (const event of log.events) index.apply(event);
+    return index;
+  }
+
+  /** On every branch, in order of request. */
+  get calls(): CallRecord[] {
+    return this.traffic.calls;
+  }
+
+  get exchanges() {
+    return this.traffic.exchanges;
+  }
+
+  readText(blob: BlobRef): string {
+    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(this.readBlob(blob.hash));
+  }
+
+  requestOf(call: CallRecord): CallRequest {
+    const { url, body } = call.exchange.request;
+    const request =
+      this.requests.get(call) ??
+      call.dialect.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest);
+    this.requests.delete(call);
+    this.requests.set(call, request);
+    const [oldest] = this.requests.keys();
+    if (oldest && this.requests.size > CACHED_REQUESTS) this.requests.delete(oldest);
+    return request;
+  }
+
+  /** The tool call that a `tool.*` or `gate.opened` event is about. */
+  toolOf(event: LogEvent): ToolRecord | undefined {
+    return this.toolsBySeq.get(event.seq);
+  }
+
+  /** What the model got back from a tool call, once that is known. */
+  resultOf(tool: ToolRecord): string | undefined {
+    return tool.ended ? this.readText(tool.ended.result) : tool.carried?.text;
+  }
+
+  /** The call that an event belongs to, or else the last one requested before it, preferring its own lane. */
+  callAt(seq: number): CallRecord | undefined {
+    const event = this.events[seq - 1];
+    if (!event) return undefined;
+    const own = 'exchange' in event ? this.exchanges.get(event.exchange)?.call : this.toolOf(event)?.call;
+    const before = (call: CallRecord) => call.seq <= seq && this.branches.includes(call, event.branch ?? FIRST_BRANCH);
+    const lane = event.lane === undefined ? undefined : this.lanes.get(event.lane);
+    return own ?? lane?.calls.findLast(before) ?? this.calls.findLast(before);
+  }
+
+  project<State>(projection: Projection<State>): State {
+    const fold = this.projections.get(projection) ?? { ...projection(this), applied: 0 };
+    this.projections.set(projection, fold);
+    for (let event = this.events[fold.applied]; event; event = this.events[fold.applied]) {
+      fold.applied += 1;
+      fold.apply(asExchangeEvent(event));
+    }
+    return fold.state as State;
+  }
+
+  apply(logged: LogEvent): void {
+    this.events.push(logged);
+    const event = asExchangeEvent(logged);
+    const turn = event.turn === undefined ? undefined : this.turns.get(event.turn);
+    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds are for projections
+    switch (event.kind) {
+      case 'session.created':
+        this.created = event;
+        this.config = event.config;
+        return;
+      case 'session.configured':
+        this.config = event.config;
+        return;
+      case 'prompt.queued':
+        this.queue.set(event.promptId, event);
+        return;
+      case 'prompt.withdrawn':
+        this.queue.delete(event.promptId);
+        return;
+      case 'turn.started': {
+        const id = event.turn ?? `seq-${event.seq}`;
+        this.turns.set(id, { ...placeOf(event), id, text: event.text, started: event, calls: [] });
+        this.queue.delete(event.promptId ?? '');
+        return;
+      }
+      case 'turn.resumed':
+        if (turn) turn.end = undefined;
+        return;
+      case 'turn.ended':
+        return this.endTurn(turn, event);
+      case 'branch.created':
+      case 'branch.selected':
+        return this.branches.apply(event);
+      case 'lane.opened':
+        this.openLane(event.lane ?? MAIN_LANE, event.name, event.parent, this.findTool(event.parent, event.toolCallId));
+        return;
+      case 'http.request': {
+        const { call } = this.traffic.begin(event, placeOf(event));
+        if (call) this.placeCall(call, turn);
+        return;
+      }
+      case 'http.response':
+      case 'http.chunks':
+      case 'http.end': {
+        const answered = this.traffic.advance(event);
+        if (answered) this.addTools(answered, event);
+        return;
+      }
+      case 'tool.ruled':
+        this.touchTool(event, event).rule = event.rule;
+        return;
+      case 'tool.started':
+        Object.assign(this.touchTool(event, event), { started: event, ended: undefined });
+        return;
+      case 'tool.ended':
+        this.touchTool(event, event).ended = event;
+        return;
+      case 'gate.opened':
+        return this.openGate(event);
+      case 'gate.decided': {
+        const gate = this.gates.get(event.gateId);
+        if (gate) gate.decided ??= { decision: event.decision, by: event.by, at: event.at, seq: event.seq };
+        return;
+      }
+    }
+  }
+
+  private endTurn(turn: TurnRecord | undefined, event: LogEvent<'turn.ended'>): void {
+    if (turn) turn.end = { outcome: event.outcome, failure: event.failure, at: event.at, seq: event.seq };
+    // A cut turn will go on, so what waited still waits.
+    if (event.outcome === 'cut') return;
+    for (const gate of this.gates.values()) if (gate.turn === event.turn && !gate.decided) gate.lapsed = true;
+  }
+
+  private openGate(event: LogEvent<'gate.opened'>): void {
+    const { gate } = event;
+    const record: GateRecord = { ...placeOf(event), id: event.gateId, gate, lapsed: false };
+    this.gates.set(record.id, record);
+    if (gate.type === 'limit' || gate.type === 'interrupt') return;
+    const tool = gate.type === 'question' ? 'ask_user' : gate.tool;
+    this.touchTool(event, { toolCallId: gate.toolCallId, tool }).gate = record;
+  }
+
+  private openLane(id: string, name: string, parentId?: string, tool?: ToolRecord): LaneRecord {
+    const parent = parentId === undefined ? undefined : this.lanes.get(parentId);
+    const lane = this.lanes.get(id) ?? { id, name, parent, tool, depth: parent ? parent.depth + 1 : 0, calls: [] };
+    this.lanes.set(id, lane);
+    if (tool) tool.subLane = lane;
+    return lane;
+  }
+
+  private placeCall(call: CallRecord, turn: TurnRecord | undefined): void {
+    const { request } = call.exchange;
+    if (request.lane === undefined) this.inferLane(call);
+    const lane = this.openLane(call.lane, call.lane);
+    if (request.lane !== undefined && !request.purpose) {
+      call.previous = lane.calls.findLast(
+        (earlier) => !earlier.exchange.request.purpose && this.branches.includes(earlier, call.branch),
+      );
+    }
+    lane.calls.push(call);
+    turn?.calls.push(call);
+  }
+
+  private inferLane(call: CallRecord): void {
+    this.conversations.place(call, (origin) => {
+      call.previous = origin.previous;
+      if (origin.lane !== undefined) call.lane = origin.lane;
+      else if (call.number > 1)
+        call.lane = this.openLane(`call-${call.number}`, origin.name, origin.parent, origin.tool).id;
+    });
+    call.exchange.lane = call.lane;
+    collectResults(call, this.requestOf(call));
+  }
+
+  private addTools(call: CallRecord, event: LogEvent): void {
+    this.conversations.answered(call);
+    const place = { seq: event.seq, at: event.at, branch: call.branch, lane: call.lane, turn: call.turn };
+    for (const { id, name, arguments: args } of call.response.toolCalls) {
+      // The harness can start a tool on the last frame, before the response's end is seen.
+      const early = id === '' ? this.findUnasked(call, name) : this.findTool(call.lane, id);
+      const tool = early && !early.call && early.seq > call.seq ? early : this.addTool({ ...place, id, name, args });
+      call.tools.push(Object.assign(tool, { call, args }));
+    }
+  }
+
+  private addTool(tool: ToolRecord): ToolRecord {
+    this.tools.push(tool);
+    this.toolsById.set(`${tool.lane}\n${tool.id}`, tool);
+    return tool;
+  }
+
+  private findTool(lane: string, id: string | undefined): ToolRecord | undefined {
+    return this.toolsById.get(`${lane}\n${id}`);
+  }
+
+  /** A tool that began during this call, and that no answer is known to have asked for. */
+  private findUnasked(call: CallRecord, name: string): ToolRecord | undefined {
+    const since = this.tools.slice(this.tools.findLastIndex(({ seq }) => seq < call.seq) + 1);
+    return since.find((tool) => !tool.call && tool.lane === call.lane && tool.name === name);
+  }
+
+  /** Where the server gave a tool call no id, or one that it had used, the harness makes one. It takes an answer's calls in their order. */
+  private giveId(lane: string, { toolCallId, tool: name }: { toolCallId: string; tool: string }) {
+    const asker = this.lanes.get(lane)?.calls.at(-1);
+    const isRenamed = ({ id, started, rule }: ToolRecord) =>
+      !started && !rule && toolCallId.replace(/_\d+$/, '') === id;
+    const tool = asker?.tools.find((asked) => asked.name === name && (asked.id === '' || isRenamed(asked)));
+    if (!tool) return undefined;
+    tool.id = toolCallId;
+    this.toolsById.set(`${lane}\n${toolCallId}`, tool);
+    return tool;
+  }
+
+  private touchTool(event: LogEvent, about: { toolCallId: string; tool: string }): ToolRecord {
+    const place = placeOf(event);
+    const tool =
+      this.findTool(place.lane, about.toolCallId) ??
+      this.giveId(place.lane, about) ??
+      this.addTool({ ...place, id: about.toolCallId, name: about.tool, args: {} });
+    if (!tool.call && event.kind === 'tool.started') tool.args = jsonOrText(this.readText(event.args));
+    this.toolsBySeq.set(event.seq, tool);
+    return tool;
+  }
+}
+
+function placeOf(event: LogEvent): Placed {
+  const { seq, at, turn, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
+  return { seq, at, branch, lane, turn };
+}
+
+function jsonOrText(text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,134 @@
+import { chargeOf, totalsOf } from '../../accounting/bill/cost.ts';
+import { parseJson } from '../../calls/json.ts';
+import type { Json } from '../../log/events.ts';
+import type { CallRecord, ToolRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { argumentsGist } from '../events/tool-rows.ts';
+import type { Slot, TurnFold } from './fold.ts';
+import type { AnswerEntry, Entry, ToolEntry, ToolState } from './views.ts';
+
+const SUMMARY_CHARS = 200;
+/** The arguments that say the most about a call, best first. Without one, its first string is used. */
+const TELLING_ARGUMENTS = [
+  'pattern',
+  'file_path',
+  'path',
+  'query',
+  'question',
+  'description',
+  'command',
+  'url',
+  'title',
+];
+
+export function entryOf(index: SessionIndex, { key, seq, parent, subject, turn }: Slot): Entry {
+  const listed = { key, seq, parent: parent?.key };
+  switch (subject.kind) {
+    case 'prompt':
+    case 'note':
+      return { ...listed, ...subject };
+    case 'answer':
+      return { ...listed, ...answerOf(index, subject.call) };
+    case 'tool':
+      return { ...listed, ...toolOf(index, subject.tool, turn) };
+    case 'logged': {
+      const { event } = subject;
+      if (event.kind === 'graph.state')
+        return { ...listed, kind: 'state', values: parseJson(index.readText(event.values)) ?? null };
+      return {
+        ...listed,
+        kind: 'answer',
+        text: index.readText(event.text),
+        reasoning: '',
+        streaming: false,
+        preparing: [],
+      };
+    }
+    case 'compaction': {
+      const { replacedMessages, keptMessages, by } = subject.event;
+      const { afterTurn } = subject;
+      return { ...listed, kind: 'compaction', replacedMessages, keptMessages, automatic: by === undefined, afterTurn };
+    }
+  }
+}
+
+function answerOf(index: SessionIndex, call: CallRecord): Omit<AnswerEntry, 'key' | 'seq'> {
+  const { text, reasoning, toolCalls } = call.response;
+  const streaming = !call.exchange.end;
+  const preparing = streaming ? toolCalls.map(({ name }) => name) : [];
+  return { kind: 'answer', text, reasoning, streaming, preparing, problem: problemOf(index, call) };
+}
+
+function problemOf(index: SessionIndex, { exchange, response }: CallRecord): string | undefined {
+  const { end, status, request } = exchange;
+  if (!end) return undefined;
+  if (chargeOf(index, exchange).state === 'done') {
+    if (response.finish === 'length') return 'The answer reached the limit on output tokens.';
+    if (response.finish === 'filtered') return 'The provider’s filter stopped the answer.';
+    const isEmpty = response.text === '' && response.reasoning === '' && response.toolCalls.length === 0;
+    return isEmpty && response.finish === 'stop' && exchange.turn ? 'The model’s answer was empty.' : undefined;
+  }
+  if (status !== undefined && status >= 300)
+    return oneLine(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);
+  if (end.outcome === 'aborted') return 'Stopped before the answer ended.';
+  if (status === undefined && !request.rebuilt)
+    return request.replayed ? 'The recording has no answer.' : 'The server was not reached.';
+  return response.error ? oneLine(response.error) : 'The stream broke off.';
+}
+
+function toolOf(index: SessionIndex, tool: ToolRecord, turn: TurnFold): Omit<ToolEntry, 'key'> {
+  const { name, started, ended, gate, subLane } = tool;
+  const decided = gate?.decided && { decision: gate.decided.decision, by: gate.decided.by };
+  return {
+    kind: 'tool',
+    seq: started?.seq ?? gate?.seq ?? tool.seq,
+    name,
+    summary: summaryOf(decided?.decision.type === 'edit' ? decided.decision.args : tool.args),
+    state: stateOf(tool, !turn.record || turn.record.end !== undefined || index.created?.source === 'import'),
+    durationMs: started && ended && ended.at - started.at,
+    decided,
+    ...(gate?.gate.type === 'question' && decided?.decision.type === 'reject' && { isDeclined: true }),
+    subagent: subLane && { name: subLane.name, totals: totalsOf(index, subLane.calls) },
+  };
+}
+
+function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: boolean): ToolState {
+  if (gate && !gate.decided && !gate.lapsed) return 'waiting';
+  if (gate?.decided?.decision.type === 'reject') return 'rejected';
+  if (rule === 'deny') return 'denied';
+  if (ended) return ended.outcome;
+  if (carried) return carried.isError ? 'error' : 'ok';
+  if (gate?.decided?.decision.type === 'answer') return 'ok';
+  if (isOver) return 'unanswered';
+  return started ? 'running' : 'pending';
+}
+
+function summaryOf(args: Json): string {
+  // Arguments that are not whole JSON are kept as text.
+  if (typeof args === 'string') return oneLine(args);
+  if (typeof args !== 'object' || args === null || Array.isArray(args)) return oneLine(JSON.stringify(args));
+  if (Array.isArray(args.todos)) return planSummary(args.todos);
+  if (Array.isArray(args.command)) return argumentsGist(args.command);
+  if (typeof args.action === 'string') return argumentsGist(args);
+  const telling = [...TELLING_ARGUMENTS.map((name) => args[name]), ...Object.values(args)];
+  const text = telling.find((value) => typeof value === 'string' && value !== '');
+  if (typeof text === 'string') return oneLine(text);
+  const brief = (value: Json) => (Array.isArray(value) ? `${value.length}` : JSON.stringify(value));
+  return oneLine(
+    Object.entries(args)
+      .map(([name, value]) => `${name}: ${brief(value)}`)
+      .join(', '),
+  );
+}
+
+function planSummary(items: Json[]): string {
+  const todos = items.flatMap((item) => (typeof item === 'object' && item && !Array.isArray(item) ? [item] : []));
+  const progress = `${todos.filter(({ status }) => status === 'completed').length} of ${todos.length} done`;
+  const current = todos.find(({ status }) => status === 'in_progress')?.content;
+  return oneLine(typeof current === 'string' ? `${progress} · ${current}` : progress);
+}
+
+function oneLine(text: string): string {
+  const line = text.slice(0, SUMMARY_CHARS).toWellFormed().replace(/\s+/g, ' ').trim();
+  return text.length > SUMMARY_CHARS ? `${line}…` : line;
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { chargeOf, sumCharges } from '../../accounting/bill/cost.ts';
+import { UserError } from '../../log/user-error.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { defineQuery } from '../query.ts';
+import { controlsOf } from './controls.ts';
+import { entryOf } from './entries.ts';
+import { type TurnFold, transcript } from './fold.ts';
+import { otherTrafficNotice } from './other-traffic.ts';
+import { filesByTurn } from './turn-files.ts';
+import type { ToolDetail, TranscriptPage, TranscriptTurn, TurnFile } from './views.ts';
+
+const PAGE_TURNS = 20;
+const RESULT_CHARS = 8000;
+
+const pageParams = {
+  /** The first turn, counted from 0 on the current branch. Without it, the page is the last one. */
+  from: z.int().nonnegative().optional(),
+  /** With `from` and no limit, every later turn is sent. */
+  limit: z.int().positive().optional(),
+  /** From the last answer. On another branch it is void, as is `from`. */
+  since: z.object({ seq: z.int().nonnegative(), branch: z.string() }).optional(),
+};
+
+function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pageParams>>): TranscriptPage {
+  const { branches } = index;
+  const { limit, since } = params;
+  const all = index.project(transcript).turns.filter((turn) => branches.includes(turn));
+  // Leaving a branch and coming back changes nothing on it, so the branch's name is enough.
+  const moved = since !== undefined && since.branch !== branches.current;
+  const from = (moved ? undefined : params.from) ?? Math.max(0, all.length - (limit ?? PAGE_TURNS));
+  const afterSeq = since && !moved ? since.seq : 0;
+  const written = filesByTurn(index);
+  return {
+    seq: index.events.length,
+    branch: branches.current,
+    changesOnly: afterSeq > 0,
+    from,
+    total: all.length,
+    turns: all
+      .slice(from, limit === undefined ? undefined : from + limit)
+      .filter((turn) => Math.max(turn.changedSeq, written.get(turn.id)?.changedSeq ?? 0) > afterSeq)
+      .map((turn) => turnOf(index, turn, written.get(turn.id)?.files ?? [], afterSeq)),
+  };
+}
+
+function turnOf(index: SessionIndex, turn: TurnFold, files: TurnFile[], afterSeq: number): TranscriptTurn {
+  const { id, record, lane, slots, billed } = turn;
+  const conversation = lane === undefined || lane === 'main' ? undefined : index.lanes.get(lane)?.name;
+  return {
+    id,
+    state: record ? (record.end?.outcome ?? 'running') : 'seen',
+    failure: record?.end?.failure,
+    conversation,
+    totals: sumCharges(billed.map((exchange) => chargeOf(index, exchange))),
+    durationMs: durationOf(turn),
+    files,
+    entries: slots
+      .filter((slot) => slot.changedSeq > afterSeq && index.branches.includes(slot))
+      .map((slot) => entryOf(index, slot)),
+  };
+}
+
+function durationOf({ record, billed, idleMs }: TurnFold): number | undefined {
+  if (record) return record.end && record.end.at - record.at - idleMs;
+  const [first] = billed;
+  if (!first || billed.some(({ end, request }) => !end || request.untimed)) return undefined;
+  return billed.reduce((latest, { end }) => Math.max(latest, end?.at ?? 0), 0) - first.at;
+}
+
+function toolDetail(index: SessionIndex, { key, whole }: { key: string; whole: boolean }): ToolDetail {
+  const subject = index.project(transcript).slots.get(key)?.subject;
+  if (subject?.kind !== 'tool') throw new UserError('not-found', `The transcript has no tool call ${key}.`);
+  const { tool } = subject;
+  const decision = tool.gate?.decided?.decision;
+  const result = index.resultOf(tool);
+  return {
+    args: tool.args,
+    editedArgs: decision?.type === 'edit' ? decision.args : undefined,
+    result: whole ? result : result?.slice(0, RESULT_CHARS).toWellFormed(),
+    resultChars: result?.length ?? 0,
+  };
+}
+
+/** Every tool that the session's agents have carried or called. */
+function toolNames(index: SessionIndex): string[] {
+  const carried = index.events.flatMap((event) => (event.kind === 'graph.topology' ? event.topology.tools : []));
+  return [...new Set([...carried, ...index.tools].map(({ name }) => name))].sort();
+}
+
+export const chatQueries = {
+  'transcript.page': defineQuery(pageParams, pageOf),
+  'transcript.controls': defineQuery({}, controlsOf),
+  'transcript.tool': defineQuery({ key: z.string(), whole: z.boolean().default(false) }, toolDetail),
+  'transcript.toolNames': defineQuery({}, toolNames),
+  'transcript.notices': defineQuery({}, (index) =>
+    [
+      otherTrafficNotice(index),
+      ...index.events.map((event) => (event.kind === 'notice' ? event.message : undefined)),
+    ].filter((notice) => notice !== undefined),
+  ),
+};

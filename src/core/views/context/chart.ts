@@ -1,0 +1,97 @@
+/** A call in brief: a bar of the chart, or the gauge. */
+
+import { chargeOf } from '../../accounting/bill/cost.ts';
+import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
+import { modelOf } from '../../accounting/prices/call-price.ts';
+import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { rowsOf } from '../../accounting/rows/rows.ts';
+import type { CallHeading, ChartBar, ChartView, GaugeView } from '../../accounting/rows/views.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
+import { windowOf } from '../../accounting/window.ts';
+import type { Usage } from '../../calls/call.ts';
+import { MAIN_LANE } from '../../log/events.ts';
+import { callsOnBranch } from '../../session/lanes.ts';
+import type { CallRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+
+const SUMMARIZER_OPENINGS = /^\s*(You are a conversation summarizer|<role>\s*Context Extraction Assistant)/;
+
+type BarBody = Pick<ChartBar, 'bands' | 'compaction' | 'cacheCause'>;
+
+/** A chart is asked for again on every event, and all but its last bars are the same each time. */
+const bodies = new WeakMap<CallRecord, { usage: Usage | null; body: BarBody }>();
+
+export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
+  const { seq, number, lane, turn, response, exchange } = call;
+  const { usage } = response;
+  const { state } = chargeOf(index, exchange);
+  return {
+    seq,
+    number,
+    lane,
+    laneName: index.lanes.get(lane)?.name ?? lane,
+    laneDepth: index.lanes.get(lane)?.depth ?? 0,
+    turn,
+    state: state === 'refused' ? 'failed' : state,
+    tokens: usage?.input ?? layoutOf(index, call).estimate,
+    cached: usage ? Math.min(usage.cacheRead, usage.input) : 0,
+    ...(response.cacheUnstated && { cacheUnstated: true }),
+    estimated: !usage,
+  };
+}
+
+/** With neither `offset` nor `around`, the last page. */
+export function chartOf(
+  index: SessionIndex,
+  page: { offset?: number; limit: number; lane?: string; around?: number },
+): ChartView {
+  const { limit, lane, around } = page;
+  const calls = callsOnBranch(index).filter((call) => lane === undefined || call.lane === lane);
+  const lastOffset = Math.max(0, calls.length - limit);
+  const centreSeq = around === undefined ? Infinity : (index.callAt(around)?.seq ?? around);
+  const centre = calls.findLastIndex((call) => call.seq <= centreSeq);
+  const offset = page.offset ?? Math.min(lastOffset, Math.max(0, centre - Math.floor(limit / 2)));
+  const bars = calls
+    .slice(offset, offset + limit)
+    .map((call) => ({ ...headingOf(index, call), ...bodyOf(index, call) }));
+  return { total: calls.length, offset, bars };
+}
+
+/** The request that fills the window of the conversation itself: neither a subagent's nor a summarizer's. */
+export function gaugeOf(index: SessionIndex): GaugeView | null {
+  const isOwn = (call: CallRecord) => call.lane === MAIN_LANE || !index.lanes.get(call.lane)?.parent;
+  const call = index.calls.findLast(
+    (candidate) => isOwn(candidate) && !candidate.exchange.request.purpose && index.branches.includes(candidate),
+  );
+  if (!call) return null;
+  const { bands } = bodyOf(index, call);
+  return { ...headingOf(index, call), model: modelOf(index, call), window: windowOf(index, call), bands };
+}
+
+function bodyOf(index: SessionIndex, call: CallRecord): BarBody {
+  const { usage } = call.response;
+  const known = bodies.get(call);
+  if (known?.usage === usage) return known.body;
+
+  const bands = [...Map.groupBy(rowsOf(index, call), ({ band }) => band)]
+    .map(([band, rows]) => ({
+      band,
+      tokens: sumOf(rows, (row) => row.tokens),
+      cached: sumOf(rows, (row) => row.cached),
+    }))
+    .filter(({ tokens }) => tokens > 0);
+  const miss = cacheBreakOf(index, call);
+  const body = { bands, compaction: compactionOf(index, call), cacheCause: miss?.lostTokens ? miss.cause : undefined };
+  bodies.set(call, { usage, body });
+  return body;
+}
+
+/** A request that is merely smaller than the last is no compaction: it has to carry a new summary. */
+function compactionOf(index: SessionIndex, call: CallRecord): ChartBar['compaction'] {
+  const piecesOf = (of: CallRecord) => layoutOf(index, of).slots.map(({ piece }) => piece);
+  const pieces = piecesOf(call);
+  const opening = pieces.find(({ kind }) => kind === 'message')?.text ?? '';
+  if (call.exchange.request.purpose === 'summary' || SUMMARIZER_OPENINGS.test(opening)) return 'summarizer';
+  const summary = pieces.findLast(({ band }) => band === 'summary');
+  return summary && !(call.previous && piecesOf(call.previous).includes(summary)) ? 'compacted' : undefined;
+}

@@ -1,0 +1,89 @@
+/** The row of one HTTP exchange: a model call, an image, or any other request. */
+
+import { type Charge, cacheReadOf, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
+import { requestText, responseText } from '../../session/bodies.ts';
+import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { oneLine } from '../../text/format.ts';
+import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
+import type { Content, Summary } from './views.ts';
+
+/** What a call answered, on one line. */
+export function gistOf({ response, exchange }: CallRecord): string {
+  const names = [...Map.groupBy(response.toolCalls, (call) => call.name)];
+  const asked = names.map(([name, calls]) => (calls.length > 1 ? `${name} ×${calls.length}` : name)).join(', ');
+  const said = response.error || response.text || (asked && `asks for ${asked}`) || response.reasoning;
+  return oneLine(said || exchange.end?.error || '').replace(/^#+ |\*\*(\S.*?)\*\*/g, '$1');
+}
+
+export function markOf({ status, end, call }: ExchangeRecord, state?: Charge['state']): Summary['mark'] {
+  if (status !== undefined && status >= 400) return { text: `HTTP ${status}`, tone: 'error' };
+  if (call?.response.finish === 'length') return { text: 'cut at limit', tone: 'warning' };
+  if (call?.response.finish === 'filtered') return { text: 'filtered', tone: 'warning' };
+  if (state === 'done') return undefined;
+  if (end?.outcome === 'aborted') return { text: 'stopped', tone: 'warning' };
+  return end?.outcome === 'failed' || state === 'failed' ? { text: 'failed', tone: 'error' } : undefined;
+}
+
+export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord): Summary {
+  const { request, call, end } = exchange;
+  if (!isBilled(exchange)) {
+    const text = oneLine(request.url.replace(/^https?:\/\//, ''));
+    return {
+      label: oneLine(request.method),
+      text,
+      mark: markOf(exchange),
+      running: !end,
+      figure: `${exchange.status ?? ''}`,
+    };
+  }
+  const { usage, state, model } = chargeOf(index, exchange);
+  return {
+    label: nameOf(exchange),
+    text: call ? gistOf(call) : oneLine(model),
+    icon: call ? undefined : 'file-media',
+    figure: usage ? { unit: 'flow', from: usage.input, to: usage.output } : undefined,
+    mark: markOf(exchange, state),
+    running: !end,
+  };
+}
+
+export function nameOf({ call, request }: ExchangeRecord): string {
+  if (!call) return 'image';
+  return `${request.purpose === 'summary' ? 'summarizer' : 'call'} ${call.number}`;
+}
+
+export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): Content {
+  const { request, call, end } = exchange;
+  const charge = isBilled(exchange) ? chargeOf(index, exchange) : undefined;
+  const usage = charge?.usage;
+  const facts = factsOf({
+    Model: charge?.model,
+    In: { unit: 'tokens', amount: usage?.input },
+    Cached: { unit: 'tokens', amount: charge && cacheReadOf(charge) },
+    Out: { unit: 'tokens', amount: usage?.output },
+    Reasoning: { unit: 'tokens', amount: usage?.reasoning || undefined },
+    [charge?.spent ? 'Cost' : 'Recorded cost']: end && { unit: 'usd', amount: charge?.usd },
+    'First token': { unit: 'ms', amount: call?.firstTokenMs },
+    Duration: { unit: 'ms', amount: durationOf(exchange) },
+    Status: exchange.status?.toString(),
+    Request: request.rebuilt ? 'Not seen: rebuilt from the graph’s state' : `${request.method} ${request.url}`,
+  });
+  const failure = textSection('Error', call?.response.error ?? end?.error);
+  if (!call) {
+    const bodies = [
+      ...bodySection('Request body', requestText(index, exchange)),
+      ...bodySection('Response body', responseText(exchange)),
+    ];
+    return { facts, sections: [...failure, ...bodies] };
+  }
+  const { reasoning, text, toolCalls, problems } = call.response;
+  const sections = [
+    ...failure,
+    ...textSection('Reasoning', reasoning, 'markdown'),
+    ...textSection('Answer', text, 'markdown'),
+    ...toolCalls.flatMap((asked) => jsonSection(`Asks for ${asked.name}`, asked.arguments)),
+    ...textSection('Not understood', problems.join('\n')),
+  ];
+  return { facts, sections };
+}

@@ -1,0 +1,140 @@
+/**
+ * Every version of every file in a log, on all branches. Text that the agent wrote stays in the graph update that
+ * carried it, so the fold keeps a hash for each version and no content.
+ */
+import { z } from 'zod';
+import { sha256 } from '../../../agent/hash.ts';
+import type { Sources } from '../../../agent/state.ts';
+import { type BlobRef, FIRST_BRANCH, type LogEvent, MAIN_LANE } from '../../log/events.ts';
+import type { Placed } from '../../session/records.ts';
+import type { Projection, SessionIndex } from '../../session/session-index.ts';
+
+/** `session` files belong to a branch. `bundled` skills and `memory` belong to none. */
+export type Layer = 'session' | 'bundled' | 'memory';
+
+export interface FileContent extends BlobRef {
+  /** Set for a binary. */
+  mimeType?: string;
+  /** The graph update that holds the text. Without it, `hash` names a blob. */
+  update?: BlobRef;
+}
+
+export interface FileVersion extends Placed {
+  path: string;
+  layer: Layer;
+  /** Null for a deletion. */
+  content: FileContent | null;
+  /** The client that made it, where a person did. */
+  by?: string;
+  /** It was already so when a turn began. */
+  found?: boolean;
+}
+
+export interface FileLog {
+  /** In order of `seq`. A subagent's text is not here until it has handed it back. */
+  versions: FileVersion[];
+  /** What subagents wrote in their own copies of the state. */
+  drafts: FileVersion[];
+  sources: { seq: number; branch: string; update: Sources }[];
+}
+
+const source = z.looseObject({
+  id: z.string(),
+  title: z.string(),
+  authors: z.array(z.string()),
+  url: z.string(),
+  doi: z.string().optional(),
+  status: z.enum(['seen', 'read']),
+  quotes: z.array(z.string()),
+});
+
+/** A recording may come from anywhere, so a part that is not as the harness writes it is passed over. */
+const updateSchema = z.object({
+  files: z.record(z.string(), z.object({ content: z.string() }).nullable()).catch({}),
+  sources: z.record(z.string(), source).catch({}),
+});
+
+function readUpdate(index: SessionIndex, blob: BlobRef): z.output<typeof updateSchema> {
+  try {
+    return updateSchema.parse(JSON.parse(index.readText(blob)));
+  } catch {
+    return { files: {}, sources: {} };
+  }
+}
+
+/** The harness writes no other kind, and no other kind can be shown as a tree. */
+function isPlainPath(path: string): boolean {
+  const [root, ...names] = path.split('/');
+  return root === '' && names.length > 0 && names.every((name) => !['', '.', '..'].includes(name));
+}
+
+export function textOfVersion(index: SessionIndex, { path, content }: FileVersion): string {
+  if (!content) return '';
+  return content.update ? (readUpdate(index, content.update).files[path]?.content ?? '') : index.readText(content);
+}
+
+export const fileLog: Projection<FileLog> = (index) => {
+  const state: FileLog = { versions: [], drafts: [], sources: [] };
+  let offered = new Map<string, BlobRef>();
+
+  function add(event: LogEvent, version: Omit<FileVersion, keyof Placed> & { lane?: string }, list = state.versions) {
+    const { seq, at, turn, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
+    if (isPlainPath(version.path)) list.push({ seq, at, turn, branch, lane, ...version });
+  }
+
+  /** A subagent hands its files back in the main lane, but they are still its work. */
+  function laneThatWrote(event: LogEvent, path: string, hash: string | undefined): string {
+    const draft = state.drafts.findLast((other) => other.path === path && other.content?.hash === hash);
+    return draft && draft.turn === event.turn ? draft.lane : MAIN_LANE;
+  }
+
+  function applyUpdate(event: LogEvent<'graph.update'>): void {
+    if (!event.keys.includes('files') && !event.keys.includes('sources')) return;
+    const { files, sources } = readUpdate(index, event.update);
+    const { seq, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
+    for (const [path, file] of Object.entries(files)) {
+      const content = file && {
+        hash: sha256(file.content),
+        sizeBytes: Buffer.byteLength(file.content),
+        update: event.update,
+      };
+      if (lane !== MAIN_LANE) add(event, { path, content, layer: 'session' }, state.drafts);
+      else add(event, { path, content, layer: 'session', lane: laneThatWrote(event, path, content?.hash) });
+    }
+    if (lane === MAIN_LANE && Object.keys(sources).length > 0) state.sources.push({ seq, branch, update: sources });
+  }
+
+  function applySkills(event: LogEvent<'skills.offered'>): void {
+    const next = new Map(event.files.map(({ path, content }) => [path, content]));
+    for (const path of new Set([...offered.keys(), ...next.keys()])) {
+      const content = next.get(path) ?? null;
+      if (content?.hash !== offered.get(path)?.hash) add(event, { path, content, layer: 'bundled', found: true });
+    }
+    offered = next;
+  }
+
+  function apply(event: LogEvent): void {
+    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds change no file
+    switch (event.kind) {
+      case 'graph.update':
+        return applyUpdate(event);
+      case 'skills.offered':
+        return applySkills(event);
+      case 'files.edited':
+        for (const change of event.changes) add(event, { ...change, layer: 'session', by: event.by });
+        return;
+      case 'asset.stored': {
+        const { path, content, mimeType, by } = event;
+        return add(event, { path, content: { ...content, mimeType }, layer: 'session', by });
+      }
+      case 'asset.removed':
+        return add(event, { path: event.path, content: null, layer: 'session', by: event.by });
+      case 'memory.changed': {
+        const { path, content, by, found } = event;
+        return add(event, { path, content, layer: 'memory', by, found });
+      }
+    }
+  }
+
+  return { state, apply };
+};

@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { type Charge, chargesOf, sumCharges, type Totals } from '../../accounting/bill/cost.ts';
+import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
+import { lifetimeOf, type Tally } from '../../accounting/bill/lifetimes.ts';
+import { rowsOf } from '../../accounting/rows/rows.ts';
+import { laneLabel } from '../../session/lanes.ts';
+import { durationOf } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { oneLine } from '../../text/format.ts';
+import { markOf, nameOf } from '../events/exchange-rows.ts';
+import type { Summary } from '../events/views.ts';
+import { type Page, type PageParams, pageOf, pageParams } from '../page.ts';
+import { defineQuery } from '../query.ts';
+
+interface LedgerLine {
+  selection: { seq: number };
+  totals: Totals;
+  /** Absent where the source kept no times. */
+  firstTokenMs?: number;
+  durationMs?: number;
+}
+
+export type LedgerRow = LedgerLine &
+  (
+    | ({ type: 'group' } & GroupHeading)
+    | {
+        type: 'charge';
+        label: string;
+        model: string;
+        laneLabel?: string;
+        state: Charge['state'];
+        /** Without it, the token counts are not known. */
+        mark?: Summary['mark'];
+      }
+  );
+
+export interface LedgerTotals extends Totals {
+  /** Models that reported usage and have no price. */
+  unpricedModels: string[];
+  /** Finished calls that may have been billed, but reported no usage. */
+  unreportedCalls: number;
+  refusedCalls: number;
+  /** The part of `calls` that asked for an image. */
+  images: number;
+  /** What branches other than the current one cost. It is part of `usd`. */
+  otherBranchesUsd: number;
+  /** What was paid when the calls were recorded, and not by this session. It is part of `usd`. */
+  recordedUsd: number;
+}
+
+function ledgerTotals(index: SessionIndex): LedgerTotals {
+  const charges = chargesOf(index);
+  const unknown = charges.filter(({ usd, state }) => usd === null && state !== 'running');
+  const usdOf = (test: (charge: Charge) => boolean) => sumCharges(charges.filter(test)).usd ?? 0;
+  return {
+    ...sumCharges(charges),
+    unpricedModels: [...new Set(unknown.filter(({ usage }) => usage).map(({ model }) => oneLine(model)))],
+    unreportedCalls: unknown.filter(({ usage }) => !usage).length,
+    images: charges.filter(({ exchange }) => !exchange.call).length,
+    refusedCalls: charges.filter(({ state }) => state === 'refused').length,
+    otherBranchesUsd: usdOf(({ exchange }) => !index.branches.includes(exchange)),
+    recordedUsd: usdOf(({ spent }) => !spent),
+  };
+}
+
+function groupRow(index: SessionIndex, group: Group<Charge>): LedgerRow {
+  const heading = headingOf(index, group);
+  const [first, last] = [group.items[0]?.exchange, group.items.at(-1)?.exchange];
+  const spanMs = first && last?.end && !first.request.untimed ? last.end.at - first.at : undefined;
+  const answered = group.items.find(({ exchange }) => exchange.call?.firstTokenMs !== undefined)?.exchange.call;
+  const startedAt = group.turn?.at ?? first?.at ?? 0;
+  return {
+    type: 'group',
+    ...heading,
+    selection: { seq: group.seq },
+    totals: sumCharges(group.items),
+    firstTokenMs: answered && answered.at + (answered.firstTokenMs ?? 0) - startedAt,
+    durationMs: group.turn ? heading.durationMs : spanMs,
+  };
+}
+
+function chargeRow(index: SessionIndex, charge: Charge): LedgerRow {
+  const { exchange, state } = charge;
+  return {
+    type: 'charge',
+    selection: { seq: exchange.seq },
+    label: nameOf(exchange),
+    model: oneLine(charge.model),
+    laneLabel: index.lanes.get(exchange.lane)?.parent && laneLabel(index, exchange.lane),
+    state,
+    mark: markOf(exchange, state),
+    totals: sumCharges([charge]),
+    firstTokenMs: exchange.call?.firstTokenMs,
+    durationMs: durationOf(exchange),
+  };
+}
+
+function ledgerRows(index: SessionIndex, params: PageParams): Page<LedgerRow> {
+  const groups = groupByTurn(index, chargesOf(index), (charge) => charge.exchange);
+  const lines = groups.flatMap((group) => [group, ...group.items]);
+  const find = (seq?: number) => lines.findLastIndex((line) => ('items' in line ? line : line.exchange).seq === seq);
+  const exact = find(params.selection?.seq);
+  const position = exact < 0 && params.selection ? find(index.callAt(params.selection.seq)?.seq) : exact;
+  return pageOf(lines, params, (line) => ('items' in line ? groupRow(index, line) : chargeRow(index, line)), position);
+}
+
+/** What each of a call's rows has cost over the whole session, by the row's key. */
+function rowTallies(index: SessionIndex, { seq }: { seq: number }): Record<string, Tally | undefined> {
+  const call = index.callAt(seq);
+  return Object.fromEntries((call ? rowsOf(index, call) : []).map(({ key }) => [key, lifetimeOf(index, key)]));
+}
+
+export const ledgerQueries = {
+  'ledger.rowTallies': defineQuery({ seq: z.int() }, rowTallies),
+  'ledger.totals': defineQuery({}, ledgerTotals),
+  'ledger.rows': defineQuery(pageParams, ledgerRows),
+};

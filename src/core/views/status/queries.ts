@@ -1,0 +1,73 @@
+import type { SessionConfig } from '../../log/config.ts';
+import type { Failure, Gate, SessionSource } from '../../log/events.ts';
+import type { TurnRecord } from '../../session/records.ts';
+import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { defineQuery } from '../query.ts';
+
+export interface WaitingGate {
+  gateId: string;
+  seq: number;
+  laneName: string;
+  gate: Gate;
+}
+
+export interface SessionStatus {
+  seq: number;
+  source: SessionSource;
+  scripted: boolean;
+  /** The file or command that it came from. */
+  origin?: string;
+  config?: SessionConfig;
+  state: 'idle' | 'running' | 'waiting';
+  /** The current branch's last turn. */
+  turn?: { id: string; outcome?: NonNullable<TurnRecord['end']>['outcome']; failure?: Failure };
+  gates: WaitingGate[];
+  queue: { promptId: string; text: string; by: string }[];
+  /** The first few warnings in the log, such as the entries that an import had to skip. */
+  warnings: string[];
+  branch: string;
+  branches: { id: string; parent?: string; turns: number; lastPrompt: string }[];
+}
+
+const MAX_WARNINGS = 20;
+
+const firstWarnings: Projection<string[]> = () => {
+  const state: string[] = [];
+  return {
+    state,
+    apply(event) {
+      if (event.kind === 'notice' && event.level === 'warning' && state.length < MAX_WARNINGS)
+        state.push(event.message);
+    },
+  };
+};
+
+function statusOf(index: SessionIndex): SessionStatus {
+  const turnsOn = (branch: string) => [...index.turns.values()].filter((t) => index.branches.includes(t, branch));
+  const turn = turnsOn(index.branches.current).at(-1);
+  const gates = [...index.gates.values()]
+    .filter((gate) => !gate.decided && !gate.lapsed && index.branches.includes(gate))
+    .map(({ id, seq, lane, gate }) => ({ gateId: id, seq, gate, laneName: index.lanes.get(lane)?.name ?? lane }));
+  const running = turn !== undefined && !turn.end;
+  return {
+    seq: index.events.length,
+    source: index.created?.source ?? 'import',
+    scripted: index.created?.scripted ?? false,
+    origin: index.created?.origin,
+    config: index.config,
+    state: gates.length > 0 ? 'waiting' : running ? 'running' : 'idle',
+    turn: turn && { id: turn.id, outcome: turn.end?.outcome, failure: turn.end?.failure },
+    gates,
+    queue: [...index.queue.values()].map(({ promptId, text, by }) => ({ promptId, text, by })),
+    warnings: index.project(firstWarnings),
+    branch: index.branches.current,
+    branches: [...index.branches.all.values()].map(({ id, parent }) => {
+      const turns = turnsOn(id);
+      return { id, parent: parent?.id, turns: turns.length, lastPrompt: turns.at(-1)?.text.slice(0, 200) ?? '' };
+    }),
+  };
+}
+
+export const statusQueries = {
+  'session.status': defineQuery({}, statusOf),
+};

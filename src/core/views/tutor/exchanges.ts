@@ -1,0 +1,125 @@
+/** Explains a model call, an image or any other request. */
+
+import { type Charge, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
+import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
+import { rowsOf } from '../../accounting/rows/rows.ts';
+import { laneLabel } from '../../session/lanes.ts';
+import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { formatBytes, formatCount, formatShare, formatUsd, oneLine, plural } from '../../text/format.ts';
+import type { Explanation } from './views.ts';
+import { callLink, explanation, listOf, quote, sentences, toolLink } from './wording.ts';
+
+const LINKED_TOOLS = 4;
+const ROWS = {
+  system: "the system prompt's block",
+  tool: 'the schema of',
+  message: 'the message marked',
+  overhead: 'the row',
+  unseen: 'the row',
+};
+
+export function explainExchange(index: SessionIndex, exchange: ExchangeRecord): Explanation {
+  if (exchange.call) return explainCall(index, exchange.call);
+  if (isBilled(exchange)) {
+    const charge = chargeOf(index, exchange);
+    return explanation('tools', [
+      `This asked ${oneLine(charge.model) || 'an image model'} for a picture. It is a request of its own, apart from the conversation, and is billed apart.`,
+      sentences(troubleOf(charge), priceOf(charge)),
+    ]);
+  }
+  const { request, status, end } = exchange;
+  const outcome = status ? `The server answered ${status}.` : end ? 'No answer came.' : 'It has no answer yet.';
+  return explanation('tools', [
+    sentences(
+      `This is a ${oneLine(request.method)} request to ${quote(request.url)}, which is not a model call that the X-ray knows.`,
+      request.body && `It sent ${formatBytes(request.body.sizeBytes)}.`,
+      outcome,
+    ),
+    request.purpose === 'tool' &&
+      'A tool made it. The model never sees this response, only the text that the tool returns from it.',
+  ]);
+}
+
+function explainCall(index: SessionIndex, call: CallRecord): Explanation {
+  const charge = chargeOf(index, call.exchange);
+  const request = index.requestOf(call);
+  const isSummary = call.exchange.request.purpose === 'summary';
+  const lane = index.lanes.get(call.lane)?.parent && laneLabel(index, call.lane);
+  const model = oneLine(charge.model) || 'a model';
+  const carried = `${plural(request.messages.length, 'message')} and ${plural(request.tools.length, 'tool schema')}`;
+  const isRebuilt = request.held?.type === 'graph-code';
+  const cacheBreak = cacheBreakOf(index, call);
+
+  const opening = sentences(
+    isSummary
+      ? `Call ${call.number} asked ${model} to summarize older messages. Middleware made it, to free room in the window.`
+      : `Call ${call.number} is one request to ${model}${lane ? ` from the subagent ${oneLine(lane)}` : ''}.`,
+    isRebuilt
+      ? `It was rebuilt from a server's graph, whose state held ${plural(request.messages.length, 'message')}. The prompt and schemas that the graph's code added were not seen.`
+      : `It carried ${carried}.`,
+    !isRebuilt &&
+      (request.held
+        ? 'It also names input that the provider keeps, which is billed though it is not sent.'
+        : 'A model remembers nothing between calls, so all that it should know is sent each time.'),
+  );
+  return explanation(
+    isSummary ? 'middleware' : lane ? 'subagents' : 'harnesses',
+    [
+      opening,
+      sentences(usageOf(index, call), priceOf(charge)),
+      cacheBreak && `The cache missed here. ${cacheBreak.reason}`,
+      troubleOf(charge) ?? replyOf(call),
+    ],
+    [
+      call.previous && callLink(call.previous, 'the one before'),
+      ...call.tools.slice(0, LINKED_TOOLS).map((tool) => toolLink(index, tool, `Its ${tool.name} call`)),
+    ],
+  );
+}
+
+function usageOf(index: SessionIndex, call: CallRecord): string | undefined {
+  const { usage, cacheUnstated } = call.response;
+  if (!usage) return undefined;
+  const [largest] = rowsOf(index, call).toSorted((a, b) => b.tokens - a.tokens);
+  const cached = usage.cacheRead > 0 ? formatShare(Math.min(1, usage.cacheRead / usage.input)) : 'none';
+  return sentences(
+    cacheUnstated
+      ? `The provider counted ${formatCount(usage.input)} tokens in and ${formatCount(usage.output)} out, and did not say how many came from a cache.`
+      : `The provider counted ${formatCount(usage.input)} tokens in, ${cached} of them read from its cache, and ${formatCount(usage.output)} out.`,
+    largest &&
+      `The largest part of the input is ${ROWS[largest.kind]} ${quote(largest.label)}, at about ${plural(largest.tokens, 'token')}.`,
+  );
+}
+
+function priceOf({ state, usage, usd, spent }: Charge): string | undefined {
+  if (state === 'running' || state === 'refused') return undefined;
+  if (usd === null)
+    return `${usage ? 'The model has no known price' : 'No usage was reported'}, so the cost is unknown.`;
+  return spent
+    ? `The request cost ${formatUsd(usd)}.`
+    : `The request is priced at ${formatUsd(usd)}, which was not spent here.`;
+}
+
+function troubleOf({ state, exchange }: Charge): string | undefined {
+  if (state === 'done') return undefined;
+  if (state === 'running') return 'The log has no end for it yet.';
+  const cause = exchange.call?.response.error ?? exchange.end?.error;
+  const status = exchange.status === undefined ? 'It got no response' : `The server answered ${exchange.status}`;
+  return sentences(
+    state === 'refused' ? `${status}, so nothing was billed.` : 'It did not finish, and may still have been billed.',
+    cause && `The cause given: ${quote(cause)}.`,
+  );
+}
+
+function replyOf({ response, exchange }: CallRecord): string {
+  if (response.finish === 'length') return 'The reply was cut at the limit on output, so it is incomplete.';
+  if (response.finish === 'filtered') return "The provider's filter stopped the reply.";
+  if (response.finish === 'pending') return 'The provider works on it in the background, and its answer is not in yet.';
+  if (response.toolCalls.length > 0) {
+    const names = listOf([...new Set(response.toolCalls.map(({ name }) => name))]);
+    return `The model asked for ${plural(response.toolCalls.length, 'tool call')}: ${names}. It runs nothing itself. The harness does, and sends the results back in another call.`;
+  }
+  if (exchange.request.purpose === 'summary') return 'Its reply stands in for those messages from here on.';
+  return 'The model asked for no tool, which is how a harness knows that its loop is over.';
+}

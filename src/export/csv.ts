@@ -1,0 +1,83 @@
+/** The bill as a table for a spreadsheet: one line for each attempt, on every branch. */
+
+import { type Charge, cacheReadOf, chargesOf } from '../core/accounting/bill/cost.ts';
+import { groupByTurn } from '../core/accounting/bill/groups.ts';
+import { laneLabels } from '../core/session/lanes.ts';
+import { durationOf } from '../core/session/records.ts';
+import type { SessionIndex } from '../core/session/session-index.ts';
+
+const COLUMNS = [
+  'call',
+  'kind',
+  'turn',
+  'lane',
+  'branch',
+  'started_at',
+  'api',
+  'model',
+  'status',
+  'state',
+  'input_tokens',
+  'cache_read_tokens',
+  'cache_write_tokens',
+  'output_tokens',
+  'reasoning_tokens',
+  'cost_usd',
+  'spent_usd',
+  'first_token_ms',
+  'duration_ms',
+  'tool_calls',
+  'error',
+] as const;
+
+/** What is not known is an empty cell. */
+type Cell = string | number | null | undefined;
+
+/** A spreadsheet runs a cell that starts with one of these, even after blanks or in their full-width forms. */
+const FORMULA_START = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+
+function cellsOf(index: SessionIndex, group: string, charge: Charge): Record<(typeof COLUMNS)[number], Cell> {
+  const { exchange, usage, usd } = charge;
+  const { call, request } = exchange;
+  return {
+    call: call?.number,
+    kind: call ? (request.purpose ?? 'completion') : 'image',
+    turn: group,
+    lane: laneLabels(index).get(exchange.lane) ?? exchange.lane,
+    branch: exchange.branch,
+    started_at: request.untimed ? null : new Date(exchange.at).toJSON(),
+    api: call?.dialect.api,
+    model: charge.model,
+    status: exchange.status,
+    state: charge.state,
+    input_tokens: usage?.input,
+    cache_read_tokens: cacheReadOf(charge),
+    cache_write_tokens: usage?.cacheWrite,
+    output_tokens: usage?.output,
+    reasoning_tokens: usage?.reasoning,
+    cost_usd: usd,
+    spent_usd: charge.spent ? usd : 0,
+    first_token_ms: call?.firstTokenMs,
+    duration_ms: durationOf(exchange),
+    tool_calls: call?.response.toolCalls.map(({ name }) => name).join(' '),
+    error: call?.response.error ?? exchange.end?.error,
+  };
+}
+
+function writeCell(cell: Cell): string {
+  if (typeof cell === 'number') return cell.toLocaleString('en-US', { useGrouping: false, maximumFractionDigits: 10 });
+  // Control characters would reach the terminal when this is printed.
+  const printable = (cell ?? '').replace(/[^\P{Cc}\t\r\n]/gu, '\uFFFD');
+  const text = FORMULA_START.test(printable) ? `'${printable}` : printable;
+  return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function exportCsv(index: SessionIndex): string {
+  const groups = groupByTurn(index, chargesOf(index), (charge) => charge.exchange);
+  const rows = groups
+    .flatMap(({ label, items }) => items.map((charge) => ({ label, charge })))
+    .toSorted((a, b) => a.charge.exchange.seq - b.charge.exchange.seq)
+    .map(({ label, charge }) => cellsOf(index, label, charge));
+  const lines = [COLUMNS, ...rows.map((row) => COLUMNS.map((column) => row[column]))];
+  return lines.map((cells) => `${cells.map(writeCell).join(',')}\r\n`).join('');
+}

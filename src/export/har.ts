@@ -1,0 +1,71 @@
+import { isUtf8 } from 'node:buffer';
+import { STATUS_CODES } from 'node:http';
+import manifest from '../../package.json' with { type: 'json' };
+import { chunkBytes } from '../core/log/chunks.ts';
+import type { BlobReader, HeaderList, LogEvent } from '../core/log/events.ts';
+import { headerValue } from '../core/log/exchange.ts';
+import type { HarExtension } from '../core/log/har-extension.ts';
+import { gatherExchanges, type RecordedExchange } from '../core/log/recorded.ts';
+
+/** A log's exchanges as HAR 1.2, an entry to a line. Importing it gives the same calls, with their chunks' times. */
+export function encodeHar(log: { events: readonly LogEvent[]; readBlob: BlobReader }): Uint8Array {
+  const creator = JSON.stringify({ name: manifest.displayName, version: manifest.version });
+  const entries = gatherExchanges(log.events).map((exchange, index) =>
+    Buffer.from(`${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, log.readBlob))}`),
+  );
+  const opening = `{"log":{"version":"1.2","creator":${creator},"entries":[`;
+  return Buffer.concat([Buffer.from(opening), ...entries, Buffer.from('\n]}}\n')]);
+}
+
+function toEntry({ request, response, chunks, end }: RecordedExchange, readBlob: BlobReader): object {
+  const elapsed = (at: number) => (request.untimed ? 0 : Math.max(0, at - request.at));
+  const time = elapsed(end?.at ?? request.at + (chunks.at(-1)?.afterMs ?? 0));
+  const wait = Math.min(time, response ? elapsed(response.at) : time);
+  const body = Buffer.concat(chunks.map(chunkBytes));
+  const extension: HarExtension = {
+    outcome: end?.outcome ?? 'aborted',
+    chunks: request.untimed ? undefined : chunks.map((chunk) => [Math.max(0, chunk.afterMs), chunkBytes(chunk).length]),
+    purpose: request.purpose,
+    replayed: request.replayed,
+  };
+  const query = URL.canParse(request.url) ? [...new URL(request.url).searchParams] : [];
+  return {
+    startedDateTime: new Date(request.at).toISOString(),
+    time,
+    request: {
+      method: request.method,
+      url: request.url,
+      ...messageFields(request.headers),
+      queryString: toPairs(query),
+      // HAR has no encoding for a request's body, and a field of one's own must begin with an underscore.
+      postData: request.body && toContent(Buffer.from(readBlob(request.body.hash)), request.headers, '_encoding'),
+      bodySize: request.body?.sizeBytes ?? 0,
+    },
+    response: {
+      status: response?.status ?? 0,
+      statusText: STATUS_CODES[response?.status ?? 0] ?? '',
+      ...messageFields(response?.headers ?? []),
+      content: { size: body.length, ...toContent(body, response?.headers ?? [], 'encoding') },
+      redirectURL: headerValue(response?.headers ?? [], 'location') ?? '',
+      bodySize: -1,
+      _error: end?.error,
+    },
+    cache: {},
+    timings: { send: 0, wait, receive: time - wait },
+    _agentXray: extension,
+  };
+}
+
+function messageFields(headers: HeaderList): object {
+  return { httpVersion: 'HTTP/1.1', cookies: [], headers: toPairs(headers), headersSize: -1 };
+}
+
+function toPairs(pairs: HeaderList): object[] {
+  return pairs.map(([name, value]) => ({ name, value }));
+}
+
+function toContent(body: Buffer, headers: HeaderList, encodingField: string): object {
+  const mimeType = headerValue(headers, 'content-type') ?? '';
+  if (isUtf8(body)) return { mimeType, text: body.toString() };
+  return { mimeType, text: body.toString('base64'), [encodingField]: 'base64' };
+}

@@ -1,0 +1,38 @@
+import { constants } from 'node:os';
+import { execa } from 'execa';
+import { UserError } from '../../core/log/user-error.ts';
+import type { Gateway } from '../../sources/proxy/gateway.ts';
+
+const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs a command on this terminal, pointed at the gateway, and closes the gateway after it. Gives its exit status. */
+export async function runBehind(gateway: Gateway, [program = '', ...args]: string[]): Promise<number> {
+  const isOnTerminal = process.stdin.isTTY || process.stdout.isTTY || process.stderr.isTTY;
+  let child: { kill(signal: NodeJS.Signals): unknown } | undefined;
+  function passOn(signal: NodeJS.Signals): void {
+    // A terminal sends these to the program too, and many programs take a second one to mean "quit now".
+    const isFromKeyboard = isOnTerminal && (signal === 'SIGINT' || signal === 'SIGQUIT');
+    // On Windows every signal comes from the console, and passing one on would end the program by force.
+    if (!isFromKeyboard && process.platform !== 'win32') child?.kill(signal);
+  }
+
+  for (const signal of SIGNALS) process.on(signal, passOn);
+  try {
+    const running = execa(program, args, {
+      env: gateway.env,
+      stdio: 'inherit',
+      reject: false,
+      windowsHide: false,
+      forceKillAfterDelay: false,
+    });
+    child = running;
+    const { exitCode, signal, code } = await running;
+    if (exitCode !== undefined) return exitCode;
+    if (signal) return 128 + constants.signals[signal];
+    const reason = code === 'ENOENT' ? 'there is no such program' : (code ?? 'it did not start');
+    throw new UserError('not-found', `Cannot run "${program}": ${reason}.`);
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, passOn);
+    await gateway.dispose();
+  }
+}

@@ -1,0 +1,65 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
+import { encodeRecording, TitledLog } from '../../core/log/recording.ts';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
+import { kernelHome } from '../../runtime/home.ts';
+import { tell } from '../../runtime/terminal-text.ts';
+import { recordExchange } from '../../sources/http/exchange-recorder.ts';
+import type { Provider } from '../../sources/proxy/gateway.ts';
+import { startProxy } from '../../sources/proxy/proxy.ts';
+import { runBehind } from './capture-child.ts';
+
+export interface CaptureOptions {
+  upstream?: Partial<Record<Provider, string>>;
+  out?: string;
+}
+
+/** Resolves to the command's exit status. */
+export async function capture(command: string[], { upstream, out }: CaptureOptions): Promise<number> {
+  if (out !== undefined) checkWritable(out);
+  const log = new TitledLog(titleOf(command));
+  log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
+  const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
+  const mirror = new StoreMirror(log, kernelHome(process.env));
+  const status = await runBehind(proxy, command).catch(async (error: unknown) => {
+    await mirror.finish();
+    throw error;
+  });
+  const isSaved = out === undefined || (await save(log, out));
+  const { sessionId, failure, prices } = await mirror.finish();
+  // Loaded only now, as the price table would delay the program's start.
+  const { summarize } = await import('./capture-summary.ts');
+  for (const line of summarize(log, prices)) tell(line);
+  if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
+  else if (sessionId) tell(`Stored. Open it in the editor, or take it apart with: agent-xray inspect ${sessionId}`);
+  return status === 0 && !isSaved ? 1 : status;
+}
+
+/** Found out before the program runs and spends anything. */
+function checkWritable(file: string): void {
+  try {
+    if (file === '' || statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
+    accessSync(existsSync(file) ? file : dirname(file), constants.W_OK);
+  } catch (error) {
+    throw new UserError('invalid', `Cannot write ${file} (${messageOf(error)}).`, { cause: error });
+  }
+}
+
+async function save(log: TitledLog, file: string): Promise<boolean> {
+  try {
+    await writeFile(file, encodeRecording(log));
+    tell(`Wrote the recording to ${file}.`);
+    return true;
+  } catch (error) {
+    tell(`Cannot write ${file} (${messageOf(error)}).`);
+    return false;
+  }
+}
+
+/** Other arguments may be keys, so only the program and the first that names a file are used. */
+function titleOf([program = '', ...args]: string[]): string {
+  const script = args.find((argument) => existsSync(argument));
+  return [program, script].flatMap((word) => (word ? [basename(word)] : [])).join(' ');
+}

@@ -1,0 +1,28 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { PROVIDERS } from '../../sources/proxy/gateway.ts';
+import type { CaptureOptions } from './capture-run.ts';
+
+export function registerCapture(program: Command): void {
+  program
+    .command('capture')
+    .description('run a program behind the capture proxy, and record its model calls')
+    .usage('[options] -- <command...>')
+    .argument('<command...>', 'the program and its arguments')
+    .option(
+      '--upstream <name=url>',
+      `forward ${PROVIDERS.join(', ')} calls to this base URL; may be repeated`,
+      addUpstream,
+    )
+    .option('--out <file>', 'also write a recording')
+    .passThroughOptions()
+    .action(async (command: string[], options: CaptureOptions) => {
+      const { capture } = await import('./capture-run.ts');
+      process.exitCode = await capture(command, options);
+    });
+}
+
+function addUpstream(value: string, earlier: CaptureOptions['upstream']): CaptureOptions['upstream'] {
+  const provider = PROVIDERS.find((name) => value.startsWith(`${name}=`));
+  if (!provider) throw new InvalidArgumentError(`Write NAME=URL, where NAME is one of ${PROVIDERS.join(', ')}.`);
+  return { ...earlier, [provider]: value.slice(provider.length + 1) };
+}

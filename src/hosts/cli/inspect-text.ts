@@ -1,0 +1,162 @@
+/** What `inspect` prints for a person: the calls, what the largest request is made of, and what went wrong. */
+
+import { cacheReadOf, totalsOf } from '../../core/accounting/bill/cost.ts';
+import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
+import { rowsOf } from '../../core/accounting/rows/rows.ts';
+import { sumOf } from '../../core/accounting/tokens/apportion.ts';
+import type { Waste } from '../../core/answers/findings/finding.ts';
+import type { CallRecord } from '../../core/session/records.ts';
+import type { SessionIndex } from '../../core/session/session-index.ts';
+import { formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
+import { findingsOf } from '../../core/views/findings/queries.ts';
+import { terminalLine } from '../../runtime/terminal-text.ts';
+import { summarizeCall } from './inspect-report.ts';
+
+const LISTED_ROWS = 12;
+const LISTED_EVIDENCE = 3;
+const LISTED_MISSES = 2;
+const NOTE_CHARS = 600;
+const EVIDENCE_CHARS = 200;
+const CELL_CHARS = 36;
+const BAR_CELLS = 20;
+const USD_PLACES = 5;
+
+type Summary = ReturnType<typeof summarizeCall> & { call: CallRecord; tokens: number };
+
+export function inspectionText(index: SessionIndex): string[] {
+  const summaries = index.calls.map((call): Summary => {
+    const summary = summarizeCall(index, call);
+    return { ...summary, call, tokens: summary.usage?.input ?? summary.estimate };
+  });
+  const [largest] = summaries.toSorted((a, b) => b.tokens - a.tokens);
+  if (!largest) return [];
+  const scripted = index.created?.scripted ? ['This recording is of a scripted model, so its bill is simulated.'] : [];
+  const sections = [
+    scripted,
+    callTable(index, summaries),
+    [totalsLine(index), ...priceHint(summaries)],
+    rowTable(index, largest),
+    notes(summaries),
+    missLines(index),
+    findingLines(index),
+  ];
+  const filled = sections.filter((lines) => lines.length > 0);
+  return filled.map((lines, position) => `${position > 0 ? '\n' : ''}${lines.join('\n')}\n`);
+}
+
+function callTable(index: SessionIndex, summaries: Summary[]): string[] {
+  const lines = summaries.map(({ call, model, status, usage, estimate, cost, toolCalls, text }) => [
+    String(call.number),
+    index.lanes.get(call.lane)?.name ?? call.lane,
+    model,
+    ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
+    usage ? formatUsd(cost, USD_PLACES) : formatCount(null),
+    toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
+  ]);
+  const heading = ['#', 'lane', 'model', 'status', 'input', 'estimate', 'cached', 'output', 'cost', 'answer'];
+  return table([heading, ...lines], new Set([1, 2, 9]));
+}
+
+function totalsLine(index: SessionIndex): string {
+  const { calls, input, cacheShare, output, usd, partial, unpricedCalls } = totalsOf(index, index.calls);
+  if (input === 0) return `${plural(calls, 'call')}, with no usage reported.`;
+  const cached = cacheShare === null ? 'no cached count reported' : `${formatShare(cacheShare)} cached`;
+  const tokens = `${formatCount(input)} tokens in (${cached}), ${formatCount(output)} out`;
+  const cost = usd === null ? 'cost unknown' : formatUsd(usd, USD_PLACES);
+  const caveat = partial && usd !== null ? ` (partial: ${plural(unpricedCalls, 'call')} of unknown cost)` : '';
+  return `${plural(calls, 'call')}: ${tokens}, ${cost}${caveat}.`;
+}
+
+function priceHint(summaries: Summary[]): string[] {
+  const models = new Set(summaries.flatMap(({ usage, cost, model }) => (usage && cost === null ? cell(model) : [])));
+  if (models.size === 0) return [];
+  return [`No price is known for ${[...models].join(', ')}. Give your own with --prices FILE; settings are not read.`];
+}
+
+function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string[] {
+  const groups = [...Map.groupBy(rowsOf(index, call), ({ kind, label }) => `${kind} ${label}`).values()];
+  const lines = groups
+    .flatMap((rows) => (rows[0] ? [{ ...rows[0], rows, tokens: sumOf(rows, (row) => row.tokens) }] : []))
+    .sort((a, b) => b.tokens - a.tokens);
+  const cells = lines
+    .slice(0, LISTED_ROWS)
+    .map((line) => [
+      line.kind,
+      line.rows.length > 1 ? `${line.label} ×${line.rows.length}` : line.label,
+      formatCount(line.tokens),
+      formatCount(call.response.cacheUnstated ? null : sumOf(line.rows, (row) => row.cached)),
+      formatShare(line.tokens / tokens),
+      '█'.repeat(Math.round((line.tokens / Math.max(1, tokens)) * BAR_CELLS)),
+    ]);
+  const rest = lines.slice(LISTED_ROWS);
+  const restTokens = sumOf(rest, (line) => line.tokens);
+  if (rest.length > 0)
+    cells.push(['', `${rest.length} more`, formatCount(restTokens), '', formatShare(restTokens / tokens)]);
+  const basis = usage ? 'estimated, then scaled to the bill' : 'estimated';
+  const heading = ['kind', 'row', 'tokens', 'cached', 'share', ''];
+  return [`The largest request, call ${call.number} (${basis}):`, ...table([heading, ...cells], new Set([0, 1, 5]))];
+}
+
+function noteOn(call: CallRecord, remark: string): string {
+  return `Call ${call.number}: ${terminalLine(remark.slice(0, NOTE_CHARS))}`;
+}
+
+function notes(summaries: Summary[]): string[] {
+  return summaries.flatMap(({ call, error, problems }) =>
+    [error, ...problems].flatMap((remark) => (remark ? noteOn(call, remark) : [])),
+  );
+}
+
+/** One fault in a loop misses on every call, and would bury the findings. */
+function missLines(index: SessionIndex): string[] {
+  const misses = index.calls.flatMap((call) => {
+    const miss = cacheBreakOf(index, call);
+    // A prefix that is too short to cache lost nothing, and would be said of every call in a small conversation.
+    return miss?.lostTokens ? { ...miss, call } : [];
+  });
+  return [...Map.groupBy(misses, ({ cause }) => cause).values()].flatMap((alike) => {
+    const lines = alike.slice(0, LISTED_MISSES).map(({ call, reason, lostUsd }) => {
+      const cost = lostUsd ? ` That cost about ${formatUsd(lostUsd)}.` : '';
+      return noteOn(call, `Cache miss. ${reason}${cost}`);
+    });
+    const rest = alike.length - lines.length;
+    if (rest > 0) lines.push(`   ${plural(rest, 'more call')} missed the cache for a like reason; --json has each.`);
+    return lines;
+  });
+}
+
+function findingLines(index: SessionIndex): string[] {
+  const { findings } = findingsOf(index);
+  if (findings.length === 0) return ['No findings.'];
+  const priced = (waste: Waste) =>
+    waste.tokens === 0 ? '' : ` (${waste.usd === null ? plural(waste.tokens, 'token') : formatCost(waste)})`;
+  const blocks = findings.flatMap((finding, position) => {
+    const listed = finding.evidence.slice(0, LISTED_EVIDENCE);
+    const rest = finding.evidenceCount - listed.length;
+    return [
+      `${position + 1}. ${finding.title}${priced(finding)}`,
+      ...listed.map(
+        (each) => `   call ${each.call}: ${terminalLine(each.label.slice(0, EVIDENCE_CHARS))}${priced(each)}`,
+      ),
+      ...(rest > 0 ? [`   and ${rest} more`] : []),
+      `   → ${finding.advice}`,
+    ];
+  });
+  return ['Findings, costliest first (estimates, at the rates paid):', ...blocks];
+}
+
+/** Columns are aligned right, as numbers are, unless they are among `textColumns`. */
+function table(lines: string[][], textColumns: Set<number>): string[] {
+  const cells = lines.map((line) => line.map(cell));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((widest, line) => Math.max(widest, line[column]?.length ?? 0), 0),
+  );
+  const pad = (text: string, column: number) =>
+    text[textColumns.has(column) ? 'padEnd' : 'padStart'](widths[column] ?? 0);
+  return cells.map((line) => line.map(pad).join('  ').trimEnd());
+}
+
+function cell(text: string): string {
+  const line = terminalLine(text.slice(0, 4 * CELL_CHARS)).trim();
+  return line.length > CELL_CHARS ? `${line.slice(0, CELL_CHARS - 1).toWellFormed()}…` : line;
+}

@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import type { BlobReader, LogEvent } from '../../core/log/events.ts';
+import { UserError } from '../../core/log/user-error.ts';
+import { kernelHome } from '../../runtime/home.ts';
+
+const SESSION_ID = /^[0-9a-f][0-9a-f-]{11,35}$/;
+
+export interface ReadLog {
+  events: LogEvent[];
+  readBlob: BlobReader;
+}
+
+/** Reads a file, or else the stored session with that id. The log can be read only until `use` ends. */
+export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<void>): Promise<void> {
+  if (existsSync(fileOrId) || !SESSION_ID.test(fileOrId)) {
+    const { importFile } = await import('../../sources/files/read-file.ts');
+    return use(await importFile(fileOrId));
+  }
+  const { openStore, storeFile } = await import('../../runtime/store/open-store.ts');
+  const home = kernelHome(process.env);
+  const store = existsSync(storeFile(home)) ? openStore(home) : undefined;
+  try {
+    if (!store?.sessions.get(fileOrId)) throw new UserError('not-found', `There is no file or session "${fileOrId}".`);
+    await use({ events: store.log.read(fileOrId, 0), readBlob: (hash) => store.blobs.get(hash) });
+  } finally {
+    store?.dispose();
+  }
+}

@@ -1,0 +1,99 @@
+/** The commands that list stored sessions and move them to and from files. */
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Command, Option } from 'commander';
+import { UserError } from '../../core/log/user-error.ts';
+import type { ActionInput } from '../../core/protocol/actions.ts';
+import type { Client } from '../../core/protocol/client.ts';
+import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { plural } from '../../core/text/format.ts';
+import { tell, terminalJson, terminalLine } from '../../runtime/terminal-text.ts';
+import { withDaemon } from './with-daemon.ts';
+
+const SCRIPTED = '(scripted)';
+
+type Format = ActionInput<'session.export'>['format'];
+
+interface ExportOptions {
+  format: Format;
+  out?: string;
+  content?: boolean;
+}
+
+export function registerSessions(program: Command): void {
+  program
+    .command('sessions')
+    .description('list the stored sessions, newest first')
+    .option('--json', 'print a JSON list')
+    .action(({ json }: { json?: boolean }) =>
+      withDaemon({}, async (client) => {
+        const sessions = await client.query('sessions.list', {});
+        if (json) console.log(terminalJson(sessions, 2));
+        else if (sessions.length === 0) console.error('There are no sessions yet. Try: agent-xray demo');
+        else console.log(sessions.map(sessionLine).join('\n'));
+      }),
+    );
+
+  program
+    .command('import')
+    .description("store a recording, HAR file or VCR cassette as a session, and print the session's id")
+    .argument('<file>')
+    .action((path: string) =>
+      withDaemon({}, async (client) => {
+        const { sessionId } = await client.act('session.import', { path });
+        for (const notice of (await client.query('session.status', { sessionId })).warnings) tell(notice);
+        console.log(sessionId);
+      }),
+    );
+
+  program
+    .command('export')
+    .description('write a session to a file or to stdout; otlp with no --out goes to your OpenTelemetry collector')
+    .argument('<id>')
+    .addOption(
+      new Option('--format <format>', 'what to write')
+        .choices(['recording', 'har', 'csv', 'otlp'])
+        .default('recording'),
+    )
+    .option('--out <file>', 'the file to write')
+    .option('--content', 'put prompts, answers, arguments and results in otlp spans')
+    .action((sessionId: string, { format, out, content: includeContent }: ExportOptions) =>
+      withDaemon({}, async (client) => {
+        if (out) await client.act('session.export', { sessionId, format, path: out, includeContent });
+        else if (format === 'otlp') await sendToCollector(client, sessionId, includeContent);
+        else await exportToStdout(client, sessionId, format);
+      }),
+    );
+}
+
+function sessionLine({ id, createdAt, source, scripted, title }: SessionRecord): string {
+  const time = new Date(createdAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
+  const label = scripted && !title.endsWith(SCRIPTED) ? ` ${SCRIPTED}` : '';
+  return `${id}  ${time}  ${source.padEnd(7)}  ${terminalLine(title)}${label}`;
+}
+
+async function sendToCollector(client: Client, sessionId: string, includeContent?: boolean): Promise<void> {
+  try {
+    const { spans, address } = await client.act('otlp.send', { sessionId, includeContent });
+    console.error(`Sent ${plural(spans, 'span')} to ${address}.`);
+  } catch (error) {
+    // A collector that is down is no fault in how the command was used.
+    if (error instanceof UserError && error.code === 'unavailable') throw new Error(error.message, { cause: error });
+    throw error;
+  }
+}
+
+async function exportToStdout(client: Client, sessionId: string, format: Format): Promise<void> {
+  if (format === 'recording' && process.stdout.isTTY) {
+    throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
+  }
+  const folder = await mkdtemp(join(tmpdir(), 'agent-xray-'));
+  try {
+    const path = join(folder, 'export');
+    await client.act('session.export', { sessionId, format, path });
+    process.stdout.write(await readFile(path));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,36 @@
+import type { Client } from '../../core/protocol/client.ts';
+import type { Daemon } from '../../runtime/daemon/daemon.ts';
+import type { Role } from '../../runtime/daemon/directory.ts';
+import { kernelHome } from '../../runtime/home.ts';
+import { tell } from '../../runtime/terminal-text.ts';
+
+export interface DaemonUse {
+  role?: Role;
+  /** How the log names this client. */
+  by?: string;
+  keepsWork?: boolean;
+}
+
+/** Runs a command with a daemon of its own, which passes on whatever belongs to another. */
+export async function withDaemon<Result>(
+  { role = 'terminal', by = 'terminal', keepsWork }: DaemonUse,
+  use: (client: Client, daemon: Daemon) => Promise<Result>,
+): Promise<Result> {
+  const { startDaemon } = await import('../../runtime/daemon/daemon.ts');
+  const { openNetwork } = await import('./network.ts');
+  const network = openNetwork(process.env, tell);
+  const daemon = await startDaemon({
+    home: kernelHome(process.env),
+    env: process.env,
+    fetch: network.fetch,
+    name: role,
+    keepsWork,
+    warn: tell,
+  });
+  try {
+    return await use(daemon.client(by), daemon);
+  } finally {
+    await daemon.dispose();
+    await network.dispose();
+  }
+}

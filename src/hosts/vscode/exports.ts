@@ -1,0 +1,56 @@
+import { homedir } from 'node:os';
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { UserError } from '../../core/log/user-error.ts';
+import type { Extension } from './extension.ts';
+import { plainText } from './plain-text.ts';
+import { withProgress } from './quick-input.ts';
+
+const FORMATS = [
+  { format: 'recording', suffix: 'xray', label: 'Recording', detail: 'Everything, to open or replay in Agent X-ray' },
+  { format: 'har', suffix: 'har', label: 'HAR', detail: 'Every request and response, for other HTTP tools' },
+  { format: 'csv', suffix: 'csv', label: 'CSV', detail: 'The bill, a call to a line, for a spreadsheet' },
+  {
+    format: 'otlp',
+    suffix: 'json',
+    label: 'OpenTelemetry',
+    detail: 'Spans as OTLP/JSON, with no text unless agentXray.otlp.includeContent is on',
+  },
+] as const;
+
+export function registerExports(ext: Extension): void {
+  // Menus name a session by its id; the palette names none, and means the one that is shown.
+  ext.command('agentXray.exportSession', async (id?: unknown, wanted?: unknown) => {
+    const sessionId = typeof id === 'string' ? id : ext.requireSession();
+    const items = FORMATS.map((format) => ({ ...format, description: `.${format.suffix}` }));
+    const placeHolder = 'Keys are left out; prompts and results are not';
+    const picked =
+      FORMATS.find(({ format }) => format === wanted) ??
+      (await vscode.window.showQuickPick(items, { title: 'Export Session', placeHolder }));
+    if (!picked) return;
+
+    const { format, suffix, label } = picked;
+    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.scheme === 'file')?.uri;
+    const name = `${fileNameOf(ext.sessions.recordOf(sessionId)?.title ?? '')}.${suffix}`;
+    const target = await vscode.window.showSaveDialog({
+      title: `Export Session as ${label}`,
+      saveLabel: 'Export',
+      defaultUri: vscode.Uri.joinPath(folder ?? vscode.Uri.file(homedir()), name),
+      filters: { [label]: [suffix] },
+    });
+    if (!target) return;
+    if (target.scheme !== 'file') throw new UserError('invalid', 'Choose a place on disk for the export.');
+
+    const path = target.fsPath;
+    await withProgress(`Writing ${basename(path)}`, () =>
+      ext.client.act('session.export', { sessionId, format, path }),
+    );
+    void vscode.window.showInformationMessage(plainText(`Exported the session to ${path}.`));
+  });
+}
+
+/** A title may be a model's words, so only letters and digits are kept. */
+function fileNameOf(title: string): string {
+  const words = title.replace(/\.(xray|har|ya?ml)(\.gz)?$/i, '').match(/[\p{L}\p{N}]{1,24}/gu);
+  return words?.slice(0, 6).join('-').toLowerCase() ?? 'session';
+}

@@ -1,0 +1,95 @@
+import * as vscode from 'vscode';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
+import type { Client } from '../../core/protocol/client.ts';
+import { SharedFocus } from './focus.ts';
+import { Keys } from './keys.ts';
+import { LazyDaemon } from './lazy-daemon.ts';
+import { plainText } from './plain-text.ts';
+import { DevServers } from './server/dev-servers.ts';
+import { SessionWatch } from './session-watch.ts';
+
+const ONE_LINE_CHARS = 55;
+
+/** What every feature shares. */
+export class Extension {
+  readonly context: vscode.ExtensionContext;
+  /** The first action or query starts the daemon. */
+  readonly client: Client;
+  readonly focus: SharedFocus;
+  readonly keys: Keys;
+  readonly sessions: SessionWatch;
+  readonly log = vscode.window.createOutputChannel('Agent X-ray', { log: true });
+  readonly devServers = new DevServers();
+  private readonly daemon: LazyDaemon;
+
+  constructor(context: vscode.ExtensionContext) {
+    this.context = context;
+    this.keys = new Keys(context.secrets);
+    this.daemon = new LazyDaemon({
+      secrets: (connection) => this.keys.get(connection),
+      devServer: (folder) => this.devServers.get(folder),
+      warn: (message) => void vscode.window.showWarningMessage(plainText(message), 'Close'),
+    });
+    this.client = this.daemon;
+    this.focus = new SharedFocus(context.workspaceState);
+    this.sessions = new SessionWatch(this.client, this.focus, (error) => this.logError(error));
+    this.keep(this.focus, this.sessions, this.log);
+    this.onDaemonStart(() => this.sessions.start());
+  }
+
+  /** Runs before the first action or query does, so it may wait only for the client that it is given. */
+  onDaemonStart(hook: (client: Client) => unknown): void {
+    this.daemon.onStart(async (client) => {
+      try {
+        await hook(client);
+      } catch (error) {
+        this.showError(error);
+      }
+    });
+  }
+
+  /** Disposes of these when the extension stops. */
+  keep(...disposables: { dispose(): unknown }[]): void {
+    this.context.subscriptions.push(...disposables);
+  }
+
+  /** Registers a command whose failure is shown to the user as one plain line. */
+  command<Args extends unknown[]>(id: `agentXray.${string}`, run: (...args: Args) => unknown): void {
+    const guarded = async (...args: Args) => {
+      try {
+        return await run(...args);
+      } catch (error) {
+        return this.showError(error);
+      }
+    };
+    this.keep(vscode.commands.registerCommand(id, guarded));
+  }
+
+  /** For work that nobody waits for: a failure goes to the output channel. */
+  background(work: PromiseLike<unknown>): void {
+    work.then(undefined, (error: unknown) => this.logError(error));
+  }
+
+  showError(error: unknown): void {
+    if (!(error instanceof UserError)) this.logError(error);
+    const message = plainText(messageOf(error));
+    // A notification with no button is cut to one line, which would hide the cause.
+    void vscode.window.showErrorMessage(message, ...(message.length > ONE_LINE_CHARS ? ['Close'] : []));
+  }
+
+  /** The session that this window shows. */
+  requireSession(): string {
+    const { sessionId } = this.focus.current;
+    if (sessionId === null) throw new UserError('not-found', 'No session is open. Start one, or pick one in Sessions.');
+    return sessionId;
+  }
+
+  async dispose(): Promise<void> {
+    this.sessions.dispose();
+    await Promise.all([this.daemon.dispose(), this.devServers.dispose()]);
+  }
+
+  private logError(error: unknown): void {
+    this.log.error(error instanceof Error ? error : String(error));
+  }
+}

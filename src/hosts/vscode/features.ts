@@ -1,0 +1,52 @@
+/** Everything that the extension adds to the editor. Each feature is one function over the shared `Extension`. */
+import { registerAgentFiles } from './agent-files/index.ts';
+import { registerBrowserCommands } from './browser/commands.ts';
+import { registerBrowserPanel } from './browser/panel.ts';
+import { registerChat } from './chat-view.ts';
+import { registerCompare } from './compare.ts';
+import { registerConfiguration } from './config/commands.ts';
+import { registerSettings } from './config/settings.ts';
+import { registerConnections } from './connections/commands.ts';
+import { registerDocuments } from './documents.ts';
+import { registerExports } from './exports.ts';
+import { registerArgumentsEditor } from './gates/arguments-editor.ts';
+import { registerGateNotifications } from './gates/notifications.ts';
+import { registerOtlp } from './otlp.ts';
+import { registerPlugins } from './plugins.ts';
+import { registerRecordings } from './recordings.ts';
+import { registerAttach } from './server/attach.ts';
+import { registerWorkspaceGraph } from './server/workspace-graph.ts';
+import { registerSessions } from './sessions-view.ts';
+import { registerStatusBar } from './status-bar.ts';
+import { registerTerminal } from './terminal.ts';
+import { registerTheme } from './theme.ts';
+import { registerTutor } from './tutor/explain.ts';
+import { registerBook } from './tutor/index.ts';
+import { registerXrayPanel } from './xray-panel.ts';
+
+export const features = [
+  registerSettings,
+  registerXrayPanel,
+  registerRecordings,
+  registerDocuments,
+  registerSessions,
+  registerChat,
+  registerConnections,
+  registerConfiguration,
+  registerPlugins,
+  registerStatusBar,
+  registerGateNotifications,
+  registerArgumentsEditor,
+  registerAgentFiles,
+  registerTerminal,
+  registerExports,
+  registerBook,
+  registerAttach,
+  registerWorkspaceGraph,
+  registerBrowserPanel,
+  registerBrowserCommands,
+  registerOtlp,
+  registerCompare,
+  registerTutor,
+  registerTheme,
+];

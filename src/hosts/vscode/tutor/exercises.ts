@@ -1,0 +1,70 @@
+import * as vscode from 'vscode';
+import { UserError } from '../../../core/log/user-error.ts';
+import { EXERCISES, type ExerciseId } from '../../../core/views/tutor/chapters.ts';
+import type { Extension } from '../extension.ts';
+import { withProgress } from '../quick-input.ts';
+import { offer } from './offer.ts';
+import { markDone } from './progress.ts';
+
+const CHECK = 'agentXray.book.check';
+const TASKS: Record<ExerciseId, string> = {
+  cache: 'Pick the row that keeps this agent’s requests out of the cache.',
+  forgotten: 'Pick the event at which the agent lost the request for step-free access.',
+  bill: 'Pick the row, or the tool call, that took the most tokens over the whole run.',
+};
+
+/** An exercise is an imported recording. While its session is shown, the status bar offers to check the selection. */
+export function registerExercises(ext: Extension): void {
+  const storage = ext.context.globalState;
+  const sessionOf = (id: ExerciseId) => storage.get<string>(`book.session.${id}`);
+  const shown = () => EXERCISES.find(({ id }) => sessionOf(id) === ext.focus.current.sessionId);
+  const button = vscode.window.createStatusBarItem('agentXray.exercise', vscode.StatusBarAlignment.Left);
+  Object.assign(button, {
+    name: 'Agent X-ray Exercise',
+    text: '$(mortar-board) Check my pick',
+    command: CHECK,
+    backgroundColor: new vscode.ThemeColor('statusBarItem.warningBackground'),
+  });
+
+  function refresh(): void {
+    const exercise = shown();
+    button.tooltip = exercise && TASKS[exercise.id];
+    if (exercise) button.show();
+    else button.hide();
+    ext.background(vscode.commands.executeCommand('setContext', 'agentXray.inExercise', exercise !== undefined));
+  }
+
+  async function load(id: ExerciseId): Promise<string> {
+    const known = (await ext.client.query('sessions.list', {})).find((session) => session.id === sessionOf(id));
+    if (known) return known.id;
+    const path = ext.context.asAbsolutePath(`fixtures/demo/exercises/${id}.xray`);
+    const { sessionId } = await withProgress('Opening the exercise', () => ext.client.act('session.import', { path }));
+    await storage.update(`book.session.${id}`, sessionId);
+    return sessionId;
+  }
+
+  let loading: Promise<unknown> = Promise.resolve();
+  ext.command('agentXray.book.exercise', async (id: unknown) => {
+    const exercise = EXERCISES.find((each) => each.id === id);
+    if (!exercise) throw new UserError('not-found', 'The book has no such exercise.');
+    const loaded = loading.then(() => load(exercise.id));
+    loading = loaded.catch(() => {});
+    const sessionId = await loaded;
+    ext.focus.set({ sessionId, selection: null, tab: 'context' });
+    await vscode.commands.executeCommand('agentXray.openPanel');
+    offer(ext, `${TASKS[exercise.id]} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
+  });
+
+  ext.command(CHECK, async () => {
+    const exercise = shown();
+    if (!exercise) throw new UserError('not-found', 'No exercise is shown. Open one from the book.');
+    const params = { sessionId: ext.requireSession(), exercise: exercise.id, selection: ext.focus.current.selection };
+    const { isRight, message } = await ext.client.query('book.check', params);
+    if (!isRight) return offer(ext, `Not yet. ${message}`, 'Check Again', CHECK);
+    await markDone(ext, `exercise-${exercise.id}`);
+    offer(ext, `Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
+  });
+
+  ext.keep(button, ext.focus.onChange(refresh));
+  refresh();
+}

@@ -1,0 +1,46 @@
+/** Where the editor asks for sidecar calls, and so where its settings switch them off. */
+import * as vscode from 'vscode';
+import { showChat } from '../chat-view.ts';
+import type { Extension } from '../extension.ts';
+import { fieldsOf, textOrNothing } from '../fields.ts';
+import { readFocus } from '../focus.ts';
+import { readPreferences } from '../preferences.ts';
+
+export function registerTutor(ext: Extension): void {
+  // Returns whether a question was put.
+  ext.command('agentXray.explain', async (options?: unknown) => {
+    const sessionId = ext.requireSession();
+    const fields = fieldsOf(options);
+    const question = textOrNothing(fields.question);
+    ext.focus.set({ explaining: true });
+    if (fields.reveal !== false) await showChat();
+    if (question === undefined) return false;
+    const selection = readFocus(fields).selection ?? undefined;
+    const useModel = readPreferences().tutorUsesModel;
+    await ext.client.act('tutor.ask', { sessionId, question, selection, useModel });
+    return true;
+  });
+  nameSessions(ext);
+}
+
+/** Asks for a title when a session's first exchange, sent from an editor, ends while this window is open. */
+function nameSessions(ext: Extension): void {
+  const openedAt = Date.now();
+  const considered = new Set<string>();
+
+  async function consider(sessionId: string): Promise<void> {
+    const opening = await ext.client.query('explain.opening', { sessionId });
+    if (opening?.by !== 'editor' || opening.endedAt < openedAt) return;
+    await ext.client.act('session.suggestTitle', { sessionId });
+  }
+
+  ext.keep(
+    ext.sessions.onChange(() => {
+      for (const { id, source } of ext.sessions.list) {
+        if (source !== 'live' || considered.has(id) || ext.sessions.statusOf(id)?.turn?.outcome !== 'done') continue;
+        considered.add(id);
+        if (vscode.workspace.getConfiguration('agentXray').get('tutor.titles') === true) ext.background(consider(id));
+      }
+    }),
+  );
+}

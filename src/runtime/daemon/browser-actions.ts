@@ -1,0 +1,72 @@
+/**
+ * Takes a viewer to the session's browser, in whichever daemon runs it. Unlike other actions these are never stored:
+ * they carry frames and keystrokes. One that is lost on the way is not sent again.
+ */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../core/log/user-error.ts';
+import type { ActionParams, ActionResult, browserActions } from '../../core/protocol/actions.ts';
+import type { BrowserView } from '../../core/protocol/browser.ts';
+import { type SessionBrowser, WATCH_MS } from '../browser/session-browser.ts';
+import { checkBrowser } from '../browser/status.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { ActionRequest } from './once.ts';
+import { noSuchSession, type RouterParts, route } from './router.ts';
+
+type Name = keyof typeof browserActions;
+type Handlers = {
+  [N in Name]: (browser: SessionBrowser | undefined, params: ActionParams<N>) => Promise<ActionResult<N>>;
+};
+
+const NO_BROWSER: BrowserView = { version: 'none', phase: 'none' };
+
+function required(browser: SessionBrowser | undefined): SessionBrowser {
+  if (!browser) throw new UserError('invalid', 'This session has no browser open.');
+  return browser;
+}
+
+function handlers(kernel: Kernel): Handlers {
+  return {
+    'browser.status': (browser) => checkBrowser(kernel.browser(), browser?.shellCommand),
+    'browser.close': async (browser) => ({ wasOpen: (await browser?.close()) ?? false }),
+    'browser.watch': async (browser, seen) =>
+      browser?.watch(seen) ?? sleep(seen.version === NO_BROWSER.version ? WATCH_MS / 3 : 0, NO_BROWSER),
+    async 'browser.input'(browser, { inputs }) {
+      await required(browser).input(inputs);
+      return {};
+    },
+    async 'browser.control'(browser, { control }) {
+      await required(browser).control(control);
+      return {};
+    },
+  };
+}
+
+export async function actOnBrowser(
+  parts: RouterParts & { kernel: Kernel },
+  request: ActionRequest,
+  params: unknown,
+  forwarded: boolean,
+): Promise<unknown> {
+  const { store, peers } = parts;
+  const { sessionId, control } = params as Partial<ActionParams<'browser.control'>>;
+  // The router takes `unavailable` for a daemon that has gone, and would send this again.
+  const run = (browser?: SessionBrowser) =>
+    handlers(parts.kernel)
+      [request.name as Name](browser, params as never)
+      .catch((error: unknown) => {
+        throw error instanceof UserError && error.code === 'unavailable'
+          ? new UserError('invalid', error.message)
+          : error;
+      });
+
+  if (sessionId === undefined) return run();
+  const session = store.sessions.get(sessionId);
+  if (!session) throw noSuchSession(sessionId);
+  if (session.source !== 'live') return run();
+  if (control?.type === 'open')
+    return route(parts, { sessionId, request, forwarded, run: (owned) => run(owned.browser) });
+
+  const holder = store.leases.holder(sessionId);
+  const peer = holder && holder.id !== parts.selfId && !forwarded ? peers.find(holder.id) : undefined;
+  return peer ? peers.forward(peer, request) : run(parts.owned.get(sessionId)?.browser);
+}

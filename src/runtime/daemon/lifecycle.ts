@@ -1,0 +1,119 @@
+/** The actions that make, name, copy out and remove sessions. */
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import { UserError } from '../../core/log/user-error.ts';
+import type { ActionParams, Caller, DaemonActions } from '../../core/protocol/actions.ts';
+import { Background } from '../background.ts';
+import { applyConfigPatch } from '../kernel/config-patch.ts';
+import type { Kernel } from '../kernel/kernel.ts';
+import type { ServerAccess } from '../langgraph/server-access.ts';
+import type { SendRequest, SendResult } from '../otlp/sender.ts';
+import { addressOf, requireTarget, saveSettings, wantsContent } from '../otlp/target.ts';
+import type { Owner, Store } from '../store/store.ts';
+import { closeLeftoverBrowser } from '../turns/browsing.ts';
+import { createReplay } from '../turns/replay.ts';
+import { demoPath } from './demos.ts';
+import type { OwnedSessions } from './owned-sessions.ts';
+import { noSuchSession } from './router.ts';
+
+const UNTITLED = 'New session';
+
+export interface LifecycleParts {
+  home: string;
+  store: Store;
+  kernel: Kernel;
+  owner: Owner;
+  owned: OwnedSessions;
+  access: ServerAccess;
+}
+
+/** Short enough to type after `--session`. */
+function newSessionId(): string {
+  return randomBytes(6).toString('hex');
+}
+
+export function lifecycleActions({ home, store, kernel, owner, owned, access }: LifecycleParts): DaemonActions {
+  /** In a thread of its own, so that the panels keep answering and its memory goes when it is done. */
+  async function transfer<Result>(method: 'import' | 'export' | 'otlp.send', params: object): Promise<Result> {
+    const background = new Background(home);
+    return background.ask<Result>(method, params).finally(() => background.dispose());
+  }
+
+  async function replay(path: string, options: Omit<ActionParams<'session.replay'>, 'path'>, caller: Caller) {
+    const { importFile } = await import('../../sources/files/read-file.ts');
+    const recording = await importFile(path);
+    const result = caller.commit(() => {
+      const sessionId = newSessionId();
+      const { pace, decisions } = options;
+      createReplay({ store, owner, sessionId, recording, pace, decisions, title: recording.title });
+      return { sessionId };
+    });
+    owned.take(result.sessionId);
+    return result;
+  }
+
+  return {
+    'session.create': ({ title, config: patch }, caller) =>
+      caller.commit(() => {
+        const config = applyConfigPatch(kernel.defaults(), patch ?? {});
+        if (patch?.connectionId && !kernel.connection(patch.connectionId)) {
+          throw new UserError('not-found', `There is no connection "${patch.connectionId}".`);
+        }
+        const [sessionId, at] = [newSessionId(), Date.now()];
+        store.sessions.create({ id: sessionId, title: UNTITLED, source: 'live', scripted: false, createdAt: at });
+        if (title) store.sessions.rename(sessionId, title, true);
+        store.leases.acquire(sessionId, owner);
+        store.log.append(sessionId, owner.id, [{ kind: 'session.created', at, source: 'live', config }]);
+        store.leases.release(sessionId, owner.id);
+        return { sessionId };
+      }),
+
+    'session.rename': ({ sessionId, title }, caller) =>
+      caller.commit(() => {
+        if (!store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+        store.sessions.rename(sessionId, title, true);
+        return {};
+      }),
+
+    async 'session.delete'({ sessionId }) {
+      const remove = () => store.sessions.delete(sessionId);
+      if (owned.get(sessionId)) await owned.release(sessionId, remove);
+      else await closeLeftoverBrowser(store, kernel, sessionId).then(remove);
+      return {};
+    },
+
+    async 'session.import'({ path }) {
+      const sessionId = newSessionId();
+      await transfer('import', { sessionId, path: resolve(path) });
+      return { sessionId };
+    },
+
+    async 'session.export'(params) {
+      const { includeContent = wantsContent(store, access.env) } = params;
+      await transfer('export', { ...params, includeContent, path: resolve(params.path), prices: kernel.prices() });
+      return {};
+    },
+
+    async 'otlp.send'({ sessionId, includeContent = wantsContent(store, access.env) }) {
+      if (!store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+      const target = { ...requireTarget(store, access.env), includeContent };
+      const request: SendRequest = { sessionId, target, prices: kernel.prices(), isFinal: true };
+      const { spans, failure } = await transfer<SendResult>('otlp.send', request);
+      if (failure) throw new UserError('unavailable', failure);
+      return { spans, address: addressOf(target) };
+    },
+
+    'otlp.configure'(settings) {
+      saveSettings(store, settings);
+      return {};
+    },
+
+    async 'server.attach'(params, caller) {
+      const { attach } = await import('../langgraph/attach.ts');
+      return attach({ store, owner, access, sessionId: newSessionId() }, params, caller);
+    },
+
+    'session.replay': ({ path, ...options }, caller) => replay(resolve(path), options, caller),
+    'demo.start': ({ name, ...options }, caller) => replay(demoPath(name), options, caller),
+  };
+}

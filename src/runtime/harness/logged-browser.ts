@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto';
+import type { StructuredToolInterface } from '@langchain/core/tools';
+import { revisionOf } from '../../agent/revision.ts';
+import { currentTask } from '../../sources/harness/current-task.ts';
+import { browserTools } from '../browser/tools.ts';
+import { writeIfPossible } from '../turns/browsing.ts';
+import { placeOf } from '../turns/journal.ts';
+import type { Turn } from '../turns/turn.ts';
+import type { Job, Rigging } from './rigging.ts';
+
+/** The browser tools, where they are on, with each result logged for replays and a still of it for the panel. */
+export function loggedBrowserTools(job: Job, turn: Turn, { writer, signal }: Rigging): StructuredToolInterface[] {
+  const { journal } = job;
+  const { browsing } = job.surroundings;
+  if (!turn.config.parts.browser || !browsing.isOffered(turn)) return [];
+
+  return browserTools(revisionOf(turn.connection?.settings), async (call, toolCallId) => {
+    const { lane } = currentTask();
+    const { text, isError, page, durationMs, ...pictures } = await browsing.answer(
+      turn,
+      { lane, toolCallId },
+      call,
+      signal,
+    );
+    const image = pictures.image && journal.putBlob(pictures.image);
+    const resultId = randomUUID();
+    const outcome = isError ? 'error' : 'ok';
+    const facts = { lane, resultId, toolCallId, tool: call.tool, outcome, durationMs, page, image } as const;
+    writer.note("The browser's result", () => [{ kind: 'browser.result', ...facts, text: writer.putText(text) }]);
+    void pictures.still.then((still) =>
+      writeIfPossible(journal, () =>
+        still ? [{ kind: 'browser.still', ...placeOf(turn), lane, resultId, picture: journal.putBlob(still) }] : [],
+      ),
+    );
+    return { text, isError, image };
+  });
+}

@@ -1,0 +1,160 @@
+/** Runs a folder's own LangGraph dev server on loopback, with its model calls going through the capture proxy. */
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import { asObject, asText, isObject, parseJson } from '../../core/calls/json.ts';
+import type { JsonObject } from '../../core/log/events.ts';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { WireTap } from '../../sources/langgraph/wire-tap.ts';
+import { startProxy } from '../../sources/proxy/proxy.ts';
+import { outrankProjectEnv, projectEnv } from './project-env.ts';
+import { watchOver } from './watchdog.ts';
+
+const POLL_MS = 200;
+const START_TIMEOUT_MS = 180_000;
+const OUTPUT_TAIL_CHARS = 4000;
+const IS_WINDOWS = process.platform === 'win32';
+
+const QUIET = {
+  LANGGRAPH_CLI_NO_ANALYTICS: '1',
+  LANGSMITH_TRACING: 'false',
+  LANGSMITH_TRACING_V2: 'false',
+  LANGCHAIN_TRACING: 'false',
+  LANGCHAIN_TRACING_V2: 'false',
+  LANGGRAPH_NO_VERSION_CHECK: 'true',
+  BROWSER: 'none',
+  // On Windows, Python writes to a pipe in a code page that lacks the characters of the server's banner.
+  PYTHONIOENCODING: 'utf-8',
+};
+
+/** Only what the project has installed is run. Nothing is downloaded. */
+const SCRIPT_PROGRAM = {
+  program: 'langgraphjs',
+  remedy: 'Install it in the project: npm install --save-dev @langchain/langgraph-cli',
+};
+
+export interface DevServerOptions {
+  /** Holds `langgraph.json`. */
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  onOutput?: (text: string) => void;
+}
+
+export interface DevServer {
+  url: string;
+  tap: WireTap;
+  /** Resolves once it has gone, by itself or not. */
+  ended: Promise<void>;
+  dispose(): Promise<void>;
+}
+
+export async function startDevServer({ folder, env, signal, onOutput }: DevServerOptions): Promise<DevServer> {
+  const config = readConfig(folder);
+  const isPython = !hasScriptGraph(config);
+  const { program, remedy } = isPython ? findPythonProgram(folder) : SCRIPT_PROGRAM;
+  const tap = new WireTap();
+  // The project's own variables may name its models' URLs. Python's server ranks them above the process's.
+  const own = projectEnv(folder, config, env);
+  const proxy = await startProxy({ env: isPython ? { ...env, ...own } : { ...own, ...env }, observe: tap.observe });
+  const ours = { ...proxy.env, ...QUIET };
+  const copy =
+    isPython && Object.keys(ours).some((name) => name in own) ? outrankProjectEnv(folder, config, ours) : undefined;
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const args = ['dev', '--host', '127.0.0.1', '--port', `${port}`, '--no-browser', '--no-reload'];
+  const child = execa(program, copy ? [...args, '--config', copy.configFile] : args, {
+    cwd: folder,
+    env: { ...env, ...ours },
+    extendEnv: false,
+    preferLocal: true,
+    localDir: folder,
+    detached: !IS_WINDOWS,
+    stdin: 'ignore',
+    buffer: false,
+    reject: false,
+  });
+  let tail = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (piece: string) => {
+      const text = stripVTControlCharacters(piece);
+      tail = (tail + text).slice(-OUTPUT_TAIL_CHARS);
+      onOutput?.(text);
+    });
+  }
+
+  const endTree = child.pid === undefined ? undefined : watchOver(child.pid, port);
+  let stopping: Promise<void> | undefined;
+  const dispose = () => (stopping ??= Promise.resolve(endTree?.()).then(() => proxy.dispose()));
+  const ended = child.then(dispose);
+  try {
+    const isUp = await waitUntilUp(url, () => stopping !== undefined, signal);
+    if (isUp) return { url, tap, ended, dispose };
+    // On Windows it is cmd.exe that starts, and that fails to find the program.
+    const isMissing = child.pid === undefined || tail.includes(`'${program}' is not recognized`);
+    if (isMissing) throw new UserError('not-found', `${program} was not found. ${remedy}`);
+    const cause = findCause(tail.split('\n'));
+    throw new UserError('unavailable', `The dev server did not start${cause ? `: ${cause.trim()}` : '.'}`);
+  } catch (error) {
+    await dispose();
+    throw error;
+  } finally {
+    copy?.dispose();
+  }
+}
+
+/** An exception's own line says more than the log's last word, which in Python is only that start-up failed. */
+function findCause(lines: string[]): string | undefined {
+  const thrown = lines.findLast((line) => /^[\w.]*(Error|Exception): /.test(line));
+  return thrown?.replace(/^(\w+\.)+/, '') ?? lines.findLast((line) => /error\b/i.test(line) && !/^\s+at /.test(line));
+}
+
+function readConfig(folder: string): JsonObject {
+  const file = join(folder, 'langgraph.json');
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8');
+  } catch (error) {
+    throw new UserError('not-found', `Cannot read ${file} (${messageOf(error)}).`, { cause: error });
+  }
+  const config = parseJson(text);
+  if (isObject(config) && Object.keys(asObject(config.graphs)).length > 0) return config;
+  throw new UserError('invalid', `${file} must be a JSON object that names at least one graph under "graphs".`);
+}
+
+function hasScriptGraph({ graphs }: JsonObject): boolean {
+  const paths = Object.values(asObject(graphs)).map((graph) => asText(isObject(graph) ? graph.path : graph));
+  return paths.some((path) => /\.[cm]?[jt]sx?(:|$)/.test(path));
+}
+
+function findPythonProgram(folder: string): { program: string; remedy: string } {
+  const inVenv = ['.venv', 'venv'].map((name) =>
+    join(folder, name, IS_WINDOWS ? 'Scripts/langgraph.exe' : 'bin/langgraph'),
+  );
+  const remedy = 'Install it in the project’s .venv: pip install "langgraph-cli[inmem]"';
+  return { program: inVenv.find((file) => existsSync(file)) ?? 'langgraph', remedy };
+}
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}
+
+async function waitUntilUp(url: string, hasEnded: () => boolean, signal: AbortSignal | undefined): Promise<boolean> {
+  const deadline = performance.now() + START_TIMEOUT_MS;
+  while (!hasEnded() && performance.now() < deadline) {
+    // A kept connection may be closed by the time that the first real request is sent on it.
+    const response = await fetch(`${url}/ok`, { signal, headers: { connection: 'close' } }).catch(() => undefined);
+    await response?.body?.cancel();
+    if (response?.ok) return true;
+    await sleep(POLL_MS, undefined, { signal });
+  }
+  return false;
+}

@@ -1,0 +1,254 @@
+/**
+ * Stands in for the user and the world in a replay. Its next move is worked out from the replay's own log and the
+ * recording, so a replay goes on after a reload.
+ */
+import { isDeepStrictEqual } from 'node:util';
+import type { Connection } from '../../core/log/config.ts';
+import type { BlobRef, Decision, EventBodies, Failure } from '../../core/log/events.ts';
+import { messageOf } from '../../core/log/user-error.ts';
+import { replayFetch } from '../../sources/proxy/replay-fetch.ts';
+import { ReplayMatcher, ReplayMiss } from '../../sources/proxy/replay-matcher.ts';
+import { recordedBrowsing } from './browsing.ts';
+import { decisionEntries } from './decisions.ts';
+import { type Entry, type Journal, placeOf } from './journal.ts';
+import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession } from './recorded-session.ts';
+import { loadReplay, type Playback } from './replay.ts';
+import { ReplayMemory } from './replay-memory.ts';
+import { authorOf, type Mark } from './state.ts';
+import type { Surroundings } from './surroundings.ts';
+import type { GateState, Turn } from './turn.ts';
+import { endEntries, forkEntries, startEntry } from './turn-entries.ts';
+
+export type Move =
+  | { type: 'append'; entries: () => Entry[] }
+  | { type: 'compact'; connection: Connection | undefined; onFailure: (error: unknown) => void };
+
+/** A way back: the branch that it made, and the viewer's decisions that still stand. */
+type Return = { branch: string; kept: Record<string, Decision>; hasGate: boolean };
+
+const RETURN_KEY = 'replay/return';
+
+const append = (entries: () => Entry[]): Move => ({ type: 'append', entries });
+
+function stoppedAs({ end }: Turn): EventBodies['turn.ended'] {
+  return { outcome: end?.failure ? 'failed' : 'cancelled', failure: end?.failure, by: RECORDING };
+}
+
+export class Player {
+  readonly surroundings: Surroundings;
+  private readonly journal: Journal;
+  private readonly recorded: RecordedSession;
+  private readonly playback: Playback;
+  /** Recorded compactions that could not be repeated. */
+  private readonly failedSteps = new Set<Mark>();
+  /** Why the latest of them failed, until that is in the log. */
+  private unsaid?: string;
+  private matcher?: ReplayMatcher;
+  private readonly memory: ReplayMemory;
+  /** The recorded compaction that was last repeated. */
+  private compacting?: Mark;
+
+  constructor(journal: Journal) {
+    const { recorded, ...playback } = loadReplay(journal.store, journal.sessionId);
+    this.journal = journal;
+    this.recorded = recorded;
+    this.playback = playback;
+    this.memory = new ReplayMemory(journal, recorded);
+    this.surroundings = {
+      isReplay: true,
+      memoryScope: journal.sessionId,
+      browsing: recordedBrowsing(journal, recorded, playback.pace),
+      connection: () => (journal.state.lastTurn ?? recorded.after(undefined))?.connection,
+      keyFor: () => Promise.resolve(undefined),
+      window: () => Promise.resolve(recorded.windowBefore(this.windowSeq())),
+      network: (depart) => this.network(depart),
+      prepare: (turn) => this.prepare(turn),
+      clock(turn) {
+        const offsetMs = turn?.started.replays ? turn.started.replays.clockAt - turn.started.at : 0;
+        return () => journal.now() + offsetMs;
+      },
+      ruleFor(turn, toolCallId) {
+        const followed = recorded.followedBy(turn);
+        const rule = followed && recorded.ruleOf(followed, toolCallId);
+        // A viewer who allowed a tool for the session is not asked again.
+        return rule === 'ask' && playback.decisions === 'ask' ? undefined : rule;
+      },
+      beforeTool: (turn, toolCallId) => {
+        const followed = recorded.followedBy(turn);
+        if (followed) this.memory.beforeTool(followed, toolCallId);
+      },
+    };
+  }
+
+  /** Asked whenever nothing is running. */
+  nextMove(): Move | undefined {
+    const message = this.unsaid;
+    this.unsaid = undefined;
+    if (message) return append(() => [{ kind: 'notice', level: 'warning', message }]);
+
+    const turn = this.journal.state.lastTurn;
+    if (!turn) return this.moveAfter(undefined, undefined);
+    const followed = this.recorded.followedBy(turn);
+    if (!followed) return undefined;
+    if (!turn.end) return this.moveAtGates(turn, followed);
+    if (turn.end.outcome === 'cut') return append(() => [{ kind: 'turn.resumed', ...placeOf(turn), by: RECORDING }]);
+    return turn.end.outcome === 'done' || turn.end.by === RECORDING ? this.moveAfter(turn, followed) : undefined;
+  }
+
+  /** A turn that never finished in the recording runs out of answers. That is its end, and no departure. */
+  asRecorded(turn: Turn, ending: EventBodies['turn.ended']): EventBodies['turn.ended'] {
+    const followed = this.recorded.followedBy(turn);
+    if (ending.outcome === 'done' || !followed || followed.end?.outcome === 'done') return ending;
+    const recorded = decisionsOf(followed);
+    const isFaithful = [...decisionsOf(turn)].every(
+      ([key, decision]) => !recorded.has(key) || isSameDecision(decision, recorded.get(key)),
+    );
+    return isFaithful && followed.end?.failure?.code !== 'departed' ? stoppedAs(followed) : ending;
+  }
+
+  /**
+   * Forks from before the turn that departed. It is then played again at once, with the viewer's decisions as far as
+   * they agreed with the recording, up to the last gate, which asks again.
+   */
+  wayBack(turn: Turn, by: string): Entry[] {
+    const { state, store, sessionId } = this.journal;
+    const previous = state.turnsOn().at(-2);
+    const { branch, entries } = forkEntries(state, (previous?.end?.seq ?? state.created?.seq ?? 0) + 1, by, []);
+    const followed = this.recorded.followedBy(turn);
+    const recorded = followed ? decisionsOf(followed) : new Map<string, Decision>();
+    const decisions = [...decisionsOf(turn)];
+    const agreed = decisions.filter(([key, decision]) => isSameDecision(decision, recorded.get(key)));
+    const kept = agreed.length < decisions.length ? agreed : agreed.slice(0, -1);
+    const back: Return = { branch, kept: Object.fromEntries(kept), hasGate: decisions.length > 0 };
+    store.values.set(sessionId, RETURN_KEY, back);
+    return entries;
+  }
+
+  /** Set during the first turn after a way back. */
+  private returning(): Return | undefined {
+    const { state, store, sessionId } = this.journal;
+    const back = store.values.get(sessionId, RETURN_KEY) as Return | undefined;
+    const [first, second] = state.turnsOn().filter(({ started }) => started.branch === back?.branch);
+    if (!first || second || state.branches.current !== back?.branch) return undefined;
+    return back;
+  }
+
+  private moveAtGates(turn: Turn, followed: Turn): Move | undefined {
+    const { journal } = this;
+    const entries = turn.waiting.flatMap((gate) => {
+      const decision = this.decisionFor(turn, gate, followed);
+      return decision ? decisionEntries(journal.state, turn, gate, decision, RECORDING) : [];
+    });
+    if (entries.length > 0) return append(() => entries);
+    const stoppedHere = this.playback.decisions === 'recorded' && followed.end?.outcome !== 'done';
+    return stoppedHere ? append(() => endEntries(journal, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
+  }
+
+  private decisionFor(turn: Turn, gate: GateState, followed: Turn): Decision | undefined {
+    const key = gateKey(turn, gate);
+    const { type } = gate.opened.gate;
+    const recorded = decisionsOf(followed).get(key);
+    // A replay spends nothing and touches nothing, so a pause that the recording did not have needs nobody.
+    if (type === 'rerun' || (type === 'limit' && !recorded)) return { type: 'approve' };
+    if (this.playback.decisions === 'ask') return this.returning()?.kept[key];
+    // A refused limit ended the recorded turn, as having no decision ends this one.
+    return type === 'limit' && recorded?.type === 'reject' && followed.end?.outcome !== 'done' ? undefined : recorded;
+  }
+
+  private moveAfter(turn: Turn | undefined, followed: Turn | undefined): Move | undefined {
+    const { journal, recorded } = this;
+    const next = recorded.after(followed);
+    const isRepeated = (mark: Mark) => mark.seq > (turn?.started.seq ?? 0) && authorOf(mark) === RECORDING;
+    const steps = recorded.userStepsBetween(followed, next).filter((step) => !this.failedSteps.has(step));
+    const step = steps[journal.state.marksOn().filter(isRepeated).length];
+    const isAtEnd = !next && followed === recorded.state.lastTurn;
+    const edits = this.memory.due(step?.seq ?? next?.started.seq ?? Infinity, isAtEnd ? followed : undefined);
+    if (edits) return append(edits);
+    if (step) return this.repeat(step);
+    if (!next) return undefined;
+    const { text, typed, replays, at } = next.started;
+    const started = {
+      text,
+      typed,
+      by: RECORDING,
+      connection: next.connection,
+      replays: { turn: next.id, clockAt: replays?.clockAt ?? at },
+    };
+    const configured: Entry = { kind: 'session.configured', config: next.config, by: RECORDING };
+    const isChanged = !isDeepStrictEqual(next.config, followed?.config ?? journal.state.config);
+    return append(() => {
+      const start = startEntry(journal, turn, started);
+      const end: Entry = { kind: 'turn.ended', turn: start.turn, ...stoppedAs(next) };
+      return [...(isChanged ? [configured] : []), start, ...(recorded.threadOf(next) ? [] : [end])];
+    });
+  }
+
+  private repeat(step: Mark): Move | undefined {
+    const by = RECORDING;
+    const copy = (blob: BlobRef) => this.journal.putBlob(this.recorded.readBlob(blob.hash));
+    switch (step.kind) {
+      case 'files.edited': {
+        const changes = () => step.changes.map(({ path, content }) => ({ path, content: content && copy(content) }));
+        return append(() => [{ kind: step.kind, changes: changes(), by }]);
+      }
+      case 'asset.stored':
+        return append(() => [
+          { kind: step.kind, path: step.path, mimeType: step.mimeType, content: copy(step.content), by },
+        ]);
+      case 'asset.removed':
+        return append(() => [{ kind: step.kind, path: step.path, by }]);
+      case 'context.compacted':
+        this.compacting = step;
+        return {
+          type: 'compact',
+          connection: step.connection,
+          onFailure: (error) => {
+            this.failedSteps.add(step);
+            this.unsaid = messageOf(error);
+          },
+        };
+      case 'thread.opened':
+        return undefined;
+    }
+  }
+
+  /** Where the work that is starting ended in the recording. A retried turn goes by the window of its last try. */
+  private windowSeq(): number {
+    const turn = this.journal.state.lastTurn;
+    const followed = turn && !turn.end ? this.recorded.followedBy(turn) : undefined;
+    return (followed ? followed.end?.seq : this.compacting?.seq) ?? Infinity;
+  }
+
+  private prepare(turn: Turn): Record<string, string> {
+    const { journal, recorded } = this;
+    const followed = recorded.followedBy(turn);
+    if (!followed) return journal.offeredSkills();
+    this.memory.begin(followed);
+    // Identical requests are answered in order, so each turn starts on its own traffic.
+    this.matcher = undefined;
+    return recorded.foundBy(followed).skills;
+  }
+
+  private network(depart: (failure: Failure) => void): typeof fetch {
+    const { recorded } = this;
+    return async (input, init) => {
+      const turn = this.journal.state.lastTurn;
+      this.matcher ??= new ReplayMatcher({
+        events: recorded.traffic(turn && recorded.followedBy(turn)),
+        readBlob: recorded.readBlob,
+      });
+      const isAsking = [...(turn?.gates.values() ?? [])].some(({ decided }) => decided?.by !== RECORDING);
+      const pace = this.returning()?.hasGate && !isAsking ? 'instant' : this.playback.pace;
+      try {
+        return await replayFetch(this.matcher, pace)(input, init);
+      } catch (error) {
+        if (error instanceof ReplayMiss) {
+          const message =
+            'The replay has left its recording, so it stopped. Nothing was sent. Go back to the recording to choose again.';
+          depart({ code: 'departed', message, detail: `${error.message}\n\n${error.detail}` });
+        }
+        throw error;
+      }
+    };
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import type { EventBodies, LogEvent } from '../../core/log/events.ts';
+import { type Entry, type Journal, placeOf } from './journal.ts';
+import type { SessionState } from './state.ts';
+import { SUBAGENT_TOOL, type Turn } from './turn.ts';
+
+const MAX_TITLE_CHARS = 60;
+
+export function newId(): string {
+  return randomUUID().replaceAll('-', '').slice(0, 16);
+}
+
+/** Begins a turn after `previous`. The session's first prompt also names it. */
+export function startEntry(journal: Journal, previous: Turn | undefined, started: EventBodies['turn.started']): Entry {
+  const { store, sessionId, state } = journal;
+  if (state.turns.size === 0 && state.created?.source !== 'replay' && !store.sessions.get(sessionId)?.titledByUser) {
+    store.sessions.rename(sessionId, titleOf(started.typed ?? started.text), false);
+  }
+  return { kind: 'turn.started', turn: newId(), checkpoint: previous?.end?.checkpoint, ...started };
+}
+
+function titleOf(prompt: string): string {
+  const line = prompt
+    .slice(0, 1000)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim();
+  const characters = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment);
+  if (characters.length <= MAX_TITLE_CHARS) return line || 'New session';
+  return `${characters
+    .slice(0, MAX_TITLE_CHARS - 1)
+    .join('')
+    .trimEnd()}…`;
+}
+
+/** Ends a turn, and whatever it had open. A cut turn's subagents stay open, since they go on when it does. */
+export function endEntries(journal: Journal, turn: Turn, ended: EventBodies['turn.ended']): Entry[] {
+  const isCut = ended.outcome === 'cut';
+  const goesOn = new Set<string | undefined>();
+  if (isCut) {
+    for (const { opened } of turn.waiting) goesOn.add(opened.taskId);
+    for (const { tool, taskId } of turn.openTools.values()) if (tool === SUBAGENT_TOOL) goesOn.add(taskId);
+  }
+  const entries = [...closeEntries(journal, turn, goesOn), { kind: 'turn.ended' as const, ...ended }];
+  return entries.map((entry) => ({ ...entry, ...placeOf(turn) }));
+}
+
+/** Ends the exchanges that a dead owner left open, a turn's or a compaction's. */
+export function orphanEntries({ openExchanges }: SessionState): Entry[] {
+  return [...openExchanges.values()].map(({ branch, turn, lane, exchange }) => ({
+    kind: 'http.end',
+    branch,
+    turn,
+    lane,
+    exchange,
+    outcome: 'aborted',
+  }));
+}
+
+/** For a cut turn that is being left behind. */
+export function abandonEntries(journal: Journal, turn: Turn | undefined): Entry[] {
+  return turn ? closeEntries(journal, turn, new Set()).map((entry) => ({ ...entry, ...placeOf(turn) })) : [];
+}
+
+function closeEntries(journal: Journal, turn: Turn, spared: Set<string | undefined>): Entry[] {
+  const isStopped = ({ taskId }: { taskId?: string }) => !spared.has(taskId);
+  const stoppedTool = ({ lane, toolCallId, tool }: LogEvent<'tool.started'>): Entry => {
+    const result = journal.putText('The turn stopped before this call had a result.');
+    return { kind: 'tool.ended', lane, toolCallId, tool, outcome: 'cancelled', result };
+  };
+  return [
+    ...[...turn.openTools.values()].filter(isStopped).map(stoppedTool),
+    ...[...turn.openTasks.values()].filter(isStopped).map(
+      ({ lane, taskId, node }): Entry => ({
+        kind: 'graph.task',
+        lane,
+        taskId,
+        node,
+        phase: 'end',
+        error: 'Stopped.',
+      }),
+    ),
+  ];
+}
+
+/** A new current branch, and the entries that go on it. */
+export function forkEntries(state: SessionState, forkSeq: number, by: string, entries: Entry[]) {
+  const branch = `b${state.branches.all.size}`;
+  const before = state.turnsOn().findLast(({ started }) => started.seq < forkSeq);
+  const created: Entry = {
+    kind: 'branch.created',
+    parent: state.branches.current,
+    forkSeq,
+    checkpoint: before?.end?.checkpoint,
+    by,
+  };
+  return { branch, entries: [created, ...entries].map((entry) => ({ ...entry, branch })) };
+}

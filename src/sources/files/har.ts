@@ -1,0 +1,131 @@
+/**
+ * Reads HAR as browsers, mitmproxy and Polly write it. Entries are found in the bytes and parsed one at a time, so a
+ * large file is never held as one string, and an entry with broken syntax costs only itself.
+ */
+
+import { headerValue } from '../../core/log/exchange.ts';
+import { duration, harExtension } from '../../core/log/har-extension.ts';
+import { charAt, endOfJsonValue, findMember, isRecord, parseJsonBytes, skipSpace } from '../../core/log/json-scan.ts';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
+import {
+  entryOrDamage,
+  type ImportedEntry,
+  type ImportedExchange,
+  readDate,
+  readHeaders,
+  readRequestLine,
+  readStatus,
+  requireRecord,
+} from './entry.ts';
+import { HarEntryParser } from './har-entry.ts';
+
+/** Finding the next entry after broken syntax may pass over the rest of the file, so it is not done without end. */
+const MAX_BROKEN_ENTRIES = 25;
+/** A script that scrubs or decodes a body may leave it marked as base64. */
+const DECODED_START = /^\s*(?:(?:\[\s*)?\{\s*"|(?:data|event):)/;
+
+/** Undefined unless the text is a HAR file. */
+export function readHar(text: Buffer): Iterable<ImportedEntry> | undefined {
+  const log = findMember(text, skipSpace(text, 0), 'log');
+  const list = log === undefined ? undefined : findMember(text, log, 'entries');
+  return list !== undefined && charAt(text, list) === '[' ? readEntries(text, list + 1) : undefined;
+}
+
+/** For a HAR file that was saved as YAML. Undefined unless the document is one. */
+export function readParsedHar(document: unknown): ImportedEntry[] | undefined {
+  const entries = isRecord(document) && isRecord(document.log) ? document.log.entries : undefined;
+  if (!Array.isArray(entries)) return undefined;
+  return entries.map((entry) => entryOrDamage(() => readEntry(requireRecord(entry, 'request'))));
+}
+
+function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
+  let at = skipSpace(text, from);
+  // A writer opens every entry the same way, which is how the next one is found after broken syntax.
+  let opening = openingAt(text, at);
+  let broken = 0;
+  const parser = new HarEntryParser();
+  while (charAt(text, at) !== ']') {
+    if (at >= text.length) {
+      yield { damage: 'The file is cut short there.' };
+      return;
+    }
+    let end: number;
+    let value: unknown;
+    try {
+      end = endOfJsonValue(text, at);
+      value = parser.parse(text.subarray(at, end));
+    } catch (error) {
+      at = text.indexOf(opening ?? '{"', at + 1);
+      const givesUp = at >= 0 && (opening === undefined || ++broken >= MAX_BROKEN_ENTRIES);
+      yield { damage: messageOf(error) + (givesUp ? ' The rest of the file could not be read.' : '') };
+      if (at < 0 || givesUp) return;
+      continue;
+    }
+    opening = openingAt(text, at) ?? opening;
+    yield entryOrDamage(() => readEntry(requireRecord(value, 'request')));
+    at = skipSpace(text, end);
+    if (charAt(text, at) === ',') at = skipSpace(text, at + 1);
+  }
+}
+
+function openingAt(text: Buffer, at: number): string | undefined {
+  return /^\{\s*"\w+"/.exec(text.toString('latin1', at, at + 100))?.[0];
+}
+
+function readEntry(entry: Record<string, unknown>): ImportedExchange {
+  const request = requireRecord(entry.request, 'request');
+  const response = requireRecord(entry.response, 'response');
+  const { outcome, chunks, ...labels } = harExtension.safeParse(entry._agentXray).data ?? {};
+  const exchange: ImportedExchange = {
+    request: {
+      ...readRequestLine(request.method, request.url),
+      headers: readHeaders(request.headers),
+      body: isRecord(request.postData) ? readPostData(request.postData) : undefined,
+    },
+    startedAt: readDate(entry.startedDateTime),
+    outcome,
+    error: typeof response._error === 'string' && response._error ? response._error : undefined,
+    labels,
+  };
+  const endMs = duration.safeParse(entry.time).data;
+  if (endMs || chunks) {
+    const receiveMs = duration.safeParse(isRecord(entry.timings) ? entry.timings.receive : 0).data ?? 0;
+    exchange.timing = { responseMs: Math.max(0, (endMs ?? 0) - receiveMs), endMs: endMs ?? 0, chunks };
+  }
+  // Browsers give these statuses to a request that got no answer.
+  if (response.status === 0 || response.status === -1) return { ...exchange, outcome: outcome ?? 'failed' };
+
+  const content = isRecord(response.content) ? response.content : {};
+  const headers = readHeaders(response.headers);
+  if (typeof content.mimeType === 'string' && content.mimeType && !headerValue(headers, 'content-type')) {
+    headers.push(['content-type', content.mimeType]);
+  }
+  if (content.text === undefined && exchange.request.method === 'POST' && content.size !== 0) {
+    exchange.warning = 'The file does not hold its response body. Save the HAR with content.';
+  }
+  return { ...exchange, response: { status: readStatus(response.status), headers, body: readContent(content) } };
+}
+
+function readPostData(postData: Record<string, unknown>): Uint8Array {
+  if (!postData.text && isRecord(postData.textJSON)) return Buffer.from(JSON.stringify(postData.textJSON));
+  if (postData.text || !Array.isArray(postData.params)) return readContent(postData);
+  const fields = postData.params.filter(isRecord).map(({ name, value }) => [name, value ?? '']);
+  const textFields = fields.filter((field): field is string[] => field.every((part) => typeof part === 'string'));
+  return Buffer.from(new URLSearchParams(textFields).toString());
+}
+
+function readContent(content: Record<string, unknown>): Uint8Array {
+  const text = content.text ?? '';
+  if (Buffer.isBuffer(text)) return text;
+  if (typeof text !== 'string') throw new UserError('invalid', 'One of its bodies is not text.');
+  const isBase64 = (content.encoding ?? content._encoding) === 'base64';
+  if ((!isBase64 && content._isBinary !== true) || DECODED_START.test(text)) return Buffer.from(text);
+
+  // Polly writes a JSON list of chunks, each encoded by itself: in base64, or in hex before its version 6.
+  const parts = text.startsWith('[') ? parseJsonBytes(Buffer.from(text)) : [text];
+  const isEncoded = (part: unknown): part is string => typeof part === 'string' && !/[^\w+/=\s-]/.test(part);
+  if (!Array.isArray(parts) || !parts.every(isEncoded)) {
+    throw new UserError('invalid', 'One of its bodies is marked as base64 but is not.');
+  }
+  return Buffer.concat(parts.map((part) => Buffer.from(part, isBase64 ? 'base64' : 'hex')));
+}

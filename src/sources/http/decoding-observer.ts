@@ -1,0 +1,66 @@
+import type { Transform } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { createDecoder, MAX_BODY_BYTES } from '../../core/log/compression.ts';
+import type { HeaderList } from '../../core/log/events.ts';
+import { type ExchangeObserver, headerValue, type Outcome } from '../../core/log/exchange.ts';
+
+/**
+ * Shows an observer a compressed response decoded, as `fetch` would, and as it streams. A body that turns out not to be
+ * compressed is shown as it came.
+ */
+export class DecodingObserver implements ExchangeObserver {
+  readonly #inner: ExchangeObserver;
+  readonly #onEnded: () => void;
+  #encoding: string | undefined;
+  #decoder: Transform | undefined;
+  /** Kept until the decoder has shown that it understands them. */
+  #undecoded: Uint8Array[] | undefined = [];
+  #decodedBytes = 0;
+  #hasEnded = false;
+
+  /** `onEnded` is called once the inner observer has heard the end, which may be after `end` returns. */
+  constructor(inner: ExchangeObserver, onEnded: () => void) {
+    this.#inner = inner;
+    this.#onEnded = onEnded;
+  }
+
+  response(status: number, headers: HeaderList): void {
+    this.#encoding = headerValue(headers, 'content-encoding');
+    this.#inner.response(status, headers);
+  }
+
+  chunk(bytes: Uint8Array): void {
+    if (this.#encoding !== undefined) this.#startDecoder(this.#encoding, bytes);
+    if (!this.#decoder) return this.#inner.chunk(bytes);
+    this.#undecoded?.push(bytes);
+    if (this.#decoder.writable) this.#decoder.write(bytes);
+  }
+
+  end(outcome: Outcome, error?: string): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    const finish = () => {
+      this.#inner.end(outcome, error);
+      this.#onEnded();
+    };
+    if (this.#decoder) finished(this.#decoder.end()).then(finish, finish);
+    else finish();
+  }
+
+  #startDecoder(encoding: string, firstBytes: Uint8Array): void {
+    this.#encoding = undefined;
+    const decoder = createDecoder(encoding, firstBytes);
+    this.#decoder = decoder;
+    decoder?.on('data', (decoded: Buffer) => {
+      this.#undecoded = undefined;
+      this.#inner.chunk(decoded);
+      this.#decodedBytes += decoded.length;
+      if (this.#decodedBytes > MAX_BODY_BYTES) decoder.destroy();
+    });
+    decoder?.on('error', () => {
+      if (!this.#undecoded) return;
+      this.#decoder = undefined;
+      for (const bytes of this.#undecoded) this.#inner.chunk(bytes);
+    });
+  }
+}

@@ -1,0 +1,171 @@
+/**
+ * Keeps credentials out of the log. They are found by where they travel (a header, a cookie, a query parameter, a URL's
+ * userinfo, a few fields of a body), and their values are then removed from the whole exchange, as servers echo them.
+ */
+import type { HeaderList } from '../../core/log/events.ts';
+import { headerValue } from '../../core/log/exchange.ts';
+
+const REDACTED = 'REDACTED';
+const REDACTED_BYTES = Buffer.from(REDACTED);
+
+const CREDENTIAL_NAME =
+  /(?:^|[-_.])(?:auth|authorization|authentication|cookie2?|(?:api|access|secret|subscription)?key|(?:access|api|auth|id|refresh|session)?token|(?:client)?secret|password|passwd|credentials?|signature|sig|jwt|assertion)$/i;
+/**
+ * A JSON field, as in a token exchange or an MCP server's entry. Quotes inside a string are escaped, so prose is safe.
+ * Finding the end of the name first, and only then looking back at it, is several times quicker.
+ */
+const CREDENTIAL_FIELD =
+  /[ynt]" ?: ?"(?<=(?:api[_-]?key|(?:access|refresh|authorization|"id)_?token|client_?secret|"authorization)" ?: ?")([^"\\]{8,4000})"/gi;
+const MAX_FIELD_BYTES = 4096;
+/** Small enough that each step's string is collected young. */
+const SCAN_STEP_BYTES = 64 * 1024;
+/** Named like credentials, but only labels. */
+const HARMLESS_NAME = /(?:idempotency|cache|websocket|surrogate|partition)[-_]?key$|(?:page|next)[-_]?token$/i;
+
+/** Local servers take dummy keys such as `ollama` or `not-needed`, and removing those from prose would damage it. */
+const MIN_SECRET_CHARS = 8;
+const MIN_WORDLIKE_SECRET_CHARS = 16;
+/** Each costs a pass over the body. */
+const MAX_SECRETS = 64;
+
+export function isCredentialName(name: string): boolean {
+  return CREDENTIAL_NAME.test(name) && !HARMLESS_NAME.test(name);
+}
+
+/** Learns the credentials of one exchange from its URL and headers, and removes them from the rest. */
+export class Redactor {
+  /** Longest first, so that one which contains another goes whole. */
+  #secrets: Buffer[] = [];
+  #held: Buffer = Buffer.alloc(0);
+  #isFirstPiece = true;
+
+  /** Call on all of a message's URL and headers before redacting any of it. */
+  learn(headers: HeaderList, url = ''): void {
+    replaceUrlCredentials(url, (value) => this.#add(value));
+    for (const [name, value] of headers) {
+      if (!isCredentialName(name)) replaceUrlCredentials(value, (inUrl) => this.#add(inUrl));
+      else if (name.includes('cookie')) this.#addCookies(name, value);
+      else this.#addAuthorization(value);
+    }
+  }
+
+  /** For a URL or a message. */
+  text(text: string): string {
+    const cleaned = replaceUrlCredentials(text, () => {});
+    return this.#secrets.reduce((rest, secret) => rest.replaceAll(secret.toString(), REDACTED), cleaned);
+  }
+
+  headers(headers: HeaderList): HeaderList {
+    return headers.map(([name, value]) => [name, isCredentialName(name) ? REDACTED : this.text(value)]);
+  }
+
+  /** Returns the same object when there is nothing to remove. */
+  wholeBody(bytes: Uint8Array, headers: HeaderList): Uint8Array {
+    if (headerValue(headers, 'content-type')?.includes('x-www-form-urlencoded')) {
+      replaceUrlCredentials(`?${asBuffer(bytes).toString()}`, (value) => this.#add(value));
+    }
+    this.#learnFields(asBuffer(bytes));
+    return this.#secrets.reduce(removeSecret, bytes);
+  }
+
+  /** For a body in pieces. An ending that could be the start of a credential waits for the next piece, or `rest`. */
+  piece(bytes: Uint8Array): Uint8Array {
+    const joined = this.#held.length > 0 ? Buffer.concat([this.#held, bytes]) : asBuffer(bytes);
+    // An answer that hands out a token is short, and comes in one piece.
+    if (this.#isFirstPiece) this.#learnFields(joined);
+    this.#isFirstPiece = false;
+    if (this.#secrets.length === 0) return bytes;
+    const cleaned = asBuffer(this.#secrets.reduce(removeSecret, joined));
+    const cut = Math.min(...this.#secrets.map((secret) => startOfPartial(cleaned, secret)));
+    this.#held = cleaned.subarray(cut);
+    return cleaned.subarray(0, cut);
+  }
+
+  rest(): Uint8Array {
+    return this.#held;
+  }
+
+  #learnFields(json: Buffer): void {
+    for (let at = 0; at < json.length; at += SCAN_STEP_BYTES) {
+      const text = json.toString('latin1', at, at + SCAN_STEP_BYTES + MAX_FIELD_BYTES);
+      for (const [, value = ''] of text.matchAll(CREDENTIAL_FIELD)) this.#addAuthorization(value);
+    }
+  }
+
+  #addAuthorization(value: string): void {
+    const [, scheme, token = value] = /^(\w+) +(\S+)$/.exec(value.trim()) ?? [];
+    this.#add(token);
+    if (scheme?.toLowerCase() !== 'basic') return;
+    for (const part of Buffer.from(token, 'base64').toString().split(':')) this.#add(part);
+  }
+
+  /** Short cookies are preferences, and may well be in the body for another reason. */
+  #addCookies(name: string, value: string): void {
+    for (const pair of value.split(';', name.startsWith('set-') ? 1 : MAX_SECRETS)) {
+      const cookie = pair.slice(pair.indexOf('=') + 1).trim();
+      if (cookie.length >= MIN_WORDLIKE_SECRET_CHARS) this.#add(cookie);
+    }
+  }
+
+  #add(value: string): void {
+    const isWordlike = /^[a-z_ *<>[\]-]*$/i.test(value);
+    if (value.length < (isWordlike ? MIN_WORDLIKE_SECRET_CHARS : MIN_SECRET_CHARS)) return;
+    const plain = value.toWellFormed();
+    const inJson = JSON.stringify(plain).slice(1, -1);
+    for (const form of new Set([plain, encodeURIComponent(plain), inJson, inJson.replaceAll('/', '\\/')])) {
+      const secret = Buffer.from(form);
+      if (this.#secrets.length >= MAX_SECRETS || this.#secrets.some((known) => known.equals(secret))) continue;
+      this.#secrets.push(secret);
+    }
+    this.#secrets.sort((a, b) => b.length - a.length);
+  }
+}
+
+/** Works on the text, so the rest of a URL stays as it was sent, and URLs inside other text are covered too. */
+function replaceUrlCredentials(text: string, onValue: (value: string) => void): string {
+  const found = (value: string) => {
+    onValue(value);
+    onValue(percentDecoded(value));
+  };
+  return text
+    .replace(/:\/\/([^/?#\s]+)@/g, (_match, userinfo: string) => {
+      for (const part of userinfo.split(':')) found(part);
+      return '://';
+    })
+    .replace(/([?&#])([\w.%-]{1,64})=([^&#\s]+)/g, (match, separator: string, name: string, value: string) => {
+      if (!isCredentialName(percentDecoded(name))) return match;
+      found(value);
+      return `${separator}${name}=${REDACTED}`;
+    });
+}
+
+function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+function removeSecret(bytes: Uint8Array, secret: Buffer): Uint8Array {
+  const buffer = asBuffer(bytes);
+  const parts: Buffer[] = [];
+  let from = 0;
+  for (let at = buffer.indexOf(secret); at >= 0; at = buffer.indexOf(secret, from)) {
+    parts.push(buffer.subarray(from, at), REDACTED_BYTES);
+    from = at + secret.length;
+  }
+  return parts.length === 0 ? bytes : Buffer.concat([...parts, buffer.subarray(from)]);
+}
+
+/** Where the longest ending of `bytes` that begins `secret` starts, or the length of `bytes` if there is none. */
+function startOfPartial(bytes: Buffer, secret: Buffer): number {
+  for (let at = Math.max(0, bytes.length - secret.length + 1); at < bytes.length; at++) {
+    if (bytes[at] === secret[0] && secret.compare(bytes, at, bytes.length, 0, bytes.length - at) === 0) return at;
+  }
+  return bytes.length;
+}

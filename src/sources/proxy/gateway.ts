@@ -1,0 +1,103 @@
+/** The front door that the capture proxy and the replay server share, and the variables that lead a program to it. */
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { isLoopback } from '../../core/log/exchange.ts';
+
+export const PROVIDERS = ['openai', 'anthropic', 'gemini'] as const;
+export type Provider = (typeof PROVIDERS)[number];
+
+interface ProviderSetup {
+  /** The official SDK's variable, then any that other clients read before it. */
+  variables: [official: string, ...others: string[]];
+  defaultUrl: string;
+  keyVariable: string;
+}
+
+export const SETUPS: Record<Provider, ProviderSetup> = {
+  openai: {
+    variables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
+    defaultUrl: 'https://api.openai.com/v1',
+    keyVariable: 'OPENAI_API_KEY',
+  },
+  anthropic: {
+    variables: ['ANTHROPIC_BASE_URL', 'ANTHROPIC_API_URL'],
+    defaultUrl: 'https://api.anthropic.com',
+    keyVariable: 'ANTHROPIC_API_KEY',
+  },
+  gemini: {
+    variables: ['GOOGLE_GEMINI_BASE_URL'],
+    defaultUrl: 'https://generativelanguage.googleapis.com',
+    keyVariable: 'GEMINI_API_KEY',
+  },
+};
+
+export interface Route {
+  variable: string;
+  /** Put at the end of the variable's URL, because some clients look for `/v1` there. */
+  basePath: string;
+  /** `target` is the path and query as they were sent, from where `basePath` begins. */
+  handle(request: IncomingMessage, response: ServerResponse, target: string): void;
+}
+
+export interface Gateway {
+  /** The variables to set in a program's environment, over those that it would have had. */
+  env: Record<string, string>;
+  /** Cuts off any exchange that is still open. */
+  dispose(): Promise<void>;
+}
+
+export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Promise<Gateway> {
+  const secret = randomBytes(16).toString('hex');
+  // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
+  const options = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 };
+  const server = createServer(options, (request, response) => {
+    const [, token = '', index, target = ''] = /^\/([0-9a-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? '') ?? [];
+    const route = token && timingSafeEqual(Buffer.from(token), Buffer.from(secret)) && routes[Number(index)];
+    if (isFromWebPage(request)) return sendError(response, 403, 'Requests from web pages are refused.');
+    if (!route) return sendError(response, 404, 'Not found. Use the whole base URL from the environment variable.');
+    if (/websocket/i.test(request.headers.upgrade ?? '')) {
+      response.setHeader('connection', 'close');
+      return sendError(response, 426, 'WebSockets are not carried. Use HTTP.');
+    }
+    route.handle(request, response, target.startsWith('/') ? target : `/${target}`);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}/${secret}`;
+  const urls = routes.map(({ variable, basePath }, index) => [variable, `${base}/${index}${basePath}`] as const);
+  return {
+    env: { ...Object.fromEntries(urls), ...loopbackExemption(env) },
+    async dispose() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+/** A page cannot leave these headers out, and one that rebinds its own name to loopback still sends that name. */
+function isFromWebPage({ headers }: IncomingMessage): boolean {
+  return headers.origin !== undefined || 'sec-fetch-site' in headers || !isLoopback(headers.host ?? 'localhost');
+}
+
+/** Where a network proxy is set, a program must not ask it for our loopback address. */
+export function loopbackExemption(env: NodeJS.ProcessEnv): Record<string, string> {
+  const usesProxy = Object.entries(env).some(([name, value]) => value && /^(?:https?|all)_proxy$/i.test(name));
+  const exempt = env.no_proxy || env.NO_PROXY;
+  if (!usesProxy || exempt === '*') return {};
+  const hosts = [exempt, '127.0.0.1', 'localhost'].filter(Boolean).join(',');
+  return { NO_PROXY: hosts, no_proxy: hosts };
+}
+
+/** In a shape that each provider's SDK shows as the error's message. */
+export function sendError(response: ServerResponse, status: number, message: string): void {
+  const error = { type: 'agent_xray_error', code: status, message: `Agent X-ray: ${message}` };
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }));
+}
+
+/** Ends the connection in the middle of a body, once what was written has left. */
+export function dropConnection(response: ServerResponse): void {
+  response.socket?.destroySoon();
+}

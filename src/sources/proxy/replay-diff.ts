@@ -1,0 +1,69 @@
+/** Compares two requests for a person: where they first part, and a diff. */
+import { createTwoFilesPatch } from 'diff';
+import { isRecord } from '../../core/log/json-scan.ts';
+
+const EXCERPT_CHARS = 40;
+const MAX_DIFF_CHARS = 20_000;
+const MAX_CHANGED_LINES = 1000;
+
+/** A sentence on the first place where two JSON values differ, or undefined if they are equal. */
+export function firstDifference(recorded: unknown, sent: unknown, path: string): string | undefined {
+  if (recorded === sent) return undefined;
+  const children = pairChildren(recorded, sent, path);
+  if (children) {
+    for (const child of children) {
+      const difference = firstDifference(...child);
+      if (difference) return difference;
+    }
+    return undefined;
+  }
+  const bothText = typeof recorded === 'string' && typeof sent === 'string';
+  const from = bothText ? Math.max(0, sharedPrefix(recorded, sent) - EXCERPT_CHARS / 2) : 0;
+  return `${path}: recorded ${excerpt(recorded, from)}, sent ${excerpt(sent, from)}`;
+}
+
+function pairChildren(recorded: unknown, sent: unknown, path: string): [unknown, unknown, string][] | undefined {
+  if (Array.isArray(recorded) && Array.isArray(sent)) {
+    const length = Math.max(recorded.length, sent.length);
+    return Array.from({ length }, (_, index) => [recorded[index], sent[index], `${path}[${index}]`]);
+  }
+  if (!isRecord(recorded) || !isRecord(sent)) return undefined;
+  const own = (object: Record<string, unknown>, key: string) => (Object.hasOwn(object, key) ? object[key] : undefined);
+  const keys = new Set([...Object.keys(sent), ...Object.keys(recorded)]);
+  return [...keys].map((key) => [own(recorded, key), own(sent, key), `${path}.${key}`]);
+}
+
+function excerpt(value: unknown, from: number): string {
+  if (value === undefined) return 'nothing';
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const to = from + 2 * EXCERPT_CHARS;
+  const shown = `${from > 0 ? '…' : ''}${text.slice(from, to)}${to < text.length ? '…' : ''}`;
+  return typeof value === 'string' ? JSON.stringify(shown) : shown;
+}
+
+function sharedPrefix(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a.charCodeAt(length) === b.charCodeAt(length)) length++;
+  return length;
+}
+
+/** From 0 to 1: the share of their words that two texts have in common, wherever the words stand. */
+export function likenessTo(text: string): (other: string) => number {
+  const wordsOf = (source: string) => new Set(source.split(/[\s",:{}[\]]+/));
+  const words = wordsOf(text);
+  return (other) => {
+    const otherWords = [...wordsOf(other)];
+    const shared = otherWords.filter((word) => words.has(word)).length;
+    return shared / (words.size + otherWords.length - shared);
+  };
+}
+
+export function unifiedDiff(recorded: unknown, sent: unknown): string {
+  // A prompt is one JSON string, so it is broken at its own line ends.
+  const layOut = (value: unknown) => `${JSON.stringify(value, null, 1).replaceAll('\\n', '\\n\n')}\n`;
+  const options = { context: 3, maxEditLength: MAX_CHANGED_LINES };
+  const patch = createTwoFilesPatch('recorded', 'sent', layOut(recorded), layOut(sent), undefined, undefined, options);
+  if (patch === undefined) return `The requests differ in more than ${MAX_CHANGED_LINES} lines.\n`;
+  const diff = patch.slice(patch.indexOf('---'));
+  return diff.length > MAX_DIFF_CHARS ? `${diff.slice(0, MAX_DIFF_CHARS)}…\n` : diff;
+}
