@@ -1,6 +1,14 @@
 /** What `SessionIndex` knows of each thing in a log. Projections read these and never change them. */
 import type { CallResponse, Dialect } from '../calls/call.ts';
-import type { Chunk, Decision, Failure, Gate, HeaderList, Json, LogEvent } from '../log/events.ts';
+import {
+  type Chunk,
+  FIRST_BRANCH,
+  type Gate,
+  type HeaderList,
+  type Json,
+  type LogEvent,
+  MAIN_LANE,
+} from '../log/events.ts';
 import type { ExchangeStart } from './rebuilt-calls.ts';
 
 /** Where a thing began: the event that made it, and that event's place. */
@@ -70,18 +78,15 @@ export interface LaneRecord {
 export interface GateRecord extends Placed {
   id: string;
   gate: Gate;
-  decided?: { decision: Decision; by: string; at: number; seq: number };
+  opened: LogEvent<'gate.opened'>;
+  decided?: LogEvent<'gate.decided'>;
   /** Its turn ended before anyone decided. */
   lapsed: boolean;
 }
 
-export interface TurnRecord extends Placed {
-  id: string;
-  text: string;
-  started: LogEvent<'turn.started'>;
-  /** Absent while it runs, also after it was resumed. */
-  end?: { outcome: LogEvent<'turn.ended'>['outcome']; failure?: Failure; at: number; seq: number };
-  calls: CallRecord[];
+export function placeOf(event: LogEvent): Placed {
+  const { seq, at, turn, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
+  return { seq, at, branch, lane, turn };
 }
 
 export function durationOf({ request, end, at }: ExchangeRecord): number | undefined {

@@ -5,14 +5,14 @@
  */
 import type { CallRequest } from '../calls/call.ts';
 import { createRequestParser } from '../calls/request-parser.ts';
-import type { PriceOverrides, SessionConfig } from '../log/config.ts';
+import type { PriceOverrides } from '../log/config.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
-import { Branches } from './branches.ts';
 import { collectResults } from './carried-results.ts';
 import { Conversations } from './conversations.ts';
 import { asExchangeEvent } from './rebuilt-calls.ts';
-import type { CallRecord, GateRecord, LaneRecord, Placed, ToolRecord, TurnRecord } from './records.ts';
+import { type CallRecord, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
 import { Traffic } from './traffic.ts';
+import { TurnIndex } from './turn-index.ts';
 
 /** Parsed requests are large and repeat each other, so only the latest are kept. */
 const CACHED_REQUESTS = 24;
@@ -23,20 +23,14 @@ const CACHED_REQUESTS = 24;
  */
 export type Projection<State> = (index: SessionIndex) => { state: State; apply(event: LogEvent): void };
 
-export class SessionIndex {
+export class SessionIndex extends TurnIndex {
   /** `events[seq - 1]` is the event with that number. */
   readonly events: LogEvent[] = [];
-  readonly branches = new Branches();
-  readonly turns = new Map<string, TurnRecord>();
   readonly lanes = new Map<string, LaneRecord>([[MAIN_LANE, { id: MAIN_LANE, name: 'main', depth: 0, calls: [] }]]);
-  readonly gates = new Map<string, GateRecord>();
   readonly tools: ToolRecord[] = [];
-  readonly queue = new Map<string, LogEvent<'prompt.queued'>>();
   readonly readBlob: BlobReader;
   /** Fixed for the index's life, so that projections may keep what they priced. */
   readonly prices: PriceOverrides;
-  created?: LogEvent<'session.created'>;
-  config?: SessionConfig;
 
   private readonly traffic = new Traffic();
   private readonly conversations = new Conversations((call) => this.requestOf(call));
@@ -47,6 +41,7 @@ export class SessionIndex {
   private readonly projections = new Map<unknown, ReturnType<Projection<unknown>> & { applied: number }>();
 
   constructor(readBlob: BlobReader, prices: PriceOverrides = {}) {
+    super();
     this.readBlob = readBlob;
     this.prices = prices;
   }
@@ -112,45 +107,18 @@ export class SessionIndex {
     return fold.state as State;
   }
 
-  apply(logged: LogEvent): void {
+  override apply(logged: LogEvent): void {
+    super.apply(logged);
     this.events.push(logged);
     const event = asExchangeEvent(logged);
-    const turn = event.turn === undefined ? undefined : this.turns.get(event.turn);
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds are for projections
     switch (event.kind) {
-      case 'session.created':
-        this.created = event;
-        this.config = event.config;
-        return;
-      case 'session.configured':
-        this.config = event.config;
-        return;
-      case 'prompt.queued':
-        this.queue.set(event.promptId, event);
-        return;
-      case 'prompt.withdrawn':
-        this.queue.delete(event.promptId);
-        return;
-      case 'turn.started': {
-        const id = event.turn ?? `seq-${event.seq}`;
-        this.turns.set(id, { ...placeOf(event), id, text: event.text, started: event, calls: [] });
-        this.queue.delete(event.promptId ?? '');
-        return;
-      }
-      case 'turn.resumed':
-        if (turn) turn.end = undefined;
-        return;
-      case 'turn.ended':
-        return this.endTurn(turn, event);
-      case 'branch.created':
-      case 'branch.selected':
-        return this.branches.apply(event);
       case 'lane.opened':
         this.openLane(event.lane ?? MAIN_LANE, event.name, event.parent, this.findTool(event.parent, event.toolCallId));
         return;
       case 'http.request': {
         const { call } = this.traffic.begin(event, placeOf(event));
-        if (call) this.placeCall(call, turn);
+        if (call) this.placeCall(call);
         return;
       }
       case 'http.response':
@@ -170,29 +138,15 @@ export class SessionIndex {
         this.touchTool(event, event).ended = event;
         return;
       case 'gate.opened':
-        return this.openGate(event);
-      case 'gate.decided': {
-        const gate = this.gates.get(event.gateId);
-        if (gate) gate.decided ??= { decision: event.decision, by: event.by, at: event.at, seq: event.seq };
-        return;
-      }
+        return this.linkGate(event);
     }
   }
 
-  private endTurn(turn: TurnRecord | undefined, event: LogEvent<'turn.ended'>): void {
-    if (turn) turn.end = { outcome: event.outcome, failure: event.failure, at: event.at, seq: event.seq };
-    // A cut turn will go on, so what waited still waits.
-    if (event.outcome === 'cut') return;
-    for (const gate of this.gates.values()) if (gate.turn === event.turn && !gate.decided) gate.lapsed = true;
-  }
-
-  private openGate(event: LogEvent<'gate.opened'>): void {
+  private linkGate(event: LogEvent<'gate.opened'>): void {
     const { gate } = event;
-    const record: GateRecord = { ...placeOf(event), id: event.gateId, gate, lapsed: false };
-    this.gates.set(record.id, record);
     if (gate.type === 'limit' || gate.type === 'interrupt') return;
     const tool = gate.type === 'question' ? 'ask_user' : gate.tool;
-    this.touchTool(event, { toolCallId: gate.toolCallId, tool }).gate = record;
+    this.touchTool(event, { toolCallId: gate.toolCallId, tool }).gate = this.gates.get(event.gateId);
   }
 
   private openLane(id: string, name: string, parentId?: string, tool?: ToolRecord): LaneRecord {
@@ -203,7 +157,7 @@ export class SessionIndex {
     return lane;
   }
 
-  private placeCall(call: CallRecord, turn: TurnRecord | undefined): void {
+  private placeCall(call: CallRecord): void {
     const { request } = call.exchange;
     if (request.lane === undefined) this.inferLane(call);
     const lane = this.openLane(call.lane, call.lane);
@@ -213,7 +167,7 @@ export class SessionIndex {
       );
     }
     lane.calls.push(call);
-    turn?.calls.push(call);
+    this.turns.get(call.turn ?? '')?.calls.push(call);
   }
 
   private inferLane(call: CallRecord): void {
@@ -276,11 +230,6 @@ export class SessionIndex {
     this.toolsBySeq.set(event.seq, tool);
     return tool;
   }
-}
-
-function placeOf(event: LogEvent): Placed {
-  const { seq, at, turn, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
-  return { seq, at, branch, lane, turn };
 }
 
 function jsonOrText(text: string): Json {

@@ -6,11 +6,12 @@
 
 import { isBilled } from '../../core/accounting/bill/cost.ts';
 import type { LogEvent } from '../../core/log/events.ts';
-import type { ExchangeRecord, LaneRecord, Placed, ToolRecord, TurnRecord } from '../../core/session/records.ts';
+import type { ExchangeRecord, LaneRecord, Placed, ToolRecord } from '../../core/session/records.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import type { Projection, SessionIndex } from '../../core/session/session-index.ts';
 
 export type Subject =
-  | { type: 'turn'; turn: TurnRecord; resumed: boolean }
+  | { type: 'turn'; turn: Turn; resumed: boolean }
   /** A subagent, or a conversation that was seen only on the wire. */
   | { type: 'lane'; lane: LaneRecord }
   | { type: 'model'; exchange: ExchangeRecord }
@@ -30,7 +31,7 @@ export interface SpanNode {
   closedBy?: LogEvent;
 }
 
-type Owner = TurnRecord | LaneRecord | ExchangeRecord | ToolRecord;
+type Owner = Turn | LaneRecord | ExchangeRecord | ToolRecord;
 
 const spanTree: Projection<SpanTree> = (index) => {
   const state = new SpanTree(index);
@@ -79,12 +80,12 @@ class SpanTree {
     else if (tool && event.kind === 'tool.ended') this.endTool(tool, event);
   }
 
-  private startTurn(turn: TurnRecord, event: LogEvent): void {
+  private startTurn(turn: Turn, event: LogEvent): void {
     const subject: Subject = { type: 'turn', turn, resumed: event.kind === 'turn.resumed' };
     this.turnSpans.set(turn.id, this.start(turn, subject, { ...turn, at: event.at }));
   }
 
-  private endTurn(turn: TurnRecord, event: LogEvent): void {
+  private endTurn(turn: Turn, event: LogEvent): void {
     const root = this.open.get(turn);
     for (const [owner, span] of [...this.open].toReversed()) {
       if (span.subject.type !== 'model' && rootOf(span) === root) this.close(owner, event);

@@ -7,8 +7,9 @@ import { randomUUID } from 'node:crypto';
 import { interrupt } from '@langchain/langgraph';
 import type { Decision, Gate } from '../../core/log/events.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
-import { type Journal, placeOf } from '../turns/journal.ts';
-import type { GateState, Turn } from '../turns/turn.ts';
+import type { Journal } from '../turns/journal.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import type { GateRecord } from '../../core/session/records.ts';
 
 export class Gates {
   /** The gates that this pass over the graph stopped at. */
@@ -24,7 +25,7 @@ export class Gates {
   }
 
   /** The current task's gate of this type, if one was opened after `afterSeq` and has not lapsed. */
-  find(type: Gate['type'], afterSeq = 0): GateState | undefined {
+  find(type: Gate['type'], afterSeq = 0): GateRecord | undefined {
     const { taskId } = currentTask();
     return [...this.turn.gates.values()].findLast(
       ({ opened, lapsed }) => opened.taskId === taskId && opened.gate.type === type && opened.seq > afterSeq && !lapsed,
@@ -38,12 +39,12 @@ export class Gates {
   }
 
   /** Opens the gate unless it already waits. */
-  pause(gate: Gate, waiting: GateState | undefined): never {
+  pause(gate: Gate, waiting: GateRecord | undefined): never {
     this.signal.throwIfAborted();
     const gateId = waiting?.opened.gateId ?? randomUUID();
     if (!waiting) {
       const { lane, taskId } = currentTask();
-      this.journal.write(() => [{ kind: 'gate.opened', ...placeOf(this.turn), lane, taskId, gateId, gate }]);
+      this.journal.write(() => [{ kind: 'gate.opened', ...this.turn.place, lane, taskId, gateId, gate }]);
     }
     this.reached.add(gateId);
     interrupt({ gateId, ...gate });

@@ -3,8 +3,8 @@ import type { PriceOverrides } from '../../core/log/config.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { formatUsd } from '../../core/text/format.ts';
-import { type Journal, placeOf } from '../turns/journal.ts';
-import type { Turn } from '../turns/turn.ts';
+import type { Journal } from '../turns/journal.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import type { Gates } from './gates.ts';
 
 type Limit = 'steps' | 'spend';
@@ -83,6 +83,6 @@ export class LimitGuard {
     const isOwn = OWN_SERVERS.includes(window?.source ?? '');
     if ((isOwn ? notices : this.said).has(message)) return;
     this.said.add(message);
-    this.journal.write(() => [{ kind: 'notice', ...placeOf(this.turn), level: isOwn ? 'info' : 'warning', message }]);
+    this.journal.write(() => [{ kind: 'notice', ...this.turn.place, level: isOwn ? 'info' : 'warning', message }]);
   }
 }

@@ -4,15 +4,14 @@ import { revisionOf } from '../../agent/revision.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
 import { browserTools } from '../browser/tools.ts';
 import { writeIfPossible } from '../turns/browsing.ts';
-import { placeOf } from '../turns/journal.ts';
-import type { Turn } from '../turns/turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import type { Job, Rigging } from './rigging.ts';
 
 /** The browser tools, where they are on, with each result logged for replays and a still of it for the panel. */
 export function loggedBrowserTools(job: Job, turn: Turn, { writer, signal }: Rigging): StructuredToolInterface[] {
   const { journal } = job;
   const { browsing } = job.surroundings;
-  if (!turn.config.parts.browser || !browsing.isOffered(turn)) return [];
+  if (!journal.state.configOf(turn).parts.browser || !browsing.isOffered(turn)) return [];
 
   return browserTools(revisionOf(turn.connection?.settings), async (call, toolCallId) => {
     const { lane } = currentTask();
@@ -29,7 +28,7 @@ export function loggedBrowserTools(job: Job, turn: Turn, { writer, signal }: Rig
     writer.note("The browser's result", () => [{ kind: 'browser.result', ...facts, text: writer.putText(text) }]);
     void pictures.still.then((still) =>
       writeIfPossible(journal, () =>
-        still ? [{ kind: 'browser.still', ...placeOf(turn), lane, resultId, picture: journal.putBlob(still) }] : [],
+        still ? [{ kind: 'browser.still', ...turn.place, lane, resultId, picture: journal.putBlob(still) }] : [],
       ),
     );
     return { text, isError, image };

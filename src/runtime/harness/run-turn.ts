@@ -3,13 +3,12 @@ import { type BaseMessage, HumanMessage } from '@langchain/core/messages';
 import { createMiddleware } from 'langchain';
 import type { AssembledAgent } from '../../agent/assemble.ts';
 import { MAIN_AGENT } from '../../agent/state.ts';
-import type { Rule } from '../../core/log/config.ts';
+import type { Rule, SessionConfig } from '../../core/log/config.ts';
 import type { Failure, JsonObject } from '../../core/log/events.ts';
 import { GraphRecorder, recordTopologies, type StreamChunk } from '../../sources/harness/graph-recorder.ts';
 import { withScreenshots } from '../browser/tools.ts';
 import { SqliteCheckpointer } from '../store/checkpointer.ts';
-import { placeOf } from '../turns/journal.ts';
-import type { Turn } from '../turns/turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { askUserTool } from './ask-user.ts';
 import { Gates } from './gates.ts';
 import { LimitGuard } from './limit-guard.ts';
@@ -27,7 +26,7 @@ export type RunResult =
 
 /** Runs a turn from wherever it stands until it ends, fails or has stopped at gates. */
 export async function runTurn(job: Job, turn: Turn): Promise<RunResult> {
-  const rigging = new Rigging(job, placeOf(turn));
+  const rigging = new Rigging(job, turn.place);
   try {
     await rigging.findWindow();
     const result = await new TurnRun(job, turn, rigging).run();
@@ -42,6 +41,7 @@ export async function runTurn(job: Job, turn: Turn): Promise<RunResult> {
 class TurnRun {
   private readonly job: Job;
   private readonly turn: Turn;
+  private readonly config: SessionConfig;
   private readonly rigging: Rigging;
   private readonly gates: Gates;
   private readonly limits: LimitGuard;
@@ -55,17 +55,18 @@ class TurnRun {
     const { opened } = journal.state.head;
     this.job = job;
     this.turn = turn;
+    this.config = journal.state.configOf(turn);
     this.rigging = rigging;
     this.gates = new Gates(journal, turn, rigging.signal);
     this.limits = new LimitGuard(journal, turn, job.prices);
     this.earlierThread = opened?.turn === turn.id ? opened.thread : undefined;
     this.skills = this.earlierThread ? journal.offeredSkills() : surroundings.prepare(turn);
     this.assembled = rigging.assemble({
-      config: turn.config,
+      config: this.config,
       skills: this.skills,
       now: surroundings.clock(turn),
       extraTools: [
-        ...(turn.config.parts.questions ? [askUserTool((gate) => this.gates.pass(gate))] : []),
+        ...(this.config.parts.questions ? [askUserTool((gate) => this.gates.pass(gate))] : []),
         ...loggedBrowserTools(job, turn, rigging),
       ],
       guards: (agent) => [this.guard(agent)],
@@ -112,10 +113,10 @@ class TurnRun {
     journal.write(() =>
       [
         ...skillEntries(journal, this.skills),
-        ...(this.turn.config.parts.memory ? memoryEntries(journal, surroundings.memoryScope) : []),
-        ...noticeEntries(journal, this.turn.config, connection, files),
+        ...(this.config.parts.memory ? memoryEntries(journal, surroundings.memoryScope) : []),
+        ...noticeEntries(journal, this.config, connection, files),
         { kind: 'thread.opened' as const, ...opened },
-      ].map((entry) => ({ ...entry, ...placeOf(this.turn) })),
+      ].map((entry) => ({ ...entry, ...this.turn.place })),
     );
     return opened.thread;
   }

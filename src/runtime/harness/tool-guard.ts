@@ -8,7 +8,7 @@ import type { Decision, JsonObject } from '../../core/log/events.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
 import { approvalReason } from '../browser/allowlist.ts';
-import { leafKey, SUBAGENT_TOOL, type Turn } from '../turns/turn.ts';
+import { leafKey, SUBAGENT_TOOL, type Turn } from '../../core/session/turn.ts';
 import { ASK_USER } from './ask-user.ts';
 import type { Gates } from './gates.ts';
 

@@ -7,8 +7,7 @@ import { FROM_HISTORY, RunLog } from '../../sources/langgraph/run-log.ts';
 import { RunRecorder } from '../../sources/langgraph/run-recorder.ts';
 import { normalizeBaseUrl } from '../kernel/base-url.ts';
 import type { Owner, Store } from '../store/store.ts';
-import { placeOf } from '../turns/journal.ts';
-import type { Turn } from '../turns/turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { endEntries, startEntry } from '../turns/turn-entries.ts';
 import { describeInput } from './graph-input.ts';
 import { fetchTurns, noteState, promptOf, replaySteps, type Snapshot } from './history.ts';
@@ -114,9 +113,9 @@ function recordPast(log: RunLog, past: Past, clock: { at: number }): void {
     replaySteps(recorder, steps, (at) => (clock.at = at));
     if (runId === undefined) noteState(recorder.writer, journal.state, last);
     recorder.close(false);
-    if (isLatest) journal.write(() => assetEntries(journal, past.assets, placeOf(turn)));
+    if (isLatest) journal.write(() => assetEntries(journal, past.assets, turn.place));
     if (runId === undefined) settle(log, turn, last, isLatest ? past : undefined);
-    else journal.write(() => [{ kind: 'run.started', ...placeOf(turn), runId, gateIds: [] }]);
+    else journal.write(() => [{ kind: 'run.started', ...turn.place, runId, gateIds: [] }]);
   }
 }
 
@@ -124,11 +123,11 @@ function recordPast(log: RunLog, past: Past, clock: { at: number }): void {
 function settle({ journal }: RunLog, turn: Turn, last: Snapshot, latest: Past | undefined): void {
   const checkpoint = last.id;
   journal.write(() => [
-    { kind: 'run.ended', ...placeOf(turn), checkpoint },
+    { kind: 'run.ended', ...turn.place, checkpoint },
     ...(latest ? gateEntries(turn, last, new Map(), false) : []),
   ]);
   const gateIds = turn.waiting.map(({ opened }) => opened.gateId);
-  if (gateIds.length > 0) return journal.write(() => [{ kind: 'turn.paused', ...placeOf(turn), gateIds }]);
+  if (gateIds.length > 0) return journal.write(() => [{ kind: 'turn.paused', ...turn.place, gateIds }]);
   const failed = last.tasks.find(({ error }) => error !== '');
   const cause = failed && latest ? `: ${latest.quote(failed.error)}` : '.';
   const failure = failed && { code: 'graph' as const, message: `The node ${failed.name} failed${cause}` };

@@ -5,8 +5,9 @@ import { asList, asObject, asObjects, asText, parseJson } from '../../core/calls
 import { type Gate, type Json, type JsonObject, MAIN_LANE } from '../../core/log/events.ts';
 import type { Task } from '../../sources/langgraph/call-recorder.ts';
 import { pendingToolCalls } from '../../sources/langgraph/task-state.ts';
-import { type Entry, placeOf } from '../turns/journal.ts';
-import type { GateState, Turn } from '../turns/turn.ts';
+import type { Entry } from '../turns/journal.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import type { GateRecord } from '../../core/session/records.ts';
 import type { Snapshot } from './history.ts';
 
 /** LangChain's human-in-the-loop middleware asks about several tool calls in one interrupt. Anything else is data. */
@@ -39,7 +40,7 @@ export function gateEntries(
   const shown = new Set(turn.waiting.map(({ opened }) => opened.interrupt?.id));
   const open = (gate: Gate, fields: object): Entry => ({
     kind: 'gate.opened',
-    ...placeOf(turn),
+    ...turn.place,
     gateId: randomUUID(),
     gate,
     ...fields,
@@ -81,14 +82,14 @@ export function dueAnswers(turn: Turn, sent: ReadonlySet<string>): Answers {
   return answers;
 }
 
-function resumeValue(gates: GateState[]): Json {
+function resumeValue(gates: GateRecord[]): Json {
   const decision = gates[0]?.decided?.decision;
   if (decision?.type !== 'answer') return { decisions: gates.map(reviewOf) };
   const json = parseJson(decision.text);
   return json === undefined ? decision.text : json;
 }
 
-function reviewOf({ opened: { gate, interrupt }, decided }: GateState): Json {
+function reviewOf({ opened: { gate, interrupt }, decided }: GateRecord): Json {
   const decision = decided?.decision;
   if (decision?.type === 'reject') return { type: 'reject', ...(decision.reason && { message: decision.reason }) };
   if (decision?.type !== 'edit' || gate.type !== 'approval') return { type: 'approve' };

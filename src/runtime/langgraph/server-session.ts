@@ -12,7 +12,7 @@ import { findWaitingGate } from '../turns/decisions.ts';
 import { Driver } from '../turns/driver.ts';
 import type { Session, SessionOptions } from '../turns/session.ts';
 import type { Surroundings } from '../turns/surroundings.ts';
-import type { Turn } from '../turns/turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { turnActions } from '../turns/turn-actions.ts';
 import { orphanEntries } from '../turns/turn-entries.ts';
 import { checkAllowed } from './allowed-decisions.ts';

@@ -11,8 +11,8 @@ import { FROM_HISTORY, type RunLog } from '../../sources/langgraph/run-log.ts';
 import { INPUT_NODE, RunRecorder } from '../../sources/langgraph/run-recorder.ts';
 import type { WireTap } from '../../sources/langgraph/wire-tap.ts';
 import type { RunResult } from '../harness/run-turn.ts';
-import { type Entry, placeOf } from '../turns/journal.ts';
-import type { Turn } from '../turns/turn.ts';
+import type { Entry } from '../turns/journal.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { causeOf, type Followed, followRun, persist } from './follow-run.ts';
 import { inputFor, UnfitPrompt, warnIfDropped } from './graph-input.ts';
 import { fetchSnapshot, fetchTurns, noteState, replaySteps } from './history.ts';
@@ -230,6 +230,6 @@ export class ServerTurn {
 
   private write(entries: () => Entry[]): void {
     const { log, turn } = this.job;
-    log.journal.write(() => entries().map((entry) => ({ ...entry, ...placeOf(turn) })));
+    log.journal.write(() => entries().map((entry) => ({ ...entry, ...turn.place })));
   }
 }

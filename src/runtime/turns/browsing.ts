@@ -10,7 +10,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import type { Store } from '../store/store.ts';
 import type { Entry, Journal } from './journal.ts';
 import type { RecordedSession } from './recorded-session.ts';
-import type { Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 
 export interface Browsing {
   isOffered(turn: Turn): boolean;

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { Decision, Gate, JsonObject } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { type Entry, placeOf } from './journal.ts';
+import { DECIDED } from '../../core/session/authorization.ts';
+import type { Entry } from './journal.ts';
 import type { SessionState } from './state.ts';
-import type { GateState, Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import type { GateRecord } from '../../core/session/records.ts';
 
 const ACCEPTED: Record<Gate['type'], Decision['type'][]> = {
   approval: ['approve', 'edit', 'reject'],
@@ -13,18 +15,13 @@ const ACCEPTED: Record<Gate['type'], Decision['type'][]> = {
   interrupt: ['answer', 'approve'],
 };
 
-const PAST_TENSE = { approve: 'approved', edit: 'edited', reject: 'rejected', answer: 'answered' };
-
 /** Throws unless the gate still waits. */
-export function findWaitingGate(state: SessionState, gateId: string): { turn: Turn; gate: GateState } {
-  const turn = [...state.turns.values()].findLast(({ gates }) => gates.has(gateId));
-  const gate = turn?.gates.get(gateId);
+export function findWaitingGate(state: SessionState, gateId: string): { turn: Turn; gate: GateRecord } {
+  const gate = state.gates.get(gateId);
+  const turn = state.turns.get(gate?.turn ?? '');
   if (!turn || !gate) throw new UserError('not-found', `There is no gate "${gateId}" in this session.`);
   if (gate.decided) {
-    throw new UserError(
-      'conflict',
-      `That was already ${PAST_TENSE[gate.decided.decision.type]} by ${gate.decided.by}.`,
-    );
+    throw new UserError('conflict', `That was already ${DECIDED[gate.decided.decision.type]} by ${gate.decided.by}.`);
   }
   if (gate.lapsed || turn !== state.lastTurn)
     throw new UserError('conflict', 'That no longer waits: its turn has ended.');
@@ -51,17 +48,17 @@ function checkArguments(tool: string, schema: JsonObject, args: JsonObject): voi
 export function decisionEntries(
   state: SessionState,
   turn: Turn,
-  { opened }: GateState,
+  { opened }: GateRecord,
   decision: Decision,
   by: string,
 ): Entry[] {
   const { gate, gateId, lane } = opened;
-  const entries: Entry[] = [{ kind: 'gate.decided', ...placeOf(turn), lane, gateId, decision, by }];
+  const entries: Entry[] = [{ kind: 'gate.decided', ...turn.place, lane, gateId, decision, by }];
   if (gate.type === 'approval' && decision.type === 'approve' && decision.forSession) {
     const config = { ...state.config, policy: { ...state.config.policy, [gate.tool]: 'allow' as const } };
     entries.push({ kind: 'session.configured', config, by });
   }
   // Deciding a cut turn's gate is asking it to go on.
-  if (turn.end) entries.push({ kind: 'turn.resumed', ...placeOf(turn), by });
+  if (turn.end) entries.push({ kind: 'turn.resumed', ...turn.place, by });
   return entries;
 }

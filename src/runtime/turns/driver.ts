@@ -10,12 +10,12 @@ import { COMPACTION_STOPPED } from '../../core/protocol/compaction.ts';
 import type { Job } from '../harness/rigging.ts';
 import type { RunResult } from '../harness/run-turn.ts';
 import type { Kernel } from '../kernel/kernel.ts';
-import { type Entry, type Journal, placeOf } from './journal.ts';
+import type { Entry, Journal } from './journal.ts';
 import type { Player } from './player.ts';
 import { whyNoConnection } from './reconnect.ts';
 import { RECORDING } from './recorded-session.ts';
 import type { Surroundings } from './surroundings.ts';
-import type { Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { abandonEntries, endEntries, startEntry } from './turn-entries.ts';
 
 type Ending = EventBodies['turn.ended'];
@@ -197,7 +197,7 @@ export class Driver {
     const { gateIds } = result;
     if (gateIds.some((id) => turn.gates.get(id)?.decided)) return;
     try {
-      this.journal.write(() => [{ kind: 'turn.paused', ...placeOf(turn), gateIds }]);
+      this.journal.write(() => [{ kind: 'turn.paused', ...turn.place, gateIds }]);
     } catch {
       this.end(turn, { outcome: 'cut' });
     }

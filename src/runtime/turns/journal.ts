@@ -1,9 +1,8 @@
-import type { BlobRef, EventDraft, EventKind, LogEvent, LogWriter, Place } from '../../core/log/events.ts';
+import type { BlobRef, EventDraft, EventKind, LogEvent, LogWriter } from '../../core/log/events.ts';
 import { hashBytes } from '../../core/log/memory-log.ts';
 import type { Caller } from '../../core/protocol/actions.ts';
 import type { Store } from '../store/store.ts';
 import { SessionState } from './state.ts';
-import type { Turn } from './turn.ts';
 
 /** An event before it is timed. Unless it names a branch, it goes on the current one. */
 export type Entry = { [Kind in EventKind]: Omit<EventDraft<Kind>, 'at'> }[EventKind];
@@ -95,8 +94,4 @@ export class Journal implements LogWriter {
 
 export function hashText(text: string): string {
   return hashBytes(Buffer.from(text));
-}
-
-export function placeOf(turn: Turn): Place {
-  return { branch: turn.started.branch, turn: turn.id };
 }

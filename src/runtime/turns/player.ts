@@ -10,13 +10,14 @@ import { replayFetch } from '../../sources/proxy/replay-fetch.ts';
 import { ReplayMatcher, ReplayMiss } from '../../sources/proxy/replay-matcher.ts';
 import { recordedBrowsing } from './browsing.ts';
 import { decisionEntries } from './decisions.ts';
-import { type Entry, type Journal, placeOf } from './journal.ts';
+import type { Entry, Journal } from './journal.ts';
 import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession } from './recorded-session.ts';
 import { loadReplay, type Playback } from './replay.ts';
 import { ReplayMemory } from './replay-memory.ts';
 import { authorOf, type Mark } from './state.ts';
 import type { Surroundings } from './surroundings.ts';
-import type { GateState, Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import type { GateRecord } from '../../core/session/records.ts';
 import { endEntries, forkEntries, startEntry } from './turn-entries.ts';
 
 export type Move =
@@ -91,7 +92,7 @@ export class Player {
     const followed = this.recorded.followedBy(turn);
     if (!followed) return undefined;
     if (!turn.end) return this.moveAtGates(turn, followed);
-    if (turn.end.outcome === 'cut') return append(() => [{ kind: 'turn.resumed', ...placeOf(turn), by: RECORDING }]);
+    if (turn.end.outcome === 'cut') return append(() => [{ kind: 'turn.resumed', ...turn.place, by: RECORDING }]);
     return turn.end.outcome === 'done' || turn.end.by === RECORDING ? this.moveAfter(turn, followed) : undefined;
   }
 
@@ -144,7 +145,7 @@ export class Player {
     return stoppedHere ? append(() => endEntries(journal, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
   }
 
-  private decisionFor(turn: Turn, gate: GateState, followed: Turn): Decision | undefined {
+  private decisionFor(turn: Turn, gate: GateRecord, followed: Turn): Decision | undefined {
     const key = gateKey(turn, gate);
     const { type } = gate.opened.gate;
     const recorded = decisionsOf(followed).get(key);
@@ -174,7 +175,7 @@ export class Player {
       connection: next.connection,
       replays: { turn: next.id, clockAt: replays?.clockAt ?? at },
     };
-    const configured: Entry = { kind: 'session.configured', config: next.config, by: RECORDING };
+    const configured: Entry = { kind: 'session.configured', config: recorded.state.configOf(next), by: RECORDING };
     const isChanged = !isDeepStrictEqual(next.config, followed?.config ?? journal.state.config);
     return append(() => {
       const start = startEntry(journal, turn, started);

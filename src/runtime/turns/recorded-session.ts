@@ -3,14 +3,15 @@ import type { Rule } from '../../core/log/config.ts';
 import type { BlobReader, BlobRef, Decision, LogEvent, StatedWindow } from '../../core/log/events.ts';
 import { gatherExchanges } from '../../core/log/recorded.ts';
 import { authorOf, type Mark, SessionState } from './state.ts';
-import type { GateState, Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import type { GateRecord } from '../../core/session/records.ts';
 
 /** The `by` of whatever a replay does as its recording did. */
 export const RECORDING = 'recording';
 
 /** Names a gate in a way that holds across runs: by what it is about, and how many such were decided before it. */
-export function gateKey(turn: Turn, gate: GateState): string {
-  const subject = ({ opened: { gate: about } }: GateState) =>
+export function gateKey(turn: Turn, gate: GateRecord): string {
+  const subject = ({ opened: { gate: about } }: GateRecord) =>
     `${about.type} ${about.type === 'limit' ? about.limit : 'toolCallId' in about && about.toolCallId}`;
   const alike = [...turn.gates.values()].filter((other) => !other.lapsed && subject(other) === subject(gate));
   return `${subject(gate)} ${alike.indexOf(gate)}`;

@@ -6,7 +6,7 @@ import type { LogEvent } from '../../core/log/events.ts';
 import { Memory } from '../store/memory.ts';
 import type { Entry, Journal } from './journal.ts';
 import { RECORDING, type RecordedSession } from './recorded-session.ts';
-import type { Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 
 const PLACE_KEY = 'replay/memory-seq';
 

@@ -26,13 +26,13 @@ const PLAYBACK_KEY = 'replay/playback';
 export function createReplay({ store, owner, sessionId, recording, pace, decisions, title }: ReplayOptions): void {
   const { state } = new RecordedSession(recording);
   const [first] = state.turnsOn();
-  if (!first || state.created?.server) {
+  if (!first || !state.created?.config || state.created.server) {
     throw new UserError(
       'invalid',
       "This file holds no turns of Agent X-ray's own agent, so it can be opened but not replayed.",
     );
   }
-  const scripted = state.created?.scripted === true;
+  const scripted = state.created.scripted === true;
   const file = encodeRecording({ title, events: recording.events, readBlob: recording.readBlob });
   const at = Date.now();
   store.transaction(() => {

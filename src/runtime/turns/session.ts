@@ -33,9 +33,10 @@ export interface Session {
 /** The caller holds the session's lease. LangChain is not loaded until there is work for it. */
 export function openSession(options: SessionOptions): Session {
   const journal = new Journal(options);
-  if (!journal.state.isRunnable)
+  const { config, source } = journal.state.created ?? {};
+  if (!config || (source !== 'live' && source !== 'replay'))
     throw new UserError('invalid', 'This session is a record of another program, and cannot run.');
-  const player = journal.state.created?.source === 'replay' ? new Player(journal) : undefined;
+  const player = source === 'replay' ? new Player(journal) : undefined;
   const browser = openBrowser(journal, options.kernel);
   const browsing = liveBrowsing(journal, options.kernel, browser);
   const surroundings = player?.surroundings ?? liveSurroundings(options.kernel, options.fetch, journal.now, browsing);

@@ -1,8 +1,8 @@
 import type { SessionConfig } from '../../core/log/config.ts';
 import type { BlobRef, LogEvent, StatedWindow } from '../../core/log/events.ts';
-import { Branches } from '../../core/session/branches.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import { TurnIndex } from '../../core/session/turn-index.ts';
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
-import { Turn } from './turn.ts';
 
 /** Events that change what later turns on their branch start from. */
 export type Mark = LogEvent<'thread.opened' | 'files.edited' | 'asset.stored' | 'asset.removed' | 'context.compacted'>;
@@ -13,11 +13,9 @@ export function authorOf(mark: Mark): string | undefined {
 }
 
 /** The little that a session must know of its own log in order to act. It reads no blobs and parses no traffic. */
-export class SessionState {
-  readonly branches = new Branches();
-  readonly queue = new Map<string, LogEvent<'prompt.queued'>>();
-  /** On every branch, in order. */
-  readonly turns = new Map<string, Turn>();
+export class SessionState extends TurnIndex {
+  /** A server's agent has settings of its own, which we cannot see. Its turns read nothing from these. */
+  override config = BUILT_IN_CONFIG;
   readonly openExchanges = new Map<string, LogEvent<'http.request'>>();
   /** What the log last said of memory, skills, graphs, notices and the window, so that only changes are logged. */
   readonly memory = new Map<string, BlobRef>();
@@ -25,25 +23,10 @@ export class SessionState {
   readonly notices = new Set<string>();
   skills: LogEvent<'skills.offered'>['files'] = [];
   window?: StatedWindow;
-  created?: LogEvent<'session.created'>;
-  private latestConfig?: SessionConfig;
   private readonly allMarks: Mark[] = [];
 
-  get config(): SessionConfig {
-    if (!this.latestConfig) throw new Error('The session has no configuration, so it cannot run.');
-    return this.latestConfig;
-  }
-
-  get isRunnable(): boolean {
-    return this.latestConfig !== undefined && (this.created?.source === 'live' || this.created?.source === 'replay');
-  }
-
-  turnsOn(branch = this.branches.current): Turn[] {
-    return [...this.turns.values()].filter((turn) => this.branches.includes(turn.started, branch));
-  }
-
-  get lastTurn(): Turn | undefined {
-    return this.turnsOn().at(-1);
+  configOf(turn: Turn): SessionConfig {
+    return turn.config ?? this.config;
   }
 
   marksOn(branch = this.branches.current): Mark[] {
@@ -71,35 +54,10 @@ export class SessionState {
     return assets;
   }
 
-  apply(event: LogEvent): void {
-    if (event.turn !== undefined) this.turns.get(event.turn)?.apply(event);
-    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds belong to a turn, or to projections
+  override apply(event: LogEvent): void {
+    super.apply(event);
+    // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds belong to other folds
     switch (event.kind) {
-      case 'session.created':
-        this.created = event;
-        // A server's agent has settings of its own, which we cannot see. Its turns read nothing from these.
-        this.latestConfig = event.server ? BUILT_IN_CONFIG : event.config;
-        break;
-      case 'session.configured':
-        this.latestConfig = event.config;
-        break;
-      case 'prompt.queued':
-        this.queue.set(event.promptId, event);
-        break;
-      case 'prompt.withdrawn':
-        this.queue.delete(event.promptId);
-        break;
-      case 'turn.started':
-        this.queue.delete(event.promptId ?? '');
-        if (this.latestConfig) {
-          const turn = new Turn(event, this.latestConfig);
-          this.turns.set(turn.id, turn);
-        }
-        break;
-      case 'branch.created':
-      case 'branch.selected':
-        this.branches.apply(event);
-        break;
       case 'thread.opened':
       case 'files.edited':
       case 'asset.stored':

@@ -6,7 +6,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import { KERNEL_SCOPE } from '../store/store.ts';
 import type { Browsing } from './browsing.ts';
 import { type WindowAsker, windowAsker } from './server-window.ts';
-import type { Turn } from './turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 
 /** All that the harness takes from outside its session: from the kernel and the network, or from a recording. */
 export interface Surroundings {

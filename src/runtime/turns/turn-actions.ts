@@ -4,7 +4,7 @@ import { whyNotResume } from '../../core/views/chat/resume.ts';
 import { applyConfigPatch } from '../kernel/config-patch.ts';
 import { checkDecision, decisionEntries, findWaitingGate } from './decisions.ts';
 import type { Driver } from './driver.ts';
-import { type Entry, placeOf } from './journal.ts';
+import type { Entry } from './journal.ts';
 import { reconnectEntries } from './reconnect.ts';
 import { abandonEntries, endEntries, forkEntries, newId } from './turn-entries.ts';
 
@@ -73,7 +73,7 @@ export function turnActions(driver: Driver): Omit<SessionActions, 'files.edit' |
         return commit(caller, {}, () => player.wayBack(turn, caller.by));
       reconnect(caller);
       const connection = surroundings.connection(state.config);
-      return commit(caller, {}, () => [{ kind: 'turn.resumed', ...placeOf(turn), by: caller.by, connection }]);
+      return commit(caller, {}, () => [{ kind: 'turn.resumed', ...turn.place, by: caller.by, connection }]);
     },
 
     'turn.rewind'({ turn: id, text }, caller) {

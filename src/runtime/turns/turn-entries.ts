@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { EventBodies, LogEvent } from '../../core/log/events.ts';
-import { type Entry, type Journal, placeOf } from './journal.ts';
+import type { Entry, Journal } from './journal.ts';
 import type { SessionState } from './state.ts';
-import { SUBAGENT_TOOL, type Turn } from './turn.ts';
+import { SUBAGENT_TOOL, type Turn } from '../../core/session/turn.ts';
 
 const MAX_TITLE_CHARS = 60;
 
@@ -41,7 +41,7 @@ export function endEntries(journal: Journal, turn: Turn, ended: EventBodies['tur
     for (const { tool, taskId } of turn.openTools.values()) if (tool === SUBAGENT_TOOL) goesOn.add(taskId);
   }
   const entries = [...closeEntries(journal, turn, goesOn), { kind: 'turn.ended' as const, ...ended }];
-  return entries.map((entry) => ({ ...entry, ...placeOf(turn) }));
+  return entries.map((entry) => ({ ...entry, ...turn.place }));
 }
 
 /** Ends the exchanges that a dead owner left open, a turn's or a compaction's. */
@@ -58,7 +58,7 @@ export function orphanEntries({ openExchanges }: SessionState): Entry[] {
 
 /** For a cut turn that is being left behind. */
 export function abandonEntries(journal: Journal, turn: Turn | undefined): Entry[] {
-  return turn ? closeEntries(journal, turn, new Set()).map((entry) => ({ ...entry, ...placeOf(turn) })) : [];
+  return turn ? closeEntries(journal, turn, new Set()).map((entry) => ({ ...entry, ...turn.place })) : [];
 }
 
 function closeEntries(journal: Journal, turn: Turn, spared: Set<string | undefined>): Entry[] {

@@ -1,6 +1,6 @@
 import type { LogEvent } from '../../core/log/events.ts';
 import { Journal, type JournalOptions } from '../../runtime/turns/journal.ts';
-import type { Turn } from '../../runtime/turns/turn.ts';
+import type { Turn } from '../../core/session/turn.ts';
 
 /** Who a turn that was read from a thread's history is said to be by. */
 export const FROM_HISTORY = 'the server';

@@ -6,8 +6,7 @@ import { asList, asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, roleOf } from '../../core/calls/langchain.ts';
 import { type Json, type JsonObject, MAIN_LANE } from '../../core/log/events.ts';
 import { type Observation, SafeWriter } from '../../core/log/safe-writer.ts';
-import { placeOf } from '../../runtime/turns/journal.ts';
-import { leafKey, type Turn } from '../../runtime/turns/turn.ts';
+import { leafKey, type Turn } from '../../core/session/turn.ts';
 import { laneOf } from '../harness/current-task.ts';
 import { GraphRecorder } from '../harness/graph-recorder.ts';
 import { CallRecorder, type CallRecorderParts, type Task } from './call-recorder.ts';
@@ -36,7 +35,7 @@ export class RunRecorder {
   ) {
     const { now = log.journal.now, ...source } = options;
     this.turn = turn;
-    this.writer = new SafeWriter(log.journal, placeOf(turn), now);
+    this.writer = new SafeWriter(log.journal, turn.place, now);
     this.graph = new GraphRecorder(this.writer, turn);
     this.calls = new CallRecorder({ writer: this.writer, logged: log.calls, ...source });
     this.stopWatching = source.tap?.watch();

@@ -4,7 +4,7 @@ import { LANGCHAIN } from '../../../src/core/calls/langchain.ts';
 import { checkAllowed } from '../../../src/runtime/langgraph/allowed-decisions.ts';
 import { dueAnswers, gateEntries } from '../../../src/runtime/langgraph/interrupts.ts';
 import { Server } from '../../../src/runtime/langgraph/server.ts';
-import { Turn } from '../../../src/runtime/turns/turn.ts';
+import { TurnIndex } from '../../../src/core/session/turn-index.ts';
 import { WireTap } from '../../../src/sources/langgraph/wire-tap.ts';
 
 function answerOf(frames) {
@@ -59,23 +59,25 @@ describe('interrupts in Python’s spelling', () => {
       review_configs: [{ action_name: 'send', allowed_decisions: ['approve', 'edit'] }],
     };
     const tasks = [{ id: 't', result: null, interrupts: [{ id: 'i', value }] }];
-    const turn = new Turn({ turn: 'one', seq: 1 }, {});
+    const index = new TurnIndex();
+    index.apply({ kind: 'turn.started', turn: 'one', seq: 1 });
+    const turn = index.lastTurn;
     const opened = gateEntries(
       turn,
       { tasks, next: ['hook'], values: { messages: [{ type: 'ai', tool_calls: asked }] } },
       new Map(),
       true,
     );
-    for (const [at, event] of opened.entries()) turn.apply({ ...event, seq: 2 + at });
+    for (const [at, event] of opened.entries()) index.apply({ ...event, seq: 2 + at });
     assert.deepEqual(
       opened.map(({ gate }) => gate.toolCallId),
       ['a', 'b'],
     );
     assert.throws(() => checkAllowed(opened[0].gate, { type: 'reject' }), /takes only approve or edit/);
 
-    turn.apply({ kind: 'gate.decided', gateId: opened[1].gateId, decision: { type: 'edit', args: { to: 'c' } } });
+    index.apply({ kind: 'gate.decided', gateId: opened[1].gateId, decision: { type: 'edit', args: { to: 'c' } } });
     assert.deepEqual(dueAnswers(turn, new Set()).resume, {});
-    turn.apply({ kind: 'gate.decided', gateId: opened[0].gateId, decision: { type: 'approve' } });
+    index.apply({ kind: 'gate.decided', gateId: opened[0].gateId, decision: { type: 'approve' } });
     const { resume, gateIds } = dueAnswers(turn, new Set());
     const decisions = [{ type: 'approve' }, { type: 'edit', edited_action: { name: 'send', args: { to: 'c' } } }];
     assert.deepEqual(resume, { i: { decisions } });

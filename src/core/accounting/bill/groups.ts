@@ -1,12 +1,13 @@
 /** The Ledger and Jobs list things by turn. Traffic seen only on the wire has no turns, and goes by conversation. */
-import type { LaneRecord, Placed, TurnRecord } from '../../session/records.ts';
+import type { LaneRecord, Placed } from '../../session/records.ts';
+import type { Turn } from '../../session/turn.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
 
 export interface Group<Item> {
   /** Such as "Turn 2". */
   label: string;
-  turn?: TurnRecord;
+  turn?: Turn;
   /** The event that began it. */
   seq: number;
   items: Item[];
@@ -16,7 +17,7 @@ export interface GroupHeading {
   label: string;
   text: string;
   /** Absent for a conversation, whose end cannot be seen. */
-  state?: 'running' | NonNullable<TurnRecord['end']>['outcome'];
+  state?: 'running' | NonNullable<Turn['end']>['outcome'];
   /** Set where it is not part of the current branch. */
   otherBranch?: string;
   durationMs?: number;
@@ -24,7 +25,7 @@ export interface GroupHeading {
 
 /** Every turn gets a group, even one with no items. */
 export function groupByTurn<Item>(index: SessionIndex, items: Item[], placeOf: (item: Item) => Placed): Group<Item>[] {
-  const groups = new Map<TurnRecord | LaneRecord | undefined, Group<Item>>();
+  const groups = new Map<Turn | LaneRecord | undefined, Group<Item>>();
   for (const turn of index.turns.values()) {
     groups.set(turn, { label: `Turn ${groups.size + 1}`, turn, seq: turn.seq, items: [] });
   }

@@ -61,7 +61,7 @@ function sumByBand(parts: { band: Band; tokens: number }[]): SideView['bands'] {
 /** The time between turns is the user's, and is left out. */
 function elapsedMs({ index, branch }: Side, timed: ExchangeRecord[]): number {
   const lastAt = timed.reduce((last, { at, end }) => Math.max(last, end?.at ?? at), 0);
-  const turns = [...index.turns.values()].filter((turn) => index.branches.includes(turn, branch));
+  const turns = index.turnsOn(branch);
   if (turns.length === 0) return lastAt - (timed[0]?.at ?? lastAt);
   return sumOf(turns, ({ at, end }) => Math.max(0, (end?.at ?? lastAt) - at));
 }

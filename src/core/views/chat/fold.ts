@@ -5,7 +5,8 @@
 
 import { isBilled } from '../../accounting/bill/cost.ts';
 import type { LogEvent } from '../../log/events.ts';
-import type { CallRecord, ExchangeRecord, ToolRecord, TurnRecord } from '../../session/records.ts';
+import type { CallRecord, ExchangeRecord, ToolRecord } from '../../session/records.ts';
+import type { Turn } from '../../session/turn.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
 import { plural } from '../../text/format.ts';
 import { openingOf } from './wire-prompts.ts';
@@ -34,13 +35,10 @@ export interface Slot extends Position {
 export interface TurnFold extends Position {
   id: string;
   /** Absent for a turn found on the wire. */
-  record?: TurnRecord;
+  record?: Turn;
   lane?: string;
   slots: Slot[];
   billed: ExchangeRecord[];
-  /** Time between an end and a resume, when nothing ran. */
-  idleMs: number;
-  endedAt?: number;
   changedSeq: number;
 }
 
@@ -99,7 +97,7 @@ class Transcript {
   }
 
   private addTurn(id: string, { seq, branch }: Position, rest: Pick<TurnFold, 'record' | 'lane'> = {}): TurnFold {
-    const turn: TurnFold = { id, seq, branch, slots: [], billed: [], idleMs: 0, changedSeq: this.seq, ...rest };
+    const turn: TurnFold = { id, seq, branch, slots: [], billed: [], changedSeq: this.seq, ...rest };
     this.turns.push(turn);
     this.turnsById.set(id, turn);
     return turn;
@@ -139,8 +137,6 @@ class Transcript {
   private endOrResume(event: LogEvent<'turn.ended' | 'turn.resumed'>): void {
     const turn = this.turnsById.get(event.turn ?? '');
     if (!turn) return;
-    if (event.kind === 'turn.resumed') turn.idleMs += event.at - (turn.endedAt ?? event.at);
-    turn.endedAt = event.kind === 'turn.ended' ? event.at : undefined;
     turn.changedSeq = this.seq;
     for (const slot of turn.slots) if (slot.subject.kind === 'tool' && !slot.subject.tool.ended) this.touch(slot);
   }
@@ -201,15 +197,14 @@ class Transcript {
 
   private decide(event: LogEvent<'gate.decided'>): void {
     const record = this.index.gates.get(event.gateId);
-    const opened = record && this.index.events[record.seq - 1];
-    if (!record || !opened) return;
+    if (!record) return;
     if (record.gate.type === 'interrupt') {
       const { decision } = event;
       const message =
         decision.type === 'answer' ? `The interrupt was answered: ${decision.text}` : 'It went on past a breakpoint.';
       return this.addAside(event, { kind: 'note', level: 'info', message });
     }
-    if (record.gate.type !== 'limit') return this.touchTool(this.index.toolOf(opened));
+    if (record.gate.type !== 'limit') return this.touchTool(this.index.toolOf(record.opened));
     const choice = event.decision.type === 'reject' ? 'stopped it' : 'let it go on';
     const message = `The turn reached its limit on ${record.gate.limit}, and ${event.by} ${choice}.`;
     this.addAside(event, { kind: 'note', level: 'info', message });

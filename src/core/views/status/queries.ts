@@ -1,6 +1,6 @@
 import type { SessionConfig } from '../../log/config.ts';
 import type { Failure, Gate, SessionSource } from '../../log/events.ts';
-import type { TurnRecord } from '../../session/records.ts';
+import type { Turn } from '../../session/turn.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
 import { defineQuery } from '../query.ts';
 
@@ -20,7 +20,7 @@ export interface SessionStatus {
   config?: SessionConfig;
   state: 'idle' | 'running' | 'waiting';
   /** The current branch's last turn. */
-  turn?: { id: string; outcome?: NonNullable<TurnRecord['end']>['outcome']; failure?: Failure };
+  turn?: { id: string; outcome?: NonNullable<Turn['end']>['outcome']; failure?: Failure };
   gates: WaitingGate[];
   queue: { promptId: string; text: string; by: string }[];
   /** The first few warnings in the log, such as the entries that an import had to skip. */
@@ -43,8 +43,7 @@ const firstWarnings: Projection<string[]> = () => {
 };
 
 function statusOf(index: SessionIndex): SessionStatus {
-  const turnsOn = (branch: string) => [...index.turns.values()].filter((t) => index.branches.includes(t, branch));
-  const turn = turnsOn(index.branches.current).at(-1);
+  const turn = index.lastTurn;
   const gates = [...index.gates.values()]
     .filter((gate) => !gate.decided && !gate.lapsed && index.branches.includes(gate))
     .map(({ id, seq, lane, gate }) => ({ gateId: id, seq, gate, laneName: index.lanes.get(lane)?.name ?? lane }));
@@ -62,7 +61,7 @@ function statusOf(index: SessionIndex): SessionStatus {
     warnings: index.project(firstWarnings),
     branch: index.branches.current,
     branches: [...index.branches.all.values()].map(({ id, parent }) => {
-      const turns = turnsOn(id);
+      const turns = index.turnsOn(id);
       return { id, parent: parent?.id, turns: turns.length, lastPrompt: turns.at(-1)?.text.slice(0, 200) ?? '' };
     }),
   };

@@ -1,23 +1,28 @@
-import type { Connection, SessionConfig } from '../../core/log/config.ts';
-import { type Decision, type LogEvent, MAIN_LANE } from '../../core/log/events.ts';
-
-export interface GateState {
-  opened: LogEvent<'gate.opened'>;
-  decided?: { decision: Decision; by: string };
-  /** Its turn ended before anyone decided. */
-  lapsed: boolean;
-}
+import type { Connection, SessionConfig } from '../log/config.ts';
+import { type LogEvent, MAIN_LANE, type Place } from '../log/events.ts';
+import { type CallRecord, type GateRecord, placeOf } from './records.ts';
 
 /** What a turn has done so far, folded from its events, so that it can go on in another process. */
 export class Turn {
   readonly id: string;
+  readonly seq: number;
+  readonly at: number;
+  readonly branch: string;
+  readonly lane: string;
+  readonly turn: string | undefined;
+  readonly text: string;
   readonly started: LogEvent<'turn.started'>;
   /** As it was when the turn began: the graph must keep its shape across a pause. */
-  readonly config: SessionConfig;
+  readonly config: SessionConfig | undefined;
   connection?: Connection;
+  /** Absent while it runs, also after it was resumed. */
   end?: LogEvent<'turn.ended'>;
+  /** Time between an end and a resume, when nothing ran. */
+  idleMs = 0;
   isPaused = false;
-  readonly gates = new Map<string, GateState>();
+  readonly gates = new Map<string, GateRecord>();
+  /** Filled in by `SessionIndex`. */
+  readonly calls: CallRecord[] = [];
   /** The latest start of each leaf, by task id. */
   readonly starts = new Map<string, LogEvent<'tool.started'>>();
   /** Leaves that are running, by `leafKey`. */
@@ -28,14 +33,21 @@ export class Turn {
   /** Facts that a resumed node would state again. */
   private readonly stated = new Set<string>();
 
-  constructor(started: LogEvent<'turn.started'>, config: SessionConfig) {
+  constructor(started: LogEvent<'turn.started'>, config: SessionConfig | undefined) {
+    ({ seq: this.seq, at: this.at, branch: this.branch, lane: this.lane, turn: this.turn } = placeOf(started));
     this.id = started.turn ?? `seq-${started.seq}`;
+    this.text = started.text;
     this.started = started;
     this.config = config;
     this.connection = started.connection;
   }
 
-  get waiting(): GateState[] {
+  /** Where its events go. */
+  get place(): Place {
+    return { branch: this.started.branch, turn: this.id };
+  }
+
+  get waiting(): GateRecord[] {
     return [...this.gates.values()].filter((gate) => !gate.decided && !gate.lapsed);
   }
 
@@ -59,6 +71,7 @@ export class Turn {
         this.isPaused = true;
         break;
       case 'turn.resumed':
+        this.idleMs += event.at - (this.end ?? event).at;
         this.end = undefined;
         this.isPaused = false;
         this.connection = event.connection ?? this.connection;
@@ -67,15 +80,9 @@ export class Turn {
         this.end = event;
         if (event.outcome !== 'cut') for (const gate of this.waiting) gate.lapsed = true;
         break;
-      case 'gate.opened':
-        this.gates.set(event.gateId, { opened: event, lapsed: false });
-        break;
-      case 'gate.decided': {
-        const gate = this.gates.get(event.gateId);
-        if (gate) gate.decided ??= { decision: event.decision, by: event.by };
+      case 'gate.decided':
         this.isPaused = false;
         break;
-      }
       case 'lane.opened':
         this.stated.add(`lane ${event.lane}`);
         break;
