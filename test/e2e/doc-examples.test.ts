@@ -1,4 +1,4 @@
-/** The docs' examples that need a checkout, a browser or a server. test/unit/docs has the quick ones. */
+/** The docs' examples that need a checkout, a browser or a server. test/integration/docs has the quick ones. */
 import assert from 'node:assert/strict';
 import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
