@@ -69,7 +69,8 @@ module.exports = {
     tsConfig: { fileName: 'tsconfig.json' },
     enhancedResolveOptions: {
       exportsFields: ['exports'],
-      conditionNames: ['import', 'require', 'node', 'default', 'types'],
+      // Without `node`, so that `#bytes` is what a browser gets.
+      conditionNames: ['import', 'require', 'default', 'types'],
       mainFields: ['module', 'main', 'types'],
     },
   },

@@ -41,8 +41,6 @@ const found = [
     ),
 ];
 const STILL_TO_MEND = [
-  /^no-node: src\/core\/(calls|log|views\/files)\//,
-  /^imports-point-one-way: src\/core\/.* imports src\/agent\//,
   /^imports-point-one-way: src\/sources\/(harness|langgraph)\//,
   /^no-folder-cycles: .* (src\/\w+ leads back to src\/\w+|src\/runtime\/(turns|harness) leads back to .*)$/,
 ];

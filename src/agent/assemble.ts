@@ -20,7 +20,7 @@ import { createBackend } from './backend.ts';
 import { type Conversation, compact, compactionMiddleware } from './compaction.ts';
 import { memoryMiddleware } from './memory.ts';
 import type { AgentOptions } from './options.ts';
-import { BASE_PROMPT, FILES_PROMPT, RESEARCH_PROMPT, subagentsPrompt } from './prompts.ts';
+import { PROMPT_SECTIONS, BASE_PROMPT, FILES_PROMPT, RESEARCH_PROMPT, subagentsPrompt } from './prompts.ts';
 import { readCompaction } from './read-compaction.ts';
 import { repliesMiddleware } from './replies.ts';
 import { castRoles, type Role } from './roles.ts';
@@ -46,6 +46,7 @@ export interface AssembledAgent {
   subagents: Record<string, ReactAgent>;
   /** By agent: `main`, then each subagent. */
   tools: Record<string, ToolInfo[]>;
+  sections: typeof PROMPT_SECTIONS;
   options: AgentOptions;
 }
 
@@ -171,7 +172,7 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
   graph.updateState = (config, values, asNode) => updateState(untraced(config), values, asNode);
 
   const compiled = Object.fromEntries(subagents.map(({ name, runnable }) => [name, runnable]));
-  return { agent, subagents: compiled, tools, options };
+  return { agent, subagents: compiled, tools, sections: PROMPT_SECTIONS, options };
 }
 
 /**

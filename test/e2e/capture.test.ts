@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { encodeRecording } from '../../src/core/log/recording.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { importFile } from '../../src/sources/files/read-file.ts';
 import { clearNotifications } from '../support/chat.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { encodeRecording } from '../../src/core/log/recording.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { byPrompt } from '../support/agent-scripts.ts';
 import { closeDaemons, startHome, turnEnded } from '../support/daemon-rig.ts';

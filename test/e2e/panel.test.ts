@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { encodeRecording } from '../../src/core/log/recording.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { encodeRecording } from '../../src/core/log/recording.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import { corpusDir, describeCorpus } from '../support/corpus.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';

@@ -1,7 +1,7 @@
 /** A real session in which every field that a model, a paper or a prompt controls holds markup, links and escapes. */
 import { startPaperServer } from '../../fixtures/paper-server/index.ts';
 import type { RequestView } from '../../fixtures/scripted-model/index.ts';
-import { encodeRecording } from '../../src/core/log/recording.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import { call, delegate, startRig, write } from './session-rig.ts';
 
 export const ESCAPES = ['\u001b]0;', '\u0007', '\u001b[2J', '\u009b'];

@@ -6,6 +6,7 @@ import { totalsOf } from '../../src/core/accounting/bill/cost.ts';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { filesAt } from '../../src/core/views/files/files.ts';
 import { textOfVersion } from '../../src/core/views/files/versions.ts';
+import { agentChecks } from '../../src/runtime/agent-checks.ts';
 import { startDevServer } from '../../src/runtime/langgraph/dev-server.ts';
 import { openStore } from '../../src/runtime/store/open-store.ts';
 import { closeDaemons, joinHome, statusWhen, turnEnded } from './daemon-rig.ts';
@@ -112,7 +113,7 @@ function sessionOf(rig: ServerRig, sessionId: string) {
         events.filter(({ kind }) => kind === 'gap'),
         [],
       );
-      return SessionIndex.of({ events, readBlob: (hash) => blobs.get(hash) });
+      return SessionIndex.of({ events, readBlob: (hash) => blobs.get(hash) }, {}, agentChecks);
     },
     thread: () => session.index().events.findLast(({ kind }) => kind === 'thread.opened').thread,
   };

@@ -11,7 +11,8 @@ import {
 } from '../../fixtures/scripted-model/index.ts';
 import type { Connection } from '../../src/core/log/config.ts';
 import type { BlobRef, Decision, EventKind, LogEvent } from '../../src/core/log/events.ts';
-import { decodeRecording, encodeRecording, type TitledLog } from '../../src/core/log/recording.ts';
+import { decodeRecording, type TitledLog } from '../../src/core/log/recording.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import {
   type ActionInput,
   type ActionResult,
@@ -21,6 +22,7 @@ import {
   sessionActions,
 } from '../../src/core/protocol/actions.ts';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
+import { agentChecks } from '../../src/runtime/agent-checks.ts';
 import { applyConfigPatch } from '../../src/runtime/kernel/config-patch.ts';
 import { createKernel, type Kernel } from '../../src/runtime/kernel/kernel.ts';
 import { openStore } from '../../src/runtime/store/open-store.ts';
@@ -194,7 +196,7 @@ export class SessionRig {
   }
 
   index(): SessionIndex {
-    return SessionIndex.of({ events: this.events(), readBlob: (hash) => this.store.blobs.get(hash) });
+    return SessionIndex.of({ events: this.events(), readBlob: (hash) => this.store.blobs.get(hash) }, {}, agentChecks);
   }
 
   text(blob: BlobRef): string {

@@ -3,9 +3,11 @@
  * streamed array and anything else, because recorders redact and falsify Content-Type.
  */
 
+import { joinBytes } from '#bytes';
 import { decodeBody } from '../log/compression.ts';
 import type { JsonObject } from '../log/events.ts';
-import { isObject, parseJson } from './json.ts';
+import { isRecord } from '../log/json-scan.ts';
+import { parseJson } from './json.ts';
 import { createObjectSplitter } from './object-splitter.ts';
 import { createSseParser } from './sse.ts';
 
@@ -47,7 +49,7 @@ export function createBodyParser(listener: BodyListener, encoding: string | null
   return {
     push(bytes) {
       if (sink) return sink.push(bytes);
-      head = head.length === 0 ? bytes : Buffer.concat([head, bytes]);
+      head = head.length === 0 ? bytes : joinBytes([head, bytes]);
       if (head.length >= SNIFF_BYTES) open();
     },
     end: () => (sink ?? open()).end(),
@@ -56,7 +58,7 @@ export function createBodyParser(listener: BodyListener, encoding: string | null
 
 function deliver(listener: BodyListener, text: string, event?: string): void {
   const value = parseJson(text);
-  if (isObject(value)) listener.onObject(value, event);
+  if (isRecord(value)) listener.onObject(value, event);
   else if (event === 'error') listener.onObject({ error: text.slice(0, EXCERPT_CHARS) }, event);
   else listener.onProblem('Part of the response is not valid JSON. It may have been cut off.');
 }
@@ -78,7 +80,7 @@ function eventSink(listener: BodyListener): Sink {
 /** A stream that has lost the blank lines between its events reads as one event, with a whole object on each line. */
 function payloadsOf(data: string): string[] {
   const firstBreak = data.indexOf('\n');
-  if (firstBreak < 0 || !isObject(parseJson(data.slice(0, firstBreak)))) return [data];
+  if (firstBreak < 0 || !isRecord(parseJson(data.slice(0, firstBreak)))) return [data];
   return data.split('\n').map((line) => line.trim());
 }
 
@@ -98,10 +100,10 @@ function wholeSink(listener: BodyListener): Sink {
   return {
     push: (bytes) => void pieces.push(bytes),
     end() {
-      const body = Buffer.concat(pieces.splice(0));
+      const body = joinBytes(pieces.splice(0));
       const text = new TextDecoder().decode(body).trim();
       const value = parseJson(text);
-      if (isObject(value)) return listener.onObject(value);
+      if (isRecord(value)) return listener.onObject(value);
       const isJson = /^(\[\s*)?\{/.test(text);
       if (!isJson && !/^data: ?\{/m.test(text)) return listener.onPlainText(text.slice(0, EXCERPT_CHARS));
       // Several objects, or a stream behind a preamble that hid it from the first look.
@@ -120,7 +122,7 @@ function decodingSink(listener: BodyListener, encoding: string): Sink {
   let passedBytes = 0;
 
   function pass(isLast: boolean): void {
-    const sent = Buffer.concat(pieces);
+    const sent = joinBytes(pieces);
     // Where the header is lost, only brotli cannot be told from its first bytes.
     const decoded = decodeBody(sent, /br|deflate/i.test(encoding) ? encoding : 'br');
     if (decoded === sent && (!isLast || passedBytes > 0)) return;

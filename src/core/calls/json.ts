@@ -1,17 +1,14 @@
 /** Lenient access to JSON that someone else wrote: a value of the wrong type reads as an empty one. */
 import type { Json, JsonObject } from '../log/events.ts';
+import { isRecord } from '../log/json-scan.ts';
 
 /** Far above any real schema, and far below what overflows the stack in `JSON.stringify`. */
 export const MAX_JSON_DEPTH = 200;
 
 type Field = Json | undefined;
 
-export function isObject(value: Field): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function asObject(value: Field): JsonObject {
-  return isObject(value) ? value : {};
+  return isRecord(value) ? value : {};
 }
 
 export function asList(value: Field): Json[] {
@@ -20,7 +17,7 @@ export function asList(value: Field): Json[] {
 
 /** The objects in a list. A lone object counts as a list of one, as some APIs allow. */
 export function asObjects(value: Field): JsonObject[] {
-  return isObject(value) ? [value] : asList(value).filter(isObject);
+  return isRecord(value) ? [value] : asList(value).filter((item) => isRecord(item));
 }
 
 export function asText(value: Field): string {

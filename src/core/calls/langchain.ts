@@ -3,8 +3,9 @@
  * from these: its request is the messages that its node was given, and its response is what the graph streamed.
  */
 import type { Json, JsonObject } from '../log/events.ts';
+import { isRecord } from '../log/json-scan.ts';
 import type { ContentPart, Dialect, Message, ToolCall, Usage } from './call.ts';
-import { asCount, asObject, asObjects, asText, isObject, parseJson } from './json.ts';
+import { asCount, asObject, asObjects, asText, parseJson } from './json.ts';
 import { readRequest } from './request-reader.ts';
 import { type Answer, createResponseReader, emptyAnswer, type Fold } from './response-reader.ts';
 
@@ -29,7 +30,7 @@ export function roleOf(message: JsonObject): Message['role'] | undefined {
 
 export function messageText({ content }: JsonObject): string {
   if (!Array.isArray(content)) return asText(content);
-  return content.map((block) => asText(isObject(block) && isText(block) ? block.text : block)).join('');
+  return content.map((block) => asText(isRecord(block) && isText(block) ? block.text : block)).join('');
 }
 
 export function toolCallsOf(message: JsonObject): ToolCall[] {
@@ -118,8 +119,8 @@ class MessageFold implements Fold {
   private statesCache = false;
 
   add({ chunk, message }: JsonObject): void {
-    if (isObject(message)) this.settle(message);
-    else if (isObject(chunk)) this.extend(chunk);
+    if (isRecord(message)) this.settle(message);
+    else if (isRecord(chunk)) this.extend(chunk);
   }
 
   read(): Answer {

@@ -1,7 +1,8 @@
 /** Pieces of a request that every dialect builds in the same way. */
 import type { Json, JsonObject } from '../log/events.ts';
+import { isRecord } from '../log/json-scan.ts';
 import type { CacheMark, ContentPart, Message, SystemBlock, ToolCall, ToolSchema } from './call.ts';
-import { asObject, asText, isObject, parseJson, without } from './json.ts';
+import { asObject, asText, parseJson, without } from './json.ts';
 import { fingerprintOf } from './media.ts';
 
 export const MARK_FIELDS = ['cache_control', 'prompt_cache_breakpoint'];
@@ -18,7 +19,7 @@ export function readTtlSeconds(value: Json | undefined): number | undefined {
 /** Carries over the cache breakpoint that `source` sets, if it sets one. */
 export function marked<T extends object>(value: T, source: JsonObject): T & { cacheMark?: CacheMark } {
   const mark = source.cache_control ?? source.prompt_cache_breakpoint;
-  if (!isObject(mark)) return value;
+  if (!isRecord(mark)) return value;
   const ttlSeconds = readTtlSeconds(mark.ttl);
   return { ...value, cacheMark: ttlSeconds ? { ttlSeconds } : {} };
 }
@@ -27,7 +28,7 @@ export function marked<T extends object>(value: T, source: JsonObject): T & { ca
 export function readContent(content: Json | undefined, readBlock: (block: JsonObject) => ContentPart): ContentPart[] {
   if (content === undefined || content === null || content === '') return [];
   return (Array.isArray(content) ? content : [content]).map((block) => {
-    if (isObject(block)) return marked(readBlock(block), block);
+    if (isRecord(block)) return marked(readBlock(block), block);
     return { type: 'text', text: typeof block === 'string' ? block : JSON.stringify(block) };
   });
 }
@@ -53,7 +54,7 @@ export function otherPart(label: string, block: JsonObject): ContentPart {
   let opaque = false;
   const scrub = (value: Json, field: string): Json => {
     if (Array.isArray(value)) return value.map((item) => scrub(item, field));
-    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, scrub(item, key)]));
+    if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, scrub(item, key)]));
     if (typeof value !== 'string' || !(SEALED_FIELD.test(field) || BASE64_START.test(value))) return value;
     opaque = true;
     return `(opaque ${fingerprintOf(value)})`;

@@ -1,9 +1,10 @@
 import { decodeBody } from '../log/compression.ts';
 import type { Api } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
+import { isRecord } from '../log/json-scan.ts';
 import { messageOf } from '../log/user-error.ts';
 import type { CallRequest } from './call.ts';
-import { isObject, MAX_JSON_DEPTH, parseJson } from './json.ts';
+import { MAX_JSON_DEPTH, parseJson } from './json.ts';
 
 export type RequestFields = Omit<CallRequest, 'api' | 'problems'>;
 export type FieldReader = (body: JsonObject, path: string) => RequestFields;
@@ -21,7 +22,7 @@ export function readRequest(
   if (bytes.byteLength === 0) return unreadable('The request has no body.');
   try {
     const body = parse(bytes);
-    if (isObject(body)) return { api, ...readFields(body, path), problems: [] };
+    if (isRecord(body)) return { api, ...readFields(body, path), problems: [] };
     return unreadable(`The request is not a JSON object, or is nested more than ${MAX_JSON_DEPTH} deep.`);
   } catch (error) {
     return unreadable(`The request could not be read. ${messageOf(error)}`);

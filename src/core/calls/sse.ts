@@ -1,4 +1,5 @@
 import { createParser } from 'eventsource-parser';
+import { joinBytes, toLatin1, toText } from '#bytes';
 import { chunkBytes } from '../log/chunks.ts';
 import { decodeBody } from '../log/compression.ts';
 import type { Chunk } from '../log/events.ts';
@@ -57,18 +58,17 @@ const BLANK_LINE = /(?:\r\n|\r(?!\n)|\n){2}/g;
  */
 export function splitFrames(chunks: readonly Chunk[], encoding?: string): Frame[] {
   const pieces = chunks.map(chunkBytes);
-  const sent = Buffer.concat(pieces);
-  const decoded = decodeBody(sent, encoding);
-  const body = Buffer.from(decoded.buffer, decoded.byteOffset, decoded.byteLength);
+  const sent = joinBytes(pieces);
+  const body = decodeBody(sent, encoding);
 
   // In Latin-1 a character's index is its byte offset.
-  const ends = Array.from(body.toString('latin1').matchAll(BLANK_LINE), (match) => match.index + match[0].length);
+  const ends = Array.from(toLatin1(body).matchAll(BLANK_LINE), (match) => match.index + match[0].length);
   if ((ends.at(-1) ?? 0) < body.length) ends.push(body.length);
 
-  let index = decoded === sent ? 0 : chunks.length - 1;
-  let receivedBytes = decoded === sent ? (pieces[0]?.length ?? 0) : Infinity;
+  let index = body === sent ? 0 : chunks.length - 1;
+  let receivedBytes = body === sent ? (pieces[0]?.length ?? 0) : Infinity;
   return ends.map((end, frame) => {
     while (receivedBytes < end) receivedBytes += pieces[++index]?.length ?? Infinity;
-    return { afterMs: chunks[index]?.afterMs ?? 0, text: body.toString('utf8', ends[frame - 1] ?? 0, end) };
+    return { afterMs: chunks[index]?.afterMs ?? 0, text: toText(body.subarray(ends[frame - 1] ?? 0, end)) };
   });
 }

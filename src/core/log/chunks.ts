@@ -1,11 +1,10 @@
-import { isUtf8 } from 'node:buffer';
+import { fromBase64, isUtf8, toBase64, toBytes, toText } from '#bytes';
 import type { Chunk } from './events.ts';
 
 export function toChunk(bytes: Uint8Array, afterMs: number): Chunk {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-  return isUtf8(buffer) ? { afterMs, text: buffer.toString('utf8') } : { afterMs, base64: buffer.toString('base64') };
+  return isUtf8(bytes) ? { afterMs, text: toText(bytes) } : { afterMs, base64: toBase64(bytes) };
 }
 
-export function chunkBytes(chunk: Chunk): Buffer {
-  return 'text' in chunk ? Buffer.from(chunk.text, 'utf8') : Buffer.from(chunk.base64, 'base64');
+export function chunkBytes(chunk: { text: string } | { base64: string }): Uint8Array {
+  return 'text' in chunk ? toBytes(chunk.text) : fromBase64(chunk.base64);
 }

@@ -1,7 +1,7 @@
 /**
  * A session is an append-only list of these events. They are a file format: add kinds and optional fields, never
  * repurpose one, and pass over kinds that you do not know. They hold what was seen or decided; whatever can be worked
- * out from them belongs in `xray/`.
+ * out from them is derived.
  */
 import type { Connection, ServerTarget, SessionConfig } from './config.ts';
 
@@ -74,6 +74,8 @@ export interface Topology {
   nodes: string[];
   edges: { from: string; to: string; conditional: boolean }[];
   tools: { name: string; description: string }[];
+  /** The words that each section of our own agent's prompts opens with, so that a reader needs no copy of them. */
+  sections?: { contributor: string; opens: string; closes?: string }[];
 }
 
 /** `list` is a hosted service's list of models, and `setting` is the user's own figure. */

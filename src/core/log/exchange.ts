@@ -61,6 +61,6 @@ function quietly(work: () => void): void {
 /** Node's fetch says only "fetch failed" or "terminated"; the reason is in the cause. */
 export function describeFailure(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  const message = error.message || ((error as NodeJS.ErrnoException).code ?? error.name);
+  const message = error.message || ((error as { code?: string }).code ?? error.name);
   return error.cause instanceof Error ? `${message}: ${describeFailure(error.cause)}` : message;
 }

@@ -1,4 +1,5 @@
 /** Finds where JSON values end without building them, so that limits apply before any memory is spent. */
+import { isSameBytes, toBytes, toText } from '#bytes';
 import { UserError } from './user-error.ts';
 
 export const MAX_NESTING = 256;
@@ -37,35 +38,35 @@ function closingQuote(bytes: Uint8Array, from: number): number {
   return bytes.length;
 }
 
-export function charAt(text: Buffer, at: number): string {
-  return text.toString('latin1', at, at + 1);
+export function charAt(text: Uint8Array, at: number): string {
+  return String.fromCharCode(text[at] ?? 0);
 }
 
-export function skipSpace(text: Buffer, from: number): number {
+export function skipSpace(text: Uint8Array, from: number): number {
   let at = from;
   while ((text[at] ?? Infinity) <= 32) at++;
   return at;
 }
 
 /** Where the value of `name` starts, in the object at `start`. */
-export function findMember(text: Buffer, start: number, name: string): number | undefined {
+export function findMember(text: Uint8Array, start: number, name: string): number | undefined {
   let at = start;
   for (let member = 0; member < 1000 && charAt(text, at) === (member === 0 ? '{' : ','); member++) {
     const keyStart = skipSpace(text, at + 1);
     const keyEnd = endOfJsonValue(text, keyStart);
     const value = skipSpace(text, skipSpace(text, keyEnd) + 1);
-    if (text.subarray(keyStart, keyEnd).equals(Buffer.from(`"${name}"`))) return value;
+    if (isSameBytes(text.subarray(keyStart, keyEnd), toBytes(`"${name}"`))) return value;
     at = skipSpace(text, endOfJsonValue(text, value));
   }
   return undefined;
 }
 
 /** How many bytes two texts start with in common. */
-export function sharedLength(a: Buffer, b: Buffer): number {
+export function sharedLength(a: Uint8Array, b: Uint8Array): number {
   let [same, limit] = [0, Math.min(a.length, b.length)];
   while (same < limit) {
     const middle = Math.ceil((same + limit) / 2);
-    if (a.compare(b, same, middle, same, middle) === 0) same = middle;
+    if (isSameBytes(a.subarray(same, middle), b.subarray(same, middle))) same = middle;
     else limit = middle - 1;
   }
   return same;
@@ -84,7 +85,7 @@ export function parseJsonBytes(bytes: Uint8Array): unknown {
 /** For bytes that `endOfJsonValue` has already passed over. */
 export function parseScannedJson(bytes: Uint8Array): unknown {
   try {
-    return JSON.parse(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString());
+    return JSON.parse(toText(bytes));
   } catch {
     throw new UserError('invalid', 'It is not valid JSON, or is cut short.');
   }

@@ -1,9 +1,5 @@
-import { createHash } from 'node:crypto';
+import { hashOf } from '#bytes';
 import type { BlobReader, BlobRef, EventDraft, LogEvent, LogWriter } from './events.ts';
-
-export function hashBytes(bytes: Uint8Array): string {
-  return createHash('sha256').update(bytes).digest('hex');
-}
 
 /** A log that is not stored: a file being inspected, or a recording being written or replayed. */
 export class MemoryLog implements LogWriter {
@@ -11,7 +7,7 @@ export class MemoryLog implements LogWriter {
   readonly blobs = new Map<string, Uint8Array>();
 
   putBlob(bytes: Uint8Array): BlobRef {
-    const hash = hashBytes(bytes);
+    const hash = hashOf(bytes);
     this.blobs.set(hash, bytes);
     return { hash, sizeBytes: bytes.byteLength };
   }

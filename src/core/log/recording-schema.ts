@@ -40,6 +40,7 @@ const topology = z.object({
   nodes: z.array(text),
   edges: z.array(z.object({ from: text, to: text })),
   tools: z.array(z.object({ name: text, description: text })),
+  sections: z.array(z.object({ contributor: text, opens: text, closes: optionalText })).optional(),
 });
 
 const toolCall = { toolCallId: text, tool: text, args: object };

@@ -1,21 +1,20 @@
 /** A whole log as one file: gzipped JSON Lines holding a header, the events, the pieces of content, then the blobs. */
-import { isUtf8 } from 'node:buffer';
-import { gunzipSync, gzipSync } from 'node:zlib';
 import type { z } from 'zod';
-import type { BlobReader, LogEvent } from './events.ts';
+import { joinBytes, toLatin1 } from '#bytes';
+import { chunkBytes } from './chunks.ts';
+import { decodeBody } from './compression.ts';
+import type { LogEvent } from './events.ts';
 import { isRecord, parseJsonBytes } from './json-scan.ts';
 import { MemoryLog } from './memory-log.ts';
-import { PieceTable } from './recording-pieces.ts';
 import { anyEvent, blobLine, EVENT_BODIES, headerLine, pieceLine } from './recording-schema.ts';
 import { messageOf, UserError } from './user-error.ts';
 
-const FORMAT = 'agent-xray-recording';
-const VERSION = 1;
+export const FORMAT = 'agent-xray-recording';
+export const VERSION = 1;
 const MAX_LINES = 5_000_000;
 const MAX_CONTENT_BYTES = 2 ** 30;
 export const MAX_FILE_BYTES = 512 * 2 ** 20;
-const GZIP_OS_OFFSET = 9;
-const GZIP_OS_UNKNOWN = 255;
+const [LINE_FEED, RETURN] = [10, 13];
 
 /** A log that was read from a file. */
 export class TitledLog extends MemoryLog {
@@ -27,47 +26,22 @@ export class TitledLog extends MemoryLog {
   }
 }
 
-/** The same log always gives the same bytes. */
-export function encodeRecording(log: { title: string; events: readonly LogEvent[]; readBlob: BlobReader }): Uint8Array {
-  const table = new PieceTable();
-  const blobs = [...blobHashes(log.events)].map((hash) => {
-    const bytes = log.readBlob(hash);
-    return { hash, sizeBytes: bytes.byteLength, runs: table.add(bytes) };
-  });
-  checkContentSize(blobs);
-  const pieces = table.pieces.map((piece) =>
-    isUtf8(piece) ? { text: piece.toString() } : { base64: piece.toString('base64') },
-  );
-  const counts = { events: log.events.length, pieces: pieces.length, blobs: blobs.length };
-  const lines = [
-    { format: FORMAT, version: VERSION, title: log.title, ...counts },
-    ...log.events.map(({ seq, kind, at, ...body }) => ({ seq, kind, at, ...body })),
-    ...pieces,
-    ...blobs,
-  ];
-  const file = gzipSync(Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`))));
-  file[GZIP_OS_OFFSET] = GZIP_OS_UNKNOWN;
-  return file;
-}
-
 /** Looks at a file that has already been decompressed. */
-export function isRecording(text: Buffer): boolean {
-  return new RegExp(`^\\s*\\{\\s*"format":\\s*"${FORMAT}"`).test(text.toString('latin1', 0, 100));
+export function isRecording(text: Uint8Array): boolean {
+  return new RegExp(`^\\s*\\{\\s*"format":\\s*"${FORMAT}"`).test(toLatin1(text.subarray(0, 100)));
 }
 
 /** Takes the file gzipped or not. Throws a `UserError` unless all of it is sound. */
 export function decodeRecording(file: Uint8Array): TitledLog {
-  const text = decompress(Buffer.from(file.buffer, file.byteOffset, file.byteLength));
+  const text = decodeBody(file, 'gzip', MAX_FILE_BYTES);
+  if (text[0] === 0x1f) throw damaged('it does not decompress');
   if (!isRecording(text)) throw new UserError('invalid', 'It is not an Agent X-ray recording.');
   const lines = new LineReader(text);
   const header = readHeader(lines);
 
   const log = new TitledLog(header.title);
   for (let seq = 1; seq <= header.events; seq++) log.events.push(readEvent(lines, seq));
-  const pieces = Array.from({ length: header.pieces }, () => {
-    const piece = lines.read(pieceLine);
-    return 'text' in piece ? Buffer.from(piece.text) : Buffer.from(piece.base64, 'base64');
-  });
+  const pieces = Array.from({ length: header.pieces }, () => chunkBytes(lines.read(pieceLine)));
   const blobs = Array.from({ length: header.blobs }, () => lines.read(blobLine));
   checkContentSize(blobs);
   for (const blob of blobs) {
@@ -80,7 +54,7 @@ export function decodeRecording(file: Uint8Array): TitledLog {
 }
 
 /** Found by shape, so that kinds of event which this release does not know keep their content. */
-function blobHashes(value: unknown, found = new Set<string>()): Set<string> {
+export function blobHashes(value: unknown, found = new Set<string>()): Set<string> {
   if (typeof value !== 'object' || value === null) return found;
   if (isRecord(value) && isBlobRef(value)) return found.add(value.hash);
   for (const [key, child] of Object.entries(value)) {
@@ -93,15 +67,6 @@ function blobHashes(value: unknown, found = new Set<string>()): Set<string> {
 
 function isBlobRef(value: Record<string, unknown>): value is { hash: string } {
   return typeof value.hash === 'string' && typeof value.sizeBytes === 'number';
-}
-
-function decompress(file: Buffer): Buffer {
-  if (file[0] !== 0x1f || file[1] !== 0x8b) return file;
-  try {
-    return gunzipSync(file, { maxOutputLength: MAX_FILE_BYTES });
-  } catch (error) {
-    throw damaged(`it does not decompress (${messageOf(error)})`);
-  }
 }
 
 function readHeader(lines: LineReader): z.infer<typeof headerLine> {
@@ -129,21 +94,22 @@ function readEvent(lines: LineReader, expectedSeq: number): LogEvent {
   return line as LogEvent;
 }
 
-function assemble(blob: z.infer<typeof blobLine>, pieces: Buffer[]): Buffer {
-  const bytes = Buffer.allocUnsafe(blob.sizeBytes);
+function assemble(blob: z.infer<typeof blobLine>, pieces: Uint8Array[]): Uint8Array {
+  const parts: Uint8Array[] = [];
   let filled = 0;
   for (const [first, count] of blob.runs) {
     for (let index = first; index < first + count; index++) {
       const piece = pieces[index];
-      if (!piece?.length || filled + piece.length > bytes.length) throw damaged('some content has the wrong pieces');
-      filled += piece.copy(bytes, filled);
+      if (!piece?.length || filled + piece.length > blob.sizeBytes) throw damaged('some content has the wrong pieces');
+      parts.push(piece);
+      filled += piece.length;
     }
   }
-  if (filled < bytes.length) throw damaged('some content is incomplete');
-  return bytes;
+  if (filled < blob.sizeBytes) throw damaged('some content is incomplete');
+  return joinBytes(parts);
 }
 
-function checkContentSize(blobs: { sizeBytes: number }[]): void {
+export function checkContentSize(blobs: { sizeBytes: number }[]): void {
   if (blobs.reduce((sum, blob) => sum + blob.sizeBytes, 0) <= MAX_CONTENT_BYTES) return;
   throw new UserError('invalid', "The recording's content comes to more than the limit of 1 GB.");
 }
@@ -153,14 +119,14 @@ function damaged(reason: string): UserError {
 }
 
 class LineReader {
-  readonly #text: Buffer;
-  readonly #lineEnd: string;
+  readonly #text: Uint8Array;
+  readonly #lineEnd: number;
   #offset = 0;
   #number = 0;
 
-  constructor(text: Buffer) {
+  constructor(text: Uint8Array) {
     this.#text = text;
-    this.#lineEnd = text.subarray(0, -1).includes('\n') ? '\n' : '\r';
+    this.#lineEnd = text.subarray(0, -1).includes(LINE_FEED) ? LINE_FEED : RETURN;
   }
 
   next(): unknown {

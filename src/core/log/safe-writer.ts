@@ -1,3 +1,4 @@
+import { toBytes } from '#bytes';
 import type { BlobRef, EventDraft, EventKind, LogWriter, Place } from './events.ts';
 import { messageOf } from './user-error.ts';
 
@@ -27,7 +28,7 @@ export class SafeWriter implements LogWriter {
   }
 
   putText(text: string): BlobRef {
-    return this.putBlob(Buffer.from(text));
+    return this.putBlob(toBytes(text));
   }
 
   /** `observe` may throw, and may be a generator that looks at what its earlier observations did. */

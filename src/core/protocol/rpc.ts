@@ -1,5 +1,6 @@
 /** The client interface as JSON-RPC, for any transport. Both ends are here so that they cannot drift apart. */
 import { type MessageConnection, ResponseError } from 'vscode-jsonrpc';
+import { fromBase64, toBase64 } from '#bytes';
 import type { LogEvent } from '../log/events.ts';
 import { FinalError, messageOf, UserError, type UserErrorCode } from '../log/user-error.ts';
 import type { ActionInput, ActionName } from './actions.ts';
@@ -57,10 +58,7 @@ export function serveClient(connection: MessageConnection, client: Client): Subs
   answer(connection, 'query', (p: { name: QueryName; params: QueryParams<QueryName> }) =>
     client.query(p.name, p.params),
   );
-  answer(connection, 'readBlob', async (p: { hash: string }) => {
-    const bytes = await client.readBlob(p.hash);
-    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('base64');
-  });
+  answer(connection, 'readBlob', async (p: { hash: string }) => toBase64(await client.readBlob(p.hash)));
   answer(connection, 'subscribe', ({ id, sessionId, afterSeq }: { id: number; sessionId: string; afterSeq: number }) =>
     keep(
       id,
@@ -110,9 +108,6 @@ export function connectClient(connection: MessageConnection): Client {
     query: (name, params) => ask(connection, 'query', { name, params }),
     subscribe: (sessionId, afterSeq, onEvents) => listen(subscribers, onEvents, 'subscribe', { sessionId, afterSeq }),
     watch: (onChange) => listen(watchers, onChange, 'watch', {}),
-    async readBlob(hash) {
-      const binary = atob(await ask<string>(connection, 'readBlob', { hash }));
-      return Uint8Array.from(binary, (character) => character.charCodeAt(0));
-    },
+    readBlob: async (hash) => fromBase64(await ask<string>(connection, 'readBlob', { hash })),
   };
 }

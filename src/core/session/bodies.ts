@@ -1,4 +1,5 @@
 /** The bodies of an exchange as text, with any compression undone. */
+import { joinBytes } from '#bytes';
 import { chunkBytes } from '../log/chunks.ts';
 import { decodeBody } from '../log/compression.ts';
 import type { HeaderList } from '../log/events.ts';
@@ -14,7 +15,7 @@ export function requestText(index: SessionIndex, { request }: ExchangeRecord): s
 }
 
 export function responseText({ chunks, headers }: ExchangeRecord): string {
-  return decode(Buffer.concat(chunks.map(chunkBytes)), headers);
+  return decode(joinBytes(chunks.map(chunkBytes)), headers);
 }
 
 function decode(bytes: Uint8Array, headers: HeaderList | undefined): string {

@@ -3,9 +3,9 @@
  * each text, so its cost does not grow with the conversation.
  */
 import type { CallRequest, CallResponse, ContentPart, Message, ToolCall } from '../calls/call.ts';
-import { isObject } from '../calls/json.ts';
 import type { HeaderList } from '../log/events.ts';
 import { headerValue } from '../log/exchange.ts';
+import { isRecord } from '../log/json-scan.ts';
 
 const SAMPLE_CHARS = 80;
 const MESSAGES_BEFORE_ANSWER = 12;
@@ -99,7 +99,7 @@ function keysOf(messages: Message[]): Set<string> {
 
 /** Gemini gives no ids and clients invent them, so a call is also known by what it asks, in any order of keys. */
 function keysOfCall({ id, name, arguments: args }: ToolCall): string[] {
-  const values = (isObject(args) ? Object.values(args) : [args]).map((value) =>
+  const values = (isRecord(args) ? Object.values(args) : [args]).map((value) =>
     typeof value === 'object' ? '' : sample(String(value)),
   );
   const asked = `call:${name}:${values.sort().join()}`;

@@ -3,8 +3,11 @@
  * the log's source. An event costs work in proportion to itself. Anything that only some panel needs is a
  * `Projection`, which is folded when it is first asked for and kept up from then on.
  */
+import { LRUCache } from 'lru-cache';
+import { toText } from '#bytes';
 import type { CallRequest } from '../calls/call.ts';
 import { createRequestParser } from '../calls/request-parser.ts';
+import type { AgentChecks } from '../log/agent-state.ts';
 import type { PriceOverrides } from '../log/config.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
 import { collectResults } from './carried-results.ts';
@@ -31,23 +34,25 @@ export class SessionIndex extends TurnIndex {
   readonly readBlob: BlobReader;
   /** Fixed for the index's life, so that projections may keep what they priced. */
   readonly prices: PriceOverrides;
+  readonly checks: AgentChecks | undefined;
 
   private readonly traffic = new Traffic();
   private readonly conversations = new Conversations((call) => this.requestOf(call));
   private readonly toolsById = new Map<string, ToolRecord>();
   private readonly toolsBySeq = new Map<number, ToolRecord>();
-  private readonly requests = new Map<CallRecord, CallRequest>();
+  private readonly requests = new LRUCache<CallRecord, CallRequest>({ max: CACHED_REQUESTS });
   private readonly parseRequest = createRequestParser();
   private readonly projections = new Map<unknown, ReturnType<Projection<unknown>> & { applied: number }>();
 
-  constructor(readBlob: BlobReader, prices: PriceOverrides = {}) {
+  constructor(readBlob: BlobReader, prices: PriceOverrides = {}, checks?: AgentChecks) {
     super();
     this.readBlob = readBlob;
     this.prices = prices;
+    this.checks = checks;
   }
 
-  static of(log: { events: LogEvent[]; readBlob: BlobReader }, prices?: PriceOverrides): SessionIndex {
-    const index = new SessionIndex(log.readBlob, prices);
+  static of(log: { events: LogEvent[]; readBlob: BlobReader }, prices?: PriceOverrides, checks?: AgentChecks) {
+    const index = new SessionIndex(log.readBlob, prices, checks);
     for (const event of log.events) index.apply(event);
     return index;
   }
@@ -62,7 +67,7 @@ export class SessionIndex extends TurnIndex {
   }
 
   readText(blob: BlobRef): string {
-    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(this.readBlob(blob.hash));
+    return toText(this.readBlob(blob.hash));
   }
 
   requestOf(call: CallRecord): CallRequest {
@@ -70,10 +75,7 @@ export class SessionIndex extends TurnIndex {
     const request =
       this.requests.get(call) ??
       call.dialect.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest);
-    this.requests.delete(call);
     this.requests.set(call, request);
-    const [oldest] = this.requests.keys();
-    if (oldest && this.requests.size > CACHED_REQUESTS) this.requests.delete(oldest);
     return request;
   }
 

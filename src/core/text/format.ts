@@ -72,6 +72,18 @@ function pad(value: number): string {
 
 const PREVIEW_CHARS = 200;
 
-export function oneLine(text: string): string {
-  return text.trimStart().slice(0, PREVIEW_CHARS).replace(/\s+/g, ' ').trim();
+/** The start of a text, with no line breaks or control characters. */
+export function oneLine(text: string, maxChars = PREVIEW_CHARS): string {
+  return text
+    .trimStart()
+    .slice(0, maxChars)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+    .toWellFormed();
+}
+
+/** As `oneLine`, but it ends in an ellipsis where something was left out. */
+export function clip(text: string, maxChars = PREVIEW_CHARS): string {
+  const line = oneLine(text, Infinity);
+  return line.length > maxChars ? `${line.slice(0, maxChars - 1).toWellFormed()}…` : line;
 }

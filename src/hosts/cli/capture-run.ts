@@ -1,7 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
-import { encodeRecording, TitledLog } from '../../core/log/recording.ts';
+import { TitledLog } from '../../core/log/recording.ts';
+import { encodeRecording } from '../../export/recording.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
 import { kernelHome } from '../../runtime/home.ts';

@@ -5,6 +5,7 @@ import type { JsonObject } from '../../core/log/events.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { sessionQueries } from '../../core/views/queries.ts';
 import type { OpenIndex } from '../../core/views/query.ts';
+import { agentChecks } from '../agent-checks.ts';
 import type { Store } from '../store/store.ts';
 import { noSuchSession } from './router.ts';
 import { isEarly, lookUp, parseParams } from './validation.ts';
@@ -60,7 +61,11 @@ export class IndexCache {
     const index =
       known?.pricesText === pricesText
         ? known.index
-        : new SessionIndex((hash) => this.store.blobs.get(hash), parseParams('prices', priceOverridesSchema, prices));
+        : new SessionIndex(
+            (hash) => this.store.blobs.get(hash),
+            parseParams('prices', priceOverridesSchema, prices),
+            agentChecks,
+          );
     this.kept.set(sessionId, { index, pricesText });
     const [oldest] = this.kept.keys();
     if (oldest !== undefined && this.kept.size > KEPT_SESSIONS) this.kept.delete(oldest);

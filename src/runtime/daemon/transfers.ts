@@ -3,7 +3,7 @@ import { rename, rm, stat, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventDraft, JsonObject } from '../../core/log/events.ts';
-import { encodeRecording } from '../../core/log/recording.ts';
+import { encodeRecording } from '../../export/recording.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { ActionParams } from '../../core/protocol/actions.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';

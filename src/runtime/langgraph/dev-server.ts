@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
-import { asObject, asText, isObject, parseJson } from '../../core/calls/json.ts';
+import { asObject, asText, parseJson } from '../../core/calls/json.ts';
 import type { JsonObject } from '../../core/log/events.ts';
+import { isRecord } from '../../core/log/json-scan.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { WireTap } from '../../sources/langgraph/wire-tap.ts';
 import { startProxy } from '../../sources/proxy/proxy.ts';
@@ -122,12 +123,12 @@ function readConfig(folder: string): JsonObject {
     throw new UserError('not-found', `Cannot read ${file} (${messageOf(error)}).`, { cause: error });
   }
   const config = parseJson(text);
-  if (isObject(config) && Object.keys(asObject(config.graphs)).length > 0) return config;
+  if (isRecord(config) && Object.keys(asObject(config.graphs)).length > 0) return config;
   throw new UserError('invalid', `${file} must be a JSON object that names at least one graph under "graphs".`);
 }
 
 function hasScriptGraph({ graphs }: JsonObject): boolean {
-  const paths = Object.values(asObject(graphs)).map((graph) => asText(isObject(graph) ? graph.path : graph));
+  const paths = Object.values(asObject(graphs)).map((graph) => asText(isRecord(graph) ? graph.path : graph));
   return paths.some((path) => /\.[cm]?[jt]sx?(:|$)/.test(path));
 }
 

@@ -2,8 +2,9 @@
  * How a prompt becomes a graph's input. A graph drops any field that its state lacks without a word, so the prompt is
  * fitted to the input schema first, and is refused where it would be lost.
  */
-import { asList, asObject, asObjects, asText, isObject, parseJson } from '../../core/calls/json.ts';
+import { asList, asObject, asObjects, asText, parseJson } from '../../core/calls/json.ts';
 import type { Json, JsonObject } from '../../core/log/events.ts';
+import { isRecord } from '../../core/log/json-scan.ts';
 
 const MESSAGES = 'messages';
 const SHOWN_FIELDS = 12;
@@ -68,7 +69,7 @@ export interface GraphInput {
 /** A prompt that is a JSON object is the whole input. Throws an `UnfitPrompt` where it has no place. */
 export function inputFor(prompt: string, fields: InputField[]): GraphInput {
   const json = parseJson(prompt);
-  if (isObject(json)) return { input: json, warning: checkNames(Object.keys(json), fields) };
+  if (isRecord(json)) return { input: json, warning: checkNames(Object.keys(json), fields) };
   if (takesMessages(fields)) {
     return { input: { [MESSAGES]: [{ type: 'human', content: prompt }] }, isGuess: fields.length === 0 };
   }

@@ -3,8 +3,9 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { asText, isObject } from '../../core/calls/json.ts';
+import { asText } from '../../core/calls/json.ts';
 import type { JsonObject } from '../../core/log/events.ts';
+import { isRecord } from '../../core/log/json-scan.ts';
 
 const REFERENCE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
@@ -16,7 +17,7 @@ function envFileText(folder: string, { env }: JsonObject): string {
 /** `${NAME}` in a file stands for another of its variables, or else for one of `outer`. */
 export function projectEnv(folder: string, config: JsonObject, outer: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const { env } = config;
-  if (isObject(env)) return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, asText(value)]));
+  if (isRecord(env)) return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, asText(value)]));
   const written = parseEnv(envFileText(folder, config));
   const expand = (names: string[], text = ''): string =>
     text.replace(REFERENCE, (_, name: string, fallback?: string) =>
@@ -35,11 +36,11 @@ export function projectEnv(folder: string, config: JsonObject, outer: NodeJS.Pro
 export function outrankProjectEnv(folder: string, config: JsonObject, ours: Record<string, string>) {
   const copies = mkdtempSync(join(tmpdir(), 'agent-xray-'));
   const [configFile, envFile] = [join(copies, 'langgraph.json'), join(copies, 'env')];
-  if (!isObject(config.env)) {
+  if (!isRecord(config.env)) {
     const lines = Object.entries(ours).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
     writeFileSync(envFile, [envFileText(folder, config), ...lines].join('\n'));
   }
-  const env = isObject(config.env) ? { ...config.env, ...ours } : envFile;
+  const env = isRecord(config.env) ? { ...config.env, ...ours } : envFile;
   writeFileSync(configFile, JSON.stringify({ ...config, env }));
   return { configFile, dispose: () => rmSync(copies, { recursive: true, force: true }) };
 }

@@ -1,4 +1,4 @@
-import { hashBytes } from '../../core/log/memory-log.ts';
+import { hashOf } from '#bytes';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Contents } from './content/contents.ts';
 import type { Database } from './database.ts';
@@ -9,7 +9,7 @@ import type { Store } from './store.ts';
 export function blobTable(db: Database, contents: Contents): Store['blobs'] {
   return {
     put(sessionId, bytes) {
-      const hash = hashBytes(bytes);
+      const hash = hashOf(bytes);
       const digest = Buffer.from(hash, 'hex');
       db.write(() => {
         const key = sessionKey(db, sessionId);
@@ -26,7 +26,7 @@ export function blobTable(db: Database, contents: Contents): Store['blobs'] {
         return row && contents.of(row.session).get(row.content);
       });
       if (!bytes) throw new UserError('not-found', `The store has no content ${hash}. Its session may be deleted.`);
-      if (hashBytes(bytes) !== hash) throw damaged(`The stored content ${hash} is damaged.`);
+      if (hashOf(bytes) !== hash) throw damaged(`The stored content ${hash} is damaged.`);
       return bytes;
     },
   };

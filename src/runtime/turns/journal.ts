@@ -1,5 +1,5 @@
+import { hashOf } from '#bytes';
 import type { BlobRef, EventDraft, EventKind, LogEvent, LogWriter } from '../../core/log/events.ts';
-import { hashBytes } from '../../core/log/memory-log.ts';
 import type { Caller } from '../../core/protocol/actions.ts';
 import type { Store } from '../store/store.ts';
 import { SessionState } from './state.ts';
@@ -93,5 +93,5 @@ export class Journal implements LogWriter {
 }
 
 export function hashText(text: string): string {
-  return hashBytes(Buffer.from(text));
+  return hashOf(Buffer.from(text));
 }

@@ -1,5 +1,6 @@
 import type { BlobReader, LogEvent } from '../../core/log/events.ts';
-import { decodeRecording, encodeRecording } from '../../core/log/recording.ts';
+import { decodeRecording } from '../../core/log/recording.ts';
+import { encodeRecording } from '../../export/recording.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Pace } from '../../sources/proxy/replay-fetch.ts';
 import type { Owner, Store } from '../store/store.ts';

@@ -124,6 +124,7 @@ export function recordTopologies(writer: SafeWriter, assembled: AssembledAgent, 
         nodes: Object.keys(nodes),
         edges: edges.map(({ source, target, conditional = false }) => ({ from: source, to: target, conditional })),
         tools: (assembled.tools[agent] ?? []).map(({ name, description }) => ({ name, description })),
+        ...(agent === MAIN_AGENT && { sections: assembled.sections }),
       };
       if (logged.get(agent) !== JSON.stringify(topology)) yield { kind: 'graph.topology', agent, topology };
     }

@@ -1,6 +1,7 @@
 import type { Transform } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { createDecoder, MAX_BODY_BYTES } from '../../core/log/compression.ts';
+import zlib from 'node:zlib';
+import { MAX_BODY_BYTES } from '../../core/log/compression.ts';
 import type { HeaderList } from '../../core/log/events.ts';
 import { type ExchangeObserver, headerValue, type Outcome } from '../../core/log/exchange.ts';
 
@@ -63,4 +64,16 @@ export class DecodingObserver implements ExchangeObserver {
       for (const bytes of this.#undecoded) this.#inner.chunk(bytes);
     });
   }
+}
+
+/** For a live body, whose header can be trusted. Undefined for an encoding that needs no decoder, or has none here. */
+function createDecoder(encoding: string, firstBytes: Uint8Array): Transform | undefined {
+  const name = encoding.trim().toLowerCase();
+  const { Z_SYNC_FLUSH, BROTLI_OPERATION_FLUSH, ZSTD_e_flush } = zlib.constants;
+  if (name === 'br') return zlib.createBrotliDecompress({ finishFlush: BROTLI_OPERATION_FLUSH });
+  // The editor's Node may be older than zstd.
+  if (name === 'zstd') return zlib.createZstdDecompress?.({ finishFlush: ZSTD_e_flush });
+  if (!['gzip', 'x-gzip', 'deflate'].includes(name)) return undefined;
+  const isRaw = name === 'deflate' && ((firstBytes[0] ?? 0) & 0x0f) !== 8;
+  return (isRaw ? zlib.createInflateRaw : zlib.createUnzip)({ finishFlush: Z_SYNC_FLUSH });
 }

@@ -1,14 +1,15 @@
 /** Reads a task's input and result as a server sends them, from a JavaScript or a Python graph. */
 import { AIMessage, type BaseMessage, HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
 import type { ToolCall } from '../../core/calls/call.ts';
-import { asList, asObject, asObjects, asText, isObject } from '../../core/calls/json.ts';
+import { asList, asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, roleOf, toolCallsOf } from '../../core/calls/langchain.ts';
 import type { Json, JsonObject } from '../../core/log/events.ts';
+import { isRecord } from '../../core/log/json-scan.ts';
 
 /** A prebuilt agent sends each tool call to a task of its own, with the state beside or around it. */
 export function stateOf(input: Json | undefined): JsonObject {
   const given = asObject(input);
-  return isObject(given.tool_call) ? asObject(given.state) : given;
+  return isRecord(given.tool_call) ? asObject(given.state) : given;
 }
 
 /** The calls of the state's last assistant message that have no result yet. */
@@ -36,7 +37,7 @@ export function writesOf(result: Json | undefined): JsonObject {
 }
 
 function eachWrite(value: Json | undefined): Json[] {
-  return isObject(value) && Array.isArray(value.$writes) ? value.$writes : [value ?? null];
+  return isRecord(value) && Array.isArray(value.$writes) ? value.$writes : [value ?? null];
 }
 
 /** The messages among a task's writes that its state did not have. */
@@ -64,9 +65,9 @@ export function fileText(file: Json | undefined): string {
 }
 
 function wholeFiles(files: Json): Json {
-  if (!isObject(files)) return files;
+  if (!isRecord(files)) return files;
   const whole = (file: Json) =>
-    isObject(file) && Array.isArray(file.content) ? { ...file, content: fileText(file) } : file;
+    isRecord(file) && Array.isArray(file.content) ? { ...file, content: fileText(file) } : file;
   return Object.fromEntries(Object.entries(files).map(([path, file]) => [path, whole(file)]));
 }
 

@@ -3,11 +3,11 @@
  * the layout of JSON need not. Requests may come in any order.
  */
 import { isUtf8 } from 'node:buffer';
+import { hashOf } from '#bytes';
 import { decodeBody } from '../../core/log/compression.ts';
 import type { BlobReader, LogEvent } from '../../core/log/events.ts';
 import { headerValue, isLoopback, type WireRequest } from '../../core/log/exchange.ts';
 import { isRecord, parseJsonBytes } from '../../core/log/json-scan.ts';
-import { hashBytes } from '../../core/log/memory-log.ts';
 import { gatherExchanges, type RecordedExchange } from '../../core/log/recorded.ts';
 import { isCredentialName, Redactor } from '../http/redaction.ts';
 import { firstDifference, likenessTo, unifiedDiff } from './replay-diff.ts';
@@ -136,7 +136,7 @@ function sameTarget(recorded: Target, sent: Target): boolean {
 }
 
 function contentKey(method: string, body: unknown): string {
-  return `${method} ${hashBytes(Buffer.from(JSON.stringify(body)))}`;
+  return `${method} ${hashOf(JSON.stringify(body))}`;
 }
 
 /** JSON with its keys in order, or else the text, without the random boundary that a multipart body has. */

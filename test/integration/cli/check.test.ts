@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { encodeRecording } from '../../../src/core/log/recording.ts';
+import { encodeRecording } from '../../../src/export/recording.ts';
 import { checkLimits } from '../../../src/hosts/cli/check-limits.ts';
 import { runCli } from '../../support/cli.ts';
 import { tempDir } from '../../support/home.ts';

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { decodeRecording, encodeRecording } from '../../../src/core/log/recording.ts';
+import { decodeRecording } from '../../../src/core/log/recording.ts';
+import { encodeRecording } from '../../../src/export/recording.ts';
 import { eventually } from '../../support/eventually.ts';
 import { fileText, SLOW, useServerRig } from '../../support/server-rig.ts';
 

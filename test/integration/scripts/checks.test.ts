@@ -2,14 +2,15 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root } from '../../../scripts/lib/project.mjs';
+import { binOf, root } from '../../../scripts/lib/project.mjs';
 import { writeFiles } from '../../support/editor-server.ts';
 import { tempDir } from '../../support/home.ts';
 
 function nodeIn(files: Record<string, string>, args: string[]) {
   const cwd = tempDir();
   writeFiles(cwd, files);
-  for (const config of ['.dependency-cruiser.cjs', 'tsconfig.json']) cpSync(join(root, config), join(cwd, config));
+  for (const config of ['.dependency-cruiser.cjs', '.oxlintrc.json', 'tsconfig.json'])
+    cpSync(join(root, config), join(cwd, config));
   return spawnSync(process.execPath, args, { cwd, encoding: 'utf8' });
 }
 
@@ -52,6 +53,18 @@ describe('the checks of npm test', () => {
       'vscode-in-its-host-only: src/runtime/shows.ts',
       'webview-takes-protocol-and-types: webview/computes.ts',
     ]);
+  });
+
+  it("find Node's globals in what runs in a browser, and nowhere else", () => {
+    const files = {
+      'src/core/log/size.ts': "export const size = Buffer.byteLength('a');",
+      'src/core/log/typed.ts': 'export const first = (bytes: Buffer) => bytes[0];',
+      'webview/home.ts': 'export const home = process.env.HOME;',
+      'src/runtime/fine.ts': 'export const home = Buffer.from(process.title);',
+    };
+    const { status, stdout } = nodeIn(files, [binOf('oxlint'), '--format', 'unix']);
+    assert.equal(status, 1);
+    assert.deepEqual(stdout.match(/^\S+\.ts(?=:.*no-restricted-)/gm).sort(), Object.keys(files).slice(0, -1));
   });
 
   it('refuse a lockfile that names a registry', () => {

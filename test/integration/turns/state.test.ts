@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { hashOf } from '#bytes';
 import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
 import type { AgentState } from '../../../src/agent/state.ts';
-import { hashBytes } from '../../../src/core/log/memory-log.ts';
 import { SqliteCheckpointer } from '../../../src/runtime/store/checkpointer.ts';
 import { Memory } from '../../../src/runtime/store/memory.ts';
 import { tempDir } from '../../support/home.ts';
@@ -21,7 +21,7 @@ const obedient: Script = ({ prompt, step, tools }) => {
   return verb === 'ls' ? { toolCalls: [call('ls', { path })] } : 'Noted.';
 };
 
-const hash = (text: string) => hashBytes(Buffer.from(text));
+const hash = (text: string) => hashOf(Buffer.from(text));
 const edit = (rig: SessionRig, path: string, content: string | null, baseHash?: string | null) =>
   rig.act('files.edit', { changes: [{ path, content, baseHash }] });
 

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
-import { hashBytes } from '../../../src/core/log/memory-log.ts';
-import { decodeRecording, encodeRecording, TitledLog } from '../../../src/core/log/recording.ts';
+import { hashOf } from '#bytes';
+import { decodeRecording, TitledLog } from '../../../src/core/log/recording.ts';
+import { encodeRecording } from '../../../src/export/recording.ts';
 import { logOf, SEEDED } from '../../support/traffic.ts';
 
 const sample = () => logOf({ body: { say: 'hello' } }, { body: { say: 'é🙂' }, answer: [Buffer.of(0xff)] });
@@ -43,7 +44,7 @@ describe('recordings', () => {
   });
 
   it('stores a growing conversation in about the size of its last request, even under a changing prompt', () => {
-    const noise = (seed) => Array.from({ length: 8 }, (_, part) => hashBytes(Buffer.from(`${seed}.${part}`))).join(' ');
+    const noise = (seed) => Array.from({ length: 8 }, (_, part) => hashOf(Buffer.from(`${seed}.${part}`))).join(' ');
     const messages = Array.from({ length: 500 }, (_, index) => ({ role: 'user', content: noise(index) }));
     const log = logOf(...messages.map((_, call) => ({ body: { time: call, messages: messages.slice(0, call + 1) } })));
     const file = encodeRecording(log);
@@ -68,8 +69,10 @@ describe('recordings', () => {
     it(`refuses ${name}`, () => assert.throws(() => decodeRecording(edited(edit)), { name: 'UserError', message }));
   }
 
-  it('refuses a cut or foreign gzip file', () => {
-    assert.throws(() => decodeRecording(encodeRecording(sample()).subarray(0, 90)), /does not decompress/);
+  it('refuses a cut, damaged or foreign gzip file', () => {
+    const file = encodeRecording(sample());
+    assert.throws(() => decodeRecording(file.subarray(0, -90)), /The recording is damaged/);
+    assert.throws(() => decodeRecording(file.fill(255, 10, 20)), /does not decompress/);
     assert.throws(() => decodeRecording(gzipSync('{}')), /not an Agent X-ray recording/);
   });
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { stringify } from 'yaml';
-import { encodeRecording } from '../../../src/core/log/recording.ts';
+import { encodeRecording } from '../../../src/export/recording.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { encodeHar } from '../../../src/export/har.ts';
 import { importBytes, importFile } from '../../../src/sources/files/read-file.ts';

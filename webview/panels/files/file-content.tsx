@@ -127,8 +127,8 @@ function Prose({ sessionId, file, files, text, onRead }: ContentProps & { text: 
 }
 
 function UnissuedReferences({ sessionId, file: { path, hash }, asOf }: ContentProps) {
-  const { value: found = [] } = useQuery('files.unissued', { sessionId, path, hash, seq: asOf });
-  if (found.length === 0) return null;
+  const { value: found } = useQuery('files.unissued', { sessionId, path, hash, seq: asOf });
+  if (!found?.length) return null;
   return (
     <div class="file-flags">
       <Note tone="warning">

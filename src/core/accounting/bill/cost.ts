@@ -3,6 +3,7 @@ import type { CallResponse, Usage } from '../../calls/call.ts';
 import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { modelOf, priceOf } from '../prices/call-price.ts';
+import { sumOf } from '../tokens/apportion.ts';
 import { type Bill, imageBill, isImageRequest } from './images.ts';
 
 const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|CONNECT_TIMEOUT/;
@@ -88,8 +89,7 @@ export function chargesOf(index: SessionIndex): Charge[] {
 }
 
 export function sumCharges(charges: readonly Charge[]): Totals {
-  const sum = (part: (charge: Charge) => number | null | undefined) =>
-    charges.reduce((total, charge) => total + (part(charge) ?? 0), 0);
+  const sum = (part: (charge: Charge) => number | null | undefined) => sumOf(charges, (charge) => part(charge) ?? 0);
   const input = sum(({ usage }) => usage?.input);
   const cacheRead = sum(({ usage }) => usage && Math.min(usage.cacheRead, usage.input));
   const unpricedCalls = sum(({ usd, state }) => Number(usd === null && state !== 'running'));

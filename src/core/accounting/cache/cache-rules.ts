@@ -1,6 +1,7 @@
 /** What each provider documents about its prompt cache. */
-import { asObject, isObject } from '../../calls/json.ts';
+import { asObject } from '../../calls/json.ts';
 import { readTtlSeconds } from '../../calls/parts.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import type { Layout } from '../rows/layout.ts';
 import { claudeVersion } from '../tokens/anthropic-framing.ts';
 
@@ -44,7 +45,7 @@ export function cacheRules(model: string, layout: Layout): CacheRules {
 
 /** A top-level `cache_control` puts a breakpoint on the last block. */
 export function marksLastBlock(layout: Layout): boolean {
-  return isObject(layout.settings.cache_control);
+  return isRecord(layout.settings.cache_control);
 }
 
 function claudeRules(model: string, layout: Layout): CacheRules {

@@ -3,28 +3,28 @@
  * sections with. Middleware usually adds a block of its own, but a client may join the blocks, so sections are also
  * looked for inside one. What nobody else claims is the user's.
  */
-import * as own from '../../../agent/prompts.ts';
-import type { Contributor } from './views.ts';
+import type { Projection } from '../../session/session-index.ts';
+import { CONTRIBUTORS, type Contributor } from './views.ts';
 
-interface Section {
+export interface Section {
   contributor: Contributor;
   opens: string;
   /** Its last words, where other text may follow in the same block. */
   closes?: string;
 }
 
-function ownSection(contributor: Contributor, prompt: string): Section {
-  return { contributor, opens: prompt.trimStart().slice(0, 60) };
-}
+/** Our agent's, in the logs that do not state them. These are part of the format: never change one. */
+const UNSTATED_SECTIONS: Section[] = [
+  { contributor: 'base', opens: 'You are a research agent. You work for one user, in their ed' },
+  { contributor: 'research', opens: '## Research\n- search_papers finds papers; a result is only a' },
+  { contributor: 'base', opens: 'You are a subagent, given one task by a research agent. Do i' },
+  { contributor: 'base', opens: 'You are a reader. You are given one paper and a question, an' },
+  { contributor: 'base', opens: 'You are a critic. You check a draft against its evidence bef' },
+  { contributor: 'files', opens: '## Filesystem\nYour files last for this session, and the user' },
+  { contributor: 'subagents', opens: '## Subagents\nThe task tool starts a subagent with an empty c' },
+];
 
-const SECTIONS: Section[] = [
-  ownSection('base', own.BASE_PROMPT),
-  ownSection('research', own.RESEARCH_PROMPT),
-  ownSection('base', own.GENERAL_PROMPT),
-  ownSection('base', own.READER_PROMPT),
-  ownSection('base', own.CRITIC_PROMPT),
-  ownSection('files', own.FILES_PROMPT),
-  ownSection('subagents', own.subagentsPrompt(false)),
+const LIBRARY_SECTIONS: Section[] = [
   { contributor: 'base', opens: 'You are a Deep Agent, an AI assistant', closes: "what you've done and what's next." },
   { contributor: 'base', opens: 'You are a deep agent, an AI assistant', closes: "what you've done and what's next." },
   { contributor: 'base', opens: 'In order to complete the objective that the user', closes: 'standard tools.' },
@@ -46,13 +46,29 @@ const SUMMARY_OPENINGS = [
   'This session is being continued from a previous conversation',
 ];
 
+/** Each list of its own sections that the agent stated. A contributor that this release does not know is left out. */
+export const statedSections: Projection<{ seq: number; sections: Section[] }[]> = () => {
+  const state: { seq: number; sections: Section[] }[] = [];
+  return {
+    state,
+    apply(event) {
+      const stated = event.kind === 'graph.topology' ? event.topology.sections : undefined;
+      if (stated) state.push({ seq: event.seq, sections: stated.filter(isKnown) });
+    },
+  };
+};
+
+function isKnown(section: { contributor: string; opens: string }): section is Section {
+  return CONTRIBUTORS.some((name) => name === section.contributor);
+}
+
 export interface Stretch {
   contributor: Contributor;
   text: string;
 }
 
 /** The stretches join to the block, and none is only white space unless the block is. */
-export function splitByContributor(block: string): Stretch[] {
+export function splitByContributor(block: string, own = UNSTATED_SECTIONS): Stretch[] {
   const stretches: Stretch[] = [];
   let taken = 0;
   const take = (contributor: Contributor, end: number) => {
@@ -64,7 +80,8 @@ export function splitByContributor(block: string): Stretch[] {
     taken = end;
   };
 
-  const found = SECTIONS.map((section) => ({ ...section, start: block.indexOf(section.opens) }))
+  const found = [...own, ...LIBRARY_SECTIONS]
+    .map((section) => ({ ...section, start: block.indexOf(section.opens) }))
     .filter(({ start }) => start >= 0)
     .sort((a, b) => a.start - b.start);
   for (const [position, { contributor, start, closes }] of found.entries()) {

@@ -3,7 +3,7 @@ import type { CacheMark, CallRequest, ContentPart, Message, SystemBlock } from '
 import { asObject, asText } from '../../calls/json.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import type { Framing } from '../tokens/framing.ts';
-import { splitByContributor } from './contributors.ts';
+import { type Section, splitByContributor } from './contributors.ts';
 import { type Piece, type PieceDraft, type PieceTable, partPiece, toolPiece } from './pieces.ts';
 
 export interface Slot {
@@ -33,6 +33,8 @@ export interface LayoutSources {
   framing: Framing;
   table: PieceTable;
   history?: History;
+  /** How the agent said that its prompts open, by the time of this request. */
+  sections?: Section[];
   /** The previous request, which this one probably repeats. */
   likely?: Layout;
 }
@@ -97,7 +99,7 @@ class SlotBuilder {
         before.cacheMark ??= cacheMark;
         continue;
       }
-      const stretches = splitByContributor(text);
+      const stretches = splitByContributor(text, this.sources.sections);
       for (const [position, stretch] of stretches.entries()) {
         const draft = {
           kind: 'system',

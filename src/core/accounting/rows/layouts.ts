@@ -2,6 +2,7 @@
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { chooseFraming } from '../tokens/choose-framing.ts';
+import { statedSections } from './contributors.ts';
 import { type Layout, layOut } from './layout.ts';
 import { PieceTable } from './pieces.ts';
 
@@ -29,6 +30,7 @@ function addLayout(index: SessionIndex, call: CallRecord): Layout {
     table,
     framing: chooseFraming(request, call.exchange.request.url),
     history: holder && { slots: layouts.get(holder)?.slots ?? [], output: holder.response.stored ?? [] },
+    sections: index.project(statedSections).findLast(({ seq }) => seq < call.seq)?.sections,
     likely: call.previous && layouts.get(call.previous),
   });
   layouts.set(call, layout);

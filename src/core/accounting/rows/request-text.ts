@@ -1,10 +1,12 @@
 /** A request and its rows as text for a person to read. */
+import { toText } from '#bytes';
 import { asObject, asText, parseJson } from '../../calls/json.ts';
 import { parseBody } from '../../calls/request-reader.ts';
 import { decodeBody } from '../../log/compression.ts';
 import { headerValue } from '../../log/exchange.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { oneLine } from '../../text/format.ts';
 import { sentRows } from './compare.ts';
 import { layoutOf } from './layouts.ts';
 import { type Row, rowsOf } from './rows.ts';
@@ -15,10 +17,7 @@ const PREVIEW_CHARS = 120;
 export function previewOf({ kind, text }: Row): string {
   const schema = kind === 'tool' ? asObject(parseJson(text)) : {};
   const shown = asText(asObject(schema.function ?? schema).description) || text;
-  return shown
-    .slice(0, 4 * PREVIEW_CHARS)
-    .replace(/\s+/g, ' ')
-    .trim()
+  return oneLine(shown, 4 * PREVIEW_CHARS)
     .slice(0, PREVIEW_CHARS)
     .toWellFormed();
 }
@@ -35,9 +34,7 @@ export function rawRequest(index: SessionIndex, call: CallRecord, pretty: boolea
   if (!body) return '';
   const bytes = decodeBody(index.readBlob(body.hash), headerValue(headers, 'content-encoding'));
   const json = pretty ? parseBody(bytes) : undefined;
-  return json === undefined
-    ? new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes)
-    : JSON.stringify(json, null, 2);
+  return json === undefined ? toText(bytes) : JSON.stringify(json, null, 2);
 }
 
 /** Row by row with real line breaks, since in JSON a whole prompt is one line and a diff of it shows nothing. */

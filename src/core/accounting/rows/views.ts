@@ -5,8 +5,17 @@ import type { Api } from '../../log/config.ts';
 export type RowKind = 'system' | 'tool' | 'message' | 'overhead' | 'unseen';
 
 /** Who wrote a part of the system prompt. `instructions` is the user's own. */
-export type Contributor =
-  'instructions' | 'base' | 'planning' | 'files' | 'subagents' | 'research' | 'skills' | 'memory';
+export type Contributor = (typeof CONTRIBUTORS)[number];
+export const CONTRIBUTORS = [
+  'instructions',
+  'base',
+  'planning',
+  'files',
+  'subagents',
+  'research',
+  'skills',
+  'memory',
+] as const;
 
 /** A colour in the chart. `tools` is the schemas, `results` what tools returned. */
 export type Band = Contributor | 'tools' | 'user' | 'assistant' | 'results' | 'summary' | 'overhead' | 'unseen';

@@ -1,5 +1,6 @@
 /** Claude's tokenizer is not public, so its counts are o200k's, stretched by the ratio seen in bills. */
-import { asObject, isObject } from '../../calls/json.ts';
+import { asObject } from '../../calls/json.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import { countTokens } from './count.ts';
 import type { Framing } from './framing.ts';
 import { definitionOf, spacedJson } from './schema-text.ts';
@@ -48,7 +49,7 @@ export function anthropicFraming(model: string): Framing {
       return Math.min(mostImageTokens, (width * height * scale ** 2) / 750);
     },
     toolPreamble({ settings }) {
-      const choice = isObject(settings.tool_choice) ? settings.tool_choice.type : settings.tool_choice;
+      const choice = isRecord(settings.tool_choice) ? settings.tool_choice.type : settings.tool_choice;
       const isForced = choice !== undefined && choice !== null && choice !== 'auto' && choice !== 'none';
       return toolPromptTokens(model, version)[isForced ? 1 : 0];
     },

@@ -1,6 +1,7 @@
 /** Gemini's vocabulary gives nearly o200k's counts, but that each digit and each underscore is a token. */
-import { asList, asObject, asText, isObject, parseJson } from '../../calls/json.ts';
+import { asList, asObject, asText, parseJson } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import { sumOf } from './apportion.ts';
 import { countTokens } from './count.ts';
 import type { Framing } from './framing.ts';
@@ -54,12 +55,12 @@ function text(content: string): number {
 
 function stringTokens(value: Json): number {
   if (Array.isArray(value)) return sumOf(value, stringTokens);
-  if (isObject(value)) return sumOf(Object.entries(value), ([key, field]) => text(key) + stringTokens(field));
+  if (isRecord(value)) return sumOf(Object.entries(value), ([key, field]) => text(key) + stringTokens(field));
   return typeof value === 'string' ? text(value) : 1;
 }
 
 function schemaTokens(value: Json | undefined): number {
-  if (!isObject(value)) return 0;
+  if (!isRecord(value)) return 0;
   const fields = Object.entries(asObject(value.properties ?? value.$defs));
   return (
     (value.type === undefined ? 0 : 1) +

@@ -1,7 +1,8 @@
 /** OpenAI's tokenizer is the one that we count with, so only the framing around the text is modelled. */
 import type { CallRequest } from '../../calls/call.ts';
-import { asObject, asText, isObject } from '../../calls/json.ts';
+import { asObject, asText } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import { countTokens } from './count.ts';
 import type { Framing } from './framing.ts';
 import { definitionOf, spacedJson, typeScriptDeclaration } from './schema-text.ts';
@@ -83,7 +84,7 @@ function forcedCallTokens({ settings }: CallRequest): number {
 
 function formatTokens({ settings }: CallRequest, fixedTokens: number): number {
   const format = asObject(asObject(settings.response_format).json_schema ?? asObject(settings.text).format);
-  if (!isObject(format.schema)) return 0;
+  if (!isRecord(format.schema)) return 0;
   const isEnforced = (key: string, value: Json) =>
     (key === 'required' && Array.isArray(value)) || (key === 'additionalProperties' && value === false);
   const shown = JSON.stringify(format.schema, (key, value: Json) => (isEnforced(key, value) ? undefined : value));

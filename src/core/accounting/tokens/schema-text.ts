@@ -1,7 +1,8 @@
 /** The forms in which providers show a JSON Schema to their models. */
 import type { ToolSchema } from '../../calls/call.ts';
-import { asList, asObject, asText, isObject } from '../../calls/json.ts';
+import { asList, asObject, asText } from '../../calls/json.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 
 /** References can form cycles, or double at every step. */
 const MAX_EXPANDED_CHARS = 200_000;
@@ -10,7 +11,7 @@ const MAX_REFERENCE_DEPTH = 8;
 /** JSON with a space after each comma and colon, as Python writes it. */
 export function spacedJson(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(spacedJson).join(', ')}]`;
-  if (!isObject(value)) return JSON.stringify(value);
+  if (!isRecord(value)) return JSON.stringify(value);
   const fields = Object.entries(value).map(([key, field]) => `${JSON.stringify(key)}: ${spacedJson(field)}`);
   return `{${fields.join(', ')}}`;
 }

@@ -1,4 +1,5 @@
 import type { Lifetime, Tally } from '../../accounting/bill/lifetimes.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Selection } from '../../session/selection.ts';
 
 /** Tokens and what they cost, at the rates that were paid. Tokens of rows are estimates. */
@@ -41,7 +42,7 @@ export function byWaste(a: Waste, b: Waste): number {
 export function sumWaste(parts: Waste[]): Waste {
   const priced = parts.flatMap(({ usd }) => usd ?? []);
   return {
-    tokens: parts.reduce((sum, { tokens }) => sum + tokens, 0),
+    tokens: sumOf(parts, ({ tokens }) => tokens),
     usd: priced.length > 0 ? priced.reduce((sum, usd) => sum + usd) : null,
     partial: parts.some(({ partial }) => partial),
   };

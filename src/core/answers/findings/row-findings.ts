@@ -2,6 +2,7 @@
 
 import { type Lifetime, lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatTokens, plural } from '../../text/format.ts';
 import { conclude, evidenceAt, type Finding, sumWaste } from './finding.ts';
@@ -34,7 +35,7 @@ export function findUnusedSchemas(index: SessionIndex): Finding[] {
   const evidence = [...Map.groupBy(unused, ({ label }) => label)].flatMap(([name, versions]) => {
     const latest = versions.at(-1);
     if (!latest) return [];
-    const sent = versions.reduce((sum, { all }) => sum + all.sent, 0);
+    const sent = sumOf(versions, ({ all }) => all.sent);
     const label = `${name} (${formatTokens(latest.sizeTokens)} tokens), sent ${sent}×`;
     return evidenceAt(latest.last, label, sumWaste(versions.map(({ all }) => all)), latest.key);
   });

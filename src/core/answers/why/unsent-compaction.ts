@@ -2,6 +2,7 @@
 
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { Sightings } from './sightings.ts';
@@ -22,7 +23,7 @@ export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompac
   const latest = compactions.at(-1);
   if (!latest) return undefined;
 
-  const replaced = compactions.reduce((sum, { replacedMessages }) => sum + replacedMessages, 0);
+  const replaced = sumOf(compactions, ({ replacedMessages }) => replacedMessages);
   const pieces = layoutOf(index, last).slots.map(({ piece }) => piece);
   const messages = messagesOf(pieces);
   const kept = [...pieces.filter(({ kind }) => kind !== 'message'), ...messages.slice(replaced).flat()];

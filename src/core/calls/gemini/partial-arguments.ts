@@ -1,6 +1,7 @@
 /** Vertex can stream a function's arguments as values addressed by JSON path, a string in several pieces. */
 import type { Json, JsonObject } from '../../log/events.ts';
-import { asText, isObject, MAX_JSON_DEPTH } from '../json.ts';
+import { isRecord } from '../../log/json-scan.ts';
+import { asText, MAX_JSON_DEPTH } from '../json.ts';
 
 const PATH_STEP = /\.([^.[]+)|\[(\d+)\]|\[['"]([^\]]*)['"]\]/g;
 
@@ -23,6 +24,6 @@ function update(value: Json | undefined, steps: (string | number)[], change: (be
     const position = Math.min(step, list.length);
     return list.toSpliced(position, 1, update(list[position], rest, change));
   }
-  const object = isObject(value) ? value : {};
+  const object = isRecord(value) ? value : {};
   return { ...object, [step]: update(Object.hasOwn(object, step) ? object[step] : undefined, rest, change) };
 }

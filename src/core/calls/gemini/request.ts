@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import type { ContentPart, Message, ToolSchema } from '../call.ts';
-import { asObjects, asText, isObject, without } from '../json.ts';
+import { asObjects, asText, without } from '../json.ts';
 import { inlineMedia, linkedMedia } from '../media.ts';
 import { otherPart, readingOnce, readRole, systemBlocks, toolCallPart, toolSchema } from '../parts.ts';
 import type { RequestFields } from '../request-reader.ts';
@@ -10,7 +11,7 @@ const readMessageOnce = readingOnce(readMessage);
 
 export function readGeminiRequest(outer: JsonObject, path: string): RequestFields {
   // Gemini CLI's Code Assist endpoint wraps the request.
-  const body = camelFields(isObject(outer.request) ? outer.request : outer);
+  const body = camelFields(isRecord(outer.request) ? outer.request : outer);
   const cache = asText(body.cachedContent);
   const settings = without(body, ['model', 'systemInstruction', 'tools', 'contents', 'cachedContent']);
   if (settings.generationConfig) settings.generationConfig = camelFields(settings.generationConfig);
@@ -43,10 +44,10 @@ function readPart(source: JsonObject): ContentPart[] {
 }
 
 function readData(part: JsonObject): ContentPart {
-  if (isObject(part.functionCall)) {
+  if (isRecord(part.functionCall)) {
     return toolCallPart(part.functionCall.id, part.functionCall.name, part.functionCall.args);
   }
-  if (isObject(part.functionResponse)) {
+  if (isRecord(part.functionResponse)) {
     const { id, name, response, parts } = part.functionResponse;
     const text: ContentPart = { type: 'text', text: JSON.stringify(response ?? {}) };
     const content = [text, ...asObjects(parts).flatMap(readPart)];

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import type { CallResponse, ToolCall, Usage } from '../call.ts';
-import { asCount, asObject, asObjects, asText, isObject } from '../json.ts';
+import { asCount, asObject, asObjects, asText } from '../json.ts';
 import { errorText, toolCall } from '../parts.ts';
 import { type Answer, emptyAnswer, type Fold } from '../response-reader.ts';
 import { camelFields } from './fields.ts';
@@ -16,7 +17,7 @@ export class GeminiFold implements Fold {
   }
 
   add(outer: JsonObject): void {
-    const chunk = camelFields(isObject(outer.response) ? outer.response : outer);
+    const chunk = camelFields(isRecord(outer.response) ? outer.response : outer);
     const { answer } = this;
     answer.id ||= asText(chunk.responseId) || undefined;
     answer.model = asText(chunk.modelVersion) || answer.model;

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import type { CallResponse } from '../call.ts';
-import { asCount, asObject, asObjects, asText, isObject } from '../json.ts';
+import { asCount, asObject, asObjects, asText } from '../json.ts';
 import { readOpenAiUsage, readStatedCost } from '../openai-usage.ts';
 import { errorText, toolCall } from '../parts.ts';
 import { type Answer, emptyAnswer, type Fold } from '../response-reader.ts';
@@ -24,9 +25,9 @@ export class ResponsesFold implements Fold {
   add(event: JsonObject): void {
     const type = asText(event.type);
     if (type === 'error') this.answer.error = errorText(event.error ?? event);
-    else if (isObject(event.response)) this.addResponse(event.response, true);
+    else if (isRecord(event.response)) this.addResponse(event.response, true);
     else if (!type.startsWith('response.')) this.addResponse(event, false);
-    else if (isObject(event.item)) this.setItem(keyOf(event), event.item);
+    else if (isRecord(event.item)) this.setItem(keyOf(event), event.item);
     else if (type.endsWith('.delta')) this.addDelta(type, event);
   }
 

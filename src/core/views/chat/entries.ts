@@ -3,11 +3,11 @@ import { parseJson } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { clip } from '../../text/format.ts';
 import { argumentsGist } from '../events/tool-rows.ts';
 import type { Slot, TurnFold } from './fold.ts';
 import type { AnswerEntry, Entry, ToolEntry, ToolState } from './views.ts';
 
-const SUMMARY_CHARS = 200;
 /** The arguments that say the most about a call, best first. Without one, its first string is used. */
 const TELLING_ARGUMENTS = [
   'pattern',
@@ -69,11 +69,11 @@ function problemOf(index: SessionIndex, { exchange, response }: CallRecord): str
     return isEmpty && response.finish === 'stop' && exchange.turn ? 'The model’s answer was empty.' : undefined;
   }
   if (status !== undefined && status >= 300)
-    return oneLine(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);
+    return clip(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);
   if (end.outcome === 'aborted') return 'Stopped before the answer ended.';
   if (status === undefined && !request.rebuilt)
     return request.replayed ? 'The recording has no answer.' : 'The server was not reached.';
-  return response.error ? oneLine(response.error) : 'The stream broke off.';
+  return response.error ? clip(response.error) : 'The stream broke off.';
 }
 
 function toolOf(index: SessionIndex, tool: ToolRecord, turn: TurnFold): Omit<ToolEntry, 'key'> {
@@ -105,16 +105,16 @@ function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: bo
 
 function summaryOf(args: Json): string {
   // Arguments that are not whole JSON are kept as text.
-  if (typeof args === 'string') return oneLine(args);
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) return oneLine(JSON.stringify(args));
+  if (typeof args === 'string') return clip(args);
+  if (typeof args !== 'object' || args === null || Array.isArray(args)) return clip(JSON.stringify(args));
   if (Array.isArray(args.todos)) return planSummary(args.todos);
   if (Array.isArray(args.command)) return argumentsGist(args.command);
   if (typeof args.action === 'string') return argumentsGist(args);
   const telling = [...TELLING_ARGUMENTS.map((name) => args[name]), ...Object.values(args)];
   const text = telling.find((value) => typeof value === 'string' && value !== '');
-  if (typeof text === 'string') return oneLine(text);
+  if (typeof text === 'string') return clip(text);
   const brief = (value: Json) => (Array.isArray(value) ? `${value.length}` : JSON.stringify(value));
-  return oneLine(
+  return clip(
     Object.entries(args)
       .map(([name, value]) => `${name}: ${brief(value)}`)
       .join(', '),
@@ -125,10 +125,5 @@ function planSummary(items: Json[]): string {
   const todos = items.flatMap((item) => (typeof item === 'object' && item && !Array.isArray(item) ? [item] : []));
   const progress = `${todos.filter(({ status }) => status === 'completed').length} of ${todos.length} done`;
   const current = todos.find(({ status }) => status === 'in_progress')?.content;
-  return oneLine(typeof current === 'string' ? `${progress} · ${current}` : progress);
-}
-
-function oneLine(text: string): string {
-  const line = text.slice(0, SUMMARY_CHARS).toWellFormed().replace(/\s+/g, ' ').trim();
-  return text.length > SUMMARY_CHARS ? `${line}…` : line;
+  return clip(typeof current === 'string' ? `${progress} · ${current}` : progress);
 }

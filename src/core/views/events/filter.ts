@@ -2,6 +2,7 @@
  * Keeps the list of rows that pass a filter, so that a query behind a live run looks only at what is new. A search reads
  * whole answers and results, which in a long session would stall the host: each query reads a slice, and says so.
  */
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { laneLabel } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -31,7 +32,7 @@ interface Scan {
   scanned: number;
 }
 
-const scans = new WeakMap<SessionIndex, Map<string, Scan>>();
+const scans = new WeakMap<SessionIndex, LRUCache<string, Scan>>();
 
 export function filterEntries(index: SessionIndex, filter: Filter): { matches: Entry[]; unsearched: number } {
   const { all } = entriesOf(index);
@@ -69,13 +70,11 @@ export function positionIn(matches: Entry[], entry: Entry | undefined): number {
 }
 
 function scanFor(index: SessionIndex, { kinds, text, lane }: Filter): Scan {
-  const kept = scans.get(index) ?? new Map<string, Scan>();
+  const kept = scans.get(index) ?? new LRUCache<string, Scan>({ max: KEPT_FILTERS });
   scans.set(index, kept);
   const key = JSON.stringify([kinds, text, lane]);
   const scan = kept.get(key) ?? { matches: [], open: new Set(), scanned: 0 };
-  kept.delete(key);
   kept.set(key, scan);
-  if (kept.size > KEPT_FILTERS) kept.delete(kept.keys().next().value ?? '');
   return scan;
 }
 

@@ -1,21 +1,17 @@
 /** Any JSON as a short line of words, for a row or a notification. */
-import { asText, isObject, without } from '../../calls/json.ts';
+import { asText, without } from '../../calls/json.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
-import { plural } from '../../text/format.ts';
+import { isRecord } from '../../log/json-scan.ts';
+import { clip, plural } from '../../text/format.ts';
 
 const VALUE_CHARS = 90;
 const PAIRS_CHARS = 240;
 const QUESTION_KEYS = ['question', 'prompt', 'message', 'instruction', 'instructions', 'description', 'task'];
 
-function clip(text: string, maxChars: number): string {
-  const line = text.replace(/\s+/g, ' ').trim();
-  return line.length > maxChars ? `${line.slice(0, maxChars - 1).toWellFormed()}…` : line;
-}
-
 /** An interrupt's question comes first, where it has one, and then the rest. The text is empty where it says nothing. */
 export function interruptInWords(value: Json): { text: string; isQuestion: boolean } {
   if (Array.isArray(value) && value.length === 1) return interruptInWords(value[0] ?? null);
-  const fields = isObject(value) ? value : {};
+  const fields = isRecord(value) ? value : {};
   const key = QUESTION_KEYS.find((name) => asText(fields[name]).trim() !== '');
   const question = clip(asText(key === undefined ? value : fields[key]), PAIRS_CHARS);
   if (question !== '') {
@@ -23,7 +19,7 @@ export function interruptInWords(value: Json): { text: string; isQuestion: boole
     return { text: `${question}${rest && ` (${rest})`}`, isQuestion: true };
   }
   if (value === null || typeof value === 'string') return { text: '', isQuestion: false };
-  return { text: isObject(value) ? pairsInWords(value) : inWords(value), isQuestion: false };
+  return { text: isRecord(value) ? pairsInWords(value) : inWords(value), isQuestion: false };
 }
 
 function inWords(value: Json): string {

@@ -1,5 +1,6 @@
 /** The rows of a tool call, and of the subagent that one may start. */
 
+import { toBytes } from '#bytes';
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
 import { asObject, asObjects, asText } from '../../calls/json.ts';
@@ -56,7 +57,7 @@ export function toolDurationMs({ started, ended }: ToolRecord): number | undefin
 }
 
 export function summarizeTool(index: SessionIndex, tool: ToolRecord): Summary {
-  const sizeBytes = tool.ended?.result.sizeBytes ?? (tool.carried && Buffer.byteLength(tool.carried.text));
+  const sizeBytes = tool.ended?.result.sizeBytes ?? (tool.carried && toBytes(tool.carried.text).length);
   const skill = skillOf(tool);
   const mark = markOfTool(index, tool);
   return {

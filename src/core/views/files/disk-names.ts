@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-
 const MAX_NAME_CHARS = 60;
 
 /** A name that means the same on every system, and that no tool takes for its own settings, as it would `.git`. */
@@ -18,10 +16,12 @@ export function createNamer(): (path: string) => string {
   const names = new Map<string, string>();
   const taken = new Set<string>();
   function nameOf(path: string): string {
-    const known = path === '/' ? '' : names.get(path);
+    const known = path === '' ? '' : names.get(path);
     if (known !== undefined) return known;
-    const wanted = posix.join(nameOf(posix.dirname(path)), portableName(posix.basename(path)));
-    const extension = posix.extname(wanted);
+    const slash = path.lastIndexOf('/');
+    const folder = nameOf(path.slice(0, slash));
+    const wanted = (folder && `${folder}/`) + portableName(path.slice(slash + 1));
+    const extension = /\.[^./]*$/.exec(wanted)?.[0] ?? '';
     let name = wanted;
     for (let copy = 2; taken.has(name.toLowerCase()); copy++) {
       name = `${wanted.slice(0, wanted.length - extension.length)}-${copy}${extension}`;

@@ -1,5 +1,5 @@
 /** The agent's files as they stood at one moment: just after event `seq` on its branch, or now on the current one. */
-import { mergeSources, type Sources } from '../../../agent/state.ts';
+import { mergeSources, type Sources } from '../../log/agent-state.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type FileContent, type FileVersion, fileLog } from './versions.ts';

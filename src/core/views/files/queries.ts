@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { findUnissuedReferences } from '../../../agent/citations/references.ts';
 import { isRecord } from '../../log/json-scan.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { Selection } from '../../session/selection.ts';
@@ -126,8 +125,11 @@ export const filesQueries = {
   }),
   'files.history': defineQuery({ path, seq }, historyOf),
   'files.sources': defineQuery({ seq }, (index, params) => sourcesAt(index, params.seq)),
-  'files.unissued': defineQuery({ path, hash: z.string(), seq }, (index, params) =>
-    findUnissuedReferences(readText(index, params), sourcesAt(index, params.seq)),
+  /** Null where the host has no agent to ask. */
+  'files.unissued': defineQuery(
+    { path, hash: z.string(), seq },
+    (index, params) =>
+      index.checks?.findUnissuedReferences(readText(index, params), sourcesAt(index, params.seq)) ?? null,
   ),
   'files.export': defineQuery({ path, seq }, (index, params) => planReviewExport(index, params.path, params.seq)),
 };

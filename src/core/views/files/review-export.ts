@@ -1,6 +1,4 @@
 /** What an exported review's folder holds: the review, every file that it links to, and links that work on disk. */
-import { posix } from 'node:path';
-import { proseOf } from '../../../agent/citations/references.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { linkedPath } from '../../text/file-links.ts';
@@ -23,15 +21,23 @@ export interface ReviewExport {
 const LINK_TARGET =
   /(?<=\]\( ?|^ {0,3}\[(?!\^)[^\]\n]{1,200}\]: ?)(?:<[^<>\n]{1,1000}>|(?:[^\s()<>]|\([^\s()]{0,200}\)){1,1000})|(?<=<img [^<>]{0,200}src=")[^"\n]{1,1000}/gm;
 
+/** What looks like a link in these is not one. */
+const FENCED_CODE = /^ {0,3}(`{3,}|~{3,})[\s\S]*?(?:^ {0,3}\1|(?![\s\S]))/gm;
+const CODE_OR_MATHS = /`[^`\n]+`|\$\$[^$]{1,2000}\$\$|(?<![\\$])\$(?![\s\d])[^$\n]{1,300}(?<!\s)\$/g;
+
 function hrefBetween(fromName: string, toName: string): string {
-  const names = posix.relative(`/${posix.dirname(fromName)}`, `/${toName}`).split('/');
+  const [from, to] = [fromName.split('/').slice(0, -1), toName.split('/')];
+  const shared = to.findIndex((name, at) => name !== from[at]);
+  const names = [...from.slice(shared).fill('..'), ...to.slice(shared)];
   return names.map(encodeURIComponent).join('/').replaceAll('(', '%28').replaceAll(')', '%29');
 }
 
 function rewriteLinks(markdown: string, rewrite: (href: string) => string | undefined): string {
+  const blank = (text: string) => ' '.repeat(text.length);
+  const prose = markdown.replace(FENCED_CODE, blank).replace(CODE_OR_MATHS, blank);
   let result = '';
   let copiedTo = 0;
-  for (const { index: start, 0: target } of proseOf(markdown).matchAll(LINK_TARGET)) {
+  for (const { index: start, 0: target } of prose.matchAll(LINK_TARGET)) {
     const end = start + target.length;
     const href = rewrite(markdown.slice(start, end).replace(/^<(.*)>$/, '$1'));
     if (href === undefined) continue;

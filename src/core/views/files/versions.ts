@@ -3,8 +3,8 @@
  * carried it, so the fold keeps a hash for each version and no content.
  */
 import { z } from 'zod';
-import { sha256 } from '../../../agent/hash.ts';
-import type { Sources } from '../../../agent/state.ts';
+import { hashOf, toBytes } from '#bytes';
+import type { Sources } from '../../log/agent-state.ts';
 import { type BlobRef, FIRST_BRANCH, type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import type { Placed } from '../../session/records.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
@@ -94,8 +94,8 @@ export const fileLog: Projection<FileLog> = (index) => {
     const { seq, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
     for (const [path, file] of Object.entries(files)) {
       const content = file && {
-        hash: sha256(file.content),
-        sizeBytes: Buffer.byteLength(file.content),
+        hash: hashOf(file.content),
+        sizeBytes: toBytes(file.content).length,
         update: event.update,
       };
       if (lane !== MAIN_LANE) add(event, { path, content, layer: 'session' }, state.drafts);

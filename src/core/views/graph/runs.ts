@@ -1,5 +1,5 @@
 /** Every run of every node, with the node that led to it. Entering and leaving a graph are runs of its two ends. */
-import { MAIN_AGENT } from '../../../agent/state.ts';
+import { MAIN_AGENT } from '../../log/agent-state.ts';
 import { type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
 

@@ -1,4 +1,4 @@
-import type { Todo } from '../../../agent/state.ts';
+import type { Todo } from '../../log/agent-state.ts';
 import { MAIN_LANE } from '../../log/events.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { ToolRecord } from '../../session/records.ts';

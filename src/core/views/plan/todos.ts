@@ -1,5 +1,5 @@
 /** Reads a plan from a tool call's arguments, and says how one plan differs from the one before. */
-import type { Todo } from '../../../agent/state.ts';
+import type { Todo } from '../../log/agent-state.ts';
 import { asObject } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
 

@@ -1,4 +1,3 @@
-import { checkSkill, isSkillFile } from '../../../agent/check-skill.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
 import { MAIN_LANE } from '../../log/events.ts';
@@ -52,8 +51,8 @@ type Described = Pick<SkillView, 'name' | 'path' | 'description' | 'status' | 'p
 function describeFiles(index: SessionIndex, { histories }: SkillSources): Described[] {
   return [...histories].flatMap(([path, history]): Described[] => {
     const version = history.at(-1);
-    if (!version?.content || !isSkillFile(path)) return [];
-    const check = checkSkill(path, textOfVersion(index, version));
+    if (!version?.content || !index.checks?.isSkillFile(path)) return [];
+    const check = index.checks.checkSkill(path, textOfVersion(index, version));
     const author = version.layer === 'session' ? authorOf(index, version) : undefined;
     const file = { path, author, wholeTokens: tokensOfVersion(index, version) };
     if (check.ok) return [{ ...check.skill, ...file, status: 'unlisted', problems: check.warnings }];

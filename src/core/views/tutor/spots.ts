@@ -1,5 +1,5 @@
 /** Where a session shows what a chapter is about. Each place is found in the log, so any session may serve. */
-import { MEMORY_DIR } from '../../../agent/state.ts';
+import { MEMORY_DIR } from '../../log/agent-state.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { MAIN_LANE } from '../../log/events.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';

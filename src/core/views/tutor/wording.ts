@@ -37,7 +37,7 @@ export function quote(text: string): string {
 export function listOf(names: string[]): string {
   const rest = names.length - LISTED_NAMES;
   return list.format([
-    ...names.slice(0, LISTED_NAMES).map(oneLine),
+    ...names.slice(0, LISTED_NAMES).map((name) => oneLine(name)),
     ...(rest > 0 ? [`${formatCount(rest)} more`] : []),
   ]);
 }

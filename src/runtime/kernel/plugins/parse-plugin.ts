@@ -2,14 +2,11 @@
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../../core/log/user-error.ts';
+import { oneLine } from '../../../core/text/format.ts';
 import { type Command, MANIFEST_PATHS, type Plugin, type Skill, type TextFiles } from './plugin.ts';
 
 const MAX_HEADER_CHARS = 16 << 10;
 const MAX_DESCRIPTION_CHARS = 1024;
-
-function oneLine(text: string): string {
-  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
-}
 
 const name = z
   .string('is required, as text')
@@ -18,13 +15,17 @@ const name = z
 const description = z
   .string('is required, as text')
   .max(MAX_DESCRIPTION_CHARS, `is longer than ${MAX_DESCRIPTION_CHARS} characters`)
-  .transform(oneLine);
+  .transform((text) => oneLine(text, Infinity));
 
 const manifestSchema = z.object(
   {
     name,
     description: description.default(''),
-    version: z.string('must be text').max(64).transform(oneLine).optional(),
+    version: z
+      .string('must be text')
+      .max(64)
+      .transform((text) => oneLine(text, Infinity))
+      .optional(),
   },
   'must be an object',
 );

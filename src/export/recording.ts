@@ -1,16 +1,48 @@
 /**
+ * Writes the file that core/log/recording.ts reads.
+ *
  * Each request of a conversation repeats nearly all of the one before. Blobs are therefore cut where their content says
  * so, which puts the cuts in the same places whatever came earlier, and each distinct piece is kept once.
  */
+import { isUtf8 } from 'node:buffer';
+import { gzipSync } from 'node:zlib';
+import type { BlobReader, LogEvent } from '../core/log/events.ts';
+import { blobHashes, checkContentSize, FORMAT, VERSION } from '../core/log/recording.ts';
+
 const MIN_PIECE_BYTES = 256;
 const MAX_PIECE_BYTES = 8192;
 /** A cut falls where the rolling hash begins with this many zero bits: about once in a kilobyte. */
 const CUT_BITS = 10;
+const GZIP_OS_OFFSET = 9;
+const GZIP_OS_UNKNOWN = 255;
+
+/** The same log always gives the same bytes. */
+export function encodeRecording(log: { title: string; events: readonly LogEvent[]; readBlob: BlobReader }): Uint8Array {
+  const table = new PieceTable();
+  const blobs = [...blobHashes(log.events)].map((hash) => {
+    const bytes = log.readBlob(hash);
+    return { hash, sizeBytes: bytes.byteLength, runs: table.add(bytes) };
+  });
+  checkContentSize(blobs);
+  const pieces = table.pieces.map((piece) =>
+    isUtf8(piece) ? { text: piece.toString() } : { base64: piece.toString('base64') },
+  );
+  const counts = { events: log.events.length, pieces: pieces.length, blobs: blobs.length };
+  const lines = [
+    { format: FORMAT, version: VERSION, title: log.title, ...counts },
+    ...log.events.map(({ seq, kind, at, ...body }) => ({ seq, kind, at, ...body })),
+    ...pieces,
+    ...blobs,
+  ];
+  const file = gzipSync(Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`))));
+  file[GZIP_OS_OFFSET] = GZIP_OS_UNKNOWN;
+  return file;
+}
 
 /** Consecutive pieces, by the index of the first. */
-export type Run = [first: number, count: number];
+type Run = [first: number, count: number];
 
-export class PieceTable {
+class PieceTable {
   readonly pieces: Buffer[] = [];
   readonly #indexes = new Map<string, number>();
 

@@ -1,0 +1,86 @@
+/**
+ * Work on bytes, with web APIs and libraries alone. Import it as `#bytes`: under Node, package.json gives that name to
+ * src/runtime/node-bytes.ts, which does the same with native calls, several times as fast.
+ */
+import { sha1 } from '@noble/hashes/legacy.js';
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { BrotliDecStream, initSync } from 'brotli-dec-wasm/web';
+// @ts-expect-error: the package's types describe the running module, and this is its file.
+import brotliModule from 'brotli-dec-wasm/web/bg.wasm' with { type: 'bytes' };
+import { Gunzip, Inflate, Unzlib } from 'fflate';
+import { Decompress as Unzstd } from 'fzstd';
+
+export type Codec = 'gzip' | 'zstd' | 'deflate' | 'raw-deflate' | 'br';
+
+/** Input goes in by steps, so that a bomb is stopped soon after it passes the limit. */
+const STEP_BYTES = 16_384;
+
+export const toBytes = (text: string): Uint8Array => new TextEncoder().encode(text);
+
+/** Reads UTF-8, and keeps a byte-order mark. */
+export const toText = (bytes: Uint8Array): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
+
+/** One character for each byte, so that an index is an offset. */
+export const toLatin1 = (bytes: Uint8Array): string => Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
+
+export const toBase64 = (bytes: Uint8Array): string => btoa(toLatin1(bytes));
+
+/** Takes either alphabet, and passes over what is in neither. */
+export function fromBase64(text: string): Uint8Array {
+  const digits = text.replace(/=.*|[^\w+/-]/gs, '').replace(/[-_]/g, (digit) => (digit === '-' ? '+' : '/'));
+  return Uint8Array.from(atob(digits.length % 4 === 1 ? digits.slice(0, -1) : digits), (byte) => byte.charCodeAt(0));
+}
+
+export const isSameBytes = (a: Uint8Array, b: Uint8Array): boolean =>
+  a.length === b.length && a.every((byte, at) => byte === b[at]);
+
+export const isUtf8 = (bytes: Uint8Array): boolean => isSameBytes(toBytes(toText(bytes)), bytes);
+
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
+  const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}
+
+/** In hex. */
+export function hashOf(content: Uint8Array | string, algorithm: 'sha256' | 'sha1' = 'sha256'): string {
+  return bytesToHex({ sha1, sha256 }[algorithm](typeof content === 'string' ? toBytes(content) : content));
+}
+
+/** Gives what there is of a stream that was cut, and undefined past `maxBytes`. Throws where the stream is damaged. */
+export function decompress(codec: Codec, bytes: Uint8Array, maxBytes: number): Uint8Array | undefined {
+  const parts: Uint8Array[] = [];
+  let leftBytes = maxBytes;
+  const keep = (part: Uint8Array) => {
+    leftBytes -= part.length;
+    if (leftBytes < 0) throw new RangeError('It is past the limit.');
+    parts.push(part);
+  };
+  try {
+    if (codec === 'br') unbrotli(bytes, keep);
+    else {
+      const stream = new { gzip: Gunzip, deflate: Unzlib, 'raw-deflate': Inflate, zstd: Unzstd }[codec](keep);
+      for (let at = 0; at < bytes.length; at += STEP_BYTES) stream.push(bytes.subarray(at, at + STEP_BYTES));
+    }
+  } catch (error) {
+    if (leftBytes >= 0) throw error;
+  }
+  return leftBytes < 0 ? undefined : joinBytes(parts);
+}
+
+function unbrotli(bytes: Uint8Array, keep: (part: Uint8Array) => void): void {
+  initSync({ module: brotliModule as BufferSource });
+  const stream = new BrotliDecStream();
+  for (let at = 0, isFull = false; isFull || at < bytes.length; ) {
+    const { buf, input_offset: readBytes } = stream.dec(bytes.subarray(at, at + STEP_BYTES), STEP_BYTES);
+    if (buf.length + readBytes === 0) break;
+    keep(buf);
+    at += readBytes;
+    isFull = buf.length === STEP_BYTES;
+  }
+}

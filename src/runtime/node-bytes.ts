@@ -1,0 +1,37 @@
+/** What `#bytes` is under Node. src/core/log/bytes.ts says what each function does. */
+import { createHash } from 'node:crypto';
+import zlib from 'node:zlib';
+import type * as Bytes from '../core/log/bytes.ts';
+
+export { isUtf8 } from 'node:buffer';
+
+const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+
+export const toBytes: typeof Bytes.toBytes = (text) => Buffer.from(text);
+export const toText: typeof Bytes.toText = (bytes) => asBuffer(bytes).toString();
+export const toLatin1: typeof Bytes.toLatin1 = (bytes) => asBuffer(bytes).toString('latin1');
+export const toBase64: typeof Bytes.toBase64 = (bytes) => asBuffer(bytes).toString('base64');
+export const fromBase64: typeof Bytes.fromBase64 = (text) => Buffer.from(text, 'base64');
+export const isSameBytes: typeof Bytes.isSameBytes = (a, b) => Buffer.compare(a, b) === 0;
+export const joinBytes: typeof Bytes.joinBytes = (parts) => Buffer.concat(parts);
+export const hashOf: typeof Bytes.hashOf = (content, algorithm = 'sha256') =>
+  createHash(algorithm).update(content).digest('hex');
+
+/** Flushing rather than finishing makes each codec return what it has of a stream that was cut. */
+const DECODERS = {
+  gzip: [zlib.gunzipSync, zlib.constants.Z_SYNC_FLUSH],
+  deflate: [zlib.inflateSync, zlib.constants.Z_SYNC_FLUSH],
+  'raw-deflate': [zlib.inflateRawSync, zlib.constants.Z_SYNC_FLUSH],
+  br: [zlib.brotliDecompressSync, zlib.constants.BROTLI_OPERATION_FLUSH],
+  zstd: [zlib.zstdDecompressSync, zlib.constants.ZSTD_e_flush],
+} as const;
+
+export const decompress: typeof Bytes.decompress = (codec, bytes, maxOutputLength) => {
+  const [decode, finishFlush] = DECODERS[codec];
+  try {
+    return decode(bytes, { maxOutputLength, finishFlush });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') return undefined;
+    throw error;
+  }
+};
