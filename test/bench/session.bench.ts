@@ -39,7 +39,7 @@ async function unobserved(baseUrl: string) {
   const { InMemoryStore, MemorySaver } = await import('@langchain/langgraph');
   const { assembleAgent } = await import('../../src/agent/assemble.ts');
   const { createModel } = await import('../../src/agent/model.ts');
-  const { askUserTool } = await import('../../src/runtime/harness/ask-user.ts');
+  const { askUserTool } = await import('../../src/runtime/harness/gates.ts');
   const { agent } = assembleAgent({
     ...BUILT_IN_CONFIG,
     ...CONFIG,

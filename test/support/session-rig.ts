@@ -12,7 +12,6 @@ import {
 import type { Connection } from '../../src/core/log/config.ts';
 import type { BlobRef, Decision, EventKind, LogEvent } from '../../src/core/log/events.ts';
 import { decodeRecording, type TitledLog } from '../../src/core/log/recording.ts';
-import { encodeRecording } from '../../src/export/recording.ts';
 import {
   type ActionInput,
   type ActionResult,
@@ -22,13 +21,15 @@ import {
   sessionActions,
 } from '../../src/core/protocol/actions.ts';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
+import { encodeRecording } from '../../src/export/recording.ts';
 import { agentChecks } from '../../src/runtime/agent-checks.ts';
+import { createReplay, type Playback } from '../../src/runtime/harness/replay/replay.ts';
+import { openSession } from '../../src/runtime/harness/session.ts';
 import { applyConfigPatch } from '../../src/runtime/kernel/config-patch.ts';
 import { createKernel, type Kernel } from '../../src/runtime/kernel/kernel.ts';
 import { openStore } from '../../src/runtime/store/open-store.ts';
 import type { Store } from '../../src/runtime/store/store.ts';
-import { createReplay, type Playback } from '../../src/runtime/turns/replay.ts';
-import { openSession, type Session } from '../../src/runtime/turns/session.ts';
+import type { Session } from '../../src/runtime/turns/session.ts';
 import { tempDir } from './home.ts';
 
 export interface RigOptions {

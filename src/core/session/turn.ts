@@ -23,9 +23,9 @@ export class Turn {
   readonly gates = new Map<string, GateRecord>();
   /** Filled in by `SessionIndex`. */
   readonly calls: CallRecord[] = [];
-  /** The latest start of each leaf, by task id. */
+  /** The latest start of each tool call, by task id. */
   readonly starts = new Map<string, LogEvent<'tool.started'>>();
-  /** Leaves that are running, by `leafKey`. */
+  /** Tool calls that are running, by `toolKey`. */
   readonly openTools = new Map<string, LogEvent<'tool.started'>>();
   /** Those, and the ones that were stopped before they had a result. */
   private readonly unansweredTools = new Map<string, LogEvent<'tool.started'>>();
@@ -51,6 +51,10 @@ export class Turn {
     return [...this.gates.values()].filter((gate) => !gate.decided && !gate.lapsed);
   }
 
+  get isRunning(): boolean {
+    return !this.end && !this.isPaused;
+  }
+
   /** Whether it runs or waits. A cut turn's gates still wait. */
   get isActive(): boolean {
     return !this.end || this.waiting.length > 0;
@@ -61,7 +65,7 @@ export class Turn {
   }
 
   unanswered(lane: string, toolCallId: string): LogEvent<'tool.started'> | undefined {
-    return this.unansweredTools.get(leafKey({ lane, toolCallId }));
+    return this.unansweredTools.get(toolKey({ lane, toolCallId }));
   }
 
   apply(event: LogEvent): void {
@@ -100,19 +104,19 @@ export class Turn {
         break;
       case 'tool.started':
         this.starts.set(event.taskId ?? event.toolCallId, event);
-        this.openTools.set(leafKey(event), event);
-        this.unansweredTools.set(leafKey(event), event);
+        this.openTools.set(toolKey(event), event);
+        this.unansweredTools.set(toolKey(event), event);
         break;
       case 'tool.ended':
-        this.openTools.delete(leafKey(event));
-        if (event.outcome !== 'cancelled') this.unansweredTools.delete(leafKey(event));
+        this.openTools.delete(toolKey(event));
+        if (event.outcome !== 'cancelled') this.unansweredTools.delete(toolKey(event));
         break;
     }
   }
 }
 
-export function leafKey(leaf: { lane?: string; toolCallId: string }): string {
-  return `${leaf.lane ?? MAIN_LANE} ${leaf.toolCallId}`;
+export function toolKey(call: { lane?: string; toolCallId: string }): string {
+  return `${call.lane ?? MAIN_LANE} ${call.toolCallId}`;
 }
 
 /** The tool that starts a subagent. */

@@ -30,17 +30,17 @@ function withoutPage(message: string): string {
 }
 
 /** What the request had to fit in, and whether the harness could be made smaller. */
-interface Room {
+interface SizeLimits {
   window?: StatedWindow;
   isLean?: boolean;
 }
 
-function sendLess({ isLean }: Room): string {
+function sendLess({ isLean }: SizeLimits): string {
   return isLean ? 'Or send a shorter prompt.' : 'Or use the lean harness: /lean in a chat, --lean for run.';
 }
 
 /** `estimatedTokens` is given where the request was held back, and else the server `said` why it refused. */
-function tooLong({ name, model }: Connection, room: Room, said: string, estimatedTokens?: number): Failure {
+function tooLong({ name, model }: Connection, room: SizeLimits, said: string, estimatedTokens?: number): Failure {
   const { window } = room;
   const cause =
     window && estimatedTokens
@@ -79,7 +79,7 @@ export function explainFailure(
   error: unknown,
   connection: Connection,
   redact: (text: string) => string,
-  room: Room = {},
+  room: SizeLimits = {},
 ): Failure {
   const quote = (cause: unknown) => firstLine(withoutPage(redact(messageOf(cause))));
   const causes = [...causesOf(error)];

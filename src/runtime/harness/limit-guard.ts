@@ -2,9 +2,9 @@ import type { Charge } from '../../core/accounting/bill/cost.ts';
 import type { PriceOverrides } from '../../core/log/config.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
-import { formatUsd } from '../../core/text/format.ts';
-import type { Journal } from '../turns/journal.ts';
 import type { Turn } from '../../core/session/turn.ts';
+import { formatUsd } from '../../core/text/format.ts';
+import type { SessionLog } from '../turns/session-log.ts';
 import type { Gates } from './gates.ts';
 
 type Limit = 'steps' | 'spend';
@@ -13,7 +13,7 @@ const OWN_SERVERS = ['llama.cpp', 'Ollama', 'LM Studio', 'vLLM'];
 
 /** Stops a turn before a model call that would take it past its limits. All of its agents share one allowance. */
 export class LimitGuard {
-  private readonly journal: Journal;
+  private readonly log: SessionLog;
   private readonly turn: Turn;
   /** Of this turn's traffic alone. */
   private readonly index: SessionIndex;
@@ -21,11 +21,11 @@ export class LimitGuard {
   private steps: number;
   private readonly said = new Set<string>();
 
-  constructor(journal: Journal, turn: Turn, prices: PriceOverrides) {
-    this.journal = journal;
+  constructor(log: SessionLog, turn: Turn, prices: PriceOverrides) {
+    this.log = log;
     this.turn = turn;
-    this.index = new SessionIndex((hash) => journal.store.blobs.get(hash), prices);
-    if (journal.state.created) this.index.apply(journal.state.created);
+    this.index = new SessionIndex((hash) => log.store.blobs.get(hash), prices);
+    if (log.state.created) this.index.apply(log.state.created);
     this.readSeq = turn.started.seq;
     this.catchUp();
     const isStep = ({ exchange }: CallRecord) =>
@@ -35,7 +35,7 @@ export class LimitGuard {
 
   async admit(gates: Gates): Promise<void> {
     const spentUsd = await this.review();
-    const { stepsPerTurn, usdPerTurn } = this.journal.state.config.limits;
+    const { stepsPerTurn, usdPerTurn } = this.log.state.config.limits;
     this.check(gates, 'steps', this.steps, stepsPerTurn);
     this.check(gates, 'spend', spentUsd, usdPerTurn);
     this.steps += 1;
@@ -54,7 +54,7 @@ export class LimitGuard {
   }
 
   private catchUp(): void {
-    for (const event of this.journal.read(this.readSeq)) {
+    for (const event of this.log.read(this.readSeq)) {
       this.readSeq = event.seq;
       if (event.turn !== this.turn.id) continue;
       if ('exchange' in event) this.index.apply(event);
@@ -74,7 +74,7 @@ export class LimitGuard {
 
   /** Once in a turn. One's own server sends no bill, so there once in a session is enough. */
   private warn({ model, usage }: Charge): void {
-    const { config, notices, window } = this.journal.state;
+    const { config, notices, window } = this.log.state;
     const limit = `The spending limit of ${formatUsd(config.limits.usdPerTurn)} does not count calls to ${model}`;
     const steps = `The limit of ${config.limits.stepsPerTurn} steps still holds.`;
     const message = usage
@@ -83,6 +83,6 @@ export class LimitGuard {
     const isOwn = OWN_SERVERS.includes(window?.source ?? '');
     if ((isOwn ? notices : this.said).has(message)) return;
     this.said.add(message);
-    this.journal.write(() => [{ kind: 'notice', ...this.turn.place, level: isOwn ? 'info' : 'warning', message }]);
+    this.log.write(() => [{ kind: 'notice', ...this.turn.place, level: isOwn ? 'info' : 'warning', message }]);
   }
 }

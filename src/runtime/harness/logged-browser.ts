@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { StructuredToolInterface } from '@langchain/core/tools';
 import { revisionOf } from '../../agent/revision.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
 import { browserTools } from '../browser/tools.ts';
-import { writeIfPossible } from '../turns/browsing.ts';
-import type { Turn } from '../../core/session/turn.ts';
-import type { Job, Rigging } from './rigging.ts';
+import type { AgentRun, Job } from './agent-run.ts';
+import { writeIfPossible } from './browsing.ts';
 
 /** The browser tools, where they are on, with each result logged for replays and a still of it for the panel. */
-export function loggedBrowserTools(job: Job, turn: Turn, { writer, signal }: Rigging): StructuredToolInterface[] {
-  const { journal } = job;
-  const { browsing } = job.surroundings;
-  if (!journal.state.configOf(turn).parts.browser || !browsing.isOffered(turn)) return [];
+export function loggedBrowserTools(job: Job, turn: Turn, { writer, signal }: AgentRun): StructuredToolInterface[] {
+  const { log } = job;
+  const { browsing } = job.inputs;
+  if (!log.state.configOf(turn).parts.browser || !browsing.isOffered(turn)) return [];
 
   return browserTools(revisionOf(turn.connection?.settings), async (call, toolCallId) => {
     const { lane } = currentTask();
@@ -21,14 +21,14 @@ export function loggedBrowserTools(job: Job, turn: Turn, { writer, signal }: Rig
       call,
       signal,
     );
-    const image = pictures.image && journal.putBlob(pictures.image);
+    const image = pictures.image && log.putBlob(pictures.image);
     const resultId = randomUUID();
     const outcome = isError ? 'error' : 'ok';
     const facts = { lane, resultId, toolCallId, tool: call.tool, outcome, durationMs, page, image } as const;
     writer.note("The browser's result", () => [{ kind: 'browser.result', ...facts, text: writer.putText(text) }]);
     void pictures.still.then((still) =>
-      writeIfPossible(journal, () =>
-        still ? [{ kind: 'browser.still', ...turn.place, lane, resultId, picture: journal.putBlob(still) }] : [],
+      writeIfPossible(log, () =>
+        still ? [{ kind: 'browser.still', ...turn.place, lane, resultId, picture: log.putBlob(still) }] : [],
       ),
     );
     return { text, isError, image };

@@ -1,6 +1,7 @@
+import { z } from 'zod';
+import { parseJson } from '../../core/calls/json.ts';
 import { createSseParser, type SseEvent } from '../../core/calls/sse.ts';
 import { describeFailure } from '../../core/log/exchange.ts';
-import { asEvent } from './unstreamed-reply.ts';
 
 /** A fault of the network itself. The SDKs reword these, but keep them as the cause. */
 export class NetworkFault extends Error {
@@ -75,4 +76,28 @@ export function stoppedBy(signal: AbortSignal, inner: typeof fetch): typeof fetc
     signal.throwIfAborted();
     return inner(input, { ...init, signal: init?.signal ? AbortSignal.any([signal, init.signal]) : signal });
   };
+}
+
+const message = z.looseObject({ tool_calls: z.array(z.looseObject({})).nullish() });
+const completion = z.looseObject({ choices: z.array(z.looseObject({ message })).min(1) });
+const refusal = z.looseObject({ error: z.union([z.string().min(1), z.looseObject({})]) });
+
+/**
+ * Some Chat Completions servers ignore `stream` and send one object, or send an error with status 200. The SDK reads
+ * only events, so this is the one event that says the same. Undefined for any other body.
+ */
+function asEvent(body: string): string | undefined {
+  const json = parseJson(body);
+  const data = refusal.safeParse(json).data ?? asChunk(completion.safeParse(json).data);
+  // The blank line ends whatever the SDK has made of the object itself.
+  return data && `\n\ndata: ${JSON.stringify(data)}\n\n`;
+}
+
+function asChunk(reply: z.infer<typeof completion> | undefined): object | undefined {
+  if (!reply) return undefined;
+  const choices = reply.choices.map(({ message: said, ...choice }) => ({
+    ...choice,
+    delta: { ...said, tool_calls: said.tool_calls?.map((call, index) => ({ ...call, index })) },
+  }));
+  return { ...reply, choices };
 }

@@ -1,40 +1,39 @@
 import { setImmediate as nextTask } from 'node:timers/promises';
 import { type BaseMessage, HumanMessage } from '@langchain/core/messages';
 import { createMiddleware } from 'langchain';
-import type { AssembledAgent } from '../../agent/assemble.ts';
+import { type AssembledAgent, compactNow } from '../../agent/assemble.ts';
 import { MAIN_AGENT } from '../../agent/state.ts';
 import type { Rule, SessionConfig } from '../../core/log/config.ts';
-import type { Failure, JsonObject } from '../../core/log/events.ts';
-import { GraphRecorder, recordTopologies, type StreamChunk } from '../../sources/harness/graph-recorder.ts';
+import { type JsonObject, MAIN_LANE, type Topology } from '../../core/log/events.ts';
+import { UserError } from '../../core/log/user-error.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import { compactedEvent, GraphRecorder, type StreamChunk, updateEvent } from '../../sources/harness/graph-recorder.ts';
 import { withScreenshots } from '../browser/tools.ts';
 import { SqliteCheckpointer } from '../store/checkpointer.ts';
-import type { Turn } from '../../core/session/turn.ts';
-import { askUserTool } from './ask-user.ts';
-import { Gates } from './gates.ts';
+import { Memory } from '../store/memory.ts';
+import type { Entry } from '../turns/session-log.ts';
+import { memoryEntries, topologyEntries } from '../turns/turn-entries.ts';
+import type { RunResult } from '../turns/turn-loop.ts';
+import { AgentRun, type Job } from './agent-run.ts';
+import { askUserTool, Gates } from './gates.ts';
 import { LimitGuard } from './limit-guard.ts';
 import { loggedBrowserTools } from './logged-browser.ts';
-import { type Job, Rigging } from './rigging.ts';
 import { savedFiles } from './saved-files.ts';
 import { copyHead, threadConfig } from './threads.ts';
 import { guardToolCall } from './tool-guard.ts';
-import { memoryEntries, noticeEntries, skillEntries } from './turn-start.ts';
-
-export type RunResult =
-  | { outcome: 'done'; checkpoint?: string }
-  | { outcome: 'paused'; gateIds: string[] }
-  | { outcome: 'failed'; failure: Failure };
+import { noticeEntries, skillEntries } from './turn-start.ts';
 
 /** Runs a turn from wherever it stands until it ends, fails or has stopped at gates. */
 export async function runTurn(job: Job, turn: Turn): Promise<RunResult> {
-  const rigging = new Rigging(job, turn.place);
+  const agentRun = new AgentRun(job, turn.place);
   try {
-    await rigging.findWindow();
-    const result = await new TurnRun(job, turn, rigging).run();
-    return rigging.departed ? { outcome: 'failed', failure: rigging.departed } : result;
+    await agentRun.findWindow();
+    const result = await new TurnRun(job, turn, agentRun).run();
+    return agentRun.departed ? { outcome: 'failed', failure: agentRun.departed } : result;
   } catch (error) {
-    return { outcome: 'failed', failure: rigging.explain(error) };
+    return { outcome: 'failed', failure: agentRun.explain(error) };
   } finally {
-    rigging.dispose();
+    agentRun.dispose();
   }
 }
 
@@ -42,7 +41,7 @@ class TurnRun {
   private readonly job: Job;
   private readonly turn: Turn;
   private readonly config: SessionConfig;
-  private readonly rigging: Rigging;
+  private readonly agentRun: AgentRun;
   private readonly gates: Gates;
   private readonly limits: LimitGuard;
   private readonly skills: Record<string, string>;
@@ -50,41 +49,41 @@ class TurnRun {
   /** Set where the turn is going on rather than beginning. */
   private readonly earlierThread: string | undefined;
 
-  constructor(job: Job, turn: Turn, rigging: Rigging) {
-    const { journal, surroundings } = job;
-    const { opened } = journal.state.head;
+  constructor(job: Job, turn: Turn, agentRun: AgentRun) {
+    const { log, inputs } = job;
+    const { opened } = log.state.head;
     this.job = job;
     this.turn = turn;
-    this.config = journal.state.configOf(turn);
-    this.rigging = rigging;
-    this.gates = new Gates(journal, turn, rigging.signal);
-    this.limits = new LimitGuard(journal, turn, job.prices);
+    this.config = log.state.configOf(turn);
+    this.agentRun = agentRun;
+    this.gates = new Gates(log, turn, agentRun.signal);
+    this.limits = new LimitGuard(log, turn, job.prices);
     this.earlierThread = opened?.turn === turn.id ? opened.thread : undefined;
-    this.skills = this.earlierThread ? journal.offeredSkills() : surroundings.prepare(turn);
-    this.assembled = rigging.assemble({
+    this.skills = this.earlierThread ? log.offeredSkills() : inputs.prepare(turn);
+    this.assembled = agentRun.assemble({
       config: this.config,
       skills: this.skills,
-      now: surroundings.clock(turn),
+      now: inputs.clock(turn),
       extraTools: [
         ...(this.config.parts.questions ? [askUserTool((gate) => this.gates.pass(gate))] : []),
-        ...loggedBrowserTools(job, turn, rigging),
+        ...loggedBrowserTools(job, turn, agentRun),
       ],
       guards: (agent) => [this.guard(agent)],
     });
   }
 
   async run(): Promise<RunResult> {
-    const { writer, signal } = this.rigging;
+    const { writer, signal } = this.agentRun;
     const { graph } = this.assembled.agent;
-    const { journal } = this.job;
+    const { log } = this.job;
     // Assembling the agent has held the thread for long enough.
     await nextTask();
     const threadId = this.earlierThread ?? (await this.openThread());
     const config = threadConfig(threadId);
-    recordTopologies(writer, this.assembled, journal.state.topologies);
+    writer.note("The graph's topology", () => topologyEntries(log.state, topologiesOf(this.assembled)));
 
     const prompt = new HumanMessage({ id: this.turn.id, content: this.turn.started.text });
-    const saver = new SqliteCheckpointer(journal.store, journal.sessionId);
+    const saver = new SqliteCheckpointer(log.store, log.sessionId);
     const saved = this.earlierThread === undefined ? undefined : await saver.getTuple(config);
     const messages = (saved?.checkpoint.channel_values.messages ?? []) as BaseMessage[];
     const hasPrompt = messages.some(({ id }) => id === prompt.id);
@@ -101,20 +100,22 @@ class TurnRun {
     await this.limits.review();
 
     if (this.gates.reached.size > 0) return { outcome: 'paused', gateIds: [...this.gates.reached] };
-    const [last] = journal.store.checkpoints(journal.sessionId).list({ threadId, namespace: '', limit: 1 });
+    const [last] = log.store.checkpoints(log.sessionId).list({ threadId, namespace: '', limit: 1 });
     return { outcome: 'done', checkpoint: last?.id };
   }
 
   private async openThread(): Promise<string> {
-    const { journal, surroundings, connection } = this.job;
-    const opened = await copyHead(journal, this.assembled.agent.graph, surroundings.clock(this.turn)());
-    const files = { ...this.skills, ...Object.fromEntries(await savedFiles(journal, opened.thread)) };
-    this.rigging.signal.throwIfAborted();
-    journal.write(() =>
+    const { log, inputs, connection } = this.job;
+    const opened = await copyHead(log, this.assembled.agent.graph, inputs.clock(this.turn)());
+    const files = { ...this.skills, ...Object.fromEntries(await savedFiles(log, opened.thread)) };
+    const memory = () =>
+      new Map(new Memory(log.store, inputs.memoryScope).files().map((file) => [file.path, file.content]));
+    this.agentRun.signal.throwIfAborted();
+    log.write(() =>
       [
-        ...skillEntries(journal, this.skills),
-        ...(this.config.parts.memory ? memoryEntries(journal, surroundings.memoryScope) : []),
-        ...noticeEntries(journal, this.config, connection, files),
+        ...skillEntries(log, this.skills),
+        ...(this.config.parts.memory ? memoryEntries(log, memory(), { found: true }) : []),
+        ...noticeEntries(log, this.config, connection, files),
         { kind: 'thread.opened' as const, ...opened },
       ].map((entry) => ({ ...entry, ...this.turn.place })),
     );
@@ -125,20 +126,20 @@ class TurnRun {
     const options = {
       turn: this.turn,
       gates: this.gates,
-      writer: this.rigging.writer,
-      signal: this.rigging.signal,
+      writer: this.agentRun.writer,
+      signal: this.agentRun.signal,
       ruleFor: this.ruleFor.bind(this),
       schemaOf: (tool: string) =>
         this.assembled.tools[agent]?.find(({ name }) => name === tool)?.schema as JsonObject | undefined,
       isSubagent: (name: string) => agent === MAIN_AGENT && Object.hasOwn(this.assembled.subagents, name),
-      beforeStart: (toolCallId: string) => this.job.surroundings.beforeTool?.(this.turn, toolCallId),
+      beforeStart: (toolCallId: string) => this.job.inputs.beforeTool?.(this.turn, toolCallId),
     };
     return createMiddleware({
       name: 'PolicyMiddleware',
       wrapToolCall: (request, handler) => guardToolCall(options, request, handler),
       wrapModelCall: async (request, handler) => {
         await this.limits.admit(this.gates);
-        const { blobs } = this.job.journal.store;
+        const { blobs } = this.job.log.store;
         return handler({ ...request, messages: withScreenshots(request.messages, (hash) => blobs.get(hash)) });
       },
     });
@@ -146,10 +147,52 @@ class TurnRun {
 
   /** A risky call asks, unless the policy names its tool. */
   private ruleFor(tool: string, toolCallId: string, isRisky: boolean): Rule {
-    const { policy } = this.job.journal.state.config;
+    const { policy } = this.job.log.state.config;
     const general = policy['*'] ?? 'allow';
     const named = Object.hasOwn(policy, tool) ? policy[tool] : undefined;
     const rule = named ?? (isRisky && general === 'allow' ? 'ask' : general);
-    return this.job.surroundings.ruleFor?.(this.turn, toolCallId) ?? rule;
+    return this.job.inputs.ruleFor?.(this.turn, toolCallId) ?? rule;
+  }
+}
+
+/** The compiled graph of the main agent and of each subagent. */
+function topologiesOf({ agent, subagents, tools, sections }: AssembledAgent): Map<string, Topology> {
+  const topologies = new Map<string, Topology>();
+  for (const [name, { graph }] of Object.entries({ [MAIN_AGENT]: agent, ...subagents })) {
+    const { nodes, edges } = graph.getGraph();
+    topologies.set(name, {
+      nodes: Object.keys(nodes),
+      edges: edges.map(({ source, target, conditional = false }) => ({ from: source, to: target, conditional })),
+      tools: (tools[name] ?? []).map((tool) => ({ name: tool.name, description: tool.description })),
+      ...(name === MAIN_AGENT && { sections }),
+    });
+  }
+  return topologies;
+}
+
+/** Compacts a copy of the branch's state. The entries that it returns make that copy the branch's own. */
+export async function runCompaction(job: Job, by: string): Promise<() => Entry[]> {
+  const { log, inputs, connection } = job;
+  const { branches, config, lastTurn } = log.state;
+  const agentRun = new AgentRun(job, { branch: branches.current });
+  const now = inputs.clock(lastTurn);
+  try {
+    await agentRun.findWindow();
+    const assembled = agentRun.assemble({ config, skills: {}, now });
+    const opened = await copyHead(log, assembled.agent.graph, now());
+    const compaction = await compactNow(assembled, { ...threadConfig(opened.thread), signal: agentRun.signal }).catch(
+      (error: unknown) => {
+        throw new UserError('unavailable', `Nothing was compacted. ${agentRun.explain(error).message}`);
+      },
+    );
+    if (!compaction) throw new UserError('invalid', 'There is nothing to compact yet.');
+    const checkpoint = compaction.config.configurable?.checkpoint_id as string | undefined;
+    return () => [
+      { kind: 'thread.opened', ...opened },
+      { ...updateEvent(agentRun.writer, 'compact', compaction.update), lane: MAIN_LANE },
+      { ...compactedEvent(agentRun.writer, compaction), lane: MAIN_LANE, checkpoint, connection, by },
+    ];
+  } finally {
+    agentRun.dispose();
   }
 }

@@ -12,7 +12,7 @@ import { textFile, type WorkspaceUpdate, workspaceOf } from '../../agent/channel
 import type { StateFile } from '../../agent/state.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { SqliteCheckpointer } from '../store/checkpointer.ts';
-import type { Journal } from '../turns/journal.ts';
+import type { SessionLog } from '../turns/session-log.ts';
 
 type Graph = AssembledAgent['agent']['graph'];
 
@@ -38,14 +38,14 @@ export function threadConfig(thread: string) {
 
 /** The caller logs `thread.opened`. Until it has, the new thread is nobody's. */
 export async function copyHead(
-  journal: Journal,
+  log: SessionLog,
   graph: Graph,
   nowMs: number,
 ): Promise<{ thread: string; from?: string }> {
   const thread = randomUUID();
   const config = threadConfig(thread);
-  const from = journal.state.head.opened?.thread;
-  const saver = new SqliteCheckpointer(journal.store, journal.sessionId);
+  const from = log.state.head.opened?.thread;
+  const saver = new SqliteCheckpointer(log.store, log.sessionId);
   const copied = from === undefined ? undefined : saver.copyLatest(from, thread);
   if (from !== undefined && !copied) {
     throw new UserError('storage', "The agent's saved state is missing from the store. Start a new session.");
@@ -54,23 +54,23 @@ export async function copyHead(
   // New input would discard the results of tools that had finished when their turn was stopped.
   if (copied?.hasPendingWrites) await graph.updateState(config, null, END);
   // Written even when empty, so that every thread in the log has a checkpoint.
-  const edits = pendingEdits(journal, files, nowMs);
+  const edits = pendingEdits(log, files, nowMs);
   if (!copied || Object.keys({ ...edits.files, ...edits.assets }).length > 0)
     await graph.updateState(config, edits, START);
   return { thread, from };
 }
 
-function pendingEdits(journal: Journal, before: Record<string, StateFile>, nowMs: number): WorkspaceUpdate {
-  const { opened, edits } = journal.state.head;
+function pendingEdits(log: SessionLog, before: Record<string, StateFile>, nowMs: number): WorkspaceUpdate {
+  const { opened, edits } = log.state.head;
   const update = { files: {}, assets: {} } as Required<Pick<WorkspaceUpdate, 'files' | 'assets'>>;
   for (const [path, content] of edits) {
-    update.files[path] = content && textFile(journal.readText(content), nowMs, before[path]);
+    update.files[path] = content && textFile(log.readText(content), nowMs, before[path]);
   }
-  for (const mark of journal.state.marksOn()) {
-    if (mark.seq < (opened?.seq ?? 0)) continue;
-    if (mark.kind === 'asset.removed') update.assets[mark.path] = null;
-    if (mark.kind !== 'asset.stored' || mark.by === undefined) continue;
-    update.assets[mark.path] = { mimeType: mark.mimeType, sizeBytes: mark.content.sizeBytes };
+  for (const change of log.state.changesOn()) {
+    if (change.seq < (opened?.seq ?? 0)) continue;
+    if (change.kind === 'asset.removed') update.assets[change.path] = null;
+    if (change.kind !== 'asset.stored' || change.by === undefined) continue;
+    update.assets[change.path] = { mimeType: change.mimeType, sizeBytes: change.content.sizeBytes };
   }
   return update;
 }

@@ -6,11 +6,10 @@ import type { ToolCallHandler, ToolCallRequest } from 'langchain';
 import type { Rule } from '../../core/log/config.ts';
 import type { Decision, JsonObject } from '../../core/log/events.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
+import { SUBAGENT_TOOL, type Turn, toolKey } from '../../core/session/turn.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
 import { approvalReason } from '../browser/allowlist.ts';
-import { leafKey, SUBAGENT_TOOL, type Turn } from '../../core/session/turn.ts';
-import { ASK_USER } from './ask-user.ts';
-import type { Gates } from './gates.ts';
+import { ASK_USER, type Gates } from './gates.ts';
 
 export interface ToolGuardOptions {
   turn: Turn;
@@ -24,7 +23,7 @@ export interface ToolGuardOptions {
   beforeStart: (toolCallId: string) => void;
 }
 
-interface Leaf {
+interface GuardedCall {
   toolCallId: string;
   tool: string;
   args: JsonObject;
@@ -50,30 +49,30 @@ export async function guardToolCall(
   if (decision === 'deny') return refuse(`The user's policy does not allow ${tool}, so it did not run.`);
   if (decision.type === 'reject') return refuse(`The user rejected this call, so it did not run.${reasonOf(decision)}`);
 
-  const leaf = { toolCallId, tool, args: decision.type === 'edit' ? decision.args : args };
-  const again = confirmRerun(options, leaf);
+  const call = { toolCallId, tool, args: decision.type === 'edit' ? decision.args : args };
+  const again = confirmRerun(options, call);
   if (again?.type === 'reject') {
     return refuse(`This call was interrupted and may have taken effect. It was not run again.${reasonOf(again)}`);
   }
   options.beforeStart(toolCallId);
-  noteStart(options, leaf);
+  noteStart(options, call);
   if (decision.type !== 'edit') return handler(request);
-  const result = await handler({ ...request, toolCall: { ...request.toolCall, args: leaf.args } });
-  return withNote(result, `The user edited this call before it ran. Its arguments were ${JSON.stringify(leaf.args)}`);
+  const result = await handler({ ...request, toolCall: { ...request.toolCall, args: call.args } });
+  return withNote(result, `The user edited this call before it ran. Its arguments were ${JSON.stringify(call.args)}`);
 }
 
-function authorize({ turn, gates, writer, ruleFor, schemaOf }: ToolGuardOptions, leaf: Leaf): Decision | 'deny' {
+function authorize({ turn, gates, writer, ruleFor, schemaOf }: ToolGuardOptions, call: GuardedCall): Decision | 'deny' {
   const { lane, taskId } = currentTask();
-  const { toolCallId, tool } = leaf;
+  const { toolCallId, tool } = call;
   const asked = gates.find('approval');
   // A subagent or question that is under way was authorized when it began. Its own calls are ruled on one by one.
   if (isResumable(tool) && turn.starts.has(taskId)) return asked?.decided?.decision ?? { type: 'approve' };
 
-  const why = tool === 'browser_run' ? approvalReason(leaf.args.command) : undefined;
+  const why = tool === 'browser_run' ? approvalReason(call.args.command) : undefined;
   const rule = ruleFor(tool, toolCallId, why !== undefined);
   // A card that is showing gets its answer, even where the policy has changed since. Only then does a deny prevail.
   if (asked || (rule === 'ask' && tool !== ASK_USER)) {
-    const decision = gates.pass({ type: 'approval', ...leaf, schema: schemaOf(tool), ...(why && { why }) });
+    const decision = gates.pass({ type: 'approval', ...call, schema: schemaOf(tool), ...(why && { why }) });
     if (rule !== 'deny' || decision.type === 'reject') return decision;
   }
   const ruled = rule === 'deny' ? 'deny' : 'allow';
@@ -88,16 +87,16 @@ function isResumable(tool: string): boolean {
   return tool === SUBAGENT_TOOL || tool === ASK_USER;
 }
 
-/** LangGraph does not enter a task whose result it saved, so a leaf that started before was stopped on the way. */
-function confirmRerun({ turn, gates }: ToolGuardOptions, leaf: Leaf): Decision | undefined {
+/** LangGraph does not enter a task whose result it saved, so a call that started before was stopped on the way. */
+function confirmRerun({ turn, gates }: ToolGuardOptions, call: GuardedCall): Decision | undefined {
   const start = turn.starts.get(currentTask().taskId);
-  return start && !isResumable(leaf.tool) ? gates.pass({ type: 'rerun', ...leaf }, start.seq) : undefined;
+  return start && !isResumable(call.tool) ? gates.pass({ type: 'rerun', ...call }, start.seq) : undefined;
 }
 
-function noteStart({ turn, writer, isSubagent }: ToolGuardOptions, { toolCallId, tool, args }: Leaf): void {
+function noteStart({ turn, writer, isSubagent }: ToolGuardOptions, { toolCallId, tool, args }: GuardedCall): void {
   const { lane, taskId } = currentTask();
   writer.note(`The start of ${tool}`, function* () {
-    const isUnderWay = isResumable(tool) && turn.openTools.has(leafKey({ lane, toolCallId }));
+    const isUnderWay = isResumable(tool) && turn.openTools.has(toolKey({ lane, toolCallId }));
     if (isUnderWay) return;
     yield { kind: 'tool.started', lane, taskId, toolCallId, tool, args: writer.putText(JSON.stringify(args)) };
     const name = args.subagent_type;

@@ -3,23 +3,22 @@ import { basename } from 'node:path';
 import type { ServerTarget } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller } from '../../core/protocol/actions.ts';
-import { FROM_HISTORY, RunLog } from '../../sources/langgraph/run-log.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import { RunRecorder } from '../../sources/langgraph/run-recorder.ts';
 import { normalizeBaseUrl } from '../kernel/base-url.ts';
 import type { Owner, Store } from '../store/store.ts';
-import type { Turn } from '../../core/session/turn.ts';
-import { endEntries, startEntry } from '../turns/turn-entries.ts';
-import { describeInput } from './graph-input.ts';
+import { endEntries, memoryEntries, startEntry, topologyEntries } from '../turns/turn-entries.ts';
+import { describeInput, fetchInputFields } from './graph-input.ts';
 import { fetchTurns, noteState, promptOf, replaySteps, type Snapshot } from './history.ts';
-import { fetchInputFields } from './input-schema.ts';
 import { gateEntries } from './interrupts.ts';
+import { FROM_HISTORY, RunLog } from './run-log.ts';
 import { type GraphChoice, Server, statusOf } from './server.ts';
 import { DEV_SERVER_URL, endpointOf, type ServerAccess } from './server-access.ts';
-import { assetEntries, fetchAssets, fetchMemory, memoryEntries } from './server-store.ts';
-import { fetchTopologies, topologyEntries } from './topology.ts';
+import { assetEntries, fetchAssets, fetchMemory } from './server-store.ts';
+import { fetchTopologies } from './topology.ts';
 
 /** A server that takes longer to say what the graph takes is waited for at the first prompt instead. */
-const SCHEMA_PATIENCE_MS = 2000;
+const SCHEMA_TIMEOUT_MS = 2000;
 
 export interface AttachParts {
   store: Store;
@@ -39,7 +38,7 @@ export async function attach(parts: AttachParts, params: ActionParams<'server.at
     Promise.all([
       fetchTopologies(server, assistantId),
       fetchMemory(server, assistantId),
-      fetchInputFields(server, assistantId, AbortSignal.timeout(SCHEMA_PATIENCE_MS)),
+      fetchInputFields(server, assistantId, AbortSignal.timeout(SCHEMA_TIMEOUT_MS)),
       thread === undefined ? undefined : fetchPast(server, thread),
     ]),
   );
@@ -52,13 +51,12 @@ export async function attach(parts: AttachParts, params: ActionParams<'server.at
     store.log.append(sessionId, owner.id, [{ kind: 'session.created', at, source: 'server', origin, server: target }]);
     const clock = { at };
     const log = new RunLog({ sessionId, store, ownerId: owner.id, now: () => clock.at });
-    const { journal } = log;
-    journal.write(() => topologyEntries(journal.state, topologies));
+    log.write(() => topologyEntries(log.state, topologies));
     if (past) recordPast(log, past, clock);
     clock.at = Date.now();
-    journal.write(() => memoryEntries(journal, memory, { found: true }));
+    log.write(() => memoryEntries(log, memory?.files, { found: true }));
     const message = describeInput(fields);
-    if (message) journal.write(() => [{ kind: 'notice', level: 'info', message }]);
+    if (message) log.write(() => [{ kind: 'notice', level: 'info', message }]);
     store.leases.release(sessionId, owner.id);
     return { sessionId };
   });
@@ -91,46 +89,45 @@ async function fetchPast(server: Server, thread: string) {
 type Past = Awaited<ReturnType<typeof fetchPast>>;
 
 function recordPast(log: RunLog, past: Past, clock: { at: number }): void {
-  const { journal } = log;
-  journal.write(() => [{ kind: 'thread.opened', thread: past.thread }]);
+  log.write(() => [{ kind: 'thread.opened', thread: past.thread }]);
   const [first] = past.turns[0] ?? [];
   if (!past.isWhole) {
     const message =
       'This thread is long, so only its latest turns were loaded. The model still gets all that its state holds.';
-    journal.write(() => [
+    log.write(() => [
       { kind: 'notice', level: 'info', message },
       { kind: 'run.ended', checkpoint: first?.parentId },
     ]);
   }
   for (const steps of past.turns) {
     clock.at = steps[0]?.at ?? clock.at;
-    journal.write(() => [startEntry(journal, journal.state.lastTurn, { text: promptOf(steps), by: FROM_HISTORY })]);
-    const [turn, last] = [journal.state.lastTurn, steps.at(-1)];
+    log.write(() => [startEntry(log, log.state.lastTurn, { text: promptOf(steps), by: FROM_HISTORY })]);
+    const [turn, last] = [log.state.lastTurn, steps.at(-1)];
     if (!turn || !last) continue;
     const isLatest = steps === past.turns.at(-1);
     const runId = isLatest && last.next.length > 0 ? past.runId : undefined;
     const recorder = new RunRecorder(log, turn, { areEarlier: true });
     replaySteps(recorder, steps, (at) => (clock.at = at));
-    if (runId === undefined) noteState(recorder.writer, journal.state, last);
+    if (runId === undefined) noteState(recorder.writer, log.state, last);
     recorder.close(false);
-    if (isLatest) journal.write(() => assetEntries(journal, past.assets, turn.place));
+    if (isLatest) log.write(() => assetEntries(log, past.assets, turn.place));
     if (runId === undefined) settle(log, turn, last, isLatest ? past : undefined);
-    else journal.write(() => [{ kind: 'run.started', ...turn.place, runId, gateIds: [] }]);
+    else log.write(() => [{ kind: 'run.started', ...turn.place, runId, gateIds: [] }]);
   }
 }
 
 /** Only the `latest` turn can still be waiting. */
-function settle({ journal }: RunLog, turn: Turn, last: Snapshot, latest: Past | undefined): void {
+function settle(log: RunLog, turn: Turn, last: Snapshot, latest: Past | undefined): void {
   const checkpoint = last.id;
-  journal.write(() => [
+  log.write(() => [
     { kind: 'run.ended', ...turn.place, checkpoint },
     ...(latest ? gateEntries(turn, last, new Map(), false) : []),
   ]);
   const gateIds = turn.waiting.map(({ opened }) => opened.gateId);
-  if (gateIds.length > 0) return journal.write(() => [{ kind: 'turn.paused', ...turn.place, gateIds }]);
+  if (gateIds.length > 0) return log.write(() => [{ kind: 'turn.paused', ...turn.place, gateIds }]);
   const failed = last.tasks.find(({ error }) => error !== '');
   const cause = failed && latest ? `: ${latest.quote(failed.error)}` : '.';
   const failure = failed && { code: 'graph' as const, message: `The node ${failed.name} failed${cause}` };
   const outcome = failed ? 'failed' : last.next.length > 0 ? 'cancelled' : 'done';
-  journal.write(() => endEntries(journal, turn, { outcome, failure, checkpoint }));
+  log.write(() => endEntries(log, turn, { outcome, failure, checkpoint }));
 }

@@ -4,11 +4,12 @@ import { MEMORY_DIR } from '../../agent/state.ts';
 import { asObject } from '../../core/calls/json.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller } from '../../core/protocol/actions.ts';
-import type { RunLog } from '../../sources/langgraph/run-log.ts';
 import { fileText } from '../../sources/langgraph/task-state.ts';
-import { checkBase, checkNoClash, checkPath } from '../turns/file-actions.ts';
-import { type Entry, hashText } from '../turns/journal.ts';
+import { changeEntries, checkBase, checkNoClash, checkPath, isMemory, MID_TURN } from '../turns/file-changes.ts';
+import { hashText } from '../turns/session-log.ts';
+import type { TurnLoop } from '../turns/turn-loop.ts';
 import { fetchSnapshot } from './history.ts';
+import type { RunLog } from './run-log.ts';
 import { Server } from './server.ts';
 import type { Endpoint } from './server-access.ts';
 import { fetchMemory } from './server-store.ts';
@@ -16,25 +17,18 @@ import { isDeepAgent } from './topology.ts';
 
 interface EditParts {
   log: RunLog;
+  loop: TurnLoop;
   endpoint: Endpoint;
   assistantId: string;
-  isOccupied(): boolean;
 }
-
-const isMemory = ({ path }: { path: string }) => path.startsWith(MEMORY_DIR);
 
 export async function editFiles(parts: EditParts, { changes }: ActionParams<'files.edit'>, caller: Caller) {
   const { log, assistantId } = parts;
-  const { journal } = log;
   const server = new Server(parts.endpoint);
   const requireRest = () => {
-    if (changes.every(isMemory) || !parts.isOccupied()) return;
-    throw new UserError(
-      'conflict',
-      'The agent is in the middle of a turn, so nothing was saved. Save again when it has ended.',
-    );
+    if (!changes.every(isMemory) && parts.loop.isOccupied) throw new UserError('conflict', MID_TURN);
   };
-  if (!isDeepAgent(journal.state))
+  if (!isDeepAgent(log.state))
     throw new UserError('invalid', 'This graph is not a Deep Agent, so it has no files to edit.');
   for (const { path } of changes) checkPath(path);
 
@@ -46,7 +40,7 @@ export async function editFiles(parts: EditParts, { changes }: ActionParams<'fil
   for (const change of changes) {
     const text = files.get(change.path);
     checkBase(change, text === undefined ? undefined : hashText(text), undefined);
-    if (change.content !== null) checkNoClash(change.path, [...files.keys(), ...journal.state.assets.keys()]);
+    if (change.content !== null) checkNoClash(change.path, [...files.keys(), ...log.state.assets.keys()]);
   }
 
   for (const { path, content } of changes.filter(isMemory)) {
@@ -55,20 +49,11 @@ export async function editFiles(parts: EditParts, { changes }: ActionParams<'fil
     await server.ask(() =>
       content === null
         ? store.deleteItem(memory.namespace, key)
-        : store.putItem(memory.namespace, key, { ...textFile(content, journal.now()) }),
+        : store.putItem(memory.namespace, key, { ...textFile(content, log.now()) }),
     );
   }
   requireRest();
-  return journal.commit(caller, {}, () => {
-    const { by } = caller;
-    const stored = changes.map(({ path, content }) => ({
-      path,
-      content: content === null ? null : journal.putText(content),
-    }));
-    const own = stored.filter((change) => !isMemory(change));
-    const entries = stored.filter(isMemory).map((change): Entry => ({ kind: 'memory.changed', ...change, by }));
-    return own.length > 0 ? [{ kind: 'files.edited', changes: own, by }, ...entries] : entries;
-  });
+  return log.commit(caller, {}, () => changeEntries(log, changes, caller.by));
 }
 
 async function currentFiles(server: Server, log: RunLog): Promise<Map<string, string>> {

@@ -36,7 +36,7 @@ export function causeOf({ status, error }: Followed, taskErrors: string[]): stri
 }
 
 /** Asks again while the connection is lost. `request` calls `progressed` to earn the full patience once more. */
-export async function persist<Result>(
+export async function retryWhileLost<Result>(
   signal: AbortSignal,
   request: (progressed: () => void) => Promise<Result>,
 ): Promise<Result> {
@@ -63,7 +63,7 @@ export async function followRun(
   let hasTasks = false;
   let error: Json | undefined;
 
-  const status = await persist(signal, async (progressed) => {
+  const status = await retryWhileLost(signal, async (progressed) => {
     for (;;) {
       joins += 1;
       const options = { signal, lastEventId, cancelOnDisconnect: false, maxReconnectAttempts: 0 };

@@ -5,6 +5,7 @@
 import { asList, asObject, asObjects, asText, parseJson } from '../../core/calls/json.ts';
 import type { Json, JsonObject } from '../../core/log/events.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
+import { isConnectionLost, type Server, statusOf } from './server.ts';
 
 const MESSAGES = 'messages';
 const SHOWN_FIELDS = 12;
@@ -96,4 +97,43 @@ function refusal(problem: string, fields: InputField[]): UnfitPrompt {
 export function warnIfDropped(state: JsonObject): string | undefined {
   if (MESSAGES in state) return undefined;
   return 'This graph keeps no messages, so it did not get your prompt, and its server does not say what it takes. Send its input as a JSON object, with the fields of its state.';
+}
+
+/**
+ * For a graph with no schema at run time, the JavaScript server compiles the source, which takes seconds, and does so
+ * again each time that it fails. So every session of this process shares a request that is open or was refused.
+ */
+const slowAnswers = new Map<string, Promise<InputField[]>>();
+
+/** One broken connection must not turn a known input into a guess. A server that was silent is not waited for twice. */
+function askForSchemas({ sdk }: Server, assistantId: string) {
+  const ask = () => sdk.assistants.getSchemas(assistantId);
+  return ask().catch((error: unknown) => {
+    if (!isConnectionLost(error) || (error instanceof Error && error.name.includes('Timeout'))) throw error;
+    return ask();
+  });
+}
+
+/** Empty where the server has not said when `deadline` fires. It never fails, since a graph can be run without it. */
+export function fetchInputFields(server: Server, assistantId: string, deadline: AbortSignal): Promise<InputField[]> {
+  const key = `${server.url} ${assistantId}`;
+  const answer =
+    slowAnswers.get(key) ??
+    askForSchemas(server, assistantId).then(
+      (schemas) => {
+        slowAnswers.delete(key);
+        const { input_schema, state_schema } = asObject(schemas as unknown as Json);
+        return fieldsOf(input_schema ?? state_schema);
+      },
+      (error: unknown) => {
+        if (statusOf(error) !== 500) slowAnswers.delete(key);
+        return [];
+      },
+    );
+  slowAnswers.set(key, answer);
+  return new Promise((resolve) => {
+    if (deadline.aborted) resolve([]);
+    deadline.addEventListener('abort', () => resolve([]), { once: true });
+    void answer.then(resolve);
+  });
 }

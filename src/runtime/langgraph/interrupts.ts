@@ -3,11 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { asList, asObject, asObjects, asText, parseJson } from '../../core/calls/json.ts';
 import { type Gate, type Json, type JsonObject, MAIN_LANE } from '../../core/log/events.ts';
+import type { GateRecord } from '../../core/session/records.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import type { Task } from '../../sources/langgraph/call-recorder.ts';
 import { pendingToolCalls } from '../../sources/langgraph/task-state.ts';
-import type { Entry } from '../turns/journal.ts';
-import type { Turn } from '../../core/session/turn.ts';
-import type { GateRecord } from '../../core/session/records.ts';
+import type { Entry } from '../turns/session-log.ts';
 import type { Snapshot } from './history.ts';
 
 /** LangChain's human-in-the-loop middleware asks about several tool calls in one interrupt. Anything else is data. */

@@ -3,7 +3,7 @@ import { MEMORY_DIR, MEMORY_NAMESPACE } from '../../agent/state.ts';
 import { asObject, asText } from '../../core/calls/json.ts';
 import type { Json, Place } from '../../core/log/events.ts';
 import { fileText } from '../../sources/langgraph/task-state.ts';
-import { type Entry, hashText, type Journal } from '../turns/journal.ts';
+import type { Entry, SessionLog } from '../turns/session-log.ts';
 import type { Snapshot } from './history.ts';
 import { isConnectionLost, type Server } from './server.ts';
 import { assetsNamespace } from './store-layout.ts';
@@ -37,21 +37,6 @@ export async function fetchMemory(server: Server, assistantId: string): Promise<
   }
 }
 
-/** What differs from the log. `found` says that it was so before this session's run. */
-export function memoryEntries(
-  journal: Journal,
-  memory: ServerMemory | undefined,
-  place: Place & { found?: true },
-): Entry[] {
-  if (!memory) return [];
-  const logged = journal.state.memory;
-  return [...new Set([...logged.keys(), ...memory.files.keys()])].flatMap((path): Entry[] => {
-    const text = memory.files.get(path);
-    if (logged.get(path)?.hash === (text === undefined ? undefined : hashText(text))) return [];
-    return [{ kind: 'memory.changed', ...place, path, content: text === undefined ? null : journal.putText(text) }];
-  });
-}
-
 export interface FetchedAsset {
   path: string;
   mimeType: string;
@@ -77,11 +62,11 @@ export async function fetchAssets(
   return assets;
 }
 
-export function assetEntries(journal: Journal, assets: FetchedAsset[], place: Place): Entry[] {
+export function assetEntries(log: SessionLog, assets: FetchedAsset[], place: Place): Entry[] {
   return assets.map(({ bytes, ...asset }) => ({
     kind: 'asset.stored',
     ...place,
     ...asset,
-    content: journal.putBlob(bytes),
+    content: log.putBlob(bytes),
   }));
 }

@@ -7,21 +7,20 @@ import { textFile } from '../../agent/channels.ts';
 import type { ServerTarget } from '../../core/log/config.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { FROM_HISTORY, type RunLog } from '../../sources/langgraph/run-log.ts';
-import { INPUT_NODE, RunRecorder } from '../../sources/langgraph/run-recorder.ts';
-import type { WireTap } from '../../sources/langgraph/wire-tap.ts';
-import type { RunResult } from '../harness/run-turn.ts';
-import type { Entry } from '../turns/journal.ts';
 import type { Turn } from '../../core/session/turn.ts';
-import { causeOf, type Followed, followRun, persist } from './follow-run.ts';
-import { inputFor, UnfitPrompt, warnIfDropped } from './graph-input.ts';
+import { INPUT_NODE, RunRecorder } from '../../sources/langgraph/run-recorder.ts';
+import type { Entry } from '../turns/session-log.ts';
+import { memoryEntries, topologyEntries } from '../turns/turn-entries.ts';
+import type { RunResult } from '../turns/turn-loop.ts';
+import { causeOf, type Followed, followRun, retryWhileLost } from './follow-run.ts';
+import { fetchInputFields, inputFor, UnfitPrompt, warnIfDropped } from './graph-input.ts';
 import { fetchSnapshot, fetchTurns, noteState, replaySteps } from './history.ts';
-import { fetchInputFields } from './input-schema.ts';
 import { dueAnswers, gateEntries } from './interrupts.ts';
+import { FROM_HISTORY, type RunLog } from './run-log.ts';
 import { Server } from './server.ts';
 import type { Endpoint } from './server-access.ts';
-import { assetEntries, fetchAssets, fetchMemory, memoryEntries } from './server-store.ts';
-import { fetchTopologies, topologyEntries } from './topology.ts';
+import { assetEntries, fetchAssets, fetchMemory } from './server-store.ts';
+import { fetchTopologies } from './topology.ts';
 
 const STREAMED = { streamMode: ['tasks', 'messages-tuple'], streamSubgraphs: true, streamResumable: true } as const;
 const CANCEL_TIMEOUT_MS = 10_000;
@@ -38,7 +37,7 @@ export interface TurnJob {
   turn: Turn;
   signal: AbortSignal;
   /** Whether an abort means that this process is going, which leaves the run alone. Otherwise it cancels the run. */
-  isLeaving(): boolean;
+  isClosing(): boolean;
 }
 
 function warningEntries(message: string | undefined): Entry[] {
@@ -48,13 +47,11 @@ function warningEntries(message: string | undefined): Entry[] {
 export class ServerTurn {
   private readonly job: TurnJob;
   private readonly server: Server;
-  private readonly tap?: WireTap;
   private isInputGuessed = false;
 
   constructor(job: TurnJob) {
     this.job = job;
     this.server = new Server(job.endpoint);
-    this.tap = job.endpoint.tap;
   }
 
   async run(): Promise<RunResult> {
@@ -68,7 +65,7 @@ export class ServerTurn {
         if (ending) return ending;
       }
     } catch (error) {
-      if (signal.aborted && !this.job.isLeaving()) await this.cancel();
+      if (signal.aborted && !this.job.isClosing()) await this.cancel();
       if (error instanceof UnfitPrompt)
         return { outcome: 'failed', failure: { code: 'input', message: error.message } };
       const failure = error instanceof UserError ? ({ code: 'internal', message: error.message } as const) : undefined;
@@ -96,7 +93,7 @@ export class ServerTurn {
     this.write(() => warningEntries(warning));
     const files = [...log.unsentEdits].map(([path, content]): [string, JsonObject | null] => [
       path,
-      content === null ? null : { ...textFile(content, log.journal.now()) },
+      content === null ? null : { ...textFile(content, log.now()) },
     ]);
     return files.length > 0 ? { files: Object.fromEntries(files), ...input } : input;
   }
@@ -105,34 +102,33 @@ export class ServerTurn {
   private async runOnce(due: Due | undefined): Promise<RunResult | undefined> {
     const { log, turn, signal } = this.job;
     // It has to be listening before the run can make its first call.
-    const recorder = new RunRecorder(log, turn, { tap: this.tap });
+    const recorder = new RunRecorder(log, turn, { tap: this.job.endpoint.tap });
     try {
       if (due) await this.start(due);
       const [thread = '', runId = ''] = [log.thread, log.openRun(turn)?.runId];
       signal.throwIfAborted();
       const followed = await followRun(this.server, { thread, runId, recorder, signal });
-      return await persist(signal, () => this.settle(thread, recorder, followed));
+      return await retryWhileLost(signal, () => this.settle(thread, recorder, followed));
     } finally {
-      recorder.close(signal.aborted && this.job.isLeaving());
+      recorder.close(signal.aborted && this.job.isClosing());
     }
   }
 
   private async start({ payload, gateIds }: Due): Promise<void> {
     const { log, turn, target, signal } = this.job;
-    const { journal } = log;
     const { server } = this;
     const [topologies, memory] = await Promise.all([
       fetchTopologies(server, target.assistantId),
       fetchMemory(server, target.assistantId),
     ]);
     this.write(() => [
-      ...topologyEntries(journal.state, topologies),
-      ...memoryEntries(journal, memory, { found: true }),
+      ...topologyEntries(log.state, topologies),
+      ...memoryEntries(log, memory?.files, { found: true }),
     ]);
     const thread = await this.openThread();
     // If the answer to the request is lost, this finds the run again instead of starting its twin.
     const metadata = { request_id: `${turn.id}-${log.runsOf(turn).length}` };
-    const run = await persist(signal, async () => {
+    const run = await retryWhileLost(signal, async () => {
       const latest = await server.sdk.runs.list(thread, { signal });
       const started = latest.find((each) => each.metadata?.request_id === metadata.request_id);
       if (started) return started;
@@ -147,7 +143,7 @@ export class ServerTurn {
   /** A thread cannot go back to before its first checkpoint, so a rewind of the first turn takes a new one. */
   private async openThread(): Promise<string> {
     const { log } = this.job;
-    const { head, branches } = log.journal.state;
+    const { head, branches } = log.state;
     const isUsable = log.checkpoint !== undefined || head.opened?.branch === branches.current;
     if (head.opened && isUsable) return head.opened.thread;
     const { thread_id: thread } = await this.server.sdk.threads.create();
@@ -157,9 +153,9 @@ export class ServerTurn {
 
   /** The checkpoint to run from, where that is not the thread's latest. */
   private async forkPoint(thread: string): Promise<string | undefined> {
-    const { checkpoint, journal } = this.job.log;
+    const { checkpoint, state } = this.job.log;
     if (checkpoint === undefined || (await fetchSnapshot(this.server, thread)).id === checkpoint) return undefined;
-    if (journal.state.branches.all.size > 1) return checkpoint;
+    if (state.branches.all.size > 1) return checkpoint;
     const message =
       'Another client has changed this thread, and this turn goes on from there. Attach to the thread again to see what it did.';
     this.write(() => warningEntries(message));
@@ -168,13 +164,12 @@ export class ServerTurn {
 
   private async settle(thread: string, recorder: RunRecorder, followed: Followed): Promise<RunResult | undefined> {
     const { log, turn, target, signal } = this.job;
-    const { journal } = log;
     const { server } = this;
     const snapshot = await fetchSnapshot(server, thread);
     const hasRun = snapshot.id !== log.checkpoint;
     const [steps = []] = followed.mayLackSteps && hasRun ? (await fetchTurns(server, thread, 1)).turns : [];
     const memory = await fetchMemory(server, target.assistantId);
-    const known = journal.state.assets;
+    const known = log.state.assets;
     const assets = await fetchAssets(
       server,
       { thread, snapshot },
@@ -186,14 +181,14 @@ export class ServerTurn {
       recorder,
       steps.filter(({ next }) => !next.includes(INPUT_NODE)),
     );
-    noteState(recorder.writer, journal.state, snapshot);
+    noteState(recorder.writer, log.state, snapshot);
     const { status } = followed;
     const dropped = this.isInputGuessed && hasRun ? warnIfDropped(snapshot.values) : undefined;
     this.isInputGuessed = false;
     this.write(() => [
       ...warningEntries(dropped),
-      ...assetEntries(journal, assets, {}),
-      ...memoryEntries(journal, memory, {}),
+      ...assetEntries(log, assets, {}),
+      ...memoryEntries(log, memory?.files),
       { kind: 'run.ended', checkpoint: snapshot.id },
       ...(status === 'success' ? gateEntries(turn, snapshot, recorder.askers, true) : []),
     ]);
@@ -230,6 +225,6 @@ export class ServerTurn {
 
   private write(entries: () => Entry[]): void {
     const { log, turn } = this.job;
-    log.journal.write(() => entries().map((entry) => ({ ...entry, ...turn.place })));
+    log.write(() => entries().map((entry) => ({ ...entry, ...turn.place })));
   }
 }

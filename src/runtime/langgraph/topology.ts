@@ -1,6 +1,5 @@
 import { MAIN_AGENT } from '../../agent/state.ts';
 import type { Topology } from '../../core/log/events.ts';
-import type { Entry } from '../turns/journal.ts';
 import type { SessionState } from '../turns/state.ts';
 import { type Server, statusOf } from './server.ts';
 
@@ -31,13 +30,6 @@ function subgraphOf({ nodes, edges }: Topology, name: string): Topology {
     .map(({ from, to, conditional }) => ({ from: own(from) ?? START, to: own(to) ?? END, conditional }))
     .filter(({ from, to }) => from !== END && to !== START);
   return { nodes: [...new Set([START, ...nodes.flatMap((node) => own(node) ?? []), END])], edges: inner, tools: [] };
-}
-
-/** Those that differ from what was last logged. */
-export function topologyEntries(state: SessionState, topologies: Map<string, Topology>): Entry[] {
-  return [...topologies]
-    .filter(([agent, topology]) => state.topologies.get(agent) !== JSON.stringify(topology))
-    .map(([agent, topology]) => ({ kind: 'graph.topology', agent, topology }));
 }
 
 /** Every Deep Agent has this middleware's node. */

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Decision, Gate, JsonObject } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { DECIDED } from '../../core/session/authorization.ts';
-import type { Entry } from './journal.ts';
-import type { SessionState } from './state.ts';
-import type { Turn } from '../../core/session/turn.ts';
 import type { GateRecord } from '../../core/session/records.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import type { Entry } from './session-log.ts';
+import type { SessionState } from './state.ts';
 
 const ACCEPTED: Record<Gate['type'], Decision['type'][]> = {
   approval: ['approve', 'edit', 'reject'],

@@ -5,11 +5,13 @@ import { TurnIndex } from '../../core/session/turn-index.ts';
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
 
 /** Events that change what later turns on their branch start from. */
-export type Mark = LogEvent<'thread.opened' | 'files.edited' | 'asset.stored' | 'asset.removed' | 'context.compacted'>;
+export type StateChange = LogEvent<
+  'thread.opened' | 'files.edited' | 'asset.stored' | 'asset.removed' | 'context.compacted'
+>;
 
-/** Who made a mark, where a person did. */
-export function authorOf(mark: Mark): string | undefined {
-  return 'by' in mark ? mark.by : undefined;
+/** Who made a change, where a person did. */
+export function authorOf(change: StateChange): string | undefined {
+  return 'by' in change ? change.by : undefined;
 }
 
 /** The little that a session must know of its own log in order to act. It reads no blobs and parses no traffic. */
@@ -23,33 +25,33 @@ export class SessionState extends TurnIndex {
   readonly notices = new Set<string>();
   skills: LogEvent<'skills.offered'>['files'] = [];
   window?: StatedWindow;
-  private readonly allMarks: Mark[] = [];
+  private readonly allChanges: StateChange[] = [];
 
   configOf(turn: Turn): SessionConfig {
     return turn.config ?? this.config;
   }
 
-  marksOn(branch = this.branches.current): Mark[] {
-    return this.allMarks.filter((mark) => this.branches.includes(mark, branch));
+  changesOn(branch = this.branches.current): StateChange[] {
+    return this.allChanges.filter((change) => this.branches.includes(change, branch));
   }
 
   /** Where the current branch's graph state is, and the user's edits that are not in it yet. */
   get head(): { opened?: LogEvent<'thread.opened'>; edits: Map<string, BlobRef | null> } {
-    const marks = this.marksOn();
-    const opened = marks.findLast((mark) => mark.kind === 'thread.opened');
+    const changes = this.changesOn();
+    const opened = changes.findLast((change) => change.kind === 'thread.opened');
     const edits = new Map<string, BlobRef | null>();
-    for (const mark of marks) {
-      if (mark.kind !== 'files.edited' || mark.seq < (opened?.seq ?? 0)) continue;
-      for (const { path, content } of mark.changes) edits.set(path, content);
+    for (const change of changes) {
+      if (change.kind !== 'files.edited' || change.seq < (opened?.seq ?? 0)) continue;
+      for (const { path, content } of change.changes) edits.set(path, content);
     }
     return { opened, edits };
   }
 
   get assets(): Map<string, LogEvent<'asset.stored'>> {
     const assets = new Map<string, LogEvent<'asset.stored'>>();
-    for (const mark of this.marksOn()) {
-      if (mark.kind === 'asset.stored') assets.set(mark.path, mark);
-      else if (mark.kind === 'asset.removed') assets.delete(mark.path);
+    for (const change of this.changesOn()) {
+      if (change.kind === 'asset.stored') assets.set(change.path, change);
+      else if (change.kind === 'asset.removed') assets.delete(change.path);
     }
     return assets;
   }
@@ -63,7 +65,7 @@ export class SessionState extends TurnIndex {
       case 'asset.stored':
       case 'asset.removed':
       case 'context.compacted':
-        this.allMarks.push(event);
+        this.allChanges.push(event);
         break;
       case 'http.request':
         this.openExchanges.set(event.exchange, event);

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { EventBodies, LogEvent } from '../../core/log/events.ts';
-import type { Entry, Journal } from './journal.ts';
-import type { SessionState } from './state.ts';
+import type { EventBodies, LogEvent, Topology } from '../../core/log/events.ts';
 import { SUBAGENT_TOOL, type Turn } from '../../core/session/turn.ts';
+import { type Entry, hashText, type SessionLog } from './session-log.ts';
+import type { SessionState } from './state.ts';
 
 const MAX_TITLE_CHARS = 60;
 
@@ -11,8 +11,8 @@ export function newId(): string {
 }
 
 /** Begins a turn after `previous`. The session's first prompt also names it. */
-export function startEntry(journal: Journal, previous: Turn | undefined, started: EventBodies['turn.started']): Entry {
-  const { store, sessionId, state } = journal;
+export function startEntry(log: SessionLog, previous: Turn | undefined, started: EventBodies['turn.started']): Entry {
+  const { store, sessionId, state } = log;
   if (state.turns.size === 0 && state.created?.source !== 'replay' && !store.sessions.get(sessionId)?.titledByUser) {
     store.sessions.rename(sessionId, titleOf(started.typed ?? started.text), false);
   }
@@ -33,14 +33,14 @@ function titleOf(prompt: string): string {
 }
 
 /** Ends a turn, and whatever it had open. A cut turn's subagents stay open, since they go on when it does. */
-export function endEntries(journal: Journal, turn: Turn, ended: EventBodies['turn.ended']): Entry[] {
+export function endEntries(log: SessionLog, turn: Turn, ended: EventBodies['turn.ended']): Entry[] {
   const isCut = ended.outcome === 'cut';
   const goesOn = new Set<string | undefined>();
   if (isCut) {
     for (const { opened } of turn.waiting) goesOn.add(opened.taskId);
     for (const { tool, taskId } of turn.openTools.values()) if (tool === SUBAGENT_TOOL) goesOn.add(taskId);
   }
-  const entries = [...closeEntries(journal, turn, goesOn), { kind: 'turn.ended' as const, ...ended }];
+  const entries = [...closeEntries(log, turn, goesOn), { kind: 'turn.ended' as const, ...ended }];
   return entries.map((entry) => ({ ...entry, ...turn.place }));
 }
 
@@ -57,14 +57,14 @@ export function orphanEntries({ openExchanges }: SessionState): Entry[] {
 }
 
 /** For a cut turn that is being left behind. */
-export function abandonEntries(journal: Journal, turn: Turn | undefined): Entry[] {
-  return turn ? closeEntries(journal, turn, new Set()).map((entry) => ({ ...entry, ...turn.place })) : [];
+export function abandonEntries(log: SessionLog, turn: Turn | undefined): Entry[] {
+  return turn ? closeEntries(log, turn, new Set()).map((entry) => ({ ...entry, ...turn.place })) : [];
 }
 
-function closeEntries(journal: Journal, turn: Turn, spared: Set<string | undefined>): Entry[] {
+function closeEntries(log: SessionLog, turn: Turn, spared: Set<string | undefined>): Entry[] {
   const isStopped = ({ taskId }: { taskId?: string }) => !spared.has(taskId);
   const stoppedTool = ({ lane, toolCallId, tool }: LogEvent<'tool.started'>): Entry => {
-    const result = journal.putText('The turn stopped before this call had a result.');
+    const result = log.putText('The turn stopped before this call had a result.');
     return { kind: 'tool.ended', lane, toolCallId, tool, outcome: 'cancelled', result };
   };
   return [
@@ -94,4 +94,22 @@ export function forkEntries(state: SessionState, forkSeq: number, by: string, en
     by,
   };
   return { branch, entries: [created, ...entries].map((entry) => ({ ...entry, branch })) };
+}
+
+/** The memory files that differ from the log, where they are known. `found` says that they were so before this turn. */
+export function memoryEntries(log: SessionLog, files: Map<string, string> | undefined, how?: { found: true }): Entry[] {
+  if (!files) return [];
+  const logged = log.state.memory;
+  return [...new Set([...logged.keys(), ...files.keys()])].sort().flatMap((path): Entry[] => {
+    const text = files.get(path);
+    if (logged.get(path)?.hash === (text === undefined ? undefined : hashText(text))) return [];
+    return [{ kind: 'memory.changed', path, content: text === undefined ? null : log.putText(text), ...how }];
+  });
+}
+
+/** The agents' graphs that differ from what was last logged. */
+export function topologyEntries(state: SessionState, topologies: Map<string, Topology>): Entry[] {
+  return [...topologies]
+    .filter(([agent, topology]) => state.topologies.get(agent) !== JSON.stringify(topology))
+    .map(([agent, topology]) => ({ kind: 'graph.topology', agent, topology }));
 }

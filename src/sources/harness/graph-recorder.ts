@@ -1,8 +1,7 @@
 /** Turns LangGraph's `tasks` and `updates` streams into events. A resumed node says things again; each is logged once. */
-import type { AssembledAgent } from '../../agent/assemble.ts';
 import { readCompaction } from '../../agent/read-compaction.ts';
-import { type Compaction, MAIN_AGENT } from '../../agent/state.ts';
-import type { EventBodies, LogEvent, Topology } from '../../core/log/events.ts';
+import type { Compaction } from '../../agent/state.ts';
+import type { EventBodies, LogEvent } from '../../core/log/events.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
 import type { Observation, SafeWriter } from '../../core/log/safe-writer.ts';
 import { laneOf } from './current-task.ts';
@@ -113,20 +112,4 @@ export function compactedEvent(
     keptMessages: compaction.keptMessages,
     archivePath: compaction.archivePath,
   };
-}
-
-/** The compiled graph of the main agent and of each subagent, where it differs from the one last logged. */
-export function recordTopologies(writer: SafeWriter, assembled: AssembledAgent, logged: Map<string, string>): void {
-  writer.note("The graph's topology", function* () {
-    for (const [agent, { graph }] of Object.entries({ [MAIN_AGENT]: assembled.agent, ...assembled.subagents })) {
-      const { nodes, edges } = graph.getGraph();
-      const topology: Topology = {
-        nodes: Object.keys(nodes),
-        edges: edges.map(({ source, target, conditional = false }) => ({ from: source, to: target, conditional })),
-        tools: (assembled.tools[agent] ?? []).map(({ name, description }) => ({ name, description })),
-        ...(agent === MAIN_AGENT && { sections: assembled.sections }),
-      };
-      if (logged.get(agent) !== JSON.stringify(topology)) yield { kind: 'graph.topology', agent, topology };
-    }
-  });
 }

@@ -7,7 +7,6 @@ import { messageText, modelNameOf, toolCallsOf } from '../../core/calls/langchai
 import type { Chunk, JsonObject } from '../../core/log/events.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
 import { type ExchangeLabels, recordExchange } from '../http/exchange-recorder.ts';
-import type { LoggedCall } from './run-log.ts';
 import type { HeldExchange, WireTap } from './wire-tap.ts';
 
 const BATCH_MS = 50;
@@ -192,4 +191,9 @@ function messagesInView(state: JsonObject): JsonObject[] {
   const cutoff = event.cutoffIndex ?? event.cutoff_index;
   if (typeof cutoff !== 'number') return messages;
   return [...asObjects(event.summaryMessage ?? event.summary_message), ...messages.slice(cutoff)];
+}
+
+export interface LoggedCall {
+  chunks: number;
+  outcome?: string;
 }

@@ -4,17 +4,22 @@
  */
 import { asList, asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, roleOf } from '../../core/calls/langchain.ts';
-import { type Json, type JsonObject, MAIN_LANE } from '../../core/log/events.ts';
+import { type Json, type JsonObject, type LogWriter, MAIN_LANE } from '../../core/log/events.ts';
 import { type Observation, SafeWriter } from '../../core/log/safe-writer.ts';
-import { leafKey, type Turn } from '../../core/session/turn.ts';
+import { type Turn, toolKey } from '../../core/session/turn.ts';
 import { laneOf } from '../harness/current-task.ts';
 import { GraphRecorder } from '../harness/graph-recorder.ts';
 import { CallRecorder, type CallRecorderParts, type Task } from './call-recorder.ts';
-import type { RunLog } from './run-log.ts';
 import { newMessages, reviveWrites, stateOf, toolCallsRunBy, writesOf } from './task-state.ts';
 
 const TOOLS_NODE = 'tools';
 export const INPUT_NODE = '__start__';
+
+interface RunRecorderLog extends LogWriter {
+  now: () => number;
+  /** The model calls that it already holds. */
+  calls: CallRecorderParts['logged'];
+}
 
 export class RunRecorder {
   readonly writer: SafeWriter;
@@ -28,14 +33,9 @@ export class RunRecorder {
   private readonly subagentTypes = new Map<string, string>();
   private readonly stopWatching;
 
-  constructor(
-    log: RunLog,
-    turn: Turn,
-    options: Pick<CallRecorderParts, 'tap' | 'areEarlier'> & { now?: () => number },
-  ) {
-    const { now = log.journal.now, ...source } = options;
+  constructor(log: RunRecorderLog, turn: Turn, source: Pick<CallRecorderParts, 'tap' | 'areEarlier'>) {
     this.turn = turn;
-    this.writer = new SafeWriter(log.journal, turn.place, now);
+    this.writer = new SafeWriter(log, turn.place, log.now);
     this.graph = new GraphRecorder(this.writer, turn);
     this.calls = new CallRecorder({ writer: this.writer, logged: log.calls, ...source });
     this.stopWatching = source.tap?.watch();
@@ -84,7 +84,7 @@ export class RunRecorder {
     for (const { id: toolCallId, name: tool, arguments: args } of toolCallsRunBy(chunk.input)) {
       const { lane } = task;
       this.subagentTypes.set(toolCallId, asText(asObject(args).subagent_type));
-      if (this.turn.openTools.has(leafKey({ lane, toolCallId }))) continue;
+      if (this.turn.openTools.has(toolKey({ lane, toolCallId }))) continue;
       yield {
         kind: 'tool.started',
         lane,
@@ -122,9 +122,9 @@ export class RunRecorder {
     if (node === TOOLS_NODE) return;
     // A tool node may have any name, and a hook answers for a call that a person rejected.
     for (const message of own.filter((each) => roleOf(each) === 'tool')) {
-      const leaf = { lane, toolCallId: asText(message.tool_call_id), tool: asText(message.name) };
+      const call = { lane, toolCallId: asText(message.tool_call_id), tool: asText(message.name) };
       const outcome = message.status === 'error' ? 'error' : 'ok';
-      yield { kind: 'tool.ended', ...leaf, outcome, result: this.writer.putText(messageText(message)) };
+      yield { kind: 'tool.ended', ...call, outcome, result: this.writer.putText(messageText(message)) };
     }
   }
 

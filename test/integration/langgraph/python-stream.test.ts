@@ -1,9 +1,9 @@
 /** Where Python's server streams otherwise than JavaScript's. The samples have the shapes of langgraph-api 0.16.7. */
 import assert from 'node:assert/strict';
 import { causeOf } from '../../../src/runtime/langgraph/follow-run.ts';
+import { RunLog } from '../../../src/runtime/langgraph/run-log.ts';
 import { openStore } from '../../../src/runtime/store/open-store.ts';
 import { startEntry } from '../../../src/runtime/turns/turn-entries.ts';
-import { RunLog } from '../../../src/sources/langgraph/run-log.ts';
 import { RunRecorder } from '../../../src/sources/langgraph/run-recorder.ts';
 import { tempDir } from '../../support/home.ts';
 
@@ -16,8 +16,8 @@ describe('a stream from Python’s server', () => {
       const server = { url: 'http://graphs.example', assistantId: 'research' };
       store.log.append(sessionId, 'test', [{ kind: 'session.created', at: 0, source: 'server', server }]);
       const log = new RunLog({ sessionId, store, ownerId: 'test', now: () => 0 });
-      log.journal.write(() => [startEntry(log.journal, undefined, { text: 'Delegate', by: 'test' })]);
-      const recorder = new RunRecorder(log, log.journal.state.lastTurn, {});
+      log.write(() => [startEntry(log, undefined, { text: 'Delegate', by: 'test' })]);
+      const recorder = new RunRecorder(log, log.state.lastTurn, {});
       const call = { id: 'call', name: 'task', args: { subagent_type: 'critic' }, type: 'tool_call' };
       recorder.record('tasks', { id: 'outer', name: 'tools', input: [call] });
       recorder.record('tasks|tools:outer', { id: 'inner', name: 'model', input: { messages: [] } });

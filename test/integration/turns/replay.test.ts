@@ -4,8 +4,8 @@ import type { Script } from '../../../fixtures/scripted-model/index.ts';
 import { totalsOf } from '../../../src/core/accounting/bill/cost.ts';
 import type { TitledLog } from '../../../src/core/log/recording.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import type { Playback } from '../../../src/runtime/harness/replay/replay.ts';
 import { Memory } from '../../../src/runtime/store/memory.ts';
-import type { Playback } from '../../../src/runtime/turns/replay.ts';
 import { PDF_PAPER } from '../../support/papers.ts';
 import { call, closeRigs, delegate, type SessionRig, startRig, write } from '../../support/session-rig.ts';
 

@@ -7,7 +7,7 @@ import { sendJson, serveOnLoopback } from '../../../fixtures/loopback.ts';
 import { type Script, startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { assembleAgent } from '../../../src/agent/assemble.ts';
 import { createModel } from '../../../src/agent/model.ts';
-import { askUserTool } from '../../../src/runtime/harness/ask-user.ts';
+import { askUserTool } from '../../../src/runtime/harness/gates.ts';
 import { tempDir } from '../../support/home.ts';
 import { call, closeRigs, delegate, startRig, write } from '../../support/session-rig.ts';
 

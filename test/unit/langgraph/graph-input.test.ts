@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { sendJson, serveOnLoopback } from '../../../fixtures/loopback.ts';
-import { describeInput, fieldsOf, inputFor } from '../../../src/runtime/langgraph/graph-input.ts';
-import { fetchInputFields } from '../../../src/runtime/langgraph/input-schema.ts';
+import { describeInput, fetchInputFields, fieldsOf, inputFor } from '../../../src/runtime/langgraph/graph-input.ts';
 import { Server } from '../../../src/runtime/langgraph/server.ts';
 
 const text = { type: 'string' };

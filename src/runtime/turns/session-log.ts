@@ -1,13 +1,14 @@
 import { hashOf } from '#bytes';
-import type { BlobRef, EventDraft, EventKind, LogEvent, LogWriter } from '../../core/log/events.ts';
+import type { BlobRef, EventDraft, LogEvent, LogWriter } from '../../core/log/events.ts';
+import type { Observation } from '../../core/log/safe-writer.ts';
 import type { Caller } from '../../core/protocol/actions.ts';
 import type { Store } from '../store/store.ts';
 import { SessionState } from './state.ts';
 
 /** An event before it is timed. Unless it names a branch, it goes on the current one. */
-export type Entry = { [Kind in EventKind]: Omit<EventDraft<Kind>, 'at'> }[EventKind];
+export type Entry = Observation;
 
-export interface JournalOptions {
+export interface SessionLogOptions {
   sessionId: string;
   store: Store;
   /** The daemon that holds the session's lease. */
@@ -20,14 +21,14 @@ export interface JournalOptions {
 const PAGE_EVENTS = 2000;
 
 /** A session's log together with its fold. The fold learns of an event only after its transaction has committed. */
-export class Journal implements LogWriter {
+export class SessionLog implements LogWriter {
   readonly state = new SessionState();
   readonly sessionId: string;
   readonly store: Store;
   readonly now: () => number;
-  private readonly options: JournalOptions;
+  private readonly options: SessionLogOptions;
 
-  constructor(options: JournalOptions) {
+  constructor(options: SessionLogOptions) {
     this.options = options;
     this.sessionId = options.sessionId;
     this.store = options.store;
@@ -80,6 +81,10 @@ export class Journal implements LogWriter {
     return answer;
   }
 
+  protected apply(event: LogEvent): void {
+    this.state.apply(event);
+  }
+
   private insert(entries: Entry[]): LogEvent[] {
     const common = { at: this.now(), branch: this.state.branches.current };
     const drafts = entries.map((entry) => ({ ...common, ...entry }));
@@ -87,7 +92,7 @@ export class Journal implements LogWriter {
   }
 
   private publish(events: LogEvent[]): void {
-    for (const event of events) this.state.apply(event);
+    for (const event of events) this.apply(event);
     for (const event of events) this.options.onAppend?.(event);
   }
 }

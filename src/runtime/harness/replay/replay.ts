@@ -1,9 +1,9 @@
-import type { BlobReader, LogEvent } from '../../core/log/events.ts';
-import { decodeRecording } from '../../core/log/recording.ts';
-import { encodeRecording } from '../../export/recording.ts';
-import { UserError } from '../../core/log/user-error.ts';
-import type { Pace } from '../../sources/proxy/replay-fetch.ts';
-import type { Owner, Store } from '../store/store.ts';
+import type { BlobReader, LogEvent } from '../../../core/log/events.ts';
+import { decodeRecording } from '../../../core/log/recording.ts';
+import { UserError } from '../../../core/log/user-error.ts';
+import { encodeRecording } from '../../../export/recording.ts';
+import type { Pace } from '../../../sources/proxy/replay-fetch.ts';
+import type { Owner, Store } from '../../store/store.ts';
 import { RecordedSession } from './recorded-session.ts';
 
 export type Playback = {

@@ -3,22 +3,22 @@
  * recording, so a replay goes on after a reload.
  */
 import { isDeepStrictEqual } from 'node:util';
-import type { Connection } from '../../core/log/config.ts';
-import type { BlobRef, Decision, EventBodies, Failure } from '../../core/log/events.ts';
-import { messageOf } from '../../core/log/user-error.ts';
-import { replayFetch } from '../../sources/proxy/replay-fetch.ts';
-import { ReplayMatcher, ReplayMiss } from '../../sources/proxy/replay-matcher.ts';
-import { recordedBrowsing } from './browsing.ts';
-import { decisionEntries } from './decisions.ts';
-import type { Entry, Journal } from './journal.ts';
+import type { Connection } from '../../../core/log/config.ts';
+import type { BlobRef, Decision, EventBodies, Failure } from '../../../core/log/events.ts';
+import { messageOf } from '../../../core/log/user-error.ts';
+import type { GateRecord } from '../../../core/session/records.ts';
+import type { Turn } from '../../../core/session/turn.ts';
+import { replayFetch } from '../../../sources/proxy/replay-fetch.ts';
+import { ReplayMatcher, ReplayMiss } from '../../../sources/proxy/replay-matcher.ts';
+import { decisionEntries } from '../../turns/decisions.ts';
+import type { Entry, SessionLog } from '../../turns/session-log.ts';
+import { authorOf, type StateChange } from '../../turns/state.ts';
+import { endEntries, forkEntries, startEntry } from '../../turns/turn-entries.ts';
+import type { HarnessInputs } from '../inputs.ts';
+import { recordedBrowsing } from './recorded-browsing.ts';
 import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession } from './recorded-session.ts';
 import { loadReplay, type Playback } from './replay.ts';
 import { ReplayMemory } from './replay-memory.ts';
-import { authorOf, type Mark } from './state.ts';
-import type { Surroundings } from './surroundings.ts';
-import type { Turn } from '../../core/session/turn.ts';
-import type { GateRecord } from '../../core/session/records.ts';
-import { endEntries, forkEntries, startEntry } from './turn-entries.ts';
 
 export type Move =
   | { type: 'append'; entries: () => Entry[] }
@@ -36,37 +36,37 @@ function stoppedAs({ end }: Turn): EventBodies['turn.ended'] {
 }
 
 export class Player {
-  readonly surroundings: Surroundings;
-  private readonly journal: Journal;
+  readonly inputs: HarnessInputs;
+  private readonly log: SessionLog;
   private readonly recorded: RecordedSession;
   private readonly playback: Playback;
   /** Recorded compactions that could not be repeated. */
-  private readonly failedSteps = new Set<Mark>();
+  private readonly failedSteps = new Set<StateChange>();
   /** Why the latest of them failed, until that is in the log. */
   private unsaid?: string;
   private matcher?: ReplayMatcher;
   private readonly memory: ReplayMemory;
   /** The recorded compaction that was last repeated. */
-  private compacting?: Mark;
+  private compacting?: StateChange;
 
-  constructor(journal: Journal) {
-    const { recorded, ...playback } = loadReplay(journal.store, journal.sessionId);
-    this.journal = journal;
+  constructor(log: SessionLog) {
+    const { recorded, ...playback } = loadReplay(log.store, log.sessionId);
+    this.log = log;
     this.recorded = recorded;
     this.playback = playback;
-    this.memory = new ReplayMemory(journal, recorded);
-    this.surroundings = {
+    this.memory = new ReplayMemory(log, recorded);
+    this.inputs = {
       isReplay: true,
-      memoryScope: journal.sessionId,
-      browsing: recordedBrowsing(journal, recorded, playback.pace),
-      connection: () => (journal.state.lastTurn ?? recorded.after(undefined))?.connection,
+      memoryScope: log.sessionId,
+      browsing: recordedBrowsing(log, recorded, playback.pace),
+      connection: () => (log.state.lastTurn ?? recorded.after(undefined))?.connection,
       keyFor: () => Promise.resolve(undefined),
       window: () => Promise.resolve(recorded.windowBefore(this.windowSeq())),
       network: (depart) => this.network(depart),
       prepare: (turn) => this.prepare(turn),
       clock(turn) {
         const offsetMs = turn?.started.replays ? turn.started.replays.clockAt - turn.started.at : 0;
-        return () => journal.now() + offsetMs;
+        return () => log.now() + offsetMs;
       },
       ruleFor(turn, toolCallId) {
         const followed = recorded.followedBy(turn);
@@ -87,7 +87,7 @@ export class Player {
     this.unsaid = undefined;
     if (message) return append(() => [{ kind: 'notice', level: 'warning', message }]);
 
-    const turn = this.journal.state.lastTurn;
+    const turn = this.log.state.lastTurn;
     if (!turn) return this.moveAfter(undefined, undefined);
     const followed = this.recorded.followedBy(turn);
     if (!followed) return undefined;
@@ -112,7 +112,7 @@ export class Player {
    * they agreed with the recording, up to the last gate, which asks again.
    */
   wayBack(turn: Turn, by: string): Entry[] {
-    const { state, store, sessionId } = this.journal;
+    const { state, store, sessionId } = this.log;
     const previous = state.turnsOn().at(-2);
     const { branch, entries } = forkEntries(state, (previous?.end?.seq ?? state.created?.seq ?? 0) + 1, by, []);
     const followed = this.recorded.followedBy(turn);
@@ -127,7 +127,7 @@ export class Player {
 
   /** Set during the first turn after a way back. */
   private returning(): Return | undefined {
-    const { state, store, sessionId } = this.journal;
+    const { state, store, sessionId } = this.log;
     const back = store.values.get(sessionId, RETURN_KEY) as Return | undefined;
     const [first, second] = state.turnsOn().filter(({ started }) => started.branch === back?.branch);
     if (!first || second || state.branches.current !== back?.branch) return undefined;
@@ -135,14 +135,14 @@ export class Player {
   }
 
   private moveAtGates(turn: Turn, followed: Turn): Move | undefined {
-    const { journal } = this;
+    const { log } = this;
     const entries = turn.waiting.flatMap((gate) => {
       const decision = this.decisionFor(turn, gate, followed);
-      return decision ? decisionEntries(journal.state, turn, gate, decision, RECORDING) : [];
+      return decision ? decisionEntries(log.state, turn, gate, decision, RECORDING) : [];
     });
     if (entries.length > 0) return append(() => entries);
     const stoppedHere = this.playback.decisions === 'recorded' && followed.end?.outcome !== 'done';
-    return stoppedHere ? append(() => endEntries(journal, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
+    return stoppedHere ? append(() => endEntries(log, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
   }
 
   private decisionFor(turn: Turn, gate: GateRecord, followed: Turn): Decision | undefined {
@@ -157,11 +157,11 @@ export class Player {
   }
 
   private moveAfter(turn: Turn | undefined, followed: Turn | undefined): Move | undefined {
-    const { journal, recorded } = this;
+    const { log, recorded } = this;
     const next = recorded.after(followed);
-    const isRepeated = (mark: Mark) => mark.seq > (turn?.started.seq ?? 0) && authorOf(mark) === RECORDING;
+    const isRepeated = (change: StateChange) => change.seq > (turn?.started.seq ?? 0) && authorOf(change) === RECORDING;
     const steps = recorded.userStepsBetween(followed, next).filter((step) => !this.failedSteps.has(step));
-    const step = steps[journal.state.marksOn().filter(isRepeated).length];
+    const step = steps[log.state.changesOn().filter(isRepeated).length];
     const isAtEnd = !next && followed === recorded.state.lastTurn;
     const edits = this.memory.due(step?.seq ?? next?.started.seq ?? Infinity, isAtEnd ? followed : undefined);
     if (edits) return append(edits);
@@ -176,17 +176,17 @@ export class Player {
       replays: { turn: next.id, clockAt: replays?.clockAt ?? at },
     };
     const configured: Entry = { kind: 'session.configured', config: recorded.state.configOf(next), by: RECORDING };
-    const isChanged = !isDeepStrictEqual(next.config, followed?.config ?? journal.state.config);
+    const isChanged = !isDeepStrictEqual(next.config, followed?.config ?? log.state.config);
     return append(() => {
-      const start = startEntry(journal, turn, started);
+      const start = startEntry(log, turn, started);
       const end: Entry = { kind: 'turn.ended', turn: start.turn, ...stoppedAs(next) };
       return [...(isChanged ? [configured] : []), start, ...(recorded.threadOf(next) ? [] : [end])];
     });
   }
 
-  private repeat(step: Mark): Move | undefined {
+  private repeat(step: StateChange): Move | undefined {
     const by = RECORDING;
-    const copy = (blob: BlobRef) => this.journal.putBlob(this.recorded.readBlob(blob.hash));
+    const copy = (blob: BlobRef) => this.log.putBlob(this.recorded.readBlob(blob.hash));
     switch (step.kind) {
       case 'files.edited': {
         const changes = () => step.changes.map(({ path, content }) => ({ path, content: content && copy(content) }));
@@ -215,15 +215,15 @@ export class Player {
 
   /** Where the work that is starting ended in the recording. A retried turn goes by the window of its last try. */
   private windowSeq(): number {
-    const turn = this.journal.state.lastTurn;
+    const turn = this.log.state.lastTurn;
     const followed = turn && !turn.end ? this.recorded.followedBy(turn) : undefined;
     return (followed ? followed.end?.seq : this.compacting?.seq) ?? Infinity;
   }
 
   private prepare(turn: Turn): Record<string, string> {
-    const { journal, recorded } = this;
+    const { log, recorded } = this;
     const followed = recorded.followedBy(turn);
-    if (!followed) return journal.offeredSkills();
+    if (!followed) return log.offeredSkills();
     this.memory.begin(followed);
     // Identical requests are answered in order, so each turn starts on its own traffic.
     this.matcher = undefined;
@@ -233,7 +233,7 @@ export class Player {
   private network(depart: (failure: Failure) => void): typeof fetch {
     const { recorded } = this;
     return async (input, init) => {
-      const turn = this.journal.state.lastTurn;
+      const turn = this.log.state.lastTurn;
       this.matcher ??= new ReplayMatcher({
         events: recorded.traffic(turn && recorded.followedBy(turn)),
         readBlob: recorded.readBlob,

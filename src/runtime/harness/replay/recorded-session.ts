@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Rule } from '../../core/log/config.ts';
-import type { BlobReader, BlobRef, Decision, LogEvent, StatedWindow } from '../../core/log/events.ts';
-import { gatherExchanges } from '../../core/log/recorded.ts';
-import { authorOf, type Mark, SessionState } from './state.ts';
-import type { Turn } from '../../core/session/turn.ts';
-import type { GateRecord } from '../../core/session/records.ts';
+import type { Rule } from '../../../core/log/config.ts';
+import type { BlobReader, BlobRef, Decision, LogEvent, StatedWindow } from '../../../core/log/events.ts';
+import { gatherExchanges } from '../../../core/log/recorded.ts';
+import type { GateRecord } from '../../../core/session/records.ts';
+import type { Turn } from '../../../core/session/turn.ts';
+import { authorOf, SessionState, type StateChange } from '../../turns/state.ts';
 
 /** The `by` of whatever a replay does as its recording did. */
 export const RECORDING = 'recording';
@@ -69,20 +69,20 @@ export class RecordedSession {
   }
 
   /** What the user did between two turns, or after the last. */
-  userStepsBetween(turn: Turn | undefined, next: Turn | undefined): Mark[] {
+  userStepsBetween(turn: Turn | undefined, next: Turn | undefined): StateChange[] {
     const isOnCurrent = turn === undefined || this.state.branches.includes(turn.started);
     const branch = next?.started.branch ?? (isOnCurrent ? this.state.branches.current : turn.started.branch);
     const [from, to] = [turn?.started.seq ?? 0, next?.started.seq ?? Infinity];
     return this.state
-      .marksOn(branch)
-      .filter((mark) => mark.seq > from && mark.seq < to && authorOf(mark) !== undefined);
+      .changesOn(branch)
+      .filter((change) => change.seq > from && change.seq < to && authorOf(change) !== undefined);
   }
 
   /** Absent where the turn ended before its prompt reached the agent, as for want of a key. */
-  threadOf(turn: Turn): Mark | undefined {
+  threadOf(turn: Turn): StateChange | undefined {
     return this.state
-      .marksOn(turn.started.branch)
-      .find((mark) => mark.kind === 'thread.opened' && mark.turn === turn.id);
+      .changesOn(turn.started.branch)
+      .find((change) => change.kind === 'thread.opened' && change.turn === turn.id);
   }
 
   /** The skills and the memory that a turn began with, by path. */

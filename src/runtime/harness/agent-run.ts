@@ -14,23 +14,23 @@ import { isLean } from '../../core/text/lean.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
 import { TrafficRecorder } from '../../sources/http/traffic-recorder.ts';
 import { SqliteMemoryStore } from '../store/memory-store.ts';
-import type { Journal } from '../turns/journal.ts';
-import type { Surroundings } from '../turns/surroundings.ts';
+import type { SessionLog } from '../turns/session-log.ts';
 import { explainFailure } from './failure.ts';
+import type { HarnessInputs } from './inputs.ts';
 import { stoppedBy, wholeRepliesOnly } from './model-fetch.ts';
 import { readPaperInThread } from './paper-reader.ts';
 import { SessionCheckpointer } from './threads.ts';
 
 export interface Job {
-  journal: Journal;
-  surroundings: Surroundings;
+  log: SessionLog;
+  inputs: HarnessInputs;
   connection: Connection;
   apiKey: string | undefined;
   prices: PriceOverrides;
   signal: AbortSignal;
 }
 
-export interface Fittings {
+export interface AssemblyOptions {
   config: SessionConfig;
   skills: Record<string, string>;
   now: () => number;
@@ -39,7 +39,7 @@ export interface Fittings {
 }
 
 /** Owns what one stretch of work has open. After `dispose`, nothing of it reaches the network or the log. */
-export class Rigging {
+export class AgentRun {
   readonly writer: SafeWriter;
   readonly signal: AbortSignal;
   private readonly job: Job;
@@ -50,35 +50,35 @@ export class Rigging {
 
   constructor(job: Job, place: Place) {
     this.job = job;
-    this.writer = new SafeWriter(job.journal, place, job.journal.now);
-    this.traffic = new TrafficRecorder(this.writer, job.surroundings.isReplay);
+    this.writer = new SafeWriter(job.log, place, job.log.now);
+    this.traffic = new TrafficRecorder(this.writer, job.inputs.isReplay);
     this.signal = AbortSignal.any([job.signal, this.stopper.signal]);
   }
 
   /** To be done before `assemble`. */
   async findWindow(): Promise<void> {
-    const { journal, surroundings, connection, apiKey } = this.job;
+    const { log, inputs, connection, apiKey } = this.job;
     // A turn of the first revision, going on after a pause, never had one.
     const window =
-      revisionOf(connection.settings) < 2 ? undefined : await surroundings.window?.(connection, apiKey, this.signal);
+      revisionOf(connection.settings) < 2 ? undefined : await inputs.window?.(connection, apiKey, this.signal);
     this.signal.throwIfAborted();
     this.window = window;
-    if (isDeepStrictEqual(window, journal.state.window)) return;
-    journal.write(() => [{ kind: 'window.stated', ...this.writer.place, window }]);
+    if (isDeepStrictEqual(window, log.state.window)) return;
+    log.write(() => [{ kind: 'window.stated', ...this.writer.place, window }]);
   }
 
-  assemble({ config, ...fittings }: Fittings): AssembledAgent {
-    const { journal, surroundings, connection, apiKey } = this.job;
+  assemble({ config, ...options }: AssemblyOptions): AssembledAgent {
+    const { log, inputs, connection, apiKey } = this.job;
     const { api, baseUrl, model, offers, settings = { revision: 1 } } = connection;
     const windowTokens = this.window?.tokens;
-    const network = surroundings.network((failure) => {
+    const network = inputs.network((failure) => {
       this.departure ??= failure;
       // Not at once, so that the request is logged as failed rather than as abandoned.
       setImmediate(() => this.stopper.abort());
     });
     const recorded = (sender: 'model' | 'tool') => stoppedBy(this.signal, this.traffic.tee(network, sender));
     return assembleAgent({
-      ...fittings,
+      ...options,
       model: createModel({
         api,
         baseUrl,
@@ -91,9 +91,9 @@ export class Rigging {
       server: `${api} ${baseUrl}`,
       revision: settings.revision,
       windowTokens,
-      checkpointer: new SessionCheckpointer(journal.store, journal.sessionId),
-      store: new SqliteMemoryStore(journal.store, {
-        scope: surroundings.memoryScope,
+      checkpointer: new SessionCheckpointer(log.store, log.sessionId),
+      store: new SqliteMemoryStore(log.store, {
+        scope: inputs.memoryScope,
         onChange: (path, content) => this.noteMemory(path, content),
       }),
       instructions: config.instructions,
@@ -104,8 +104,8 @@ export class Rigging {
       readPaper: readPaperInThread,
       services: {
         ...config.services,
-        openAlexKey: surroundings.openAlexKey?.(config.services.openAlexUrl),
-        ...(surroundings.isReplay && { pacing: false }),
+        openAlexKey: inputs.openAlexKey?.(config.services.openAlexUrl),
+        ...(inputs.isReplay && { pacing: false }),
       },
       images: offers.includes('images') ? { baseUrl, apiKey, model: config.imageModel } : undefined,
     });
@@ -118,10 +118,10 @@ export class Rigging {
 
   explain(error: unknown): Failure {
     if (this.departure) return this.departure;
-    const { apiKey, connection, journal } = this.job;
+    const { apiKey, connection, log } = this.job;
     // A server may quote the key that it refused.
     const withoutKey = (text: string) => (apiKey ? text.replaceAll(apiKey, '[key]') : text);
-    return explainFailure(error, connection, withoutKey, { window: this.window, isLean: isLean(journal.state.config) });
+    return explainFailure(error, connection, withoutKey, { window: this.window, isLean: isLean(log.state.config) });
   }
 
   dispose(): void {
@@ -139,20 +139,20 @@ export class Rigging {
 
   /** The log is where binaries are kept, so a failure here is the tool's and no mere gap. */
   private assets(): Assets {
-    const { journal } = this.job;
+    const { log } = this.job;
     return {
       put: (path, bytes, mimeType) => {
         this.signal.throwIfAborted();
         const place = { ...this.writer.place, lane: currentTask().lane };
         try {
-          journal.write(() => [{ kind: 'asset.stored', ...place, path, mimeType, content: journal.putBlob(bytes) }]);
+          log.write(() => [{ kind: 'asset.stored', ...place, path, mimeType, content: log.putBlob(bytes) }]);
         } catch (error) {
           throw new Error(`${path} could not be stored: ${messageOf(error)}`, { cause: error });
         }
       },
       get(path) {
-        const asset = journal.state.assets.get(path);
-        return asset && journal.store.blobs.get(asset.content.hash);
+        const asset = log.state.assets.get(path);
+        return asset && log.store.blobs.get(asset.content.hash);
       },
     };
   }

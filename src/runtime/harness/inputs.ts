@@ -2,14 +2,14 @@ import { requestSettings } from '../../agent/request-settings.ts';
 import { type Connection, priceOverridesSchema, type Rule, type SessionConfig } from '../../core/log/config.ts';
 import type { Failure } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
+import type { Turn } from '../../core/session/turn.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { KERNEL_SCOPE } from '../store/store.ts';
 import type { Browsing } from './browsing.ts';
 import { type WindowAsker, windowAsker } from './server-window.ts';
-import type { Turn } from '../../core/session/turn.ts';
 
 /** All that the harness takes from outside its session: from the kernel and the network, or from a recording. */
-export interface Surroundings {
+export interface HarnessInputs {
   isReplay: boolean;
   memoryScope: string;
   browsing: Browsing;
@@ -31,12 +31,12 @@ export interface Surroundings {
   beforeTool?(turn: Turn, toolCallId: string): void;
 }
 
-export function liveSurroundings(
+export function liveInputs(
   kernel: Kernel,
   network: typeof fetch,
   now: () => number,
   browsing: Browsing,
-): Surroundings {
+): HarnessInputs {
   const askWindow = windowAsker(network);
   return {
     isReplay: false,

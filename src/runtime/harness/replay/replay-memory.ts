@@ -2,31 +2,31 @@
  * Memory in a replay. It belongs to no branch and may be edited at any moment, even in mid-turn, so the replay keeps a
  * place in the recording, and repeats each edit before whatever came after it.
  */
-import type { LogEvent } from '../../core/log/events.ts';
-import { Memory } from '../store/memory.ts';
-import type { Entry, Journal } from './journal.ts';
+import type { LogEvent } from '../../../core/log/events.ts';
+import type { Turn } from '../../../core/session/turn.ts';
+import { Memory } from '../../store/memory.ts';
+import type { Entry, SessionLog } from '../../turns/session-log.ts';
 import { RECORDING, type RecordedSession } from './recorded-session.ts';
-import type { Turn } from '../../core/session/turn.ts';
 
 const PLACE_KEY = 'replay/memory-seq';
 
 export class ReplayMemory {
-  private readonly journal: Journal;
+  private readonly log: SessionLog;
   private readonly recorded: RecordedSession;
   private readonly memory: Memory;
   private readonly changes: LogEvent<'memory.changed'>[];
 
-  constructor(journal: Journal, recorded: RecordedSession) {
-    this.journal = journal;
+  constructor(log: SessionLog, recorded: RecordedSession) {
+    this.log = log;
     this.recorded = recorded;
-    this.memory = new Memory(journal.store, journal.sessionId);
+    this.memory = new Memory(log.store, log.sessionId);
     this.changes = recorded.events.filter((event) => event.kind === 'memory.changed');
   }
 
   /** Makes memory what a recorded turn found. */
   begin(followed: Turn): void {
     const found = this.recorded.foundBy(followed).memory;
-    this.journal.store.transaction(() => {
+    this.log.store.transaction(() => {
       for (const { path } of this.memory.files()) if (!found.has(path)) this.memory.writeFile(path, null);
       for (const [path, text] of found) this.memory.writeFile(path, text);
       this.placeSeq = (this.recorded.threadOf(followed) ?? followed.started).seq;
@@ -37,7 +37,7 @@ export class ReplayMemory {
   beforeTool(followed: Turn, toolCallId: string): void {
     const start = [...followed.starts.values()].find((each) => each.toolCallId === toolCallId);
     const entries = start && this.due(start.seq);
-    if (entries) this.journal.write(entries);
+    if (entries) this.log.write(entries);
   }
 
   /**
@@ -57,21 +57,21 @@ export class ReplayMemory {
         this.memory.writeFile(path, text);
         this.placeSeq = changeSeq;
         const author = by === undefined ? { found: true } : { by: RECORDING };
-        return { kind: 'memory.changed', path, content: text === null ? null : this.journal.putText(text), ...author };
+        return { kind: 'memory.changed', path, content: text === null ? null : this.log.putText(text), ...author };
       });
   }
 
   private get placeSeq(): number {
-    return Number(this.journal.store.values.get(this.journal.sessionId, PLACE_KEY) ?? this.firstPlaceSeq());
+    return Number(this.log.store.values.get(this.log.sessionId, PLACE_KEY) ?? this.firstPlaceSeq());
   }
 
   private set placeSeq(seq: number) {
-    this.journal.store.values.set(this.journal.sessionId, PLACE_KEY, seq);
+    this.log.store.values.set(this.log.sessionId, PLACE_KEY, seq);
   }
 
   /** A replay that was stored with no place has had memory as its latest turn found it. */
   private firstPlaceSeq(): number {
-    const { lastTurn } = this.journal.state;
+    const { lastTurn } = this.log.state;
     return (lastTurn && this.recorded.followedBy(lastTurn)?.started.seq) ?? 0;
   }
 }
