@@ -1,8 +1,8 @@
 // Usage: node esbuild.mjs [--production] [--watch] [node] [webview]
 //
-// The extension, the CLI and the worker are one ES module build with code splitting. They share chunks, so the
+// The extension, the CLI and their threads are one ES module build with code splitting. They share chunks, so the
 // package holds each library once, and what the source loads with `await import()` is not even parsed until then.
-// The three .cjs files that the editor, npm and `new Worker` start are small launchers for those modules.
+// The two .cjs files that the editor and npm start are small launchers for those modules.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -40,7 +40,8 @@ const builds = {
       entryPoints: {
         extension: 'src/hosts/vscode/main.ts',
         cli: 'src/hosts/cli/main.ts',
-        worker: 'src/runtime/daemon/worker.ts',
+        'query-thread': 'src/runtime/daemon/query-thread.ts',
+        'store-thread': 'src/runtime/capture/store-thread.ts',
       },
       outdir: 'dist/node',
       outExtension: { '.js': '.mjs' },
@@ -48,7 +49,7 @@ const builds = {
       plugins: [...nodeModule.plugins, removeStaleFiles],
     },
     {
-      entryPoints: ['extension', 'cli', 'worker'].map((name) => `scripts/launchers/${name}.mjs`),
+      entryPoints: ['extension', 'cli'].map((name) => `scripts/launchers/${name}.mjs`),
       outdir: 'dist',
       outExtension: { '.js': '.cjs' },
       platform: 'node',

@@ -5,7 +5,7 @@ import type { z } from 'zod';
 import manifest from '../package.json' with { type: 'json' };
 import { actions } from '../src/core/protocol/actions.ts';
 import { sessionQueries } from '../src/core/views/queries.ts';
-import { installDir } from '../src/runtime/install-dir.ts';
+import { installDir } from '../src/runtime/paths.ts';
 
 function fields({ shape }: z.ZodObject): string {
   const names = Object.entries<z.ZodType>(shape).map(

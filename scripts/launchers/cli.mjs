@@ -2,11 +2,9 @@
 // Built to dist/cli.cjs, the `agent-xray` command. It must start on a Node that is too old to run the rest.
 import { findNode, MINIMUM_NODE } from '../lib/locations.mjs';
 import { handOver } from '../lib/processes.mjs';
-import { silenceSqliteWarning } from './sqlite-warning.mjs';
 
 const node = findNode();
 if (node === process.execPath) {
-  silenceSqliteWarning();
   void import('./node/cli.mjs');
 } else if (node) {
   handOver(node, process.argv.slice(1));

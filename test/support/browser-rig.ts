@@ -10,7 +10,7 @@ import type { CliPlace } from '../../src/runtime/browser/cli.ts';
 import type { BrowserSetup } from '../../src/runtime/browser/install.ts';
 import type { ArgsOf, BrowserCall, BrowserTool } from '../../src/runtime/browser/schemas.ts';
 import { SessionBrowser } from '../../src/runtime/browser/session-browser.ts';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 import { scrubbedEnv, tempDir } from './home.ts';
 
 export const CLI_LAUNCHER = join(installDir(), 'node_modules', 'agent-browser', 'bin', 'agent-browser.js');

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 import { scrubbedEnv, tempDir } from './home.ts';
 
 export const CLI_PATH = join(installDir(), 'dist', 'cli.cjs');

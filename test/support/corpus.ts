@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 
 type CorpusPart = 'wire' | 'papers';
 

@@ -5,7 +5,7 @@ import { basename, delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import MarkdownIt from 'markdown-it';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 import { CLI_PATH } from './cli.ts';
 import { scrubbedEnv, tempDir } from './home.ts';
 

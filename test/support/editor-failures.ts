@@ -1,7 +1,7 @@
 // Mocha root hooks (see .mocharc.json): a failed test leaves its windows' pictures and the editor's logs in test-results/.
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 
 export const RESULTS_DIR = join(installDir(), 'test-results');
 

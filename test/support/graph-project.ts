@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Reply, RequestView } from '../../fixtures/scripted-model/script.ts';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 
 const HAND_BUILT = `
 import { AIMessage } from '@langchain/core/messages';

@@ -1,7 +1,7 @@
 /** A scripted run of the real harness with something of everything that the panels show. All its words are made up. */
 import { join } from 'node:path';
 import type { Reply, RequestView } from '../../fixtures/scripted-model/index.ts';
-import { installDir } from '../../src/runtime/install-dir.ts';
+import { installDir } from '../../src/runtime/paths.ts';
 import { call, delegate, type SessionRig, startRig, write } from './session-rig.ts';
 
 export const PROMPT = 'Compare the two tide tables and write up the difference.';

@@ -2,15 +2,15 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { TitledLog } from '../../core/log/recording.ts';
-import { encodeRecording } from '../../export/recording.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { encodeRecording } from '../../export/recording.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
-import { kernelHome } from '../../runtime/home.ts';
-import { tell } from '../../runtime/terminal-text.ts';
+import { kernelHome } from '../../runtime/paths.ts';
 import { recordExchange } from '../../sources/http/exchange-recorder.ts';
 import type { Provider } from '../../sources/proxy/gateway.ts';
 import { startProxy } from '../../sources/proxy/proxy.ts';
 import { runBehind } from './capture-child.ts';
+import { tell } from './terminal-text.ts';
 
 export interface CaptureOptions {
   upstream?: Partial<Record<Provider, string>>;
@@ -23,7 +23,7 @@ export async function capture(command: string[], { upstream, out }: CaptureOptio
   const log = new TitledLog(titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
   const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
-  const mirror = new StoreMirror(log, kernelHome(process.env));
+  const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
   const status = await runBehind(proxy, command).catch(async (error: unknown) => {
     await mirror.finish();
     throw error;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { kernelHome } from '../../runtime/home.ts';
+import { kernelHome } from '../../runtime/paths.ts';
 import { withDaemon } from './with-daemon.ts';
 
 export function registerChat(program: Command): void {

@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import { messageOf } from '../../core/log/user-error.ts';
 import type { Client } from '../../core/protocol/client.ts';
 import { plural } from '../../core/text/format.ts';
-import { kernelHome } from '../../runtime/home.ts';
-import { terminalLine } from '../../runtime/terminal-text.ts';
+import { kernelHome } from '../../runtime/paths.ts';
+import { terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 type Verdict = 'ok' | 'note' | 'FAIL';

@@ -9,8 +9,8 @@ import type { PriceOverrides } from '../../core/log/config.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { findingsOf } from '../../core/views/findings/queries.ts';
-import { terminalJson } from '../../runtime/terminal-text.ts';
 import type { ReadLog } from './read-log.ts';
+import { terminalJson } from './terminal-text.ts';
 
 /** Works each call out while the index still holds its request and rows, so that neither is made twice. */
 export function indexForInspection(log: ReadLog, prices?: PriceOverrides): SessionIndex {

@@ -9,8 +9,8 @@ import type { CallRecord } from '../../core/session/records.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
 import { findingsOf } from '../../core/views/findings/queries.ts';
-import { terminalLine } from '../../runtime/terminal-text.ts';
 import { summarizeCall } from './inspect-report.ts';
+import { terminalLine } from './terminal-text.ts';
 
 const LISTED_ROWS = 12;
 const LISTED_EVIDENCE = 3;

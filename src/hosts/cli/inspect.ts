@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { PriceOverrides } from '../../core/log/config.ts';
-import { tell } from '../../runtime/terminal-text.ts';
 import { readPrices } from './prices-file.ts';
 import { type ReadLog, withLog } from './read-log.ts';
+import { tell } from './terminal-text.ts';
 
 export function registerInspect(program: Command): void {
   program

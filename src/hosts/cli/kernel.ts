@@ -5,7 +5,7 @@ import { UserError } from '../../core/log/user-error.ts';
 import type { ActionInput, ActionName, ActionResult } from '../../core/protocol/actions.ts';
 import { describeKey } from '../../core/protocol/connections.ts';
 import type { ConnectionView, PluginView } from '../../core/protocol/queries.ts';
-import { terminalJson, terminalLine } from '../../runtime/terminal-text.ts';
+import { terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 interface AddOptions {

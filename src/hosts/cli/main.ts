@@ -1,8 +1,8 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import { tell, terminalLine } from '../../runtime/terminal-text.ts';
 import { commands } from './commands.ts';
+import { tell, terminalLine } from './terminal-text.ts';
 
 const BAD_USAGE = 2;
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { BlobReader, LogEvent } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { kernelHome } from '../../runtime/home.ts';
+import { kernelHome } from '../../runtime/paths.ts';
 
 const SESSION_ID = /^[0-9a-f][0-9a-f-]{11,35}$/;
 

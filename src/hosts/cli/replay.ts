@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { plural } from '../../core/text/format.ts';
-import { tell, terminalText } from '../../runtime/terminal-text.ts';
+import { tell, terminalText } from './terminal-text.ts';
 
 export function registerReplay(program: Command): void {
   program

@@ -5,7 +5,7 @@ import type { Client } from '../../core/protocol/client.ts';
 import { connectionOf } from '../../core/protocol/connections.ts';
 import { LEAN_PARTS } from '../../core/text/lean.ts';
 import { ENVIRONMENT_ID } from '../../runtime/kernel/connections.ts';
-import { tell } from '../../runtime/terminal-text.ts';
+import { tell } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 interface RunOptions {

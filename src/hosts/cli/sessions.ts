@@ -8,7 +8,7 @@ import type { ActionInput } from '../../core/protocol/actions.ts';
 import type { Client } from '../../core/protocol/client.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 import { plural } from '../../core/text/format.ts';
-import { tell, terminalJson, terminalLine } from '../../runtime/terminal-text.ts';
+import { tell, terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 const SCRIPTED = '(scripted)';

@@ -1,8 +1,8 @@
 import type { Client } from '../../core/protocol/client.ts';
 import type { Daemon } from '../../runtime/daemon/daemon.ts';
 import type { Role } from '../../runtime/daemon/directory.ts';
-import { kernelHome } from '../../runtime/home.ts';
-import { tell } from '../../runtime/terminal-text.ts';
+import { kernelHome } from '../../runtime/paths.ts';
+import { tell } from './terminal-text.ts';
 
 export interface DaemonUse {
   role?: Role;

@@ -1,7 +1,7 @@
 import { UserError } from '../../core/log/user-error.ts';
 import type { Change, Client, Subscription } from '../../core/protocol/client.ts';
 import type { DaemonOptions } from '../../runtime/daemon/daemon.ts';
-import { kernelHome } from '../../runtime/home.ts';
+import { kernelHome } from '../../runtime/paths.ts';
 
 /** What only an editor can give its daemon. */
 type EditorParts = Pick<DaemonOptions, 'secrets' | 'devServer' | 'warn'>;

@@ -1,6 +1,6 @@
 import { TitledLog } from '../../core/log/recording.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
-import { kernelHome } from '../../runtime/home.ts';
+import { kernelHome } from '../../runtime/paths.ts';
 import { recordExchange } from '../../sources/http/exchange-recorder.ts';
 import { startProxy } from '../../sources/proxy/proxy.ts';
 
@@ -17,7 +17,8 @@ export async function startCapture(title: string, env: NodeJS.ProcessEnv): Promi
   const log = new TitledLog(title);
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: title });
   const proxy = await startProxy({ env, observe: recordExchange(log) });
-  const mirror = new StoreMirror(log, kernelHome(process.env), { drains: true });
+  const sessionId = crypto.randomUUID();
+  const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: console.error, sessionId, drains: true });
 
   async function finish(): Promise<string | undefined> {
     await proxy.dispose();
@@ -25,7 +26,8 @@ export async function startCapture(title: string, env: NodeJS.ProcessEnv): Promi
   }
 
   try {
-    return { sessionId: await mirror.open(), env: proxy.env, finish };
+    await mirror.open();
+    return { sessionId, env: proxy.env, finish };
   } catch (error) {
     await finish();
     throw error;

@@ -2,7 +2,7 @@
 import { accessSync, chmodSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { type BrowserSettings, BUILT_IN_BROWSER_SETTINGS } from '../../core/protocol/browser.ts';
-import type { Env } from '../home.ts';
+import type { Env } from '../paths.ts';
 
 /** Read anew for each call, so a change of settings needs no restart. */
 export interface BrowserSetup {

@@ -1,13 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import type { JsonObject } from '../../core/log/events.ts';
 import type { TitledLog } from '../../core/log/recording.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { Thread } from '../thread.ts';
 import type { Batch, Receipt, StoreJob } from './store-thread.ts';
 
 const COPY_EVERY_MS = 100;
 const RETRY_AFTER_MS = 2000;
+
+export interface MirrorOptions {
+  home: string;
+  warn: (message: string) => void;
+  sessionId?: string;
+  /** What is stored is taken out of the log, so that a capture of days does not fill the memory. */
+  drains?: boolean;
+}
 
 /**
  * Keeps a stored session up with a log in memory, so that a capture shows live in the editor. SQLite can block for as
@@ -16,21 +23,24 @@ const RETRY_AFTER_MS = 2000;
  */
 export class StoreMirror {
   readonly #log: TitledLog;
-  readonly #job: StoreJob;
+  readonly #sessionId: string;
   readonly #timer: NodeJS.Timeout;
   readonly #drains: boolean;
-  #worker: Promise<Worker> | undefined;
+  readonly #thread: Thread;
   #copying: Promise<void> | undefined;
   #stored = { events: 0, blobs: 0 };
   #isOpen = false;
   #prices: JsonObject = {};
   #failure: { message: string; at: number } | undefined;
 
-  /** With `drains`, what is stored is taken out of the log, so that a capture of days does not fill the memory. */
-  constructor(log: TitledLog, home: string, { drains = false } = {}) {
+  constructor(log: TitledLog, { home, warn, sessionId = randomUUID(), drains = false }: MirrorOptions) {
     this.#drains = drains;
     this.#log = log;
-    this.#job = { home, sessionId: randomUUID(), title: log.title };
+    this.#sessionId = sessionId;
+    this.#thread = new Thread('runtime/capture/store-thread.ts', {
+      workerData: { home, sessionId, title: log.title } satisfies StoreJob,
+      serve: (connection) => connection.onNotification('warn', ({ message }: { message: string }) => warn(message)),
+    });
     this.#timer = setInterval(() => {
       const isResting = this.#failure && Date.now() - this.#failure.at < RETRY_AFTER_MS;
       if (isResting || log.events.length === this.#stored.events) return;
@@ -38,13 +48,12 @@ export class StoreMirror {
     }, COPY_EVERY_MS);
   }
 
-  /** Stores the session now, and not with its first request. Call it first, if at all. Gives the session's id. */
-  async open(): Promise<string> {
+  /** Stores the session now, and not with its first request. Call it first, if at all. */
+  async open(): Promise<void> {
     this.#copying = this.#store(false);
     await this.#copying;
     this.#copying = undefined;
     if (this.#failure) throw new UserError('unavailable', `The capture cannot be stored. ${this.#failure.message}`);
-    return this.#job.sessionId;
   }
 
   /** Never rejects. `sessionId` is absent where nothing was stored, as when no request arrived. */
@@ -52,9 +61,9 @@ export class StoreMirror {
     clearInterval(this.#timer);
     await this.#copying;
     await this.#copy(true);
-    await this.#worker?.then((worker) => worker.terminate()).catch(() => {});
+    await this.#thread.dispose();
     return {
-      sessionId: this.#isOpen ? this.#job.sessionId : undefined,
+      sessionId: this.#isOpen ? this.#sessionId : undefined,
       failure: this.#failure?.message,
       prices: this.#prices,
     };
@@ -72,10 +81,9 @@ export class StoreMirror {
       blobs: [...blobs.values()].slice(this.#stored.blobs),
       isLast,
     };
-    const { failure, prices } = await this.#send(batch).catch((error: unknown): Receipt => {
-      this.#worker = undefined;
-      return { failure: messageOf(error) };
-    });
+    const { failure, prices } = await this.#thread
+      .ask<Receipt>('store', batch)
+      .catch((error: unknown): Receipt => ({ failure: messageOf(error) }));
     this.#prices = prices ?? this.#prices;
     this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
     if (failure !== undefined) return;
@@ -86,15 +94,5 @@ export class StoreMirror {
     } else {
       this.#stored = reached;
     }
-  }
-
-  async #send(batch: Batch): Promise<Receipt> {
-    this.#worker ??= import('./store-thread.ts').then(
-      ({ THREAD_URL }) => new Worker(THREAD_URL, { workerData: { storeJob: this.#job } }),
-    );
-    const worker = await this.#worker;
-    worker.postMessage(batch);
-    const [receipt] = (await once(worker, 'message')) as [Receipt];
-    return receipt;
   }
 }

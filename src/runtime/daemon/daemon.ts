@@ -6,16 +6,16 @@ import { PROTOCOL_VERSION } from '../../core/protocol/actions.ts';
 import type { Client } from '../../core/protocol/client.ts';
 import type { Controls } from '../../core/views/chat/views.ts';
 import type { SessionStatus } from '../../core/views/status/queries.ts';
-import { Background } from '../background.ts';
 import { openSession } from '../harness/session.ts';
-import type { Env } from '../home.ts';
 import type { SecretLookup } from '../kernel/credentials.ts';
 import { createKernel, type Kernel } from '../kernel/kernel.ts';
 import type { ServerAccess } from '../langgraph/server-access.ts';
 import { openServerSession } from '../langgraph/server-session.ts';
 import { LiveExport } from '../otlp/live-export.ts';
+import type { Env } from '../paths.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Owner, Store } from '../store/store.ts';
+import { queryThread, type Thread } from '../thread.ts';
 import { Sidecar } from '../tutor/sidecar.ts';
 import { Adoption } from './adoption.ts';
 import { ChangeFeed } from './change-feed.ts';
@@ -59,7 +59,7 @@ export class Daemon {
   private readonly store: Store;
   private readonly kernel: Kernel;
   private readonly feed: ChangeFeed;
-  private readonly xray: Background;
+  private readonly queries: Thread;
   private readonly spans: LiveExport;
   private readonly peers: Peers;
   private readonly owned: OwnedSessions;
@@ -80,7 +80,7 @@ export class Daemon {
     this.store = store;
     this.kernel = kernel;
     this.feed = new ChangeFeed(store);
-    this.xray = new Background(home);
+    this.queries = queryThread(home);
     this.spans = new LiveExport({ home, env, store, prices: () => kernel.prices(), warn: options.warn });
     this.peers = new Peers(home, owner.id);
     this.owned = new OwnedSessions(store, owner, (sessionId) => {
@@ -183,7 +183,7 @@ export class Daemon {
     await Promise.all([this.owned.dispose(), this.sidecar.dispose()]);
     this.listener?.dispose();
     this.feed.dispose();
-    await Promise.all([this.peers.dispose(), this.xray.dispose(), this.spans.dispose()]);
+    await Promise.all([this.peers.dispose(), this.queries.dispose(), this.spans.dispose()]);
     this.store.dispose();
   }
 
@@ -210,8 +210,9 @@ export class Daemon {
     return this.project(name, sessionId, params);
   }
 
-  private project<Result>(name: string, sessionId: string, params: unknown): Promise<Result> {
-    return this.xray.ask<Result>('query', { name, sessionId, params, prices: this.kernel.prices() });
+  private async project<Result>(name: string, sessionId: string, params: unknown): Promise<Result> {
+    const request = { name, sessionId, params, prices: this.kernel.prices() };
+    return JSON.parse(await this.queries.ask<string>('query', request)) as Result;
   }
 
   private async adoptIfUnfinished(sessionId: string): Promise<void> {

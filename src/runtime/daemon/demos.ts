@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../core/log/user-error.ts';
-import { installDir } from '../install-dir.ts';
+import { installDir } from '../paths.ts';
 
 const EXTENSION = '.xray';
 

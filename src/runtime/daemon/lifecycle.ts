@@ -3,7 +3,6 @@ import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller, DaemonActions } from '../../core/protocol/actions.ts';
-import { Background } from '../background.ts';
 import { closeLeftoverBrowser } from '../harness/browsing.ts';
 import { createReplay } from '../harness/replay/replay.ts';
 import { applyConfigPatch } from '../kernel/config-patch.ts';
@@ -12,6 +11,7 @@ import type { ServerAccess } from '../langgraph/server-access.ts';
 import type { SendRequest, SendResult } from '../otlp/sender.ts';
 import { addressOf, requireTarget, saveSettings, wantsContent } from '../otlp/target.ts';
 import type { Owner, Store } from '../store/store.ts';
+import { queryThread } from '../thread.ts';
 import { demoPath } from './demos.ts';
 import type { OwnedSessions } from './owned-sessions.ts';
 import { noSuchSession } from './router.ts';
@@ -35,8 +35,8 @@ function newSessionId(): string {
 export function lifecycleActions({ home, store, kernel, owner, owned, access }: LifecycleParts): DaemonActions {
   /** In a thread of its own, so that the panels keep answering and its memory goes when it is done. */
   async function transfer<Result>(method: 'import' | 'export' | 'otlp.send', params: object): Promise<Result> {
-    const background = new Background(home);
-    return background.ask<Result>(method, params).finally(() => background.dispose());
+    const thread = queryThread(home);
+    return thread.ask<Result>(method, params).finally(() => thread.dispose());
   }
 
   async function replay(path: string, options: Omit<ActionParams<'session.replay'>, 'path'>, caller: Caller) {

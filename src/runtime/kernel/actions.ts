@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/log/user-error.ts';
 import type { Caller, KernelActions } from '../../core/protocol/actions.ts';
-import type { Env } from '../home.ts';
+import type { Env } from '../paths.ts';
 import { testConnection } from './connection-test.ts';
 import type { Connections } from './connections.ts';
 import type { Credentials } from './credentials.ts';

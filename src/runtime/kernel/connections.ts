@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Connection } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import type { Env } from '../home.ts';
+import type { Env } from '../paths.ts';
 import { KERNEL_SCOPE, type Store } from '../store/store.ts';
 import { normalizeBaseUrl } from './base-url.ts';
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import type { Env } from '../home.ts';
+import type { Env } from '../paths.ts';
 import { normalizeBaseUrl } from './base-url.ts';
 import type { Connections } from './connections.ts';
 

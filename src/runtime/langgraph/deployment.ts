@@ -8,10 +8,10 @@ import { type AgentMiddleware, humanInTheLoopMiddleware, modelCallLimitMiddlewar
 import { assembleAgent } from '../../agent/assemble.ts';
 import { createModel, type ModelOptions } from '../../agent/model.ts';
 import type { Assets } from '../../agent/options.ts';
-import type { Env } from '../home.ts';
 import { environmentConnection } from '../kernel/connections.ts';
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
 import { readFolder } from '../kernel/plugins/read-folder.ts';
+import type { Env } from '../paths.ts';
 import { assetsNamespace, type StoredAsset } from './store-layout.ts';
 
 const MEDIA_DIR = join(import.meta.dirname, '..', '..', '..', 'media');

@@ -3,8 +3,8 @@
 import type { ServerAddress } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { WireTap } from '../../sources/langgraph/wire-tap.ts';
-import type { Env } from '../home.ts';
 import type { SecretLookup } from '../kernel/credentials.ts';
+import type { Env } from '../paths.ts';
 
 /** Stands where a connection's id does in the name of a stored key, beside the server's URL. */
 export const SERVER_KEY_ID = 'langgraph-server';

@@ -5,9 +5,9 @@
 
 import type { JsonObject } from '../../core/log/events.ts';
 import { messageOf } from '../../core/log/user-error.ts';
-import { Background } from '../background.ts';
-import type { Env } from '../home.ts';
+import type { Env } from '../paths.ts';
 import type { Store } from '../store/store.ts';
+import { queryThread, type Thread } from '../thread.ts';
 import type { SendRequest, SendResult } from './sender.ts';
 import { findTarget } from './target.ts';
 
@@ -27,7 +27,7 @@ type Stretch = Required<Pick<SendRequest, 'sessionId' | 'afterSeq' | 'throughSeq
 export class LiveExport {
   private readonly parts: LiveExportParts;
   private readonly pending: Stretch[] = [];
-  private worker?: Background;
+  private worker?: Thread;
   private timer?: NodeJS.Timeout;
   private sending?: Promise<void>;
   private isFailing = false;
@@ -92,7 +92,7 @@ export class LiveExport {
     const { home, env, store } = this.parts;
     const target = findTarget(store, env);
     if (!target || !store.sessions.get(stretch.sessionId)) return { spans: 0 };
-    this.worker ??= new Background(home);
+    this.worker ??= queryThread(home);
     if (this.isStopping) await this.hurry();
     const request: SendRequest = { ...stretch, target, prices: this.parts.prices() };
     return this.worker.ask<SendResult>('otlp.send', request);

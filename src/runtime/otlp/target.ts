@@ -2,7 +2,7 @@
 
 import { UserError } from '../../core/log/user-error.ts';
 import { CA_VARIABLES } from '../../sources/http/trusted-roots.ts';
-import type { Env } from '../home.ts';
+import type { Env } from '../paths.ts';
 import { KERNEL_SCOPE, type Store } from '../store/store.ts';
 
 const SETTINGS_KEY = 'otlp';

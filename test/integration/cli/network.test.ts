@@ -7,7 +7,7 @@ import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { describeFailure } from '../../../src/core/log/exchange.ts';
 import { MemoryLog } from '../../../src/core/log/memory-log.ts';
 import { openNetwork } from '../../../src/hosts/cli/network.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { recordExchange } from '../../../src/sources/http/exchange-recorder.ts';
 import { CA_VARIABLES } from '../../../src/sources/http/trusted-roots.ts';
 import { startProxy } from '../../../src/sources/proxy/proxy.ts';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeRecording } from '../../../src/core/log/recording.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { Memory } from '../../../src/runtime/store/memory.ts';
 import { KERNEL_SCOPE } from '../../../src/runtime/store/store.ts';
 import { runCli } from '../../support/cli.ts';

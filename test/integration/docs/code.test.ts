@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { CACHING } from '../../../fixtures/demo-source/review/papers.ts';
 import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { closeLater, closeServers, modelFor, startAgent } from '../../support/agent-harness.ts';
 import { runCli } from '../../support/cli.ts';
 import { closeDaemons, startHome, turnEnded } from '../../support/daemon-rig.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { readJson } from '../../../scripts/lib/project.mjs';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { BLOCKS, type Block, blocksIn, example, openShell } from '../../support/doc-examples.ts';
 import { tempDir } from '../../support/home.ts';
 import { startReceiver } from '../../support/otlp-receiver.ts';

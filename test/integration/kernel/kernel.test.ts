@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join, resolve } from 'node:path';
-import { kernelHome } from '../../../src/runtime/home.ts';
 import { applyConfigPatch } from '../../../src/runtime/kernel/config-patch.ts';
 import { BUILT_IN_CONFIG } from '../../../src/runtime/kernel/defaults.ts';
+import { kernelHome } from '../../../src/runtime/paths.ts';
 import { closeKernels, newKernel } from './sample.ts';
 
 const KEY = 'sk-planted-0123456789';

@@ -5,10 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import * as fc from 'fast-check';
 import { UserError } from '../../../src/core/log/user-error.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
 import { fillTemplate } from '../../../src/runtime/kernel/plugins/fill-template.ts';
 import { parsePlugin } from '../../../src/runtime/kernel/plugins/parse-plugin.ts';
 import { withoutUserInfo } from '../../../src/runtime/kernel/plugins/read-git.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 import { closeKernels, newKernel } from './sample.ts';
 

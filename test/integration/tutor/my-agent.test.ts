@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 import { journalScript, lendPackages } from '../../support/my-agent.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { commands } from '../../../src/hosts/cli/commands.ts';
 import { slashCommands } from '../../../src/hosts/cli/terminal/slash-commands.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 
 function leavesOf(command, path = []) {
   if (command.commands.length === 0) return [{ name: path.join(' '), flags: command.options.map(({ long }) => long) }];

@@ -6,7 +6,7 @@ import { composeBook } from '../../../fixtures/book-source/book.ts';
 import { fillerOf, measureDemo } from '../../../fixtures/book-source/figures.ts';
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
 import { mainCalls, mainTools, spots } from '../../../src/core/views/tutor/spots.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 
 const read = (...path) => readFileSync(join(installDir(), ...path), 'utf8');
 const { contributes } = JSON.parse(read('package.json'));

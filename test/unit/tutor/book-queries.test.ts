@@ -5,7 +5,7 @@ import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { entriesOf } from '../../../src/core/views/events/entries.ts';
 import { spots } from '../../../src/core/views/tutor/spots.ts';
 import { judge } from '../../../src/core/views/tutor/verdicts.ts';
-import { installDir } from '../../../src/runtime/install-dir.ts';
+import { installDir } from '../../../src/runtime/paths.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 
 const open = async (name) => SessionIndex.of(await importFile(join(installDir(), 'fixtures/demo', `${name}.xray`)));

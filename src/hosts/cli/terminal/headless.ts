@@ -4,7 +4,7 @@ import { UserError } from '../../../core/log/user-error.ts';
 import type { Client } from '../../../core/protocol/client.ts';
 import type { SessionStatus, WaitingGate } from '../../../core/views/status/queries.ts';
 import type { Daemon } from '../../../runtime/daemon/daemon.ts';
-import { terminalText } from '../../../runtime/terminal-text.ts';
+import { terminalText } from '../terminal-text.ts';
 import { followSession } from './follow-session.ts';
 import { describeGate } from './gates.ts';
 import { type Output, TranscriptPrinter } from './transcript-printer.ts';

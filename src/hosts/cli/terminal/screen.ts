@@ -5,7 +5,7 @@
 import { clearScreenDown, createInterface, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { terminalLine, terminalText } from '../../../runtime/terminal-text.ts';
+import { terminalLine, terminalText } from '../terminal-text.ts';
 import { withWholePastes } from './paste.ts';
 import type { Output, Tone } from './transcript-printer.ts';
 import { wrap } from './wrap.ts';

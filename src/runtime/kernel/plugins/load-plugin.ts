@@ -1,4 +1,4 @@
-import { type Env, expandTilde } from '../../home.ts';
+import { type Env, expandTilde } from '../../paths.ts';
 import { parsePlugin } from './parse-plugin.ts';
 import type { Plugin, TextFiles } from './plugin.ts';
 import { readFolder } from './read-folder.ts';

@@ -7,7 +7,7 @@ import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ExecaError, execa } from 'execa';
 import { UserError } from '../../../core/log/user-error.ts';
-import type { Env } from '../../home.ts';
+import type { Env } from '../../paths.ts';
 import { Collector, isHidden } from './collector.ts';
 import { CONTENT_FOLDERS, MANIFEST_PATHS } from './plugin.ts';
 

@@ -13,3 +13,9 @@ export function expandTilde(path: string, env: Env): string {
 export function kernelHome(env: Env): string {
   return expandTilde(env.AGENT_XRAY_HOME?.trim() || '~/.agent-xray', env);
 }
+
+/** The package's root folder, which holds `dist/`, `media/` and `fixtures/demo/`. */
+export function installDir(): string {
+  // This code is two folders down both as source (src/runtime/) and when built (dist/node/).
+  return resolve(import.meta.dirname, '..', '..');
+}

@@ -1,21 +1,20 @@
-/** The worker thread: projections, tokenizing, import and export, kept off the thread that extensions share. */
-import { parentPort, workerData } from 'node:worker_threads';
+/** The thread for bulk work on the store: projections, tokenizing, import and export. A turn never waits for it. */
+import { workerData } from 'node:worker_threads';
 import { answer } from '../../core/protocol/rpc.ts';
 import type { SendRequest } from '../otlp/sender.ts';
 import { openStore } from '../store/open-store.ts';
-import { threadConnection } from '../thread-connection.ts';
+import { parentConnection } from '../thread.ts';
 import { IndexCache, type QueryRequest } from './index-cache.ts';
 import type { ExportRequest, ImportRequest } from './transfers.ts';
 
-if (!parentPort) throw new Error('This module runs only as a worker thread.');
-
 const store = openStore((workerData as { home: string }).home);
 const indexes = new IndexCache(store);
-const connection = threadConnection(parentPort);
+const connection = parentConnection();
 const transfers = () => import('./transfers.ts');
 const sender = () => import('../otlp/sender.ts');
 
-answer(connection, 'query', (request: QueryRequest) => indexes.query(request));
+// As text, so that a view model is the same in every client as it is over a socket or in a webview.
+answer(connection, 'query', async (request: QueryRequest) => JSON.stringify((await indexes.query(request)) ?? null));
 answer(connection, 'import', async (request: ImportRequest) => (await transfers()).importSession(store, request));
 answer(connection, 'export', async (request: ExportRequest) =>
   (await transfers()).exportSession(store, indexes.current(request.sessionId, request.prices), request),
