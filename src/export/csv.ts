@@ -38,17 +38,17 @@ const FORMULA_START = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 
 function cellsOf(index: SessionIndex, group: string, charge: Charge): Record<(typeof COLUMNS)[number], Cell> {
   const { exchange, usage, usd } = charge;
-  const { call, request } = exchange;
+  const { call, untimed } = exchange;
   return {
     call: call?.number,
-    kind: call ? (request.purpose ?? 'completion') : 'image',
+    kind: call ? (exchange.purpose ?? 'completion') : 'image',
     turn: group,
     lane: laneLabels(index).get(exchange.lane) ?? exchange.lane,
     branch: exchange.branch,
-    started_at: request.untimed ? null : new Date(exchange.at).toJSON(),
-    api: call?.dialect.api,
+    started_at: untimed ? null : new Date(exchange.at).toJSON(),
+    api: call?.reader.api,
     model: charge.model,
-    status: exchange.status,
+    status: exchange.http?.status,
     state: charge.state,
     input_tokens: usage?.input,
     cache_read_tokens: cacheReadOf(charge),

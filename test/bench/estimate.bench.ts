@@ -29,7 +29,7 @@ async function readSamples(dir) {
     const index = SessionIndex.of(await importFile(join(dir, name)));
     for (const call of index.calls) {
       const { usage, model } = call.response;
-      const { url, body } = call.exchange.request;
+      const { url, body } = call.exchange;
       if (!usage || !isTextOnly(index.requestOf(call), call.response)) continue;
       const json = JSON.stringify(JSON.parse(index.readText(body)));
       const errorOf = (guess) => (100 * Math.abs(guess - usage.input)) / usage.input;

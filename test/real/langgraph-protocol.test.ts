@@ -12,7 +12,7 @@ import { fileText, SLOW, useServerRig } from '../support/server-rig.ts';
 import { installPythonProject } from './langgraph/project.ts';
 
 const callsOf = (index) =>
-  index.calls.map(({ lane, exchange }) => `${index.lanes.get(lane).name} ${exchange.request.node}`);
+  index.calls.map(({ lane, exchange }) => `${index.lanes.get(lane).name} ${index.events[exchange.seq - 1].node}`);
 const lastOf = async (session, wanted) => (await session.entries()).findLast(({ kind }) => kind === wanted);
 
 describe('Python’s langgraph dev, on the scripted model', () => {
@@ -87,7 +87,10 @@ describe('Python’s langgraph dev, on the scripted model', () => {
 
     const refused = await rig.attach('motto', { folder: rig.folder });
     assert.match((await refused.ask('Refuse', 'failed')).turn.failure.message, /Incorrect key/);
-    assert.deepEqual([callsOf(refused.index()), refused.index().calls[0].exchange.status], [['writing write'], 401]);
+    assert.deepEqual(
+      [callsOf(refused.index()), refused.index().calls[0].exchange.http?.status],
+      [['writing write'], 401],
+    );
   });
 
   it('rewinds, and carries an edited file to the agent', async () => {

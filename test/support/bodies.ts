@@ -1,5 +1,5 @@
 /** Reads hand-made bodies as the product would. All content in these tests is invented. */
-import { findDialect } from '../../src/core/calls/apis.ts';
+import { findApi } from '../../src/core/calls/apis.ts';
 
 export const URLS = {
   responses: 'https://api.openai.com/v1/responses',
@@ -19,7 +19,7 @@ export function sse(events, lineEnd = '\n') {
 /** `cuts` are the byte offsets at which the body is split into chunks. */
 export function answerOf(url, body, { status = 200, headers = [], cuts = [] } = {}) {
   const bytes = bytesOf(body);
-  const reader = findDialect('POST', url).readResponse(status, headers);
+  const reader = findApi('POST', url).readResponse(status, headers);
   const edges = [0, ...cuts.toSorted((a, b) => a - b), bytes.length];
   for (let at = 1; at < edges.length; at++) reader.push(bytes.subarray(edges[at - 1], edges[at]));
   reader.end();
@@ -27,7 +27,7 @@ export function answerOf(url, body, { status = 200, headers = [], cuts = [] } = 
 }
 
 export function requestOf(url, body) {
-  return findDialect('POST', url).readRequest(url, bytesOf(body));
+  return findApi('POST', url).readRequest(url, bytesOf(body));
 }
 
 export function usage(input, output, details = {}) {

@@ -53,13 +53,13 @@ function SessionPage({ sessionId }: { sessionId: string }) {
   const { selection, selectedAt } = useFocus();
   const [isPaused, setPaused] = useState(false);
   const isVisible = usePageVisible();
-  const source = useQuery('sessions.list', {}).value?.find(({ id }) => id === sessionId)?.source;
+  const can = useQuery('session.status', { sessionId }).value?.can;
   // An opened recording never goes on, and its times are by another machine's clock.
-  const chosen = selection && { seq: selection.seq, selectedAt: source === 'import' ? undefined : selectedAt };
+  const chosen = selection && { seq: selection.seq, selectedAt: can?.grow === false ? undefined : selectedAt };
   const { value: step, busy } = useQuery('browser.step', { sessionId, ...chosen });
   const isHeld = Boolean(selection && step?.isChosen);
-  const canOpen = source === 'live';
-  const isPast = source !== undefined && (!canOpen || isHeld);
+  const canOpen = can?.configure === true;
+  const isPast = can !== undefined && (!canOpen || isHeld);
   const view = useBrowser(sessionId, canOpen && isVisible && !isPaused && !isPast);
   const sender = useSender(sessionId);
 

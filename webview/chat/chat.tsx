@@ -18,7 +18,7 @@ export function Chat() {
   const { sessionId, explaining } = useFocus();
   const status = useQuery('session.status', sessionId === null ? null : { sessionId });
   const [controls, trackCompaction] = useControls(sessionId);
-  const readOnly = status.value && !takesPrompts(status.value.source) ? status.value : undefined;
+  const readOnly = status.value && !status.value.can.prompt ? status.value : undefined;
 
   if (explaining && sessionId !== null) {
     return (
@@ -53,27 +53,15 @@ export function Chat() {
   );
 }
 
-function takesPrompts(source: SessionStatus['source']): boolean {
-  return source === 'live' || source === 'server';
-}
-
 function Conversation(props: { sessionId: string; status: SessionStatus; controls: Controls }) {
   const { sessionId, status, controls } = props;
   const transcript = useTranscript(sessionId);
   const follow = useFollow(status.turn?.id);
-  const { source, scripted, gates } = status;
+  const { can, scripted, gates } = status;
   // A file may have been written in the middle of a turn, but nothing in it runs now.
-  const state = source === 'import' ? 'idle' : controls.isCompacting ? 'running' : status.state;
-  const session = useMemo(
-    () => ({
-      sessionId,
-      scripted,
-      live: takesPrompts(source),
-      runs: takesPrompts(source) || source === 'replay',
-      onServer: source === 'server',
-    }),
-    [sessionId, scripted, source],
-  );
+  const state = !can.grow ? 'idle' : controls.isCompacting ? 'running' : status.state;
+  // `can` is a new object in every status, but what it says is fixed for a session.
+  const session = useMemo(() => ({ sessionId, scripted, can }), [sessionId, scripted]);
 
   return (
     <SessionContext.Provider value={session}>
@@ -90,9 +78,9 @@ function Conversation(props: { sessionId: string; status: SessionStatus; control
             {({ turns, from }) => (
               <>
                 {from > 0 && <LinkButton onClick={transcript.showEarlier}>Show earlier turns ({from})</LinkButton>}
-                {turns.length === 0 && session.live && (session.onServer ? <ServerWelcome /> : <Welcome />)}
-                {turns.length === 0 && !session.live && (
-                  <p class="muted">There are no model calls in this session{source !== 'import' && ' yet'}.</p>
+                {turns.length === 0 && can.prompt && (can.configure ? <Welcome /> : <ServerWelcome />)}
+                {turns.length === 0 && !can.prompt && (
+                  <p class="muted">There are no model calls in this session{can.grow && ' yet'}.</p>
                 )}
                 {turns.map((turn) => (
                   <TurnView

@@ -34,7 +34,7 @@ export function Composer({ sessionId, status, isCompacting, onCompaction }: Comp
   const [reply, setReply] = useState<Reply>();
   const plugins = useQuery('commands.list', {}).value ?? [];
   const model = useModel(status);
-  const onServer = status?.source === 'server';
+  const canConfigure = status?.can.configure ?? true;
   const send = useAction();
   const stop = useAction();
   const root = useRef<HTMLElement>(null);
@@ -90,7 +90,7 @@ export function Composer({ sessionId, status, isCompacting, onCompaction }: Comp
     send.run(async () => {
       let sent = false;
       try {
-        if (!onServer && model.missing && !(await runCommand('agentXray.connect'))) return;
+        if (canConfigure && model.missing && !(await runCommand('agentXray.connect'))) return;
         const id = sessionId ?? (await act('session.create', {})).sessionId;
         await act('turn.send', { sessionId: id, text });
         sent = true;
@@ -151,7 +151,7 @@ export function Composer({ sessionId, status, isCompacting, onCompaction }: Comp
           }}
         />
         <div class="composer-tools">
-          {!onServer && (
+          {canConfigure && (
             <>
               <IconButton
                 icon="sparkle"

@@ -89,7 +89,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
         </div>
       </main>
       <footer class="composer">
-        {status.gates.length > 0 && status.source !== 'import' && (
+        {status.gates.length > 0 && status.can.grow && (
           <Note tone="warning">
             The agent is waiting for you.{' '}
             <LinkButton onClick={() => setFocus({ explaining: false })}>Go back to it</LinkButton>
@@ -136,7 +136,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
 
 /** Says where a question goes before one is asked. */
 function Introduction({ status, onShowDigest }: { status: SessionStatus; onShowDigest: () => void }) {
-  const model = useTutorModel(status.source === 'live' ? status.config : undefined);
+  const model = useTutorModel(status.can.configure ? status.config : undefined);
   const { tutorUsesModel } = usePreferences();
   return (
     <header class="tutor-introduction">

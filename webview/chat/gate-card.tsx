@@ -15,7 +15,7 @@ interface FormProps<Type extends Gate['type']> {
 }
 
 export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: WaitingGate }) {
-  const { sessionId, runs } = useSession();
+  const { sessionId, can } = useSession();
   const { busy, error, run } = useAction();
   const form = {
     gateId,
@@ -31,12 +31,12 @@ export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: Wai
         {laneName !== 'main' && <Badge title="The subagent that asks">{laneName}</Badge>}
       </h2>
       <Subject gate={gate} />
-      {!runs && <Note>The recording ends before anyone decided.</Note>}
-      {runs && gate.type === 'approval' && <ApprovalForm {...form} gate={gate} />}
-      {runs && gate.type === 'question' && <QuestionForm {...form} gate={gate} />}
-      {runs && gate.type === 'interrupt' && <InterruptForm {...form} gate={gate} />}
-      {runs && gate.type === 'rerun' && <YesOrNo yes="Run again" no="Skip" decide={form.decide} />}
-      {runs && gate.type === 'limit' && <YesOrNo yes="Go on" no="Stop here" decide={form.decide} />}
+      {!can.run && <Note>The recording ends before anyone decided.</Note>}
+      {can.run && gate.type === 'approval' && <ApprovalForm {...form} gate={gate} />}
+      {can.run && gate.type === 'question' && <QuestionForm {...form} gate={gate} />}
+      {can.run && gate.type === 'interrupt' && <InterruptForm {...form} gate={gate} />}
+      {can.run && gate.type === 'rerun' && <YesOrNo yes="Run again" no="Skip" decide={form.decide} />}
+      {can.run && gate.type === 'limit' && <YesOrNo yes="Go on" no="Stop here" decide={form.decide} />}
       {error && <Note tone="error">{error}</Note>}
     </section>
   );
@@ -109,7 +109,7 @@ function YesOrNo({ yes, no, decide }: { yes: string; no: string; decide: (decisi
 }
 
 function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
-  const { sessionId, live, onServer } = useSession();
+  const { sessionId, can } = useSession();
   const takes = (type: Decision['type']) => !gate.allowed?.length || gate.allowed.includes(type);
   const [reason, setReason] = useViewState<string | undefined>(`reason ${sessionId} ${gateId}`, undefined);
 
@@ -126,7 +126,7 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
           onCancel={back}
           autoFocus
         />
-        {!live && <Note>A reason that is not in the recording stops the replay. Leave it empty to play on.</Note>}
+        {!can.prompt && <Note>A reason that is not in the recording stops the replay. Leave it empty to play on.</Note>}
         <Actions>
           <Button onClick={reject}>Reject</Button>
           <Button appearance="secondary" onClick={back}>
@@ -149,7 +149,7 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
           Reject…
         </Button>
       )}
-      {live && !onServer && (
+      {can.configure && (
         <Button
           appearance="secondary"
           title={`Approve, and do not ask about ${gate.tool} again in this session`}

@@ -34,7 +34,7 @@ const REMEDIES: Partial<Record<Failure['code'], { label: string; command: string
 const CONNECT = { label: 'Connect a model', command: 'connect' };
 
 export function Outcome({ turn: { state, failure }, controls }: { turn: TranscriptTurn; controls?: Controls }) {
-  const { sessionId, live, onServer } = useSession();
+  const { sessionId, can } = useSession();
   const { busy, error, run } = useAction();
   const resume = () => run(() => act('turn.resume', { sessionId }));
   const { canResume, whyNotResume, leanRetry } = controls ?? {};
@@ -52,7 +52,7 @@ export function Outcome({ turn: { state, failure }, controls }: { turn: Transcri
 
   const { code = 'internal', message, detail } = failure ?? {};
   const departed = code === 'departed';
-  const isOurs = controls !== undefined && live && !onServer && !leanRetry;
+  const isOurs = controls !== undefined && can.configure && !leanRetry;
   const remedy = isOurs && (connections?.length === 0 ? CONNECT : REMEDIES[code]);
   return (
     <section class="card" data-kind={departed ? 'gate' : 'error'} role={controls ? 'alert' : undefined}>

@@ -20,7 +20,7 @@ export function Prompt({
   turnId: string;
   canRewind: boolean;
 }) {
-  const { sessionId, live } = useSession();
+  const { sessionId, can } = useSession();
   const [draft, setDraft] = useViewState<string | undefined>(`rewind ${sessionId} ${turnId}`, undefined);
   const [whole, setWhole] = useState(false);
   const rewind = useAction();
@@ -67,7 +67,7 @@ export function Prompt({
         {cut ? `${text.slice(0, SHORT_CHARS)}… ` : text}
         {cut && <LinkButton onClick={() => setWhole(true)}>Show all {formatCount(text.length)} characters</LinkButton>}
       </p>
-      {live && (
+      {can.prompt && (
         <IconButton
           icon="edit"
           label="Edit and run from here"

@@ -1,5 +1,4 @@
 /** What surrounds the transcript: the session's labels and branches above it, the queue and any notice below. */
-import type { SessionSource } from '../../src/core/log/events.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { act } from '../bridge/index.ts';
 import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural } from '../ui/index.ts';
@@ -7,24 +6,20 @@ import { ExplainToggle } from './explain-toggle.tsx';
 import { command, useSession } from './session.ts';
 import { useAction } from './use-action.ts';
 
-const SOURCES: Record<Exclude<SessionSource, 'live'>, { label: string; why?: string }> = {
-  replay: {
-    label: 'replay',
-    why: 'The agent really runs, but a recording answers for its model, so it takes no new prompts.',
-  },
-  import: { label: 'imported', why: 'This was read from a file. Nothing runs, so it takes no prompts.' },
-  capture: {
-    label: 'captured',
-    why: 'This is another program’s traffic. Talk to that program; here you can only watch.',
-  },
-  server: { label: 'server' },
-};
+const LABELS = { live: undefined, replay: 'replay', import: 'imported', capture: 'captured', server: 'server' };
+
+function whyNoPrompts({ run, grow }: SessionStatus['can']): string {
+  if (run) return 'The agent really runs, but a recording answers for its model, so it takes no new prompts.';
+  if (grow) return 'This is another program’s traffic. Talk to that program; here you can only watch.';
+  return 'This was read from a file. Nothing runs, so it takes no prompts.';
+}
 
 export function SessionBar({ status }: { status: SessionStatus }) {
-  const { sessionId, runs } = useSession();
+  const { sessionId, can } = useSession();
   const { source, scripted, origin, branch, branches, state } = status;
   const select = useAction();
-  if (source === 'live' && !scripted && branches.length < 2) return null;
+  const label = LABELS[source];
+  if (!label && !scripted && branches.length < 2) return null;
 
   const options = branches.map(({ id, turns, lastPrompt }, position) => ({
     value: id,
@@ -37,8 +32,8 @@ export function SessionBar({ status }: { status: SessionStatus }) {
           scripted
         </Badge>
       )}
-      {source !== 'live' && <Badge>{SOURCES[source].label}</Badge>}
-      {source !== 'live' && origin && (
+      {label && <Badge>{label}</Badge>}
+      {label && origin && (
         <span class="muted clip" title={origin}>
           {origin}
         </span>
@@ -50,7 +45,7 @@ export function SessionBar({ status }: { status: SessionStatus }) {
             label="Branch"
             value={branch}
             options={options}
-            disabled={!runs || state !== 'idle'}
+            disabled={!can.run || state !== 'idle'}
             onChange={(id) => select.run(() => act('branch.select', { sessionId, branch: id }))}
           />
         </span>
@@ -70,7 +65,7 @@ export function ServerWelcome() {
 }
 
 export function Queue({ queue }: { queue: SessionStatus['queue'] }) {
-  const { sessionId, runs } = useSession();
+  const { sessionId, can } = useSession();
   const withdraw = useAction();
   if (queue.length === 0) return null;
   return (
@@ -79,7 +74,7 @@ export function Queue({ queue }: { queue: SessionStatus['queue'] }) {
         <div class="queued" key={promptId} title={`Sent by ${by}. It runs when the turn before it ends.`}>
           <Badge icon="clock">queued</Badge>
           <span class="clip spacer">{text.slice(0, 300)}</span>
-          {runs && (
+          {can.run && (
             <IconButton
               icon="close"
               label="Withdraw"
@@ -94,21 +89,20 @@ export function Queue({ queue }: { queue: SessionStatus['queue'] }) {
 }
 
 export function ReadOnlyNote({ sessionId, status }: { sessionId: string; status: SessionStatus }) {
-  const { source, state } = status;
+  const canStop = status.can.run && status.state !== 'idle';
   const stop = useAction();
-  if (source === 'live') return null;
   return (
     <footer class="read-only">
       <Note tone={stop.error ? 'error' : 'info'}>
-        {stop.error ?? SOURCES[source].why}{' '}
+        {stop.error ?? whyNoPrompts(status.can)}{' '}
         <LinkButton onClick={() => command('newSession')}>Start your own session</LinkButton>
       </Note>
-      {source === 'replay' && state !== 'idle' && (
+      {canStop && (
         <IconButton icon="debug-stop" label="Stop" onClick={() => stop.run(() => act('turn.cancel', { sessionId }))}>
           Stop
         </IconButton>
       )}
-      <ExplainToggle iconOnly={source === 'replay' && state !== 'idle'} />
+      <ExplainToggle iconOnly={canStop} />
     </footer>
   );
 }

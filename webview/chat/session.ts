@@ -1,24 +1,18 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
+import type { Abilities } from '../../src/core/session/abilities.ts';
 import { runCommand } from '../bridge/index.ts';
 
 /** What any card needs to know of its session. It does not change while a turn streams. */
 export interface ChatSession {
   sessionId: string;
-  /** Our harness or a server runs it for real, so it takes prompts. */
-  live: boolean;
-  /** It runs, for real or from a recording, so a turn can be resumed. */
-  runs: boolean;
-  /** Its model, parts and policy are set on a LangGraph server. */
-  onServer: boolean;
+  can: Abilities;
   scripted: boolean;
 }
 
 export const SessionContext = createContext<ChatSession>({
   sessionId: '',
-  live: false,
-  runs: false,
-  onServer: false,
+  can: { grow: false, run: false, prompt: false, configure: false },
   scripted: false,
 });
 

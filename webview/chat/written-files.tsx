@@ -10,10 +10,10 @@ const isMemory = ({ path }: TurnFile) => path.startsWith('/memories/');
 
 /** The files that a turn wrote, as they are now. */
 export function WrittenFiles({ files }: { files: TurnFile[] }) {
-  const { sessionId, live, onServer } = useSession();
+  const { sessionId, can } = useSession();
   const [showsAll, setShowsAll] = useState(false);
   // Any session may delete a memory, and this one's log hears of it only at its next turn.
-  const memory = useQuery('memory.list', live && !onServer && files.some(isMemory) ? {} : null).value;
+  const memory = useQuery('memory.list', can.configure && files.some(isMemory) ? {} : null).value;
   const isGone = (file: TurnFile) =>
     memory && isMemory(file) ? !memory.some(({ path }) => path === file.path) : file.isDeleted;
   const shown = showsAll ? files : files.slice(0, SHOWN_FILES);

@@ -7,7 +7,7 @@ import type { PanelProps } from '../panels/tab.ts';
 import { Badge, formatCost, formatCount, formatShare, formatTokens, IconButton } from '../ui/index.ts';
 import { headerButtons } from './header-buttons.ts';
 
-const SOURCES = { replay: 'Replay', capture: 'Captured', import: 'Recording', server: 'Attached' };
+const SOURCES = { live: undefined, replay: 'Replay', capture: 'Captured', import: 'Recording', server: 'Attached' };
 
 export function Header({ sessionId, status, isEarly, live }: PanelProps & { status: SessionStatus; isEarly: boolean }) {
   const { selection } = useFocus();
@@ -18,7 +18,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
       {gauge && <Gauge gauge={gauge} />}
       {totals && <Figures totals={totals} scripted={status.scripted} />}
       <div class="header-group header-source">
-        {status.source !== 'live' && <Badge title={status.origin}>{SOURCES[status.source]}</Badge>}
+        {SOURCES[status.source] && <Badge title={status.origin}>{SOURCES[status.source]}</Badge>}
         {status.scripted && (
           <Badge tone="warning" title="The model's words in this session come from a script, and cost nothing.">
             Scripted

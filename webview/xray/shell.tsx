@@ -40,7 +40,7 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
   const offered = isWide ? ordered : [eventsTab, ...ordered];
   const current = offered.find(({ id }) => id === tab) ?? offered[0] ?? eventsTab;
   // Captured traffic has no turns to say that it is running.
-  const live = !isEarly && (status.state !== 'idle' || status.source === 'capture');
+  const live = !isEarly && (status.state !== 'idle' || (status.can.grow && !status.can.run));
 
   return (
     <>

@@ -27,5 +27,5 @@ export function describeWindow(window: StatedWindow | undefined): string {
 }
 
 export function windowOf(index: SessionIndex, call: CallRecord): number | null {
-  return contextWindow(modelOf(index, call), call.exchange.request.url, index.prices, statedWindowOf(index, call));
+  return contextWindow(modelOf(index, call), call.exchange.url, index.prices, statedWindowOf(index, call));
 }

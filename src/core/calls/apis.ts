@@ -2,7 +2,7 @@
 import type { Api } from '../log/config.ts';
 import { readAnthropicRequest } from './anthropic/request.ts';
 import { AnthropicFold } from './anthropic/response.ts';
-import type { Dialect } from './call.ts';
+import type { CallReader } from './call.ts';
 import { readGeminiRequest } from './gemini/request.ts';
 import { GeminiFold } from './gemini/response.ts';
 import { readChatRequest } from './openai-chat/request.ts';
@@ -12,41 +12,41 @@ import { ResponsesFold } from './openai-responses/response.ts';
 import { type FieldReader, readRequest } from './request-reader.ts';
 import { createResponseReader, type Fold } from './response-reader.ts';
 
-function defineDialect(api: Api, callPath: RegExp, readFields: FieldReader, createFold: () => Fold): Dialect {
+function defineApi(
+  api: Api,
+  callPath: RegExp,
+  readFields: FieldReader,
+  createFold: () => Fold,
+): CallReader & { callPath: RegExp } {
   return {
     api,
-    isCall: (path) => callPath.test(path),
+    callPath,
     readRequest: (url, body, parse) => readRequest(api, pathOf(url), body, readFields, parse),
-    readResponse: (status, headers) => createResponseReader(status, headers, createFold()),
+    readResponse: (status, headers) => createResponseReader(createFold(), status, headers),
   };
 }
 
-const RESPONSES = defineDialect('openai-responses', /\/responses$/, readResponsesRequest, () => new ResponsesFold());
+const RESPONSES = defineApi('openai-responses', /\/responses$/, readResponsesRequest, () => new ResponsesFold());
 
-const DIALECTS = [
+const APIS = [
   RESPONSES,
-  defineDialect('openai-chat', /\/chat\/completions$/, readChatRequest, () => new ChatFold()),
+  defineApi('openai-chat', /\/chat\/completions$/, readChatRequest, () => new ChatFold()),
   // The AI SDK puts `/v1` in the base URL, so it may be missing. OpenAI's `/threads/ID/messages` is not a call.
-  defineDialect(
-    'anthropic-messages',
-    /(^|\/v1|\/anthropic)\/messages$/,
-    readAnthropicRequest,
-    () => new AnthropicFold(),
-  ),
-  defineDialect('gemini', /:(generateContent|streamGenerateContent)$/, readGeminiRequest, () => new GeminiFold()),
+  defineApi('anthropic-messages', /(^|\/v1|\/anthropic)\/messages$/, readAnthropicRequest, () => new AnthropicFold()),
+  defineApi('gemini', /:(generateContent|streamGenerateContent)$/, readGeminiRequest, () => new GeminiFold()),
 ];
 
-export function findDialect(method: string, url: string): Dialect | undefined {
+export function findApi(method: string, url: string): CallReader | undefined {
   if (method.toUpperCase() !== 'POST') return undefined;
   const path = pathOf(url);
-  return DIALECTS.find((dialect) => dialect.isCall(path));
+  return APIS.find(({ callPath }) => callPath.test(path));
 }
 
 /** Recognises the GET that fetches or resumes a background response. Its body reads like the POST's. */
-export function findPoll(method: string, url: string): { dialect: Dialect; responseId: string } | undefined {
+export function findPoll(method: string, url: string): { reader: CallReader; responseId: string } | undefined {
   if (method.toUpperCase() !== 'GET') return undefined;
   const responseId = /\/responses\/([^/]+)$/.exec(pathOf(url))?.[1];
-  return responseId ? { dialect: RESPONSES, responseId } : undefined;
+  return responseId ? { reader: RESPONSES, responseId } : undefined;
 }
 
 /** Not `new URL`, which throws on the placeholders that scrubbed recordings have for a host. */

@@ -1,4 +1,4 @@
-/** One model call, in words that belong to no provider. Every dialect reads its bytes into these types. */
+/** One model call, in words that belong to no provider. Every source's calls are read into these types. */
 import type { Api } from '../log/config.ts';
 import type { HeaderList, Json } from '../log/events.ts';
 
@@ -69,16 +69,22 @@ export interface ToolSchema {
   cacheMark?: CacheMark;
 }
 
+/** A provider's API, or the format of a source that saw none. */
+export type ApiName = Api | (string & {});
+
 export interface CallRequest {
-  api: Api;
+  api: ApiName;
   model: string;
   stream: boolean;
   /** The leading system prompt, one entry per block as it was sent. */
   system: SystemBlock[];
   tools: ToolSchema[];
   messages: Message[];
-  /** Input that the provider holds, which the request only names. For a rebuilt call, what the graph's code adds. */
-  held?: { type: 'previous-response' | 'conversation' | 'cached-content' | 'prompt' | 'graph-code'; id: string };
+  /** Input that is billed but not here: the provider holds it, or the source left out the prompt's head or all of it. */
+  held?: {
+    type: 'previous-response' | 'conversation' | 'cached-content' | 'prompt' | 'unlogged-head' | 'unlogged';
+    id: string;
+  };
   /** Every other top-level field, such as `tool_choice` or `reasoning`. */
   settings: Record<string, Json>;
   problems: string[];
@@ -134,11 +140,13 @@ export interface ResponseReader {
   read(): CallResponse;
 }
 
-export interface Dialect {
-  api: Api;
-  /** Whether a POST to this path is one of the API's model calls. */
-  isCall(path: string): boolean;
+/** Reads calls as one API sends them, or as one kind of source keeps them. */
+export interface CallReader {
+  api: ApiName;
+  /** What its calls are rebuilt from, where that is not the wire. */
+  keptIn?: string;
   /** `parse` may know the requests that came before. */
   readRequest(url: string, body: Uint8Array, parse?: (body: Uint8Array) => Json | undefined): CallRequest;
-  readResponse(status: number, headers: HeaderList): ResponseReader;
+  /** A call that was not seen on the wire has no status or headers. */
+  readResponse(status?: number, headers?: HeaderList): ResponseReader;
 }

@@ -4,7 +4,7 @@
  */
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import type { ContentPart, Dialect, Message, ToolCall, Usage } from './call.ts';
+import type { CallReader, ContentPart, Message, ToolCall, Usage } from './call.ts';
 import { asCount, asObject, asObjects, asText, parseJson } from './json.ts';
 import { readRequest } from './request-reader.ts';
 import { type Answer, createResponseReader, emptyAnswer, type Fold } from './response-reader.ts';
@@ -171,9 +171,9 @@ class MessageFold implements Fold {
   }
 }
 
-export const LANGCHAIN: Dialect = {
+export const LANGCHAIN: CallReader = {
   api: 'langchain-state',
-  isCall: () => false,
+  keptIn: 'the graph’s state',
   readRequest: (_, body) =>
     readRequest('langchain-state', '', body, ({ model, messages }) => ({
       model: asText(model),
@@ -181,8 +181,8 @@ export const LANGCHAIN: Dialect = {
       system: [],
       tools: [],
       messages: asObjects(messages).flatMap(readMessage),
-      held: { type: 'graph-code', id: '' },
+      held: { type: 'unlogged-head', id: '' },
       settings: {},
     })),
-  readResponse: (status, headers) => createResponseReader(status, headers, new MessageFold()),
+  readResponse: () => createResponseReader(new MessageFold()),
 };

@@ -1,4 +1,4 @@
-/** Pieces of a request that every dialect builds in the same way. */
+/** Pieces of a request that every API's reader builds in the same way. */
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import type { CacheMark, ContentPart, Message, SystemBlock, ToolCall, ToolSchema } from './call.ts';

@@ -1,9 +1,8 @@
 import { decodeBody } from '../log/compression.ts';
-import type { Api } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import { messageOf } from '../log/user-error.ts';
-import type { CallRequest } from './call.ts';
+import type { ApiName, CallRequest } from './call.ts';
 import { MAX_JSON_DEPTH, parseJson } from './json.ts';
 
 export type RequestFields = Omit<CallRequest, 'api' | 'problems'>;
@@ -12,7 +11,7 @@ export type FieldReader = (body: JsonObject, path: string) => RequestFields;
 const utf8 = new TextDecoder();
 
 export function readRequest(
-  api: Api,
+  api: ApiName,
   path: string,
   bytes: Uint8Array,
   readFields: FieldReader,

@@ -7,7 +7,7 @@ import { errorText } from './parts.ts';
 
 export type Answer = Omit<CallResponse, 'problems'>;
 
-/** A dialect's own part of reading a response: it takes the body's JSON objects one by one. */
+/** An API's own part of reading a response: it takes the body's JSON objects one by one. */
 export interface Fold {
   readonly hasOutput: boolean;
   add(object: JsonObject): void;
@@ -18,8 +18,8 @@ export function emptyAnswer(): Answer {
   return { text: '', reasoning: '', toolCalls: [], usage: null };
 }
 
-export function createResponseReader(status: number, headers: HeaderList, fold: Fold): ResponseReader {
-  const failed = status >= 400;
+export function createResponseReader(fold: Fold, status?: number, headers: HeaderList = []): ResponseReader {
+  const failed = status !== undefined && status >= 400;
   const problems = new Set<string>();
   let refusal = '';
   let receivedBytes = 0;

@@ -2,15 +2,14 @@
 
 import { z } from 'zod';
 
-/** `langchain-state` is no provider's: it reads a call that was rebuilt from a graph's messages. */
-export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini' | 'langchain-state';
+export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini';
 
 export type Capability = 'completions' | 'images';
 
 export interface Connection {
   id: string;
   name: string;
-  api: Exclude<Api, 'gemini' | 'langchain-state'>;
+  api: Exclude<Api, 'gemini'>;
   /** What the API's own SDK would take as its base URL. */
   baseUrl: string;
   model: string;

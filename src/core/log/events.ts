@@ -22,6 +22,9 @@ export type Chunk = { afterMs: number; text: string } | { afterMs: number; base6
 
 export type SessionSource = 'live' | 'replay' | 'capture' | 'import' | 'server';
 
+/** How well a source knows a call: its bytes, its messages but not all that went with them, or only its counts. */
+export type Seen = 'wire' | 'messages' | 'counts';
+
 export const MAIN_LANE = 'main';
 export const FIRST_BRANCH = 'b0';
 
@@ -155,12 +158,21 @@ export interface EventBodies {
   'http.chunks': { exchange: string; chunks: Chunk[] };
   'http.end': { exchange: string; outcome: 'complete' | 'aborted' | 'failed'; error?: string };
 
-  /**
-   * A model call whose wire was not seen, rebuilt from a server's graph. `given` is JSON of the model's name and the
-   * messages in its node's state. `earlier` marks one that was read from the thread's history.
-   */
-  'model.called': { exchange: string; node: string; given: BlobRef; purpose?: 'summary'; earlier?: boolean };
-  /** LangChain's message chunks as the graph streamed them, then the whole message if the state took it. */
+  /** A model call whose wire was not seen. */
+  'model.called': {
+    exchange: string;
+    /** What the source knows of the request. */
+    given: BlobRef;
+    /** Without one, `given` and the chunks are LangChain's messages. With one, they are as in `calls/neutral.ts`. */
+    api?: string;
+    /** By default, `messages`. */
+    seen?: Exclude<Seen, 'wire'>;
+    node?: string;
+    purpose?: 'summary';
+    /** Read from a thread's history, so it has no times and somebody else paid for it. */
+    earlier?: boolean;
+    untimed?: boolean;
+  };
   'model.streamed': { exchange: string; chunks: Chunk[] };
   'model.ended': { exchange: string; outcome: 'complete' | 'aborted' };
 
@@ -249,6 +261,15 @@ export type EventDraft<K extends EventKind = EventKind> = {
 
 /** `seq` counts from 1 in each session, with no holes. */
 export type LogEvent<K extends EventKind = EventKind> = EventDraft<K> & { seq: number };
+
+/** An exchange is logged as `http.*` where its wire was seen, and as `model.*` where it was not. */
+export function startsExchange(event: LogEvent): event is LogEvent<'http.request' | 'model.called'> {
+  return event.kind === 'http.request' || event.kind === 'model.called';
+}
+
+export function endsExchange(event: LogEvent): event is LogEvent<'http.end' | 'model.ended'> {
+  return event.kind === 'http.end' || event.kind === 'model.ended';
+}
 
 /** Where a source of events writes: the store, or a log in memory. */
 export interface LogWriter {

@@ -10,12 +10,12 @@ export function encodingOf(headers: HeaderList | undefined): string | undefined 
   return headers?.find(([name]) => name === 'content-encoding')?.[1];
 }
 
-export function requestText(index: SessionIndex, { request }: ExchangeRecord): string {
-  return request.body ? decode(index.readBlob(request.body.hash), request.headers) : '';
+export function requestText(index: SessionIndex, { body, http }: ExchangeRecord): string {
+  return body ? decode(index.readBlob(body.hash), http?.headers) : '';
 }
 
-export function responseText({ chunks, headers }: ExchangeRecord): string {
-  return decode(joinBytes(chunks.map(chunkBytes)), headers);
+export function responseText({ chunks, http }: ExchangeRecord): string {
+  return decode(joinBytes(chunks.map(chunkBytes)), http?.responseHeaders);
 }
 
 function decode(bytes: Uint8Array, headers: HeaderList | undefined): string {

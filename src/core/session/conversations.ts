@@ -37,9 +37,9 @@ export class Conversations {
   /** `open` gives the call its lane. */
   place(call: CallRecord, open: (origin: Origin) => void): void {
     const request = this.requestOf(call);
-    const outline = outlineOf(request, call.exchange.request.headers);
+    const outline = outlineOf(request, call.exchange.http?.headers ?? []);
     const peers = [...this.tails.values()].filter((tail) => isSameSender(tail.outline.sender, outline.sender));
-    if (call.exchange.request.purpose === 'summary') {
+    if (call.exchange.purpose === 'summary') {
       const summarized = this.findQuoted(promptsOf(request).join('\n'), peers) ?? peers.at(-1);
       if (summarized) return open({ lane: summarized.call.lane });
     }

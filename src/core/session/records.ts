@@ -1,6 +1,7 @@
 /** What `SessionIndex` knows of each thing in a log. Projections read these and never change them. */
-import type { CallResponse, Dialect } from '../calls/call.ts';
+import type { CallReader, CallResponse } from '../calls/call.ts';
 import {
+  type BlobRef,
   type Chunk,
   FIRST_BRANCH,
   type Gate,
@@ -8,8 +9,8 @@ import {
   type Json,
   type LogEvent,
   MAIN_LANE,
+  type Seen,
 } from '../log/events.ts';
-import type { ExchangeStart } from './rebuilt-calls.ts';
 
 /** Where a thing began: the event that made it, and that event's place. */
 export interface Placed {
@@ -20,13 +21,24 @@ export interface Placed {
   turn?: string;
 }
 
-/** One HTTP request and its response, whether or not it is a model call. */
+/** One request and its answer: a model call, however it was seen, or any other HTTP request. */
 export interface ExchangeRecord extends Placed {
-  request: ExchangeStart;
-  status?: number;
-  headers?: HeaderList;
+  /** Empty where the source does not say where it went. */
+  url: string;
+  /** What was sent, as the source kept it. */
+  body?: BlobRef;
   chunks: Chunk[];
-  end?: LogEvent<'http.end'>;
+  end?: Pick<LogEvent<'http.end'>, 'seq' | 'at' | 'outcome' | 'error'>;
+  /** Absent where the wire was not seen. */
+  http?: { method: string; headers: HeaderList; status?: number; responseHeaders?: HeaderList };
+  /** Set when it is not a step of the conversation. */
+  purpose?: 'summary' | 'tool';
+  /** The source did not say which lane it is in, so that was worked out. */
+  laneInferred: boolean;
+  /** Its answer was paid for before, and not now. */
+  replayed?: boolean;
+  /** Its events' times are only an order. */
+  untimed?: boolean;
   call?: CallRecord;
 }
 
@@ -35,7 +47,8 @@ export interface CallRecord extends Placed {
   /** From 1, in order of request. */
   number: number;
   exchange: ExchangeRecord;
-  dialect: Dialect;
+  seen: Seen;
+  reader: CallReader;
   /** The answer so far. */
   readonly response: CallResponse;
   /** The call before this one in the same conversation, failed attempts included. A summarizer's call has none. */
@@ -89,6 +102,14 @@ export function placeOf(event: LogEvent): Placed {
   return { seq, at, branch, lane, turn };
 }
 
-export function durationOf({ request, end, at }: ExchangeRecord): number | undefined {
-  return end && !request.untimed ? end.at - at : undefined;
+export function durationOf({ untimed, end, at }: ExchangeRecord): number | undefined {
+  return end && !untimed ? end.at - at : undefined;
+}
+
+/** Says what is missing from a call that was not seen on the wire. */
+export function unseenNoteOf({ seen, reader }: CallRecord): string | undefined {
+  if (seen === 'wire') return undefined;
+  return seen === 'counts'
+    ? `Only the counts of this call were kept in ${reader.keptIn}, so all of its input is unseen.`
+    : `Rebuilt from ${reader.keptIn}, as the wire was not seen. What that leaves out, such as the system prompt and tool schemas, is the unseen part of the bill.`;
 }

@@ -10,9 +10,9 @@ import { createRequestParser } from '../calls/request-parser.ts';
 import type { AgentChecks } from '../log/agent-state.ts';
 import type { PriceOverrides } from '../log/config.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
+import { type Abilities, abilitiesOf } from './abilities.ts';
 import { collectResults } from './carried-results.ts';
 import { Conversations } from './conversations.ts';
-import { asExchangeEvent } from './rebuilt-calls.ts';
 import { type CallRecord, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
 import { Traffic } from './traffic.ts';
 import { TurnIndex } from './turn-index.ts';
@@ -62,6 +62,15 @@ export class SessionIndex extends TurnIndex {
     return this.traffic.calls;
   }
 
+  get can(): Abilities {
+    return abilitiesOf(this.created);
+  }
+
+  /** The log holds an agent's graph and state, and not only its traffic. */
+  get hasAgentState(): boolean {
+    return this.config !== undefined || this.created?.server !== undefined;
+  }
+
   get exchanges() {
     return this.traffic.exchanges;
   }
@@ -71,10 +80,10 @@ export class SessionIndex extends TurnIndex {
   }
 
   requestOf(call: CallRecord): CallRequest {
-    const { url, body } = call.exchange.request;
+    const { url, body } = call.exchange;
     const request =
       this.requests.get(call) ??
-      call.dialect.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest);
+      call.reader.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest);
     this.requests.set(call, request);
     return request;
   }
@@ -104,28 +113,30 @@ export class SessionIndex extends TurnIndex {
     this.projections.set(projection, fold);
     for (let event = this.events[fold.applied]; event; event = this.events[fold.applied]) {
       fold.applied += 1;
-      fold.apply(asExchangeEvent(event));
+      fold.apply(event);
     }
     return fold.state as State;
   }
 
-  override apply(logged: LogEvent): void {
-    super.apply(logged);
-    this.events.push(logged);
-    const event = asExchangeEvent(logged);
+  override apply(event: LogEvent): void {
+    super.apply(event);
+    this.events.push(event);
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds are for projections
     switch (event.kind) {
       case 'lane.opened':
         this.openLane(event.lane ?? MAIN_LANE, event.name, event.parent, this.findTool(event.parent, event.toolCallId));
         return;
-      case 'http.request': {
+      case 'http.request':
+      case 'model.called': {
         const { call } = this.traffic.begin(event, placeOf(event));
         if (call) this.placeCall(call);
         return;
       }
       case 'http.response':
       case 'http.chunks':
-      case 'http.end': {
+      case 'http.end':
+      case 'model.streamed':
+      case 'model.ended': {
         const answered = this.traffic.advance(event);
         if (answered) this.addTools(answered, event);
         return;
@@ -160,12 +171,12 @@ export class SessionIndex extends TurnIndex {
   }
 
   private placeCall(call: CallRecord): void {
-    const { request } = call.exchange;
-    if (request.lane === undefined) this.inferLane(call);
+    const { laneInferred, purpose } = call.exchange;
+    if (laneInferred) this.inferLane(call);
     const lane = this.openLane(call.lane, call.lane);
-    if (request.lane !== undefined && !request.purpose) {
+    if (!laneInferred && !purpose) {
       call.previous = lane.calls.findLast(
-        (earlier) => !earlier.exchange.request.purpose && this.branches.includes(earlier, call.branch),
+        (earlier) => !earlier.exchange.purpose && this.branches.includes(earlier, call.branch),
       );
     }
     lane.calls.push(call);

@@ -1,12 +1,14 @@
-/** Folds `http.*` events into exchanges and calls, and feeds each call's bytes to its dialect. */
+/** Folds `http.*` and `model.*` events into exchanges and calls, and feeds each call's answer to its reader. */
 
-import { findDialect, findPoll } from '../calls/apis.ts';
-import type { CallResponse, Dialect, ResponseReader } from '../calls/call.ts';
+import { findApi, findPoll } from '../calls/apis.ts';
+import type { CallReader, CallResponse, ResponseReader } from '../calls/call.ts';
 import { LANGCHAIN } from '../calls/langchain.ts';
+import { neutralReader } from '../calls/neutral.ts';
 import { chunkBytes } from '../log/chunks.ts';
-import type { LogEvent } from '../log/events.ts';
-import type { ExchangeStart } from './rebuilt-calls.ts';
+import type { LogEvent, Seen } from '../log/events.ts';
 import type { CallRecord, ExchangeRecord, Placed } from './records.ts';
+
+type AnswerEvent = LogEvent<'http.response' | 'http.chunks' | 'http.end' | 'model.streamed' | 'model.ended'>;
 
 const NO_ANSWER: CallResponse = { text: '', reasoning: '', toolCalls: [], usage: null, problems: [] };
 
@@ -21,30 +23,40 @@ export class Traffic {
   readonly calls: CallRecord[] = [];
   private readonly answers = new Map<CallRecord, Answer>();
 
-  begin(request: ExchangeStart, place: Placed): ExchangeRecord {
-    const exchange: ExchangeRecord = { ...place, request, chunks: [] };
-    this.exchanges.set(request.exchange, exchange);
-    const dialect = request.rebuilt ? LANGCHAIN : findDialect(request.method, request.url);
-    if (dialect) exchange.call = this.addCall(exchange, dialect, place);
+  begin(event: LogEvent<'http.request' | 'model.called'>, place: Placed): ExchangeRecord {
+    const { purpose, untimed } = event;
+    const laneInferred = event.lane === undefined;
+    const exchange: ExchangeRecord = { ...place, url: '', chunks: [], purpose, laneInferred, untimed };
+    this.exchanges.set(event.exchange, exchange);
+    if (event.kind === 'http.request') {
+      const { url, body, replayed, method, headers } = event;
+      Object.assign(exchange, { url, body, replayed, http: { method, headers } });
+      const reader = findApi(method, url);
+      if (reader) this.addCall(exchange, reader, 'wire');
+    } else {
+      const { given, earlier, api } = event;
+      Object.assign(exchange, { body: given, replayed: earlier, untimed: untimed ?? earlier });
+      const seen = event.seen === 'counts' ? 'counts' : 'messages';
+      this.addCall(exchange, api === undefined ? LANGCHAIN : neutralReader(api, seen), seen);
+    }
     return exchange;
   }
 
   /** Returns the call whose answer this event completed, if any. */
-  advance(event: LogEvent<'http.response' | 'http.chunks' | 'http.end'>): CallRecord | undefined {
+  advance(event: AnswerEvent): CallRecord | undefined {
     const exchange = this.exchanges.get(event.exchange);
     if (!exchange || exchange.end) return undefined;
-    const { call } = exchange;
+    const { call, http } = exchange;
     const answer = call && this.answers.get(call);
-    const timed = !exchange.request.untimed;
+    const timed = !exchange.untimed;
     if (answer) answer.read = undefined;
 
     if (event.kind === 'http.response') {
-      exchange.status = event.status;
-      exchange.headers = event.headers;
-      if (answer) answer.reader = call.dialect.readResponse(event.status, event.headers);
+      if (http) Object.assign(http, { status: event.status, responseHeaders: event.headers });
+      if (answer) answer.reader = call.reader.readResponse(event.status, event.headers);
       return undefined;
     }
-    if (event.kind === 'http.chunks') {
+    if (event.kind === 'http.chunks' || event.kind === 'model.streamed') {
       for (const chunk of event.chunks) {
         exchange.chunks.push(chunk);
         answer?.reader?.push(chunkBytes(chunk));
@@ -63,14 +75,20 @@ export class Traffic {
     return call;
   }
 
-  private addCall(exchange: ExchangeRecord, dialect: Dialect, place: Placed): CallRecord {
-    // A rebuilt call has no response event to start its reader.
-    const answer: Answer = { reader: exchange.request.rebuilt ? dialect.readResponse(200, []) : undefined };
+  private addCall(exchange: ExchangeRecord, reader: CallReader, seen: Seen): void {
+    // Off the wire, no response event will start the reader.
+    const answer: Answer = { reader: exchange.http ? undefined : reader.readResponse() };
+    const { seq, at, branch, lane, turn } = exchange;
     const call: CallRecord = {
-      ...place,
+      seq,
+      at,
+      branch,
+      lane,
+      turn,
       number: this.calls.length + 1,
       exchange,
-      dialect,
+      seen,
+      reader,
       tools: [],
       get response() {
         answer.read ??= answer.reader?.read();
@@ -79,20 +97,20 @@ export class Traffic {
     };
     this.answers.set(call, answer);
     this.calls.push(call);
-    return call;
+    exchange.call = call;
   }
 
   /** A background response is only queued by its POST; the GET that finds it ended, or billed, has the outcome. */
-  private settleBackgroundCall(poll: ExchangeRecord): CallRecord | undefined {
-    const found = findPoll(poll.request.method, poll.request.url);
-    if (!found || poll.status !== 200) return undefined;
+  private settleBackgroundCall({ http, url, chunks }: ExchangeRecord): CallRecord | undefined {
+    const found = http?.status === 200 && findPoll(http.method, url);
+    if (!found) return undefined;
     const call = this.calls.findLast(({ response }) => response.id === found.responseId);
     const answer = call && this.answers.get(call);
     // Some servers report a usage of zero while it is queued.
     if (!answer || (call.response.usage && call.response.finish !== 'pending')) return undefined;
 
-    const reader = found.dialect.readResponse(poll.status, poll.headers ?? []);
-    for (const chunk of poll.chunks) reader.push(chunkBytes(chunk));
+    const reader = found.reader.readResponse(http.status, http.responseHeaders);
+    for (const chunk of chunks) reader.push(chunkBytes(chunk));
     reader.end();
     const outcome = reader.read();
     if (!outcome.usage && (outcome.finish !== 'error' || call.response.finish !== 'pending')) return undefined;

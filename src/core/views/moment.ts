@@ -48,6 +48,6 @@ export function momentOf(index: SessionIndex, selection?: Selection | null): Mom
 export type PartState = 'on' | 'off' | 'wire';
 
 export function partStateOf(index: SessionIndex, part: Part): PartState {
-  if (!index.config) return index.created?.server ? 'on' : 'wire';
-  return index.config.parts[part] ? 'on' : 'off';
+  if (!index.hasAgentState) return 'wire';
+  return !index.config || index.config.parts[part] ? 'on' : 'off';
 }

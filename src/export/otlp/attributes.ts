@@ -106,13 +106,14 @@ function describeTool({ tool, inferred }: Extract<Subject, { type: 'tool' }>, cl
 function describeCharge(index: SessionIndex, charge: Charge): Description {
   const { exchange, model, usage, usd, spent, state } = charge;
   const cachedUsage = charge.cacheUnstated ? null : usage;
-  const { call, request, status, end } = exchange;
+  const { call, http, purpose, untimed, end } = exchange;
+  const status = http?.status;
   const asked = (call && index.requestOf(call).model) || model;
-  const url = URL.parse(request.url);
+  const url = URL.parse(exchange.url);
   const hasFailed = state === 'refused' || state === 'failed';
   const brokenOff = end?.outcome === 'complete' ? 'provider_error' : end?.outcome;
   return {
-    operation: call && call.dialect.api !== 'gemini' ? 'chat' : 'generate_content',
+    operation: call && call.reader.api !== 'gemini' ? 'chat' : 'generate_content',
     about: asked,
     errorType: hasFailed ? (status && status >= 300 ? String(status) : brokenOff) : undefined,
     attributes: {
@@ -130,8 +131,8 @@ function describeCharge(index: SessionIndex, charge: Charge): Description {
       'server.port': url ? Number(url.port || (url.protocol === 'https:' ? 443 : 80)) : undefined,
       'agent_xray.cost_usd': usd ?? undefined,
       'agent_xray.spent': spent,
-      'agent_xray.purpose': request.purpose,
-      'agent_xray.untimed': request.untimed,
+      'agent_xray.purpose': purpose,
+      'agent_xray.untimed': untimed,
       'agent_xray.outcome': state === 'running' ? 'unfinished' : state,
     },
   };
@@ -143,7 +144,7 @@ function callAttributes(index: SessionIndex, call: CallRecord): Attributes {
   const fields = { ...settings, ...asObject(settings.generationConfig) };
   const numberIn = (...names: string[]) => names.map((name) => fields[name]).find((value) => typeof value === 'number');
   const finishReason = finishReasonOf(call);
-  const firstChunkMs = stream && !call.exchange.request.untimed ? call.exchange.chunks[0]?.afterMs : undefined;
+  const firstChunkMs = stream && !call.exchange.untimed ? call.exchange.chunks[0]?.afterMs : undefined;
   return {
     'gen_ai.request.stream': stream,
     'gen_ai.request.temperature': numberIn('temperature'),
@@ -162,13 +163,13 @@ function callAttributes(index: SessionIndex, call: CallRecord): Attributes {
   };
 }
 
-function providerOf({ request, call }: ExchangeRecord): string {
-  if (request.rebuilt) return 'unknown';
-  const host = URL.parse(request.url)?.hostname ?? '';
+function providerOf({ http, url, call }: ExchangeRecord): string {
+  if (!http) return 'unknown';
+  const host = URL.parse(url)?.hostname ?? '';
   const byHost = PROVIDER_HOSTS.find(([pattern]) => pattern.test(host))?.[1];
   if (byHost) return byHost;
-  if (call?.dialect.api === 'gemini') return 'gcp.gemini';
-  return call?.dialect.api === 'anthropic-messages' ? 'anthropic' : 'openai';
+  if (call?.reader.api === 'gemini') return 'gcp.gemini';
+  return call?.reader.api === 'anthropic-messages' ? 'anthropic' : 'openai';
 }
 
 export function finishReasonOf({ response }: CallRecord): string | undefined {

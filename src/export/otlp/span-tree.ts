@@ -5,10 +5,10 @@
  */
 
 import { isBilled } from '../../core/accounting/bill/cost.ts';
-import type { LogEvent } from '../../core/log/events.ts';
+import { endsExchange, type LogEvent, startsExchange } from '../../core/log/events.ts';
 import type { ExchangeRecord, LaneRecord, Placed, ToolRecord } from '../../core/session/records.ts';
-import type { Turn } from '../../core/session/turn.ts';
 import type { Projection, SessionIndex } from '../../core/session/session-index.ts';
+import type { Turn } from '../../core/session/turn.ts';
 
 export type Subject =
   | { type: 'turn'; turn: Turn; resumed: boolean }
@@ -74,8 +74,8 @@ class SpanTree {
     const tool = this.index.toolOf(event);
     if (turn && (event.kind === 'turn.started' || event.kind === 'turn.resumed')) this.startTurn(turn, event);
     else if (turn && event.kind === 'turn.ended') this.endTurn(turn, event);
-    else if (exchange && event.kind === 'http.request') this.startExchange(exchange, event);
-    else if (exchange && event.kind === 'http.end') this.endExchange(exchange, event);
+    else if (exchange && startsExchange(event)) this.startExchange(exchange, event);
+    else if (exchange && endsExchange(event)) this.endExchange(exchange, event);
     else if (tool && event.kind === 'tool.started') this.startTool(tool, event, false);
     else if (tool && event.kind === 'tool.ended') this.endTool(tool, event);
   }
@@ -102,8 +102,8 @@ class SpanTree {
       if (!inferred && tool.lane === exchange.lane) running.push(span);
     }
     // The log says that a tool made the request, but not which of several.
-    const maker = exchange.request.purpose === 'tool' && running.length === 1 ? running[0] : undefined;
-    const isLoose = exchange.turn === undefined && (!exchange.call || exchange.request.lane !== undefined);
+    const maker = exchange.purpose === 'tool' && running.length === 1 ? running[0] : undefined;
+    const isLoose = exchange.turn === undefined && (!exchange.call || !exchange.laneInferred);
     const parent = maker ?? (isLoose ? undefined : this.agentOf(exchange));
     this.start(exchange, { type: 'model', exchange }, exchange, parent);
   }
@@ -114,7 +114,7 @@ class SpanTree {
     for (const exchange of this.inBackground) {
       if (exchange.call?.response.finish === 'pending') continue;
       this.inBackground.delete(exchange);
-      if (!this.close(exchange, event) || exchange.turn !== undefined || exchange.request.lane !== undefined) continue;
+      if (!this.close(exchange, event) || exchange.turn !== undefined || !exchange.laneInferred) continue;
       for (const tool of exchange.call?.tools ?? []) this.startTool(tool, event, true);
     }
   }

@@ -21,8 +21,9 @@ export function summarize(log: MemoryLog, prices: JsonObject = {}): string[] {
 
   const failed = charges.filter(({ state }) => state !== 'done');
   if (failed[0]) {
-    const { status, end, call } = failed[0].exchange;
-    const reason = end?.error ?? call?.response.error ?? (end?.outcome === 'aborted' ? 'aborted' : `status ${status}`);
+    const { http, end, call } = failed[0].exchange;
+    const reason =
+      end?.error ?? call?.response.error ?? (end?.outcome === 'aborted' ? 'aborted' : `status ${http?.status}`);
     lines.push(`${plural(failed.length, 'call')} did not succeed. The first: ${reason.slice(0, 200)}`);
   }
   if (charges.some(({ state, usage }) => state === 'done' && !usage)) {
@@ -39,7 +40,7 @@ function describe(totals: Totals): string {
 }
 
 function adviceOnNoCalls(index: SessionIndex): string[] {
-  const others = [...index.exchanges.values()].map(({ request }) => `${request.method} ${request.url}`);
+  const others = [...index.exchanges.values()].map(({ http, url }) => `${http?.method} ${url}`);
   if (others.length > 0) {
     const examples = [...new Set(others)].slice(0, MAX_LISTED_REQUESTS).join(', ');
     return [`No model call arrived, only ${plural(others.length, 'other request')}: ${examples}`];

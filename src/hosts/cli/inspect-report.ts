@@ -6,6 +6,7 @@ import { modelOf, priceOf } from '../../core/accounting/prices/call-price.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
 import type { PriceOverrides } from '../../core/log/config.ts';
+import { endsExchange } from '../../core/log/events.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { findingsOf } from '../../core/views/findings/queries.ts';
@@ -19,7 +20,7 @@ export function indexForInspection(log: ReadLog, prices?: PriceOverrides): Sessi
     index.apply(event);
     const call = index.calls.at(-1);
     if (call?.seq === event.seq) layoutOf(index, call);
-    if (event.kind !== 'http.end') continue;
+    if (!endsExchange(event)) continue;
     lifetimesOf(index);
     const ended = index.exchanges.get(event.exchange)?.call;
     if (ended) cacheBreakOf(index, ended);
@@ -31,9 +32,9 @@ export function summarizeCall(index: SessionIndex, call: CallRecord) {
   const { response, exchange } = call;
   const layout = layoutOf(index, call);
   return {
-    api: call.dialect.api,
+    api: call.reader.api,
     model: modelOf(index, call),
-    status: exchange.status ?? null,
+    status: exchange.http?.status ?? null,
     lane: call.lane,
     usage: response.usage,
     estimate: layout.estimate,

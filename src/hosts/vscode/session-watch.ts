@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Client } from '../../core/protocol/client.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { SessionStatus, WaitingGate } from '../../core/views/status/queries.ts';
 import { coalesce } from './coalesce.ts';
 import type { SharedFocus } from './focus.ts';
@@ -11,11 +12,6 @@ const READ_AT_START = 3;
 
 export interface SessionGate extends WaitingGate {
   sessionId: string;
-}
-
-/** Whether a daemon drives an agent in it, so that it can be busy or wait. */
-function hasHarness({ source }: Pick<SessionRecord, 'source'>): boolean {
-  return source === 'live' || source === 'replay' || source === 'server';
 }
 
 /** The list of sessions, and the status of those that are shown or active, for the tree, status bar and toasts. */
@@ -95,7 +91,7 @@ export class SessionWatch {
     this.stale.clear();
     for (const sessionId of wanted) {
       const record = this.recordOf(sessionId);
-      if (record && hasHarness(record)) await this.readStatus(sessionId);
+      if (abilitiesOf(record).run) await this.readStatus(sessionId);
     }
     this.changed.fire();
   }
@@ -104,7 +100,7 @@ export class SessionWatch {
     this.listIsStale = false;
     const records = await this.client.query('sessions.list', {});
     if (!this.records) {
-      const recent = records.filter(hasHarness).sort((a, b) => b.updatedAt - a.updatedAt);
+      const recent = records.filter((record) => abilitiesOf(record).run).sort((a, b) => b.updatedAt - a.updatedAt);
       for (const { id } of recent.slice(0, READ_AT_START)) this.stale.add(id);
     }
     this.records = records;

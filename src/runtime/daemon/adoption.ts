@@ -1,3 +1,4 @@
+import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { Store } from '../store/store.ts';
 
 const CHECK_MS = 1000;
@@ -39,7 +40,7 @@ export class Adoption {
   private async check(sessionId: string): Promise<void> {
     try {
       const session = this.store.sessions.get(sessionId);
-      if (!session || !runsHere(session.source) || this.checkedSeqs.get(sessionId) === session.lastSeq) return;
+      if (!session || !abilitiesOf(session).run || this.checkedSeqs.get(sessionId) === session.lastSeq) return;
       if (this.store.leases.holder(sessionId)) return;
       this.checkedSeqs.set(sessionId, session.lastSeq);
       await this.adoptIfUnfinished(sessionId);
@@ -47,9 +48,4 @@ export class Adoption {
       // The session can still be read. The next action on it takes it over too, and reports what stands in the way.
     }
   }
-}
-
-/** Whether a session from this source has an agent loop for a daemon to run. */
-export function runsHere(source: string): boolean {
-  return source === 'live' || source === 'replay' || source === 'server';
 }

@@ -2,10 +2,12 @@
  * Takes a viewer to the session's browser, in whichever daemon runs it. Unlike other actions these are never stored:
  * they carry frames and keystrokes. One that is lost on the way is not sent again.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, ActionResult, browserActions } from '../../core/protocol/actions.ts';
 import type { BrowserView } from '../../core/protocol/browser.ts';
+import { abilitiesOf } from '../../core/session/abilities.ts';
 import { type SessionBrowser, WATCH_MS } from '../browser/session-browser.ts';
 import { checkBrowser } from '../browser/status.ts';
 import type { Kernel } from '../kernel/kernel.ts';
@@ -62,7 +64,7 @@ export async function actOnBrowser(
   if (sessionId === undefined) return run();
   const session = store.sessions.get(sessionId);
   if (!session) throw noSuchSession(sessionId);
-  if (session.source !== 'live') return run();
+  if (!abilitiesOf(session).configure) return run();
   if (control?.type === 'open')
     return route(parts, { sessionId, request, forwarded, run: (owned) => run(owned.browser) });
 

@@ -1,4 +1,5 @@
 /** Checks each action and decides who carries it out. */
+
 import type { z } from 'zod';
 import { UserError } from '../../core/log/user-error.ts';
 import {
@@ -12,9 +13,9 @@ import {
   type SidecarActions,
   sessionActions,
 } from '../../core/protocol/actions.ts';
+import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { Owner, Store } from '../store/store.ts';
-import { runsHere } from './adoption.ts';
 import { actOnBrowser } from './browser-actions.ts';
 import type { ChangeFeed } from './change-feed.ts';
 import { type ActionRequest, Once } from './once.ts';
@@ -55,11 +56,12 @@ export function createDispatch(parts: DispatchParts): Dispatch {
       if (!store.leases.holder(sessionId)) return runWith(parts.handlers);
       return route(parts, { sessionId, request, forwarded, run: () => runWith(parts.handlers) });
     }
-    if (runsHere(session.source)) {
+    const can = abilitiesOf(session);
+    if (can.run) {
       return route(parts, { sessionId, request, forwarded, run: (owned) => runWith(owned.actions) });
     }
     if (name === 'branch.select') return runWith({ [name]: showBranch(store, parts.owner) });
-    const how = session.source === 'capture' ? 'captured from another program' : 'opened from a file';
+    const how = can.grow ? 'captured from another program' : 'opened from a file';
     throw new UserError('invalid', `This session was ${how}, so it can be read but not driven.`);
   };
 

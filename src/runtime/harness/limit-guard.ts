@@ -29,7 +29,7 @@ export class LimitGuard {
     this.readSeq = turn.started.seq;
     this.catchUp();
     const isStep = ({ exchange }: CallRecord) =>
-      !exchange.request.purpose && exchange.status === 200 && exchange.end?.outcome === 'complete';
+      !exchange.purpose && exchange.http?.status === 200 && exchange.end?.outcome === 'complete';
     this.steps = this.index.calls.filter(isStep).length;
   }
 

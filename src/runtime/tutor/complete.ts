@@ -1,7 +1,7 @@
 /** One sidecar call. Its words and its bill are read from the wire, as the agent's are, but reach no log. */
 import { createModel } from '../../agent/model.ts';
 import { untraced } from '../../agent/untraced.ts';
-import { findDialect } from '../../core/calls/apis.ts';
+import { findApi } from '../../core/calls/apis.ts';
 import type { ResponseReader } from '../../core/calls/call.ts';
 import type { Connection } from '../../core/log/config.ts';
 import { explainFailure } from '../harness/failure.ts';
@@ -35,7 +35,7 @@ export function complete({ connection, apiKey, prompt, fetch, signal }: Completi
     const url = input instanceof Request ? input.url : String(input);
     // `fetch` has decoded the body, so the reader must not be told of its encoding.
     const type = response.headers.get('content-type') ?? '';
-    const reader = findDialect('POST', url)?.readResponse(response.status, [['content-type', type]]);
+    const reader = findApi('POST', url)?.readResponse(response.status, [['content-type', type]]);
     if (!response.ok || !response.body || !reader) return response;
     accepted = { url, reader };
     const tap = new TransformStream<Uint8Array, Uint8Array>({

@@ -3,11 +3,13 @@
  * that was asked, and needs no lease: it reads the log and writes only its own record. That record is also how any
  * daemon streams the answer, and how any can stop it.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../../core/log/config.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller, SidecarActions } from '../../core/protocol/actions.ts';
 import type { SidecarQueries, SidecarTotals, TutorAnswer } from '../../core/protocol/sidecar.ts';
+import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { SessionStatus } from '../../core/views/status/queries.ts';
 import type { Digest, Explanation, Opening } from '../../core/views/tutor/views.ts';
 import type { Kernel } from '../kernel/kernel.ts';
@@ -98,7 +100,7 @@ export class Sidecar {
     const result = caller.commit(() => {
       const session = this.parts.store.sessions.get(sessionId);
       const wasTried = this.records.list(sessionId).some(({ purpose }) => purpose === 'title');
-      if (session?.source !== 'live' || session.titledByUser || wasTried) return { asked: false };
+      if (!abilitiesOf(session).configure || session?.titledByUser || wasTried) return { asked: false };
       record = this.records.add(sessionId, { purpose: 'title', state: 'running' });
       return { asked: true };
     });
@@ -109,7 +111,7 @@ export class Sidecar {
   /** A live session's own model. A recording's settings are anyone's, so any other session gets the user's default. */
   private async connectionFor(sessionId: string): Promise<Connection | undefined> {
     const { kernel, store } = this.parts;
-    const isLive = store.sessions.get(sessionId)?.source === 'live';
+    const isLive = abilitiesOf(store.sessions.get(sessionId)).configure;
     const status = isLive ? await this.parts.project<SessionStatus>('session.status', sessionId, {}) : undefined;
     const config = status?.config ?? kernel.defaults();
     const connection = kernel.connection(config.connectionId);

@@ -3,7 +3,7 @@
  * the graph's stream names its answer, and then played to the log of the session that asked, with its own times.
  */
 
-import { findDialect } from '../../core/calls/apis.ts';
+import { findApi } from '../../core/calls/apis.ts';
 import type { CallResponse, ResponseReader } from '../../core/calls/call.ts';
 import type { HeaderList } from '../../core/log/events.ts';
 import type { ExchangeObserver, Observe, Outcome, WireRequest } from '../../core/log/exchange.ts';
@@ -28,7 +28,7 @@ export class HeldExchange implements ExchangeObserver {
 
   response(status: number, headers: HeaderList): void {
     this.hasFailed = status >= 300;
-    if (!this.observer) this.reader = findDialect(this.request.method, this.request.url)?.readResponse(status, headers);
+    if (!this.observer) this.reader = findApi(this.request.method, this.request.url)?.readResponse(status, headers);
     this.pass((observer) => observer.response(status, headers));
   }
 

@@ -5,7 +5,7 @@ import { callViewOf } from '../../../src/core/views/context/call-view.ts';
 import { fileText, useServerRig } from '../../support/server-rig.ts';
 
 const callsOf = (index) =>
-  index.calls.map(({ lane, exchange }) => `${index.lanes.get(lane).name} ${exchange.request.node}`);
+  index.calls.map(({ lane, exchange }) => `${index.lanes.get(lane).name} ${index.events[exchange.seq - 1].node}`);
 const WORK_CALLS = ['main', 'main', 'general-purpose', 'general-purpose', 'main'].map(
   (lane) => `${lane} model_request`,
 );
@@ -49,9 +49,7 @@ describe('what is recorded from the real LangGraph dev server', () => {
     const [index, other] = [work.index(), motto.index()];
     assert.deepEqual(callsOf(index), WORK_CALLS);
     assert.deepEqual(callsOf(other), ['writing write']);
-    const sent = [index, other].flatMap((each) =>
-      each.calls.map(({ exchange }) => each.readText(exchange.request.body)),
-    );
+    const sent = [index, other].flatMap((each) => each.calls.map(({ exchange }) => each.readText(exchange.body)));
     assert.deepEqual(
       sent.toSorted(),
       rig
@@ -68,7 +66,7 @@ describe('what is recorded from the real LangGraph dev server', () => {
     const { turn } = await session.ask('Refuse', 'failed');
     assert.match(turn.failure.message, /Incorrect key/);
     const index = session.index();
-    assert.deepEqual([callsOf(index), index.calls[0].exchange.status], [['writing write'], 401]);
+    assert.deepEqual([callsOf(index), index.calls[0].exchange.http?.status], [['writing write'], 401]);
   });
 
   it('keeps our agent’s binaries in the server’s store', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { findDialect, findPoll } from '../../../src/core/calls/apis.ts';
+import { findApi, findPoll } from '../../../src/core/calls/apis.ts';
 import { answerOf, sse, URLS, usage } from '../../support/bodies.ts';
 
 const callsOf = (answer) => answer.toolCalls.map((call) => [call.name, call.arguments]);
@@ -18,11 +18,11 @@ describe('which traffic is a model call', () => {
     ['https://x.test/v1/models/claude:rawPredict', undefined],
     ['https://x.test/search?q=/responses', undefined],
   ]) {
-    it(`${url} is ${api ?? 'none'}`, () => assert.equal(findDialect('POST', url)?.api, api));
+    it(`${url} is ${api ?? 'none'}`, () => assert.equal(findApi('POST', url)?.api, api));
   }
 
   it('takes a GET of one response as a poll, and nothing else', () => {
-    assert.equal(findDialect('GET', URLS.chat), undefined);
+    assert.equal(findApi('GET', URLS.chat), undefined);
     assert.equal(findPoll('GET', `${URLS.responses}/resp_1?stream=true`).responseId, 'resp_1');
     assert.equal(findPoll('GET', `${URLS.responses}/resp_1/input_items`), undefined);
     assert.equal(findPoll('DELETE', `${URLS.responses}/resp_1`), undefined);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import zlib from 'node:zlib';
 import * as fc from 'fast-check';
-import { findDialect } from '../../../src/core/calls/apis.ts';
+import { findApi } from '../../../src/core/calls/apis.ts';
 import { apiJson } from '../../support/arbitraries.ts';
 import { answerOf, bytesOf, requestOf, sse, URLS } from '../../support/bodies.ts';
 
@@ -46,7 +46,7 @@ describe('a response in pieces', () => {
   it('is read before it ends, compressed or not', () => {
     for (const name of ['chat', 'responses', 'anthropic', 'gemini as an array', 'gzip']) {
       const [url, body] = STREAMS[name];
-      const reader = findDialect('POST', url).readResponse(200, []);
+      const reader = findApi('POST', url).readResponse(200, []);
       assert.equal(reader.hasOutput, false);
       reader.push(bytesOf(body).subarray(0, -20));
       assert.ok(reader.hasOutput && reader.read().text.startsWith(WORDS[0]), name);

@@ -2,13 +2,14 @@ import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { LANGCHAIN } from '../../../src/core/calls/langchain.ts';
 import { TurnIndex } from '../../../src/core/session/turn-index.ts';
+import { checkAllowed } from '../../../src/runtime/langgraph/allowed-decisions.ts';
 import { dueAnswers, gateEntries } from '../../../src/runtime/langgraph/interrupts.ts';
 import { Server } from '../../../src/runtime/langgraph/server.ts';
 import { checkAllowed } from '../../../src/runtime/langgraph/server-session.ts';
 import { WireTap } from '../../../src/sources/langgraph/wire-tap.ts';
 
 function answerOf(frames) {
-  const reader = LANGCHAIN.readResponse(200, []);
+  const reader = LANGCHAIN.readResponse();
   for (const frame of frames) reader.push(Buffer.from(`data: ${JSON.stringify(frame)}\n\n`));
   reader.end();
   return reader.read();

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { stringify } from 'yaml';
-import { encodeRecording } from '../../../src/export/recording.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { encodeHar } from '../../../src/export/har.ts';
+import { encodeRecording } from '../../../src/export/recording.ts';
 import { importBytes, importFile } from '../../../src/sources/files/read-file.ts';
 import { bytesOf, sse } from '../../support/bodies.ts';
 import { describeCorpus } from '../../support/corpus.ts';
@@ -290,7 +290,7 @@ describeCorpus('wire', 'importing real recordings', (dir) => {
     it(`finds every call of ${name}, also when saved again or exported`, async () => {
       const log = await importFile(join(dir, name));
       assert.deepEqual(
-        SessionIndex.of(log).calls.map((call) => call.exchange.status),
+        SessionIndex.of(log).calls.map((call) => call.exchange.http?.status),
         calls.map((call) => call.status),
       );
       assert.deepEqual([...messagesOf(log, 'notice'), ...messagesOf(log, 'gap')], []);

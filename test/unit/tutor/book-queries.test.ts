@@ -89,7 +89,7 @@ describe('the exercises', () => {
       compactions.map(({ isRight }) => isRight),
       [false, true],
     );
-    const summarizer = index.calls.findLast(({ exchange }) => exchange.request.purpose === 'summary');
+    const summarizer = index.calls.findLast(({ exchange }) => exchange.purpose === 'summary');
     const events = tried.filter(({ isRight, selection }) => isRight && !selection.row).map(({ what }) => what);
     assert.deepEqual(events, [`call ${summarizer.number}`, 'context.compacted']);
     const otherRows = tried.filter(

@@ -44,7 +44,7 @@ function Context({ sessionId }: PanelProps) {
   const first = useQuery('context.call', firstSeq === undefined ? null : { sessionId, seq: firstSeq, rowLimit });
   const call = query.value ?? first.value;
   const lanes = useQuery('timeline.lanes', { sessionId }).value;
-  const isCapture = useQuery('session.status', call ? null : { sessionId }).value?.source === 'capture';
+  const can = useQuery('session.status', call ? null : { sessionId }).value?.can;
   const laneLabel = ({ lane, laneName }: { lane: string; laneName: string }) =>
     lanes?.find(({ id }) => id === lane)?.label ?? laneName;
 
@@ -70,7 +70,7 @@ function Context({ sessionId }: PanelProps) {
               <Rows sessionId={sessionId} call={call} onMore={() => setRowLimit(Math.min(100_000, rowLimit * 4))} />
             )}
           </div>
-        ) : isCapture ? (
+        ) : can?.grow && !can.run ? (
           <NoCallsYet />
         ) : (
           <Empty icon="layers" title="No request to take apart">
@@ -136,7 +136,9 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
     error === undefined || estimate === usage?.input ? '' : ` (${error > 0 ? '+' : '−'}${Math.abs(error).toFixed(1)}%)`;
   const facts: [string, string][] = [
     ['Billed', usage ? formatCount(usage.input) : state === 'running' ? 'not yet' : 'not reported'],
-    call.rebuilt ? ['In the state', `about ${formatCount(estimate)}`] : ['Estimate', formatCount(estimate) + offBy],
+    call.rebuilt
+      ? ['Seen', call.seen === 'counts' ? 'none of it' : `about ${formatCount(estimate)}`]
+      : ['Estimate', formatCount(estimate) + offBy],
   ];
   if (usage)
     facts.push(
@@ -166,12 +168,7 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
       {state === 'failed' && (call.error || !usage) && (
         <Note tone="error">{call.error ?? 'The call ended without a whole answer.'}</Note>
       )}
-      {call.rebuilt && (
-        <Note>
-          Rebuilt from the graph’s state, as the wire was not seen. The state has no system prompt or tool schemas, so
-          they are the unseen part of the bill.
-        </Note>
-      )}
+      {call.unseenNote && <Note>{call.unseenNote}</Note>}
       {call.problems.length > 0 && <Note tone="warning">{call.problems.join(' ')}</Note>}
       {call.cacheBreak && <CacheMiss miss={call.cacheBreak} seq={call.seq} />}
     </div>

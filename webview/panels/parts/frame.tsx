@@ -37,7 +37,7 @@ export function AsOf({ moment }: { moment: MomentView }) {
 export function ChooseParts() {
   const { sessionId } = useFocus();
   const status = useQuery('session.status', sessionId === null ? null : { sessionId });
-  if (status.value?.source !== 'live') return null;
+  if (!status.value?.can.configure) return null;
   return (
     <Button appearance="secondary" onClick={() => void runCommand('agentXray.chooseParts')}>
       Choose parts…

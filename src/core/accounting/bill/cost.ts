@@ -38,7 +38,7 @@ export function isBilled(exchange: ExchangeRecord): boolean {
 }
 
 export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge {
-  const { call, request } = exchange;
+  const { call, replayed } = exchange;
   const known = settled.get(exchange);
   if (known && known.answer === call?.response) return known.charge;
 
@@ -46,18 +46,18 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
     ? { model: modelOf(index, call), usage: call.response.usage, usd: priceOf(index, call)?.usd ?? null }
     : imageBill(index, exchange);
   const state = stateOf(exchange, bill);
-  const spent = !request.replayed && !index.created?.scripted && (index.created?.source ?? 'import') !== 'import';
+  const spent = !replayed && !index.created?.scripted && index.can.grow;
   const cacheUnstated = call?.response.cacheUnstated;
   const charge = { ...bill, usd: state === 'refused' ? 0 : bill.usd, cacheUnstated, exchange, state, spent };
   if (exchange.end) settled.set(exchange, { answer: call?.response, charge });
   return charge;
 }
 
-function stateOf({ request, end, status, call }: ExchangeRecord, { usage }: Bill): Charge['state'] {
+function stateOf({ http, replayed, end, call }: ExchangeRecord, { usage }: Bill): Charge['state'] {
   if (!end) return 'running';
   // A request that a replay has no answer for is sent nowhere.
-  const neverSent = request.replayed === true || NEVER_CONNECTED.test(end.error ?? '');
-  const turnedAway = status === undefined ? neverSent && !request.rebuilt : status >= 300;
+  const neverSent = replayed === true || NEVER_CONNECTED.test(end.error ?? '');
+  const turnedAway = http && (http.status === undefined ? neverSent : http.status >= 300);
   if (turnedAway && !usage) return 'refused';
   // An SDK hangs up as soon as it has the last frame, so an abort after a finished answer is no failure.
   // Usage may follow the finish, so without it a broken connection may have lost some; but many servers send none.

@@ -1,4 +1,4 @@
-/** Image generation is no model call to the dialects, but it is on the bill. */
+/** Image generation is no model call to our readers, but it is on the bill. */
 import { z } from 'zod';
 import type { Usage } from '../../calls/call.ts';
 import { parseJson } from '../../calls/json.ts';
@@ -27,12 +27,12 @@ const reportsUsage = z.object({
   }),
 });
 
-export function isImageRequest({ request }: ExchangeRecord): boolean {
-  return request.method === 'POST' && IMAGE_PATH.test(request.url);
+export function isImageRequest({ http, url }: ExchangeRecord): boolean {
+  return http?.method === 'POST' && IMAGE_PATH.test(url);
 }
 
 export function imageBill(index: SessionIndex, exchange: ExchangeRecord): Bill {
-  const { url } = exchange.request;
+  const { url } = exchange;
   const sent = requestText(index, exchange);
   // An edit is sent as a multipart form.
   const model = namesModel.safeParse(parseJson(sent)).data?.model ?? /name="model"\r?\n\r?\n(.+)/.exec(sent)?.[1] ?? '';

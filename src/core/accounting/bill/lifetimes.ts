@@ -3,6 +3,7 @@
  * carries it. Each call is counted once, when its bill is known, and on whatever branch it was made.
  */
 
+import { endsExchange } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
 import { previewOf } from '../rows/request-text.ts';
@@ -66,7 +67,7 @@ const lifetimes: Projection<Lifetimes> = (index) => {
   return {
     state,
     apply(event) {
-      if (event.kind !== 'http.end') return;
+      if (!endsExchange(event)) return;
       const exchange = index.exchanges.get(event.exchange);
       if (exchange?.call && exchange.end === event) waiting.add(exchange.call);
       for (const call of waiting) {

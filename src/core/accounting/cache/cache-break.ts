@@ -85,10 +85,10 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
 function findBaseline(index: SessionIndex, call: CallRecord): CallRecord | undefined {
   let earlier = call.previous;
   while (earlier && !earlier.response.usage) earlier = earlier.previous;
-  if (call.previous || call.exchange.request.lane !== undefined || index.lanes.get(call.lane)?.parent) return earlier;
+  if (call.previous || !call.exchange.laneInferred || index.lanes.get(call.lane)?.parent) return earlier;
   const neighbours = index.calls
     .slice(Math.max(0, call.number - 1 - NEIGHBOURS), call.number - 1)
-    .filter(({ dialect, response }) => dialect === call.dialect && response.usage)
+    .filter(({ reader, response }) => reader.api === call.reader.api && response.usage)
     // A call that was still in flight had left nothing in the cache.
     .filter(({ exchange }) => exchange.end && exchange.end.seq < call.seq);
   const prompt = promptOf(index, call);

@@ -120,12 +120,11 @@ function beyondMarks(miss: Miss): Explanation | undefined {
 }
 
 function unexplained({ now }: Miss): Explanation {
-  if (now.call.exchange.request.rebuilt) {
-    const reason =
-      'The messages cannot explain this miss. The system prompt or tools may have changed, which the state does not show.';
+  if (now.call.seen !== 'wire') {
+    const reason = `The messages cannot explain this miss. The system prompt or tools may have changed, which ${now.call.reader.keptIn} does not show.`;
     return { cause: 'unexplained', reason };
   }
-  const untimed = now.call.exchange.request.untimed ? ' The recording has no exact times, so it may have expired.' : '';
+  const untimed = now.call.exchange.untimed ? ' The recording has no exact times, so it may have expired.' : '';
   return { cause: 'unexplained', reason: `The request cannot explain this miss: its prefix is unchanged.${untimed}` };
 }
 

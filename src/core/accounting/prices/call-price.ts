@@ -16,7 +16,7 @@ export function priceOf(index: SessionIndex, call: CallRecord): { usd: number; r
   const { response, exchange, at } = call;
   if (!response.usage) return null;
   const model = modelOf(index, call);
-  const price = priceCall({ ...response, url: exchange.request.url, model, at }, index.prices);
+  const price = priceCall({ ...response, url: exchange.url, model, at }, index.prices);
   if (response.statedUsd === undefined) return price;
   const own = findOverride(model, index.prices);
   const isOwnPrice = price !== null && (own?.input ?? own?.output) !== undefined;

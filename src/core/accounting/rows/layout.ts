@@ -56,7 +56,7 @@ export function layOut(sources: LayoutSources): Layout {
   if (!framing.systemFirst) builder.addSystem(request.system);
   if (history) builder.addHistory(history);
   builder.addMessages(request.messages);
-  builder.addOverhead('closing', framing.closing(request));
+  if (request.held?.type !== 'unlogged') builder.addOverhead('closing', framing.closing(request));
 
   const { slots } = builder;
   const { api, model, settings, held, problems } = request;

@@ -28,7 +28,7 @@ function addLayout(index: SessionIndex, call: CallRecord): Layout {
   const layout = layOut({
     request,
     table,
-    framing: chooseFraming(request, call.exchange.request.url),
+    framing: chooseFraming(request, call.exchange.url),
     history: holder && { slots: layouts.get(holder)?.slots ?? [], output: holder.response.stored ?? [] },
     sections: index.project(statedSections).findLast(({ seq }) => seq < call.seq)?.sections,
     likely: call.previous && layouts.get(call.previous),

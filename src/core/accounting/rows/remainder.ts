@@ -16,7 +16,8 @@ const HELD_LABELS = {
   conversation: 'stored conversation',
   'cached-content': 'cached content',
   prompt: 'stored prompt',
-  'graph-code': 'system prompt and tools',
+  'unlogged-head': 'system prompt and tools',
+  unlogged: 'input that was not logged',
 };
 
 /** The layout's slots, reweighted or with one more, ready to be scaled to the bill. */

@@ -30,9 +30,9 @@ export function rowText({ kind, band, toolName, text }: Row): string {
 
 /** The body as it was sent, but for its compression; or indented, where `pretty` and it is JSON. */
 export function rawRequest(index: SessionIndex, call: CallRecord, pretty: boolean): string {
-  const { body, headers } = call.exchange.request;
+  const { body, http } = call.exchange;
   if (!body) return '';
-  const bytes = decodeBody(index.readBlob(body.hash), headerValue(headers, 'content-encoding'));
+  const bytes = decodeBody(index.readBlob(body.hash), headerValue(http?.headers ?? [], 'content-encoding'));
   const json = pretty ? parseBody(bytes) : undefined;
   return json === undefined ? toText(bytes) : JSON.stringify(json, null, 2);
 }

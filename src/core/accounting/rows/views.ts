@@ -1,6 +1,7 @@
 /** What the Context panel draws. Token counts are whole numbers; money is in USD, and null where it is unknown. */
-import type { Usage } from '../../calls/call.ts';
-import type { Api } from '../../log/config.ts';
+
+import type { ApiName, Usage } from '../../calls/call.ts';
+import type { Seen } from '../../log/events.ts';
 
 export type RowKind = 'system' | 'tool' | 'message' | 'overhead' | 'unseen';
 
@@ -105,7 +106,7 @@ export interface ChartView {
 }
 
 export interface CallView extends CallHeading {
-  api: Api;
+  api: ApiName;
   model: string;
   status?: number;
   error?: string;
@@ -126,8 +127,10 @@ export interface CallView extends CallHeading {
   groups: RowGroup[];
   cacheBreak: CacheBreak | null;
   problems: string[];
-  /** The wire was not seen, so the rows are the messages in the graph's state. */
+  seen: Seen;
+  /** Both are set unless it was seen on the wire. */
   rebuilt?: boolean;
+  unseenNote?: string;
 }
 
 /** A range of a long text, in UTF-16 units. Ask again from `offset + text.length` for more. */

@@ -25,12 +25,9 @@ function billOf(index: SessionIndex, call: CallRecord, share = 1): Waste {
 /** A retry after a refusal or a failure is no repeat, and neither is a call that a rewind made again. */
 export function findRepeatedRequests(index: SessionIndex): Finding[] {
   const answered = index.calls.filter(
-    ({ exchange }) => exchange.request.body && chargeOf(index, exchange).state === 'done',
+    ({ exchange, seen }) => seen !== 'counts' && exchange.body && chargeOf(index, exchange).state === 'done',
   );
-  const groups = Map.groupBy(
-    answered,
-    ({ branch, exchange: { request } }) => `${branch} ${request.url} ${request.body?.hash}`,
-  );
+  const groups = Map.groupBy(answered, ({ branch, exchange }) => `${branch} ${exchange.url} ${exchange.body?.hash}`);
   const evidence = [...groups.values()].flatMap(([first, ...repeats]) =>
     repeats
       // The same words mean something new each time that the provider holds the conversation.

@@ -1,5 +1,5 @@
 /** What a client can offer for a session now, beside sending a prompt. */
-import type { LogEvent } from '../../log/events.ts';
+import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
 import { isLean } from '../../text/lean.ts';
 import { isChangeByHand, whyNotResume } from './resume.ts';
@@ -15,17 +15,16 @@ const facts: Projection<Facts> = () => {
   const state: Facts = { changesByHand: [], summaries: new Set() };
   function apply(event: LogEvent): void {
     if (isChangeByHand(event)) state.changesByHand.push(event);
-    if (event.kind === 'http.request' && event.purpose === 'summary' && event.turn === undefined)
+    if (startsExchange(event) && event.purpose === 'summary' && event.turn === undefined)
       state.summaries.add(event.exchange);
-    if (event.kind === 'http.end') state.summaries.delete(event.exchange);
+    if (endsExchange(event)) state.summaries.delete(event.exchange);
   }
   return { state, apply };
 };
 
 export function controlsOf(index: SessionIndex): Controls {
-  const { branches, created } = index;
-  const source = created?.source ?? 'import';
-  if (source === 'import' || source === 'capture') return { isCompacting: false, canResume: false };
+  const { branches, can } = index;
+  if (!can.run) return { isCompacting: false, canResume: false };
 
   const { changesByHand, summaries } = index.project(facts);
   const isCompacting = summaries.size > 0;
@@ -38,7 +37,7 @@ export function controlsOf(index: SessionIndex): Controls {
     changesByHand.filter((event) => branches.includes(event)),
   );
   if (refusal) return { isCompacting, canResume: false, whyNotResume: refusal };
-  const leanMayFit = source === 'live' && end.failure?.code === 'window' && !isLean(turn.config);
+  const leanMayFit = can.configure && end.failure?.code === 'window' && !isLean(turn.config);
   const { typed, text } = turn.started;
   return { isCompacting, canResume: true, leanRetry: leanMayFit ? { turn: turn.id, text: typed ?? text } : undefined };
 }

@@ -60,7 +60,8 @@ function answerOf(index: SessionIndex, call: CallRecord): Omit<AnswerEntry, 'key
 }
 
 function problemOf(index: SessionIndex, { exchange, response }: CallRecord): string | undefined {
-  const { end, status, request } = exchange;
+  const { end, http, replayed } = exchange;
+  const status = http?.status;
   if (!end) return undefined;
   if (chargeOf(index, exchange).state === 'done') {
     if (response.finish === 'length') return 'The answer reached the limit on output tokens.';
@@ -71,8 +72,7 @@ function problemOf(index: SessionIndex, { exchange, response }: CallRecord): str
   if (status !== undefined && status >= 300)
     return clip(`HTTP ${status}${response.error ? `: ${response.error}` : ''}`);
   if (end.outcome === 'aborted') return 'Stopped before the answer ended.';
-  if (status === undefined && !request.rebuilt)
-    return request.replayed ? 'The recording has no answer.' : 'The server was not reached.';
+  if (http && status === undefined) return replayed ? 'The recording has no answer.' : 'The server was not reached.';
   return response.error ? clip(response.error) : 'The stream broke off.';
 }
 
@@ -84,7 +84,7 @@ function toolOf(index: SessionIndex, tool: ToolRecord, turn: TurnFold): Omit<Too
     seq: started?.seq ?? gate?.seq ?? tool.seq,
     name,
     summary: summaryOf(decided?.decision.type === 'edit' ? decided.decision.args : tool.args),
-    state: stateOf(tool, !turn.record || turn.record.end !== undefined || index.created?.source === 'import'),
+    state: stateOf(tool, !turn.record || turn.record.end !== undefined || !index.can.grow),
     durationMs: started && ended && ended.at - started.at,
     decided,
     ...(gate?.gate.type === 'question' && decided?.decision.type === 'reject' && { isDeclined: true }),

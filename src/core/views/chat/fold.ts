@@ -4,10 +4,10 @@
  */
 
 import { isBilled } from '../../accounting/bill/cost.ts';
-import type { LogEvent } from '../../log/events.ts';
+import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
 import type { CallRecord, ExchangeRecord, ToolRecord } from '../../session/records.ts';
-import type { Turn } from '../../session/turn.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import type { Turn } from '../../session/turn.ts';
 import { plural } from '../../text/format.ts';
 import { openingOf } from './wire-prompts.ts';
 
@@ -59,6 +59,7 @@ class Transcript {
 
   apply(event: LogEvent): void {
     this.seq = event.seq;
+    if ('exchange' in event) return startsExchange(event) ? this.beginExchange(event) : this.advanceExchange(event);
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds are not part of the conversation
     switch (event.kind) {
       case 'turn.started': {
@@ -69,12 +70,6 @@ class Transcript {
       case 'turn.ended':
       case 'turn.resumed':
         return this.endOrResume(event);
-      case 'http.request':
-        return this.beginExchange(event);
-      case 'http.response':
-      case 'http.chunks':
-      case 'http.end':
-        return this.advanceExchange(event);
       case 'tool.ruled':
       case 'tool.started':
       case 'tool.ended':
@@ -141,7 +136,7 @@ class Transcript {
     for (const slot of turn.slots) if (slot.subject.kind === 'tool' && !slot.subject.tool.ended) this.touch(slot);
   }
 
-  private beginExchange(event: LogEvent<'http.request'>): void {
+  private beginExchange(event: LogEvent<'http.request' | 'model.called'>): void {
     const exchange = this.index.exchanges.get(event.exchange);
     if (!exchange || !isBilled(exchange)) return;
     const step = event.purpose ? undefined : exchange.call;
@@ -174,9 +169,9 @@ class Transcript {
     return turn;
   }
 
-  private advanceExchange(event: LogEvent<'http.response' | 'http.chunks' | 'http.end'>): void {
+  private advanceExchange(event: LogEvent & { exchange: string }): void {
     const call = this.index.exchanges.get(event.exchange)?.call;
-    if (event.kind !== 'http.end') return this.touch(call && this.slotsByRecord.get(call));
+    if (!endsExchange(event)) return this.touch(call && this.slotsByRecord.get(call));
     const turn = this.turnsById.get(event.turn ?? '');
     if (turn) turn.changedSeq = this.seq;
     if (call && this.slotsByRecord.has(call)) this.pending.add(call);

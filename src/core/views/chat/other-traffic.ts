@@ -8,8 +8,7 @@ export function otherTrafficNotice(index: SessionIndex): string | undefined {
   const exchanges = [...index.exchanges.values()];
   if (!exchanges.some(isBilled)) return `No model calls among the ${plural(exchanges.length, 'request')} in this file.`;
   const others = exchanges.filter(
-    (exchange) =>
-      !isBilled(exchange) && !exchange.request.purpose && !findPoll(exchange.request.method, exchange.request.url),
+    (exchange) => !isBilled(exchange) && !exchange.purpose && !findPoll(exchange.http?.method ?? '', exchange.url),
   ).length;
   if (others === 0) return undefined;
   const share = `${formatCount(others)} of ${plural(exchanges.length, 'request')} in this file`;

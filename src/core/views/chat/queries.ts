@@ -64,7 +64,7 @@ function turnOf(index: SessionIndex, turn: TurnFold, files: TurnFile[], afterSeq
 function durationOf({ record, billed }: TurnFold): number | undefined {
   if (record) return record.end && record.end.at - record.at - record.idleMs;
   const [first] = billed;
-  if (!first || billed.some(({ end, request }) => !end || request.untimed)) return undefined;
+  if (!first || billed.some(({ end, untimed }) => !end || untimed)) return undefined;
   return billed.reduce((latest, { end }) => Math.max(latest, end?.at ?? 0), 0) - first.at;
 }
 

@@ -7,7 +7,7 @@ import type { CallView, RowGroup, RowKind, RowView } from '../../accounting/rows
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { windowOf } from '../../accounting/window.ts';
 import { callsOnBranch } from '../../session/lanes.ts';
-import type { CallRecord } from '../../session/records.ts';
+import { type CallRecord, unseenNoteOf } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { headingOf } from './chart.ts';
 
@@ -21,10 +21,12 @@ export function callViewOf(index: SessionIndex, call: CallRecord, rowLimit: numb
   const position = calls.indexOf(call);
   return {
     ...headingOf(index, call),
-    api: call.dialect.api,
-    rebuilt: exchange.request.rebuilt,
+    api: call.reader.api,
+    seen: call.seen,
+    rebuilt: call.seen !== 'wire' || undefined,
+    unseenNote: unseenNoteOf(call),
     model: modelOf(index, call),
-    status: exchange.status,
+    status: exchange.http?.status,
     error: response.error ?? exchange.end?.error,
     usage: response.usage,
     estimate: layout.estimate,

@@ -61,7 +61,7 @@ export function chartOf(
 export function gaugeOf(index: SessionIndex): GaugeView | null {
   const isOwn = (call: CallRecord) => call.lane === MAIN_LANE || !index.lanes.get(call.lane)?.parent;
   const call = index.calls.findLast(
-    (candidate) => isOwn(candidate) && !candidate.exchange.request.purpose && index.branches.includes(candidate),
+    (candidate) => isOwn(candidate) && !candidate.exchange.purpose && index.branches.includes(candidate),
   );
   if (!call) return null;
   const { bands } = bodyOf(index, call);
@@ -91,7 +91,7 @@ function compactionOf(index: SessionIndex, call: CallRecord): ChartBar['compacti
   const piecesOf = (of: CallRecord) => layoutOf(index, of).slots.map(({ piece }) => piece);
   const pieces = piecesOf(call);
   const opening = pieces.find(({ kind }) => kind === 'message')?.text ?? '';
-  if (call.exchange.request.purpose === 'summary' || SUMMARIZER_OPENINGS.test(opening)) return 'summarizer';
+  if (call.exchange.purpose === 'summary' || SUMMARIZER_OPENINGS.test(opening)) return 'summarizer';
   const summary = pieces.findLast(({ band }) => band === 'summary');
   return summary && !(call.previous && piecesOf(call.previous).includes(summary)) ? 'compacted' : undefined;
 }

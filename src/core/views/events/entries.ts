@@ -3,7 +3,7 @@
  * so do a tool call's. Rows stay in order of time. Each running subagent holds a rail, as a branch does in a commit
  * graph, so parallel ones lie side by side.
  */
-import { FIRST_BRANCH, type LogEvent, MAIN_LANE } from '../../log/events.ts';
+import { FIRST_BRANCH, type LogEvent, MAIN_LANE, startsExchange } from '../../log/events.ts';
 import type { ExchangeRecord, LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
@@ -74,7 +74,7 @@ class Entries {
 
   private place(event: LogEvent): Entry {
     const own = event.lane ?? MAIN_LANE;
-    if (event.kind === 'http.request') return this.addExchange(event);
+    if (startsExchange(event)) return this.addExchange(event);
     if (event.kind === 'turn.ended') for (const lane of this.runningLanes.keys()) this.release(lane);
     if (event.kind === 'lane.opened') {
       const start = this.enterLane(own, event);
@@ -90,7 +90,7 @@ class Entries {
     return record && record.seq <= event.seq ? this.byRecord.get(record) : undefined;
   }
 
-  private addExchange(event: LogEvent<'http.request'>): Entry {
+  private addExchange(event: LogEvent & { exchange: string }): Entry {
     const exchange = this.index.exchanges.get(event.exchange);
     if (!exchange) return this.add({ type: 'event', event }, event, MAIN_LANE);
     // On the wire, a subagent is seen to end when its parent's next request carries the result.

@@ -1,4 +1,4 @@
-/** The row of one HTTP exchange: a model call, an image, or any other request. */
+/** The row of one exchange: a model call, an image, or any other request. */
 
 import { type Charge, cacheReadOf, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
 import { requestText, responseText } from '../../session/bodies.ts';
@@ -16,8 +16,8 @@ export function gistOf({ response, exchange }: CallRecord): string {
   return oneLine(said || exchange.end?.error || '').replace(/^#+ |\*\*(\S.*?)\*\*/g, '$1');
 }
 
-export function markOf({ status, end, call }: ExchangeRecord, state?: Charge['state']): Summary['mark'] {
-  if (status !== undefined && status >= 400) return { text: `HTTP ${status}`, tone: 'error' };
+export function markOf({ http, end, call }: ExchangeRecord, state?: Charge['state']): Summary['mark'] {
+  if (http?.status !== undefined && http.status >= 400) return { text: `HTTP ${http.status}`, tone: 'error' };
   if (call?.response.finish === 'length') return { text: 'cut at limit', tone: 'warning' };
   if (call?.response.finish === 'filtered') return { text: 'filtered', tone: 'warning' };
   if (state === 'done') return undefined;
@@ -26,15 +26,15 @@ export function markOf({ status, end, call }: ExchangeRecord, state?: Charge['st
 }
 
 export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord): Summary {
-  const { request, call, end } = exchange;
-  if (!isBilled(exchange)) {
-    const text = oneLine(request.url.replace(/^https?:\/\//, ''));
+  const { http, url, call, end } = exchange;
+  if (http && !isBilled(exchange)) {
+    const text = oneLine(url.replace(/^https?:\/\//, ''));
     return {
-      label: oneLine(request.method),
+      label: oneLine(http.method),
       text,
       mark: markOf(exchange),
       running: !end,
-      figure: `${exchange.status ?? ''}`,
+      figure: `${http.status ?? ''}`,
     };
   }
   const { usage, state, model } = chargeOf(index, exchange);
@@ -48,13 +48,13 @@ export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord)
   };
 }
 
-export function nameOf({ call, request }: ExchangeRecord): string {
+export function nameOf({ call, purpose }: ExchangeRecord): string {
   if (!call) return 'image';
-  return `${request.purpose === 'summary' ? 'summarizer' : 'call'} ${call.number}`;
+  return `${purpose === 'summary' ? 'summarizer' : 'call'} ${call.number}`;
 }
 
 export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): Content {
-  const { request, call, end } = exchange;
+  const { http, url, call, end } = exchange;
   const charge = isBilled(exchange) ? chargeOf(index, exchange) : undefined;
   const usage = charge?.usage;
   const facts = factsOf({
@@ -66,8 +66,8 @@ export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): 
     [charge?.spent ? 'Cost' : 'Recorded cost']: end && { unit: 'usd', amount: charge?.usd },
     'First token': { unit: 'ms', amount: call?.firstTokenMs },
     Duration: { unit: 'ms', amount: durationOf(exchange) },
-    Status: exchange.status?.toString(),
-    Request: request.rebuilt ? 'Not seen: rebuilt from the graph’s state' : `${request.method} ${request.url}`,
+    Status: http?.status?.toString(),
+    Request: http ? `${http.method} ${url}` : `Not seen: rebuilt from ${call?.reader.keptIn}`,
   });
   const failure = textSection('Error', call?.response.error ?? end?.error);
   if (!call) {

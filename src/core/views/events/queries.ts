@@ -46,8 +46,8 @@ function detailOf(index: SessionIndex, entry: Entry): EventDetail {
   };
 }
 
-function framesOf({ chunks, headers }: ExchangeRecord): Frame[] {
-  return splitFrames(chunks, encodingOf(headers));
+function framesOf({ chunks, http }: ExchangeRecord): Frame[] {
+  return splitFrames(chunks, encodingOf(http?.responseHeaders));
 }
 
 export const eventsQueries = {
@@ -78,11 +78,11 @@ export const eventsQueries = {
   'timeline.frames': defineQuery({ ...rowId, ...pageParams }, (index, params) => {
     const exchange = exchangeOf(index, params.id);
     const page = pageOf(framesOf(exchange), params, ({ afterMs, text }) => ({
-      afterMs: exchange.request.untimed ? undefined : afterMs,
+      afterMs: exchange.untimed ? undefined : afterMs,
       text: text.slice(0, SHOWN_FRAME_CHARS),
       totalChars: text.length,
     }));
-    return { ...page, status: exchange.status, running: !exchange.end };
+    return { ...page, status: exchange.http?.status, running: !exchange.end };
   }),
 
   /** The response's whole body, as its frames join up. */

@@ -65,7 +65,7 @@ export function isOpen(index: SessionIndex, entry: Entry): boolean {
 export function rowOf(index: SessionIndex, entry: Entry): EventRow {
   const { lane, rail, rails, branch } = entry;
   const event = index.events[entry.seq - 1];
-  const untimed = index.exchanges.values().next().value?.request.untimed;
+  const untimed = index.exchanges.values().next().value?.untimed;
   // The session's own settings belong to no branch.
   const isShared = event?.kind.startsWith('session.') || index.branches.includes(entry);
   return {

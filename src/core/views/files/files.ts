@@ -67,7 +67,7 @@ export function sourcesAt(index: SessionIndex, seq?: number): Sources {
 
 /** "you", "the agent", a subagent's name, or where a file came from that nobody wrote in this session. */
 export function authorOf(index: SessionIndex, version: FileVersion): string {
-  if (version.by !== undefined) return ['live', 'server'].includes(index.created?.source ?? '') ? 'you' : 'the user';
+  if (version.by !== undefined) return index.can.prompt ? 'you' : 'the user';
   if (version.found) return version.layer === 'bundled' ? 'a plugin or the extension' : 'another session';
   return laneLabel(index, version.lane) ?? 'the agent';
 }

@@ -125,7 +125,7 @@ function graphView(index: SessionIndex, params: z.output<z.ZodObject<typeof grap
   const topology = topologies.get(agent ?? '');
   const view = { moment: moment.view, agents };
   if (agent === undefined || !topology) {
-    return { ...view, picture: index.config || index.created?.source === 'server' ? 'not-yet' : 'wire' };
+    return { ...view, picture: index.hasAgentState ? 'not-yet' : 'wire' };
   }
   const runs = runsByAgent.get(agent) ?? [];
   return { ...view, picture: pictureOf(index, { agent, topology, runs, open: params.open }, moment) };

@@ -88,7 +88,8 @@ export const graphLog: Projection<GraphLog> = (index) => {
       case 'tool.started':
       case 'gate.opened':
         return noteWork(unfinished.get(event.taskId ?? ''), event);
-      case 'http.request': {
+      case 'http.request':
+      case 'model.called': {
         const run = latest.get(lane);
         return noteWork(run?.node === event.node && !run?.end && event.purpose !== 'tool' ? run : undefined, event);
       }

@@ -66,7 +66,7 @@ function ledgerTotals(index: SessionIndex): LedgerTotals {
 function groupRow(index: SessionIndex, group: Group<Charge>): LedgerRow {
   const heading = headingOf(index, group);
   const [first, last] = [group.items[0]?.exchange, group.items.at(-1)?.exchange];
-  const spanMs = first && last?.end && !first.request.untimed ? last.end.at - first.at : undefined;
+  const spanMs = first && last?.end && !first.untimed ? last.end.at - first.at : undefined;
   const answered = group.items.find(({ exchange }) => exchange.call?.firstTokenMs !== undefined)?.exchange.call;
   const startedAt = group.turn?.at ?? first?.at ?? 0;
   return {

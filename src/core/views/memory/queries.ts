@@ -1,7 +1,9 @@
 /** Memory as this session's log has it, so a replay or an import shows what was recorded and never the user's own. */
-import { MEMORY_DIR } from '../../log/agent-state.ts';
+
+import { MEMORY_DIR } from '../../../agent/state.ts';
 import { asObject } from '../../calls/json.ts';
-import type { Json } from '../../log/events.ts';
+import { MEMORY_DIR } from '../../log/agent-state.ts';
+import { type Json, startsExchange } from '../../log/events.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -58,7 +60,7 @@ function promptAt(index: SessionIndex, moment: Moment): Record<string, Json | un
   const turn = [...index.turns.values()].findLast(moment.includes);
   for (let seq = turn?.seq ?? Infinity; seq <= moment.seq; seq++) {
     const event = index.events[seq - 1];
-    if (event?.kind === 'http.request' || event?.kind === 'model.called') break;
+    if (event && startsExchange(event)) break;
     if (event?.kind !== 'graph.update' || !event.keys.includes('memoryContents')) continue;
     try {
       return asObject(asObject(JSON.parse(index.readText(event.update)) as Json).memoryContents);
@@ -122,8 +124,8 @@ function memoryView(index: SessionIndex, { selection }: { selection?: Selection 
   return {
     state: partStateOf(index, 'memory'),
     moment: moment.view,
-    isUsersOwn: index.created?.source === 'live',
-    isServers: index.created?.source === 'server',
+    isUsersOwn: index.can.configure,
+    isServers: index.can.prompt && !index.can.configure,
     memories: latest.filter(({ layer }) => layer === 'memory').map(entryOf),
     files: files.slice(0, LISTED_FILES).map((file) => ({
       path: file.path,

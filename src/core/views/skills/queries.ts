@@ -108,7 +108,7 @@ function skillsView(index: SessionIndex, { selection }: { selection?: Selection 
     reads: Map.groupBy(reads, (tool) => skillOf(tool) ?? ''),
   };
   const calls = index.calls
-    .filter((call) => moment.includes(call) && (call.exchange.status ?? 200) < 300)
+    .filter((call) => moment.includes(call) && (call.exchange.http?.status ?? 200) < 300)
     .map((call) => ({ call, gap: gapOf(index, call, sources) }))
     .filter(({ gap }) => gap.listed.length > 0);
   const lane = (moment.view.selected && index.callAt(moment.seq)?.lane) || MAIN_LANE;

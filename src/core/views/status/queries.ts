@@ -1,7 +1,8 @@
 import type { SessionConfig } from '../../log/config.ts';
 import type { Failure, Gate, SessionSource } from '../../log/events.ts';
-import type { Turn } from '../../session/turn.ts';
+import type { Abilities } from '../../session/abilities.ts';
 import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import type { Turn } from '../../session/turn.ts';
 import { defineQuery } from '../query.ts';
 
 export interface WaitingGate {
@@ -13,7 +14,9 @@ export interface WaitingGate {
 
 export interface SessionStatus {
   seq: number;
+  /** Only to name it by: what it offers is in `can`. */
   source: SessionSource;
+  can: Abilities;
   scripted: boolean;
   /** The file or command that it came from. */
   origin?: string;
@@ -51,6 +54,7 @@ function statusOf(index: SessionIndex): SessionStatus {
   return {
     seq: index.events.length,
     source: index.created?.source ?? 'import',
+    can: index.can,
     scripted: index.created?.scripted ?? false,
     origin: index.created?.origin,
     config: index.config,

@@ -4,7 +4,7 @@ import { type Charge, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { laneLabel } from '../../session/lanes.ts';
-import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
+import { type CallRecord, type ExchangeRecord, unseenNoteOf } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatBytes, formatCount, formatShare, formatUsd, oneLine, plural } from '../../text/format.ts';
 import type { Explanation } from './views.ts';
@@ -28,15 +28,16 @@ export function explainExchange(index: SessionIndex, exchange: ExchangeRecord): 
       sentences(troubleOf(charge), priceOf(charge)),
     ]);
   }
-  const { request, status, end } = exchange;
+  const { http, url, body, purpose, end } = exchange;
+  const status = http?.status;
   const outcome = status ? `The server answered ${status}.` : end ? 'No answer came.' : 'It has no answer yet.';
   return explanation('tools', [
     sentences(
-      `This is a ${oneLine(request.method)} request to ${quote(request.url)}, which is not a model call that the X-ray knows.`,
-      request.body && `It sent ${formatBytes(request.body.sizeBytes)}.`,
+      `This is a ${oneLine(http?.method ?? '')} request to ${quote(url)}, which is not a model call that the X-ray knows.`,
+      body && `It sent ${formatBytes(body.sizeBytes)}.`,
       outcome,
     ),
-    request.purpose === 'tool' &&
+    purpose === 'tool' &&
       'A tool made it. The model never sees this response, only the text that the tool returns from it.',
   ]);
 }
@@ -44,21 +45,18 @@ export function explainExchange(index: SessionIndex, exchange: ExchangeRecord): 
 function explainCall(index: SessionIndex, call: CallRecord): Explanation {
   const charge = chargeOf(index, call.exchange);
   const request = index.requestOf(call);
-  const isSummary = call.exchange.request.purpose === 'summary';
+  const isSummary = call.exchange.purpose === 'summary';
   const lane = index.lanes.get(call.lane)?.parent && laneLabel(index, call.lane);
   const model = oneLine(charge.model) || 'a model';
   const carried = `${plural(request.messages.length, 'message')} and ${plural(request.tools.length, 'tool schema')}`;
-  const isRebuilt = request.held?.type === 'graph-code';
   const cacheBreak = cacheBreakOf(index, call);
 
   const opening = sentences(
     isSummary
       ? `Call ${call.number} asked ${model} to summarize older messages. Middleware made it, to free room in the window.`
       : `Call ${call.number} is one request to ${model}${lane ? ` from the subagent ${oneLine(lane)}` : ''}.`,
-    isRebuilt
-      ? `It was rebuilt from a server's graph, whose state held ${plural(request.messages.length, 'message')}. The prompt and schemas that the graph's code added were not seen.`
-      : `It carried ${carried}.`,
-    !isRebuilt &&
+    unseenNoteOf(call) ?? `It carried ${carried}.`,
+    call.seen === 'wire' &&
       (request.held
         ? 'It also names input that the provider keeps, which is billed though it is not sent.'
         : 'A model remembers nothing between calls, so all that it should know is sent each time.'),
@@ -105,7 +103,8 @@ function troubleOf({ state, exchange }: Charge): string | undefined {
   if (state === 'done') return undefined;
   if (state === 'running') return 'The log has no end for it yet.';
   const cause = exchange.call?.response.error ?? exchange.end?.error;
-  const status = exchange.status === undefined ? 'It got no response' : `The server answered ${exchange.status}`;
+  const status =
+    exchange.http?.status === undefined ? 'It got no response' : `The server answered ${exchange.http?.status}`;
   return sentences(
     state === 'refused' ? `${status}, so nothing was billed.` : 'It did not finish, and may still have been billed.',
     cause && `The cause given: ${quote(cause)}.`,
@@ -120,6 +119,6 @@ function replyOf({ response, exchange }: CallRecord): string {
     const names = listOf([...new Set(response.toolCalls.map(({ name }) => name))]);
     return `The model asked for ${plural(response.toolCalls.length, 'tool call')}: ${names}. It runs nothing itself. The harness does, and sends the results back in another call.`;
   }
-  if (exchange.request.purpose === 'summary') return 'Its reply stands in for those messages from here on.';
+  if (exchange.purpose === 'summary') return 'Its reply stands in for those messages from here on.';
   return 'The model asked for no tool, which is how a harness knows that its loop is over.';
 }

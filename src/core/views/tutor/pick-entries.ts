@@ -35,7 +35,8 @@ function nameFor(entry: Entry): string {
 
 function hasFailed(entry: Entry): boolean {
   if (entry.type === 'tool') return entry.tool.ended?.outcome === 'error' || entry.tool.carried?.isError === true;
-  if (entry.type === 'exchange') return (entry.exchange.status ?? 0) >= 400 || entry.exchange.end?.outcome === 'failed';
+  if (entry.type === 'exchange')
+    return (entry.exchange.http?.status ?? 0) >= 400 || entry.exchange.end?.outcome === 'failed';
   return entry.type === 'event' && entry.event.kind === 'turn.ended' && entry.event.outcome !== 'done';
 }
 

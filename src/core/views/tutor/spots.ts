@@ -1,6 +1,7 @@
 /** Where a session shows what a chapter is about. Each place is found in the log, so any session may serve. */
-import { MEMORY_DIR } from '../../log/agent-state.ts';
+
 import { rowsOf } from '../../accounting/rows/rows.ts';
+import { MEMORY_DIR } from '../../log/agent-state.ts';
 import { MAIN_LANE } from '../../log/events.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';
@@ -21,8 +22,7 @@ export interface Spot {
 /** The main conversation's billed calls on the current branch, without its summarizer's. */
 export function mainCalls(index: SessionIndex): CallRecord[] {
   return index.calls.filter(
-    (call) =>
-      call.lane === MAIN_LANE && index.branches.includes(call) && !call.exchange.request.purpose && call.response.usage,
+    (call) => call.lane === MAIN_LANE && index.branches.includes(call) && !call.exchange.purpose && call.response.usage,
   );
 }
 

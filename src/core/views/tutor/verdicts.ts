@@ -79,7 +79,7 @@ function judgeForgotten(index: SessionIndex, { seq, entry, call, row }: Pick): V
 }
 
 function isSummarizer(call: CallRecord): boolean {
-  return call.exchange.request.purpose === 'summary';
+  return call.exchange.purpose === 'summary';
 }
 
 function judgeBill(index: SessionIndex, { entry, row }: Pick): Verdict {

@@ -1,10 +1,11 @@
 /** What each session's files are now, read once for the tree, the editors and the diagnostics. */
+
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { sha256 } from '../../../agent/hash.ts';
-import type { SessionSource } from '../../../core/log/events.ts';
 import type { Client } from '../../../core/protocol/client.ts';
 import type { MemoryFile } from '../../../core/protocol/queries.ts';
+import { whyReadOnly } from '../../../core/session/abilities.ts';
 import { fileTypeOf } from '../../../core/views/files/file-types.ts';
 import type { FileRow } from '../../../core/views/files/queries.ts';
 import { coalesce } from '../coalesce.ts';
@@ -12,14 +13,6 @@ import { type Address, isWithin } from './address.ts';
 
 /** `text` is set for a memory, which may be newer than anything in the session's log. */
 export type ListedFile = FileRow & { text?: string };
-
-const READ_ONLY_SOURCES: Record<SessionSource, string | undefined> = {
-  live: undefined,
-  replay: 'This session is a replay, and an edit would leave its recording.',
-  import: 'This session was opened from a file.',
-  capture: 'This session was captured from another program.',
-  server: undefined,
-};
 
 export class Listing {
   readonly files: Map<string, ListedFile>;
@@ -95,15 +88,15 @@ export class Listings {
 
   /** Always asks afresh, since a save must be judged against what is there at that moment. */
   async read({ sessionId, seq }: Omit<Address, 'path'>): Promise<Listing> {
-    const [list, { source }] = await Promise.all([
+    const [list, { can }] = await Promise.all([
       this.client.query('files.list', { sessionId, seq }),
       this.client.query('session.status', { sessionId }),
     ]);
     const { hasState } = list;
     const files = list.files.filter(({ layer }) => layer !== 'draft');
     if (seq !== undefined) return new Listing(files, [], { hasState, readOnly: 'This is an earlier version.' });
-    const current = source === 'live' ? withMemory(files, await this.client.query('memory.list', {})) : files;
-    const listing = new Listing(current, this.foldersOf(sessionId), { hasState, readOnly: READ_ONLY_SOURCES[source] });
+    const current = can.configure ? withMemory(files, await this.client.query('memory.list', {})) : files;
+    const listing = new Listing(current, this.foldersOf(sessionId), { hasState, readOnly: whyReadOnly(can) });
     this.publish(sessionId, listing);
     return listing;
   }

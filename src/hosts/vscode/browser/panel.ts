@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { isOwnUrl } from '../../../core/protocol/own-url.ts';
+import { abilitiesOf } from '../../../core/session/abilities.ts';
 import { coalesce } from '../coalesce.ts';
 import type { Extension } from '../extension.ts';
 import { hostWebview } from '../webview-host.ts';
@@ -37,7 +38,7 @@ export function registerBrowserPanel(ext: Extension): void {
   ext.command('agentXray.openBrowser', async (url?: unknown) => {
     show(false);
     const session = ext.sessions.recordOf(ext.focus.current.sessionId ?? '');
-    if (typeof url !== 'string' || !isOwnUrl(url) || session?.source !== 'live') return;
+    if (typeof url !== 'string' || !isOwnUrl(url) || !session || !abilitiesOf(session).configure) return;
     ext.focus.set({ selection: null });
     await ext.client.act('browser.control', { sessionId: session.id, control: { type: 'open', url } });
   });

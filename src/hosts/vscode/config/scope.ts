@@ -27,8 +27,8 @@ export function shownScope(ext: Extension): Scope {
     name: 'This Session',
     sessionId,
     async read() {
-      const { config, source } = await ext.client.query('session.status', { sessionId });
-      if (config && source === 'live') return config;
+      const { config, can } = await ext.client.query('session.status', { sessionId });
+      if (config && can.configure) return config;
       throw new UserError(
         'invalid',
         'This session comes from a recording or another program, so it cannot be changed.',

@@ -48,9 +48,9 @@ async function connectAndSay(ext: Extension): Promise<string | undefined> {
 async function giveToStrandedSession(ext: Extension, { id }: ConnectionView, all: ConnectionView[]): Promise<void> {
   const { sessionId } = ext.focus.current;
   if (sessionId === null) return;
-  const { source, config } = await ext.client.query('session.status', { sessionId });
+  const { can, config } = await ext.client.query('session.status', { sessionId });
   const isStranded = !connectionOf(config, all)?.offers.includes('completions');
-  if (source === 'live' && isStranded)
+  if (can.configure && isStranded)
     await ext.client.act('session.configure', { sessionId, config: { connectionId: id } });
 }
 

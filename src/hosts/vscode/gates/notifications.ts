@@ -1,6 +1,8 @@
 /** A notification for each gate for as long as it waits, wherever it is then decided. The chat has the same card. */
+
 import * as vscode from 'vscode';
 import type { Decision, Gate } from '../../../core/log/events.ts';
+import { abilitiesOf } from '../../../core/session/abilities.ts';
 import { showChat } from '../chat-view.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
@@ -48,7 +50,7 @@ export function registerGateNotifications(ext: Extension): void {
     const place = record && record.id !== ext.focus.current.sessionId ? `In “${plainText(record.title, 60)}”: ` : '';
     const choose = (choice: Choice) => async () => {
       if (!(await stillWaiting(ext, gate))) return;
-      const decision = await choice(gate, { isReplay: record?.source === 'replay', token });
+      const decision = await choice(gate, { isReplay: record !== undefined && !abilitiesOf(record).prompt, token });
       if (decision) await decide(ext, gate, decision);
     };
     const choices = choicesOf(gate.gate).map(([label, choice]) => [label, choose(choice)] as const);

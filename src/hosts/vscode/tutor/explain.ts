@@ -36,8 +36,9 @@ function nameSessions(ext: Extension): void {
 
   ext.keep(
     ext.sessions.onChange(() => {
-      for (const { id, source } of ext.sessions.list) {
-        if (source !== 'live' || considered.has(id) || ext.sessions.statusOf(id)?.turn?.outcome !== 'done') continue;
+      for (const { id } of ext.sessions.list) {
+        const status = ext.sessions.statusOf(id);
+        if (!status?.can.configure || considered.has(id) || status.turn?.outcome !== 'done') continue;
         considered.add(id);
         if (vscode.workspace.getConfiguration('agentXray').get('tutor.titles') === true) ext.background(consider(id));
       }

@@ -1,0 +1,114 @@
+/**
+ * A call that a source hands over in our own words, because it saw no HTTP: one from a program's log, say, or a span.
+ * This is its stored form, which is kept for good like the events that hold it.
+ */
+import { z } from 'zod';
+import { type Json, type LogWriter, MAIN_LANE, type Place, type Seen } from '../log/events.ts';
+import type { CallReader, CallRequest } from './call.ts';
+import { readRequest } from './request-reader.ts';
+import { createResponseReader, emptyAnswer } from './response-reader.ts';
+
+const text = z.string();
+const count = z.int().nonnegative();
+const json = z.custom<Json>((value) => value !== undefined);
+const words = z.object({ type: z.literal('text'), text });
+const toolCall = z.object({ id: text, name: text, arguments: json });
+
+const part = z.union([
+  words,
+  z.object({ type: z.literal('reasoning'), text, opaque: z.boolean().default(false) }),
+  z
+    .object({ type: z.literal('tool-call'), call: toolCall })
+    .transform((asked) => ({ ...asked, argumentsText: JSON.stringify(asked.call.arguments) })),
+  z.object({
+    type: z.literal('tool-result'),
+    toolCallId: text,
+    isError: z.boolean().optional(),
+    content: z.array(words),
+  }),
+]);
+
+const request = z.object({
+  model: text.default(''),
+  system: z.array(z.object({ text })).default([]),
+  messages: z
+    .array(z.object({ role: z.enum(['system', 'user', 'assistant', 'tool']), parts: z.array(part) }))
+    .optional(),
+});
+
+const answer = z.object({
+  id: text.optional(),
+  text: text.default(''),
+  reasoning: text.default(''),
+  toolCalls: z.array(toolCall).default([]),
+  finish: z.enum(['stop', 'length', 'filtered']).default('stop'),
+  error: text.optional(),
+  statedUsd: z.number().nonnegative().optional(),
+  /** `input` includes what was cached, and `output` the reasoning. Leave out a count that the source does not state. */
+  usage: z
+    .object({
+      input: count,
+      output: count,
+      cacheRead: count.optional(),
+      cacheWrite: count.default(0),
+      reasoning: count.default(0),
+    })
+    .optional(),
+});
+
+export interface NeutralCall extends Place {
+  /** Unique in its session. */
+  id: string;
+  /** The name of the source's format, which `inspect --json` shows. */
+  api: string;
+  at: number;
+  /** Absent where the source kept no duration. */
+  endedAt?: number;
+  /** Without `messages`, only the call's counts were seen. */
+  request: z.input<typeof request>;
+  answer: z.input<typeof answer>;
+}
+
+export function writeCall(log: LogWriter, call: NeutralCall): void {
+  const { id: exchange, api, at, endedAt, branch, turn } = call;
+  const seen = call.request.messages ? 'messages' : 'counts';
+  // A lane is worked out from a call's messages, so a call without them has to be given one.
+  const place = { exchange, branch, turn, lane: call.lane ?? (seen === 'counts' ? MAIN_LANE : undefined) };
+  const given = log.putBlob(new TextEncoder().encode(JSON.stringify(call.request)));
+  log.append({ kind: 'model.called', at, ...place, api, seen, given, untimed: endedAt === undefined || undefined });
+  const end = { at: endedAt ?? at, ...place };
+  log.append({ kind: 'model.streamed', ...end, chunks: [{ afterMs: end.at - at, text: JSON.stringify(call.answer) }] });
+  log.append({ kind: 'model.ended', ...end, outcome: 'complete' });
+}
+
+export function neutralReader(api: string, seen: Seen): CallReader {
+  const held: CallRequest['held'] = { type: seen === 'counts' ? 'unlogged' : 'unlogged-head', id: '' };
+  return {
+    api,
+    keptIn: 'a log',
+    readRequest: (_, body) =>
+      readRequest(api, '', body, (fields) => {
+        const { messages = [], ...head } = parse(request, fields);
+        return { ...head, messages, held, stream: false, tools: [], settings: {} };
+      }),
+    readResponse() {
+      let read = emptyAnswer();
+      return createResponseReader({
+        // The answer is written whole, so its time is not that of its first token.
+        hasOutput: false,
+        add(fields) {
+          const { usage, ...said } = parse(answer, fields);
+          const cacheUnstated = usage && usage.cacheRead === undefined;
+          read = { ...said, cacheUnstated, usage: usage ? { ...usage, cacheRead: usage.cacheRead ?? 0 } : null };
+        },
+        read: () => read,
+      });
+    },
+  };
+}
+
+function parse<Shape extends z.ZodType>(shape: Shape, fields: Json): z.output<Shape> {
+  const { data, error } = shape.safeParse(fields);
+  if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}.`)[0]);
+  return data;
+}
