@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { LANGCHAIN } from '../../../src/core/calls/langchain.ts';
 import { TurnIndex } from '../../../src/core/session/turn-index.ts';
-import { checkAllowed } from '../../../src/runtime/langgraph/allowed-decisions.ts';
 import { dueAnswers, gateEntries } from '../../../src/runtime/langgraph/interrupts.ts';
 import { Server } from '../../../src/runtime/langgraph/server.ts';
 import { checkAllowed } from '../../../src/runtime/langgraph/server-session.ts';
