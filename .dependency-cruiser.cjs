@@ -32,8 +32,8 @@ module.exports = {
     ),
     rule(
       'no-node',
-      'The core and the webviews run in a browser.',
-      { path: '^(src/core|webview)/' },
+      'The core, the file readers and the webviews run in a browser.',
+      { path: '^(src/core|src/sources/files|webview)/', pathNot: '/read-file.ts$' },
       { dependencyTypes: ['core'] },
     ),
     rule(
@@ -53,6 +53,12 @@ module.exports = {
       'A webview holds no truth: it gets view models from the host.',
       { path: '^webview/' },
       { path: '^src/', pathNot: '^src/core/(protocol|text)/', dependencyTypesNot: ['type-only', 'type-import'] },
+    ),
+    rule(
+      'editor-behind-host',
+      'A view knows only the Host interface, and its entry file picks the implementation.',
+      { path: '^webview/', pathNot: '/main.tsx$' },
+      { path: '^webview/bridge/editor-host' },
     ),
     rule('host-has-no-webview', 'The host only sends messages to a webview.', { path: '^src/' }, { path: '^webview/' }),
     rule(

@@ -5,7 +5,8 @@ import type * as Bytes from '../core/log/bytes.ts';
 
 export { isUtf8 } from 'node:buffer';
 
-const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+export const asBuffer = (bytes: Uint8Array): Buffer =>
+  Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
 export const toBytes: typeof Bytes.toBytes = (text) => Buffer.from(text);
 export const toText: typeof Bytes.toText = (bytes) => asBuffer(bytes).toString();
@@ -13,6 +14,7 @@ export const toLatin1: typeof Bytes.toLatin1 = (bytes) => asBuffer(bytes).toStri
 export const toBase64: typeof Bytes.toBase64 = (bytes) => asBuffer(bytes).toString('base64');
 export const fromBase64: typeof Bytes.fromBase64 = (text) => Buffer.from(text, 'base64');
 export const isSameBytes: typeof Bytes.isSameBytes = (a, b) => Buffer.compare(a, b) === 0;
+export const indexOfBytes: typeof Bytes.indexOfBytes = (bytes, part, from) => asBuffer(bytes).indexOf(part, from);
 export const joinBytes: typeof Bytes.joinBytes = (parts) => Buffer.concat(parts);
 export const hashOf: typeof Bytes.hashOf = (content, algorithm = 'sha256') =>
   createHash(algorithm).update(content).digest('hex');

@@ -1,5 +1,2 @@
-export { act, client, runCommand } from './connection.ts';
-export { setFocus, useFocus } from './focus.ts';
-export { usePreferences } from './preferences.ts';
+export { act, client, runCommand, setFocus, useFocus, usePreferences, useViewState } from './connect.ts';
 export { type QueryState, useQuery } from './use-query.ts';
-export { useViewState } from './view-state.ts';

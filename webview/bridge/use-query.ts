@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import type { Change, Subscription } from '../../src/core/protocol/client.ts';
 import type { QueryName, QueryParams, QueryResult } from '../../src/core/protocol/queries.ts';
-import { client } from './connection.ts';
+import { client } from './connect.ts';
 import { type Answer, LiveQuery } from './live-query.ts';
 
 export interface QueryState<Value> {

@@ -35,6 +35,13 @@ export function fromBase64(text: string): Uint8Array {
 export const isSameBytes = (a: Uint8Array, b: Uint8Array): boolean =>
   a.length === b.length && a.every((byte, at) => byte === b[at]);
 
+export function indexOfBytes(bytes: Uint8Array, part: Uint8Array, from: number): number {
+  const [first = -1] = part;
+  let at = bytes.indexOf(first, from);
+  while (at >= 0 && !isSameBytes(bytes.subarray(at, at + part.length), part)) at = bytes.indexOf(first, at + 1);
+  return at;
+}
+
 export const isUtf8 = (bytes: Uint8Array): boolean => isSameBytes(toBytes(toText(bytes)), bytes);
 
 export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {

@@ -1,4 +1,6 @@
-/** What the readers of other programs' files have in common: one entry, in no format's words. */
+/** What the readers of HTTP traffic have in common: one entry, in no format's words. */
+import { hexToBytes } from '@noble/hashes/utils.js';
+import { toText } from '#bytes';
 import type { HeaderList } from '../../core/log/events.ts';
 import type { Outcome, WireRequest } from '../../core/log/exchange.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
@@ -57,9 +59,15 @@ export function readHeaders(source: unknown): HeaderList {
     if (typeof name !== 'string') return [];
     return [values].flat().flatMap((value): HeaderList => {
       const isText = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
-      return isText || Buffer.isBuffer(value) ? [[name.toLowerCase(), value.toString()]] : [];
+      if (value instanceof Uint8Array) return [[name.toLowerCase(), toText(value)]];
+      return isText ? [[name.toLowerCase(), String(value)]] : [];
     });
   });
+}
+
+export function readHex(text: string): Uint8Array {
+  if (text.length % 2 || /[^\da-f]/i.test(text)) throw new UserError('invalid', 'Its binary body is not valid hex.');
+  return hexToBytes(text);
 }
 
 export function readDate(value: unknown): number | undefined {

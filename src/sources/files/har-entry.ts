@@ -1,4 +1,5 @@
 /** Each request repeats the one before it, so the text of a long one is unescaped only from where the two part. */
+import { joinBytes, toBytes } from '#bytes';
 import {
   charAt,
   endOfJsonValue,
@@ -9,20 +10,20 @@ import {
 } from '../../core/log/json-scan.ts';
 
 const SHORT_ENTRY_BYTES = 8192;
-const QUOTE = Buffer.from('"');
+const QUOTE = toBytes('"');
 /** A comma is never inside an escape or a character, so a string can be cut at one. */
 const COMMA = 44;
 
 export class HarEntryParser {
-  private last?: { literal: Buffer; body: Buffer };
+  private last?: { literal: Uint8Array; body: Uint8Array };
 
   /** As `JSON.parse`, except that `request.postData.text` may come as its bytes. */
-  parse(entry: Buffer): unknown {
+  parse(entry: Uint8Array): unknown {
     const start = entry.length > SHORT_ENTRY_BYTES ? findRequestText(entry) : undefined;
     if (start === undefined) return parseScannedJson(entry);
 
     const end = endOfJsonValue(entry, start);
-    const value = parseScannedJson(Buffer.concat([entry.subarray(0, start + 1), QUOTE, entry.subarray(end)]));
+    const value = parseScannedJson(joinBytes([entry.subarray(0, start + 1), QUOTE, entry.subarray(end)]));
     const postData = isRecord(value) && isRecord(value.request) ? value.request.postData : undefined;
     if (!isRecord(postData) || !isPlainText(postData)) return parseScannedJson(entry);
     const body = this.unescape(entry.subarray(start + 1, end));
@@ -30,13 +31,13 @@ export class HarEntryParser {
     return value;
   }
 
-  private unescape(literal: Buffer): Buffer {
+  private unescape(literal: Uint8Array): Uint8Array {
     const { last } = this;
     const cut = last ? literal.subarray(0, sharedLength(literal, last.literal)).lastIndexOf(COMMA) : -1;
-    let body: Buffer;
+    let body: Uint8Array;
     if (last && cut > last.literal.length / 2) {
       const keptBytes = last.body.length - unescapeRest(last.literal, cut).length;
-      body = Buffer.concat([last.body.subarray(0, keptBytes), unescapeRest(literal, cut)]);
+      body = joinBytes([last.body.subarray(0, keptBytes), unescapeRest(literal, cut)]);
     } else {
       body = unescapeRest(literal, 0);
     }
@@ -45,7 +46,7 @@ export class HarEntryParser {
   }
 }
 
-function findRequestText(entry: Buffer): number | undefined {
+function findRequestText(entry: Uint8Array): number | undefined {
   let at: number | undefined = 0;
   for (const name of ['request', 'postData', 'text']) at = at === undefined ? at : findMember(entry, at, name);
   return at !== undefined && charAt(entry, at) === '"' ? at : undefined;
@@ -56,6 +57,6 @@ function isPlainText({ text, encoding, _encoding, _isBinary }: Record<string, un
 }
 
 /** `literal` is a JSON string without its opening quote. */
-function unescapeRest(literal: Buffer, from: number): Buffer {
-  return Buffer.from(parseScannedJson(Buffer.concat([QUOTE, literal.subarray(from)])) as string);
+function unescapeRest(literal: Uint8Array, from: number): Uint8Array {
+  return toBytes(parseScannedJson(joinBytes([QUOTE, literal.subarray(from)])) as string);
 }

@@ -3,6 +3,7 @@
  * large file is never held as one string, and an entry with broken syntax costs only itself.
  */
 
+import { fromBase64, indexOfBytes, joinBytes, toBytes, toLatin1 } from '#bytes';
 import { headerValue } from '../../core/log/exchange.ts';
 import { duration, harExtension } from '../../core/log/har-extension.ts';
 import { charAt, endOfJsonValue, findMember, isRecord, parseJsonBytes, skipSpace } from '../../core/log/json-scan.ts';
@@ -13,32 +14,42 @@ import {
   type ImportedExchange,
   readDate,
   readHeaders,
+  readHex,
   readRequestLine,
   readStatus,
   requireRecord,
 } from './entry.ts';
 import { HarEntryParser } from './har-entry.ts';
+import type { FileReader } from './imported-file.ts';
+import { writeEntries } from './write-entries.ts';
 
 /** Finding the next entry after broken syntax may pass over the rest of the file, so it is not done without end. */
 const MAX_BROKEN_ENTRIES = 25;
 /** A script that scrubs or decodes a body may leave it marked as base64. */
 const DECODED_START = /^\s*(?:(?:\[\s*)?\{\s*"|(?:data|event):)/;
 
-/** Undefined unless the text is a HAR file. */
-export function readHar(text: Buffer): Iterable<ImportedEntry> | undefined {
+export const harReader: FileReader = {
+  name: 'a HAR file',
+  read(file) {
+    const entries = scanEntries(file.text) ?? parsedEntries(file.document);
+    return entries && writeEntries(file.startLog(), entries);
+  },
+};
+
+function scanEntries(text: Uint8Array): Iterable<ImportedEntry> | undefined {
   const log = findMember(text, skipSpace(text, 0), 'log');
   const list = log === undefined ? undefined : findMember(text, log, 'entries');
   return list !== undefined && charAt(text, list) === '[' ? readEntries(text, list + 1) : undefined;
 }
 
-/** For a HAR file that was saved as YAML. Undefined unless the document is one. */
-export function readParsedHar(document: unknown): ImportedEntry[] | undefined {
+/** For a HAR file that was saved as YAML. */
+function parsedEntries(document: unknown): ImportedEntry[] | undefined {
   const entries = isRecord(document) && isRecord(document.log) ? document.log.entries : undefined;
   if (!Array.isArray(entries)) return undefined;
   return entries.map((entry) => entryOrDamage(() => readEntry(requireRecord(entry, 'request'))));
 }
 
-function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
+function* readEntries(text: Uint8Array, from: number): Generator<ImportedEntry> {
   let at = skipSpace(text, from);
   // A writer opens every entry the same way, which is how the next one is found after broken syntax.
   let opening = openingAt(text, at);
@@ -55,7 +66,7 @@ function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
       end = endOfJsonValue(text, at);
       value = parser.parse(text.subarray(at, end));
     } catch (error) {
-      at = text.indexOf(opening ?? '{"', at + 1);
+      at = indexOfBytes(text, toBytes(opening ?? '{"'), at + 1);
       const givesUp = at >= 0 && (opening === undefined || ++broken >= MAX_BROKEN_ENTRIES);
       yield { damage: messageOf(error) + (givesUp ? ' The rest of the file could not be read.' : '') };
       if (at < 0 || givesUp) return;
@@ -68,8 +79,8 @@ function* readEntries(text: Buffer, from: number): Generator<ImportedEntry> {
   }
 }
 
-function openingAt(text: Buffer, at: number): string | undefined {
-  return /^\{\s*"\w+"/.exec(text.toString('latin1', at, at + 100))?.[0];
+function openingAt(text: Uint8Array, at: number): string | undefined {
+  return /^\{\s*"\w+"/.exec(toLatin1(text.subarray(at, at + 100)))?.[0];
 }
 
 function readEntry(entry: Record<string, unknown>): ImportedExchange {
@@ -107,25 +118,25 @@ function readEntry(entry: Record<string, unknown>): ImportedExchange {
 }
 
 function readPostData(postData: Record<string, unknown>): Uint8Array {
-  if (!postData.text && isRecord(postData.textJSON)) return Buffer.from(JSON.stringify(postData.textJSON));
+  if (!postData.text && isRecord(postData.textJSON)) return toBytes(JSON.stringify(postData.textJSON));
   if (postData.text || !Array.isArray(postData.params)) return readContent(postData);
   const fields = postData.params.filter(isRecord).map(({ name, value }) => [name, value ?? '']);
   const textFields = fields.filter((field): field is string[] => field.every((part) => typeof part === 'string'));
-  return Buffer.from(new URLSearchParams(textFields).toString());
+  return toBytes(new URLSearchParams(textFields).toString());
 }
 
 function readContent(content: Record<string, unknown>): Uint8Array {
   const text = content.text ?? '';
-  if (Buffer.isBuffer(text)) return text;
+  if (text instanceof Uint8Array) return text;
   if (typeof text !== 'string') throw new UserError('invalid', 'One of its bodies is not text.');
   const isBase64 = (content.encoding ?? content._encoding) === 'base64';
-  if ((!isBase64 && content._isBinary !== true) || DECODED_START.test(text)) return Buffer.from(text);
+  if ((!isBase64 && content._isBinary !== true) || DECODED_START.test(text)) return toBytes(text);
 
   // Polly writes a JSON list of chunks, each encoded by itself: in base64, or in hex before its version 6.
-  const parts = text.startsWith('[') ? parseJsonBytes(Buffer.from(text)) : [text];
+  const parts = text.startsWith('[') ? parseJsonBytes(toBytes(text)) : [text];
   const isEncoded = (part: unknown): part is string => typeof part === 'string' && !/[^\w+/=\s-]/.test(part);
   if (!Array.isArray(parts) || !parts.every(isEncoded)) {
     throw new UserError('invalid', 'One of its bodies is marked as base64 but is not.');
   }
-  return Buffer.concat(parts.map((part) => Buffer.from(part, isBase64 ? 'base64' : 'hex')));
+  return joinBytes(parts.map((part) => (isBase64 ? fromBase64(part) : readHex(part))));
 }

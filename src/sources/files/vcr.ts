@@ -3,30 +3,36 @@
  * go-vcr, PHP-VCR, ExVCR, ReqCassette and Datadog's test agent.
  */
 
+import { fromBase64, isSameBytes, joinBytes, toBytes } from '#bytes';
 import { headerValue } from '../../core/log/exchange.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import {
   entryOrDamage,
-  type ImportedEntry,
   type ImportedExchange,
   readDate,
   readHeaders,
+  readHex,
   readRequestLine,
   readStatus,
   requireRecord,
 } from './entry.ts';
+import type { FileReader } from './imported-file.ts';
+import { writeEntries } from './write-entries.ts';
 import { BROKEN_ITEM } from './yaml.ts';
 
 const WRAPPER_KEYS = new Set(['string', 'base64_string', 'encoding', 'file']);
 const MARKED_BASE64 = /^base64:[A-Za-z0-9+/]+={0,2}$/;
 /** How Erlang's external format opens a binary; four bytes of length follow. */
-const ERLANG_BINARY = Buffer.of(131, 109);
+const ERLANG_BINARY = Uint8Array.of(131, 109);
 
-/** Undefined unless the document is a cassette. */
-export function readCassette(document: unknown): ImportedEntry[] | undefined {
-  return interactionsOf(document)?.map((interaction) => entryOrDamage(() => readInteraction(interaction)));
-}
+export const cassetteReader: FileReader = {
+  name: 'a VCR cassette',
+  read(file) {
+    const entries = interactionsOf(file.document)?.map((each) => entryOrDamage(() => readInteraction(each)));
+    return entries && writeEntries(file.startLog(), entries);
+  },
+};
 
 function interactionsOf(document: unknown): unknown[] | undefined {
   // PHP-VCR and ExVCR write a bare list.
@@ -69,17 +75,18 @@ function codeOf(status: unknown): unknown {
 
 function bodyOf(message: Record<string, unknown>): Uint8Array {
   const { parsed_body: parsed = message.body_json, body = message.content, body_blob: blob } = message;
-  if (parsed !== undefined && parsed !== null) return Buffer.from(JSON.stringify(parsed));
-  if (typeof blob === 'string') return Buffer.from(blob, 'base64');
+  if (parsed !== undefined && parsed !== null) return toBytes(JSON.stringify(parsed));
+  if (typeof blob === 'string') return fromBase64(blob);
   if (typeof body === 'string' && message.binary === true) return erlangBytesOf(body);
-  if (typeof body === 'string' && MARKED_BASE64.test(body)) return Buffer.from(body.slice('base64:'.length), 'base64');
+  if (typeof body === 'string' && MARKED_BASE64.test(body)) return fromBase64(body.slice('base64:'.length));
   // ExVCR has both fields, and which one it fills depends on the HTTP client.
   return typedBytesOf(body) ?? bytesOf(body || message.request_body);
 }
 
 function erlangBytesOf(base64: string): Uint8Array {
-  const term = Buffer.from(base64, 'base64');
-  if (!term.subarray(0, 2).equals(ERLANG_BINARY)) throw new UserError('invalid', 'Its binary body cannot be decoded.');
+  const term = fromBase64(base64);
+  if (!isSameBytes(term.subarray(0, 2), ERLANG_BINARY))
+    throw new UserError('invalid', 'Its binary body cannot be decoded.');
   return term.subarray(ERLANG_BINARY.length + 4);
 }
 
@@ -88,27 +95,24 @@ function typedBytesOf(body: unknown): Uint8Array | undefined {
   if (!isRecord(body) || Object.keys(body).some((key) => key !== 'type' && key !== 'content')) return undefined;
   const { type, content } = body;
   if (type === 'none' || type === 'text') return bytesOf(content);
-  if (type === 'json') return Buffer.from(JSON.stringify(content ?? null));
+  if (type === 'json') return toBytes(JSON.stringify(content ?? null));
   if (type !== 'binary') return undefined;
-  if (typeof content !== 'string') return bytesOf(content);
-  const bytes = Buffer.from(content, 'hex');
-  if (bytes.length * 2 !== content.length) throw new UserError('invalid', 'Its binary body is not valid hex.');
-  return bytes;
+  return typeof content === 'string' ? readHex(content) : bytesOf(content);
 }
 
 function bytesOf(body: unknown): Uint8Array {
-  if (body === undefined || body === null) return Buffer.alloc(0);
+  if (body === undefined || body === null) return new Uint8Array();
   if (body instanceof Uint8Array) return body;
-  if (typeof body === 'string') return Buffer.from(body);
+  if (typeof body === 'string') return toBytes(body);
   // An iterator's chunks.
   if (Array.isArray(body) && body.every((part) => typeof part === 'string' || part instanceof Uint8Array)) {
-    return Buffer.concat(body.map(bytesOf));
+    return joinBytes(body.map(bytesOf));
   }
   if (isRecord(body) && Object.keys(body).every((key) => WRAPPER_KEYS.has(key))) {
     const { base64_string: base64, string } = body;
-    return typeof base64 === 'string' && base64 ? Buffer.from(base64, 'base64') : bytesOf(string);
+    return typeof base64 === 'string' && base64 ? fromBase64(base64) : bytesOf(string);
   }
   // A pickled BytesIO.
   if (isRecord(body) && Array.isArray(body.state) && body.state[0] instanceof Uint8Array) return body.state[0];
-  return Buffer.from(JSON.stringify(body));
+  return toBytes(JSON.stringify(body));
 }

@@ -1,5 +1,6 @@
 /** Parses the YAML of a cassette within limits, and saves what it can of one with broken syntax. */
 import { Composer, CST, Lexer, Parser, type Tags } from 'yaml';
+import { fromBase64, toText } from '#bytes';
 import { MAX_NESTING, nestedTooDeeply } from '../../core/log/json-scan.ts';
 import { UserError } from '../../core/log/user-error.ts';
 
@@ -15,11 +16,11 @@ const BELOW_ANY_BODY = ' '.repeat(12);
 /** Stands in the place of a list item that could not be parsed. */
 export const BROKEN_ITEM = Symbol('broken item');
 
-export function parseCassetteYaml(bytes: Buffer): unknown {
+export function parseCassetteYaml(bytes: Uint8Array): unknown {
   if (bytes.length > MAX_YAML_BYTES) {
     throw new UserError('invalid', `It is larger than the limit of ${MAX_YAML_BYTES / 2 ** 20} MB for YAML.`);
   }
-  const text = asYaml12(bytes.toString().replace(/\r\n?/g, '\n'));
+  const text = asYaml12(toText(bytes).replace(/\r\n?/g, '\n'));
   const whole = parse(text);
   const value = whole === BROKEN_ITEM ? parseItemByItem(text) : whole;
   checkExpansion(value, { left: text.length + MAX_ALIAS_GROWTH }, 0);
@@ -85,7 +86,7 @@ function cassetteTags(core: Tags): Tags {
     if (tag.format === 'EXP') return [{ ...tag, test: /^[-+]?\d+\.\d*[eE][-+]\d+$/ }];
     return tag.tag.endsWith(':int') && !tag.format ? [{ ...tag, test: /^[-+]?(?:0|[1-9]\d*)$/ }] : [tag];
   });
-  const binary = (tag: string) => ({ tag, resolve: (text: string) => Buffer.from(text, 'base64') });
+  const binary = (tag: string) => ({ tag, resolve: (text: string) => fromBase64(text) });
   return [...narrowed, binary('!binary'), binary('tag:yaml.org,2002:binary')];
 }
 
@@ -103,7 +104,7 @@ function parseItemByItem(text: string): Record<string, unknown[]> {
 
 function checkExpansion(value: unknown, budget: { left: number }, depth: number): void {
   if (depth > MAX_NESTING) throw nestedTooDeeply();
-  const isFlat = typeof value === 'string' || Buffer.isBuffer(value);
+  const isFlat = typeof value === 'string' || value instanceof Uint8Array;
   budget.left -= 8 + (isFlat ? value.length : 0);
   if (budget.left < 0) {
     throw new UserError(

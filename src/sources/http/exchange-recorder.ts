@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { toChunk } from '../../core/log/chunks.ts';
 import { decodeBody, MAX_BODY_BYTES } from '../../core/log/compression.ts';
 import type { Chunk, EventBodies, EventDraft, HeaderList, LogWriter, Place } from '../../core/log/events.ts';
@@ -34,7 +33,7 @@ class ExchangeRecorder implements ExchangeObserver {
   readonly #exchange: string;
   readonly #redactor = new Redactor();
   #batch: Chunk[] = [];
-  #timer: NodeJS.Timeout | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
   #receivedBytes = 0;
   /** A gap that the writer has not taken yet. It is offered again with each later write. */
   #gap: string | undefined;
@@ -44,7 +43,7 @@ class ExchangeRecorder implements ExchangeObserver {
     this.#writer = writer;
     this.#now = now;
     this.#startedAt = now();
-    this.#exchange = labels.exchange ?? randomUUID();
+    this.#exchange = labels.exchange ?? crypto.randomUUID();
     for (const key of ['branch', 'turn', 'lane'] as const) {
       if (labels[key] !== undefined) this.#place[key] = labels[key];
     }

@@ -2,11 +2,12 @@
  * Keeps credentials out of the log. They are found by where they travel (a header, a cookie, a query parameter, a URL's
  * userinfo, a few fields of a body), and their values are then removed from the whole exchange, as servers echo them.
  */
+import { fromBase64, indexOfBytes, isSameBytes, joinBytes, toBytes, toLatin1, toText } from '#bytes';
 import type { HeaderList } from '../../core/log/events.ts';
 import { headerValue } from '../../core/log/exchange.ts';
 
 const REDACTED = 'REDACTED';
-const REDACTED_BYTES = Buffer.from(REDACTED);
+const REDACTED_BYTES = toBytes(REDACTED);
 
 const CREDENTIAL_NAME =
   /(?:^|[-_.])(?:auth|authorization|authentication|cookie2?|(?:api|access|secret|subscription)?key|(?:access|api|auth|id|refresh|session)?token|(?:client)?secret|password|passwd|credentials?|signature|sig|jwt|assertion)$/i;
@@ -35,8 +36,8 @@ export function isCredentialName(name: string): boolean {
 /** Learns the credentials of one exchange from its URL and headers, and removes them from the rest. */
 export class Redactor {
   /** Longest first, so that one which contains another goes whole. */
-  #secrets: Buffer[] = [];
-  #held: Buffer = Buffer.alloc(0);
+  #secrets: Uint8Array[] = [];
+  #held: Uint8Array = new Uint8Array();
   #isFirstPiece = true;
 
   /** Call on all of a message's URL and headers before redacting any of it. */
@@ -52,7 +53,7 @@ export class Redactor {
   /** For a URL or a message. */
   text(text: string): string {
     const cleaned = replaceUrlCredentials(text, () => {});
-    return this.#secrets.reduce((rest, secret) => rest.replaceAll(secret.toString(), REDACTED), cleaned);
+    return this.#secrets.reduce((rest, secret) => rest.replaceAll(toText(secret), REDACTED), cleaned);
   }
 
   headers(headers: HeaderList): HeaderList {
@@ -62,20 +63,20 @@ export class Redactor {
   /** Returns the same object when there is nothing to remove. */
   wholeBody(bytes: Uint8Array, headers: HeaderList): Uint8Array {
     if (headerValue(headers, 'content-type')?.includes('x-www-form-urlencoded')) {
-      replaceUrlCredentials(`?${asBuffer(bytes).toString()}`, (value) => this.#add(value));
+      replaceUrlCredentials(`?${toText(bytes)}`, (value) => this.#add(value));
     }
-    this.#learnFields(asBuffer(bytes));
+    this.#learnFields(bytes);
     return this.#secrets.reduce(removeSecret, bytes);
   }
 
   /** For a body in pieces. An ending that could be the start of a credential waits for the next piece, or `rest`. */
   piece(bytes: Uint8Array): Uint8Array {
-    const joined = this.#held.length > 0 ? Buffer.concat([this.#held, bytes]) : asBuffer(bytes);
+    const joined = this.#held.length > 0 ? joinBytes([this.#held, bytes]) : bytes;
     // An answer that hands out a token is short, and comes in one piece.
     if (this.#isFirstPiece) this.#learnFields(joined);
     this.#isFirstPiece = false;
     if (this.#secrets.length === 0) return bytes;
-    const cleaned = asBuffer(this.#secrets.reduce(removeSecret, joined));
+    const cleaned = this.#secrets.reduce(removeSecret, joined);
     const cut = Math.min(...this.#secrets.map((secret) => startOfPartial(cleaned, secret)));
     this.#held = cleaned.subarray(cut);
     return cleaned.subarray(0, cut);
@@ -85,9 +86,9 @@ export class Redactor {
     return this.#held;
   }
 
-  #learnFields(json: Buffer): void {
+  #learnFields(json: Uint8Array): void {
     for (let at = 0; at < json.length; at += SCAN_STEP_BYTES) {
-      const text = json.toString('latin1', at, at + SCAN_STEP_BYTES + MAX_FIELD_BYTES);
+      const text = toLatin1(json.subarray(at, at + SCAN_STEP_BYTES + MAX_FIELD_BYTES));
       for (const [, value = ''] of text.matchAll(CREDENTIAL_FIELD)) this.#addAuthorization(value);
     }
   }
@@ -96,7 +97,7 @@ export class Redactor {
     const [, scheme, token = value] = /^(\w+) +(\S+)$/.exec(value.trim()) ?? [];
     this.#add(token);
     if (scheme?.toLowerCase() !== 'basic') return;
-    for (const part of Buffer.from(token, 'base64').toString().split(':')) this.#add(part);
+    for (const part of toText(fromBase64(token)).split(':')) this.#add(part);
   }
 
   /** Short cookies are preferences, and may well be in the body for another reason. */
@@ -113,8 +114,8 @@ export class Redactor {
     const plain = value.toWellFormed();
     const inJson = JSON.stringify(plain).slice(1, -1);
     for (const form of new Set([plain, encodeURIComponent(plain), inJson, inJson.replaceAll('/', '\\/')])) {
-      const secret = Buffer.from(form);
-      if (this.#secrets.length >= MAX_SECRETS || this.#secrets.some((known) => known.equals(secret))) continue;
+      const secret = toBytes(form);
+      if (this.#secrets.length >= MAX_SECRETS || this.#secrets.some((known) => isSameBytes(known, secret))) continue;
       this.#secrets.push(secret);
     }
     this.#secrets.sort((a, b) => b.length - a.length);
@@ -147,25 +148,20 @@ function percentDecoded(text: string): string {
   }
 }
 
-function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
-function removeSecret(bytes: Uint8Array, secret: Buffer): Uint8Array {
-  const buffer = asBuffer(bytes);
-  const parts: Buffer[] = [];
+function removeSecret(bytes: Uint8Array, secret: Uint8Array): Uint8Array {
+  const parts: Uint8Array[] = [];
   let from = 0;
-  for (let at = buffer.indexOf(secret); at >= 0; at = buffer.indexOf(secret, from)) {
-    parts.push(buffer.subarray(from, at), REDACTED_BYTES);
+  for (let at = indexOfBytes(bytes, secret, 0); at >= 0; at = indexOfBytes(bytes, secret, from)) {
+    parts.push(bytes.subarray(from, at), REDACTED_BYTES);
     from = at + secret.length;
   }
-  return parts.length === 0 ? bytes : Buffer.concat([...parts, buffer.subarray(from)]);
+  return parts.length === 0 ? bytes : joinBytes([...parts, bytes.subarray(from)]);
 }
 
 /** Where the longest ending of `bytes` that begins `secret` starts, or the length of `bytes` if there is none. */
-function startOfPartial(bytes: Buffer, secret: Buffer): number {
+function startOfPartial(bytes: Uint8Array, secret: Uint8Array): number {
   for (let at = Math.max(0, bytes.length - secret.length + 1); at < bytes.length; at++) {
-    if (bytes[at] === secret[0] && secret.compare(bytes, at, bytes.length, 0, bytes.length - at) === 0) return at;
+    if (bytes[at] === secret[0] && isSameBytes(bytes.subarray(at), secret.subarray(0, bytes.length - at))) return at;
   }
   return bytes.length;
 }

@@ -35,12 +35,17 @@ describe('the checks of npm test', () => {
       'src/hosts/vscode/borrows.ts': "import '../cli/main.ts';",
       'src/hosts/vscode/fine.ts': "import 'vscode'; import '../../runtime/kernel/tells.ts';",
       'webview/computes.ts': "import { value } from '../src/core/log/events.ts';",
+      'webview/bridge/editor-host.ts': '',
+      'webview/chat/main.tsx': "import '../bridge/editor-host.ts';",
+      'webview/chat/prompt.tsx': "import '../bridge/editor-host.ts';",
+      'src/sources/files/har.ts': "import 'node:zlib';",
       'webview/fine.ts':
         "import type { Event } from '../src/core/log/events.ts'; import '../src/core/protocol/client.ts';",
     };
     const { status, stderr } = nodeIn(files, [join(root, 'scripts/check-imports.mjs')]);
     assert.equal(status, 1);
     assert.deepEqual(stderr.match(/^\S+ \S+/gm).sort(), [
+      'editor-behind-host: webview/chat/prompt.tsx',
       'hosts-stand-apart: src/hosts/vscode/borrows.ts',
       'imports-point-one-way: src/agent/peeks.ts',
       'imports-point-one-way: src/hosts/cli/main.ts',
@@ -49,6 +54,7 @@ describe('the checks of npm test', () => {
       'no-folder-cycles: src/runtime/daemon/asks.ts',
       'no-folder-cycles: src/runtime/kernel/asks.ts',
       'no-node: src/core/views/hashes.ts',
+      'no-node: src/sources/files/har.ts',
       'six-folders: src/hosts/cli/main.ts',
       'vscode-in-its-host-only: src/runtime/shows.ts',
       'webview-takes-protocol-and-types: webview/computes.ts',

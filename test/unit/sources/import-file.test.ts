@@ -7,7 +7,8 @@ import { stringify } from 'yaml';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { encodeHar } from '../../../src/export/har.ts';
 import { encodeRecording } from '../../../src/export/recording.ts';
-import { importBytes, importFile } from '../../../src/sources/files/read-file.ts';
+import { importFile } from '../../../src/sources/files/read-file.ts';
+import { importBytes, READERS } from '../../../src/sources/files/readers.ts';
 import { bytesOf, sse } from '../../support/bodies.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
@@ -107,6 +108,42 @@ describe('importing', () => {
       }
     });
   }
+
+  it('tells the encoding by the whole file, however late its first accent comes', () => {
+    const text = har(harEntry()).replace('{', `{${' '.repeat(3 * 2 ** 20)}`);
+    for (const encoding of ['utf8', 'latin1', 'utf16le']) {
+      assert.deepEqual(exchangesOf(read(Buffer.from(text, encoding))), [EXCHANGE], encoding);
+    }
+  });
+
+  it('keeps the accents of UTF-8 that has a damaged byte', () => {
+    for (const [mark, entries] of [
+      ['', 6],
+      ['\ufeff', 1],
+    ]) {
+      const bytes = Buffer.from(mark + har(...Array(entries).fill(harEntry())));
+      bytes[bytes.indexOf('title')] = 0xe9;
+      assert.deepEqual(exchangesOf(read(bytes)), Array(entries).fill(EXCHANGE));
+    }
+  });
+
+  it('takes a new format, which need not hold HTTP, from one more reader in the list', () => {
+    const diary = {
+      name: 'a diary',
+      read(file) {
+        const lines = String(file.text).split('\n');
+        if (!lines[0].startsWith('{"diary"')) return undefined;
+        const log = file.startLog(1);
+        for (const line of lines) log.append({ kind: 'notice', at: 1, level: 'info', message: JSON.parse(line).diary });
+        return log;
+      },
+    };
+    const readToo = (text) => importBytes(Buffer.from(text), 'sample', [...READERS, diary]);
+    const lines = '{"diary":"Rain"}\n{"diary":"Sun"}';
+    assert.deepEqual(messagesOf(readToo(lines), 'notice'), ['Rain', 'Sun']);
+    assert.throws(() => read(lines), /not valid JSON/);
+    assert.throws(() => readToo('Hello'), /It is not a recording, a HAR file, a VCR cassette or a diary\./);
+  });
 
   it("keeps a HAR's times, and marks a cassette as having none", () => {
     const { events } = read(har(harEntry()));
@@ -219,6 +256,7 @@ describe('importing', () => {
     'an empty file': [() => '', /empty/],
     'other text': [() => 'Dear diary', /not a recording, a HAR file or a VCR cassette/],
     'a Git LFS pointer': [() => 'version https://git-lfs.github.com/spec/v1\nsize 9\n', /git lfs pull/],
+    'UTF-32': [() => Buffer.from(Uint32Array.from('\ufeff{}', (each) => each.charCodeAt(0)).buffer), /It is UTF-32/],
     'other JSON': [() => '{"log": 1}', /not a recording/],
     'only damage': [() => har({}), /No entry could be read\. Entry 1: It has no request/],
     'damaged gzip': [() => Buffer.of(0x1f, 0x8b, 1, 2, 3, 4, 5, 6, 7, 8, 9), /gzip data is damaged/],

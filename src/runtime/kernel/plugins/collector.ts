@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import { UserError } from '../../../core/log/user-error.ts';
+import { unicodeEncodingOf } from '../../../sources/files/text.ts';
 import type { TextFiles } from './plugin.ts';
 
 const MAX_ENTRIES = 1000;
@@ -7,10 +7,14 @@ const MAX_FILE_BYTES = 1 << 20;
 const MAX_TOTAL_BYTES = 8 << 20;
 const MAX_DEPTH = 12;
 
+/** Undefined for a binary. Windows PowerShell's `>` writes UTF-16. */
 function decode(bytes: Buffer): string | undefined {
-  // Windows PowerShell's `>` writes UTF-16.
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
-  return isUtf8(bytes) && !bytes.includes(0) ? new TextDecoder().decode(bytes) : undefined;
+  try {
+    const text = new TextDecoder(unicodeEncodingOf(bytes), { fatal: true }).decode(bytes);
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Gathers a plugin's files from a folder or a repository, under the same rules. */

@@ -3,6 +3,7 @@
  * little with each alone, so it is primed with a sample of the session's own earlier records.
  */
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { asBuffer } from '../../node-bytes.ts';
 import type { Database } from '../database.ts';
 import { damaged } from '../sqlite.ts';
 
@@ -23,10 +24,6 @@ export function inflate(bytes: Uint8Array, dictionary?: Buffer): Buffer {
   } catch (error) {
     throw damaged('Part of this session is damaged and cannot be read.', error);
   }
-}
-
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
 function withHeader(primerId: number, body: Uint8Array): Buffer {

@@ -7,11 +7,12 @@
  * only as deep as its content is long, which keeps a read linear in what it returns. Nothing is shared between
  * sessions, so deleting one needs no reference counts.
  */
+import { asBuffer } from '../../node-bytes.ts';
 import type { Database } from '../database.ts';
 import { damaged } from '../sqlite.ts';
 import { ByteCache } from './byte-cache.ts';
 import { commonEnds, estimateShared } from './match.ts';
-import { asBuffer, Packer } from './packer.ts';
+import { Packer } from './packer.ts';
 import {
   FROM_BASE,
   FROM_OWN_LITERAL,
