@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { callViewOf } from '../../src/core/views/context/call-view.ts';
+import { callViewOf } from '../../src/core/views/context/queries.ts';
 import { startDevServer } from '../../src/runtime/langgraph/dev-server.ts';
 import { statusWhen } from '../support/daemon-rig.ts';
 import { eventually } from '../support/eventually.ts';

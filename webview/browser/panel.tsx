@@ -5,10 +5,9 @@ import type { BrowserView } from '../../src/core/protocol/browser.ts';
 import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { Badge, Busy, Button, Empty, Failed, Icon, IconButton, LinkButton, Note, type Tone } from '../ui/index.ts';
 import { Feed } from './feed.tsx';
-import { PageTabs } from './page-tabs.tsx';
 import { Screen } from './screen.tsx';
 import { DialogCard, ListCard, NoPage, Still } from './stage.tsx';
-import { Toolbar } from './toolbar.tsx';
+import { PageTabs, Toolbar } from './toolbar.tsx';
 import { useBrowser, usePageVisible } from './use-browser.ts';
 import { useSender } from './use-sender.ts';
 

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { BrowserView, PageSize } from '../../src/core/protocol/browser.ts';
+import type { BrowserView, PageSize, PageTab } from '../../src/core/protocol/browser.ts';
 import { isOwnUrl } from '../../src/core/protocol/own-url.ts';
 import { runCommand } from '../bridge/index.ts';
 import { Dropdown, IconButton, TextField } from '../ui/index.ts';
@@ -83,5 +83,30 @@ export function Toolbar({ url, view, isLive, canOpen, isPaused, onPause, onOpen,
         }}
       />
     </div>
+  );
+}
+
+/** The agent and the user are always on the same tab. */
+export function PageTabs({ tabs, sender }: { tabs: PageTab[]; sender: Sender }) {
+  return (
+    <nav class="page-tabs" aria-label="Tabs">
+      {tabs.map(({ id, title, isActive }) => (
+        <span key={id} class="page-tab" data-active={isActive}>
+          <IconButton
+            icon="globe"
+            label={title}
+            pressed={isActive}
+            onClick={() => sender.control({ type: 'showTab', id })}
+          >
+            {title || id}
+          </IconButton>
+          <IconButton
+            icon="close"
+            label={`Close the tab ${title}`}
+            onClick={() => sender.control({ type: 'closeTab', id })}
+          />
+        </span>
+      ))}
+    </nav>
   );
 }

@@ -1,4 +1,4 @@
-import { useMemo } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { Controls } from '../../src/core/views/chat/views.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { useFocus, useQuery } from '../bridge/index.ts';
@@ -9,7 +9,6 @@ import { GateCard } from './gate-card.tsx';
 import { SessionContext } from './session.ts';
 import { Queue, ReadOnlyNote, ServerWelcome, SessionBar } from './session-bars.tsx';
 import { TurnView } from './turn.tsx';
-import { useControls } from './use-controls.ts';
 import { useFollow } from './use-follow.ts';
 import { useTranscript } from './use-transcript.ts';
 import { Welcome } from './welcome.tsx';
@@ -115,4 +114,23 @@ function Conversation(props: { sessionId: string; status: SessionStatus; control
       </span>
     </SessionContext.Provider>
   );
+}
+
+/** What can be offered for the session. A compaction that is passed to `track` counts from its first moment. */
+function useControls(sessionId: string | null): [Controls, track: (compaction: Promise<unknown>) => void] {
+  const logged = useQuery('transcript.controls', sessionId === null ? null : { sessionId }).value;
+  const [compacting, setCompacting] = useState<(string | null)[]>([]);
+  const isOwn = compacting.includes(sessionId);
+  // Each streamed chunk brings a new answer, and the last turn is drawn again only if that says something new.
+  const controls = useMemo(
+    () => (isOwn || !logged ? { isCompacting: isOwn, canResume: false } : logged),
+    [isOwn, JSON.stringify(logged)],
+  );
+
+  function track(compaction: Promise<unknown>): void {
+    const settle = () => setCompacting((ids) => ids.filter((id) => id !== sessionId));
+    setCompacting((ids) => [...ids, sessionId]);
+    compaction.then(settle, settle);
+  }
+  return [controls, track];
 }

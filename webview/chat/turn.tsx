@@ -1,12 +1,21 @@
-import { useMemo } from 'preact/hooks';
-import type { Controls, Entry, TranscriptTurn } from '../../src/core/views/chat/views.ts';
+import { useMemo, useState } from 'preact/hooks';
+import type { Controls, Entry, TranscriptTurn, TurnFile } from '../../src/core/views/chat/views.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
-import { formatCost, formatDuration, formatShare, formatTokens, Icon, plural } from '../ui/index.ts';
+import { useQuery } from '../bridge/index.ts';
+import {
+  formatCost,
+  formatDuration,
+  formatShare,
+  formatTokens,
+  Icon,
+  IconButton,
+  LinkButton,
+  plural,
+} from '../ui/index.ts';
 import { Entries } from './entries.tsx';
 import { Outcome } from './outcome.tsx';
 import { Prompt } from './prompt.tsx';
-import { showInXray, useSession } from './session.ts';
-import { WrittenFiles } from './written-files.tsx';
+import { command, showInXray, useSession } from './session.ts';
 
 interface TurnProps {
   turn: TranscriptTurn;
@@ -79,5 +88,46 @@ function TurnCost({ turn: { totals, durationMs, entries } }: { turn: TranscriptT
       {totals.input > 0 && <span class="turn-tokens">{tokens}</span>}
       {totals.cacheRead > 0 && <span>{formatShare(totals.cacheShare)} cached</span>}
     </button>
+  );
+}
+
+const SHOWN_FILES = 6;
+
+const isMemory = ({ path }: TurnFile) => path.startsWith('/memories/');
+
+/** The files that a turn wrote, as they are now. */
+function WrittenFiles({ files }: { files: TurnFile[] }) {
+  const { sessionId, can } = useSession();
+  const [showsAll, setShowsAll] = useState(false);
+  // Any session may delete a memory, and this one's log hears of it only at its next turn.
+  const memory = useQuery('memory.list', can.configure && files.some(isMemory) ? {} : null).value;
+  const isGone = (file: TurnFile) =>
+    memory && isMemory(file) ? !memory.some(({ path }) => path === file.path) : file.isDeleted;
+  const shown = showsAll ? files : files.slice(0, SHOWN_FILES);
+
+  return (
+    <div class="turn-files" role="group" aria-label="Files written">
+      {shown.map((file) => {
+        const { path, writtenAs } = file;
+        return isGone(file) ? (
+          <span key={path} class="tool-button muted" title={`${path} has been deleted`}>
+            <Icon name="trash" label="Deleted" />
+            <s>{path}</s>
+          </span>
+        ) : (
+          <IconButton
+            key={path}
+            icon="file"
+            label={`Open ${path}${writtenAs ? `, which was written as ${writtenAs}` : ''}`}
+            onClick={() => command('files.open', { sessionId, path })}
+          >
+            {path}
+          </IconButton>
+        );
+      })}
+      {shown.length < files.length && (
+        <LinkButton onClick={() => setShowsAll(true)}>Show all {files.length}</LinkButton>
+      )}
+    </div>
   );
 }

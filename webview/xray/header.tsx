@@ -1,11 +1,11 @@
 import type { GaugeView } from '../../src/core/accounting/rows/views.ts';
 import type { LedgerTotals } from '../../src/core/views/ledger/queries.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
-import { setFocus, useFocus, useQuery } from '../bridge/index.ts';
+import { runCommand, setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { BANDS } from '../panels/context/bands.ts';
-import type { PanelProps } from '../panels/tab.ts';
+import { EditorButton } from '../panels/editor-button.tsx';
+import type { PanelProps } from '../panels/props.ts';
 import { Badge, formatCost, formatCount, formatShare, formatTokens, IconButton } from '../ui/index.ts';
-import { headerButtons } from './header-buttons.ts';
 
 const SOURCES = { live: undefined, replay: 'Replay', capture: 'Captured', import: 'Recording', server: 'Attached' };
 
@@ -43,9 +43,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
         >
           Follow
         </IconButton>
-        {headerButtons.map((HeaderButton, at) => (
-          <HeaderButton key={at} sessionId={sessionId} />
-        ))}
+        <EditorButton label="Open the book" icon="book" iconOnly open={() => runCommand('agentXray.openBook')} />
       </div>
     </header>
   );

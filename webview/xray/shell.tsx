@@ -2,18 +2,15 @@ import './shell.css';
 import { useMemo, useRef } from 'preact/hooks';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
-import { eventsTab } from '../panels/events/events.tsx';
-import type { PanelProps, PanelTab } from '../panels/tab.ts';
+import type { PanelProps } from '../panels/props.ts';
 import { useEarlyQuery } from '../panels/use-early-query.ts';
 import { ErrorBoundary, Loaded, Tabs, useSize } from '../ui/index.ts';
 import { Header } from './header.tsx';
 import { Splitter } from './splitter.tsx';
-import { tabs } from './tabs.ts';
+import { eventsTab, type PanelTab, tabs } from './tabs.ts';
 import { Welcome } from './welcome.tsx';
 
 const TWO_COLUMNS_PX = 700;
-
-const ordered: PanelTab[] = tabs.toSorted((a, b) => a.order - b.order);
 
 export function Shell() {
   const { sessionId } = useFocus();
@@ -37,7 +34,7 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
   const { width } = useSize(columns);
   const [eventsShare, setEventsShare] = useViewState('eventsShare', 0.44);
   const isWide = width >= TWO_COLUMNS_PX;
-  const offered = isWide ? ordered : [eventsTab, ...ordered];
+  const offered = isWide ? tabs : [eventsTab, ...tabs];
   const current = offered.find(({ id }) => id === tab) ?? offered[0] ?? eventsTab;
   // Captured traffic has no turns to say that it is running.
   const live = !isEarly && (status.state !== 'idle' || (status.can.grow && !status.can.run));

@@ -16,8 +16,7 @@ import { planQueries } from './plan/queries.ts';
 import { searchQueries } from './search/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
 import { statusQueries } from './status/queries.ts';
-import { bookQueries } from './tutor/book-queries.ts';
-import { explainQueries } from './tutor/queries.ts';
+import { tutorQueries } from './tutor/queries.ts';
 
 export const sessionQueries = {
   ...statusQueries,
@@ -36,6 +35,5 @@ export const sessionQueries = {
   ...searchQueries,
   ...browserQueries,
   ...compareQueries,
-  ...explainQueries,
-  ...bookQueries,
+  ...tutorQueries,
 };

@@ -5,11 +5,11 @@ import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { modelOf, priceOf } from '../../core/accounting/prices/call-price.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
+import { findingsOf } from '../../core/answers/findings/findings.ts';
 import type { PriceOverrides } from '../../core/log/config.ts';
 import { endsExchange } from '../../core/log/events.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
-import { findingsOf } from '../../core/views/findings/queries.ts';
 import type { ReadLog } from './read-log.ts';
 import { terminalJson } from './terminal-text.ts';
 

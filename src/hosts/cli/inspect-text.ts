@@ -5,10 +5,10 @@ import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
 import type { Waste } from '../../core/answers/findings/finding.ts';
+import { findingsOf } from '../../core/answers/findings/findings.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
-import { findingsOf } from '../../core/views/findings/queries.ts';
 import { summarizeCall } from './inspect-report.ts';
 import { terminalLine } from './terminal-text.ts';
 

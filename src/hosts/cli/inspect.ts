@@ -24,7 +24,7 @@ async function inspect(log: ReadLog, prices: PriceOverrides, asJson: boolean): P
   for (const event of index.events) {
     if (event.kind === 'notice' || event.kind === 'gap') tell(event.message);
   }
-  const { otherTrafficNotice } = await import('../../core/views/chat/other-traffic.ts');
+  const { otherTrafficNotice } = await import('../../core/answers/other-traffic.ts');
   const skipped = otherTrafficNotice(index);
   if (skipped) tell(skipped);
 

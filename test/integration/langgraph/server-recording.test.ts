@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { totalsOf } from '../../../src/core/accounting/bill/cost.ts';
-import { callViewOf } from '../../../src/core/views/context/call-view.ts';
+import { callViewOf } from '../../../src/core/views/context/queries.ts';
 import { fileText, useServerRig } from '../../support/server-rig.ts';
 
 const callsOf = (index) =>

@@ -2,22 +2,14 @@ import './compare.css';
 import type { Compared } from '../../../src/core/protocol/view.ts';
 import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { Dropdown, Empty, IconButton, Loaded } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { Divergence } from './divergence.tsx';
 import { Figures } from './figures.tsx';
-
-export const compareTab: PanelTab = {
-  id: 'compare',
-  title: 'Compare',
-  icon: 'git-compare',
-  order: 78,
-  component: Compare,
-};
 
 const LABEL_CHARS = 60;
 
 /** One side is always the session that the window shows, so that the header and Events are about it too. */
-function Compare({ sessionId }: PanelProps) {
+export function Compare({ sessionId }: PanelProps) {
   const { compared } = useFocus();
   const sessions = useQuery('sessions.list', {});
   const status = useQuery('session.status', { sessionId }).value;

@@ -16,13 +16,11 @@ import {
 } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
 import { NoCallsYet } from '../findings/no-calls-yet.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
 import { Chart } from './chart.tsx';
 import { Rows, WHOLE_TEXT_CHARS } from './rows.tsx';
-
-export const contextTab: PanelTab = { id: 'context', title: 'Context', icon: 'layers', order: 10, component: Context };
 
 const MOST_BARS = 500;
 const FIRST_ROWS = 300;
@@ -32,7 +30,7 @@ const VIEWS = [
   { id: 'changes', title: 'What changed' },
 ];
 
-function Context({ sessionId }: PanelProps) {
+export function Context({ sessionId }: PanelProps) {
   const { selection } = useFocus();
   const [rowLimit, setRowLimit] = useState(FIRST_ROWS);
   const [view, setView] = useViewState('context.view', 'rows');

@@ -2,13 +2,11 @@ import './costs.css';
 import type { LifetimeTotals } from '../../../src/core/views/costs/queries.ts';
 import { useQuery } from '../../bridge/index.ts';
 import { Empty, formatCost, formatCount, formatShare, formatUsd, Loaded, Note, plural, Stats } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { CostTable } from './cost-table.tsx';
 import { Treemap } from './treemap.tsx';
 
-export const costsTab: PanelTab = { id: 'costs', title: 'Costs', icon: 'pie-chart', order: 72, component: Costs };
-
-function Costs({ sessionId }: PanelProps) {
+export function Costs({ sessionId }: PanelProps) {
   const query = useQuery('lifetime.totals', { sessionId });
   return (
     <Loaded query={query}>

@@ -13,13 +13,11 @@ import {
   Note,
   VirtualList,
 } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
 import { EventDetail } from './event-detail.tsx';
 import { eventLook } from './event-row.tsx';
 import { EVERY_KIND, type Filter, Filters, NO_FILTER } from './filters.tsx';
-
-export const eventsTab: PanelTab = { id: 'events', title: 'Events', icon: 'list-flat', order: 0, component: Events };
 
 /** Opening a text in the editor hides the panel, and it should come back as it was. */
 interface Kept {
@@ -28,7 +26,7 @@ interface Kept {
   opened?: { index: number; row: EventRow };
 }
 
-function Events({ sessionId, live }: PanelProps) {
+export function Events({ sessionId, live }: PanelProps) {
   const fresh: Kept = { sessionId, filter: NO_FILTER };
   const [kept, keep] = useViewState('events', fresh);
   const { filter, opened } = kept.sessionId === sessionId ? kept : fresh;

@@ -6,11 +6,9 @@ import { runCommand, setFocus, useFocus, useQuery, useViewState } from '../../br
 import { Empty, IconButton, Loaded } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
 import { AsOf } from '../parts/frame.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { FileContent } from './file-content.tsx';
 import { FileList, FileName, inListOrder } from './file-list.tsx';
-
-export const filesTab: PanelTab = { id: 'files', title: 'Files', icon: 'files', order: 30, component: Files };
 
 interface Choice {
   path?: string;
@@ -19,7 +17,7 @@ interface Choice {
   isReading?: boolean;
 }
 
-function Files({ sessionId }: PanelProps) {
+export function Files({ sessionId }: PanelProps) {
   const focus = useFocus();
   const [choice, setChoice] = useViewState<Choice>(`files ${sessionId}`, {});
   const asked = focus.selection?.row?.startsWith(READ_FILE_ROW) ? focus.selection.row : undefined;

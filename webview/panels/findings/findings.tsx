@@ -13,23 +13,15 @@ import {
   Loaded,
   plural,
 } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { showInContext } from './show-in-context.ts';
-
-export const findingsTab: PanelTab = {
-  id: 'findings',
-  title: 'Findings',
-  icon: 'lightbulb',
-  order: 74,
-  component: Findings,
-};
 
 const FIRST_EVIDENCE = 3;
 /** Each miss is a paragraph, and those of one cause read alike. */
 const FIRST_CACHE_MISSES = 1;
 
 /** An icon, and the colour that the thing has in the other panels. */
-const LOOKS: Record<Finding['kind'], [icon: string, kind: string]> = {
+const LOOKS: Record<string, [icon: string, kind: string]> = {
   'unused-schemas': ['json', 'schema'],
   'resent-results': ['history', 'tool'],
   'duplicate-content': ['copy', 'user'],
@@ -40,7 +32,7 @@ const LOOKS: Record<Finding['kind'], [icon: string, kind: string]> = {
   'full-window': ['dashboard', 'error'],
 };
 
-function Findings({ sessionId }: PanelProps) {
+export function Findings({ sessionId }: PanelProps) {
   const query = useQuery('findings.list', { sessionId });
   return (
     <Loaded query={query}>
@@ -76,7 +68,7 @@ function Findings({ sessionId }: PanelProps) {
 function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number | null }) {
   const { title, detail, advice, evidence, evidenceCount, usd } = finding;
   const [showsAll, setShowsAll] = useState(false);
-  const [icon, kind] = LOOKS[finding.kind];
+  const [icon, kind] = LOOKS[finding.kind] ?? ['lightbulb', 'model'];
   const firstCount = finding.kind === 'broken-cache' ? FIRST_CACHE_MISSES : FIRST_EVIDENCE;
   const listed = showsAll ? evidence : evidence.slice(0, firstCount);
   const rest = evidenceCount - listed.length;

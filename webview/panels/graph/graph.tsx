@@ -4,18 +4,16 @@ import type { BoxView, GraphView, NodeView, Picture } from '../../../src/core/vi
 import { useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import { Empty, IconButton, Loaded, useSize } from '../../ui/index.ts';
 import { AsOf, jumpTo, stepAmongButtons } from '../parts/frame.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { Box } from './boxes.tsx';
 import { Edges, Legend } from './edges.tsx';
 import { Inspector } from './inspector.tsx';
-
-export const graphTab: PanelTab = { id: 'graph', title: 'Graph', icon: 'circuit-board', order: 40, component: Graph };
 
 /** Below this the names are too small to read, and the picture scrolls instead. */
 const SMALLEST_ZOOM = 0.75;
 const LARGEST_ZOOM = 1.35;
 
-function Graph({ sessionId }: PanelProps) {
+export function Graph({ sessionId }: PanelProps) {
   const { selection } = useFocus();
   const [open, setOpen] = useViewState<string[]>('graphOpen', []);
   // A chosen agent holds until the selection moves, which then shows its own.

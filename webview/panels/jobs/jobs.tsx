@@ -15,10 +15,8 @@ import {
   VirtualList,
 } from '../../ui/index.ts';
 import { GroupTitle } from '../ledger/group-title.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
-
-export const jobsTab: PanelTab = { id: 'jobs', title: 'Jobs', icon: 'list-tree', order: 80, component: Jobs };
 
 const INDENT_PX = 14;
 const DEEPEST_INDENT = 8;
@@ -55,7 +53,7 @@ const header = (
   </>
 );
 
-function Jobs({ sessionId, live }: PanelProps) {
+export function Jobs({ sessionId, live }: PanelProps) {
   const { query, rowAt, list } = usePagedRows('jobs.rows', { sessionId });
   function renderRow(index: number) {
     const row = rowAt(index);

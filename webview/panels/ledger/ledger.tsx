@@ -21,11 +21,9 @@ import {
   Stats,
   VirtualList,
 } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
 import { GroupTitle } from './group-title.tsx';
-
-export const ledgerTab: PanelTab = { id: 'ledger', title: 'Ledger', icon: 'credit-card', order: 70, component: Ledger };
 
 const COLUMNS = [
   { id: 'cost', title: 'Cost', hint: 'In US dollars' },
@@ -51,7 +49,7 @@ const header = (
   </>
 );
 
-function Ledger({ sessionId, live }: PanelProps) {
+export function Ledger({ sessionId, live }: PanelProps) {
   const totals = useQuery('ledger.totals', { sessionId });
   const { query, rowAt, list } = usePagedRows('ledger.rows', { sessionId });
   return (

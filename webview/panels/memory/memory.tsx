@@ -4,10 +4,8 @@ import type { MemoryEntry, MemoryTouch, MemoryView } from '../../../src/core/vie
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Empty, formatBytes, Icon, Loaded, Note, plural, TextBlock } from '../../ui/index.ts';
 import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { withStore } from './with-store.ts';
-
-export const memoryTab: PanelTab = { id: 'memory', title: 'Memory', icon: 'database', order: 60, component: Memory };
 
 /** With more memories than this, each starts folded. */
 const OPEN_MEMORIES = 4;
@@ -20,7 +18,7 @@ const ORIGINS = {
 
 const TOUCH_ICONS = { found: 'inbox', wrote: 'edit', deleted: 'trash', read: 'eye' };
 
-function Memory({ sessionId }: PanelProps) {
+export function Memory({ sessionId }: PanelProps) {
   const { selection } = useFocus();
   const query = useQuery('memory.view', { sessionId, selection });
   const store = useQuery('memory.list', query.value?.isUsersOwn ? {} : null).value;

@@ -4,9 +4,7 @@ import type { ChangeKind, PlanItem } from '../../../src/core/views/plan/todos.ts
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Dropdown, Empty, Icon, Loaded, Note, plural, type Tone } from '../../ui/index.ts';
 import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
-
-export const planTab: PanelTab = { id: 'plan', title: 'Plan', icon: 'checklist', order: 20, component: Plan };
+import type { PanelProps } from '../props.ts';
 
 const CHANGES: Record<ChangeKind, { icon: string; tone: Tone }> = {
   added: { icon: 'add', tone: 'neutral' },
@@ -24,7 +22,7 @@ const STATUSES = {
   dropped: { icon: 'circle-slash', title: 'Dropped' },
 };
 
-function Plan({ sessionId }: PanelProps) {
+export function Plan({ sessionId }: PanelProps) {
   const query = useQuery('plan.view', { sessionId, selection: useFocus().selection });
   return (
     <Loaded query={query}>

@@ -3,16 +3,14 @@ import { useEffect, useState } from 'preact/hooks';
 import type { PhraseView } from '../../../src/core/answers/why/views.ts';
 import { runCommand, useQuery, useViewState } from '../../bridge/index.ts';
 import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, TextField } from '../../ui/index.ts';
-import type { PanelProps, PanelTab } from '../tab.ts';
+import type { PanelProps } from '../props.ts';
 import { Quote, Story } from './story.tsx';
 import { Strips } from './strips.tsx';
-
-export const searchTab: PanelTab = { id: 'search', title: 'Search', icon: 'search', order: 76, component: Search };
 
 const TYPING_PAUSE_MS = 200;
 const LONGEST_PHRASE_CHARS = 500;
 
-function Search({ sessionId }: PanelProps) {
+export function Search({ sessionId }: PanelProps) {
   const [typed, setTyped] = useViewState('search.phrase', '');
   const wanted = typed.trim().slice(0, LONGEST_PHRASE_CHARS).toWellFormed();
   const [phrase, setPhrase] = useState(wanted);

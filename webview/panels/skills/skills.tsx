@@ -3,9 +3,7 @@ import type { SkillsView, SkillView } from '../../../src/core/views/skills/queri
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, Stats, type Tone } from '../../ui/index.ts';
 import { AsOf, ChooseParts, jumpTo } from '../parts/frame.tsx';
-import type { PanelProps, PanelTab } from '../tab.ts';
-
-export const skillsTab: PanelTab = { id: 'skills', title: 'Skills', icon: 'book', order: 50, component: Skills };
+import type { PanelProps } from '../props.ts';
 
 const STATUSES: Record<SkillView['status'], { text: string; tone: Tone; title: string }> = {
   read: { text: 'read', tone: 'good', title: 'The model opened its file' },
@@ -16,7 +14,7 @@ const STATUSES: Record<SkillView['status'], { text: string; tone: Tone; title: s
 
 const about = (tokens: number | null | undefined) => (tokens == null ? 'unknown' : `~${formatCount(tokens)}`);
 
-function Skills({ sessionId }: PanelProps) {
+export function Skills({ sessionId }: PanelProps) {
   const query = useQuery('skills.view', { sessionId, selection: useFocus().selection });
   return (
     <Loaded query={query}>

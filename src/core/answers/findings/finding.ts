@@ -16,15 +16,8 @@ export interface Evidence extends Waste {
 export interface Finding extends Waste {
   /** The same for as long as the finding stands. */
   id: string;
-  kind:
-    | 'unused-schemas'
-    | 'resent-results'
-    | 'duplicate-content'
-    | 'repeated-requests'
-    | 'repeated-tool-calls'
-    | 'broken-cache'
-    | 'cut-output'
-    | 'full-window';
+  /** Such as `unused-schemas`. Programs rely on these, so none is renamed. */
+  kind: string;
   title: string;
   detail: string;
   advice: string;

@@ -5,7 +5,6 @@ import type { Piece } from '../../accounting/rows/pieces.ts';
 import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { nameOf } from './naming.ts';
 import type { Removal } from './views.ts';
 
 const SHORTEST_SUMMARY_CHARS = 40;
@@ -59,4 +58,15 @@ function isSummary(index: SessionIndex, row: Row, before: CallRecord, call: Call
     const isSubagent = index.lanes.get(lane)?.parent?.id === call.lane;
     return !isSubagent && answer.length >= SHORTEST_SUMMARY_CHARS && row.text.includes(answer);
   });
+}
+
+/** A row as a sentence names it. */
+export function nameOf({ kind, band, label, toolName }: Piece): string {
+  if (kind === 'system') return `the system prompt (${label})`;
+  if (kind === 'tool') return `the schema of ${label}`;
+  if (band === 'results') return `the result of ${toolName ?? 'a tool'}`;
+  if (toolName) return `the arguments of ${toolName}`;
+  if (band === 'summary') return 'a summary';
+  if (band === 'assistant') return label === 'reasoning' ? 'the model’s reasoning' : 'an answer of the model';
+  return band === 'user' ? 'a user message' : 'a system message';
 }

@@ -1,11 +1,10 @@
 import type { Json, JsonObject } from '../../log/events.ts';
 import { isRecord } from '../../log/json-scan.ts';
 import type { CallResponse, ToolCall, Usage } from '../call.ts';
-import { asCount, asObject, asObjects, asText } from '../json.ts';
+import { asCount, asObject, asObjects, asText, MAX_JSON_DEPTH } from '../json.ts';
 import { errorText, toolCall } from '../parts.ts';
 import { type Answer, emptyAnswer, type Fold } from '../response-reader.ts';
 import { camelFields } from './fields.ts';
-import { addPartialArgument } from './partial-arguments.ts';
 
 /** A whole response is read as a stream of one chunk. */
 export class GeminiFold implements Fold {
@@ -69,4 +68,31 @@ function finishOf(reason: Json | undefined): CallResponse['finish'] {
   if (reason === 'STOP' || reason === 1) return 'stop';
   if (reason === 'MAX_TOKENS' || reason === 2) return 'length';
   return /MALFORMED|UNEXPECTED|TOO_MANY|MISSING/.test(asText(reason)) ? 'error' : 'filtered';
+}
+
+/** Vertex can stream a function's arguments as values addressed by JSON path, a string in several pieces. */
+
+const PATH_STEP = /\.([^.[]+)|\[(\d+)\]|\[['"]([^\]]*)['"]\]/g;
+
+function addPartialArgument(args: Json, piece: JsonObject): Json {
+  const steps = [...asText(piece.jsonPath).matchAll(PATH_STEP)].map(([, key, index, quoted]) =>
+    index === undefined ? (key ?? quoted ?? '') : Number(index),
+  );
+  if (steps.length === 0 || steps.length > MAX_JSON_DEPTH) return args;
+  return update(args, steps, (before) => {
+    if (typeof piece.stringValue === 'string') return asText(before) + piece.stringValue;
+    return piece.numberValue ?? piece.boolValue ?? ('nullValue' in piece ? null : (before ?? null));
+  });
+}
+
+function update(value: Json | undefined, steps: (string | number)[], change: (before?: Json) => Json): Json {
+  const [step, ...rest] = steps;
+  if (step === undefined) return change(value);
+  if (typeof step === 'number') {
+    const list = Array.isArray(value) ? value : [];
+    const position = Math.min(step, list.length);
+    return list.toSpliced(position, 1, update(list[position], rest, change));
+  }
+  const object = isRecord(value) ? value : {};
+  return { ...object, [step]: update(Object.hasOwn(object, step) ? object[step] : undefined, rest, change) };
 }

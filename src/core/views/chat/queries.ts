@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { chargeOf, sumCharges } from '../../accounting/bill/cost.ts';
+import { otherTrafficNotice } from '../../answers/other-traffic.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { defineQuery } from '../query.ts';
 import { controlsOf } from './controls.ts';
 import { entryOf } from './entries.ts';
 import { type TurnFold, transcript } from './fold.ts';
-import { otherTrafficNotice } from './other-traffic.ts';
 import { filesByTurn } from './turn-files.ts';
 import type { ToolDetail, TranscriptPage, TranscriptTurn, TurnFile } from './views.ts';
 

@@ -7,12 +7,12 @@
 import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
+import { findingsOf } from '../../answers/findings/findings.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type Entry, entriesOf } from '../events/entries.ts';
 import { contentOf, kindOf, summaryOf } from '../events/rows.ts';
-import { findingsOf } from '../findings/queries.ts';
 import { explainEntry } from './entries.ts';
 import { pickEntries } from './pick-entries.ts';
 import { hookRuns } from './topics.ts';

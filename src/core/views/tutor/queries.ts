@@ -3,10 +3,14 @@ import { UserError } from '../../log/user-error.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { entriesOf } from '../events/entries.ts';
+import { momentParams } from '../moment.ts';
 import { defineQuery } from '../query.ts';
+import { EXERCISES } from './chapters.ts';
 import { digestOf } from './digest.ts';
 import { explainEntry } from './entries.ts';
+import { type SpotId, spots } from './spots.ts';
 import { explainSession, topicsOf } from './topics.ts';
+import { judge } from './verdicts.ts';
 import type { Explanation, Opening } from './views.ts';
 
 const OPENING_CHARS = 1500;
@@ -38,7 +42,7 @@ function openingOf(index: SessionIndex): Opening | null {
   };
 }
 
-export const explainQueries = {
+export const tutorQueries = {
   'explain.event': defineQuery({ selection }, (index, params) => explainSelection(index, params.selection)),
 
   'explain.suggestions': defineQuery({}, (index) => topicsOf(index).map(({ id, question }) => ({ id, question }))),
@@ -56,4 +60,12 @@ export const explainQueries = {
   ),
 
   'explain.opening': defineQuery({}, openingOf),
+
+  'book.spot': defineQuery(
+    { spot: z.enum(Object.keys(spots) as SpotId[]) },
+    (index, { spot }) => spots[spot](index) ?? null,
+  ),
+  'book.check': defineQuery({ exercise: z.enum(EXERCISES.map(({ id }) => id)), ...momentParams }, (index, params) =>
+    judge(index, params.exercise, params.selection),
+  ),
 };

@@ -1,11 +1,11 @@
 /** Questions worth asking of this session, each with the answer that its log gives. */
 
 import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
+import { findingsOf } from '../../answers/findings/findings.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatCost, formatCount, formatShare, oneLine, plural } from '../../text/format.ts';
 import { entriesOf } from '../events/entries.ts';
-import { findingsOf } from '../findings/queries.ts';
 import { hookOf, labelOf } from '../graph/fold.ts';
 import { graphLog } from '../graph/runs.ts';
 import { HOOKS } from './events.ts';

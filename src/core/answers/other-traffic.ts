@@ -1,7 +1,7 @@
-import { isBilled } from '../../accounting/bill/cost.ts';
-import { findPoll } from '../../calls/apis.ts';
-import type { SessionIndex } from '../../session/session-index.ts';
-import { formatCount, plural } from '../../text/format.ts';
+import { isBilled } from '../accounting/bill/cost.ts';
+import { findPoll } from '../calls/apis.ts';
+import type { SessionIndex } from '../session/session-index.ts';
+import { formatCount, plural } from '../text/format.ts';
 
 /** What a file holds that no figure counts, if anything. A tool's own requests are expected, and go unsaid. */
 export function otherTrafficNotice(index: SessionIndex): string | undefined {

@@ -1,0 +1,5 @@
+export interface PanelProps {
+  sessionId: string;
+  /** Events are arriving, so a list keeps to its end. */
+  live: boolean;
+}
