@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { drawings } from '../fixtures/demo-source/review/drawings.ts';
 import { launchChromium } from '../test/support/editor-browser.ts';
 
-const browser = await launchChromium();
+const browser = await launchChromium({ stock: true });
 try {
   const page = await browser.newPage();
   for (const [name, svg] of Object.entries(drawings)) {

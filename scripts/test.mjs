@@ -1,7 +1,8 @@
 // npm test [-- STEP… FILTER…]: sets up what is missing, then runs every step, also after one has failed.
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { run } from './lib/processes.mjs';
+import { collect, run } from './lib/processes.mjs';
 import { binOf, listFiles, mochaArgs, readJson, root, vsixPath } from './lib/project.mjs';
 import { ensureNode, ensurePackages, setUpEditor, stop } from './lib/setup.mjs';
 import { Tally } from './lib/tally.mjs';
@@ -19,17 +20,19 @@ const CHECKS = {
   package: () => ['scripts/package.mjs'],
 };
 
-/** Each is a folder of test/. */
+/** These write what the tests run, so they go in this order, beside the other checks. */
+const MAKERS = ['build', 'package'];
+
+/** Each is a folder of test/. The slowest come first, so that quick files fill the gaps at the end. */
 const SUITES = {
-  unit: { args: mochaArgs },
-  integration: { needs: 'build', args: mochaArgs },
-  editor: {
-    needs: 'build',
-    usesEditor: true,
-    args: (files, report) => ['test/editor/run.ts', '--report', report, ...files],
-  },
-  e2e: { needs: 'package', usesEditor: true, args: mochaArgs },
+  e2e: { needs: 'package', usesEditor: true },
+  editor: { needs: 'build', usesEditor: true },
+  integration: { needs: 'build' },
+  unit: {},
 };
+
+/** One more than the cores, since tests also wait. More would only bring an editor nearer to its time limits. */
+const WORKERS = Number(process.env.AGENT_XRAY_TEST_WORKERS) || Math.min(availableParallelism() + 1, 8);
 
 const STEPS = [...Object.keys(CHECKS), ...Object.keys(SUITES)];
 
@@ -58,33 +61,65 @@ const node = await ensureNode();
 await ensurePackages();
 
 const env = testEnv(node);
+// Hundreds of processes load the same bundles, and only the first need compile them.
+env.NODE_COMPILE_CACHE = join(env.HOME, 'compile-cache');
+if (checks.includes('package')) env.AGENT_XRAY_TEST_VSIX = vsixPath();
 const tally = new Tally();
 
-async function runStep(name, args, extraEnv) {
-  console.log(`\n── ${name} ──`);
+/** Steps run side by side, so each prints when it has ended, unless it is the one that `isLive`. */
+async function runStep(name, args, isLive = false) {
   const startMs = Date.now();
-  const status = await run(node, args, { cwd: root, env: { ...env, ...extraEnv } });
-  console.log(`── ${name} ${status === 0 ? 'ok' : 'FAILED'} in ${((Date.now() - startMs) / 1000).toFixed(1)} s`);
+  const options = { cwd: root, env };
+  const { status, output } = isLive ? { status: await run(node, args, options) } : await collect(node, args, options);
+  const seconds = ((Date.now() - startMs) / 1000).toFixed(1);
+  console.log(`${output ?? ''}── ${name} ${status === 0 ? 'ok' : 'FAILED'} in ${seconds} s`);
   return status;
 }
 
-async function runSuite({ name, needs, usesEditor, files, args }) {
+async function runChecks(names) {
+  for (const name of names) tally.addCheck(name, (await runStep(name, CHECKS[name]())) === 0);
+}
+
+function obstacleTo({ name, needs, usesEditor }) {
   const isOnDesktop = name === 'editor' && process.env.AGENT_XRAY_VSCODE;
-  if (usesEditor && editorProblem && !isOnDesktop) return tally.addCheck(`${name}: not run. ${editorProblem}`, false);
-  if (needs === 'package' && !existsSync(vsixPath()))
-    return tally.addCheck(`${name}: not run, for want of a .vsix`, false);
+  if (usesEditor && editorProblem && !isOnDesktop) return editorProblem;
+  if (needs === 'package' && !existsSync(vsixPath())) return 'There is no .vsix.';
+}
+
+async function runTests(name, files, argsFor, isLive) {
+  if (files.length === 0) return;
   const report = `test-results/${name}.json`;
   rmSync(join(root, report), { force: true });
-  const status = await runStep(name, args(files, report), needs === 'package' && { AGENT_XRAY_TEST_VSIX: vsixPath() });
+  const status = await runStep(name, argsFor(report), isLive);
   tally.addSuite(name, status, existsSync(join(root, report)) ? readJson(report) : undefined);
+}
+
+/** Mocha keeps its workers from file to file, so each loads the source once. A file's results come together. */
+function runInPool(files) {
+  const parallel = ['--parallel', '--jobs', String(Math.min(WORKERS, files.length))];
+  return runTests('tests', files, (report) => [...mochaArgs(files, report), ...parallel], true);
+}
+
+function runInExtensionHost(files) {
+  return runTests('editor', files, (report) => ['test/editor/run.ts', '--report', report, ...files]);
 }
 
 rmSync(join(root, 'test-results', 'failed'), { recursive: true, force: true });
 mkdirSync(join(root, 'test-results'), { recursive: true });
 // A .vsix left by an earlier run must not stand in for one that fails to build.
 if (checks.includes('package')) rmSync(vsixPath(), { force: true });
-for (const name of checks) tally.addCheck(name, (await runStep(name, CHECKS[name]())) === 0);
-for (const suite of suites) await runSuite(suite);
+await Promise.all([
+  runChecks(checks.filter((name) => MAKERS.includes(name))),
+  runChecks(checks.filter((name) => !MAKERS.includes(name))),
+]);
+
+const [pooled, hosted] = [[], []];
+for (const suite of suites) {
+  const obstacle = obstacleTo(suite);
+  if (obstacle) tally.addCheck(`${suite.name}: not run. ${obstacle}`, false);
+  else (suite.name === 'editor' ? hosted : pooled).push(...suite.files);
+}
+await Promise.all([runInPool(pooled), runInExtensionHost(hosted)]);
 
 console.log(`\n${tally.toString()}`);
 process.exitCode = tally.failed.length > 0 ? 1 : 0;

@@ -72,3 +72,8 @@ export function findChromium() {
     usualPlaces.find(isProgram)
   );
 }
+
+/** Chromium's build with no browser around the page, unless the user named another. */
+export function findHeadlessShell() {
+  return process.env.AGENT_XRAY_CHROMIUM || findOnPath('chromium-headless-shell', 'chrome-headless-shell');
+}

@@ -24,6 +24,15 @@ export function run(command, args, options = {}) {
   return exitStatus(start(command, args, { stdio: 'inherit', ...options }), command);
 }
 
+/** Runs a program and resolves to its exit status and all that it printed. */
+export async function collect(command, args, options = {}) {
+  const child = start(command, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', (text) => (output += text));
+  const status = await exitStatus(child, command);
+  return { status, output };
+}
+
 /** Lets another program stand in for this one: it gets our signals, and we end as it does. */
 export function handOver(command, args, options = {}) {
   const child = start(command, args, { stdio: 'inherit', ...options });

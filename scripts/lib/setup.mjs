@@ -1,7 +1,7 @@
 // Installs what is missing. This runs on a fresh clone under Node 20, so it imports no package.
 import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { cacheDir, findChromium, findCodeServer, findNode, findOnPath } from './locations.mjs';
+import { cacheDir, findChromium, findCodeServer, findHeadlessShell, findNode, findOnPath } from './locations.mjs';
 import { run, withSiblingsOnPath } from './processes.mjs';
 import { readJson, root } from './project.mjs';
 
@@ -70,6 +70,8 @@ async function installFromApt(...names) {
 /** Chromium's path, or undefined if it cannot be had. conda-forge has no build of it. */
 export async function provideChromium() {
   if (!findChromium()) await installFromApt('chromium', 'fonts-dejavu-core', 'fonts-liberation');
+  // It draws the editor for less than the whole browser does. Only Debian's Chromium, which is kept here, has one.
+  if (!findHeadlessShell() && existsSync('/usr/lib/chromium/chromium')) await installFromApt('chromium-headless-shell');
   return findChromium();
 }
 

@@ -1,3 +1,6 @@
+import { relative } from 'node:path';
+import { root } from './project.mjs';
+
 /** The outcome of a run: how many checks and tests passed, and the names of those that did not. */
 export class Tally {
   passed = 0;
@@ -11,7 +14,8 @@ export class Tally {
 
   /** Counts a Mocha JSON report. A run that crashed, or that failed outside any test, is a failure too. */
   addSuite(name, status, report) {
-    const titles = (tests = []) => tests.map((test) => `${name}: ${test.fullTitle}`);
+    const titles = (tests = []) =>
+      tests.map(({ file, fullTitle }) => `${file ? relative(root, file) : name}: ${fullTitle}`);
     this.passed += report?.passes.length ?? 0;
     this.failed.push(...titles(report?.failures));
     this.skipped.push(...titles(report?.pending));

@@ -4,7 +4,7 @@ import { median, report } from './report.ts';
 
 const LOADS = 3;
 
-const editor = await startEditor();
+const editor = await startEditor({ stock: true });
 try {
   const timesMs: number[] = [];
   for (let load = 0; load < LOADS; load++) {

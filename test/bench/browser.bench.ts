@@ -34,7 +34,7 @@ function timeNextClick(screen: HTMLElement): void {
 }
 
 async function clickToFrame(url: string): Promise<void> {
-  const editor = await startEditor({ env: { ...browserEnv(), AGENT_XRAY_HOME: tempDir('home') } });
+  const editor = await startEditor({ env: { ...browserEnv(), AGENT_XRAY_HOME: tempDir('home') }, stock: true });
   try {
     await (await ChatView.open(editor)).newSession();
     await editor.runCommand('Open Browser Panel');

@@ -41,7 +41,7 @@ async function shown(locator) {
   await locator.waitFor({ timeout: 1000 });
 }
 
-const editor = await startEditor({ home });
+const editor = await startEditor({ home, stock: true });
 try {
   await editor.runCommand('Open X-ray Panel');
   const panel = await editor.webview('xray');

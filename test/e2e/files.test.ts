@@ -171,7 +171,13 @@ describe('the agent’s files', () => {
       ),
     );
     assert.match(await reads('/ideas/idea.md'), /An idea\./);
-    await files.fromMenu('ideas', 'Delete Agent File');
+    // The turn's end refreshes the tree, and the editor forgets a menu's row if that comes while the menu is open.
+    await eventually(async () => {
+      if (await editor.quickInput.isVisible()) await editor.page.keyboard.press('Escape');
+      await files.fromMenu('ideas', 'Delete Agent File');
+      await editor.page.locator('.monaco-dialog-box').or(editor.quickInput).waitFor();
+      assert.ok(!(await editor.quickInput.isVisible()), 'It asks which file to delete.');
+    });
     await editor.clickDialog('Delete');
     await files.row('ideas').waitFor({ state: 'detached' });
     assert.doesNotMatch(await agent('glob', { pattern: '**/*' }), /idea|a\.bin/);

@@ -4,13 +4,11 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findCodeServer } from '../../scripts/lib/locations.mjs';
-import { root } from '../../scripts/lib/project.mjs';
+import { copyCheckout } from '../support/doc-examples.ts';
 import { launchChromium } from '../support/editor-browser.ts';
 import { EditorWindow } from '../support/editor-window.ts';
 import { eventually, PATIENCE_MS } from '../support/eventually.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
-
-const START = join(root, 'scripts', 'start.mjs');
 
 /** An environment with nothing installed, whose PATH holds only these shell scripts. */
 function machineWith(programs: Record<string, string>) {
@@ -22,15 +20,22 @@ function machineWith(programs: Record<string, string>) {
 }
 
 describe('npm start', () => {
+  let root, start;
+  before(() => {
+    // It builds, and other tests are running the build of this checkout.
+    root = copyCheckout();
+    start = join(root, 'scripts', 'start.mjs');
+  });
+
   it('says in one sentence what to install when there is no editor to be had', () => {
-    const { status, stdout, stderr } = spawnSync(process.execPath, [START], { env: machineWith({}), encoding: 'utf8' });
+    const { status, stdout, stderr } = spawnSync(process.execPath, [start], { env: machineWith({}), encoding: 'utf8' });
     assert.deepEqual([status, stdout], [1, '']);
     assert.match(stderr, /^Install VS Code [^.\n]+\.\n$/);
   });
 
   it("opens the user's VS Code with the extension when `code` is on PATH", () => {
     const env = machineWith({ code: 'printf "%s\\n" "$@"', micromamba: 'echo "not needed"' });
-    const { status, stdout } = spawnSync(process.execPath, [START], { env, encoding: 'utf8' });
+    const { status, stdout } = spawnSync(process.execPath, [start], { env, encoding: 'utf8' });
     assert.deepEqual([status, stdout], [0, `--new-window\n--extensionDevelopmentPath=${root}\n`]);
   });
 
@@ -42,7 +47,7 @@ describe('npm start', () => {
     const env = machineWith({ micromamba: `echo "$@" > "${asked}"; ln -s "${join(program, '..', '..')}" ${prefix}` });
     // A code-server that did not come from conda-forge is named instead.
     if (!entry) env.AGENT_XRAY_CODE_SERVER = program;
-    const child = spawn(process.execPath, [START], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const child = spawn(process.execPath, [start], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     const exited = once(child, 'exit');
     let output = '';
     child.stdout.on('data', (text) => (output += text));

@@ -18,7 +18,9 @@ export class ChatView {
   }
 
   static async open(editor: EditorWindow): Promise<ChatView> {
-    await editor.runCommand('Focus on Chat View');
+    // The view's command is registered with its container.
+    await editor.page.locator('.activitybar [aria-label^="Agent X-ray"]').first().waitFor({ state: 'attached' });
+    await editor.runShortcut('agentXray.chat.focus');
     return new ChatView(editor, await editor.webview('chat'));
   }
 
@@ -26,7 +28,7 @@ export class ChatView {
     const rows = this.#editor.page.locator('.part.sidebar .monaco-list-row').first();
     const count = async () => ((await rows.count()) > 0 ? rows.getAttribute('aria-setsize') : '0');
     const before = await count();
-    await this.#editor.runCommand('Agent X-ray: New Session');
+    await this.#editor.runShortcut('agentXray.newSession');
     await eventually(async () => {
       if ((await count()) === before) throw new Error('The new session is not listed.');
     });
@@ -71,5 +73,5 @@ export class ChatView {
 
 /** Clears the notifications, so that a test's own are the only ones. */
 export async function clearNotifications(editor: EditorWindow): Promise<void> {
-  await editor.runCommand('Notifications: Clear All Notifications');
+  await editor.runShortcut('notifications.clearAll');
 }

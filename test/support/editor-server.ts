@@ -35,6 +35,8 @@ const CLEAR_STAGE: Settings = {
   'workbench.tips.enabled': false,
   'window.confirmBeforeClose': 'never',
   'chat.disableAIFeatures': true,
+  'editor.cursorBlinking': 'solid',
+  'editor.minimap.enabled': false,
   'extensions.autoCheckUpdates': false,
   'extensions.ignoreRecommendations': true,
   'git.enabled': false,
@@ -42,6 +44,13 @@ const CLEAR_STAGE: Settings = {
   'remote.autoForwardPorts': false,
   'telemetry.telemetryLevel': 'off',
   'terminal.integrated.gpuAcceleration': 'off',
+};
+
+/** Keys for the commands that tests run only to set the stage, since the palette takes most of a second to open. */
+export const SHORTCUTS = {
+  'agentXray.chat.focus': 'F6',
+  'agentXray.newSession': 'F7',
+  'notifications.clearAll': 'F8',
 };
 
 function codeServer(dataDir: string, extensionsDir: string, args: string[]): [string, string[]] {
@@ -114,6 +123,8 @@ export async function startEditorServer(options: {
 }): Promise<EditorServer> {
   const dataDir = tempDir('data');
   writeSettings(dataDir, { ...CLEAR_STAGE, ...options.settings });
+  const keybindings = Object.entries(SHORTCUTS).map(([command, key]) => ({ command, key: `ctrl+shift+alt+${key}` }));
+  writeFiles(dataDir, { 'User/keybindings.json': JSON.stringify(keybindings) });
   const args = [
     '--auth',
     'none',

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { RESULTS_DIR } from './editor-failures.ts';
+import { SHORTCUTS } from './editor-server.ts';
 import { eventually } from './eventually.ts';
 
 export interface Size {
@@ -66,6 +67,15 @@ export class EditorWindow {
         .catch(async () => assert.fail(`No command "${title}" among: ${(await this.choices()).join(' | ')}`));
     });
     await row.click();
+  }
+
+  /** Runs a command by its key. The key goes to the workbench itself, since a terminal with the focus would keep it. */
+  async runShortcut(command: keyof typeof SHORTCUTS): Promise<void> {
+    await this.page.evaluate((code) => {
+      const keyCode = 111 + Number(code.slice(1));
+      const keys = { code, keyCode, ctrlKey: true, shiftKey: true, altKey: true, bubbles: true };
+      for (const type of ['keydown', 'keyup']) document.body.dispatchEvent(new KeyboardEvent(type, keys));
+    }, SHORTCUTS[command]);
   }
 
   /** The labels that the open quick pick shows now. */

@@ -32,6 +32,8 @@ interface EditorOptions {
   workspaceTrust?: boolean;
   /** The folder of a built extension to run in place of ours. */
   extension?: string;
+  /** Keeps the whole browser, as a user has it. For taking times. */
+  stock?: boolean;
 }
 
 /** The first window of an editor, which also owns the editor's processes. */
@@ -120,10 +122,12 @@ export async function launchEditor(options: EditorOptions & { extensionsDir: str
     workspaceTrust: options.workspaceTrust,
   });
   try {
-    const browser = await launchChromium();
+    const browser = await launchChromium({ stock: options.stock });
     const context = await browser.newContext({
       viewport: size,
       locale: 'en-US',
+      // Or code-server would compress the workbench's 16 MB for each window.
+      extraHTTPHeaders: options.stock ? {} : { 'accept-encoding': 'identity' },
       permissions: ['clipboard-read', 'clipboard-write'],
     });
     context.setDefaultTimeout(PATIENCE_MS);

@@ -3,7 +3,17 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 
 /** What a program needs to start at all. Keys, proxies and tracing settings are never passed on. */
-const PASSED_ON = ['LANG', 'TMPDIR', 'TEMP', 'TMP', 'SystemRoot', 'ComSpec', 'PATHEXT', 'AGENT_XRAY_CHROMIUM'];
+const PASSED_ON = [
+  'LANG',
+  'TMPDIR',
+  'TEMP',
+  'TMP',
+  'SystemRoot',
+  'ComSpec',
+  'PATHEXT',
+  'AGENT_XRAY_CHROMIUM',
+  'NODE_COMPILE_CACHE',
+];
 
 let parent: string | undefined;
 

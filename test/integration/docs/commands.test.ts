@@ -14,7 +14,7 @@ import { startReceiver } from '../../support/otlp-receiver.ts';
 const RUN_HERE = /^(\w+=\S+ )*(agent-xray|export|gzip) /;
 
 const NOT_RUN: Record<string, RegExp> = {
-  'It would run the tests from inside a test': /^(strace .*)?(npm test|npm run test:real|npx mocha)\b/,
+  'It would run the tests from inside a test': /^(strace .*)?(npm test|npm run test:(quick|real)|npx mocha)\b/,
   'It reads what strace wrote of the real tier': /^grep AF_INET sockets\.log/,
   'test/e2e/start.test.ts runs its script': /^npm start\b/,
   'It downloads': /^(npm ci|agent-browser install|npm install --global (agent-browser|--install-links)|ollama pull)\b/,
