@@ -40,6 +40,7 @@ const builds = {
       entryPoints: {
         extension: 'src/hosts/vscode/main.ts',
         cli: 'src/hosts/cli/main.ts',
+        'daemon-thread': 'src/hosts/vscode/daemon/daemon-thread.ts',
         'query-thread': 'src/runtime/daemon/query-thread.ts',
         'store-thread': 'src/runtime/capture/store-thread.ts',
       },

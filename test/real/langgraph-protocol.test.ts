@@ -159,7 +159,7 @@ describe('Python’s langgraph dev, on the scripted model', () => {
     await rig.dev.dispose();
     await assert.rejects(fetch(`${rig.dev.url}/ok`));
     assert.ok(existsSync(join(rig.folder, '.langgraph_api')));
-    rig.dev = await startDevServer({ folder: rig.folder, env: scrubbedEnv() });
+    rig.dev = await startDevServer({ folder: rig.folder, observe: rig.tap.observe, env: scrubbedEnv() });
     await session.ask('After');
     assert.equal((await session.said()).at(-1), 'You said: Before, After');
   });

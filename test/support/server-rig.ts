@@ -8,6 +8,7 @@ import { filesAt } from '../../src/core/views/files/files.ts';
 import { textOfVersion } from '../../src/core/views/files/versions.ts';
 import { agentChecks } from '../../src/runtime/agent-checks.ts';
 import { startDevServer } from '../../src/runtime/langgraph/dev-server.ts';
+import { WireTap } from '../../src/sources/langgraph/wire-tap.ts';
 import { openStore } from '../../src/runtime/store/open-store.ts';
 import { closeDaemons, joinHome, statusWhen, turnEnded } from './daemon-rig.ts';
 import { graphScript, installGraphProject } from './graph-project.ts';
@@ -26,6 +27,7 @@ class ServerRig {
   home;
   daemon;
   client;
+  tap = new WireTap();
   /** Closed after the test that sets it. */
   relay;
   held;
@@ -33,7 +35,7 @@ class ServerRig {
   since;
 
   async startClient(options = {}) {
-    const devServer = (asked) => (asked === this.folder ? this.dev : undefined);
+    const devServer = async (asked) => (asked === this.folder && this.dev ? { ...this.dev, tap: this.tap } : undefined);
     Object.assign(this, await joinHome(this.home, 'test', { devServer, ...options }));
   }
 
@@ -66,7 +68,7 @@ export function useServerRig(install = installGraphProject): ServerRig {
     });
     rig.folder = tempDir('project');
     install(rig.folder, rig.model.baseUrl);
-    rig.dev = await startDevServer({ folder: rig.folder, env: scrubbedEnv(tempDir('home')) });
+    rig.dev = await startDevServer({ folder: rig.folder, observe: rig.tap.observe, env: scrubbedEnv(tempDir('home')) });
     rig.sdk = new Client({ apiUrl: rig.dev.url, apiKey: null });
   });
   beforeEach(async () => {

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import type { Client } from '../../core/protocol/client.ts';
+import type { Gateway } from '../../sources/proxy/gateway.ts';
+import { DaemonClient } from './daemon/client.ts';
 import { SharedFocus } from './focus.ts';
 import { Keys } from './keys.ts';
-import { LazyDaemon } from './lazy-daemon.ts';
 import { plainText } from './plain-text.ts';
 import { DevServers } from './server/dev-servers.ts';
 import { SessionWatch } from './session-watch.ts';
@@ -14,34 +14,38 @@ const ONE_LINE_CHARS = 55;
 export class Extension {
   readonly context: vscode.ExtensionContext;
   /** The first action or query starts the daemon. */
-  readonly client: Client;
+  readonly client: DaemonClient;
   readonly focus: SharedFocus;
   readonly keys: Keys;
   readonly sessions: SessionWatch;
   readonly log = vscode.window.createOutputChannel('Agent X-ray', { log: true });
   readonly devServers = new DevServers();
-  private readonly daemon: LazyDaemon;
+  /** Those of the X-ray Terminals, by their address. */
+  readonly proxies = new Map<unknown, Gateway & { sessionId: string }>();
 
   constructor(context: vscode.ExtensionContext) {
     this.context = context;
     this.keys = new Keys(context.secrets);
-    this.daemon = new LazyDaemon({
+    this.client = new DaemonClient({
       secrets: (connection) => this.keys.get(connection),
-      devServer: (folder) => this.devServers.get(folder),
+      devServerUrl: (folder) => this.devServers.get(folder)?.url,
       warn: (message) => void vscode.window.showWarningMessage(plainText(message), 'Close'),
+      onDeath: (error) =>
+        this.showError(
+          new Error(`${error.message}. It starts again, and a turn that was cut can be resumed.`, { cause: error }),
+        ),
     });
-    this.client = this.daemon;
     this.focus = new SharedFocus(context.workspaceState);
     this.sessions = new SessionWatch(this.client, this.focus, (error) => this.logError(error));
     this.keep(this.focus, this.sessions, this.log);
     this.onDaemonStart(() => this.sessions.start());
   }
 
-  /** Runs before the first action or query does, so it may wait only for the client that it is given. */
-  onDaemonStart(hook: (client: Client) => unknown): void {
-    this.daemon.onStart(async (client) => {
+  /** Runs before the first action or query does, so it may wait only for tasks. */
+  onDaemonStart(hook: () => unknown): void {
+    this.client.onStart(async () => {
       try {
-        await hook(client);
+        await hook();
       } catch (error) {
         this.showError(error);
       }
@@ -86,7 +90,9 @@ export class Extension {
 
   async dispose(): Promise<void> {
     this.sessions.dispose();
-    await Promise.all([this.daemon.dispose(), this.devServers.dispose()]);
+    // A call that is still going ends now, while the daemon can record that.
+    await Promise.all([...this.proxies.values()].map((proxy) => proxy.dispose()));
+    await Promise.all([this.client.dispose(), this.devServers.dispose()]);
   }
 
   private logError(error: unknown): void {

@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { formatCost, formatShare, formatTokens, plural } from '../../core/text/format.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
-import type { Capture } from './terminal-capture.ts';
 
 const NAME = 'X-ray Terminal';
 const GREETING = 'Calls to OpenAI, Anthropic and Gemini from programs run here appear in the X-ray panel.\r\n';
@@ -11,16 +10,23 @@ const NO_CALL =
   'no model call arrived. A program has to take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL, and neither its code nor your shell’s start-up file may set another.';
 
 export function registerTerminal(ext: Extension): void {
-  /** By the address of their proxy, which is all that ties a profile to the terminal that the editor makes of it. */
-  const captures = new Map<unknown, Capture>();
+  // A proxy's address is all that ties a profile to the terminal that the editor makes of it.
+  const { client, proxies } = ext;
 
   async function prepare(): Promise<vscode.TerminalOptions> {
-    // The daemon sets the store up, and has to be watching it before the first call.
-    await ext.client.query('sessions.list', {});
-    const { startCapture } = await import('./terminal-capture.ts');
-    const capture = await startCapture(NAME, terminalEnvironment());
-    const { sessionId, env } = capture;
-    captures.set(env.OPENAI_BASE_URL, capture);
+    const { startProxy } = await import('../../sources/proxy/proxy.ts');
+    const sessionId = crypto.randomUUID();
+    const proxy = await startProxy({ env: terminalEnvironment(), observe: client.observer({ sessionId }) });
+    try {
+      // The settings have to be in the kernel before the first call.
+      await client.query('sessions.list', {});
+      await client.task('openCapture', sessionId, NAME);
+    } catch (error) {
+      await proxy.dispose();
+      throw error;
+    }
+    const { env } = proxy;
+    proxies.set(env.OPENAI_BASE_URL, { ...proxy, sessionId });
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'context', preserveFocus: true });
     // The proxy ends with this window, so the terminal must not be restored into the next.
     return { name: NAME, env, iconPath: new vscode.ThemeIcon('pulse'), message: GREETING, isTransient: true };
@@ -32,14 +38,13 @@ export function registerTerminal(ext: Extension): void {
       provideTerminalProfile: async () => new vscode.TerminalProfile(await prepare()),
     }),
     // The editor does not reveal a profile's terminal while its panel is closed.
-    vscode.window.onDidOpenTerminal((terminal) => captures.has(addressOf(terminal)) && terminal.show()),
+    vscode.window.onDidOpenTerminal((terminal) => proxies.has(addressOf(terminal)) && terminal.show()),
     vscode.window.onDidCloseTerminal((terminal) => {
       const address = addressOf(terminal);
-      const capture = captures.get(address);
-      captures.delete(address);
-      if (capture) ext.background(conclude(ext, capture));
+      const proxy = proxies.get(address);
+      proxies.delete(address);
+      if (proxy) ext.background(proxy.dispose().then(() => conclude(ext, proxy.sessionId)));
     }),
-    { dispose: () => captures.forEach((capture) => ext.background(capture.finish())) },
   );
 }
 
@@ -58,9 +63,8 @@ function terminalEnvironment(): NodeJS.ProcessEnv {
   return { ...process.env, ...Object.fromEntries(own) };
 }
 
-async function conclude(ext: Extension, capture: Capture): Promise<void> {
-  const { sessionId } = capture;
-  const failure = await capture.finish();
+async function conclude(ext: Extension, sessionId: string): Promise<void> {
+  const failure = await ext.client.task('finishCapture', sessionId);
   if (!(await ext.client.query('sessions.list', {})).some(({ id }) => id === sessionId)) return;
   if (failure) void vscode.window.showWarningMessage(plainText(`${NAME}: not all calls were stored. ${failure}`));
 

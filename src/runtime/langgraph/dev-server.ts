@@ -9,8 +9,8 @@ import { execa } from 'execa';
 import { asObject, asText, parseJson } from '../../core/calls/json.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
+import type { Observe } from '../../core/log/exchange.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import { WireTap } from '../../sources/langgraph/wire-tap.ts';
 import { startProxy } from '../../sources/proxy/proxy.ts';
 import { outrankProjectEnv, projectEnv } from './project-env.ts';
 import { watchOver } from './watchdog.ts';
@@ -42,26 +42,26 @@ export interface DevServerOptions {
   /** Holds `langgraph.json`. */
   folder: string;
   env: NodeJS.ProcessEnv;
+  /** Sees its model calls. */
+  observe: Observe;
   signal?: AbortSignal;
   onOutput?: (text: string) => void;
 }
 
 export interface DevServer {
   url: string;
-  tap: WireTap;
   /** Resolves once it has gone, by itself or not. */
   ended: Promise<void>;
   dispose(): Promise<void>;
 }
 
-export async function startDevServer({ folder, env, signal, onOutput }: DevServerOptions): Promise<DevServer> {
+export async function startDevServer({ folder, env, observe, signal, onOutput }: DevServerOptions): Promise<DevServer> {
   const config = readConfig(folder);
   const isPython = !hasScriptGraph(config);
   const { program, remedy } = isPython ? findPythonProgram(folder) : SCRIPT_PROGRAM;
-  const tap = new WireTap();
   // The project's own variables may name its models' URLs. Python's server ranks them above the process's.
   const own = projectEnv(folder, config, env);
-  const proxy = await startProxy({ env: isPython ? { ...env, ...own } : { ...own, ...env }, observe: tap.observe });
+  const proxy = await startProxy({ env: isPython ? { ...env, ...own } : { ...own, ...env }, observe });
   const ours = { ...proxy.env, ...QUIET };
   const copy =
     isPython && Object.keys(ours).some((name) => name in own) ? outrankProjectEnv(folder, config, ours) : undefined;
@@ -94,7 +94,7 @@ export async function startDevServer({ folder, env, signal, onOutput }: DevServe
   const ended = child.then(dispose);
   try {
     const isUp = await waitUntilUp(url, () => stopping !== undefined, signal);
-    if (isUp) return { url, tap, ended, dispose };
+    if (isUp) return { url, ended, dispose };
     // On Windows it is cmd.exe that starts, and that fails to find the program.
     const isMissing = child.pid === undefined || tail.includes(`'${program}' is not recognized`);
     if (isMissing) throw new UserError('not-found', `${program} was not found. ${remedy}`);

@@ -17,7 +17,7 @@ export interface ServerAccess {
   fetch: typeof fetch;
   secrets?: SecretLookup;
   /** The dev server that this process runs for a folder. Its port changes with each start. */
-  devServer?(folder: string): { url: string; tap: WireTap } | undefined;
+  devServer?(folder: string): Promise<{ url: string; tap: WireTap } | undefined>;
 }
 
 export interface Endpoint {
@@ -30,7 +30,7 @@ export interface Endpoint {
 export async function endpointOf(address: ServerAddress, access: ServerAccess): Promise<Endpoint> {
   const { fetch } = access;
   if (address.folder === undefined) return { url: address.url, key: await keyFor(address, access), fetch };
-  const running = access.devServer?.(address.folder);
+  const running = await access.devServer?.(address.folder);
   if (running) return { url: running.url, tap: running.tap, fetch };
   throw new UserError(
     'unavailable',

@@ -23,7 +23,10 @@ function loadSqlite(): Sqlite {
   } finally {
     process.emitWarning = emitWarning;
   }
-  throw new UserError('unavailable', `Storing sessions needs Node 22.13 or later; this is ${process.version}.`);
+  throw new UserError(
+    'unavailable',
+    `Sessions are kept in node:sqlite, which this Node (${process.version}) lacks. Update Node to 22.13 or later, or the editor.`,
+  );
 }
 
 export function openSqlite(file: string, options: { readOnly?: boolean } = {}): DatabaseSync {

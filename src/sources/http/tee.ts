@@ -8,6 +8,9 @@ import {
 } from '../../core/log/exchange.ts';
 
 type FetchInput = Parameters<typeof fetch>[0];
+export type ResponseHead = Pick<Response, 'url' | 'status' | 'statusText' | 'ok' | 'redirected' | 'type'> & {
+  headers: Headers | HeaderList;
+};
 
 /**
  * A `fetch` that shows its traffic to `observe`. The inner fetch gets the caller's own arguments, and the caller gets
@@ -118,7 +121,11 @@ function teeBody(
 }
 
 /** The constructor refuses some statuses that servers send, and cannot set the URL, so these are laid over it. */
-export function withBody(response: Response, body: ReadableStream<Uint8Array> | null, url = response.url): Response {
+export function withBody(
+  response: ResponseHead,
+  body: ReadableStream<Uint8Array> | null,
+  url = response.url,
+): Response {
   const copy = new Response(body, { headers: response.headers });
   for (const key of ['status', 'statusText', 'ok', 'redirected', 'type'] as const) {
     Object.defineProperty(copy, key, { value: response[key] });

@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { startDevServer } from '../../../src/runtime/langgraph/dev-server.ts';
+import { WireTap } from '../../../src/sources/langgraph/wire-tap.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 
@@ -88,15 +89,17 @@ describe('starting a dev server', () => {
       for (const env of [inline, '.env']) {
         const options = pythonProject(env, PYTHON);
         writeFileSync(join(options.folder, '.env'), text);
+        const tap = new WireTap();
         const server = await startDevServer({
           ...options,
+          observe: tap.observe,
           env: { ...options.env, OPENAI_BASE_URL: `${model.origin}/other` },
         });
         try {
           const seen = await (await fetch(server.url)).json();
           assert.deepEqual([seen.LANGSMITH_TRACING, seen.OWN], ['false', 'kept']);
           assert.ok(!existsSync(dirname(seen.file)), 'the copy is gone');
-          const stop = server.tap.watch();
+          const stop = tap.watch();
           await (await fetch(`${seen.OPENAI_BASE_URL}/chat/completions`, { method: 'POST', body: '{}' })).text();
           assert.deepEqual(
             stop().map(({ request }) => request.url),

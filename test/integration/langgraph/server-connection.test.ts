@@ -107,7 +107,7 @@ describe('the connection to the real LangGraph dev server', () => {
     await rig.dev.dispose();
     // The process that listens is a grandchild of ours.
     await assert.rejects(fetch(`${rig.dev.url}/ok`));
-    rig.dev = await startDevServer({ folder: rig.folder, env: scrubbedEnv(tempDir('home')) });
+    rig.dev = await startDevServer({ folder: rig.folder, observe: rig.tap.observe, env: scrubbedEnv(tempDir('home')) });
     await session.ask('After');
     assert.equal((await session.said()).at(-1), 'You said: Before, After');
   });

@@ -9,10 +9,9 @@ import type { Listings } from './listings.ts';
 
 const { Error: ERROR, Warning: WARNING } = vscode.DiagnosticSeverity;
 
-async function skillProblems(document: vscode.TextDocument): Promise<vscode.Diagnostic[]> {
-  const { checkSkill, isSkillFile } = await import('../../../agent/check-skill.ts');
-  if (!isSkillFile(document.uri.path)) return [];
-  const check = checkSkill(document.uri.path, document.getText());
+async function skillProblems(ext: Extension, document: vscode.TextDocument): Promise<vscode.Diagnostic[]> {
+  const check = await ext.client.task('checkSkill', document.uri.path, document.getText());
+  if (!check) return [];
   const lineRange = (line: number) => document.lineAt(Math.max(0, Math.min(line, document.lineCount - 1))).range;
   if (!check.ok) {
     const line = Number(/\(line (\d+)\)/.exec(check.cause)?.[1] ?? 1) - 1;
@@ -40,7 +39,7 @@ export function registerDiagnostics(ext: Extension): void {
   const stale = new Set<vscode.TextDocument>();
 
   async function problemsOf(document: vscode.TextDocument): Promise<vscode.Diagnostic[]> {
-    if (document.uri.path.startsWith(SKILLS_DIR)) return skillProblems(document);
+    if (document.uri.path.startsWith(SKILLS_DIR)) return skillProblems(ext, document);
     return isReview(document.uri.path) ? referenceProblems(ext, document) : [];
   }
 

@@ -3,12 +3,17 @@
  * the user changes it, and one that is cleared is undone only if the kernel still holds what we sent.
  */
 import { isDeepStrictEqual } from 'node:util';
-import type { SessionConfig } from '../../../core/log/config.ts';
+import { priceOverridesSchema, type SessionConfig } from '../../../core/log/config.ts';
 import type { Json, JsonObject } from '../../../core/log/events.ts';
+import { messageOf } from '../../../core/log/user-error.ts';
 import type { ConfigPatch } from '../../../core/protocol/actions.ts';
+import { BUILT_IN_BROWSER_SETTINGS } from '../../../core/protocol/browser.ts';
+import type { Client } from '../../../core/protocol/client.ts';
+import { BUILT_IN_CONFIG } from '../../../runtime/kernel/defaults.ts';
+import { fieldsOf, textOrNothing } from '../fields.ts';
 
 /** Each setting's name under `agentXray.` is also its path in a `SessionConfig`. */
-export const CONFIG_SETTINGS = [
+const CONFIG_SETTINGS = [
   'instructions',
   'compactAtTokens',
   'imageModel',
@@ -19,6 +24,50 @@ export const CONFIG_SETTINGS = [
 
 /** What the user has set, by name. A setting left at its default is absent. */
 export type SettingValues = Partial<Record<string, Json>>;
+
+/** `settings` is all under `agentXray`. Gives what has now been sent, and a line on each setting that was refused. */
+export async function syncSettings(client: Client, settings: JsonObject, before: SettingValues) {
+  const values = { ...before };
+  const problems: string[] = [];
+
+  /** One bad setting must not hold back the others. */
+  async function sync(name: string, send: (sent?: Json, wanted?: Json) => Promise<unknown>): Promise<void> {
+    const value = name.split('.').reduce<unknown>((within, key) => fieldsOf(within)[key], settings);
+    const wanted = value === '' || value === null ? undefined : (value as Json | undefined);
+    if (isDeepStrictEqual(wanted, values[name])) return;
+    try {
+      await send(values[name], wanted);
+      values[name] = wanted;
+    } catch (error) {
+      problems.push(`The setting agentXray.${name} was not applied. ${messageOf(error)}`);
+    }
+  }
+
+  for (const name of CONFIG_SETTINGS) {
+    await sync(name, async (sent, wanted) => {
+      const { config: kernel } = await client.query('defaults.get', {});
+      const config = patchFor(name, { sent, wanted }, { kernel, builtIn: BUILT_IN_CONFIG });
+      if (config) await client.act('defaults.set', { config });
+    });
+  }
+  for (const [name, builtIn] of Object.entries(BUILT_IN_BROWSER_SETTINGS)) {
+    await sync(`browser.${name}`, (_sent, wanted) =>
+      client.act('browser.configure', { settings: { [name]: wanted ?? builtIn } }),
+    );
+  }
+  await sync('otlp', (_sent, wanted) => {
+    const fields = fieldsOf(wanted);
+    const endpoint = textOrNothing(fields.endpoint)?.trim() || undefined;
+    return client.act('otlp.configure', { endpoint, includeContent: fields.includeContent === true });
+  });
+  await sync('prices', async (sent = {}, wanted = {}) => {
+    const [issue] = priceOverridesSchema.safeParse(wanted).error?.issues ?? [];
+    if (issue) throw new Error(`${issue.path.join('.')}: ${issue.message}`);
+    const { prices } = await client.query('defaults.get', {});
+    await client.act('prices.set', { overrides: mergePrices(prices, sent as JsonObject, wanted as JsonObject) });
+  });
+  return { sent: values, problems };
+}
 
 function valueAt(config: SessionConfig, name: (typeof CONFIG_SETTINGS)[number]): Json {
   const { services, instructions, compactAtTokens, imageModel } = config;

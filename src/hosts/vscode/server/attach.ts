@@ -6,7 +6,7 @@ import { messageOf } from '../../../core/log/user-error.ts';
 import { normalizeBaseUrl } from '../../../runtime/kernel/base-url.ts';
 import { DEV_SERVER_URL, endpointOf, SERVER_KEY_ID } from '../../../runtime/langgraph/server-access.ts';
 import type { Extension } from '../extension.ts';
-import { pickAndAttach, reach, ATTACH_TITLE as title, whileAsking } from './pickers.ts';
+import { pickAndAttach, ATTACH_TITLE as title, whileAsking } from './pickers.ts';
 
 type Credential = ServerAddress['credential'];
 
@@ -29,8 +29,8 @@ export function registerAttach(ext: Extension): void {
       const endpoint = await endpointOf({ url, credential }, access).catch((error: unknown) => {
         if (credential !== remembered) throw error;
       });
-      const server = endpoint && (await reach(endpoint));
-      if (server && (await whileAsking(`Reaching ${url}`, () => server.admits()))) {
+      const server = endpoint && { url, key: endpoint.key };
+      if (server && (await whileAsking(`Reaching ${url}`, () => ext.client.task('serverAdmits', server)))) {
         await globalState.update(LAST_SERVER, { url, credential });
         return pickAndAttach(ext, server, { credential });
       }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { ActionInput } from '../../../core/protocol/actions.ts';
-import type { Server, ThreadChoice } from '../../../runtime/langgraph/server.ts';
+import type { ThreadChoice } from '../../../runtime/langgraph/server.ts';
 import type { Endpoint } from '../../../runtime/langgraph/server-access.ts';
 import { showChat } from '../chat-view.ts';
 import type { Extension } from '../extension.ts';
@@ -15,11 +15,6 @@ const THREAD_STATES = new Map([
   ['error', 'failed'],
 ]);
 
-export async function reach({ url, key }: Pick<Endpoint, 'url' | 'key'>): Promise<Server> {
-  const { Server } = await import('../../../runtime/langgraph/server.ts');
-  return new Server({ url, key, fetch });
-}
-
 /** In the status bar, since a toast for each quick step would pile up. */
 export function whileAsking<Result>(title: string, work: () => Promise<Result>): Thenable<Result> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: plainText(title) }, work);
@@ -28,11 +23,11 @@ export function whileAsking<Result>(title: string, work: () => Promise<Result>):
 /** Asks only where there is a choice, then opens the new session. Gives nothing if the user backed out. */
 export async function pickAndAttach(
   ext: Extension,
-  server: Server,
+  { url, key }: Pick<Endpoint, 'url' | 'key'>,
   address: Pick<ActionInput<'server.attach'>, 'credential' | 'folder'>,
 ): Promise<string | undefined> {
-  const { url } = server;
-  const graphs = await whileAsking(`Asking ${url} for its graphs`, () => server.graphs());
+  const server = { url, key };
+  const graphs = await whileAsking(`Asking ${url} for its graphs`, () => ext.client.task('serverGraphs', server));
   if (graphs.length === 0) throw new UserError('not-found', `${url} has no graph.`);
   const items = graphs.map((choice) => ({
     ...choice,
@@ -42,7 +37,9 @@ export async function pickAndAttach(
   const chosen = items.length === 1 ? items[0] : await pick(items, 'Pick a graph');
   if (!chosen) return undefined;
 
-  const threads = await whileAsking('Looking for its threads', () => server.threads(chosen.graph));
+  const threads = await whileAsking('Looking for its threads', () =>
+    ext.client.task('serverThreads', server, chosen.graph),
+  );
   const fresh = { label: '$(add) New thread', alwaysShow: true, thread: undefined };
   const picked = threads.length === 0 ? fresh : await pick([fresh, ...threads.map(threadItem)], 'Pick a thread');
   if (!picked) return undefined;

@@ -6,7 +6,7 @@ import type { DevServer } from '../../../runtime/langgraph/dev-server.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
 import { showMenu } from '../quick-input.ts';
-import { pickAndAttach, reach } from './pickers.ts';
+import { pickAndAttach } from './pickers.ts';
 
 const CONFIG_GLOB = '**/langgraph.json';
 const MAX_PROJECTS = 20;
@@ -99,7 +99,7 @@ class WorkspaceGraphs {
   private async start(folder: string): Promise<string | undefined> {
     await this.ext.context.workspaceState.update(AGREED, [...new Set([...this.agreedFolders, folder])]);
     const server = this.ext.devServers.get(folder) ?? (await this.launch(folder));
-    return server && pickAndAttach(this.ext, await reach(server), { folder });
+    return server && pickAndAttach(this.ext, server, { folder });
   }
 
   private async restart(): Promise<void> {
@@ -118,7 +118,8 @@ class WorkspaceGraphs {
         { location: vscode.ProgressLocation.Notification, title, cancellable: true },
         (_, token) => {
           token.onCancellationRequested(() => stopper.abort());
-          return this.ext.devServers.start({ folder, env: process.env, signal: stopper.signal, onOutput });
+          const observe = this.ext.client.observer({ folder });
+          return this.ext.devServers.start({ folder, env: process.env, observe, signal: stopper.signal, onOutput });
         },
       );
       this.showStatus();

@@ -25,7 +25,8 @@ export function watchProgress(ext: Extension): void {
   const playsDemo = () => ext.sessions.list.some(({ source, scripted }) => source === 'replay' && scripted);
   ext.keep(ext.sessions.onChange(() => ext.background(notice('demo', playsDemo))));
 
-  ext.onDaemonStart((client) => {
+  ext.onDaemonStart(() => {
+    const { client } = ext;
     const isConnected = async () => (await client.query('connections.list', {})).length > 0;
     const hasCapturedCall = async (sessionId: string) =>
       ext.sessions.recordOf(sessionId)?.source === 'capture' &&
