@@ -12,12 +12,27 @@ const TURNS = 20;
 const SETTLE_MS = 500;
 
 async function send(client: Client, sessionId: string, text: string): Promise<void> {
-  const status = () => client.query('session.status', { sessionId });
-  const before = (await status()).turn?.id;
+  const { turn } = await client.query('session.status', { sessionId });
   await client.act('turn.send', { sessionId, text });
+  await turnEnded(client, sessionId, turn?.id);
+}
+
+async function turnEnded(client: Client, sessionId: string, before?: string): Promise<void> {
+  const status = () => client.query('session.status', { sessionId });
   let { turn } = await status();
   for (; !turn?.outcome || turn.id === before; { turn } = await status()) await sleep(50);
   assert.equal(turn.outcome, 'done', turn.failure?.message);
+}
+
+async function callFromTerminal(client: Client): Promise<void> {
+  await vscode.commands.executeCommand('agentXray.openTerminal');
+  const { env } = vscode.window.terminals.at(-1).creationOptions as vscode.TerminalOptions;
+  const messages = [{ role: 'user', content: 'some words'.repeat(200_000) }];
+  const body = JSON.stringify({ model: 'scripted-model', messages });
+  const headers = { 'content-type': 'application/json' };
+  await (await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, { method: 'POST', headers, body })).text();
+  const { id: sessionId } = (await client.query('sessions.list', {})).find(({ source }) => source === 'capture');
+  while ((await client.query('ledger.totals', { sessionId })).calls === 0) await sleep(50);
 }
 
 async function show(made: Promise<{ sessionId: string }>): Promise<string> {
@@ -28,13 +43,7 @@ async function show(made: Promise<{ sessionId: string }>): Promise<string> {
 
 export async function measure({ baseUrl, services, ids, har, results }): Promise<void> {
   const { client } = await vscode.extensions.getExtension<{ client: Client }>('agent-xray.agent-xray').activate();
-  await connect(client, baseUrl);
-  await vscode.commands.executeCommand('agentXray.chat.focus');
   const create = () => show(client.act('session.create', { config: { ...NEVER_COMPACT, services } }));
-
-  // The first use of each part loads its code, which is not counted.
-  const warmUp = await create();
-  for (const text of [promptOf(0), `Read ${ids.html[0]}`, `Read ${ids.pdf[0]}`]) await send(client, warmUp, text);
 
   const figures = [];
   async function watch(what: string, work: () => Promise<unknown>): Promise<void> {
@@ -47,14 +56,26 @@ export async function measure({ baseUrl, services, ids, har, results }): Promise
     figures.push({ what, longestMs: delays.max / 1e6, p99Ms: delays.percentile(99) / 1e6 });
   }
 
-  const [long, reading] = [await create(), await create()];
-  await watch('a turn that reads an HTML paper', () => send(client, reading, `Read ${ids.html[1]}`));
-  await watch('a turn that reads a PDF', () => send(client, reading, `Read ${ids.pdf[1]}`));
-  await show(Promise.resolve({ sessionId: long }));
+  // Nothing is warmed up, so each figure includes loading the code that it is the first to use.
+  let reading: string;
+  await watch('starting the daemon and the views', async () => {
+    await connect(client, baseUrl);
+    await vscode.commands.executeCommand('agentXray.chat.focus');
+    reading = await create();
+  });
+  await watch('the first turn', () => send(client, reading, promptOf(0)));
+  await watch('a turn that reads an HTML paper', () => send(client, reading, `Read ${ids.html}`));
+  await watch('a turn that reads a PDF', () => send(client, reading, `Read ${ids.pdf}`));
+  await watch('starting and playing a replay', async () => {
+    await turnEnded(client, await show(client.act('demo.start', { pace: 'instant', decisions: 'recorded' })));
+  });
+  const long = await create();
   await watch(`${TURNS} turns, ${TURNS * CALLS_PER_TURN} calls`, async () => {
     for (let turn = 0; turn < TURNS; turn++) await send(client, long, promptOf(turn));
   });
   await watch('importing and showing a 50 MB HAR', () => show(client.act('session.import', { path: har })));
   await watch('deleting the long session', () => client.act('session.delete', { sessionId: long }));
+  process.env.OPENAI_BASE_URL = baseUrl;
+  await watch('an X-ray Terminal and a call of 2 MB', () => callFromTerminal(client));
   writeFileSync(results, JSON.stringify(figures));
 }

@@ -23,11 +23,8 @@ function paper(id: string, edition: SamplePaper['edition']): SamplePaper {
   return { id, edition, title, abstract, sections, authors: ['Sample Author'], published: '2031-02-14' };
 }
 
-const ids = { html: ['3102.00001', '3102.00002'], pdf: ['3102.00003', '3102.00004'] };
-const papers = await startPaperServer([
-  ...ids.html.map((id) => paper(id, 'html')),
-  ...ids.pdf.map((id) => paper(id, 'pdf')),
-]);
+const ids = { html: '3102.00001', pdf: '3102.00002' };
+const papers = await startPaperServer([paper(ids.html, 'html'), paper(ids.pdf, 'pdf')]);
 const model = await startScriptedModel((view) => {
   const [, id] = /^Read (\S+)$/.exec(view.prompt) ?? [];
   if (!id) return { ...reply(view), pace: { firstMs: 20, chunkMs: 1 } };

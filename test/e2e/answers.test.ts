@@ -62,6 +62,22 @@ describe('the answers of the X-ray panel', () => {
     await selectedRow(panel, 'Rows of the request', 'send_mail').waitFor();
   });
 
+  it('follows a change of prices in the open tab and in the header', async () => {
+    const amountOf = async (locator) => numberIn(/\$[\d.,]+/.exec(await locator.first().textContent())[0]);
+    const tabs = { Findings: '.finding > b', Ledger: '.ledger-figures', Costs: '.costs' };
+    let price = 100;
+    for (const [tab, selector] of Object.entries(tabs)) {
+      await showTab(panel, tab);
+      const amounts = () => Promise.all([selector, 'header'].map((each) => amountOf(panel.locator(each))));
+      const before = await eventually(amounts);
+      price *= 3;
+      editor.updateSettings({
+        'agentXray.prices': { 'gpt-4o': { input: price, cacheRead: price / 2, output: price } },
+      });
+      await eventually(async () => (await amounts()).forEach((now, at) => assert.ok(now > before[at] * 2, tab)));
+    }
+  });
+
   it('draws the costliest row as the largest tile, and finds it in the table', async () => {
     await showTab(panel, 'Costs');
     const tiles = panel.getByRole('listbox', { name: 'Rows by lifetime cost' }).getByRole('option');

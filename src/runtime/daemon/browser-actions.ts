@@ -11,8 +11,9 @@ import { abilitiesOf } from '../../core/session/abilities.ts';
 import { type SessionBrowser, WATCH_MS } from '../browser/session-browser.ts';
 import { checkBrowser } from '../browser/status.ts';
 import type { Kernel } from '../kernel/kernel.ts';
+import { requireSession } from '../store/store.ts';
 import type { ActionRequest } from './once.ts';
-import { noSuchSession, type RouterParts, route } from './router.ts';
+import { type RouterParts, route } from './router.ts';
 
 type Name = keyof typeof browserActions;
 type Handlers = {
@@ -51,7 +52,7 @@ export async function actOnBrowser(
 ): Promise<unknown> {
   const { store, peers } = parts;
   const { sessionId, control } = params as Partial<ActionParams<'browser.control'>>;
-  // The router takes `unavailable` for a daemon that has gone, and would send this again.
+  // These actions answer a fault of the browser with `invalid`, and keep `unavailable` for a daemon that has gone.
   const run = (browser?: SessionBrowser) =>
     handlers(parts.kernel)
       [request.name as Name](browser, params as never)
@@ -62,8 +63,7 @@ export async function actOnBrowser(
       });
 
   if (sessionId === undefined) return run();
-  const session = store.sessions.get(sessionId);
-  if (!session) throw noSuchSession(sessionId);
+  const session = requireSession(store, sessionId);
   if (!abilitiesOf(session).configure) return run();
   if (control?.type === 'open')
     return route(parts, { sessionId, request, forwarded, run: (owned) => run(owned.browser) });

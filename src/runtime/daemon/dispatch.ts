@@ -15,11 +15,11 @@ import {
 } from '../../core/protocol/actions.ts';
 import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { Kernel } from '../kernel/kernel.ts';
-import type { Owner, Store } from '../store/store.ts';
+import { type Owner, requireSession, type Store } from '../store/store.ts';
 import { actOnBrowser } from './browser-actions.ts';
 import type { ChangeFeed } from './change-feed.ts';
 import { type ActionRequest, Once } from './once.ts';
-import { noSuchSession, type RouterParts, route } from './router.ts';
+import { type RouterParts, route } from './router.ts';
 import { lookUp, parseParams } from './validation.ts';
 
 type Handler = (params: never, caller: Caller) => unknown;
@@ -50,8 +50,7 @@ export function createDispatch(parts: DispatchParts): Dispatch {
     const isSessionAction = Object.hasOwn(sessionActions, name);
     if (sessionId === undefined || !(isSessionAction || name === 'session.delete')) return runWith(parts.handlers);
 
-    const session = store.sessions.get(sessionId);
-    if (!session) throw noSuchSession(sessionId);
+    const session = requireSession(store, sessionId);
     if (name === 'session.delete') {
       if (!store.leases.holder(sessionId)) return runWith(parts.handlers);
       return route(parts, { sessionId, request, forwarded, run: () => runWith(parts.handlers) });

@@ -6,8 +6,7 @@ import { SessionIndex } from '../../core/session/session-index.ts';
 import { sessionQueries } from '../../core/views/queries.ts';
 import type { OpenIndex } from '../../core/views/query.ts';
 import { agentChecks } from '../agent-checks.ts';
-import type { Store } from '../store/store.ts';
-import { noSuchSession } from './router.ts';
+import { requireSession, type Store } from '../store/store.ts';
 import { isEarly, lookUp, parseParams } from './validation.ts';
 
 const KEPT_SESSIONS = 8;
@@ -56,7 +55,7 @@ export class IndexCache {
     const pricesText = JSON.stringify(prices);
     const known = this.kept.get(sessionId);
     this.kept.delete(sessionId);
-    if (!this.store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+    requireSession(this.store, sessionId);
 
     const index =
       known?.pricesText === pricesText

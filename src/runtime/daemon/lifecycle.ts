@@ -10,11 +10,10 @@ import type { Kernel } from '../kernel/kernel.ts';
 import type { ServerAccess } from '../langgraph/server-access.ts';
 import type { SendRequest, SendResult } from '../otlp/sender.ts';
 import { addressOf, requireTarget, saveSettings, wantsContent } from '../otlp/target.ts';
-import type { Owner, Store } from '../store/store.ts';
+import { type Owner, requireSession, type Store } from '../store/store.ts';
 import { queryThread } from '../thread.ts';
 import { demoPath } from './demos.ts';
 import type { OwnedSessions } from './owned-sessions.ts';
-import { noSuchSession } from './router.ts';
 
 const UNTITLED = 'New session';
 
@@ -70,7 +69,7 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
 
     'session.rename': ({ sessionId, title }, caller) =>
       caller.commit(() => {
-        if (!store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+        requireSession(store, sessionId);
         store.sessions.rename(sessionId, title, true);
         return {};
       }),
@@ -95,7 +94,7 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
     },
 
     async 'otlp.send'({ sessionId, includeContent = wantsContent(store, access.env) }) {
-      if (!store.sessions.get(sessionId)) throw noSuchSession(sessionId);
+      requireSession(store, sessionId);
       const target = { ...requireTarget(store, access.env), includeContent };
       const request: SendRequest = { sessionId, target, prices: kernel.prices(), isFinal: true };
       const { spans, failure } = await transfer<SendResult>('otlp.send', request);

@@ -1,11 +1,11 @@
 /**
  * Every process reads the store for itself, but only one may run a session. This takes an action to that one: the
- * holder of the lease or, where there is none, the daemon best placed to take it. An action keeps its id on the way,
- * so it can be sent again when the owner dies without answering.
+ * holder of the lease or, where there is none, the daemon best placed to take it. An action is repeated only while no
+ * owner has answered it. It keeps its id on the way, so it takes effect once even if the owner died after acting.
  */
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { FinalError, UserError } from '../../core/log/user-error.ts';
-import type { Store } from '../store/store.ts';
+import { requireSession, type Store } from '../store/store.ts';
 import type { Session } from '../turns/session.ts';
 import type { Listing } from './directory.ts';
 import type { ActionRequest } from './once.ts';
@@ -33,61 +33,63 @@ export interface Routed {
   run(session: Session): Promise<unknown>;
 }
 
-export async function route(parts: RouterParts, action: Routed): Promise<unknown> {
-  const deadline = performance.now() + GIVE_UP_MS;
-  for (;;) {
-    const done = parts.store.actions.get(action.request.actionId);
-    if (done) return done.result;
-    if (!parts.store.sessions.get(action.sessionId)) throw noSuchSession(action.sessionId);
-
-    const outcome = await attempt(parts, action);
-    if (outcome) return outcome.result;
-    if (action.forwarded || performance.now() > deadline) {
-      const holder = parts.store.leases.holder(action.sessionId);
-      const who = holder ? `process ${holder.pid}` : 'the daemon';
-      throw new UserError(
-        'unavailable',
-        `The session is run by ${who}, which does not answer. Stop it, and try again.`,
-      );
-    }
-    await sleep(RETRY_MS);
+class NoAnswer extends UserError {
+  constructor({ store }: RouterParts, { sessionId }: Routed) {
+    const holder = store.leases.holder(sessionId);
+    const who = holder ? `process ${holder.pid}` : 'the daemon';
+    super('unavailable', `The session is run by ${who}, which does not answer. Stop it, and try again.`);
   }
 }
 
-export function noSuchSession(sessionId: string): UserError {
-  return new UserError('not-found', `There is no session "${sessionId}".`);
+export function route(parts: RouterParts, action: Routed): Promise<unknown> {
+  return pRetry(() => attempt(parts, action), {
+    retries: action.forwarded ? 0 : Infinity,
+    minTimeout: RETRY_MS,
+    factor: 1,
+    maxRetryTime: GIVE_UP_MS,
+    shouldRetry: ({ error }) => error instanceof NoAnswer,
+  });
 }
 
-async function attempt(parts: RouterParts, action: Routed): Promise<{ result: unknown } | undefined> {
+async function attempt(parts: RouterParts, action: Routed): Promise<unknown> {
+  const { store, owned } = parts;
   const { sessionId, request } = action;
-  const holder = parts.store.leases.holder(sessionId);
+  const done = store.actions.get(request.actionId);
+  if (done) return done.result;
+  requireSession(store, sessionId);
+
+  const holder = store.leases.holder(sessionId);
   if (holder && holder.id !== parts.selfId) {
     if (!holder.address) {
       const advice = 'Close its X-ray Terminal, or let its capture end, and try again.';
       throw new UserError('busy', `Process ${holder.pid} is still recording into this session. ${advice}`);
     }
-    return action.forwarded ? undefined : forward(parts, parts.peers.find(holder.id), request);
+    return forward(parts, action, action.forwarded ? undefined : parts.peers.find(holder.id));
   }
 
   // A new turn is the moment to move an idle session to `serve`, where it outlives this window.
   const mayMove = !action.forwarded && (!holder || request.name === 'turn.send');
   const host = mayMove ? await parts.betterHost(sessionId) : undefined;
-  if (host && !parts.owned.get(sessionId)?.busy) {
-    await parts.owned.release(sessionId);
-    return forward(parts, host, request);
+  if (host && !owned.get(sessionId)?.busy) {
+    await owned.release(sessionId);
+    return forward(parts, action, host);
   }
 
-  const session = parts.owned.take(sessionId);
-  return session && { result: await action.run(session) };
+  const session = owned.take(sessionId);
+  if (!session) throw new NoAnswer(parts, action);
+  return action.run(session).catch((error: unknown) => {
+    // This is the owner's answer, which a daemon that passed the action on must not take for a lost connection.
+    throw error instanceof UserError ? new FinalError(error.code, error.message, { cause: error }) : error;
+  });
 }
 
-async function forward(parts: RouterParts, peer: Listing | undefined, request: ActionRequest) {
-  if (!peer) return undefined;
+async function forward(parts: RouterParts, action: Routed, peer: Listing | undefined): Promise<unknown> {
+  if (!peer) throw new NoAnswer(parts, action);
   try {
     await parts.beforeForward(peer);
-    return { result: await parts.peers.forward(peer, request) };
+    return await parts.peers.forward(peer, action.request);
   } catch (error) {
-    if (error instanceof UserError && error.code === 'unavailable' && !(error instanceof FinalError)) return undefined;
-    throw error;
+    const isUnanswered = error instanceof UserError && error.code === 'unavailable' && !(error instanceof FinalError);
+    throw isUnanswered ? new NoAnswer(parts, action) : error;
   }
 }

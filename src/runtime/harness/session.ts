@@ -1,6 +1,6 @@
 /** A session whose agent is our own harness, live or in a replay. LangChain is not loaded until there is work for it. */
 import { type Connection, priceOverridesSchema } from '../../core/log/config.ts';
-import { FinalError, messageOf, UserError } from '../../core/log/user-error.ts';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { COMPACTION_STOPPED } from '../../core/protocol/compaction.ts';
 import type { Turn } from '../../core/session/turn.ts';
 import { applyConfigPatch } from '../kernel/config-patch.ts';
@@ -112,8 +112,7 @@ class HarnessRunner implements Runner {
         const { runCompaction } = await import('./run-turn.ts');
         return save(await runCompaction(await this.job(connection, signal), by));
       } catch (error) {
-        if (signal.aborted) throw new FinalError('unavailable', COMPACTION_STOPPED);
-        throw error instanceof UserError ? new FinalError(error.code, error.message, { cause: error }) : error;
+        throw signal.aborted ? new UserError('unavailable', COMPACTION_STOPPED) : error;
       }
     });
   }

@@ -1,5 +1,6 @@
 /** What the rest of the program asks of the store. Every method is synchronous, as `node:sqlite` is. */
 import type { BlobRef, EventDraft, Json, LogEvent } from '../../core/log/events.ts';
+import { UserError } from '../../core/log/user-error.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 
 /** A daemon, as the others on this machine can find it. */
@@ -84,4 +85,10 @@ export interface Store {
   checkpoints(sessionId: string): CheckpointTable;
 
   dispose(): void;
+}
+
+export function requireSession(store: Store, sessionId: string): SessionRecord {
+  const session = store.sessions.get(sessionId);
+  if (!session) throw new UserError('not-found', `There is no session "${sessionId}".`);
+  return session;
 }

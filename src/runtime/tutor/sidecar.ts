@@ -13,7 +13,7 @@ import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { SessionStatus } from '../../core/views/status/queries.ts';
 import type { Digest, Explanation, Opening } from '../../core/views/tutor/views.ts';
 import type { Kernel } from '../kernel/kernel.ts';
-import type { Store } from '../store/store.ts';
+import { requireSession, type Store } from '../store/store.ts';
 import { citedLinks, type Prompt, readTitle, recentAnswers, titlePrompt, tutorPrompt } from './prompts.ts';
 import { CALL_TIMEOUT_MS, type SidecarRecord, SidecarRecords } from './records.ts';
 
@@ -71,7 +71,7 @@ export class Sidecar {
 
   private async ask({ sessionId, useModel, ...asked }: ActionParams<'tutor.ask'>, caller: Caller) {
     const add = (fields: Pick<SidecarRecord, 'state' | 'explanation'>) => {
-      this.checkExists(sessionId);
+      requireSession(this.parts.store, sessionId);
       if (this.answering(sessionId).length > 0) {
         throw new UserError('busy', 'The tutor is still answering. Wait for it, or stop it.');
       }
@@ -212,12 +212,7 @@ export class Sidecar {
   }
 
   private list(sessionId: string): SidecarRecord[] {
-    this.checkExists(sessionId);
+    requireSession(this.parts.store, sessionId);
     return this.records.list(sessionId);
-  }
-
-  private checkExists(sessionId: string): void {
-    if (!this.parts.store.sessions.get(sessionId))
-      throw new UserError('not-found', `There is no session "${sessionId}".`);
   }
 }
