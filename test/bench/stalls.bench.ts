@@ -37,7 +37,10 @@ const [har, results, entry] = ['conversation.har', 'results.json', 'stalls.ts'].
 writeGrowingHar(har, 50e6);
 const plan = { baseUrl: model.baseUrl, services: papers.services, ids, har, results };
 const host = JSON.stringify(join(import.meta.dirname, 'stalls-host-process.ts'));
-writeFileSync(entry, `import { measure } from ${host}; it('measures', () => measure(${JSON.stringify(plan)}));`);
+writeFileSync(
+  entry,
+  `import { measure } from ${host}; it('measures', () => measure(${JSON.stringify(plan)})).timeout(0);`,
+);
 try {
   await execaNode(join(import.meta.dirname, '..', 'editor', 'run.ts'), [entry]);
 } finally {

@@ -2,8 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { PriceOverrides } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Limits } from './check-limits.ts';
-import { readPrices } from './prices-file.ts';
-import { type ReadLog, withLog } from './read-log.ts';
+import { readPrices, type ReadLog, withLog } from './read-log.ts';
 import { tell, terminalLine } from './terminal-text.ts';
 
 const DECIMAL = /^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;

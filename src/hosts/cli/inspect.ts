@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import type { PriceOverrides } from '../../core/log/config.ts';
-import { readPrices } from './prices-file.ts';
-import { type ReadLog, withLog } from './read-log.ts';
+import { readPrices, type ReadLog, withLog } from './read-log.ts';
 import { tell } from './terminal-text.ts';
 
 export function registerInspect(program: Command): void {

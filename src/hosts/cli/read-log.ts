@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import type { PriceOverrides } from '../../core/log/config.ts';
 import type { BlobReader, LogEvent } from '../../core/log/events.ts';
-import { UserError } from '../../core/log/user-error.ts';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 
 const SESSION_ID = /^[0-9a-f][0-9a-f-]{11,35}$/;
@@ -24,5 +26,19 @@ export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<v
     await use({ events: store.log.read(fileOrId, 0), readBlob: (hash) => store.blobs.get(hash) });
   } finally {
     store?.dispose();
+  }
+}
+
+/** The file behind `--prices`, which has the shape of the setting agentXray.prices. */
+export async function readPrices(file: string): Promise<PriceOverrides> {
+  const { priceOverridesSchema } = await import('../../core/log/config.ts');
+  try {
+    // Unlike `toString`, a decoder drops a byte-order mark.
+    const text = new TextDecoder().decode(await readFile(file));
+    const { data, error } = priceOverridesSchema.safeParse(JSON.parse(text));
+    if (data) return data;
+    throw new Error(error.issues.map(({ path, message }) => [...path, message].join(': '))[0]);
+  } catch (error) {
+    throw new UserError('invalid', `Cannot read the prices in ${file}. ${messageOf(error)}`, { cause: error });
   }
 }

@@ -8,7 +8,7 @@ type Choice = vscode.QuickPickItem & { side: Compared };
 
 export function registerCompare(ext: Extension): void {
   ext.command('agentXray.compare', async (id?: unknown) => {
-    const sessionId = typeof id === 'string' ? id : ext.requireSession();
+    const sessionId = ext.requireSession(id);
     const sessions = await ext.client.query('sessions.list', {});
     const { branch, branches } = await ext.client.query('session.status', { sessionId });
     const choices: Choice[] = [

@@ -1,10 +1,11 @@
-import { homedir } from 'node:os';
+/** A session's ways out: to a file, or as spans to a collector. */
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
+import { plural } from '../../core/text/format.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
-import { withProgress } from './quick-input.ts';
+import { usualFolder, withProgress } from './quick-input.ts';
 
 const FORMATS = [
   { format: 'recording', suffix: 'xray', label: 'Recording', detail: 'Everything, to open or replay in Agent X-ray' },
@@ -19,9 +20,8 @@ const FORMATS = [
 ] as const;
 
 export function registerExports(ext: Extension): void {
-  // Menus name a session by its id; the palette names none, and means the one that is shown.
   ext.command('agentXray.exportSession', async (id?: unknown, wanted?: unknown) => {
-    const sessionId = typeof id === 'string' ? id : ext.requireSession();
+    const sessionId = ext.requireSession(id);
     const items = FORMATS.map((format) => ({ ...format, description: `.${format.suffix}` }));
     const placeHolder = 'Keys are left out; prompts and results are not';
     const picked =
@@ -30,12 +30,11 @@ export function registerExports(ext: Extension): void {
     if (!picked) return;
 
     const { format, suffix, label } = picked;
-    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.scheme === 'file')?.uri;
     const name = `${fileNameOf(ext.sessions.recordOf(sessionId)?.title ?? '')}.${suffix}`;
     const target = await vscode.window.showSaveDialog({
       title: `Export Session as ${label}`,
       saveLabel: 'Export',
-      defaultUri: vscode.Uri.joinPath(folder ?? vscode.Uri.file(homedir()), name),
+      defaultUri: vscode.Uri.joinPath(usualFolder(), name),
       filters: { [label]: [suffix] },
     });
     if (!target) return;
@@ -46,6 +45,18 @@ export function registerExports(ext: Extension): void {
       ext.client.act('session.export', { sessionId, format, path }),
     );
     void vscode.window.showInformationMessage(plainText(`Exported the session to ${path}.`));
+  });
+
+  ext.command('agentXray.sendSpans', async (id?: unknown) => {
+    const sessionId = ext.requireSession(id);
+    try {
+      const { spans, address } = await withProgress('Sending spans', () => ext.client.act('otlp.send', { sessionId }));
+      void vscode.window.showInformationMessage(plainText(`Sent ${plural(spans, 'span')} to ${address}.`));
+    } catch (error) {
+      const needsSetUp = error instanceof UserError && error.code === 'not-found' && ext.sessions.recordOf(sessionId);
+      if (!needsSetUp) throw error;
+      ext.offer(error.message, 'Open Settings', 'agentXray.openSettings', 'otlp');
+    }
   });
 }
 

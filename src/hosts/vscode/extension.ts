@@ -81,8 +81,15 @@ export class Extension {
     void vscode.window.showErrorMessage(message, ...(message.length > ONE_LINE_CHARS ? ['Close'] : []));
   }
 
-  /** The session that this window shows. */
-  requireSession(): string {
+  /** A notification whose one button runs a command. It may never be answered, so nobody waits for it. */
+  offer(message: string, button: string, ...command: [string, ...unknown[]]): void {
+    const answer = vscode.window.showInformationMessage(plainText(message), button);
+    this.background(answer.then((pressed) => pressed && vscode.commands.executeCommand(...command)));
+  }
+
+  /** Menus name a session by its id; the palette names none, and means the one that this window shows. */
+  requireSession(named?: unknown): string {
+    if (typeof named === 'string') return named;
     const { sessionId } = this.focus.current;
     if (sessionId === null) throw new UserError('not-found', 'No session is open. Start one, or pick one in Sessions.');
     return sessionId;

@@ -1,7 +1,6 @@
 /** Everything that the extension adds to the editor. Each feature is one function over the shared `Extension`. */
 import { registerAgentFiles } from './agent-files/index.ts';
-import { registerBrowserCommands } from './browser/commands.ts';
-import { registerBrowserPanel } from './browser/panel.ts';
+import { registerBrowser } from './browser.ts';
 import { registerChat } from './chat-view.ts';
 import { registerCompare } from './compare.ts';
 import { registerConfiguration } from './config/commands.ts';
@@ -11,17 +10,15 @@ import { registerDocuments } from './documents.ts';
 import { registerExports } from './exports.ts';
 import { registerArgumentsEditor } from './gates/arguments-editor.ts';
 import { registerGateNotifications } from './gates/notifications.ts';
-import { registerOtlp } from './otlp.ts';
 import { registerPlugins } from './plugins.ts';
+import { registerTheme } from './preferences.ts';
 import { registerRecordings } from './recordings.ts';
 import { registerAttach } from './server/attach.ts';
 import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
-import { registerTheme } from './theme.ts';
-import { registerTutor } from './tutor/explain.ts';
-import { registerBook } from './tutor/index.ts';
+import { registerTutor } from './tutor/index.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
 export const features = [
@@ -40,12 +37,9 @@ export const features = [
   registerAgentFiles,
   registerTerminal,
   registerExports,
-  registerBook,
   registerAttach,
   registerWorkspaceGraph,
-  registerBrowserPanel,
-  registerBrowserCommands,
-  registerOtlp,
+  registerBrowser,
   registerCompare,
   registerTutor,
   registerTheme,

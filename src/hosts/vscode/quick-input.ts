@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { plainText } from './plain-text.ts';
 
@@ -60,4 +61,9 @@ export async function showMenu(title: string, placeHolder: string, items: MenuIt
 
 export function withProgress<Result>(title: string, work: () => Promise<Result>): Thenable<Result> {
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: plainText(title) }, work);
+}
+
+/** Where a dialog for saving starts. */
+export function usualFolder(): vscode.Uri {
+  return vscode.workspace.workspaceFolders?.find(({ uri }) => uri.scheme === 'file')?.uri ?? vscode.Uri.file(homedir());
 }

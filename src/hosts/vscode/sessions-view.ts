@@ -26,9 +26,8 @@ const STATE_ICONS: Record<string, [icon: string, color?: string]> = {
 export function registerSessions(ext: Extension): void {
   registerTree(ext);
 
-  /** Menus name a session by its id; the palette names none, and means the one that is shown. */
   async function recordOf(id: unknown): Promise<SessionRecord | undefined> {
-    const sessionId = typeof id === 'string' ? id : ext.requireSession();
+    const sessionId = ext.requireSession(id);
     return (await ext.client.query('sessions.list', {})).find((record) => record.id === sessionId);
   }
 

@@ -83,7 +83,5 @@ async function conclude(ext: Extension, sessionId: string): Promise<void> {
   const { findings } = await ext.client.query('findings.list', { sessionId });
   const [button, tab] =
     findings.length > 0 ? [`Show ${plural(findings.length, 'Finding')}`, 'findings'] : ['Show Costs', 'costs'];
-  if (await vscode.window.showInformationMessage(`${NAME}: ${bill.join(', ')}.`, button)) {
-    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab });
-  }
+  ext.offer(`${NAME}: ${bill.join(', ')}.`, button, 'agentXray.openPanel', { sessionId, tab });
 }

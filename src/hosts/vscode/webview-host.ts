@@ -39,6 +39,38 @@ export function hostWebview(ext: Extension, webview: vscode.Webview, view: strin
   });
 }
 
+/** An editor tab of which a window has one at most. `view` also names its icons. */
+export class SinglePanel {
+  private readonly ext: Extension;
+  private readonly about: { type: string; view: string; title: string };
+  current?: vscode.WebviewPanel;
+
+  constructor(ext: Extension, about: SinglePanel['about']) {
+    this.ext = ext;
+    this.about = about;
+    const deserializeWebviewPanel = async (panel: vscode.WebviewPanel) => this.adopt(panel);
+    ext.keep(vscode.window.registerWebviewPanelSerializer(about.type, { deserializeWebviewPanel }));
+  }
+
+  create(viewColumn: vscode.ViewColumn, preserveFocus: boolean): void {
+    this.adopt(vscode.window.createWebviewPanel(this.about.type, this.about.title, { viewColumn, preserveFocus }));
+  }
+
+  private adopt(panel: vscode.WebviewPanel): void {
+    const { view } = this.about;
+    // A restored tab wakes only when it is shown, and by then another may have been opened in its place.
+    this.current?.dispose();
+    this.current = panel;
+    const icon = (theme: string) => vscode.Uri.joinPath(this.ext.context.extensionUri, 'media', `${view}-${theme}.svg`);
+    panel.iconPath = { light: icon('light'), dark: icon('dark') };
+    const host = hostWebview(this.ext, panel.webview, view);
+    panel.onDidDispose(() => {
+      host.dispose();
+      if (this.current === panel) this.current = undefined;
+    });
+  }
+}
+
 function pageHtml(webview: vscode.Webview, folder: vscode.Uri, view: string): string {
   const nonce = randomBytes(18).toString('base64');
   const urlOf = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, file)).toString();

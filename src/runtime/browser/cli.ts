@@ -6,6 +6,7 @@ import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { parseJson } from '../../core/calls/json.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { OWN_HOST } from '../../core/protocol/own-url.ts';
@@ -30,15 +31,12 @@ const MAX_TEMP_PATH_CHARS = 49;
 const INHERITED =
   /^(PATH|PATHEXT|HOME|USER|LANG|LC_\w+|TZ|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_\w+|DBUS_SESSION_BUS_ADDRESS|(HTTPS?|ALL|NO)_PROXY|USERPROFILE|(LOCAL)?APPDATA|SystemRoot|SystemDrive|ComSpec|ProgramFiles.*)$/i;
 
-let loadingExeca: Promise<typeof import('execa')> | undefined;
-
 export async function runProgram(
   binary: string,
   args: string[],
   options: { env: Record<string, string>; input?: string; timeout: number },
 ) {
-  loadingExeca ??= import('execa');
-  const { execa } = await loadingExeca;
+  const { execa } = await import('execa');
   return execa(binary, args, { ...options, extendEnv: false, reject: false });
 }
 
@@ -127,7 +125,7 @@ export class BrowserCli {
     const run = runProgram(this.place.binary, args, { env: this.env, input: JSON.stringify(rows), timeout: timeoutMs });
     this.running.add(run);
     const { stdout, stderr, shortMessage } = await run.finally(() => this.running.delete(run));
-    const output = parseJson(stdout);
+    const output = parseJson(stdout ?? '');
     if (Array.isArray(output) && output.length === rows.length) return output.map(toAnswer);
     const cause = isRecord(output) && typeof output.error === 'string' ? output.error : stderr || shortMessage;
     throw new UserError('unavailable', cause || 'The CLI gave an answer that this version cannot read.');
@@ -156,14 +154,6 @@ export function endProcess(readPid: () => number): void {
     if (pid > 1) process.kill(pid);
   } catch {
     // It has ended by itself.
-  }
-}
-
-function parseJson(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text ?? '');
-  } catch {
-    return undefined;
   }
 }
 

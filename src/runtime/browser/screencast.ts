@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import { messageOf } from '../../core/log/user-error.ts';
 import type { BrowserFrame } from '../../core/protocol/browser.ts';
 import { type Chrome, resultOf } from './chrome.ts';
@@ -35,7 +36,7 @@ export class Screencast {
   private readonly onChange: () => void;
   private received?: BrowserFrame;
   private watched?: { stopper: AbortController; linger: NodeJS.Timeout; maxFps: number };
-  private streaming: Promise<void> = Promise.resolve();
+  private readonly streams = new PQueue({ concurrency: 1 });
 
   constructor(chrome: Chrome, onChange: () => void) {
     this.chrome = chrome;
@@ -56,7 +57,7 @@ export class Screencast {
     this.stop();
     const stopper = new AbortController();
     this.watched = { stopper, maxFps, linger: setTimeout(() => this.stop(), LINGER_MS) };
-    this.streaming = this.streaming.then(() => this.stream(maxFps, stopper.signal));
+    void this.streams.add(() => this.stream(maxFps, stopper.signal));
   }
 
   stop(): void {

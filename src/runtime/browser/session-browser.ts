@@ -1,6 +1,7 @@
 /** One session's browser: it starts with the first page, takes commands one at a time, and may come and go. */
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
+import PQueue from 'p-queue';
 import { MAIN_LANE, type UserBrowserAction } from '../../core/log/events.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { BrowserControl, BrowserInput, BrowserView, PageSize } from '../../core/protocol/browser.ts';
@@ -62,9 +63,9 @@ export class SessionBrowser {
   private running?: Running;
   /** That of the agent's latest call, whose files are the ones that pages get. */
   private lane: string = MAIN_LANE;
-  private queue: Promise<unknown> = Promise.resolve();
-  /** The launch or the closing that is under way. */
-  private transition: Promise<unknown> = Promise.resolve();
+  private readonly commands = new PQueue({ concurrency: 1 });
+  /** Launches and closings, which do not wait for a command. */
+  private readonly transitions = new PQueue({ concurrency: 1 });
   private isDisposed = false;
 
   constructor(host: BrowserHost) {
@@ -78,11 +79,11 @@ export class SessionBrowser {
 
   /** The agent's way in. It rejects only when `signal` fires; any other failure is a result. */
   call(call: BrowserCall, signal: AbortSignal, lane: string = MAIN_LANE): Promise<BrowserResult> {
-    const result = this.enqueue(() => {
+    const result = this.commands.add(() => {
       this.lane = lane;
       return this.answer(call, signal);
     });
-    this.queue = result.then(({ still }) => still).catch(() => {});
+    this.commands.add(async () => (await result).still).catch(() => {});
     return result;
   }
 
@@ -173,14 +174,8 @@ export class SessionBrowser {
     return { tool: 'browser_run', args: { command: [verb, what, await this.resolve(address), ...rest] } };
   }
 
-  private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
-    return result;
-  }
-
   private performInTurn(command: Command): Promise<Output> {
-    return this.enqueue(() => this.perform(command, new AbortController().signal));
+    return this.commands.add(() => this.perform(command, new AbortController().signal));
   }
 
   /** The CLI notices that a tab has opened or closed only at its next command, and until then shows the old one. */
@@ -252,7 +247,7 @@ export class SessionBrowser {
 
   private async perform(command: Command, cancel: AbortSignal): Promise<Output> {
     await this.running?.chrome.settled();
-    if (command.launches && !this.running) await this.inTurn(() => this.launch());
+    if (command.launches && !this.running) await this.transitions.add(() => this.launch());
     const { chrome, ended } = this.require();
     if (chrome.page.dialog && !command.handlesDialog) throw new UserError('busy', 'A dialog is holding the page.');
 
@@ -279,12 +274,6 @@ export class SessionBrowser {
     throw new UserError('unavailable', `${cause}No page is open. Open one first.`);
   }
 
-  private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const changing = this.transition.then(change);
-    this.transition = changing.catch(() => {});
-    return changing;
-  }
-
   private async launch(): Promise<void> {
     if (this.isDisposed) return;
     this.changed({ phase: 'starting' });
@@ -307,7 +296,7 @@ export class SessionBrowser {
 
   /** `why` is what a command that is running fails with. */
   private end(state: SessionBrowser['state'], why: string): Promise<boolean> {
-    return this.inTurn(async () => {
+    return this.transitions.add(async () => {
       const { running } = this;
       if (!running) return false;
       this.running = undefined;

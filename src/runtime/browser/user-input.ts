@@ -1,4 +1,5 @@
 /** Carries the user's mouse and keys to the page, and notes what they were aimed at. */
+import PQueue from 'p-queue';
 import type { BrowserInput } from '../../core/protocol/browser.ts';
 import { TabClosed } from './devtools.ts';
 import { quote, refuse } from './guards.ts';
@@ -24,7 +25,7 @@ export class UserInput {
   private pressed?: { x: number; y: number; label: string };
   /** The keys typed where the field's value cannot be read. */
   private unseen = '';
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new PQueue({ concurrency: 1 });
 
   constructor(page: Page, activity: UserActivity) {
     this.page = page;
@@ -33,12 +34,11 @@ export class UserInput {
 
   /** In order, also among several viewers. */
   send(inputs: BrowserInput[], pageScale: number): Promise<void> {
-    const sending = this.queue.then(async () => {
+    const sending = this.queue.add(async () => {
       for (const input of inputs) {
         await this.dispatch('x' in input ? { ...input, x: input.x / pageScale, y: input.y / pageScale } : input);
       }
     });
-    this.queue = sending.catch(() => {});
     // A click may close its own tab, and the pointer moves on before the next one is shown.
     return sending.catch((error: unknown) => {
       if (!(error instanceof TabClosed)) throw error;
@@ -57,7 +57,7 @@ export class UserInput {
 
   /** Resolves once all that was sent has been noted. */
   settled(): Promise<unknown> {
-    return this.queue;
+    return this.queue.add(() => {});
   }
 
   private async dispatch(input: BrowserInput): Promise<void> {

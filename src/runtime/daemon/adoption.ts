@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { Store } from '../store/store.ts';
 
@@ -12,7 +13,7 @@ export class Adoption {
   private readonly store: Store;
   private readonly adoptIfUnfinished: (sessionId: string) => Promise<void>;
   /** Each session's last event when it was last found with no owner. */
-  private readonly checkedSeqs = new Map<string, number>();
+  private readonly checkedSeqs = new LRUCache<string, number>({ max: WATCHED_SESSIONS });
   private readonly timer = setInterval(() => void this.checkAll(), CHECK_MS);
 
   constructor(store: Store, adoptIfUnfinished: (sessionId: string) => Promise<void>) {
@@ -23,8 +24,6 @@ export class Adoption {
   async watch(sessionId: string): Promise<void> {
     if (this.checkedSeqs.has(sessionId)) return;
     this.checkedSeqs.set(sessionId, -1);
-    const [oldest] = this.checkedSeqs.keys();
-    if (oldest !== undefined && this.checkedSeqs.size > WATCHED_SESSIONS) this.checkedSeqs.delete(oldest);
     await this.check(sessionId);
   }
 
@@ -34,13 +33,13 @@ export class Adoption {
   }
 
   private async checkAll(): Promise<void> {
-    for (const sessionId of this.checkedSeqs.keys()) await this.check(sessionId);
+    for (const sessionId of [...this.checkedSeqs.keys()]) await this.check(sessionId);
   }
 
   private async check(sessionId: string): Promise<void> {
     try {
       const session = this.store.sessions.get(sessionId);
-      if (!session || !abilitiesOf(session).run || this.checkedSeqs.get(sessionId) === session.lastSeq) return;
+      if (!session || !abilitiesOf(session).run || this.checkedSeqs.peek(sessionId) === session.lastSeq) return;
       if (this.store.leases.holder(sessionId)) return;
       this.checkedSeqs.set(sessionId, session.lastSeq);
       await this.adoptIfUnfinished(sessionId);

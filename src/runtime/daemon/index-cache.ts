@@ -1,4 +1,5 @@
 import { setImmediate as yieldToQueries } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { priceOverridesSchema } from '../../core/log/config.ts';
 import type { JsonObject } from '../../core/log/events.ts';
@@ -24,7 +25,7 @@ type AnyQuery = { params: z.ZodType; run(index: SessionIndex, params: never, ope
 /** The indexes of the sessions looked at lately, each brought up to date with the store when it is asked for. */
 export class IndexCache {
   private readonly store: Store;
-  private readonly kept = new Map<string, { index: SessionIndex; pricesText: string }>();
+  private readonly kept = new LRUCache<string, { index: SessionIndex; pricesText: string }>({ max: KEPT_SESSIONS });
   private readonly reading = new Map<SessionIndex, Promise<void>>();
 
   constructor(store: Store) {
@@ -66,8 +67,6 @@ export class IndexCache {
             agentChecks,
           );
     this.kept.set(sessionId, { index, pricesText });
-    const [oldest] = this.kept.keys();
-    if (oldest !== undefined && this.kept.size > KEPT_SESSIONS) this.kept.delete(oldest);
     return index;
   }
 

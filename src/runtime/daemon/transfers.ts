@@ -12,7 +12,7 @@ import { encodeHar } from '../../export/har.ts';
 import { importFile } from '../../sources/files/read-file.ts';
 import type { Store } from '../store/store.ts';
 
-/** A running turn writes to the same store from the editor's own thread, so it must never wait long for this. */
+/** A running turn writes to the same store from another thread, so it must never wait long for this. */
 const TRANSACTION_MS = 20;
 const PAUSE_MS = 3;
 

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import type { Connection, SessionConfig } from '../../core/log/config.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import { messageOf } from '../../core/log/user-error.ts';
-import type { KernelActions } from '../../core/protocol/actions.ts';
+import type { Caller, KernelActions } from '../../core/protocol/actions.ts';
 import type { ConnectionView, KernelQueries } from '../../core/protocol/queries.ts';
 import type { BrowserSetup } from '../browser/install.ts';
 import { type Env, installDir } from '../paths.ts';
 import { Memory } from '../store/memory.ts';
 import type { Store } from '../store/store.ts';
-import { kernelHandlers } from './actions.ts';
+import { testConnection } from './connection-test.ts';
 import { Connections, ENVIRONMENT_ID } from './connections.ts';
 import { Credentials, type SecretLookup } from './credentials.ts';
 import { BUILT_IN_CONFIG, Defaults } from './defaults.ts';
@@ -47,6 +47,13 @@ export interface Kernel {
   expandCommand(text: string): string;
 }
 
+function commit(caller: Caller, effect: () => void): Record<string, never> {
+  return caller.commit(() => {
+    effect();
+    return {};
+  });
+}
+
 export function createKernel({ store, env, fetch, secrets, builtInFolder }: KernelOptions): Kernel {
   const connections = new Connections(store, env);
   const credentials = new Credentials(connections, env, secrets);
@@ -74,8 +81,63 @@ export function createKernel({ store, env, fetch, secrets, builtInFolder }: Kern
     );
   }
 
+  const actions: KernelActions = {
+    'connection.add': (fields, caller) =>
+      caller.commit(() => {
+        const isFirst = !connections.hasAny();
+        const { id } = connections.add(fields);
+        if (isFirst) defaults.patch({ connectionId: id });
+        return { id };
+      }),
+
+    'connection.update': ({ id, ...changes }, caller) => commit(caller, () => connections.update(id, changes)),
+
+    'connection.remove': ({ id }, caller) =>
+      commit(caller, () => {
+        connections.remove(id);
+        defaults.forgetConnection(id);
+        credentials.forget(id);
+      }),
+
+    'connection.test'({ id }) {
+      const connection = connections.get(id);
+      return credentials.keyFor(connection).then(
+        (key) => testConnection(connection, key, fetch),
+        (error: unknown) => ({ ok: false, message: messageOf(error), models: [] }),
+      );
+    },
+
+    'connection.lend'({ id, baseUrl, key }) {
+      credentials.lend(id, baseUrl, key);
+      return {};
+    },
+
+    'defaults.set': ({ config }, caller) =>
+      commit(caller, () => {
+        if (config.connectionId !== undefined) connections.get(config.connectionId);
+        defaults.patch(config);
+      }),
+
+    'prices.set': ({ overrides }, caller) => commit(caller, () => defaults.setPrices(overrides)),
+
+    'browser.configure': ({ settings }, caller) => commit(caller, () => defaults.patchBrowser(settings)),
+
+    async 'plugin.install'({ source }, caller) {
+      const { loadPlugin } = await import('./plugins/load-plugin.ts');
+      const loaded = await loadPlugin(source.trim(), env);
+      return caller.commit(() => {
+        plugins.install(loaded);
+        return { name: loaded.plugin.name };
+      });
+    },
+
+    'plugin.enable': ({ name, enabled }, caller) => commit(caller, () => plugins.setEnabled(name, enabled)),
+
+    'plugin.remove': ({ name }, caller) => commit(caller, () => plugins.remove(name)),
+  };
+
   return {
-    actions: kernelHandlers({ connections, credentials, defaults, plugins, env, fetch }),
+    actions,
     queries: {
       'sessions.list': () => store.sessions.list(),
       'connections.list': () => Promise.all(connections.list().map(toView)),

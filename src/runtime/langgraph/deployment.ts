@@ -10,7 +10,7 @@ import { createModel, type ModelOptions } from '../../agent/model.ts';
 import type { Assets } from '../../agent/options.ts';
 import { environmentConnection } from '../kernel/connections.ts';
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
-import { readFolder } from '../kernel/plugins/read-folder.ts';
+import { readFolder } from '../kernel/plugins/collector.ts';
 import type { Env } from '../paths.ts';
 import { assetsNamespace, type StoredAsset } from './store-layout.ts';
 

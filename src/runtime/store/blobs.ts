@@ -1,6 +1,6 @@
 import { hashOf } from '#bytes';
 import { UserError } from '../../core/log/user-error.ts';
-import type { Contents } from './content/contents.ts';
+import type { Contents } from './content/session-contents.ts';
 import type { Database } from './database.ts';
 import { sessionKey } from './sessions.ts';
 import { damaged } from './sqlite.ts';
@@ -14,7 +14,7 @@ export function blobTable(db: Database, contents: Contents): Store['blobs'] {
       db.write(() => {
         const key = sessionKey(db, sessionId);
         if (db.get('SELECT 1 FROM blobs WHERE hash = ? AND session = ?', digest, key)) return;
-        db.run('INSERT INTO blobs VALUES (?, ?, ?)', digest, key, contents.of(key).put(bytes));
+        db.run('INSERT INTO blobs VALUES (?, ?, ?)', digest, key, contents.memo(key).put(bytes));
       });
       return { hash, sizeBytes: bytes.byteLength };
     },
@@ -23,7 +23,7 @@ export function blobTable(db: Database, contents: Contents): Store['blobs'] {
       const bytes = db.snapshot(() => {
         const sql = 'SELECT session, content FROM blobs WHERE hash = ? ORDER BY session DESC LIMIT 1';
         const row = db.get<{ session: number; content: number }>(sql, Buffer.from(hash, 'hex'));
-        return row && contents.of(row.session).get(row.content);
+        return row && contents.memo(row.session).get(row.content);
       });
       if (!bytes) throw new UserError('not-found', `The store has no content ${hash}. Its session may be deleted.`);
       if (hashOf(bytes) !== hash) throw damaged(`The stored content ${hash} is damaged.`);

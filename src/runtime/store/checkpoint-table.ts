@@ -1,5 +1,5 @@
 /** The rows behind the checkpointer. What the documents mean is its business, so that this needs no LangChain. */
-import type { Contents } from './content/contents.ts';
+import type { Contents } from './content/session-contents.ts';
 import type { Database } from './database.ts';
 import { findSessionKey, sessionKey } from './sessions.ts';
 import type { CheckpointKey, CheckpointTable } from './store.ts';
@@ -39,7 +39,7 @@ export function checkpointTable(db: Database, contents: Contents, sessionId: str
         if (key === undefined) return undefined;
         const sql = `SELECT ${part} AS packed ${FROM} AND threads.id = ? AND namespace = ? AND checkpoints.id = ?`;
         const packed = db.get<{ packed: Uint8Array | null }>(sql, key, threadId, namespace, id)?.packed;
-        return packed ? contents.of(key).packer.unpack(packed).toString() : undefined;
+        return packed ? contents.memo(key).packer.unpack(packed).toString() : undefined;
       }),
 
     write: (key, part, text) =>
@@ -47,11 +47,11 @@ export function checkpointTable(db: Database, contents: Contents, sessionId: str
         const sql = `
           INSERT INTO checkpoints (thread, id, ${part}) VALUES (?, ?, ?)
           ON CONFLICT DO UPDATE SET ${part} = excluded.${part}`;
-        db.run(sql, threadKey(key), key.id, contents.of(session()).packer.pack(Buffer.from(text)));
+        db.run(sql, threadKey(key), key.id, contents.memo(session()).packer.pack(Buffer.from(text)));
       }),
 
-    putValue: (bytes) => db.write(() => contents.of(session()).put(bytes)),
-    getValue: (id) => db.snapshot(() => contents.of(session()).get(id)),
+    putValue: (bytes) => db.write(() => contents.memo(session()).put(bytes)),
+    getValue: (id) => db.snapshot(() => contents.memo(session()).get(id)),
 
     deleteThread(threadId) {
       db.run('DELETE FROM threads WHERE session = ? AND id = ?', findSessionKey(db, sessionId) ?? null, threadId);

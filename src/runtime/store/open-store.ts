@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { blobTable } from './blobs.ts';
 import { checkpointTable } from './checkpoint-table.ts';
-import { Contents } from './content/contents.ts';
+import { contentsOf } from './content/session-contents.ts';
 import { Database } from './database.ts';
 import { actionTable, valueTable } from './documents.ts';
 import { eventLog } from './event-log.ts';
@@ -33,12 +33,12 @@ export function openStore(home: string, options: { maxBytes?: number } = {}): St
   makePrivateFolder(home);
   const db = new Database(storeFile(home));
   if (options.maxBytes) db.exec(`PRAGMA max_page_count = ${Math.ceil(options.maxBytes / db.pragma('page_size'))}`);
-  const contents = new Contents(db);
+  const contents = contentsOf(db);
   const lifeLock = new LifeLock(join(home, 'owners'));
   return {
     transaction: (work, transactionOptions) => db.transaction(work, transactionOptions),
     changeCount: () => db.pragma('data_version'),
-    sessions: sessionTable(db, (key) => contents.forget(key)),
+    sessions: sessionTable(db, (key) => contents.delete(key)),
     log: eventLog(db),
     blobs: blobTable(db, contents),
     leases: leaseTable(db, lifeLock),

@@ -5,7 +5,7 @@
  */
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Connection } from '../../core/log/config.ts';
+import { type Connection, priceOverridesSchema } from '../../core/log/config.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller, SidecarActions } from '../../core/protocol/actions.ts';
 import type { SidecarQueries, SidecarTotals, TutorAnswer } from '../../core/protocol/sidecar.ts';
@@ -205,10 +205,12 @@ export class Sidecar {
     };
   }
 
+  /** Null where a call reported no usage, or its model has no price. The price table loads only once there is a call. */
   private async costsOf(records: SidecarRecord[]): Promise<(number | null)[]> {
     if (!records.some(({ bill }) => bill)) return records.map(() => 0);
-    const prices = this.parts.kernel.prices();
-    return (await import('./spend.ts')).costsOf(records, prices);
+    const overrides = priceOverridesSchema.parse(this.parts.kernel.prices());
+    const { priceCall } = await import('../../core/accounting/prices/prices.ts');
+    return records.map(({ bill }) => (bill ? (priceCall(bill, overrides)?.usd ?? null) : 0));
   }
 
   private list(sessionId: string): SidecarRecord[] {

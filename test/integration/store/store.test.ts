@@ -3,7 +3,6 @@ import { chmodSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { Database } from '../../../src/runtime/store/database.ts';
-import { storeWriter } from '../../../src/runtime/store/log-writer.ts';
 import { MIGRATIONS } from '../../../src/runtime/store/migrations.ts';
 import { openStore, storeFile } from '../../../src/runtime/store/open-store.ts';
 import { openSqlite } from '../../../src/runtime/store/sqlite.ts';
@@ -89,9 +88,9 @@ describe('the store', () => {
       const frame = (index) => `data: {"id":"chatcmpl-1","choices":[{"delta":{"content":"word ${index}"}}]}\n\n`;
       let rawBytes = 0;
       const heard = [];
-      const writer = storeWriter(store, 's', OWNER.id, (event) => heard.push(event.seq));
+      const append = (draft) => heard.push(store.log.append('s', OWNER.id, [draft])[0].seq);
       for (let index = 0; index < 8000; index++) {
-        writer.append({
+        append({
           kind: 'http.chunks',
           at: index,
           exchange: 'x',

@@ -1,4 +1,6 @@
 /** The terminal client: it follows one session, and turns each line into a prompt, a decision or a command. */
+import { join } from 'node:path';
+import PQueue from 'p-queue';
 import { messageOf, UserError } from '../../../core/log/user-error.ts';
 import type { Client } from '../../../core/protocol/client.ts';
 import { compact } from '../../../core/protocol/compaction.ts';
@@ -8,7 +10,6 @@ import type { Controls } from '../../../core/views/chat/views.ts';
 import type { SessionStatus, WaitingGate } from '../../../core/views/status/queries.ts';
 import { countTurns, followSession } from './follow-session.ts';
 import { describeGate, gateHint, readDecision } from './gates.ts';
-import { readHistory, writeHistory } from './history.ts';
 import { withLineBreaks } from './paste.ts';
 import { Screen } from './screen.ts';
 import { type ChatContext, slashCommands } from './slash-commands.ts';
@@ -31,8 +32,8 @@ export class ChatClient {
   private isStarting = false;
   /** The gate that a reply decides. It does not change under a reply that is being typed. */
   private asking?: WaitingGate;
-  /** Lines are handled one at a time, in order. */
-  private handling = Promise.resolve();
+  /** Lines are handled one at a time, in order, once the session has been shown. */
+  private readonly lines = new PQueue({ concurrency: 1, autoStart: false });
   /** Where the log stood once the last line of piped input had been handled. */
   private lastInputSeq = Infinity;
 
@@ -52,10 +53,8 @@ export class ChatClient {
     const plugins = reachable(await client.query('commands.list', {}), slashCommands);
     const names = [...Object.keys(slashCommands), ...plugins.map(({ name }) => name)];
     const complete = (line: string) => names.map((name) => `/${name} `).filter((name) => line && name.startsWith(line));
-    const screen = new Screen({ history: readHistory(this.home), complete });
+    const screen = new Screen({ historyFile: join(this.home, 'chat-history'), complete });
     const printer = new TranscriptPrinter(screen, { showsPrompts: true });
-    const shown = Promise.withResolvers<void>();
-    this.handling = shown.promise;
     this.listen(screen);
     screen.line(
       `Session ${sessionId}${from > 0 ? `, after ${plural(from, 'earlier turn')}` : ''}. Try /help.`,
@@ -67,7 +66,7 @@ export class ChatClient {
         printer.print(page);
         if (page.turns.length > 0) this.isStarting = page.turns.at(-1)?.totals.calls === 0;
         await this.show(screen, status);
-        shown.resolve();
+        this.lines.start();
         this.leaveIfFinished();
       }
       if (this.compaction) await Promise.all([this.compaction, client.act('turn.cancel', { sessionId })]);
@@ -81,13 +80,8 @@ export class ChatClient {
   }
 
   private listen(screen: Screen): void {
-    const inTurn = (work: () => Promise<unknown>) => {
-      this.handling = this.handling.then(work).then(
-        () => undefined,
-        (error: unknown) => screen.line(messageOf(error), 'warning'),
-      );
-    };
-    screen.input.on('history', (lines) => writeHistory(this.home, lines));
+    const warn = (error: unknown) => screen.line(messageOf(error), 'warning');
+    const inTurn = (work: () => Promise<unknown>) => void this.lines.add(work).catch(warn);
     screen.input.on('line', (line) => {
       const { asking } = this;
       inTurn(() => this.handle(screen, withLineBreaks(line).trim(), process.stdin.isTTY ? asking : this.asking));
@@ -96,7 +90,7 @@ export class ChatClient {
       const { client, sessionId } = this;
       if (screen.input.line !== '') return screen.clearInput();
       if (this.status?.state === 'idle' && !this.isCompacting) return this.quit();
-      client.act('turn.cancel', { sessionId }).catch((error: unknown) => screen.line(messageOf(error), 'warning'));
+      client.act('turn.cancel', { sessionId }).catch(warn);
     });
     screen.input.on('close', () => {
       if (process.stdin.isTTY || this.leaving.signal.aborted) return this.quit();

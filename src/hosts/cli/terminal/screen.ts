@@ -2,6 +2,7 @@
  * The transcript scrolls above a prompt that stays at the bottom. Readline owns the prompt, so the unfinished line of
  * an answer and the status line are drawn as the prompt's first lines, and everything else is printed above them.
  */
+import { readFileSync, writeFileSync } from 'node:fs';
 import { clearScreenDown, createInterface, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
@@ -14,7 +15,8 @@ const PROMPT = '› ';
 const STYLES = { prompt: 'bold', quiet: 'dim', warning: 'yellow', plain: 'reset' } as const;
 
 export interface ScreenOptions {
-  history: string[];
+  /** Holds the lines entered before, newest first, as readline keeps them. */
+  historyFile: string;
   complete(line: string): string[];
 }
 
@@ -32,13 +34,14 @@ export class Screen implements Output {
       input: this.isTerminal ? withWholePastes(process.stdin, process.stdout) : process.stdin,
       output: this.isTerminal ? process.stdout : undefined,
       terminal: this.isTerminal,
-      history: options.history,
+      history: readHistory(options.historyFile),
       historySize: 500,
       removeHistoryDuplicates: true,
       completer: (line: string) => [options.complete(line), line],
       prompt: PROMPT,
     });
     this.input.on('line', (line) => this.eraseEntered(line));
+    this.input.on('history', (lines) => writeHistory(options.historyFile, lines));
     this.input.on('close', () => {
       this.isClosed = true;
       process.stdout.off('resize', this.resized);
@@ -122,4 +125,20 @@ export class Screen implements Output {
 
 function styled(text: string, tone: Tone): string {
   return tone === 'plain' ? text : styleText(STYLES[tone], text);
+}
+
+function readHistory(file: string): string[] {
+  try {
+    return readFileSync(file, 'utf8').split('\n').filter(Boolean);
+  } catch {
+    return [];
+  }
+}
+
+function writeHistory(file: string, lines: string[]): void {
+  try {
+    writeFileSync(file, lines.join('\n'), { mode: 0o600 });
+  } catch {
+    // Losing the up arrow is no reason to interrupt a chat.
+  }
 }

@@ -1,5 +1,4 @@
 /** Files to disk: one file, a folder, or a review with all that it links to. */
-import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
@@ -7,15 +6,12 @@ import { plural } from '../../../core/text/format.ts';
 import { createNamer } from '../../../core/views/files/disk-names.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
+import { usualFolder } from '../quick-input.ts';
 import { uriOf } from './address.ts';
 import { Edits } from './edits.ts';
 import type { Listings } from './listings.ts';
 import type { Targets } from './targets.ts';
 import { type FolderEntry, writeFolder } from './write-folder.ts';
-
-function usualFolder(): vscode.Uri {
-  return vscode.workspace.workspaceFolders?.find(({ uri }) => uri.scheme === 'file')?.uri ?? vscode.Uri.file(homedir());
-}
 
 async function mayReplace(names: string[]): Promise<boolean> {
   const question = `Replace ${plural(names.length, 'file')} in that folder?`;

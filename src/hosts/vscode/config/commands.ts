@@ -12,11 +12,11 @@ import { defaultsScope, type Scope, shownScope } from './scope.ts';
 export function registerConfiguration(ext: Extension): void {
   ext.command('agentXray.configureSession', () => configure(ext, shownScope(ext)));
   ext.command('agentXray.configureDefaults', () => configure(ext, defaultsScope(ext)));
-  ext.command('agentXray.chooseModel', () => pickModel(ext, shownScope(ext)));
-  ext.command('agentXray.chooseParts', () => pickParts(ext, shownScope(ext)));
-  ext.command('agentXray.setPolicy', () => pickPolicy(ext, shownScope(ext)));
-  ext.command('agentXray.setLimits', () => pickLimits(ext, shownScope(ext)));
-  ext.command('agentXray.setCompactionThreshold', () => pickThreshold(ext, shownScope(ext)));
+  ext.command('agentXray.chooseModel', () => pickModel(shownScope(ext), ext));
+  ext.command('agentXray.chooseParts', () => pickParts(shownScope(ext)));
+  ext.command('agentXray.setPolicy', () => pickPolicy(shownScope(ext), ext));
+  ext.command('agentXray.setLimits', () => pickLimits(shownScope(ext)));
+  ext.command('agentXray.setCompactionThreshold', () => pickThreshold(shownScope(ext)));
   ext.command('agentXray.openSettings', (name?: unknown) =>
     vscode.commands.executeCommand(
       'workbench.action.openSettings',
@@ -32,10 +32,10 @@ async function configure(ext: Extension, scope: Scope): Promise<void> {
   const off = PARTS.filter((part) => !parts[part]);
   const rules = Object.entries(policy).filter(([, rule]) => rule !== 'allow');
 
-  const item = (label: string, description: string, pick: (ext: Extension, scope: Scope) => Promise<void>) => ({
+  const item = (label: string, description: string, pick: (scope: Scope, ext: Extension) => Promise<void>) => ({
     label,
     description: plainText(description),
-    run: () => pick(ext, scope),
+    run: () => pick(scope, ext),
   });
   const defaults = item('$(settings-gear) Defaults for New Sessions…', '', () => configure(ext, defaultsScope(ext)));
   await showMenu(`Configure · ${scope.name}`, 'Pick what to change', [

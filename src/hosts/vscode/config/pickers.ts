@@ -26,7 +26,7 @@ const RULES: Record<Rule, { icon: string; label: string; description: string }> 
   deny: { icon: 'circle-slash', label: 'Deny', description: 'Never runs; the model is told so' },
 };
 
-export async function pickHarness(ext: Extension, scope: Scope): Promise<void> {
+export async function pickHarness(scope: Scope): Promise<void> {
   await showMenu(`Harness · ${scope.name}`, 'It takes effect from the next turn', [
     { label: '$(layers) Full', description: 'Every part on', run: () => scope.write({ parts: FULL_PARTS }) },
     {
@@ -34,11 +34,11 @@ export async function pickHarness(ext: Extension, scope: Scope): Promise<void> {
       description: 'Only its files, to fit a window of 4k',
       run: () => scope.write({ parts: LEAN_PARTS }),
     },
-    { label: '$(extensions) Choose Parts…', run: () => pickParts(ext, scope) },
+    { label: '$(extensions) Choose Parts…', run: () => pickParts(scope) },
   ]);
 }
 
-export async function pickParts(_ext: Extension, scope: Scope): Promise<void> {
+export async function pickParts(scope: Scope): Promise<void> {
   const { parts } = await scope.read();
   const items = PARTS.map((part) => ({ ...PART_ITEMS[part], part, picked: parts[part] }));
   const picked = await vscode.window.showQuickPick(items, {
@@ -52,7 +52,7 @@ export async function pickParts(_ext: Extension, scope: Scope): Promise<void> {
     await scope.write({ parts: Object.fromEntries(changed.map(({ part }) => [part, !parts[part]])) });
 }
 
-export async function pickPolicy(ext: Extension, scope: Scope): Promise<void> {
+export async function pickPolicy(scope: Scope, ext: Extension): Promise<void> {
   const title = `Tool Policy · ${scope.name}`;
   const { policy } = await scope.read();
   const sessionId = scope.sessionId ?? ext.focus.current.sessionId;
@@ -86,7 +86,7 @@ export async function pickPolicy(ext: Extension, scope: Scope): Promise<void> {
   ]);
 }
 
-export async function pickModel(ext: Extension, scope: Scope): Promise<void> {
+export async function pickModel(scope: Scope, ext: Extension): Promise<void> {
   const title = `Model · ${scope.name}`;
   const config = await scope.read();
   const connections = (await ext.client.query('connections.list', {})).filter(({ offers }) =>
@@ -111,7 +111,7 @@ export async function pickModel(ext: Extension, scope: Scope): Promise<void> {
   ]);
 }
 
-export async function pickLimits(_ext: Extension, scope: Scope): Promise<void> {
+export async function pickLimits(scope: Scope): Promise<void> {
   const title = `Limits · ${scope.name}`;
   const { limits } = await scope.read();
   const stepsPerTurn = await askNumber(
@@ -130,7 +130,7 @@ export async function pickLimits(_ext: Extension, scope: Scope): Promise<void> {
   if (usdPerTurn) await scope.write({ limits: { stepsPerTurn, usdPerTurn } });
 }
 
-export async function pickThreshold(_ext: Extension, scope: Scope): Promise<void> {
+export async function pickThreshold(scope: Scope): Promise<void> {
   const prompt = 'Compact when a request reaches this many tokens. Leave it empty to go by the model’s window';
   const { compactAtTokens: current } = await scope.read();
   const compactAtTokens = await askNumber(`Compaction · ${scope.name}`, prompt, current, 'whole-or-empty');

@@ -34,7 +34,7 @@ async function connectAndSay(ext: Extension): Promise<string | undefined> {
   const connections = await ext.client.query('connections.list', {});
   const connection = connections.find((listed) => listed.id === id);
   if (!connection) return undefined;
-  if (connection.offers.includes('completions')) await giveToStrandedSession(ext, connection, connections);
+  if (connection.offers.includes('completions')) await giveToUnconnectedSession(ext, connection, connections);
   const buttons = connection.isDefault || !connection.offers.includes('completions') ? [] : ['Use for New Sessions'];
   const said = vscode.window.showInformationMessage(
     plainText(`Added ${connection.name}, with ${connection.model}.`),
@@ -45,12 +45,12 @@ async function connectAndSay(ext: Extension): Promise<string | undefined> {
 }
 
 /** Whoever connects a model while the shown session has none to chat with means it for that session. */
-async function giveToStrandedSession(ext: Extension, { id }: ConnectionView, all: ConnectionView[]): Promise<void> {
+async function giveToUnconnectedSession(ext: Extension, { id }: ConnectionView, all: ConnectionView[]): Promise<void> {
   const { sessionId } = ext.focus.current;
   if (sessionId === null) return;
   const { can, config } = await ext.client.query('session.status', { sessionId });
-  const isStranded = !connectionOf(config, all)?.offers.includes('completions');
-  if (can.configure && isStranded)
+  const isUnconnected = !connectionOf(config, all)?.offers.includes('completions');
+  if (can.configure && isUnconnected)
     await ext.client.act('session.configure', { sessionId, config: { connectionId: id } });
 }
 

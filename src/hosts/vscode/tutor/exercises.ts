@@ -1,10 +1,10 @@
+import PQueue from 'p-queue';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import { EXERCISES, type ExerciseId } from '../../../core/views/tutor/chapters.ts';
 import type { Extension } from '../extension.ts';
 import { withProgress } from '../quick-input.ts';
-import { offer } from './offer.ts';
-import { markDone } from './progress.ts';
+import { markDone } from './book.ts';
 
 const CHECK = 'agentXray.book.check';
 const TASKS: Record<ExerciseId, string> = {
@@ -43,16 +43,14 @@ export function registerExercises(ext: Extension): void {
     return sessionId;
   }
 
-  let loading: Promise<unknown> = Promise.resolve();
+  const loads = new PQueue({ concurrency: 1 });
   ext.command('agentXray.book.exercise', async (id: unknown) => {
     const exercise = EXERCISES.find((each) => each.id === id);
     if (!exercise) throw new UserError('not-found', 'The book has no such exercise.');
-    const loaded = loading.then(() => load(exercise.id));
-    loading = loaded.catch(() => {});
-    const sessionId = await loaded;
+    const sessionId = await loads.add(() => load(exercise.id));
     ext.focus.set({ sessionId, selection: null, tab: 'context' });
     await vscode.commands.executeCommand('agentXray.openPanel');
-    offer(ext, `${TASKS[exercise.id]} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
+    ext.offer(`${TASKS[exercise.id]} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
   });
 
   ext.command(CHECK, async () => {
@@ -60,9 +58,9 @@ export function registerExercises(ext: Extension): void {
     if (!exercise) throw new UserError('not-found', 'No exercise is shown. Open one from the book.');
     const params = { sessionId: ext.requireSession(), exercise: exercise.id, selection: ext.focus.current.selection };
     const { isRight, message } = await ext.client.query('book.check', params);
-    if (!isRight) return offer(ext, `Not yet. ${message}`, 'Check Again', CHECK);
+    if (!isRight) return ext.offer(`Not yet. ${message}`, 'Check Again', CHECK);
     await markDone(ext, `exercise-${exercise.id}`);
-    offer(ext, `Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
+    ext.offer(`Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
   });
 
   ext.keep(button, ext.focus.onChange(refresh));

@@ -1,11 +1,10 @@
 /** A chapter's button: finds a session that shows its subject, or plays the demo to get one. */
+import PQueue from 'p-queue';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Spot, SpotId } from '../../../core/views/tutor/spots.ts';
 import type { Extension } from '../extension.ts';
-import { partAfter } from './contents.ts';
-import { offer } from './offer.ts';
-import { markDone } from './progress.ts';
+import { partAfter, markDone } from './book.ts';
 
 /** Looking into a session costs a fold of its log. */
 const DEMOS_TRIED = 4;
@@ -13,20 +12,18 @@ const DEMOS_TRIED = 4;
 type Found = Spot & { sessionId: string };
 
 export function registerShowSpot(ext: Extension): void {
-  let searching: Promise<unknown> = Promise.resolve();
+  // One at a time, so that a second press finds the demo that the first one started.
+  const searches = new PQueue({ concurrency: 1 });
 
   /** `from` is the walkthrough whose button this is. */
   ext.command('agentXray.book.show', async (spot: SpotId, from: string = spot) => {
-    // One at a time, so that a second press finds the demo that the first one started.
-    const search = searching.then(async () => (await findShown(ext, spot)) ?? playDemo(ext, spot));
-    searching = search.catch(() => {});
-    const found = await search;
+    const found = await searches.add(async () => (await findShown(ext, spot)) ?? playDemo(ext, spot));
     if (!found) return;
     const { sessionId, tab, selection, caption } = found;
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab, ...selection });
     await markDone(ext, spot);
     const next = from === spot ? partAfter(from) : undefined;
-    offer(ext, caption, next ? `Next: ${next.label}` : 'Back to Get Started', 'agentXray.openBook', next?.id ?? from);
+    ext.offer(caption, next ? `Next: ${next.label}` : 'Back to Get Started', 'agentXray.openBook', next?.id ?? from);
   });
 }
 

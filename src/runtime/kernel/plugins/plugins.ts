@@ -1,11 +1,9 @@
 import { UserError } from '../../../core/log/user-error.ts';
 import type { PluginView, SlashCommand } from '../../../core/protocol/queries.ts';
 import { KERNEL_SCOPE, type Store } from '../../store/store.ts';
-import type { Collector } from './collector.ts';
-import { fillTemplate } from './fill-template.ts';
+import { type Collector, readFolder } from './collector.ts';
 import type { LoadedPlugin } from './load-plugin.ts';
-import { BUILT_IN_NAME, type Command, type Plugin, type TextFiles } from './plugin.ts';
-import { readFolder } from './read-folder.ts';
+import { fillTemplate, BUILT_IN_NAME, type Command, type Plugin, type TextFiles } from './plugin.ts';
 
 type Installed = Plugin & { enabled: boolean };
 

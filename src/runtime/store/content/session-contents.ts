@@ -7,10 +7,10 @@
  * only as deep as its content is long, which keeps a read linear in what it returns. Nothing is shared between
  * sessions, so deleting one needs no reference counts.
  */
+import { LRUCache } from 'lru-cache';
 import { asBuffer } from '../../node-bytes.ts';
 import type { Database } from '../database.ts';
 import { damaged } from '../sqlite.ts';
-import { ByteCache } from './byte-cache.ts';
 import { commonEnds, estimateShared } from './match.ts';
 import { Packer } from './packer.ts';
 import {
@@ -48,6 +48,21 @@ const BYTES_PER_DEPTH = 256;
 const POOR_FIT_BYTES = 4096;
 const BASES_TRIED = 4;
 const ROWS_RECALLED = 2048;
+const SESSIONS_KEPT = 6;
+
+/** By session key, for the sessions most recently used. Dropping one costs time and never data. */
+export type Contents = LRUCache<number, SessionContents>;
+
+export function contentsOf(db: Database): Contents {
+  const contents: Contents = new LRUCache({ max: SESSIONS_KEPT, memoMethod: (key) => new SessionContents(db, key) });
+  db.onRollback(() => contents.clear());
+  return contents;
+}
+
+/** No entry counts for more than half of the size, so the newest two stay however large they are. */
+function byteCache<Entry extends Bytes>(max: number, maxSize: number): LRUCache<number, Entry> {
+  return new LRUCache({ max, maxSize, sizeCalculation: ({ bytes }) => Math.min(bytes.length || 1, maxSize / 2) });
+}
 
 /** The usual case, which needs no ranking: the head with a little added in one place. */
 function isExtendedBy(bytes: Buffer, head: Buffer): boolean {
@@ -56,14 +71,14 @@ function isExtendedBy(bytes: Buffer, head: Buffer): boolean {
   return prefix + suffix === head.length;
 }
 
-export class SessionContents {
+class SessionContents {
   readonly packer: Packer;
   readonly #db: Database;
   readonly #session: number;
-  readonly #heads = new ByteCache<Head>(256, 32 << 20);
-  readonly #recentLiterals = new ByteCache<Bytes>(12, 1 << 20);
-  readonly #readContents = new ByteCache<Bytes>(32, 8 << 20);
-  readonly #readLiterals = new ByteCache<Bytes>(4096, 4 << 20);
+  readonly #heads = byteCache<Head>(256, 32 << 20);
+  readonly #recentLiterals = byteCache<Bytes>(12, 1 << 20);
+  readonly #readContents = byteCache<Bytes>(32, 8 << 20);
+  readonly #readLiterals = byteCache<Bytes>(4096, 4 << 20);
   /** Heads that an earlier process left, not read until something of their size is put. */
   #dormant: Row[] | undefined;
 
@@ -88,10 +103,10 @@ export class SessionContents {
       recipe.literal.length === bytes.length ? null : JSON.stringify(recipe.pieces),
       this.packer.pack(recipe.literal),
     );
-    if (recipe.literal.length >= MIN_LITERAL_BYTES) this.#recentLiterals.add({ id, bytes: recipe.literal });
+    if (recipe.literal.length >= MIN_LITERAL_BYTES) this.#recentLiterals.set(id, { id, bytes: recipe.literal });
     // A base that was only partly taken over may be another conversation's, with the same prompt and tools.
     if (base && base.bytes.length - recipe.fromBaseBytes < MIN_LITERAL_BYTES) this.#heads.delete(base.id);
-    if (bytes.length >= MIN_HEAD_BYTES) this.#heads.add({ id, depth, bytes: Buffer.from(bytes) });
+    if (bytes.length >= MIN_HEAD_BYTES) this.#heads.set(id, { id, depth, bytes: Buffer.from(bytes) });
     return id;
   }
 
@@ -120,12 +135,12 @@ export class SessionContents {
       wants = fromBase;
       row = this.#row(row.base);
     }
-    if (output.length >= MIN_HEAD_BYTES) this.#readContents.add({ id, bytes: Buffer.from(output) });
+    if (output.length >= MIN_HEAD_BYTES) this.#readContents.set(id, { id, bytes: Buffer.from(output) });
     return output;
   }
 
   #plan(bytes: Buffer): { base?: Head; recipe: Recipe } {
-    const literals = this.#recentLiterals.newestFirst();
+    const literals = [...this.#recentLiterals.values()];
     let best: { base: Head; recipe: Recipe } | undefined;
     const cost = ({ literal, pieces }: Recipe) => literal.length + pieces.length * 16;
     for (const base of this.#likelyBases(bytes)) {
@@ -144,7 +159,7 @@ export class SessionContents {
   #likelyBases(bytes: Buffer): Head[] {
     if (bytes.length < MIN_HEAD_BYTES) return [];
     this.#wakeHeadsNear(bytes.length);
-    const heads = this.#heads.newestFirst();
+    const heads = [...this.#heads.values()];
     const extended = heads.find((head) => isExtendedBy(bytes, head.bytes));
     if (extended) return [extended];
     const ranked = heads.map((head) => {
@@ -160,7 +175,7 @@ export class SessionContents {
   #wakeHeadsNear(size: number): void {
     this.#dormant ??= this.#storedHeads();
     const near = this.#dormant.filter((row) => row.size > size / 2 && row.size < size * 2).slice(0, BASES_TRIED);
-    for (const { id, depth } of near) this.#heads.add({ id, depth, bytes: this.get(id) });
+    for (const { id, depth } of near) this.#heads.set(id, { id, depth, bytes: this.get(id) });
     if (near.length > 0) this.#dormant = this.#dormant.filter((row) => !near.includes(row));
   }
 
@@ -172,7 +187,7 @@ export class SessionContents {
   }
 
   #known(id: number): Buffer | undefined {
-    return (this.#heads.get(id) ?? this.#readContents.get(id))?.bytes;
+    return (this.#heads.peek(id) ?? this.#readContents.peek(id))?.bytes;
   }
 
   #row(id: number): Row {
@@ -180,11 +195,11 @@ export class SessionContents {
   }
 
   #literal(id: number): Buffer {
-    const known = this.#readLiterals.get(id);
+    const known = this.#readLiterals.peek(id);
     if (known) return known.bytes;
     // A copy, since zlib returns a view that would keep its whole work buffer alive.
     const bytes = Buffer.from(this.packer.unpack(this.#select<{ literal: Uint8Array }>('literal', id).literal));
-    this.#readLiterals.add({ id, bytes });
+    this.#readLiterals.set(id, { id, bytes });
     return bytes;
   }
 

@@ -2,8 +2,7 @@ import { constants, copyFile, mkdir, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
 import type { Extension } from '../extension.ts';
-import { offer } from './offer.ts';
-import { markDone } from './progress.ts';
+import { markDone } from './book.ts';
 
 const NAME = 'my-agent';
 
@@ -19,7 +18,7 @@ export function registerProject(ext: Extension): void {
     await vscode.window.showTextDocument(vscode.Uri.file(join(folder, 'agent.mjs')));
     await markDone(ext, 'project');
     const message = `The project is in ${basename(folder)}. To run it you need Node 22, its packages and a model; its README has the commands.`;
-    offer(ext, message, 'Open X-ray Terminal', 'agentXray.openTerminal');
+    ext.offer(message, 'Open X-ray Terminal', 'agentXray.openTerminal');
   });
 }
 
