@@ -1,4 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import PQueue from 'p-queue';
+import pRetry from 'p-retry';
 import type { AgentOptions, Pacing } from '../options.ts';
 import { REVISION } from '../revision.ts';
 
@@ -9,7 +12,7 @@ const SERVICE_PACING: Pacing = {
   openAlexMs: 100,
   retryMs: 5000,
 };
-const ATTEMPTS = 3;
+const RETRIES = 2;
 const TIMEOUT_MS = 90_000;
 const LONGEST_RETRY_WAIT_MS = 30_000;
 const MAX_BODY_BYTES = 50 * 1024 * 1024;
@@ -35,42 +38,20 @@ export interface WebRequest {
 
 export type Web = (request: WebRequest) => Promise<Page>;
 
-/** When each host may next be asked. A service limits the machine and not the session, so every agent shares this. */
-const queues = new Map<string, Promise<void>>();
-
-function orAborted(waiting: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const abort = () => reject(signal?.reason);
-    signal?.addEventListener('abort', abort, { once: true });
-    waiting.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
-  });
-}
+/** By limit and host. A service limits the machine and not the session, so every agent shares this. */
+const queues = new Map<string, PQueue>();
 
 /** One request at a time, with a gap after each. One that is cancelled while it waits leaves no gap. */
-async function inTurn<Result>(
-  queue: string,
-  gapMs: number,
-  signal: AbortSignal | undefined,
-  run: () => Promise<Result>,
-) {
-  const previous = queues.get(queue) ?? Promise.resolve();
-  const done = Promise.withResolvers<void>();
-  queues.set(
-    queue,
-    previous.then(() => done.promise),
-  );
+function inTurn<Result>(name: string, gapMs: number, signal: AbortSignal | undefined, run: () => Promise<Result>) {
+  const queue = queues.get(name) ?? new PQueue({ concurrency: 1 });
+  queues.set(name, queue);
+  function runThenWait() {
+    queue.pause();
+    return run().finally(() => setTimeout(() => queue.start(), gapMs).unref());
+  }
   // The gap's timer must not keep a finished program alive, so a waiter holds the process open itself.
   const keepAlive = setInterval(() => undefined, gapMs);
-  try {
-    await orAborted(previous, signal);
-  } catch (error) {
-    done.resolve();
-    throw error;
-  } finally {
-    clearInterval(keepAlive);
-  }
-  return run().finally(() => setTimeout(done.resolve, gapMs).unref());
+  return queue.add(runThenWait, { signal }).finally(() => clearInterval(keepAlive));
 }
 
 async function readBody(response: Response): Promise<Uint8Array> {
@@ -92,7 +73,10 @@ type WebOptions = Pick<AgentOptions, 'fetch' | 'now' | 'services' | 'revision'>;
 
 /** GETs within the services' limits: queued, retried when refused, and cached for a day. */
 export function createWeb({ fetch, now, services, revision = REVISION }: WebOptions): Web {
-  const cache = new Map<string, { page: Page; at: number }>();
+  const cache = new LRUCache<string, { page: Page; at: number }>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ page }) => page.bytes.length || 1,
+  });
 
   function isRefusal(page: Page, service: string): boolean {
     // arXiv sometimes says this with a 200, and at other times throttles with a 406.
@@ -102,19 +86,9 @@ export function createWeb({ fetch, now, services, revision = REVISION }: WebOpti
   }
 
   function recall(url: string): Page | undefined {
-    const entry = cache.get(url);
+    // Its age goes by the agent's clock, which a replay sets.
+    const entry = cache.peek(url);
     return entry && now() - entry.at < CACHE_AGE_MS ? entry.page : undefined;
-  }
-
-  function remember(url: string, page: Page): void {
-    cache.delete(url);
-    cache.set(url, { page, at: now() });
-    let sizeBytes = [...cache.values()].reduce((sum, entry) => sum + entry.page.bytes.length, 0);
-    for (const [oldest, entry] of cache) {
-      if (sizeBytes <= CACHE_BYTES) break;
-      sizeBytes -= entry.page.bytes.length;
-      cache.delete(oldest);
-    }
   }
 
   async function download({ url, service, headers, signal }: WebRequest): Promise<Page & { retryAfterMs?: number }> {
@@ -125,7 +99,7 @@ export function createWeb({ fetch, now, services, revision = REVISION }: WebOpti
     try {
       const response = await fetch(url, { headers, signal: signal ? AbortSignal.any([signal, timeout]) : timeout });
       const page = { status: response.status, bytes: await readBody(response) };
-      if ((response.ok || response.status === 404) && !isRefusal(page, service)) remember(url, page);
+      if ((response.ok || response.status === 404) && !isRefusal(page, service)) cache.set(url, { page, at: now() });
       return { ...page, retryAfterMs: Number(response.headers.get('retry-after')) * 1000 || 0 };
     } catch (cause) {
       if (signal?.aborted || cause instanceof RangeError) throw cause;
@@ -139,18 +113,28 @@ export function createWeb({ fetch, now, services, revision = REVISION }: WebOpti
     if (cached) return cached;
     const { host, hostname } = new URL(request.url);
     const pacing = services.pacing ?? (UNPACED_HOST.test(hostname) ? false : SERVICE_PACING);
-    for (let attempt = 1; ; attempt++) {
-      const page = pacing
-        ? await inTurn(`${request.limit} ${host}`, pacing[request.limit], request.signal, () => download(request))
-        : await download(request);
-      if (!isRefusal(page, request.service)) return page;
-      const askedMs = page.retryAfterMs ?? 0;
-      if (attempt === ATTEMPTS || askedMs > LONGEST_RETRY_WAIT_MS) {
-        throw new Error(
-          `${request.service} is refusing requests for now (a rate limit or a spent daily budget). Work with what you have, or try another source.`,
-        );
-      }
-      if (pacing) await sleep(Math.max(askedMs, pacing.retryMs * attempt), undefined, { signal: request.signal });
+    const { limit, service, signal } = request;
+    /** Set by a refusal, to the wait that it asked for. */
+    let askedMs: number | undefined;
+    async function attempt(): Promise<Page> {
+      askedMs = undefined;
+      const get = () => download(request);
+      const page = await (pacing ? inTurn(`${limit} ${host}`, pacing[limit], signal, get) : get());
+      if (!isRefusal(page, service)) return page;
+      askedMs = page.retryAfterMs ?? 0;
+      throw new Error(
+        `${service} is refusing requests for now (a rate limit or a spent daily budget). Work with what you have, or try another source.`,
+      );
     }
+    return pRetry(attempt, {
+      signal,
+      retries: RETRIES,
+      minTimeout: pacing ? pacing.retryMs : 0,
+      async shouldRetry({ retryDelay }) {
+        if (askedMs === undefined || askedMs > LONGEST_RETRY_WAIT_MS) return false;
+        if (pacing && askedMs > retryDelay) await sleep(askedMs - retryDelay, undefined, { signal });
+        return true;
+      },
+    });
   };
 }

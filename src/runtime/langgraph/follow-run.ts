@@ -1,5 +1,6 @@
 /** Reads a run's stream to its end. A run does not depend on its reader, so a lost connection is simply made again. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { asObject, asText } from '../../core/calls/json.ts';
 import type { Json } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
@@ -8,8 +9,8 @@ import { isConnectionLost, type Server } from './server.ts';
 
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 3000;
-/** The dev server keeps a finished run's stream for two minutes. */
-const PATIENCE_MS = 60_000;
+/** A minute of waiting. The dev server keeps a finished run's stream for two. */
+const RETRIES = 24;
 /** As a `Last-Event-ID`, it asks for the whole stream. */
 const BEFORE_ALL = '-1';
 /** Python's server streams this for any exception that is not built in, such as a provider's refusal. */
@@ -35,22 +36,9 @@ export function causeOf({ status, error }: Followed, taskErrors: string[]): stri
   return type === '' || type === 'Error' ? message : `${type}: ${message}`;
 }
 
-/** Asks again while the connection is lost. `request` calls `progressed` to earn the full patience once more. */
-export async function retryWhileLost<Result>(
-  signal: AbortSignal,
-  request: (progressed: () => void) => Promise<Result>,
-): Promise<Result> {
-  let waitedMs = 0;
-  for (;;) {
-    try {
-      return await request(() => (waitedMs = 0));
-    } catch (error) {
-      if (signal.aborted || !isConnectionLost(error) || waitedMs >= PATIENCE_MS) throw error;
-    }
-    const waitMs = Math.min(Math.max(waitedMs, FIRST_WAIT_MS), LONGEST_WAIT_MS);
-    await sleep(waitMs, undefined, { signal });
-    waitedMs += waitMs;
-  }
+export function retryWhileLost<Result>(signal: AbortSignal, request: () => Promise<Result>): Promise<Result> {
+  const waits = { retries: RETRIES, minTimeout: FIRST_WAIT_MS, maxTimeout: LONGEST_WAIT_MS };
+  return pRetry(request, { ...waits, signal, shouldRetry: ({ error }) => isConnectionLost(error) });
 }
 
 export async function followRun(
@@ -63,25 +51,33 @@ export async function followRun(
   let hasTasks = false;
   let error: Json | undefined;
 
-  const status = await retryWhileLost(signal, async (progressed) => {
-    for (;;) {
-      joins += 1;
+  async function join(): Promise<string> {
+    joins += 1;
+    let hasRead = false;
+    try {
       const options = { signal, lastEventId, cancelOnDisconnect: false, maxReconnectAttempts: 0 };
       for await (const part of withOwnCause(runs.joinStream(thread, runId, options))) {
         const { id, event, data } = part as { id?: string; event: string; data: Json };
-        progressed();
+        hasRead = true;
         lastEventId = id ?? lastEventId;
         hasTasks ||= event.startsWith('tasks');
         if (event === 'error') error = data;
         else recorder.record(event, data);
       }
       // A gateway may close an idle stream as though it were complete.
-      const run = await runs.get(thread, runId, { signal });
-      if (run.status !== 'pending' && run.status !== 'running') return run.status;
-      await sleep(FIRST_WAIT_MS, undefined, { signal });
+      return (await runs.get(thread, runId, { signal })).status;
+    } catch (fault) {
+      // After any progress, the retries are counted anew.
+      if (hasRead && isConnectionLost(fault)) return 'running';
+      throw fault;
     }
-  });
-  return { status, error, mayLackSteps: joins > 1 || !hasTasks };
+  }
+
+  for (;;) {
+    const status = await retryWhileLost(signal, join);
+    if (status !== 'pending' && status !== 'running') return { status, error, mayLackSteps: joins > 1 || !hasTasks };
+    await sleep(FIRST_WAIT_MS, undefined, { signal });
+  }
 }
 
 /** The SDK reports every fault in a stream as a lost connection, even one that a new connection would meet again. */

@@ -2,6 +2,7 @@
  * How a prompt becomes a graph's input. A graph drops any field that its state lacks without a word, so the prompt is
  * fitted to the input schema first, and is refused where it would be lost.
  */
+import pRetry from 'p-retry';
 import { asList, asObject, asObjects, asText, parseJson } from '../../core/calls/json.ts';
 import type { Json, JsonObject } from '../../core/log/events.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
@@ -107,10 +108,10 @@ const slowAnswers = new Map<string, Promise<InputField[]>>();
 
 /** One broken connection must not turn a known input into a guess. A server that was silent is not waited for twice. */
 function askForSchemas({ sdk }: Server, assistantId: string) {
-  const ask = () => sdk.assistants.getSchemas(assistantId);
-  return ask().catch((error: unknown) => {
-    if (!isConnectionLost(error) || (error instanceof Error && error.name.includes('Timeout'))) throw error;
-    return ask();
+  return pRetry(() => sdk.assistants.getSchemas(assistantId), {
+    retries: 1,
+    minTimeout: 0,
+    shouldRetry: ({ error }) => isConnectionLost(error) && !error.name.includes('Timeout'),
   });
 }
 

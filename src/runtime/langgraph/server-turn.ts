@@ -128,16 +128,18 @@ export class ServerTurn {
     const thread = await this.openThread();
     // If the answer to the request is lost, this finds the run again instead of starting its twin.
     const metadata = { request_id: `${turn.id}-${log.runsOf(turn).length}` };
-    const run = await retryWhileLost(signal, async () => {
-      const latest = await server.sdk.runs.list(thread, { signal });
-      const started = latest.find((each) => each.metadata?.request_id === metadata.request_id);
-      if (started) return started;
+    const create = async () => {
       const checkpointId = await this.forkPoint(thread);
       signal.throwIfAborted();
       const options = { ...payload, ...STREAMED, streamMode: [...STREAMED.streamMode], checkpointId, metadata };
       return server.sdk.runs.create(thread, target.assistantId, { ...options, multitaskStrategy: 'reject' });
+    };
+    await retryWhileLost(signal, async () => {
+      const latest = await server.sdk.runs.list(thread, { signal });
+      const run = latest.find((each) => each.metadata?.request_id === metadata.request_id) ?? (await create());
+      // Logged even after a Stop, which can then cancel it.
+      this.write(() => [{ kind: 'run.started', runId: run.run_id, gateIds }]);
     });
-    this.write(() => [{ kind: 'run.started', runId: run.run_id, gateIds }]);
   }
 
   /** A thread cannot go back to before its first checkpoint, so a rewind of the first turn takes a new one. */
