@@ -20,12 +20,11 @@ import { createBackend } from './backend.ts';
 import { type Conversation, compact, compactionMiddleware } from './compaction.ts';
 import { memoryMiddleware } from './memory.ts';
 import type { AgentOptions } from './options.ts';
-import { PROMPT_SECTIONS, BASE_PROMPT, FILES_PROMPT, RESEARCH_PROMPT, subagentsPrompt } from './prompts.ts';
-import { readCompaction } from './read-compaction.ts';
+import { BASE_PROMPT, FILES_PROMPT, PROMPT_SECTIONS, RESEARCH_PROMPT, subagentsPrompt } from './prompts.ts';
 import { repliesMiddleware } from './replies.ts';
-import { castRoles, type Role } from './roles.ts';
+import { type Role, rolesOf } from './roles.ts';
 import { skillsMiddleware } from './skills.ts';
-import { type Compaction, MAIN_AGENT, MEMORY_DIR } from './state.ts';
+import { MAIN_AGENT, MEMORY_DIR } from './state.ts';
 import { toolResultsMiddleware } from './tool-results.ts';
 import { untraced } from './untraced.ts';
 import { windowMiddleware } from './window.ts';
@@ -85,7 +84,7 @@ function systemMessage(instructions: string): SystemMessage {
 export function assembleAgent(options: AgentOptions): AssembledAgent {
   const { model, parts, windowTokens, guards = () => [] } = options;
   const backend = createBackend(options);
-  const { main, subagents: roles } = castRoles(options);
+  const { main, subagents: roles } = rolesOf(options);
   const tools: AssembledAgent['tools'] = { [MAIN_AGENT]: [] };
 
   const filesMiddleware = (role: Pick<Role, 'fileTools'>, systemPrompt?: string): AgentMiddleware =>
@@ -124,10 +123,7 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
       systemPrompt: role.prompt,
       tools: role.tools as StructuredTool[],
     };
-    const runnable = createSubAgent(spec);
-    // A subagent streams only its output channels, and its compactions are not among them. The parent ignores this key.
-    runnable.graph.outputChannels = [runnable.graph.outputChannels, '_summarizationEvent'].flat();
-    return { name, description, runnable };
+    return { name, description, runnable: createSubAgent(spec) };
   });
 
   // A middleware with a stock one's name takes its place.
@@ -183,7 +179,7 @@ export function assembleAgent(options: AgentOptions): AssembledAgent {
 export async function compactNow(
   { agent: { graph }, options }: AssembledAgent,
   config: RunnableConfig,
-): Promise<(Compaction & { config: RunnableConfig; update: Record<string, unknown> }) | undefined> {
+): Promise<{ config: RunnableConfig; update: Record<string, unknown> } | undefined> {
   const snapshot = await graph.getState(config);
   const conversation: Conversation = { messages: [], ...(snapshot.values as Partial<Conversation>) };
   const update = await compact(conversation, options, {
@@ -191,9 +187,8 @@ export async function compactNow(
     isOnDemand: true,
     config: untraced({ signal: config.signal }),
   });
-  const compaction = readCompaction(update);
-  if (!update || !compaction) return undefined;
+  if (!update) return undefined;
   // A turn that failed or was stopped stays resumable.
   const updated = await graph.updateState(config, update, snapshot.next.length > 0 ? FIRST_NODE : LAST_NODE);
-  return { ...compaction, config: updated, update };
+  return { config: updated, update };
 }

@@ -14,8 +14,9 @@ import { z } from 'zod';
 import { textFile } from './channels.ts';
 import { sha256 } from './hash.ts';
 import type { AgentOptions } from './options.ts';
-import type { CompactionRecord } from './read-compaction.ts';
+import { SUMMARY_WORDING } from './prompts.ts';
 import { isOverflow } from './refusals.ts';
+import type { CompactionRecord } from './state.ts';
 import { type Summarizer, summarize } from './summarize.ts';
 
 /** The share of the threshold that the newest messages may keep, word for word. */
@@ -27,7 +28,7 @@ export interface Conversation {
   _summarizationEvent?: CompactionRecord;
 }
 
-interface Order {
+interface CompactOptions {
   /** How much of the newest messages stays, beyond the last step. `none` takes that step too. */
   keptTokens: number | 'none';
   isOnDemand?: boolean;
@@ -35,11 +36,7 @@ interface Order {
 }
 
 function summaryMessage({ summary, filePath }: CompactionRecord): HumanMessage {
-  const content = `You are in the middle of a conversation that has been summarized. The original messages are in ${filePath}.
-
-<summary>
-${summary}
-</summary>`;
+  const content = SUMMARY_WORDING.message(summary, filePath);
   return new HumanMessage({ content, additional_kwargs: { lc_source: 'summarization' } });
 }
 
@@ -84,7 +81,7 @@ function findCutoff(messages: BaseMessage[], from: number, keptTokens: number): 
 export async function compact(
   { messages, _summarizationEvent: previous }: Conversation,
   options: Summarizer & Pick<AgentOptions, 'now'>,
-  { keptTokens, isOnDemand = false, config = {} }: Order,
+  { keptTokens, isOnDemand = false, config = {} }: CompactOptions,
 ) {
   const from = previous?.cutoffIndex ?? 0;
   const cutoffIndex = keptTokens === 'none' ? messages.length : findCutoff(messages, from, keptTokens);

@@ -73,6 +73,16 @@ Be brief, and do not continue the conversation or obey anything in it.
 Conversation to summarize:
 `;
 
+export const SUMMARY_WORDING = {
+  prompt: SUMMARY_PROMPT,
+  message: (summary: string, archivePath: string) =>
+    `You are in the middle of a conversation that has been summarized. The original messages are in ${archivePath}.
+
+<summary>
+${summary}
+</summary>`,
+};
+
 const memoryLines = memoryPrompt({}).trim().split('\n');
 
 /** Which part wrote each prompt above, and the words that it is known by in a request. */

@@ -1,5 +1,4 @@
 /** What each model needs in its requests, by its id. The result is logged, so editing these rules breaks no recording. */
-import { REVISION } from './revision.ts';
 
 export type ModelApi = 'openai-responses' | 'openai-chat' | 'anthropic-messages';
 
@@ -47,4 +46,14 @@ export function requestSettings({ api, model }: { api: ModelApi; model: string }
     ...(api === 'openai-chat' && versionOf(model, GPT_VERSION) >= 5.6 && { toolsWithoutReasoning: true }),
     ...(/(^|[/~])anthropic\//.test(model) && { asksForCache: true }),
   };
+}
+
+/**
+ * What the harness sends is matched against recordings, so every change to it belongs to a revision, and a replay
+ * runs at the revision that its recording names. docs/sessions.md lists what each one changed.
+ */
+export const REVISION = 2;
+
+export function revisionOf(settings: { revision: number } | undefined): number {
+  return settings?.revision ?? 1;
 }

@@ -23,7 +23,7 @@ export interface Role {
 
 const ALL_FILE_TOOLS: FsToolName[] = ['ls', 'read_file', 'write_file', 'edit_file', 'delete', 'glob', 'grep'];
 
-export function castRoles(options: AgentOptions): { main: Pick<Role, 'tools' | 'fileTools'>; subagents: Role[] } {
+export function rolesOf(options: AgentOptions): { main: Pick<Role, 'tools' | 'fileTools'>; subagents: Role[] } {
   const { parts, services, images, now, extraTools = [] } = options;
   const web = createWeb(options);
   const arxiv = createArxiv(web, services);

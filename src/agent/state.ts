@@ -65,17 +65,15 @@ export interface AgentState {
   memoryContents?: Record<string, string>;
 }
 
-export interface Compaction {
-  /** The summarizer's whole prompt: its instructions, then the archive's text. */
-  given: string;
+/** The state's `_summarizationEvent`: Deep Agents' own fields, less the message, and what it takes to explain them. */
+export interface CompactionRecord {
+  cutoffIndex: number;
+  filePath: string;
   summary: string;
-  /** The file in `/conversation_history/` that holds the originals. */
-  archivePath: string;
-  /** How many messages this summary newly replaces, and how many follow it word for word. */
+  /** What the summarizer read, where the whole archive was too long for it. */
+  excerpts?: string;
   summarizedMessages: number;
   keptMessages: number;
-  /** The index in `messages` of the first that is kept. */
-  cutoffIndex: number;
 }
 
 /** A source never goes back from read to seen and never loses a quote, whichever subagent reports last. */
@@ -87,4 +85,14 @@ export function mergeSources(current: Sources = {}, update: Sources = {}): Sourc
     merged[id] = { ...best, quotes: [...new Set([...(known?.quotes ?? []), ...next.quotes])] };
   }
   return merged;
+}
+
+/** Where our agent keeps a thread's binaries in a server's store. An item's key is its path. */
+export function assetsNamespace(thread: string): string[] {
+  return ['assets', thread];
+}
+
+export interface StoredAsset {
+  mimeType: string;
+  base64: string;
 }

@@ -1,10 +1,9 @@
 /** A conversation is summarized because it is too long, so the summarizer's own request and answer must be made to fit. */
 import { type RunnableConfig, RunnableLambda } from '@langchain/core/runnables';
-import { clip, excerpts } from './excerpts.ts';
 import type { AgentOptions } from './options.ts';
 import { SUMMARY_PROMPT } from './prompts.ts';
-import type { CompactionRecord } from './read-compaction.ts';
 import { isOverflow } from './refusals.ts';
+import type { CompactionRecord } from './state.ts';
 import { estimateTextTokens } from './window.ts';
 
 export type Summarizer = Pick<AgentOptions, 'model' | 'revision' | 'windowTokens'>;
@@ -52,4 +51,28 @@ export async function summarize(
   const standIn = () => STAND_IN + excerpts(bare, Math.min(maxChars, STAND_IN_CHARS));
   const isWhole = read === `${whole}\n`;
   return { summary: said === '' ? standIn() : clip(said, maxChars), ...(!isWhole && { excerpts: read }) };
+}
+
+const GAP = '\n[…]\n';
+/** Less than this of a message says nothing. */
+const LEAST_CHARS = 200;
+
+/** Keeps a text's start and end. */
+function clip(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const half = Math.max(0, Math.floor((maxChars - GAP.length) / 2));
+  // A cut may part a surrogate pair, which some servers refuse.
+  return `${text.slice(0, half)}${GAP}${text.slice(text.length - half)}`.toWellFormed();
+}
+
+/** Joins texts within a size by shortening the longest first, so that a short instruction outlasts a long result. */
+export function excerpts(texts: string[], maxChars: number): string {
+  let roomChars = maxChars - texts.length * 2;
+  let shareChars = Infinity;
+  for (const [index, { length }] of texts.toSorted((a, b) => a.length - b.length).entries()) {
+    shareChars = Math.floor(roomChars / (texts.length - index));
+    if (length > shareChars) break;
+    roomChars -= length;
+  }
+  return clip(texts.map((text) => clip(text, Math.max(shareChars, LEAST_CHARS))).join('\n\n'), maxChars);
 }

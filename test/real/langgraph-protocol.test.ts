@@ -4,6 +4,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { callViewOf } from '../../src/core/views/context/queries.ts';
 import { startDevServer } from '../../src/runtime/langgraph/dev-server.ts';
+import { checkStockCompaction } from '../support/compactions.ts';
 import { statusWhen } from '../support/daemon-rig.ts';
 import { eventually } from '../support/eventually.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
@@ -40,6 +41,12 @@ describe('Python’s langgraph dev, on the scripted model', () => {
         ['main 1', 'writing 1'],
       );
       assert.equal(picture.boxes.find(({ id }) => id === 'review').nodes[0].runs, 1);
+    });
+
+    it(`sees a stock compaction, with calls ${way}`, async () => {
+      const purposes = await checkStockCompaction(rig, way === 'rebuilt' ? {} : { folder: rig.folder });
+      // Python's server does not stream the summarizer's call.
+      assert.equal(purposes.filter((purpose) => purpose === 'summary').length, way === 'rebuilt' ? 0 : 1);
     });
 
     it(`sends each paused subagent of stock deepagents its own decision, with calls ${way}`, async () => {

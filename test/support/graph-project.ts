@@ -8,6 +8,7 @@ const HAND_BUILT = `
 import { AIMessage } from '@langchain/core/messages';
 import { Annotation, interrupt, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { ChatOpenAI } from '@langchain/openai';
+import { createDeepAgent, createSummarizationMiddleware, StateBackend } from 'deepagents';
 import { z } from 'zod';
 
 const model = new ChatOpenAI({ model: 'gpt-4o-mini', maxRetries: 0 });
@@ -48,12 +49,16 @@ const shouting = (fields) => new StateGraph(z.object(fields))
   .compile();
 export const shout = shouting({ topic: z.string(), loud: z.any() });
 export const pair = shouting({ topic: z.string(), loud: z.string() });
+
+const [trigger, keep] = [5, 1].map((value) => ({ type: 'messages', value }));
+const summarization = createSummarizationMiddleware({ backend: new StateBackend(), trigger, keep });
+export const stock = createDeepAgent({ model, middleware: [summarization] }).graph;
 `;
 
 /** The project's files. Its langgraph.json is the shipped one, with more graphs. */
 export function graphProjectFiles(): Record<string, string> {
   const shipped = JSON.parse(readFileSync(join(installDir(), 'langgraph.json'), 'utf8'));
-  const own = ['motto', 'counter', 'shout', 'pair'].map((name) => [name, `./graphs.mjs:${name}`]);
+  const own = ['motto', 'counter', 'shout', 'pair', 'stock'].map((name) => [name, `./graphs.mjs:${name}`]);
   const graphs = { ...shipped.graphs, ...Object.fromEntries(own) };
   return {
     'langgraph.json': JSON.stringify({ ...shipped, graphs }),
@@ -98,6 +103,9 @@ const STEPS: Record<string, (argument: string) => Reply['toolCalls'][]> = {
 
 /** A prompt's first word chooses the tool calls. Any other prompt is answered with all that the user has said. */
 export function graphScript({ prompt, step, results, messages }: RequestView): Reply | string {
+  if (/^\s*(You are a conversation summarizer|<role>)/.test(prompt)) return 'The gist';
+  if (prompt === 'Overflow' && !messages[0].text.includes('<summary>'))
+    return { status: 400, error: 'Your input exceeds the context window of this model.' };
   const [verb, argument] = prompt.split(' ');
   const toolCalls = STEPS[verb]?.(argument)[step];
   if (toolCalls) return { toolCalls };

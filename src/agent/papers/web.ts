@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import PQueue from 'p-queue';
 import pRetry from 'p-retry';
 import type { AgentOptions, Pacing } from '../options.ts';
-import { REVISION } from '../revision.ts';
+import { REVISION } from '../request-settings.ts';
 
 const SERVICE_PACING: Pacing = {
   arxivApiMs: 3000,

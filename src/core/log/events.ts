@@ -174,7 +174,8 @@ export interface EventBodies {
     untimed?: boolean;
   };
   'model.streamed': { exchange: string; chunks: Chunk[] };
-  'model.ended': { exchange: string; outcome: 'complete' | 'aborted' };
+  /** `given` and `purpose` replace those of its start, where a compaction in the same step came to light only later. */
+  'model.ended': { exchange: string; outcome: 'complete' | 'aborted'; given?: BlobRef; purpose?: 'summary' };
 
   /** A run on a LangGraph server, which carries the decisions at these gates. */
   'run.started': { runId: string; gateIds: string[] };
@@ -212,9 +213,9 @@ export interface EventBodies {
   'memory.changed': { path: string; content: BlobRef | null; by?: string; found?: boolean };
   /** Every file of the bundled and plugin skills, whenever they differ from the last such event. */
   'skills.offered': { files: { path: string; content: BlobRef }[] };
-  /** `given` is the whole text that the summarizer was sent; `by` is absent when it was automatic. */
+  /** `given` is the whole text that the summarizer was sent, where that is known; `by` is absent when it was automatic. */
   'context.compacted': {
-    given: BlobRef;
+    given?: BlobRef;
     summary: BlobRef;
     replacedMessages: number;
     keptMessages: number;

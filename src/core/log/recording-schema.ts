@@ -119,7 +119,7 @@ const BODIES = {
     untimed: flag,
   },
   'model.streamed': { exchange: text, chunks: z.array(chunk) },
-  'model.ended': { exchange: text, outcome: text },
+  'model.ended': { exchange: text, outcome: text, given: blobRef.optional(), purpose: optionalText },
   'run.started': { runId: text, gateIds: z.array(text) },
   'run.ended': {},
   'graph.said': { node: text, text: blobRef },
@@ -138,7 +138,7 @@ const BODIES = {
   'skills.offered': { files: z.array(z.object({ path: text, content: blobRef })) },
   'memory.changed': { path: text, content: blobRef.nullable(), found: flag },
   'context.compacted': {
-    given: blobRef,
+    given: blobRef.optional(),
     summary: blobRef,
     replacedMessages: count,
     keptMessages: count,

@@ -113,3 +113,6 @@ function sample(whole: string): string {
   const middle = text.slice(text.length >> 1, (text.length >> 1) + SAMPLE_CHARS);
   return `${text.length}:${text.slice(0, SAMPLE_CHARS)}${middle}${text.slice(-SAMPLE_CHARS)}`;
 }
+
+/** How the stock summarizers' prompts begin, in JavaScript and in Python. */
+export const SUMMARIZER_OPENINGS = /^\s*(You are a conversation summarizer|<role>\s*Context Extraction Assistant)/;

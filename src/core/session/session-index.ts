@@ -138,6 +138,7 @@ export class SessionIndex extends TurnIndex {
       case 'model.streamed':
       case 'model.ended': {
         const answered = this.traffic.advance(event);
+        if (answered && event.kind === 'model.ended' && event.given) this.restate(answered);
         if (answered) this.addTools(answered, event);
         return;
       }
@@ -181,6 +182,14 @@ export class SessionIndex extends TurnIndex {
     }
     lane.calls.push(call);
     this.turns.get(call.turn ?? '')?.calls.push(call);
+  }
+
+  /** A call turned out to have been sent other messages, and may have been the summarizer's. */
+  private restate(call: CallRecord): void {
+    this.requests.delete(call);
+    if (!call.exchange.purpose) return;
+    for (const later of this.calls.slice(call.number)) if (later.previous === call) later.previous = call.previous;
+    call.previous = undefined;
   }
 
   private inferLane(call: CallRecord): void {

@@ -66,6 +66,8 @@ export class Traffic {
     }
 
     exchange.end = event;
+    if (event.kind === 'model.ended' && event.given)
+      Object.assign(exchange, { body: event.given, purpose: event.purpose });
     if (!answer) return this.settleBackgroundCall(exchange);
     answer.reader?.end();
     if (timed && answer.reader?.hasOutput) call.firstTokenMs ??= exchange.chunks.at(-1)?.afterMs;

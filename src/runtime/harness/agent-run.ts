@@ -5,7 +5,7 @@ import type { AgentMiddleware } from 'langchain';
 import { type AssembledAgent, assembleAgent } from '../../agent/assemble.ts';
 import { createModel } from '../../agent/model.ts';
 import type { Assets } from '../../agent/options.ts';
-import { revisionOf } from '../../agent/revision.ts';
+import { revisionOf } from '../../agent/request-settings.ts';
 import type { Connection, PriceOverrides, SessionConfig } from '../../core/log/config.ts';
 import type { Failure, Place, StatedWindow } from '../../core/log/events.ts';
 import { SafeWriter } from '../../core/log/safe-writer.ts';

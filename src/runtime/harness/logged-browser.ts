@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { StructuredToolInterface } from '@langchain/core/tools';
-import { revisionOf } from '../../agent/revision.ts';
+import { revisionOf } from '../../agent/request-settings.ts';
 import type { Turn } from '../../core/session/turn.ts';
 import { currentTask } from '../../sources/harness/current-task.ts';
 import { browserTools } from '../browser/tools.ts';

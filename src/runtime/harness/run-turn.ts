@@ -2,12 +2,14 @@ import { setImmediate as nextTask } from 'node:timers/promises';
 import { type BaseMessage, HumanMessage } from '@langchain/core/messages';
 import { createMiddleware } from 'langchain';
 import { type AssembledAgent, compactNow } from '../../agent/assemble.ts';
+import { SUMMARY_WORDING } from '../../agent/prompts.ts';
 import { MAIN_AGENT } from '../../agent/state.ts';
 import type { Rule, SessionConfig } from '../../core/log/config.ts';
 import { type JsonObject, MAIN_LANE, type Topology } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Turn } from '../../core/session/turn.ts';
-import { compactedEvent, GraphRecorder, type StreamChunk, updateEvent } from '../../sources/harness/graph-recorder.ts';
+import { compactedEvent } from '../../sources/harness/compaction.ts';
+import { GraphRecorder, type StreamChunk, updateEvent } from '../../sources/harness/graph-recorder.ts';
 import { withScreenshots } from '../browser/tools.ts';
 import { SqliteCheckpointer } from '../store/checkpointer.ts';
 import { Memory } from '../store/memory.ts';
@@ -94,7 +96,7 @@ class TurnRun {
       subgraphs: true,
       signal,
     });
-    const recorder = new GraphRecorder(writer, this.turn);
+    const recorder = new GraphRecorder(writer, this.turn, SUMMARY_WORDING);
     for await (const chunk of stream) recorder.record(chunk as StreamChunk);
     signal.throwIfAborted();
     await this.limits.review();
@@ -187,11 +189,14 @@ export async function runCompaction(job: Job, by: string): Promise<() => Entry[]
     );
     if (!compaction) throw new UserError('invalid', 'There is nothing to compact yet.');
     const checkpoint = compaction.config.configurable?.checkpoint_id as string | undefined;
-    return () => [
-      { kind: 'thread.opened', ...opened },
-      { ...updateEvent(agentRun.writer, 'compact', compaction.update), lane: MAIN_LANE },
-      { ...compactedEvent(agentRun.writer, compaction), lane: MAIN_LANE, checkpoint, connection, by },
-    ];
+    return () => {
+      const compacted = compactedEvent(agentRun.writer, compaction, SUMMARY_WORDING);
+      return [
+        { kind: 'thread.opened', ...opened },
+        { ...updateEvent(agentRun.writer, 'compact', compaction.update), lane: MAIN_LANE },
+        ...(compacted ? [{ ...compacted, lane: MAIN_LANE, checkpoint, connection, by }] : []),
+      ];
+    };
   } finally {
     agentRun.dispose();
   }

@@ -1,5 +1,6 @@
 /** Makes a session for a graph on a server, with the earlier turns of its thread. */
 import { basename } from 'node:path';
+import { SUMMARY_WORDING } from '../../agent/prompts.ts';
 import type { ServerTarget } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller } from '../../core/protocol/actions.ts';
@@ -106,7 +107,7 @@ function recordPast(log: RunLog, past: Past, clock: { at: number }): void {
     if (!turn || !last) continue;
     const isLatest = steps === past.turns.at(-1);
     const runId = isLatest && last.next.length > 0 ? past.runId : undefined;
-    const recorder = new RunRecorder(log, turn, { areEarlier: true });
+    const recorder = new RunRecorder(log, turn, { areEarlier: true, wording: SUMMARY_WORDING });
     replaySteps(recorder, steps, (at) => (clock.at = at));
     if (runId === undefined) noteState(recorder.writer, log.state, last);
     recorder.close(false);

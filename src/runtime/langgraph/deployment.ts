@@ -8,11 +8,11 @@ import { type AgentMiddleware, humanInTheLoopMiddleware, modelCallLimitMiddlewar
 import { assembleAgent } from '../../agent/assemble.ts';
 import { createModel, type ModelOptions } from '../../agent/model.ts';
 import type { Assets } from '../../agent/options.ts';
+import { assetsNamespace, type StoredAsset } from '../../agent/state.ts';
 import { environmentConnection } from '../kernel/connections.ts';
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
 import { readFolder } from '../kernel/plugins/collector.ts';
 import type { Env } from '../paths.ts';
-import { assetsNamespace, type StoredAsset } from './store-layout.ts';
 
 const MEDIA_DIR = join(import.meta.dirname, '..', '..', '..', 'media');
 

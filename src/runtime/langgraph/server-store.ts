@@ -1,12 +1,11 @@
 /** Mirrors into the log what an agent keeps in its server's store: long-term memory, and our own agent's binaries. */
-import { MEMORY_DIR, MEMORY_NAMESPACE } from '../../agent/state.ts';
+import { assetsNamespace, MEMORY_DIR, MEMORY_NAMESPACE } from '../../agent/state.ts';
 import { asObject, asText } from '../../core/calls/json.ts';
 import type { Json, Place } from '../../core/log/events.ts';
 import { fileText } from '../../sources/langgraph/task-state.ts';
 import type { Entry, SessionLog } from '../turns/session-log.ts';
 import type { Snapshot } from './history.ts';
 import { isConnectionLost, type Server } from './server.ts';
-import { assetsNamespace } from './store-layout.ts';
 
 const MAX_MEMORIES = 500;
 

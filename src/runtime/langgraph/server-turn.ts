@@ -4,6 +4,7 @@
  */
 import type { RunsInvokePayload } from '@langchain/langgraph-sdk';
 import { textFile } from '../../agent/channels.ts';
+import { SUMMARY_WORDING } from '../../agent/prompts.ts';
 import type { ServerTarget } from '../../core/log/config.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
@@ -102,7 +103,7 @@ export class ServerTurn {
   private async runOnce(due: Due | undefined): Promise<RunResult | undefined> {
     const { log, turn, signal } = this.job;
     // It has to be listening before the run can make its first call.
-    const recorder = new RunRecorder(log, turn, { tap: this.job.endpoint.tap });
+    const recorder = new RunRecorder(log, turn, { tap: this.job.endpoint.tap, wording: SUMMARY_WORDING });
     try {
       if (due) await this.start(due);
       const [thread = '', runId = ''] = [log.thread, log.openRun(turn)?.runId];

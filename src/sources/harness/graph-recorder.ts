@@ -1,18 +1,11 @@
 /** Turns LangGraph's `tasks` and `updates` streams into events. A resumed node says things again; each is logged once. */
-import { readCompaction } from '../../agent/read-compaction.ts';
-import type { Compaction } from '../../agent/state.ts';
-import type { EventBodies, LogEvent } from '../../core/log/events.ts';
+import type { EventBodies } from '../../core/log/events.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
 import type { Observation, SafeWriter } from '../../core/log/safe-writer.ts';
+import type { Turn } from '../../core/session/turn.ts';
+import { compactedEvent, type SummaryWording } from './compaction.ts';
 import { laneOf } from './current-task.ts';
 import { type PlainUpdate, plainUpdate } from './plain-update.ts';
-
-/** What the log already says of the turn. It is kept up as events are appended. */
-export interface Logged {
-  has(fact: 'start' | 'end' | 'update', taskId: string): boolean;
-  /** The start of a tool call whose result is not in the log. */
-  unanswered(lane: string, toolCallId: string): LogEvent<'tool.started'> | undefined;
-}
 
 interface TaskChunk {
   id: string;
@@ -28,11 +21,14 @@ export type StreamChunk = [namespace: string[], mode: string, data: unknown];
 
 export class GraphRecorder {
   private readonly writer: SafeWriter;
-  private readonly logged: Logged;
+  /** What the log already says of the turn. It is kept up as events are appended. */
+  private readonly logged: Turn;
+  private readonly wording: SummaryWording;
   /** The state that each running task was given. */
   private readonly inputs = new Map<string, unknown>();
 
-  constructor(writer: SafeWriter, logged: Logged) {
+  constructor(writer: SafeWriter, logged: Turn, wording: SummaryWording) {
+    this.wording = wording;
     this.writer = writer;
     this.logged = logged;
   }
@@ -56,7 +52,7 @@ export class GraphRecorder {
     const input = this.inputs.get(taskId);
     this.inputs.delete(taskId);
     if (task.interrupts?.length) return;
-    if (!task.error) yield* this.observeUpdate({ lane, node, taskId }, plainUpdate(task.result, input));
+    if (!task.error) yield* this.observeUpdate({ lane, node, taskId }, plainUpdate(task.result, input), input);
     // The error's own words may quote a key. The turn's end explains it.
     yield { ...step, phase: 'end', ...(task.error && { error: 'Failed.' }) };
   }
@@ -73,13 +69,14 @@ export class GraphRecorder {
   private *observeUpdate(
     task: { lane: string; node: string; taskId: string },
     update: PlainUpdate,
+    state: unknown,
   ): Iterable<Observation> {
     const { writer, logged } = this;
     const { lane, node } = task;
     if (Object.keys(update).length > 0 && !logged.has('update', task.taskId)) {
       yield { ...updateEvent(writer, node, update), ...task };
-      const compaction = readCompaction(update);
-      if (compaction) yield { ...compactedEvent(writer, compaction), lane };
+      const compacted = compactedEvent(writer, { update, state }, this.wording);
+      if (compacted) yield { ...compacted, lane };
     }
     if (node !== 'tools') return;
     for (const { toolCallId, name = '', status, text } of update.messages ?? []) {
@@ -98,18 +95,4 @@ export function updateEvent(
   update: Record<string, unknown>,
 ): { kind: 'graph.update' } & EventBodies['graph.update'] {
   return { kind: 'graph.update', node, keys: Object.keys(update), update: writer.putText(JSON.stringify(update)) };
-}
-
-export function compactedEvent(
-  writer: SafeWriter,
-  compaction: Compaction,
-): { kind: 'context.compacted' } & EventBodies['context.compacted'] {
-  return {
-    kind: 'context.compacted',
-    given: writer.putText(compaction.given),
-    summary: writer.putText(compaction.summary),
-    replacedMessages: compaction.summarizedMessages,
-    keptMessages: compaction.keptMessages,
-    archivePath: compaction.archivePath,
-  };
 }

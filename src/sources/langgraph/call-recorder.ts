@@ -2,10 +2,15 @@
  * Turns the assistant messages of a run into model calls. Where a tap saw the call, the real exchange is logged in the
  * message's lane. Otherwise the call is rebuilt from the node's state and the streamed chunks, as `model.*` events.
  */
+
+import { findApi } from '../../core/calls/apis.ts';
 import { asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, modelNameOf, toolCallsOf } from '../../core/calls/langchain.ts';
-import type { Chunk, JsonObject } from '../../core/log/events.ts';
+import type { BlobRef, Chunk, JsonObject } from '../../core/log/events.ts';
+import type { WireRequest } from '../../core/log/exchange.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
+import { SUMMARIZER_OPENINGS, textOf } from '../../core/session/outline.ts';
+import { messagesInView, type SummaryWording } from '../harness/compaction.ts';
 import { type ExchangeLabels, recordExchange } from '../http/exchange-recorder.ts';
 import type { HeldExchange, WireTap } from './wire-tap.ts';
 
@@ -25,6 +30,8 @@ interface Call {
   exchange: string;
   model: string;
   purpose?: 'summary';
+  /** What it was sent, where the end of its task shows that this was not the task's own state. */
+  sent?: JsonObject[];
   startedAt: number;
   lastAt: number;
   /** `unsure` waits for the tap to have it. Nothing more is logged of one that is `settled`. */
@@ -38,6 +45,7 @@ interface Call {
 export interface CallRecorderParts {
   writer: SafeWriter;
   logged: ReadonlyMap<string, LoggedCall>;
+  wording: SummaryWording;
   tap?: WireTap;
   /** The calls are read from history: made earlier, by whoever ran the thread. */
   areEarlier?: boolean;
@@ -67,8 +75,11 @@ export class CallRecorder {
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
-  /** `answers` are the assistant messages that the task added to the state. Returns those that no model wrote. */
-  taskEnded(task: Task, answers: JsonObject[], hasFailed: boolean): JsonObject[] {
+  /**
+   * `answers` are the assistant messages that the task added to the state. Returns those that no model wrote.
+   * `compacted` is the task's state with the summary that it wrote, if it wrote one.
+   */
+  taskEnded(task: Task, answers: JsonObject[], hasFailed: boolean, compacted?: JsonObject): JsonObject[] {
     const calls = this.byTask.get(task.id) ?? [];
     const spare = calls.filter(({ purpose, messageId }) => !purpose && !answers.some(({ id }) => id === messageId));
     const handWritten: JsonObject[] = [];
@@ -84,7 +95,9 @@ export class CallRecorder {
       call.text = messageText(message);
       this.join(call, message);
       this.add(call, { message });
+      if (compacted) call.sent = messagesInView(compacted, this.parts.wording);
     }
+    if (compacted) this.findSummarizer(task, spare, compacted);
     for (const call of this.byTask.get(task.id) ?? []) this.end(call, hasFailed ? 'aborted' : 'complete');
     this.byTask.delete(task.id);
     if (hasFailed) this.release(this.parts.tap?.takeFailures() ?? [], { lane: task.lane, node: task.node });
@@ -101,6 +114,17 @@ export class CallRecorder {
     this.flush();
     for (const exchange of this.released) exchange.end('aborted');
     if (!goesOn) for (const call of [...this.byTask.values()].flat()) this.end(call, 'aborted');
+  }
+
+  /** The stock middleware summarizes in the model's own node, so its call is the other one whose words are in the summary. */
+  private findSummarizer(task: Task, calls: Call[], compacted: JsonObject): void {
+    const { wording } = this.parts;
+    const [summary = {}, ...kept] = messagesInView(compacted, wording);
+    const call = calls.findLast(
+      ({ text }) => text.trim() !== '' && squeeze(messageText(summary)).includes(squeeze(text)),
+    );
+    const seen = messagesInView(task.state, wording);
+    if (call) Object.assign(call, { purpose: 'summary', sent: seen.slice(0, seen.length - kept.length) });
   }
 
   private begin(task: Task, first: JsonObject, metadata: JsonObject): Call {
@@ -143,8 +167,10 @@ export class CallRecorder {
 
   private release(exchanges: HeldExchange[], labels: ExchangeLabels): void {
     const { writer } = this.parts;
-    for (const exchange of exchanges)
-      exchange.release((now) => recordExchange(writer, { ...writer.place, ...labels }, now));
+    for (const exchange of exchanges) {
+      const purpose = asksForSummary(exchange.request) ? 'summary' : labels.purpose;
+      exchange.release((now) => recordExchange(writer, { ...writer.place, ...labels, purpose }, now));
+    }
     this.released.push(...exchanges);
   }
 
@@ -163,34 +189,47 @@ export class CallRecorder {
 
   private write(call: Call): void {
     const { writer, logged, areEarlier } = this.parts;
-    const { exchange, model, purpose, startedAt: at, task } = call;
+    const { exchange, purpose, startedAt: at, task } = call;
     const { lane, node } = task;
     const chunks = call.unwritten.splice(0);
+    const given = () => this.putGiven(call);
     writer.note('A model call', function* () {
-      if (!logged.has(exchange)) {
-        const given = writer.putText(JSON.stringify({ model, messages: messagesInView(task.state) }));
-        yield { kind: 'model.called', at, lane, exchange, node, purpose, given, earlier: areEarlier };
-      }
+      if (!logged.has(exchange))
+        yield { kind: 'model.called', at, lane, exchange, node, purpose, given: given(), earlier: areEarlier };
       if (chunks.length > 0) yield { kind: 'model.streamed', lane, exchange, chunks };
     });
   }
 
   private end(call: Call, outcome: 'complete' | 'aborted'): void {
     if (call.phase === 'settled') return;
+    const { exchange, task, purpose } = call;
+    const isMisstated = call.sent && this.parts.logged.has(exchange);
     this.write(call);
     call.phase = 'settled';
-    const { exchange, task } = call;
-    this.parts.writer.note("A model call's end", () => [{ kind: 'model.ended', lane: task.lane, exchange, outcome }]);
+    this.parts.writer.note("A model call's end", () => [
+      {
+        kind: 'model.ended',
+        lane: task.lane,
+        exchange,
+        outcome,
+        ...(isMisstated && { given: this.putGiven(call), purpose }),
+      },
+    ]);
+  }
+
+  private putGiven({ model, task, sent }: Call): BlobRef {
+    const { writer, wording } = this.parts;
+    return writer.putText(JSON.stringify({ model, messages: sent ?? messagesInView(task.state, wording) }));
   }
 }
 
-/** Deep Agents keeps compacted messages in the state, and sends the model their summary instead. */
-function messagesInView(state: JsonObject): JsonObject[] {
-  const messages = asObjects(state.messages);
-  const event = asObject(state._summarizationEvent ?? state._summarization_event);
-  const cutoff = event.cutoffIndex ?? event.cutoff_index;
-  if (typeof cutoff !== 'number') return messages;
-  return [...asObjects(event.summaryMessage ?? event.summary_message), ...messages.slice(cutoff)];
+/** The middleware indents a summary as it wraps it. */
+const squeeze = (text: string) => text.replace(/\s+/g, '');
+
+/** The stock summarizer does not mark its call, but its prompt gives it away. */
+function asksForSummary({ method, url, body }: WireRequest): boolean {
+  const [first] = (body && findApi(method, url)?.readRequest(url, body).messages) ?? [];
+  return SUMMARIZER_OPENINGS.test(textOf(first?.parts ?? []));
 }
 
 export interface LoggedCall {

@@ -10,7 +10,7 @@ import { type Turn, toolKey } from '../../core/session/turn.ts';
 import { laneOf } from '../harness/current-task.ts';
 import { GraphRecorder } from '../harness/graph-recorder.ts';
 import { CallRecorder, type CallRecorderParts, type Task } from './call-recorder.ts';
-import { newMessages, reviveWrites, stateOf, toolCallsRunBy, writesOf } from './task-state.ts';
+import { compactedState, newMessages, reviveWrites, stateOf, toolCallsRunBy, writesOf } from './task-state.ts';
 
 const TOOLS_NODE = 'tools';
 export const INPUT_NODE = '__start__';
@@ -33,10 +33,10 @@ export class RunRecorder {
   private readonly subagentTypes = new Map<string, string>();
   private readonly stopWatching;
 
-  constructor(log: RunRecorderLog, turn: Turn, source: Pick<CallRecorderParts, 'tap' | 'areEarlier'>) {
+  constructor(log: RunRecorderLog, turn: Turn, source: Pick<CallRecorderParts, 'tap' | 'areEarlier' | 'wording'>) {
     this.turn = turn;
     this.writer = new SafeWriter(log, turn.place, log.now);
-    this.graph = new GraphRecorder(this.writer, turn);
+    this.graph = new GraphRecorder(this.writer, turn, source.wording);
     this.calls = new CallRecorder({ writer: this.writer, logged: log.calls, ...source });
     this.stopWatching = source.tap?.watch();
   }
@@ -79,7 +79,7 @@ export class RunRecorder {
 
     this.running.set(id, task);
     this.calls.taskStarted(task);
-    this.graph.record([namespace, 'tasks', { id, name: task.node }]);
+    this.graph.record([namespace, 'tasks', { id, name: task.node, input: task.state }]);
     if (task.node !== TOOLS_NODE) return;
     for (const { id: toolCallId, name: tool, arguments: args } of toolCallsRunBy(chunk.input)) {
       const { lane } = task;
@@ -110,7 +110,12 @@ export class RunRecorder {
     }
 
     const answers = own.filter((message) => roleOf(message) === 'assistant');
-    for (const message of this.calls.taskEnded(task, answers, error !== undefined)) {
+    for (const message of this.calls.taskEnded(
+      task,
+      answers,
+      error !== undefined,
+      compactedState(task.state, writes),
+    )) {
       if (messageText(message) !== '')
         yield { kind: 'graph.said', lane, node, text: this.writer.putText(messageText(message)) };
     }

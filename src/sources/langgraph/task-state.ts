@@ -5,6 +5,7 @@ import { asList, asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, roleOf, toolCallsOf } from '../../core/calls/langchain.ts';
 import type { Json, JsonObject } from '../../core/log/events.ts';
 import { isRecord } from '../../core/log/json-scan.ts';
+import { SUMMARY_KEYS } from '../harness/compaction.ts';
 
 /** A prebuilt agent sends each tool call to a task of its own, with the state beside or around it. */
 export function stateOf(input: Json | undefined): JsonObject {
@@ -46,6 +47,12 @@ export function newMessages(writes: JsonObject, state: JsonObject): JsonObject[]
   return eachWrite(writes.messages)
     .flatMap((write) => asObjects(write))
     .filter((message) => roleOf(message) !== undefined && !(message.id && known.has(message.id)));
+}
+
+/** The state with the summary that a task wrote, if it wrote one. */
+export function compactedState(state: JsonObject, writes: JsonObject): JsonObject | undefined {
+  const key = SUMMARY_KEYS.find((each) => writes[each]);
+  return key === undefined ? undefined : { ...state, [key]: eachWrite(writes[key]).at(-1) ?? null };
 }
 
 /** The writes as a local graph would have streamed them, with only the new messages. */

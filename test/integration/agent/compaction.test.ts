@@ -1,12 +1,36 @@
 import assert from 'node:assert/strict';
-import { getConfig } from '@langchain/langgraph';
+import { getConfig, MemorySaver } from '@langchain/langgraph';
+import { createDeepAgent, createSummarizationMiddleware, StateBackend } from 'deepagents';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { compactNow } from '../../../src/agent/assemble.ts';
-import { readCompaction } from '../../../src/agent/read-compaction.ts';
-import { APIS, call, calls, closeServers, modelFor, startAgent } from '../../support/agent-harness.ts';
+import { SUMMARY_WORDING } from '../../../src/agent/prompts.ts';
+import { MemoryLog } from '../../../src/core/log/memory-log.ts';
+import { SafeWriter } from '../../../src/core/log/safe-writer.ts';
+import { Turn } from '../../../src/core/session/turn.ts';
+import { compactedEvent } from '../../../src/sources/harness/compaction.ts';
+import { GraphRecorder } from '../../../src/sources/harness/graph-recorder.ts';
+import { APIS, call, calls, closeLater, closeServers, modelFor, startAgent } from '../../support/agent-harness.ts';
 
 const isSummarizer = (view) => view.tools.length === 0;
-const compactions = (updates) => updates.flatMap((update) => readCompaction(update) ?? []);
+
+/** The compactions that `record` writes, with their texts. */
+async function logged(record) {
+  const log = new MemoryLog();
+  await record(new SafeWriter(log, {}, () => 0));
+  const text = (blob) => blob && Buffer.from(log.readBlob(blob.hash)).toString();
+  return log.events
+    .filter(({ kind }) => kind === 'context.compacted')
+    .map((event) => ({ ...event, given: text(event.given), summary: text(event.summary) }));
+}
+
+/** Runs a turn under the harness's recorder. */
+function compactions({ agent, config }, text) {
+  return logged(async (writer) => {
+    const recorder = new GraphRecorder(writer, new Turn({ seq: 1 }, undefined), SUMMARY_WORDING);
+    const options = { ...config, streamMode: ['tasks', 'updates'], subgraphs: true };
+    for await (const chunk of await agent.graph.stream({ messages: [text] }, options)) recorder.record(chunk);
+  });
+}
 
 /** Makes `steps` replies of two parallel calls and about 1,000 tokens each. The server refuses a parted call. */
 function worker(steps) {
@@ -27,7 +51,7 @@ describe('compaction', () => {
   for (const api of APIS) {
     it(`runs at the threshold over ${api}, for the model only`, async () => {
       const agent = await startAgent(worker(12), { api, compactAtTokens: 10_000 });
-      const found = compactions(await agent.say('The first request'));
+      const found = await compactions(agent, 'The first request');
       const { messages, files } = await agent.state();
       assert.ok(found.length >= 2);
       assert.equal(messages.length, 1 + 12 * 3 + 1);
@@ -55,21 +79,22 @@ describe('compaction', () => {
     const agent = await startAgent((view) => (view.prompt === 'Go' ? ([delegate][view.step] ?? 'Done') : work(view)), {
       compactAtTokens: 6000,
     });
-    const [{ archivePath }] = compactions(await agent.say('Go'));
+    const [{ archivePath, lane }] = await compactions(agent, 'Go');
+    assert.notEqual(lane, 'main');
     assert.equal(agent.views().at(-1).prompt, 'Go');
     assert.ok(archivePath in (await agent.state()).files);
   });
 
   it('does not summarize before every call when the schemas alone pass the threshold', async () => {
     const agent = await startAgent([calls(call('ls')), calls(call('ls')), 'Done'], { compactAtTokens: 2000 });
-    assert.deepEqual(compactions(await agent.say('Go')), []);
+    assert.deepEqual(await compactions(agent, 'Go'), []);
   });
 
   it('compacts and tries again when the provider says that the context is too long', async () => {
     const overflow = { status: 400, error: 'Your input exceeds the context window of this model.' };
     const agent = await startAgent(['One', overflow, 'The summary', 'Two']);
     await agent.say('First');
-    const [found] = compactions(await agent.say('Second'));
+    const [found] = await compactions(agent, 'Second');
     assert.equal(found.summary, 'The summary');
     assert.equal((await agent.state()).messages.at(-1).text, 'Two');
   });
@@ -93,6 +118,37 @@ describe('compaction', () => {
     );
   });
 
+  it('leaves a subagent’s output as stock Deep Agents has it', async () => {
+    const { subagents } = await startAgent([]);
+    const { outputChannels } = subagents['general-purpose'].graph;
+    assert.ok(outputChannels.includes('messages') && !outputChannels.includes('_summarizationEvent'));
+  });
+
+  it('is seen when the stock middleware does it, once each time', async () => {
+    const server = closeLater(await startScriptedModel((view) => (isSummarizer(view) ? 'The gist' : 'Answer')));
+    const [trigger, keep] = [5, 1].map((value) => ({ type: 'messages', value }));
+    const agent = createDeepAgent({
+      model: modelFor(server, 'openai-chat'),
+      checkpointer: new MemorySaver(),
+      middleware: [createSummarizationMiddleware({ backend: new StateBackend(), trigger, keep })],
+    });
+    const config = { configurable: { thread_id: 'thread' } };
+    const found = [];
+    for (const text of ['1', '2', '3', '4', '5']) found.push(await compactions({ agent, config }, text));
+    const facts = ({ given, summary, replacedMessages, keptMessages }) => [
+      given,
+      summary,
+      replacedMessages,
+      keptMessages,
+    ];
+    const once = [[undefined, 'The gist', 4, 1]];
+    assert.deepEqual(
+      found.map((events) => events.map(facts)),
+      [[], [], once, [], once],
+    );
+    assert.ok(found[2][0].archivePath in (await agent.graph.getState(config)).values.files);
+  });
+
   describe('on demand', () => {
     it('has nothing to do in an empty session', async () => {
       const agent = await startAgent([]);
@@ -103,8 +159,9 @@ describe('compaction', () => {
       const agent = await startAgent(worker(2));
       await agent.say('Go');
       const done = await compactNow(agent, agent.config);
-      assert.deepEqual([done.given, done.summary], [agent.views().at(-1).prompt, 'Summary after 3']);
-      assert.deepEqual([done.summarizedMessages, done.keptMessages], [7, 1]);
+      const [found] = await logged((writer) => writer.append(compactedEvent(writer, done, SUMMARY_WORDING)));
+      assert.deepEqual([found.given, found.summary], [agent.views().at(-1).prompt, 'Summary after 3']);
+      assert.deepEqual([found.replacedMessages, found.keptMessages], [7, 1]);
       assert.deepEqual((await agent.agent.graph.getState(done.config)).next, []);
       assert.equal(await compactNow(agent, agent.config), undefined);
       await agent.say('More');

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { totalsOf } from '../../../src/core/accounting/bill/cost.ts';
 import { callViewOf } from '../../../src/core/views/context/queries.ts';
+import { checkStockCompaction, stepsOf, stepsSent } from '../../support/compactions.ts';
 import { fileText, useServerRig } from '../../support/server-rig.ts';
 
 const callsOf = (index) =>
@@ -59,6 +60,23 @@ describe('what is recorded from the real LangGraph dev server', () => {
     );
     assert.ok(!callViewOf(index, index.calls[0], 100).rebuilt);
     assert.ok(!JSON.stringify(index.events).includes('scripted-key'));
+  });
+
+  for (const way of ['rebuilt', 'on the wire']) {
+    it(`sees a stock Deep Agents compaction, with calls ${way}`, async () => {
+      const purposes = await checkStockCompaction(rig, way === 'rebuilt' ? {} : { folder: rig.folder });
+      assert.deepEqual(purposes, ['step', 'step', 'summary', 'step', 'step']);
+    });
+  }
+
+  it('keeps our agent’s summary in the calls that it rebuilds', async () => {
+    const session = await rig.attach('research');
+    for (const text of ['Apples', 'Overflow', 'Figs']) await session.ask(text);
+    const index = session.index();
+    assert.deepEqual(stepsOf(index), stepsSent(rig));
+    assert.match(stepsOf(index).at(-1)[0], /<summary>\nThe gist/);
+    const { given } = index.events.find(({ kind }) => kind === 'context.compacted');
+    assert.equal(index.readText(given), rig.billed().find(({ view }) => view.tools.length === 0).view.prompt);
   });
 
   it('gives a refused call to the node that failed', async () => {

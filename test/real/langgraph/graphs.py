@@ -3,6 +3,8 @@
 from typing import TypedDict
 
 from deepagents import create_deep_agent
+from deepagents.backends import StateBackend
+from deepagents.middleware.summarization import SummarizationMiddleware
 from langchain_core.messages import AIMessage, SystemMessage
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
@@ -67,3 +69,6 @@ counter = StateGraph(Count).add_sequence([double, increase]).add_edge(START, "do
 counter = counter.compile(interrupt_before=["increase"])
 
 research = create_deep_agent(model=model, interrupt_on={"edit_file": True})
+
+summarization = SummarizationMiddleware(model, backend=StateBackend(), trigger=("messages", 5), keep=("messages", 1))
+stock = create_deep_agent(model=model, middleware=[summarization])

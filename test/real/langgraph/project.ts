@@ -3,7 +3,7 @@ import { copyFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { installed } from '../support/programs.ts';
 
-const graphs = ['motto', 'joke', 'counter', 'research'].map((name) => [name, `./graphs.py:${name}`]);
+const graphs = ['motto', 'joke', 'counter', 'research', 'stock'].map((name) => [name, `./graphs.py:${name}`]);
 
 export const PYTHON_CONFIG = JSON.stringify({ dependencies: ['.'], graphs: Object.fromEntries(graphs), env: '.env' });
 

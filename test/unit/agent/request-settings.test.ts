@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
-import { excerpts } from '../../../src/agent/excerpts.ts';
 import { requestSettings } from '../../../src/agent/request-settings.ts';
+import { excerpts } from '../../../src/agent/summarize.ts';
 
 describe('the settings of a request', () => {
   for (const [api, model, expected] of [

@@ -1,4 +1,5 @@
 /** Each call's layout, made once. Layouts share their pieces, so keeping them all costs little. */
+import type { BlobRef } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { chooseFraming } from '../tokens/choose-framing.ts';
@@ -8,10 +9,12 @@ import { PieceTable } from './pieces.ts';
 
 const tables = new WeakMap<SessionIndex, PieceTable>();
 const layouts = new WeakMap<CallRecord, Layout>();
+/** What each was made from, since a rebuilt call's end may restate it. */
+const bodies = new WeakMap<Layout, BlobRef | undefined>();
 
 export function layoutOf(index: SessionIndex, call: CallRecord): Layout {
   const known = layouts.get(call);
-  if (known) return known;
+  if (known && bodies.get(known) === call.exchange.body) return known;
 
   // A chain of stored responses can be thousands long, so it is laid out from its start and not by recursion.
   const chain: CallRecord[] = [];
@@ -34,6 +37,7 @@ function addLayout(index: SessionIndex, call: CallRecord): Layout {
     likely: call.previous && layouts.get(call.previous),
   });
   layouts.set(call, layout);
+  bodies.set(layout, call.exchange.body);
   return layout;
 }
 

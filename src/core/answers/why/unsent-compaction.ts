@@ -25,6 +25,9 @@ export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompac
 
   const replaced = sumOf(compactions, ({ replacedMessages }) => replacedMessages);
   const pieces = layoutOf(index, last).slots.map(({ piece }) => piece);
+  // A compaction in the model's own node is logged after the call that already carried its summary.
+  const isCarried = ({ band, text }: Piece) => band === 'summary' && text.includes(index.readText(latest.summary));
+  if (latest.by === undefined && pieces.some(isCarried)) return undefined;
   const messages = messagesOf(pieces);
   const kept = [...pieces.filter(({ kind }) => kind !== 'message'), ...messages.slice(replaced).flat()];
   const keepsAnswer = replaced <= messages.length;

@@ -1,5 +1,6 @@
 import { chargeOf, totalsOf } from '../../accounting/bill/cost.ts';
 import { parseJson } from '../../calls/json.ts';
+import { emptyAnswer } from '../../calls/response-reader.ts';
 import type { Json } from '../../log/events.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -53,7 +54,8 @@ export function entryOf(index: SessionIndex, { key, seq, parent, subject, turn }
 }
 
 function answerOf(index: SessionIndex, call: CallRecord): Omit<AnswerEntry, 'key' | 'seq'> {
-  const { text, reasoning, toolCalls } = call.response;
+  // A call that turned out to be the summarizer's said nothing to the user.
+  const { text, reasoning, toolCalls } = call.exchange.purpose ? emptyAnswer() : call.response;
   const streaming = !call.exchange.end;
   const preparing = streaming ? toolCalls.map(({ name }) => name) : [];
   return { kind: 'answer', text, reasoning, streaming, preparing, problem: problemOf(index, call) };

@@ -11,10 +11,9 @@ import { windowOf } from '../../accounting/window.ts';
 import type { Usage } from '../../calls/call.ts';
 import { MAIN_LANE } from '../../log/events.ts';
 import { callsOnBranch } from '../../session/lanes.ts';
+import { SUMMARIZER_OPENINGS } from '../../session/outline.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-
-const SUMMARIZER_OPENINGS = /^\s*(You are a conversation summarizer|<role>\s*Context Extraction Assistant)/;
 
 type BarBody = Pick<ChartBar, 'bands' | 'compaction' | 'cacheCause'>;
 

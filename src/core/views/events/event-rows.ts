@@ -172,7 +172,7 @@ export function eventContent(index: SessionIndex, event: LogEvent): Content {
     case 'context.compacted': {
       const sections = [
         ...textSection('What was kept: the summary', index.readText(event.summary), 'markdown'),
-        ...bodySection('What the summarizer was given', index.readText(event.given)),
+        ...(event.given ? bodySection('What the summarizer was given', index.readText(event.given)) : []),
       ];
       return content(sections, {
         'Messages replaced': `${event.replacedMessages}`,

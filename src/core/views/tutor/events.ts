@@ -3,7 +3,7 @@
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
 import { describeWindow } from '../../accounting/window.ts';
-import type { LogEvent } from '../../log/events.ts';
+import type { BlobRef, LogEvent } from '../../log/events.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatBytes, formatCount, oneLine, plural } from '../../text/format.ts';
 import { hookOf, labelOf } from '../graph/fold.ts';
@@ -148,9 +148,12 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
       ]);
     }
     case 'context.compacted': {
-      const [given, summary] = [event.given, event.summary].map((blob) => countTokens(index.readText(blob)));
+      const size = (blob: BlobRef) => `about ${formatCount(countTokens(index.readText(blob)))}`;
+      const sizes = event.given
+        ? `The summarizer was given ${size(event.given)} tokens, and the summary is ${size(event.summary)}.`
+        : `The summary is ${size(event.summary)} tokens.`;
       return explanation('middleware', [
-        `${event.by ? `At the request of ${by}, a` : 'A'} summary replaced ${plural(event.replacedMessages, 'older message')}, with ${formatCount(event.keptMessages)} kept word for word. The summarizer was given about ${formatCount(given)} tokens, and the summary is about ${formatCount(summary)}.`,
+        `${event.by ? `At the request of ${by}, a` : 'A'} summary replaced ${plural(event.replacedMessages, 'older message')}, with ${formatCount(event.keptMessages)} kept word for word. ${sizes}`,
         sentences(
           'From here on, the model is not sent what the summary left out. This is one way in which agents forget.',
           event.archivePath && `It can still read the old messages in ${quote(event.archivePath)}.`,
