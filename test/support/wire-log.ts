@@ -1,8 +1,8 @@
 /** Small logs of traffic seen on the wire, written by hand, and a way to ask the panels' queries about them. */
 import { toChunk } from '../../src/core/log/chunks.ts';
-import type { PriceOverrides } from '../../src/core/log/config.ts';
 import type { EventDraft, SessionSource } from '../../src/core/log/events.ts';
 import { MemoryLog } from '../../src/core/log/memory-log.ts';
+import type { PriceOverrides } from '../../src/core/log/price-overrides.ts';
 import type { QueryResult, SessionQueryName } from '../../src/core/protocol/queries.ts';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { sessionQueries } from '../../src/core/views/queries.ts';

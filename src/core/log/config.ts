@@ -1,7 +1,5 @@
 /** What a session runs with. It is stored in the log, so it holds references to credentials and never a key. */
 
-import { z } from 'zod';
-
 export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini';
 
 export type Capability = 'completions' | 'images';
@@ -64,19 +62,3 @@ export interface SessionConfig {
   services: { arxivApiUrl: string; arxivUrl: string; openAlexUrl: string };
   imageModel: string;
 }
-
-const usdPerMillion = z.number().nonnegative().optional();
-
-/** By model id. A field that is left out keeps the price table's value. */
-export const priceOverridesSchema = z.record(
-  z.string(),
-  z.strictObject({
-    input: usdPerMillion,
-    cacheRead: usdPerMillion,
-    cacheWrite: usdPerMillion,
-    output: usdPerMillion,
-    window: z.number().int().positive().optional(),
-  }),
-);
-
-export type PriceOverrides = z.infer<typeof priceOverridesSchema>;

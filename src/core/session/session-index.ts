@@ -3,13 +3,13 @@
  * the log's source. An event costs work in proportion to itself. Anything that only some panel needs is a
  * `Projection`, which is folded when it is first asked for and kept up from then on.
  */
-import { LRUCache } from 'lru-cache';
 import { toText } from '#bytes';
+import { LRUCache } from 'lru-cache';
 import type { CallRequest } from '../calls/call.ts';
 import { createRequestParser } from '../calls/request-parser.ts';
 import type { AgentChecks } from '../log/agent-state.ts';
-import type { PriceOverrides } from '../log/config.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
+import type { PriceOverrides } from '../log/price-overrides.ts';
 import { type Abilities, abilitiesOf } from './abilities.ts';
 import { collectResults } from './carried-results.ts';
 import { Conversations } from './conversations.ts';

@@ -1,7 +1,7 @@
 import { chargesOf, sumCharges, type Totals } from '../../core/accounting/bill/cost.ts';
-import { priceOverridesSchema } from '../../core/log/config.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, plural } from '../../core/text/format.ts';
 import { SETUPS } from '../../sources/proxy/gateway.ts';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { PriceOverrides } from '../../core/log/config.ts';
+import type { PriceOverrides } from '../../core/log/price-overrides.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Limits } from './check-limits.ts';
 import { readPrices, type ReadLog, withLog } from './read-log.ts';

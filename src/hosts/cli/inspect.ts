@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import type { PriceOverrides } from '../../core/log/config.ts';
+import type { PriceOverrides } from '../../core/log/price-overrides.ts';
 import { readPrices, type ReadLog, withLog } from './read-log.ts';
 import { tell } from './terminal-text.ts';
 

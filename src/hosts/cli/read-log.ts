@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import type { PriceOverrides } from '../../core/log/config.ts';
 import type { BlobReader, LogEvent } from '../../core/log/events.ts';
+import type { PriceOverrides } from '../../core/log/price-overrides.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 
@@ -31,7 +31,7 @@ export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<v
 
 /** The file behind `--prices`, which has the shape of the setting agentXray.prices. */
 export async function readPrices(file: string): Promise<PriceOverrides> {
-  const { priceOverridesSchema } = await import('../../core/log/config.ts');
+  const { priceOverridesSchema } = await import('../../core/log/price-overrides.ts');
   try {
     // Unlike `toString`, a decoder drops a byte-order mark.
     const text = new TextDecoder().decode(await readFile(file));

@@ -1,8 +1,8 @@
 import { setImmediate as yieldToQueries } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
-import { priceOverridesSchema } from '../../core/log/config.ts';
 import type { JsonObject } from '../../core/log/events.ts';
+import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { sessionQueries } from '../../core/views/queries.ts';
 import type { OpenIndex } from '../../core/views/query.ts';

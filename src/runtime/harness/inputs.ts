@@ -1,6 +1,7 @@
 import { requestSettings } from '../../agent/request-settings.ts';
-import { type Connection, priceOverridesSchema, type Rule, type SessionConfig } from '../../core/log/config.ts';
+import type { Connection, Rule, SessionConfig } from '../../core/log/config.ts';
 import type { Failure } from '../../core/log/events.ts';
+import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Turn } from '../../core/session/turn.ts';
 import type { Kernel } from '../kernel/kernel.ts';

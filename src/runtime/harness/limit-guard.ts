@@ -1,5 +1,5 @@
 import type { Charge } from '../../core/accounting/bill/cost.ts';
-import type { PriceOverrides } from '../../core/log/config.ts';
+import type { PriceOverrides } from '../../core/log/price-overrides.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import type { Turn } from '../../core/session/turn.ts';

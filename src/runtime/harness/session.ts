@@ -1,5 +1,6 @@
 /** A session whose agent is our own harness, live or in a replay. LangChain is not loaded until there is work for it. */
-import { type Connection, priceOverridesSchema } from '../../core/log/config.ts';
+import type { Connection } from '../../core/log/config.ts';
+import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { COMPACTION_STOPPED } from '../../core/protocol/compaction.ts';
 import type { Turn } from '../../core/session/turn.ts';

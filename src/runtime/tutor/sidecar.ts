@@ -5,7 +5,8 @@
  */
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Connection, priceOverridesSchema } from '../../core/log/config.ts';
+import type { Connection } from '../../core/log/config.ts';
+import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller, SidecarActions } from '../../core/protocol/actions.ts';
 import type { SidecarQueries, SidecarTotals, TutorAnswer } from '../../core/protocol/sidecar.ts';

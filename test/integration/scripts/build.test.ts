@@ -11,9 +11,13 @@ const read = (chunk: string) => readFileSync(join(CHUNKS_DIR, chunk), 'utf8');
 
 /** The chunks that Node parses before an entry's first line runs. */
 function loadedAtStart(entry: string): string[] {
+  return reached(entry, /(?:from|import)\s*"\.\/([\w.-]+\.mjs)"/g);
+}
+
+function reached(entry: string, imports: RegExp): string[] {
   const chunks = new Set([entry]);
   for (const chunk of chunks) {
-    for (const [, name] of read(chunk).matchAll(/(?:from|import)\s*"\.\/([\w.-]+\.mjs)"/g)) chunks.add(name);
+    for (const [, name] of read(chunk).matchAll(imports)) chunks.add(name);
   }
   return [...chunks];
 }
@@ -46,6 +50,17 @@ describe('the build', () => {
       assert.ok(size < 1e6, `${size} characters`);
     });
   }
+
+  it("never loads LangChain, zod or the store on the extension host's main thread", () => {
+    const holdsAny = (entry: string) => {
+      const code = reached(entry, /(?:from|import)[\s(]*"\.\/([\w.-]+\.mjs)"/g)
+        .map(read)
+        .join('');
+      return [libraries.LangChain, libraries.zod, 'node:sqlite'].filter((marker) => code.includes(marker));
+    };
+    assert.deepEqual(holdsAny('extension.mjs'), []);
+    assert.equal(holdsAny('daemon-thread.mjs').length, 3);
+  });
 });
 
 describe('the CLI on a Node that is too old', () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { calcPrice } from '@pydantic/genai-prices';
 import { costOf } from '../../../src/core/accounting/bill/cost.ts';
 import { contextWindow, priceCall } from '../../../src/core/accounting/prices/prices.ts';
-import { priceOverridesSchema } from '../../../src/core/log/config.ts';
+import { priceOverridesSchema } from '../../../src/core/log/price-overrides.ts';
 import { URLS, usage } from '../../support/bodies.ts';
 import { chatCall, sessionOf, user } from '../../support/wire-sessions.ts';
 

@@ -1,6 +1,6 @@
 /** Finds a model in the offline table of @pydantic/genai-prices, or in the user's overrides. */
 import { calcPrice, type PriceCalculation, type PriceOptions } from '@pydantic/genai-prices';
-import type { PriceOverrides } from '../../log/config.ts';
+import type { PriceOverrides } from '../../log/price-overrides.ts';
 
 /** Prices change by date and by time of day, never more finely than this. */
 const PRICE_PERIOD_MS = 15 * 60_000;

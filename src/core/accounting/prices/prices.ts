@@ -1,6 +1,6 @@
 import type { ModelPrice } from '@pydantic/genai-prices';
 import type { CallResponse, Usage } from '../../calls/call.ts';
-import type { PriceOverrides } from '../../log/config.ts';
+import type { PriceOverrides } from '../../log/price-overrides.ts';
 import { bareId, findListing, findOverride } from './price-table.ts';
 
 const MILLION = 1e6;

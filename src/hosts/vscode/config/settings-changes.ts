@@ -3,8 +3,9 @@
  * the user changes it, and one that is cleared is undone only if the kernel still holds what we sent.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { priceOverridesSchema, type SessionConfig } from '../../../core/log/config.ts';
+import type { SessionConfig } from '../../../core/log/config.ts';
 import type { Json, JsonObject } from '../../../core/log/events.ts';
+import { priceOverridesSchema } from '../../../core/log/price-overrides.ts';
 import { messageOf } from '../../../core/log/user-error.ts';
 import type { ConfigPatch } from '../../../core/protocol/actions.ts';
 import { BUILT_IN_BROWSER_SETTINGS } from '../../../core/protocol/browser.ts';
