@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { demoPath } from '../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { demoPath } from '../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
 import { closeDaemons, joinHome } from '../support/daemon-rig.ts';
 import { startEditor } from '../support/editor.ts';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort } from '../../scripts/lib/real-parts.mjs';
-import { demoPath } from '../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { runCli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { tempDir } from '../support/home.ts';

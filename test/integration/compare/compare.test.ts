@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { divergenceOf } from '../../../src/core/answers/compare/divergence.ts';
 import { sideOf } from '../../../src/core/answers/compare/side.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
-import { demoPath } from '../../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { closeDaemons, startHome, turnEnded } from '../../support/daemon-rig.ts';
 import { ask, asks, chatAnswer, chatRequest, user, WireLog } from '../../support/wire-log.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { demoPath } from '../../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
 import { importSession } from '../../../src/runtime/daemon/transfers.ts';
 import { openStore } from '../../../src/runtime/store/open-store.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';

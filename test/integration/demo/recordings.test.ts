@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { recordDemo } from '../../../fixtures/demo-source/record.ts';
 import { call, role } from '../../../fixtures/demo-source/role.ts';
 import { decodeRecording } from '../../../src/core/log/recording.ts';
-import { demoPath } from '../../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
 import { installDir } from '../../../src/runtime/paths.ts';
 import { bundled } from '../../support/bundled-demos.ts';
 import { closeRigs, startRig } from '../../support/session-rig.ts';

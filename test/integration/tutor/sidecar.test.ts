@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { demoPath } from '../../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
 import { openStore } from '../../../src/runtime/store/open-store.ts';
 import { closeDaemons, joinHome, startHome, turnEnded } from '../../support/daemon-rig.ts';
 import { eventually } from '../../support/eventually.ts';

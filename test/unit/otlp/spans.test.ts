@@ -5,7 +5,7 @@ import * as fc from 'fast-check';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { encodeOtlp } from '../../../src/export/otlp/sdk-spans.ts';
 import { closedSpans } from '../../../src/export/otlp/span-tree.ts';
-import { demoPath } from '../../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { ledgerUsage, readSpans, treeOf, usageOf } from '../../support/otlp-receiver.ts';

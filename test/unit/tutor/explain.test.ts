@@ -7,7 +7,7 @@ import { countTokens } from '../../../src/core/accounting/tokens/count.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { entriesOf } from '../../../src/core/views/events/entries.ts';
 import { DIGEST_TOKENS } from '../../../src/core/views/tutor/digest.ts';
-import { demoPath } from '../../../src/runtime/daemon/lifecycle.ts';
+import { demoPath } from '../../../src/runtime/daemon/demos.ts';
 import { readTitle } from '../../../src/runtime/tutor/prompts.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { describeCorpus } from '../../support/corpus.ts';
