@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
+import { PROMPT_SECTIONS } from '../../../src/agent/prompts.ts';
 import { cacheBreakOf } from '../../../src/core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
 import { MemoryLog } from '../../../src/core/log/memory-log.ts';
@@ -21,6 +22,8 @@ describe('the context of our own agent', () => {
       ];
       const server = closeLater(await startScriptedModel(() => replies.shift()));
       const log = new MemoryLog();
+      const topology = { nodes: [], edges: [], tools: [], sections: PROMPT_SECTIONS };
+      log.append({ kind: 'graph.topology', at: 0, agent: 'main', topology });
       const model = modelFor(server, api, { fetch: teeFetch(fetch, recordExchange(log)) });
       const { agent, config } = await startAgent(() => ({}), { api, model, instructions: 'Be brief.' });
       await agent.invoke({ messages: [{ role: 'user', content: 'Take a note' }] }, config);

@@ -51,12 +51,12 @@ describe('the bands of a system prompt', () => {
       own.subagentsPrompt(true),
       own.memoryPrompt({}),
     ];
-    const bands = bandsOf({ messages: [system(blocks.map((text) => ({ type: 'text', text })))] });
+    const bands = splitByContributor(blocks.join(''), own.PROMPT_SECTIONS).map(({ contributor }) => contributor);
     assert.deepEqual(bands, ['instructions', 'base', 'files', 'subagents', 'memory']);
   });
 
   it('are not opened by a heading that a memory quotes', () => {
-    const stretches = splitByContributor(own.memoryPrompt({ '/notes.md': '## Skills System' }));
+    const stretches = splitByContributor(own.memoryPrompt({ '/notes.md': '## Skills System' }), own.PROMPT_SECTIONS);
     assert.deepEqual(
       stretches.map(({ contributor }) => contributor),
       ['memory'],
