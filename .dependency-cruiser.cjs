@@ -52,7 +52,11 @@ module.exports = {
       'webview-takes-protocol-and-types',
       'A webview holds no truth: it gets view models from the host.',
       { path: '^webview/' },
-      { path: '^src/', pathNot: '^src/core/(protocol|text)/', dependencyTypesNot: ['type-only', 'type-import'] },
+      {
+        path: '^src/',
+        pathNot: '^src/core/(protocol/|text/|log/user-error)',
+        dependencyTypesNot: ['type-only', 'type-import'],
+      },
     ),
     rule(
       'editor-behind-host',

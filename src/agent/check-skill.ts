@@ -1,4 +1,5 @@
 import { parseDocument } from 'yaml';
+import { oneLine } from './papers/paper.ts';
 import type { SkillEntry } from './state.ts';
 
 /** A skill that can be offered, perhaps with warnings, or the cause why it cannot. */
@@ -60,8 +61,8 @@ function nameWarnings(name: string, folder: string): string[] {
   return warnings;
 }
 
-function oneLine(value: unknown): string {
-  return typeof value === 'string' || typeof value === 'number' ? String(value).replace(/\s+/g, ' ').trim() : '';
+function textOf(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? oneLine(String(value)) : '';
 }
 
 /** Reads a SKILL.md leniently, as the Agent Skills specification advises. It never throws. */
@@ -70,8 +71,8 @@ export function checkSkill(path: string, text: string): SkillCheck {
   if (folder === undefined) return { ok: false, cause: 'A skill must be at /skills/NAME/SKILL.md, in that case.' };
   const fields = readFrontMatter(text);
   if (typeof fields === 'string') return { ok: false, cause: fields };
-  const name = oneLine(fields.name);
-  const description = oneLine(fields.description);
+  const name = textOf(fields.name);
+  const description = textOf(fields.description);
   if (description === '') return { ok: false, cause: 'Its front matter has no description, as plain text.' };
   const warnings = nameWarnings(name, folder);
   if (description.length > MAX_DESCRIPTION_LENGTH) warnings.push('Its description is cut at 1,024 characters.');

@@ -1,3 +1,5 @@
+import { messageOf } from '../../src/core/log/user-error.ts';
+
 export interface Answer<Value> {
   /** Names the question that was answered, which may no longer be the current one. */
   key: string;
@@ -55,7 +57,7 @@ export class LiveQuery<Value> {
       const { key, ask } = this.question;
       const answer = await ask().then(
         (value) => ({ key, value }),
-        (error: unknown) => ({ key, error: error instanceof Error ? error.message : String(error) }),
+        (error: unknown) => ({ key, error: messageOf(error) }),
       );
       const text = JSON.stringify(answer);
       if (this.question && text !== this.lastText) this.onAnswer(answer);

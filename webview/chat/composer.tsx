@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { messageOf } from '../../src/core/log/user-error.ts';
 import { connectionOf } from '../../src/core/protocol/connections.ts';
 import { readLine } from '../../src/core/protocol/typed-line.ts';
 import { isLean } from '../../src/core/text/lean.ts';
@@ -81,7 +82,7 @@ export function Composer({ sessionId, status, isCompacting, onCompaction }: Comp
     } catch (error) {
       // A compaction may fail a minute later, when the next prompt is half written.
       if (!isCompaction) setDraft(text);
-      setReply({ sessionId, tone: 'error', text: error instanceof Error ? error.message : String(error) });
+      setReply({ sessionId, tone: 'error', text: messageOf(error) });
     }
   }
 

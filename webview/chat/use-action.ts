@@ -1,4 +1,5 @@
 import { useRef, useState } from 'preact/hooks';
+import { messageOf } from '../../src/core/log/user-error.ts';
 
 /** Runs one action at a time for a control, and keeps its failure to show beside that control. */
 export function useAction() {
@@ -15,7 +16,7 @@ export function useAction() {
     };
     action().then(
       () => settle(),
-      (error: unknown) => settle(error instanceof Error ? error.message : String(error)),
+      (error: unknown) => settle(messageOf(error)),
     );
   }
   return { ...state, run };

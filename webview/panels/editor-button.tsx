@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { messageOf } from '../../src/core/log/user-error.ts';
 import { Badge, IconButton } from '../ui/index.ts';
 
 interface EditorButtonProps {
@@ -18,7 +19,7 @@ export function EditorButton({ label, icon = 'go-to-file', iconOnly, open }: Edi
     setState({ busy: true });
     open().then(
       () => setState({}),
-      (error: unknown) => setState({ error: error instanceof Error ? error.message : String(error) }),
+      (error: unknown) => setState({ error: messageOf(error) }),
     );
   }
   return (

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
+import { messageOf } from '../../src/core/log/user-error.ts';
 import type { QueryState } from '../bridge/use-query.ts';
 import { Button } from './controls.tsx';
 import { Icon } from './icon.tsx';
@@ -39,7 +40,7 @@ export function Failed(props: { error: unknown; title?: string; onRetry?: () => 
     <div class="state state-failed" role="alert">
       <Icon name="error" />
       <p class="state-title">{title}</p>
-      <p class="state-text">{error instanceof Error ? error.message : String(error)}</p>
+      <p class="state-text">{messageOf(error)}</p>
       {onRetry && (
         <Button appearance="secondary" onClick={onRetry}>
           Try again

@@ -5,6 +5,8 @@ import type { Media } from './call.ts';
 
 /** A JPEG's size follows its metadata, which can hold a whole thumbnail. */
 const HEADER_BASE64_CHARS = 262_144;
+/** Those that providers price by size. Some other formats have no magic bytes, and raw audio would pass for them. */
+const PICTURE_TYPES = ['png', 'jpg', 'gif', 'webp'];
 
 /** `source` is a data URL, an address or a file id. */
 export function linkedMedia(source: string, mimeType: string, detail = ''): Media {
@@ -34,8 +36,8 @@ function countPages(base64: string): number {
 
 function sizeOf(bytes: Uint8Array): Pick<Media, 'width' | 'height'> {
   try {
-    const { width, height } = imageSize(bytes);
-    return { width, height };
+    const { type = '', width, height } = imageSize(bytes);
+    return PICTURE_TYPES.includes(type) ? { width, height } : {};
   } catch {
     // Audio, video and damaged pictures have no size.
     return {};

@@ -1,10 +1,10 @@
 /** Turns our spans into the SDK's. The provider is never registered, so nothing global is touched. */
-import { createHash } from 'node:crypto';
 import { ROOT_CONTEXT, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { type ReadableSpan, TracerProvider } from '@opentelemetry/sdk-trace';
 import manifest from '../../../package.json' with { type: 'json' };
+import { hashOf } from '#bytes';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { describeSpan } from './attributes.ts';
 import { contentOf } from './content.ts';
@@ -20,7 +20,7 @@ export interface SpanSource {
 export function* sdkSpans({ index, sessionId, includeContent }: SpanSource, nodes: SpanNode[]): Iterable<ReadableSpan> {
   // Ids come from the log, so that a child can name a parent that another process will send.
   const idOf = (kind: string, { key }: SpanNode, digits: number) =>
-    createHash('sha256').update(`${sessionId} ${kind} ${key}`).digest('hex').slice(0, digits);
+    hashOf(`${sessionId} ${kind} ${key}`).slice(0, digits);
   const next = { traceId: '', spanId: '' };
   const ended: ReadableSpan[] = [];
   const tracer = new TracerProvider({

@@ -2,6 +2,7 @@
  * A person's edit is an event first. It enters graph state when the next turn takes its copy of that state, so an edit
  * needs no model, and the log and the state cannot disagree about it after a crash.
  */
+import { hashOf } from '#bytes';
 import { MEMORY_DIR } from '../../agent/state.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { SessionActions } from '../../core/protocol/actions.ts';
@@ -15,7 +16,7 @@ import {
   isMemory,
   MID_TURN,
 } from '../turns/file-changes.ts';
-import { type Entry, hashText } from '../turns/session-log.ts';
+import { type Entry } from '../turns/session-log.ts';
 import type { TurnLoop } from '../turns/turn-loop.ts';
 
 export function fileActions(loop: TurnLoop, memoryScope: string): Pick<SessionActions, 'files.edit' | 'assets.edit'> {
@@ -43,7 +44,7 @@ export function fileActions(loop: TurnLoop, memoryScope: string): Pick<SessionAc
     const saved = thread === undefined ? [] : await savedFiles(log, thread);
     if (state.head.opened?.thread !== thread || state.lastTurn?.end !== turnEnd) return withFiles(use);
     requireRest();
-    const hashes = new Map([...saved].map(([path, text]) => [path, hashText(text)]));
+    const hashes = new Map([...saved].map(([path, text]) => [path, hashOf(text)]));
     for (const [path, content] of state.head.edits) {
       if (content) hashes.set(path, content.hash);
       else hashes.delete(path);
@@ -54,13 +55,13 @@ export function fileActions(loop: TurnLoop, memoryScope: string): Pick<SessionAc
   /** Runs inside the action's transaction, since another process may be writing to memory. */
   function editEntries(changes: Change[], hashes: Map<string, string>, by: string): Entry[] {
     const { assets } = state;
-    for (const { path, content } of memory.files()) hashes.set(path, hashText(content));
+    for (const { path, content } of memory.files()) hashes.set(path, hashOf(content));
     for (const change of changes) {
       const { path, content } = change;
       if (assets.has(path)) throw new UserError('invalid', `${path} is a binary file.`);
       checkBase(change, hashes.get(path), state.skills.find((skill) => skill.path === path)?.content.hash);
       if (content === null) hashes.delete(path);
-      else hashes.set(path, hashText(content));
+      else hashes.set(path, hashOf(content));
     }
     for (const { path, content } of changes) {
       if (content !== null) checkNoClash(path, [...hashes.keys(), ...assets.keys()]);

@@ -1,12 +1,13 @@
 /** What a turn finds when it begins, as log entries: panels and replays have no other way to learn of it. */
+import { hashOf } from '#bytes';
 import { checkSkill, isSkillFile } from '../../agent/check-skill.ts';
 import type { Connection, SessionConfig } from '../../core/log/config.ts';
-import { type Entry, hashText, type SessionLog } from '../turns/session-log.ts';
+import { type Entry, type SessionLog } from '../turns/session-log.ts';
 
 export function skillEntries(log: SessionLog, skills: Record<string, string>): Entry[] {
   const logged = new Map(log.state.skills.map(({ path, content }) => [path, content.hash]));
   const offered = Object.entries(skills);
-  const isSame = offered.length === logged.size && offered.every(([path, text]) => logged.get(path) === hashText(text));
+  const isSame = offered.length === logged.size && offered.every(([path, text]) => logged.get(path) === hashOf(text));
   if (isSame) return [];
   return [{ kind: 'skills.offered', files: offered.map(([path, text]) => ({ path, content: log.putText(text) })) }];
 }

@@ -1,4 +1,5 @@
 /** A person's edits to a server agent's files. Memory goes straight to the store; the rest goes with the next prompt. */
+import { hashOf } from '#bytes';
 import { textFile } from '../../agent/channels.ts';
 import { MEMORY_DIR } from '../../agent/state.ts';
 import { asObject } from '../../core/calls/json.ts';
@@ -6,7 +7,6 @@ import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, Caller } from '../../core/protocol/actions.ts';
 import { fileText } from '../../sources/langgraph/task-state.ts';
 import { changeEntries, checkBase, checkNoClash, checkPath, isMemory, MID_TURN } from '../turns/file-changes.ts';
-import { hashText } from '../turns/session-log.ts';
 import type { TurnLoop } from '../turns/turn-loop.ts';
 import { fetchSnapshot } from './history.ts';
 import type { RunLog } from './run-log.ts';
@@ -39,7 +39,7 @@ export async function editFiles(parts: EditParts, { changes }: ActionParams<'fil
   for (const [path, text] of memory?.files ?? []) files.set(path, text);
   for (const change of changes) {
     const text = files.get(change.path);
-    checkBase(change, text === undefined ? undefined : hashText(text), undefined);
+    checkBase(change, text === undefined ? undefined : hashOf(text), undefined);
     if (change.content !== null) checkNoClash(change.path, [...files.keys(), ...log.state.assets.keys()]);
   }
 

@@ -4,6 +4,7 @@ import { asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, roleOf } from '../../core/calls/langchain.ts';
 import type { Failure, Json } from '../../core/log/events.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { oneLine } from '../../core/text/format.ts';
 import { Redactor } from '../../sources/http/redaction.ts';
 import { boundAnswer } from '../../sources/langgraph/bounded-answer.ts';
 import type { Endpoint } from './server-access.ts';
@@ -114,7 +115,7 @@ export class Server {
 
   /** The server's own words, on one line and without the key. */
   quote(text: string): string {
-    return this.redactor.text(text).replace(/\s+/g, ' ').trim().slice(0, QUOTED_CHARS).toWellFormed();
+    return oneLine(this.redactor.text(text), Infinity).slice(0, QUOTED_CHARS).toWellFormed();
   }
 }
 

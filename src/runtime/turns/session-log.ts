@@ -1,4 +1,3 @@
-import { hashOf } from '#bytes';
 import type { BlobRef, EventDraft, LogEvent, LogWriter } from '../../core/log/events.ts';
 import type { Observation } from '../../core/log/safe-writer.ts';
 import type { Caller } from '../../core/protocol/actions.ts';
@@ -95,8 +94,4 @@ export class SessionLog implements LogWriter {
     for (const event of events) this.apply(event);
     for (const event of events) this.options.onAppend?.(event);
   }
-}
-
-export function hashText(text: string): string {
-  return hashOf(Buffer.from(text));
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { hashOf } from '#bytes';
 import type { EventBodies, LogEvent, Topology } from '../../core/log/events.ts';
 import { SUBAGENT_TOOL, type Turn } from '../../core/session/turn.ts';
-import { type Entry, hashText, type SessionLog } from './session-log.ts';
+import { type Entry, type SessionLog } from './session-log.ts';
 import type { SessionState } from './state.ts';
 
 const MAX_TITLE_CHARS = 60;
@@ -102,7 +103,7 @@ export function memoryEntries(log: SessionLog, files: Map<string, string> | unde
   const logged = log.state.memory;
   return [...new Set([...logged.keys(), ...files.keys()])].sort().flatMap((path): Entry[] => {
     const text = files.get(path);
-    if (logged.get(path)?.hash === (text === undefined ? undefined : hashText(text))) return [];
+    if (logged.get(path)?.hash === (text === undefined ? undefined : hashOf(text))) return [];
     return [{ kind: 'memory.changed', path, content: text === undefined ? null : log.putText(text), ...how }];
   });
 }

@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../src/core/log/user-error.ts';
 import type { QueryState } from '../../bridge/index.ts';
 
 /**
@@ -13,7 +14,7 @@ export function useLoaded<Value>(key: string, load: (signal: AbortSignal) => Pro
     const settle = (result: typeof answer) => wanted.signal.aborted || setAnswer({ key, ...result });
     load(wanted.signal).then(
       (value) => settle({ value }),
-      (error: unknown) => settle({ error: error instanceof Error ? error.message : String(error) }),
+      (error: unknown) => settle({ error: messageOf(error) }),
     );
     return () => wanted.abort();
   }, [key, attempt]);

@@ -2,6 +2,7 @@ import { chargeOf, totalsOf } from '../../accounting/bill/cost.ts';
 import { parseJson } from '../../calls/json.ts';
 import { emptyAnswer } from '../../calls/response-reader.ts';
 import type { Json } from '../../log/events.ts';
+import { isRecord } from '../../log/json-scan.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { clip } from '../../text/format.ts';
@@ -108,7 +109,7 @@ function stateOf({ gate, rule, started, ended, carried }: ToolRecord, isOver: bo
 function summaryOf(args: Json): string {
   // Arguments that are not whole JSON are kept as text.
   if (typeof args === 'string') return clip(args);
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) return clip(JSON.stringify(args));
+  if (!isRecord(args)) return clip(JSON.stringify(args));
   if (Array.isArray(args.todos)) return planSummary(args.todos);
   if (Array.isArray(args.command)) return argumentsGist(args.command);
   if (typeof args.action === 'string') return argumentsGist(args);

@@ -2,7 +2,7 @@
 
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { sha256 } from '../../../agent/hash.ts';
+import { hashOf } from '#bytes';
 import type { Client } from '../../../core/protocol/client.ts';
 import type { MemoryFile } from '../../../core/protocol/queries.ts';
 import { whyReadOnly } from '../../../core/session/abilities.ts';
@@ -153,7 +153,7 @@ function changesBetween(before: Listing, after: Listing): ListingChange['changes
 /** The log knows memory only as its last turn found it. A live session shows the store itself. */
 function withMemory(files: FileRow[], memory: MemoryFile[]): ListedFile[] {
   const stored = memory.map(({ path, content: text, updatedAt }): ListedFile => {
-    const hash = sha256(text);
+    const hash = hashOf(text);
     const logged = files.find((file) => file.path === path && file.hash === hash);
     const about = { path, hash, type: fileTypeOf(path, undefined), sizeBytes: Buffer.byteLength(text) };
     return {

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../../core/log/events.ts';
+import { isRecord } from '../../../core/log/json-scan.ts';
 import { messageOf, UserError } from '../../../core/log/user-error.ts';
 
 /** The editor's JSON support follows this relative link, and gives completion, hovers and squiggles for it. */
@@ -23,7 +24,7 @@ export function readArguments(text: string): JsonObject {
   } catch (error) {
     throw new UserError('invalid', `The arguments are not valid JSON: ${messageOf(error)}`);
   }
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+  if (!isRecord(value)) {
     throw new UserError('invalid', 'The arguments must be a JSON object.');
   }
   const { $schema: _link, ...args } = value as JsonObject;
