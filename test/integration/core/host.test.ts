@@ -5,7 +5,7 @@ import { root } from '../../../scripts/lib/project.mjs';
 import { formatCost } from '../../../src/core/text/format.ts';
 import { pageWith } from '../../support/browser-bundle.ts';
 import { launchChromium } from '../../support/editor-browser.ts';
-import { ask, open } from './take-apart.ts';
+import { ask, open } from './core-page.ts';
 
 describe('the X-ray panel, with a host that is not the editor', () => {
   const recording = readFileSync(join(root, 'fixtures/demo/review.xray'), 'base64');
@@ -13,7 +13,7 @@ describe('the X-ray panel, with a host that is not the editor', () => {
   let page;
   before(async () => {
     browser = await launchChromium();
-    page = await pageWith(browser, join(import.meta.dirname, 'test-host.ts'));
+    page = await pageWith(browser, join(import.meta.dirname, 'host-page.ts'));
     await page.evaluate((base64) => globalThis.bundled.show(base64), recording);
   });
   after(() => browser?.close());

@@ -9,7 +9,7 @@ import { encodeHar } from '../../../src/export/har.ts';
 import { importBytes } from '../../../src/sources/files/readers.ts';
 import { pageWith } from '../../support/browser-bundle.ts';
 import { launchChromium } from '../../support/editor-browser.ts';
-import { takeApart } from './take-apart.ts';
+import { takeApart } from './core-page.ts';
 
 const RELEASED = 'test/fixtures/released/0.1.0';
 const fileOf = (path) => readFileSync(join(root, path));
@@ -19,7 +19,7 @@ describe('the core, bundled for a browser', () => {
   let page;
   before(async () => {
     browser = await launchChromium();
-    page = await pageWith(browser, join(import.meta.dirname, 'take-apart.ts'));
+    page = await pageWith(browser, join(import.meta.dirname, 'core-page.ts'));
   });
   after(() => browser?.close());
 

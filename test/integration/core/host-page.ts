@@ -3,7 +3,7 @@ import { h } from 'preact';
 import type { Host } from '../../../webview/bridge/host.ts';
 import { mount } from '../../../webview/ui/index.ts';
 import { Shell } from '../../../webview/xray/shell.tsx';
-import { ask, open } from './take-apart.ts';
+import { ask, open } from './core-page.ts';
 
 export const told = { focus: [], state: {} };
 export let tellView: { focus(change: object): void; preferences(next: object): void };
