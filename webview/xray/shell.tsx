@@ -4,9 +4,8 @@ import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
 import type { PanelProps } from '../panels/props.ts';
 import { useEarlyQuery } from '../panels/use-early-query.ts';
-import { ErrorBoundary, Loaded, Tabs, useSize } from '../ui/index.ts';
+import { ACROSS, ErrorBoundary, Loaded, stepTo, Tabs, useSize } from '../ui/index.ts';
 import { Header } from './header.tsx';
-import { Splitter } from './splitter.tsx';
 import { eventsTab, type PanelTab, tabs } from './tabs.ts';
 import { Welcome } from './welcome.tsx';
 
@@ -70,4 +69,29 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
 function Panel({ tab, sessionId, live }: { tab: PanelTab } & PanelProps) {
   const content = useMemo(() => <tab.component sessionId={sessionId} live={live} />, [tab, sessionId, live]);
   return <ErrorBoundary>{content}</ErrorBoundary>;
+}
+
+const [LEAST, MOST] = [20, 70];
+
+/** The sash between the columns. `share` is the left one's part of the width. */
+function Splitter({ share, onChange }: { share: number; onChange: (share: number) => void }) {
+  const percent = Math.round(share * 100);
+  const move = (to: number) => onChange(Math.max(LEAST, Math.min(MOST, to)) / 100);
+  return (
+    <div
+      class="splitter"
+      role="separator"
+      tabIndex={0}
+      aria-label="Width of Events"
+      aria-orientation="vertical"
+      aria-valuenow={percent}
+      aria-valuemin={LEAST}
+      aria-valuemax={MOST}
+      onKeyDown={(event) => move(stepTo(event, percent, 100, ACROSS) ?? percent)}
+      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerMove={(event) => {
+        if (event.currentTarget.hasPointerCapture(event.pointerId)) move((100 * event.clientX) / window.innerWidth);
+      }}
+    />
+  );
 }

@@ -2,8 +2,7 @@ import type { LogEvent, StatedWindow } from '../log/events.ts';
 import type { CallRecord } from '../session/records.ts';
 import type { Projection, SessionIndex } from '../session/session-index.ts';
 import { formatCount } from '../text/format.ts';
-import { modelOf } from './prices/call-price.ts';
-import { contextWindow } from './prices/prices.ts';
+import { contextWindow, modelOf } from './prices/prices.ts';
 
 const statements: Projection<LogEvent<'window.stated'>[]> = () => {
   const state: LogEvent<'window.stated'>[] = [];

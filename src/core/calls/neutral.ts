@@ -5,7 +5,7 @@
 import { z } from 'zod';
 import { type Json, type LogWriter, MAIN_LANE, type Place, type Seen } from '../log/events.ts';
 import type { CallReader, CallRequest } from './call.ts';
-import { readRequest } from './request-reader.ts';
+import { readRequest } from './define-api.ts';
 import { createResponseReader, emptyAnswer } from './response-reader.ts';
 
 const text = z.string();

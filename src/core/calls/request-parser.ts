@@ -4,9 +4,9 @@
  */
 import { toText } from '#bytes';
 import type { Json, JsonObject } from '../log/events.ts';
-import { isRecord, charAt, endOfJsonValue, findMember, sharedLength, skipSpace } from '../log/json-scan.ts';
+import { charAt, endOfJsonValue, findMember, isRecord, sharedLength, skipSpace } from '../log/json-scan.ts';
+import { parseBody } from './define-api.ts';
 import { parseJson } from './json.ts';
-import { parseBody } from './request-reader.ts';
 
 const SHORT_BODY_BYTES = 8192;
 const LIST_NAMES = ['messages', 'input', 'contents'];

@@ -2,7 +2,7 @@
 
 import { lifetimesOf } from '../../core/accounting/bill/lifetimes.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
-import { modelOf, priceOf } from '../../core/accounting/prices/call-price.ts';
+import { modelOf, priceOf } from '../../core/accounting/prices/prices.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
 import { findingsOf } from '../../core/answers/findings/findings.ts';

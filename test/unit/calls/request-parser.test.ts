@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
+import { parseBody } from '../../../src/core/calls/define-api.ts';
 import { createRequestParser } from '../../../src/core/calls/request-parser.ts';
-import { parseBody } from '../../../src/core/calls/request-reader.ts';
 import { HarEntryParser } from '../../../src/sources/files/har-entry.ts';
 
 const OPENING = { role: 'user', content: 'A "long", long opening é\n'.repeat(400) };

@@ -15,11 +15,11 @@ import {
   Tabs,
 } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
-import { NoCallsYet } from '../findings/no-calls-yet.tsx';
 import type { PanelProps } from '../props.ts';
 import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
 import { Chart } from './chart.tsx';
+import { NoCallsYet } from './no-calls-yet.tsx';
 import { Rows, WHOLE_TEXT_CHARS } from './rows.tsx';
 
 const MOST_BARS = 500;

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { EventDetail as Detail, EventRow } from '../../../src/core/views/events/views.ts';
 import { client, runCommand, setFocus, useQuery, useViewState } from '../../bridge/index.ts';
-import { EventExplanation } from '../../tutor/event-explanation.tsx';
+import { EventExplanation } from '../../tutor/explanation.tsx';
 import {
   Facts,
   formatCount,

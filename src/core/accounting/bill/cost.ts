@@ -2,7 +2,7 @@
 import type { CallResponse, Usage } from '../../calls/call.ts';
 import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { modelOf, priceOf } from '../prices/call-price.ts';
+import { modelOf, priceOf } from '../prices/prices.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import { type Bill, imageBill, isImageRequest } from './images.ts';
 

@@ -5,8 +5,7 @@
 import type { Usage } from '../../calls/call.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { modelOf, priceOf } from '../prices/call-price.ts';
-import { splitInput } from '../prices/prices.ts';
+import { modelOf, priceOf, splitInput } from '../prices/prices.ts';
 import { type Comparison, compareRows, likeness, sentRows } from '../rows/compare.ts';
 import { layoutOf } from '../rows/layouts.ts';
 import { type Row, rowsOf } from '../rows/rows.ts';

@@ -1,7 +1,7 @@
 /** A request and its rows as text for a person to read. */
 import { toText } from '#bytes';
+import { parseBody } from '../../calls/define-api.ts';
 import { asObject, asText, parseJson } from '../../calls/json.ts';
-import { parseBody } from '../../calls/request-reader.ts';
 import { decodeBody } from '../../log/compression.ts';
 import { headerValue } from '../../log/exchange.ts';
 import type { CallRecord } from '../../session/records.ts';

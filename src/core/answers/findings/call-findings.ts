@@ -2,7 +2,7 @@
 
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
-import { modelOf } from '../../accounting/prices/call-price.ts';
+import { modelOf } from '../../accounting/prices/prices.ts';
 import { windowOf } from '../../accounting/window.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';

@@ -2,7 +2,7 @@
 
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
-import { modelOf } from '../../accounting/prices/call-price.ts';
+import { modelOf } from '../../accounting/prices/prices.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { CallHeading, ChartBar, ChartView, GaugeView } from '../../accounting/rows/views.ts';

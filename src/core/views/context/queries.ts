@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
-import { modelOf, priceOf } from '../../accounting/prices/call-price.ts';
+import { modelOf, priceOf } from '../../accounting/prices/prices.ts';
 import { changesOf } from '../../accounting/rows/changes.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { pageOf, previewOf, rawRequest, rowText } from '../../accounting/rows/request-text.ts';

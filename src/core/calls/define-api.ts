@@ -1,14 +1,32 @@
 import { decodeBody } from '../log/compression.ts';
+import type { Api } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import { messageOf } from '../log/user-error.ts';
-import type { ApiName, CallRequest } from './call.ts';
+import type { ApiName, CallReader, CallRequest } from './call.ts';
 import { MAX_JSON_DEPTH, parseJson } from './json.ts';
+import { createResponseReader, type Fold } from './response-reader.ts';
 
 export type RequestFields = Omit<CallRequest, 'api' | 'problems'>;
-export type FieldReader = (body: JsonObject, path: string) => RequestFields;
+type FieldReader = (body: JsonObject, path: string) => RequestFields;
 
 const utf8 = new TextDecoder();
+
+/** An HTTP API, from the path of its model calls and the readers of their two bodies. */
+export function defineApi(parts: {
+  api: Api;
+  callPath: RegExp;
+  readFields: FieldReader;
+  createFold: () => Fold;
+}): CallReader & { callPath: RegExp } {
+  const { api, callPath, readFields, createFold } = parts;
+  return {
+    api,
+    callPath,
+    readRequest: (url, body, parse) => readRequest(api, pathOf(url), body, readFields, parse),
+    readResponse: (status, headers) => createResponseReader(createFold(), status, headers),
+  };
+}
 
 export function readRequest(
   api: ApiName,
@@ -36,4 +54,13 @@ export function parseBody(bytes: Uint8Array): ReturnType<typeof parseJson> {
     if (body !== undefined) return body;
   }
   return undefined;
+}
+
+/** Not `new URL`, which throws on the placeholders that scrubbed recordings have for a host. */
+export function pathOf(url: string): string {
+  const [address = ''] = url.split(/[?#]/, 1);
+  return address
+    .replace(/^[a-z]+:\/\/[^/]*/i, '')
+    .replace(/%3A/gi, ':')
+    .replace(/\/$/, '');
 }

@@ -1,0 +1,190 @@
+import type { Json, JsonObject } from '../log/events.ts';
+import { isRecord } from '../log/json-scan.ts';
+import type { CallResponse, ContentPart, Message, ToolCall, ToolSchema, Usage } from './call.ts';
+import { defineApi, type RequestFields } from './define-api.ts';
+import { asCount, asObject, asObjects, asText, MAX_JSON_DEPTH, without } from './json.ts';
+import { inlineMedia, linkedMedia } from './media.ts';
+import {
+  errorText,
+  otherPart,
+  readingOnce,
+  readRole,
+  systemBlocks,
+  toolCall,
+  toolCallPart,
+  toolSchema,
+} from './parts.ts';
+import { type Answer, emptyAnswer, type Fold } from './response-reader.ts';
+
+export const GEMINI = defineApi({
+  api: 'gemini',
+  callPath: /:(generateContent|streamGenerateContent)$/,
+  readFields: readGeminiRequest,
+  createFold: () => new GeminiFold(),
+});
+
+const readMessageOnce = readingOnce(readMessage);
+
+function readGeminiRequest(outer: JsonObject, path: string): RequestFields {
+  // Gemini CLI's Code Assist endpoint wraps the request.
+  const body = camelFields(isRecord(outer.request) ? outer.request : outer);
+  const cache = asText(body.cachedContent);
+  const settings = without(body, ['model', 'systemInstruction', 'tools', 'contents', 'cachedContent']);
+  if (settings.generationConfig) settings.generationConfig = camelFields(settings.generationConfig);
+  return {
+    model: asText(outer.model) || (/\/(?:models|tunedModels|endpoints)\/([^/]+):\w+$/.exec(path)?.[1] ?? ''),
+    stream: path.endsWith(':streamGenerateContent'),
+    system: systemBlocks(readContents(body.systemInstruction).flatMap(({ parts }) => parts)),
+    tools: asObjects(body.tools).flatMap(readTools),
+    messages: readContents(body.contents),
+    ...(cache && { held: { type: 'cached-content', id: cache } }),
+    settings,
+  };
+}
+
+function readContents(contents: Json | undefined): Message[] {
+  if (typeof contents === 'string') return [{ role: 'user', parts: [{ type: 'text', text: contents }] }];
+  return asObjects(contents).map(readMessageOnce);
+}
+
+function readMessage(content: JsonObject): Message {
+  return { role: readRole(content.role), parts: asObjects(content.parts).flatMap(readPart) };
+}
+
+function readPart(source: JsonObject): ContentPart[] {
+  const part = camelFields(source);
+  const opaque = Boolean(part.thoughtSignature);
+  if (part.thought === true) return [{ type: 'reasoning', text: asText(part.text), opaque }];
+  const data = readData(without(part, ['thoughtSignature']));
+  return opaque ? [{ type: 'reasoning', text: '', opaque }, data] : [data];
+}
+
+function readData(part: JsonObject): ContentPart {
+  if (isRecord(part.functionCall)) {
+    return toolCallPart(part.functionCall.id, part.functionCall.name, part.functionCall.args);
+  }
+  if (isRecord(part.functionResponse)) {
+    const { id, name, response, parts } = part.functionResponse;
+    const text: ContentPart = { type: 'text', text: JSON.stringify(response ?? {}) };
+    const content = [text, ...asObjects(parts).flatMap(readPart)];
+    return { type: 'tool-result', toolCallId: asText(id), name: asText(name), content };
+  }
+  const file = camelFields(part.inlineData ?? part.fileData);
+  const mimeType = asText(file.mimeType) || 'application/octet-stream';
+  if (part.inlineData) return inlineMedia(asText(file.data), mimeType);
+  if (part.fileData) return linkedMedia(asText(file.fileUri), mimeType);
+  if (typeof part.text === 'string') return { type: 'text', text: part.text };
+  return otherPart(Object.keys(part)[0] ?? '', part);
+}
+
+function readTools(source: JsonObject): ToolSchema[] {
+  return Object.entries(camelFields(source)).flatMap(([kind, value]) => {
+    if (value === null) return [];
+    if (kind !== 'functionDeclarations') return [toolSchema({ [kind]: value }, { name: kind }, true)];
+    return asObjects(value).map((declaration) => {
+      const fields = camelFields(declaration);
+      return toolSchema(
+        declaration,
+        { ...fields, parameters: fields.parametersJsonSchema ?? fields.parameters ?? null },
+        false,
+      );
+    });
+  });
+}
+
+/** A whole response is read as a stream of one chunk. */
+class GeminiFold implements Fold {
+  private readonly answer = emptyAnswer();
+  private readonly calls: ToolCall[] = [];
+
+  get hasOutput(): boolean {
+    return this.answer.text !== '' || this.answer.reasoning !== '' || this.calls.length > 0;
+  }
+
+  add(outer: JsonObject): void {
+    const chunk = camelFields(isRecord(outer.response) ? outer.response : outer);
+    const { answer } = this;
+    answer.id ||= asText(chunk.responseId) || undefined;
+    answer.model = asText(chunk.modelVersion) || answer.model;
+    answer.error = errorText(chunk.error) || answer.error;
+    const usage = camelFields(chunk.usageMetadata);
+    answer.usage = readUsage(usage) ?? answer.usage;
+    if (camelFields(chunk.promptFeedback).blockReason) answer.finish = 'filtered';
+
+    const candidate = camelFields(asObjects(chunk.candidates).find(({ index }) => (asCount(index) ?? 0) === 0));
+    for (const part of asObjects(asObject(candidate.content).parts)) this.addPart(camelFields(part));
+    if (usage.toolUsePromptTokenCount) answer.ranHostedTools = true;
+    answer.finish = finishOf(candidate.finishReason) ?? answer.finish;
+    if (answer.finish === 'error') answer.error ??= asText(candidate.finishMessage) || asText(candidate.finishReason);
+  }
+
+  read(): Answer {
+    return { ...this.answer, toolCalls: this.calls.map((call) => ({ ...call })) };
+  }
+
+  private addPart(part: JsonObject): void {
+    this.answer[part.thought === true ? 'reasoning' : 'text'] += asText(part.text);
+    if (part.executableCode || part.toolCall) this.answer.ranHostedTools = true;
+    const piece = camelFields(part.functionCall);
+    if (piece.name) this.calls.push(toolCall(piece.id, piece.name, piece.args));
+    const call = this.calls.at(-1);
+    if (!call) return;
+    for (const argument of asObjects(piece.partialArgs)) {
+      call.arguments = addPartialArgument(call.arguments, camelFields(argument));
+    }
+  }
+}
+
+function readUsage(usage: JsonObject): Usage | null {
+  // Vertex sends `usageMetadata` with no counts in every chunk but the last.
+  if (asCount(usage.promptTokenCount, usage.candidatesTokenCount, usage.totalTokenCount) === undefined) return null;
+  const count = (field: string) => asCount(usage[field]) ?? 0;
+  return {
+    input: count('promptTokenCount') + count('toolUsePromptTokenCount'),
+    cacheRead: count('cachedContentTokenCount'),
+    cacheWrite: 0,
+    output: count('candidatesTokenCount') + count('thoughtsTokenCount'),
+    reasoning: count('thoughtsTokenCount'),
+  };
+}
+
+/** Vertex can send the enum as its number. */
+function finishOf(reason: Json | undefined): CallResponse['finish'] {
+  if (!reason || reason === 'FINISH_REASON_UNSPECIFIED') return undefined;
+  if (reason === 'STOP' || reason === 1) return 'stop';
+  if (reason === 'MAX_TOKENS' || reason === 2) return 'length';
+  return /MALFORMED|UNEXPECTED|TOO_MANY|MISSING/.test(asText(reason)) ? 'error' : 'filtered';
+}
+
+/** Vertex can stream a function's arguments as values addressed by JSON path, a string in several pieces. */
+
+const PATH_STEP = /\.([^.[]+)|\[(\d+)\]|\[['"]([^\]]*)['"]\]/g;
+
+function addPartialArgument(args: Json, piece: JsonObject): Json {
+  const steps = [...asText(piece.jsonPath).matchAll(PATH_STEP)].map(([, key, index, quoted]) =>
+    index === undefined ? (key ?? quoted ?? '') : Number(index),
+  );
+  if (steps.length === 0 || steps.length > MAX_JSON_DEPTH) return args;
+  return update(args, steps, (before) => {
+    if (typeof piece.stringValue === 'string') return asText(before) + piece.stringValue;
+    return piece.numberValue ?? piece.boolValue ?? ('nullValue' in piece ? null : (before ?? null));
+  });
+}
+
+function update(value: Json | undefined, steps: (string | number)[], change: (before?: Json) => Json): Json {
+  const [step, ...rest] = steps;
+  if (step === undefined) return change(value);
+  if (typeof step === 'number') {
+    const list = Array.isArray(value) ? value : [];
+    const position = Math.min(step, list.length);
+    return list.toSpliced(position, 1, update(list[position], rest, change));
+  }
+  const object = isRecord(value) ? value : {};
+  return { ...object, [step]: update(Object.hasOwn(object, step) ? object[step] : undefined, rest, change) };
+}
+
+/** Protobuf's JSON takes a field in camelCase or snake_case. Only one level is renamed: deeper keys may be the user's. */
+function camelFields(value: Json | undefined): JsonObject {
+  const camel = (key: string) => key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+  return Object.fromEntries(Object.entries(asObject(value)).map(([key, field]) => [camel(key), field]));
+}
