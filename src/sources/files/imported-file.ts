@@ -36,7 +36,7 @@ export class ImportedFile {
   }
 
   /** A log for a reader to write any events to. Prices change, so a file with no dates is taken to be from today. */
-  startLog(at = Date.now() - (Date.now() % DAY_MS)): TitledLog {
+  startLog(at = Math.floor(Date.now() / DAY_MS) * DAY_MS): TitledLog {
     const log = new TitledLog(this.name);
     log.append({ kind: 'session.created', at, source: 'import', origin: this.name });
     return log;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { mock } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { stringify } from 'yaml';
@@ -153,6 +154,16 @@ describe('importing', () => {
     );
     assert.deepEqual([events[0].source, events[1].untimed], ['import', undefined]);
     assert.equal(read(cassette(interaction())).events[1].untimed, true);
+  });
+
+  it('dates a file with no dates from the start of today, while the clock ticks', () => {
+    let now = Date.UTC(2026, 5, 1, 12);
+    const clock = mock.method(Date, 'now', () => now++);
+    try {
+      assert.equal(read(cassette(interaction())).events[0].at, Date.UTC(2026, 5, 1));
+    } finally {
+      clock.mock.restore();
+    }
   });
 
   it('reads as strings the words that YAML 1.1 leaves unquoted', () => {
