@@ -1,0 +1,35 @@
+/** Where today's code answers otherwise than a release did, on purpose. Any other difference fails. */
+import assert from 'node:assert/strict';
+import { differences } from './compare.ts';
+
+/** Each pattern matches a difference as `differences` words it. None may excuse a field that is gone. */
+const CORRECTIONS: { difference: RegExp; why: string }[] = [
+  {
+    difference: /^kernel: defaults\.get \S+ \.config\.imageModel was "gpt-image-2\.6-flare"/,
+    why: 'The built-in image model is now gpt-image-2.5-flare. A stored session keeps its own.',
+  },
+  {
+    difference:
+      /^workspace: (timeline\.rows \S+ \.rows\[\d+\]\.text was "\{\\"question|explain\.digest \S+ \.text was)/,
+    why: "A graph's interrupt is put in words, where it was shown as JSON.",
+  },
+  {
+    difference: /^(server:|inspect --json of rebuilt calls) .*\.reason was "The messages cannot explain this miss/,
+    why: 'The sentence now names what the call was read from.',
+  },
+  {
+    difference: /^server: compare\.parting \S+ \.text\.before was "── settings/,
+    why: 'The mark of an unseen system prompt is now `unlogged-head` for every source, where it was `graph-code`.',
+  },
+];
+
+export function unexplained(released: unknown, today: unknown, path: string): string[] {
+  const isCorrected = (each: string) =>
+    !each.endsWith(' is gone') && CORRECTIONS.some(({ difference }) => difference.test(each));
+  return differences(released, today, path).filter((each) => !isCorrected(each));
+}
+
+export function assertNone(breaks: string[]): void {
+  const advice = 'Mend these, or name a changed value in corrections.ts if the change is meant:';
+  assert.ok(breaks.length === 0, [advice, ...breaks.slice(0, 40), `(${breaks.length} in all)`].join('\n'));
+}
