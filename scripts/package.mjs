@@ -9,8 +9,8 @@ const LIMIT_MB = 8;
 const node = await ensureNode();
 await ensurePackages();
 await build('--production');
-// With no repository to point at, the README's relative links stay as they are.
-const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
+// The editor shows no picture and follows no link that is not on the web, so the project's own README will not do.
+const flags = ['--no-dependencies', '--allow-missing-repository', '--readme-path', 'docs/extension-page.md'];
 const status = await run(node, [binOf('@vscode/vsce', 'vsce'), 'package', ...flags, '--out', vsixPath()], {
   cwd: root,
 });

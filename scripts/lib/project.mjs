@@ -36,15 +36,20 @@ export function vsixPath() {
   return join(root, `${name}-${version}.vsix`);
 }
 
+/** The files and folders that .vscodeignore lets into the .vsix. */
+function shippedPaths() {
+  return readFileSync(join(root, '.vscodeignore'), 'utf8').match(/(?<=^!)[^*\n]+/gm);
+}
+
 /** Puts a built extension into an editor's extensions folder, as installing its .vsix would. */
 export function stageExtension(extensionsDir, from = root) {
-  const { publisher, name, version, files } = readJson(from, 'package.json');
+  const { publisher, name, version } = readJson(from, 'package.json');
   const id = `${publisher}.${name}`;
   mkdirSync(extensionsDir, { recursive: true });
   // Without its index the editor scans the folder again.
   const stale = readdirSync(extensionsDir).filter((entry) => entry.startsWith(`${id}-`) || entry === 'extensions.json');
   for (const entry of stale) rmSync(join(extensionsDir, entry), { recursive: true });
-  for (const path of ['package.json', ...files].filter((path) => existsSync(join(from, path)))) {
+  for (const path of ['package.json', ...shippedPaths()].filter((path) => existsSync(join(from, path)))) {
     cpSync(join(from, path), join(extensionsDir, `${id}-${version}`, path), { recursive: true });
   }
 }

@@ -20,6 +20,10 @@ describe('the npm package', () => {
       ['agent-xray'],
     );
 
+    const held = (folder = '') => readdirSync(join(dir, 'node_modules', 'agent-xray', folder)).toSorted();
+    assert.deepEqual(held(), ['LICENSE', 'README.md', 'dist', 'fixtures', 'media', 'package.json']);
+    assert.deepEqual(held('fixtures'), ['demo']);
+
     const cli = join(dir, 'node_modules', '.bin', 'agent-xray');
     assert.equal((await run`${cli} --version`).stdout, readJson('package.json').version);
     const sessions = await run`${cli} sessions --json`;
