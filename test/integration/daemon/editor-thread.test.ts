@@ -90,6 +90,13 @@ describe("the editor's daemon, on a thread of its own", () => {
     assert.equal(deaths.length, 1);
   });
 
+  it('starts one daemon after a death in the middle of its start', async () => {
+    process.once('worker', (worker) => void worker.terminate());
+    await assert.rejects(client.query('sessions.list', {}), /worker stopped/);
+    assert.deepEqual(await client.query('sessions.list', {}), []);
+    assert.equal(readListings(home).length, 1);
+  });
+
   it('tells why it could not start, and tries again', async () => {
     writeFileSync(join(home, 'store.sqlite'), 'not a store'.repeat(100));
     await assert.rejects(client.query('sessions.list', {}), { code: 'storage', message: /is damaged/ });
@@ -183,6 +190,27 @@ describe("a fetch through the editor's main thread", () => {
       assert.deepEqual(await outcomeOf(relayed, init), await outcomeOf(fetch, init));
     });
   }
+
+  it('gives a busy reader all that came before a cut', async () => {
+    const answering = Promise.withResolvers();
+    handle = (_, response) => answering.resolve(response.writeHead(200).on('error', () => {}));
+    const asking = relayed(url);
+    const response = await answering.promise;
+    response.flushHeaders();
+    const { body } = await asking;
+    for (const word of ['one ', 'two ', 'three']) {
+      await new Promise((resolve) => response.write(word, resolve));
+      await new Promise(setImmediate);
+    }
+    await once(response.socket.end(), 'close');
+
+    let text = '';
+    const read = async () => {
+      for await (const chunk of body) text += Buffer.from(chunk).toString();
+    };
+    await assert.rejects(read, /terminated/);
+    assert.equal(text, 'one two three');
+  });
 
   for (const how of ['aborts', 'cancels']) {
     it(`streams, and closes the connection when the caller ${how}`, async () => {

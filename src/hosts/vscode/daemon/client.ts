@@ -110,11 +110,12 @@ export class DaemonClient implements Client {
 
   private async started(): Promise<Thread> {
     if (this.disposed) throw new UserError('unavailable', 'Agent X-ray is shutting down.');
-    this.running ??= this.start().catch((error: unknown) => {
-      this.running = undefined;
+    const running = (this.running ??= this.start());
+    return running.catch((error: unknown) => {
+      // After a death, the next start is already under way.
+      if (this.running === running) this.running = undefined;
       throw error;
     });
-    return this.running;
   }
 
   private async start(): Promise<Thread> {

@@ -1,17 +1,18 @@
 /**
  * The editor applies its proxy settings and the system's certificates to the main thread's `fetch` alone. So the
- * daemon's thread has that one send its requests, and reads each body through it a chunk at a time.
+ * daemon's thread has that one send its requests, and pass each answer back as it arrives.
  */
+import { EventEmitter, on } from 'node:events';
 import type { MessageConnection } from 'vscode-jsonrpc';
 import type { HeaderList } from '../../../core/log/events.ts';
 import { type ResponseHead, withBody } from '../../../sources/http/tee.ts';
 
 type Sent = Pick<Request, 'url' | 'method' | 'redirect'> & { id: number; headers: HeaderList; body?: ArrayBuffer };
-type Received = ResponseHead & { hasBody: boolean };
 
 /** A cloned error would lose its `code`, which is often all that says why a connection failed. */
 type Failure = { name: string; message: string; code?: unknown; cause?: Failure };
-type Outcome<Value> = { value: Value } | { failure: Failure };
+/** An answer is its head, its chunks and then an empty step. A failure may come in place of any of them. */
+type Step = { head?: ResponseHead & { hasBody: boolean }; chunk?: Uint8Array; failure?: Failure };
 
 function failureOf(thrown: unknown): Failure {
   const { name, message, code, cause }: NodeJS.ErrnoException =
@@ -24,49 +25,45 @@ function errorOf({ name, message, code, cause }: Failure): Error {
   return Object.assign(new Kind(message, cause && { cause: errorOf(cause) }), { name, code });
 }
 
-/** The main thread's end. */
+/** The main thread's end. It reads a body at once, since a stream that fails drops what was not yet read. */
 export function serveFetch(connection: MessageConnection): void {
-  const open = new Map<number, { stopper: AbortController; reader?: ReadableStreamDefaultReader<Uint8Array> }>();
+  const open = new Map<number, AbortController>();
 
-  function answer<Params extends { id: number }>(method: string, work: (params: Params) => Promise<unknown>): void {
-    connection.onRequest(method, async (params: Params): Promise<object> => {
-      try {
-        return { value: await work(params) };
-      } catch (error) {
-        open.delete(params.id);
-        return { failure: failureOf(error) };
-      }
-    });
+  async function send({ id, url: target, ...init }: Sent): Promise<void> {
+    const stopper = new AbortController();
+    const pass = (step: Step) => open.has(id) && void connection.sendNotification('fetch.step', { id, step });
+    open.set(id, stopper);
+    try {
+      const response = await fetch(target, { ...init, signal: stopper.signal });
+      const { url, status, statusText, ok, redirected, type, headers, body } = response;
+      pass({ head: { url, status, statusText, ok, redirected, type, headers: [...headers], hasBody: body !== null } });
+      for await (const chunk of body ?? []) pass({ chunk });
+      pass({});
+    } catch (error) {
+      pass({ failure: failureOf(error) });
+    }
+    open.delete(id);
   }
   function abort({ id }: { id: number }): void {
-    open.get(id)?.stopper.abort();
+    open.get(id)?.abort();
     open.delete(id);
   }
 
-  answer('fetch.send', async ({ id, url: target, ...init }: Sent): Promise<Received> => {
-    const stopper = new AbortController();
-    open.set(id, { stopper });
-    const response = await fetch(target, { ...init, signal: stopper.signal });
-    const { url, status, statusText, ok, redirected, type, headers, body } = response;
-    if (body && open.has(id)) open.set(id, { stopper, reader: body.getReader() });
-    else open.delete(id);
-    return { url, status, statusText, ok, redirected, type, headers: [...headers], hasBody: body !== null };
-  });
-  answer('fetch.read', async ({ id }) => {
-    const read = await open.get(id)?.reader?.read();
-    if (read?.done) open.delete(id);
-    return read?.value;
-  });
+  connection.onNotification('fetch.send', send);
   connection.onNotification('fetch.abort', abort);
   connection.onDispose(() => open.forEach((_, id) => abort({ id })));
 }
 
 /** The daemon's end. */
 export function fetchThrough(connection: MessageConnection): typeof fetch {
-  let lastId = 0;
-  const abort = (id: number) => void connection.sendNotification('fetch.abort', { id });
+  const arrivals = new EventEmitter().setMaxListeners(0);
   // As with Node's own `fetch`, a body that is dropped unread lets its connection go.
-  const dropped = new FinalizationRegistry(abort);
+  const dropped = new FinalizationRegistry((close: () => void) => close());
+  let lastId = 0;
+  connection.onNotification(
+    'fetch.step',
+    ({ id, step }: { id: number; step: Step }) => void arrivals.emit(`${id}`, step),
+  );
 
   return async (input, init) => {
     const id = ++lastId;
@@ -75,38 +72,35 @@ export function fetchThrough(connection: MessageConnection): typeof fetch {
     const { url, method, redirect, headers } = request;
     const sent: Sent = { id, url, method, redirect, headers: [...headers] };
     if (request.body) sent.body = await request.arrayBuffer();
-
     signal?.throwIfAborted();
-    const stop = () => abort(id);
-    const release = () => signal?.removeEventListener('abort', stop);
-    signal?.addEventListener('abort', stop);
+    const steps = on(arrivals, `${id}`) as AsyncIterator<[Step], undefined>;
 
-    async function ask<Value>(name: string, params: object): Promise<Value> {
-      const outcome = await connection.sendRequest<Outcome<Value>>(name, params);
+    function close(): void {
+      signal?.removeEventListener('abort', close);
+      void steps.return?.();
+      void connection.sendNotification('fetch.abort', { id });
+    }
+    async function next(): Promise<Step> {
+      const [step = {}] = (await steps.next()).value ?? [];
       signal?.throwIfAborted();
-      if ('value' in outcome) return outcome.value;
-      release();
-      throw errorOf(outcome.failure);
+      if (!step.chunk && !step.head?.hasBody) close();
+      if (step.failure) throw errorOf(step.failure);
+      return step;
     }
 
-    const head = await ask<Received>('fetch.send', sent);
-    if (!head.hasBody) {
-      release();
-      return withBody(head, null);
-    }
+    signal?.addEventListener('abort', close);
+    void connection.sendNotification('fetch.send', sent);
+    const { head } = (await next()) as Required<Step>;
+    if (!head.hasBody) return withBody(head, null);
     const body = new ReadableStream<Uint8Array>({
       async pull(controller) {
-        const chunk = await ask<Uint8Array | undefined>('fetch.read', { id });
-        if (chunk) return controller.enqueue(chunk);
-        release();
-        controller.close();
+        const { chunk } = await next();
+        if (chunk) controller.enqueue(chunk);
+        else controller.close();
       },
-      cancel() {
-        release();
-        stop();
-      },
+      cancel: close,
     });
-    dropped.register(body, id);
+    dropped.register(body, close);
     return withBody(head, body);
   };
 }
