@@ -27,6 +27,7 @@ const MAKERS = ['build', 'package'];
 const SUITES = {
   e2e: { needs: 'package', usesEditor: true },
   editor: { needs: 'build', usesEditor: true },
+  webview: { needs: 'build', usesEditor: true },
   integration: { needs: 'build' },
   unit: {},
 };

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openStore } from '../../src/runtime/store/open-store.ts';
-import { rowsOf } from '../e2e/panel-driver.ts';
+import { rowsOf } from '../support/panel-driver.ts';
 import { startEditor } from '../support/editor.ts';
 import { tempDir } from '../support/home.ts';
 import { longLog } from '../support/wire-log.ts';

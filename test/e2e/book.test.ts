@@ -8,7 +8,7 @@ import { runCli } from '../support/cli.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { journalScript, lendPackages } from '../support/my-agent.ts';
-import { rowsOf, selectedRow, showTab } from './panel-driver.ts';
+import { rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
 
 describe('the book, in a fresh profile with no key', () => {
   let editor, model, panel;

@@ -6,7 +6,7 @@ import { CLI_LAUNCHER, chromePid, loopbackChrome, SPOTS, servePages } from '../s
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { seriousViolations } from './panel-driver.ts';
+import { seriousViolations } from '../support/panel-driver.ts';
 
 const PASSWORD = 'zebra-quartz';
 const OWN_PAGE =

@@ -8,7 +8,7 @@ import { importFile } from '../../src/sources/files/read-file.ts';
 import { clearNotifications } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { closeRigs, startRig } from '../support/session-rig.ts';
-import { rowsOf, showTab } from './panel-driver.ts';
+import { rowsOf, showTab } from '../support/panel-driver.ts';
 
 const KEY = 'sk-test-0123456789abcdef';
 const AGENT = `

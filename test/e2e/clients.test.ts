@@ -5,7 +5,7 @@ import { runCli, spawnCli } from '../support/cli.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { openTerminal } from '../support/terminal.ts';
-import { rowsOf, showTab } from './panel-driver.ts';
+import { rowsOf, showTab } from '../support/panel-driver.ts';
 
 describe('two windows, a terminal and serve on one session', () => {
   const slow = Promise.withResolvers();

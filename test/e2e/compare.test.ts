@@ -9,7 +9,7 @@ import { eventually } from '../support/eventually.ts';
 import { startReceiver, treeOf } from '../support/otlp-receiver.ts';
 import { write } from '../support/session-rig.ts';
 import { delegationLog } from '../support/wire-log.ts';
-import { openRecording, seriousViolations, showTab } from './panel-driver.ts';
+import { openRecording, seriousViolations, showTab } from '../support/panel-driver.ts';
 
 describe('comparing sessions, and sending one to a collector', () => {
   let editor, panel, receiver;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { numberIn, readTable, rowsOf, showTab } from './panel-driver.ts';
+import { numberIn, readTable, rowsOf, showTab } from '../support/panel-driver.ts';
 
 const FOLLOW_UP = 'My own agent is expensive';
 

@@ -9,7 +9,7 @@ import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { FilesDriver } from './files-driver.ts';
 import { PAPER, PNG, review, svg } from './files-samples.ts';
-import { rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
+import { rowsOf, selectedRow, seriousViolations, showTab } from '../support/panel-driver.ts';
 
 describe('the agent’s files', () => {
   let editor, model, remote, daemon, client, files, sessionId, panel, release;

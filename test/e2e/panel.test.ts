@@ -6,7 +6,7 @@ import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { MODEL, runSample } from '../support/sample-run.ts';
 import { call, closeRigs } from '../support/session-rig.ts';
-import { numberIn, readTable, rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
+import { numberIn, readTable, rowsOf, selectedRow, seriousViolations, showTab } from '../support/panel-driver.ts';
 
 const WIDE = { width: 1440, height: 1000 };
 const ROWS = 'Rows of the request';

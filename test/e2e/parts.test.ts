@@ -7,7 +7,7 @@ import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { delegate, write } from '../support/session-rig.ts';
 import { chatAnswer, WireLog } from '../support/wire-log.ts';
-import { openRecording, showTab } from './panel-driver.ts';
+import { openRecording, showTab } from '../support/panel-driver.ts';
 
 const MARKUP = '<img src=x> Draft';
 

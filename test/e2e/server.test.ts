@@ -7,7 +7,7 @@ import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
 import { graphProjectFiles, graphScript, installGraphProject } from '../support/graph-project.ts';
 import { startRelay } from '../support/relay.ts';
-import { rowsOf, showTab } from './panel-driver.ts';
+import { rowsOf, showTab } from '../support/panel-driver.ts';
 
 const KEY = 'lsv2-a-key-for-the-relay';
 

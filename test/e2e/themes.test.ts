@@ -4,7 +4,7 @@ import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
 import { startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';
-import { openRecording, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
+import { openRecording, selectedRow, seriousViolations, showTab } from '../support/panel-driver.ts';
 
 const EDITOR_THEMES = ['dark', 'light', 'high-contrast', 'high-contrast-light'] as const;
 /** Each is tried against an editor of the other kind, so that any colour which still comes from the editor shows. */

@@ -5,7 +5,7 @@ import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
 import { closeDaemons, joinHome } from '../support/daemon-rig.ts';
 import { startEditor } from '../support/editor.ts';
-import { openRecording, rowsOf, selectedRow, seriousViolations, showTab } from './panel-driver.ts';
+import { openRecording, rowsOf, selectedRow, seriousViolations, showTab } from '../support/panel-driver.ts';
 
 describe('the tutor', () => {
   let editor, model, chat, panel;

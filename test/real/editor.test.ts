@@ -1,6 +1,6 @@
 /** A new user in the real editor, on Ollama with its usual window and no key. */
 import assert from 'node:assert/strict';
-import { showTab } from '../e2e/panel-driver.ts';
+import { showTab } from '../support/panel-driver.ts';
 import { ChatView } from '../support/chat.ts';
 import { type Editor, startEditor } from '../support/editor.ts';
 import { eventually } from '../support/eventually.ts';

@@ -1,6 +1,6 @@
 // Python's dev server, started from a workspace in the real editor, with its graphs on a real model.
 import assert from 'node:assert/strict';
-import { showTab } from '../e2e/panel-driver.ts';
+import { showTab } from '../support/panel-driver.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { runCli } from '../support/cli.ts';
 import { startEditor } from '../support/editor.ts';

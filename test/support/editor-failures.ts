@@ -8,7 +8,7 @@ export const RESULTS_DIR = join(installDir(), 'test-results');
 export interface Evidence {
   pictures: Buffer[];
   errors: string[];
-  logsDir: string;
+  logsDir?: string;
 }
 
 /** One for each editor that is open, or that was closed since the last test ended. */
@@ -19,7 +19,7 @@ export function saveEvidence(title: string, { pictures, errors, logsDir }: Evide
   mkdirSync(dir, { recursive: true });
   pictures.forEach((picture, index) => writeFileSync(join(dir, `window-${index + 1}.png`), picture));
   writeFileSync(join(dir, 'console-errors.txt'), errors.join('\n'));
-  if (existsSync(logsDir)) cpSync(logsDir, join(dir, 'logs'), { recursive: true });
+  if (logsDir && existsSync(logsDir)) cpSync(logsDir, join(dir, 'logs'), { recursive: true });
   return dir;
 }
 

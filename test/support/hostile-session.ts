@@ -1,4 +1,6 @@
 /** A real session in which every field that a model, a paper or a prompt controls holds markup, links and escapes. */
+import assert from 'node:assert/strict';
+import type { Locator } from 'playwright-core';
 import { startPaperServer } from '../../fixtures/paper-server/index.ts';
 import type { RequestView } from '../../fixtures/scripted-model/index.ts';
 import { encodeRecording } from '../../src/export/recording.ts';
@@ -47,4 +49,13 @@ export async function hostileRecording(): Promise<Uint8Array> {
   } finally {
     await Promise.all([rig.close(), papers.close()]);
   }
+}
+
+/** How that text starts on screen, where it stays text. */
+export const MARKUP = '<img src=owned';
+
+export async function assertOnlyText(view: Locator): Promise<void> {
+  const made = view.locator('.owned, [src*="owned"], [href*="owned"], [data-href*="owned"], [onerror]');
+  assert.equal(await made.count(), 0);
+  assert.equal(await view.getAttribute('data-owned'), null);
 }

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { encodeRecording } from '../../src/export/recording.ts';
-import { corpusDir, describeCorpus } from '../support/corpus.ts';
-import { startEditor } from '../support/editor.ts';
+import { describeCorpus } from '../support/corpus.ts';
 import { eventually } from '../support/eventually.ts';
 import { asks, chatAnswer, chatRequest, longLog, user } from '../support/wire-log.ts';
-import { numberIn, openRecording, readTable, rowsOf, selectedRow, showTab } from './panel-driver.ts';
+import { numberIn, readTable, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
+import { startPanelPage } from '../support/panel-page.ts';
 
 const CORPUS_FILE = 'anthropic-long-loop.yaml';
 const HOSTILE = [
@@ -57,26 +57,16 @@ function clockHar() {
 }
 
 describe('a recording in the X-ray panel', () => {
-  let editor, panel;
+  let host, panel;
   const event = (text) => rowsOf(panel, 'Events').filter({ hasText: text }).first();
 
   before(async () => {
-    const corpus = corpusDir('wire');
-    const { events, readBlob } = longLog(101_000);
-    editor = await startEditor({
-      files: {
-        'clock.har': clockHar(),
-        'other.har': harOf([{ url: 'https://tides.example/v1/levels', request: {}, response: { level: 3 } }]),
-        'long.xray': encodeRecording({ title: 'Long', events, readBlob }),
-        ...(corpus && { [CORPUS_FILE]: readFileSync(join(corpus, CORPUS_FILE)) }),
-      },
-    });
-    await editor.runCommand('Close Primary Side Bar');
+    host = await startPanelPage();
   });
-  after(() => editor?.dispose());
+  after(() => host?.dispose());
 
   it('rebuilds a tool call and its result from the wire', async () => {
-    panel = await openRecording(editor, 'clock.har');
+    panel = await host.open('clock.har', clockHar());
     await event(/get_tide\s*north/).click();
     await panel.getByRole('group', { name: 'Result' }).getByText('At noon.').waitFor();
     await showTab(panel, 'Jobs');
@@ -98,7 +88,6 @@ describe('a recording in the X-ray panel', () => {
     assert.match(await panel.locator('.difference').innerText(), /− It is 09:00[^]*\+ It is 09:01/);
     await panel.getByRole('button', { name: 'Show the row' }).click();
     await panel.locator('.context-rows .text-block', { hasText: 'It is 09:01.' }).waitFor();
-    await editor.screenshot('recording-cache-miss');
   });
 
   it('shows a refused attempt as free, an unknown price as unknown, and the total as partial', async () => {
@@ -111,21 +100,20 @@ describe('a recording in the X-ray panel', () => {
       ['$0.00506', 'free', '$0.00512', 'unknown'],
     );
     assert.equal(await panel.locator('.stats dd').first().innerText(), '≥ $0.01018');
-    await editor.screenshot('recording-ledger');
   });
 
   it('shows the other tabs by their icons where the titles do not fit', async () => {
-    await editor.resize({ width: 380, height: 800 });
+    await host.page.setViewportSize({ width: 330, height: 800 });
     await eventually(async () => {
       assert.deepEqual((await panel.locator('.tabs > button').allInnerTexts()).filter(Boolean), ['Ledger']);
     });
-    await editor.screenshot('recording-narrow');
     await showTab(panel, 'Events');
-    await editor.resize({ width: 1440, height: 900 });
+    await host.page.setViewportSize({ width: 1400, height: 800 });
   });
 
   it('says why a panel is empty for a file with no model call', async () => {
-    panel = await openRecording(editor, 'other.har');
+    const other = harOf([{ url: 'https://tides.example/v1/levels', request: {}, response: { level: 3 } }]);
+    panel = await host.open('other.har', other);
     await event('tides.example/v1/levels').waitFor();
     for (const [tab, title] of [
       ['Ledger', 'Nothing has been billed'],
@@ -140,13 +128,12 @@ describe('a recording in the X-ray panel', () => {
   describeCorpus('wire', 'of real traffic', (dir) => {
     it('has the usage that the file is known to hold', async () => {
       const { calls } = JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8'))[CORPUS_FILE];
-      panel = await openRecording(editor, CORPUS_FILE);
+      panel = await host.open(CORPUS_FILE, readFileSync(join(dir, CORPUS_FILE)));
       await panel
         .locator('.facts')
         .getByText(calls.at(-1).usage.input.toLocaleString('en-US'), { exact: true })
         .first()
         .waitFor();
-      await editor.screenshot('recording-corpus');
       await showTab(panel, 'Ledger');
       await eventually(async () => {
         const rows = (await readTable(panel, 'Ledger')).filter((row) => row['Turn and call'].startsWith('call'));
@@ -160,7 +147,8 @@ describe('a recording in the X-ray panel', () => {
   });
 
   it('reaches both ends of 100,000 events and 505 calls, drawing only the rows in sight', async () => {
-    panel = await openRecording(editor, 'long.xray');
+    const { events, readBlob } = longLog(101_000);
+    panel = await host.open('long.xray', encodeRecording({ title: 'Long', events, readBlob }));
     await event('call 1').waitFor();
     // The first rows show before the end has been read, and the totals after.
     await panel.locator('.header-figures').waitFor();
@@ -171,7 +159,6 @@ describe('a recording in the X-ray panel', () => {
     const chart = panel.getByRole('slider');
     await chart.press('End');
     await chart.and(panel.locator('[aria-valuenow="505"]')).waitFor();
-    await editor.screenshot('recording-long');
     await chart.press('Home');
     await selectedRow(panel, 'Events', /call 1\D/).waitFor();
     await chart.and(panel.locator('[aria-valuenow="1"]')).waitFor();

@@ -1,7 +1,7 @@
 /** Works the X-ray panel as a user would. */
 import axe from 'axe-core';
 import type { Locator } from 'playwright-core';
-import type { Editor } from '../support/editor.ts';
+import type { Editor } from './editor.ts';
 
 /** `name` is a file of the workspace. */
 export async function openRecording(editor: Editor, name: string): Promise<Locator> {

@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import { numberIn, readTable, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
+import { startPanelPage } from '../support/panel-page.ts';
+import { wastefulRun } from '../support/wasteful-run.ts';
+
+const COSTS = 'Lifetime cost of each row';
+
+describe('the answers of the X-ray panel', () => {
+  let host;
+  let panel;
+
+  before(async () => {
+    host = await startPanelPage();
+    panel = await host.open('trip.har', wastefulRun());
+  });
+  after(() => host?.dispose());
+
+  it('ranks findings by money, and leads from one to its row', async () => {
+    await showTab(panel, 'Findings');
+    await panel.getByRole('article').first().waitFor();
+    const titles = await panel.getByRole('article').getByRole('heading').allTextContents();
+    assert.deepEqual(titles, [
+      '1 large result was sent again and again',
+      'A change early in the request broke the cache in 5 calls',
+      '1 tool schema was never called',
+    ]);
+    const amounts = (await panel.locator('.finding > b').allTextContents()).map(numberIn);
+    assert.deepEqual(
+      amounts,
+      amounts.toSorted((a, b) => b - a),
+    );
+    await panel.getByRole('article', { name: 'never called' }).getByRole('button', { name: 'call 7' }).click();
+    await selectedRow(panel, 'Rows of the request', 'send_mail').waitFor();
+  });
+
+  it('draws the costliest row as the largest tile, and finds it in the table', async () => {
+    await showTab(panel, 'Costs');
+    const tiles = panel.getByRole('listbox', { name: 'Rows by lifetime cost' }).getByRole('option');
+    await tiles.first().click();
+    const areas = await tiles.evaluateAll((all) => all.map((tile) => tile.offsetWidth * tile.offsetHeight));
+    assert.equal(areas[0], Math.max(...areas));
+    await selectedRow(panel, COSTS, 'result: fetch_page').click();
+    await panel.getByRole('group', { name: 'result: fetch_page' }).getByText('<b>of trains</b>').waitFor();
+    await selectedRow(panel, COSTS, 'result: fetch_page').click();
+    assert.equal((await readTable(panel, COSTS))[0].Sent, '4×');
+  });
+
+  it('sorts the table by a column', async () => {
+    await panel.getByRole('button', { name: 'Sent', exact: true }).click();
+    await rowsOf(panel, COSTS).first().filter({ hasText: '7×' }).waitFor();
+    await panel.getByRole('button', { name: 'Cost', exact: true }).click();
+  });
+
+  it('traces a phrase to the summary that lost it', async () => {
+    await showTab(panel, 'Search');
+    await panel.getByRole('textbox', { name: 'Phrase to trace' }).fill('Blue  Heron');
+    await panel.getByText('Carried by 5 of 7 calls').waitFor();
+    await panel.getByText('No longer in the context').waitFor();
+    const story = panel.getByRole('region', { name: 'What happened to it' });
+    assert.deepEqual(await story.locator('b').allTextContents(), [
+      'Entered',
+      'Stopped at a subagent’s boundary',
+      'Lost to a summary',
+    ]);
+    await panel.getByRole('listbox', { name: 'Calls of main' }).press('End');
+    await panel.getByRole('option', { name: 'Call 7: without it', selected: true }).waitFor();
+    await story.getByRole('button', { name: 'Last seen in call 6' }).click();
+    await selectedRow(panel, 'Rows of the request', 'blue heron').waitFor();
+  });
+});
