@@ -97,8 +97,10 @@ async function runTests(name, files, argsFor, isLive) {
 
 /** Mocha keeps its workers from file to file, so each loads the source once. A file's results come together. */
 function runInPool(files) {
-  const parallel = ['--parallel', '--jobs', String(Math.min(WORKERS, files.length))];
-  return runTests('tests', files, (report) => [...mochaArgs(files, report), ...parallel], true);
+  const flags = ['--parallel', '--jobs', String(Math.min(WORKERS, files.length))];
+  if (checks.some((name) => MAKERS.includes(name)))
+    flags.push('--node-option', 'import=./scripts/lib/built-query-thread.mjs');
+  return runTests('tests', files, (report) => [...mochaArgs(files, report), ...flags], true);
 }
 
 function runInExtensionHost(files) {

@@ -4,6 +4,8 @@ import { type Script, type ScriptedOptions, startScriptedModel } from '../../fix
 import type { Client } from '../../src/core/protocol/client.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { type DaemonOptions, startDaemon } from '../../src/runtime/daemon/daemon.ts';
+// The daemons share one thread. Loading the harness in a turn would stall it while they wait for each other's answers.
+import '../../src/runtime/harness/run-turn.ts';
 import { eventually } from './eventually.ts';
 import { tempDir } from './home.ts';
 
