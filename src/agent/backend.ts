@@ -7,9 +7,9 @@ import {
   StoreBackend,
   type WriteResult,
 } from 'deepagents';
-import { textFile, type Workspace, workspaceOf } from './channels.ts';
+import { textFile, workspaceOf } from './channels.ts';
 import type { AgentOptions } from './options.ts';
-import { MEMORY_DIR, MEMORY_NAMESPACE, type StateFile } from './state.ts';
+import { MEMORY_DIR, MEMORY_NAMESPACE, type StateFile, type Workspace } from './state.ts';
 
 /** The session's files as the agent sees them: its own, over the bundled skills, beside a note for each binary. */
 class SessionFiles extends StateBackend {

@@ -1,11 +1,9 @@
 import { ReducedValue, StateSchema } from '@langchain/langgraph';
 import { filesValue } from 'deepagents';
 import { z } from 'zod';
-import { type AgentState, type AssetEntry, mergeSources, type Source, type StateFile } from './state.ts';
+import { type AssetEntry, mergeSources, type Source, type StateFile, type Workspace } from './state.ts';
 
-/** What every agent shares with its subagents. */
-export type Workspace = Pick<AgentState, 'files' | 'assets' | 'sources'>;
-
+/** It holds only what changed, and null for a path that was deleted. */
 export interface WorkspaceUpdate {
   files?: Record<string, StateFile | null>;
   assets?: Record<string, AssetEntry | null>;

@@ -1,8 +1,7 @@
 import { ChatAnthropic, type ChatAnthropicInput } from '@langchain/anthropic';
 import type { BaseChatModel } from '@langchain/core/language_models/chat_models';
 import { ChatOpenAIResponses } from '@langchain/openai';
-import { chatClient } from './chat-client.ts';
-import { CheckedResponses } from './failed-replies.ts';
+import { CheckedResponses, chatClient } from './openai-clients.ts';
 import { type ModelApi, type RequestSettings, requestSettings } from './request-settings.ts';
 
 export interface ModelOptions {

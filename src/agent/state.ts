@@ -1,15 +1,10 @@
-/** The agent's graph state as plain types. Nothing here imports LangChain, so any panel can use it. */
+/** The agent's graph state as plain types. Nothing here imports LangChain, so it is cheap to load. */
 
 export const MAIN_AGENT = 'main';
 export const SKILLS_DIR = '/skills/';
 export const MEMORY_DIR = '/memories/';
 /** `/memories/a.md` is the store's item `/a.md` in this namespace, and its value is a `StateFile`. */
 export const MEMORY_NAMESPACE = ['memories'];
-
-export interface Todo {
-  content: string;
-  status: 'pending' | 'in_progress' | 'completed';
-}
 
 export interface StateFile {
   content: string;
@@ -51,18 +46,12 @@ export interface SkillEntry {
   path: string;
 }
 
-/** An update of `files` or `assets` holds only the paths that changed, and null for one that was deleted. */
-export interface AgentState {
-  todos: Todo[];
+/** What every agent shares with its subagents. */
+export interface Workspace {
   /** The session's text files. Bundled skills and `/memories/` are not among them. */
   files: Record<string, StateFile>;
   assets: Record<string, AssetEntry>;
-  /** An update holds only the sources that changed: fold it in with `mergeSources`. */
   sources: Sources;
-  /** Replaced at the start of each turn, as is `memoryContents`. */
-  skillsMetadata?: SkillEntry[];
-  /** The text of each memory file in the prompt, by path. */
-  memoryContents?: Record<string, string>;
 }
 
 /** The state's `_summarizationEvent`: Deep Agents' own fields, less the message, and what it takes to explain them. */

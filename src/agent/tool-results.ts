@@ -2,8 +2,9 @@ import type { BaseChatModel } from '@langchain/core/language_models/chat_models'
 import { AIMessage, type BaseMessage, HumanMessage, type ToolCall, ToolMessage } from '@langchain/core/messages';
 import { Command, isCommand, isGraphBubbleUp } from '@langchain/langgraph';
 import { createMiddleware } from 'langchain';
-import { type Workspace, type WorkspaceUpdate, workspaceOf, workspaceSchema } from './channels.ts';
+import { type WorkspaceUpdate, workspaceOf, workspaceSchema } from './channels.ts';
 import { checkSkill, isSkillFile } from './check-skill.ts';
+import type { Workspace } from './state.ts';
 
 type Update = WorkspaceUpdate & { messages?: BaseMessage[] };
 

@@ -1,5 +1,5 @@
 /** How references are written, and how to find those that `cite` never issued. Pure, for the editor's diagnostics too. */
-import { ARXIV_ID, parseArxivId } from '../papers/arxiv-id.ts';
+import { ARXIV_ID, parseArxivId } from '../papers/paper.ts';
 import type { Source, Sources } from '../state.ts';
 
 export interface UnissuedReference {

@@ -1,8 +1,7 @@
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { Services } from '../options.ts';
-import { parseArxivId } from './arxiv-id.ts';
-import { joinUrl, oneLine, type Paper, type SearchQuery, type SearchResults } from './paper.ts';
+import { joinUrl, oneLine, type Paper, parseArxivId, type SearchQuery, type SearchResults } from './paper.ts';
 import { textOf, type Web } from './web.ts';
 
 const text = z.string().catch('').transform(oneLine);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { Services } from '../options.ts';
-import { parseArxivId } from './arxiv-id.ts';
-import { joinUrl, oneLine, type Paper, type SearchQuery, type SearchResults } from './paper.ts';
+import { joinUrl, oneLine, type Paper, parseArxivId, type SearchQuery, type SearchResults } from './paper.ts';
 import { textOf, type Web } from './web.ts';
 
 const optionalText = z.string().optional().catch(undefined);

@@ -2,7 +2,8 @@ import { ToolMessage } from '@langchain/core/messages';
 import { type StructuredToolInterface, type ToolRuntime, tool } from '@langchain/core/tools';
 import { Command } from '@langchain/langgraph';
 import type { z } from 'zod';
-import { type Workspace, type WorkspaceUpdate, workspaceOf } from '../channels.ts';
+import { type WorkspaceUpdate, workspaceOf } from '../channels.ts';
+import type { Workspace } from '../state.ts';
 
 /** What the model is told, and what changes in the state. */
 export type Outcome = WorkspaceUpdate & { text: string };

@@ -1,13 +1,12 @@
 import { z } from 'zod';
-import { textFile, type Workspace } from '../channels.ts';
+import { textFile } from '../channels.ts';
 import { findSource } from '../citations/references.ts';
 import { sha256 } from '../hash.ts';
 import type { AgentOptions } from '../options.ts';
 import type { Arxiv } from '../papers/arxiv.ts';
-import { fileNameOf, parseArxivId } from '../papers/arxiv-id.ts';
-import { sourceOf } from '../papers/paper.ts';
+import { fileNameOf, parseArxivId, sourceOf } from '../papers/paper.ts';
 import { type ReadPaper, readPaperHere } from '../papers/read-paper.ts';
-import type { Source } from '../state.ts';
+import type { Source, Workspace } from '../state.ts';
 import { defineTool } from './define-tool.ts';
 
 /** About 6,000 tokens. */

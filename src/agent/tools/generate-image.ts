@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { sha256 } from '../hash.ts';
 import type { AgentOptions, ImageService } from '../options.ts';
-import { joinUrl } from '../papers/paper.ts';
-import { recognizePicture } from '../papers/picture.ts';
+import { joinUrl, recognizePicture } from '../papers/paper.ts';
 import { defineTool } from './define-tool.ts';
 
 const TIMEOUT_MS = 300_000;

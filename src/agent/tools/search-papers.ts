@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { Services } from '../options.ts';
 import type { Arxiv } from '../papers/arxiv.ts';
-import { parseArxivId } from '../papers/arxiv-id.ts';
 import { searchOpenAlex } from '../papers/openalex.ts';
-import { type Paper, sourceOf } from '../papers/paper.ts';
+import { type Paper, parseArxivId, sourceOf } from '../papers/paper.ts';
 import type { Web } from '../papers/web.ts';
 import { clip, defineTool } from './define-tool.ts';
 

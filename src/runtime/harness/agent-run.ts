@@ -43,10 +43,11 @@ export interface AssemblyOptions {
 export class AgentRun {
   readonly writer: SafeWriter;
   readonly signal: AbortSignal;
+  /** Set once a replay has left its recording, even if the agent went on as though nothing had happened. */
+  departure?: Failure;
   private readonly job: Job;
   private readonly traffic: TrafficRecorder;
   private readonly stopper = new AbortController();
-  private departure?: Failure;
   private window?: StatedWindow;
 
   constructor(job: Job, place: Place) {
@@ -110,11 +111,6 @@ export class AgentRun {
       },
       images: offers.includes('images') ? { baseUrl, apiKey, model: config.imageModel } : undefined,
     });
-  }
-
-  /** Set once a replay has left its recording, even if the agent went on as though nothing had happened. */
-  get departed(): Failure | undefined {
-    return this.departure;
   }
 
   explain(error: unknown): Failure {

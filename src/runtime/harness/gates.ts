@@ -43,7 +43,7 @@ export class Gates {
   /** Opens the gate unless it already waits. */
   pause(gate: Gate, waiting: GateRecord | undefined): never {
     this.signal.throwIfAborted();
-    const gateId = waiting?.opened.gateId ?? randomUUID();
+    const gateId = waiting?.id ?? randomUUID();
     if (!waiting) {
       const { lane, taskId } = currentTask();
       this.log.write(() => [{ kind: 'gate.opened', ...this.turn.place, lane, taskId, gateId, gate }]);

@@ -45,7 +45,7 @@ export class LimitGuard {
   private check(gates: Gates, limit: Limit, reached: number, allowance: number): void {
     let allowed = allowance;
     for (const state of this.turn.gates.values()) {
-      const { gate } = state.opened;
+      const { gate } = state;
       if (gate.type !== 'limit' || gate.limit !== limit || state.lapsed) continue;
       if (!state.decided) gates.pause(gate, state);
       if (state.decided.decision.type === 'approve') allowed = gate.reached + allowance;

@@ -6,23 +6,23 @@ import type { PaperJob, PaperOutcome } from './paper-thread.ts';
 
 /** A paper that outgrows this fails its tool call, rather than the editor's host. */
 const HEAP_LIMIT_MB = 1024;
-const REST_MS = 30_000;
+const IDLE_MS = 30_000;
 
 /** Loading a parser takes longer than using it, so a thread that is done waits a while for the next paper. */
-const resting = new Map<Worker, NodeJS.Timeout>();
+const idle = new Map<Worker, NodeJS.Timeout>();
 
 export async function readPaperInThread<Job extends keyof Readings>(
   job: Job,
   bytes: Uint8Array,
   signal?: AbortSignal,
 ): Promise<Readings[Job]> {
-  const worker = wake() ?? (await start());
+  const worker = takeIdle() ?? (await start());
   worker.postMessage({ job, bytes } satisfies PaperJob);
   const [outcome] = (await once(worker, 'message', { signal }).catch((error: unknown) => {
     void worker.terminate();
     throw error;
   })) as [PaperOutcome<Readings[Job]>];
-  rest(worker);
+  keepIdle(worker);
   if ('failure' in outcome) throw new Error(outcome.failure);
   return outcome.reading;
 }
@@ -31,23 +31,23 @@ async function start(): Promise<Worker> {
   const { THREAD_URL } = await import('./paper-thread.ts');
   const resourceLimits = { maxOldGenerationSizeMb: HEAP_LIMIT_MB };
   const worker = new Worker(THREAD_URL, { workerData: 'papers', resourceLimits });
-  return worker.on('error', () => resting.delete(worker));
+  return worker.on('error', () => idle.delete(worker));
 }
 
-function wake(): Worker | undefined {
-  const [worker] = resting.keys();
+function takeIdle(): Worker | undefined {
+  const [worker] = idle.keys();
   if (!worker) return undefined;
-  clearTimeout(resting.get(worker));
-  resting.delete(worker);
+  clearTimeout(idle.get(worker));
+  idle.delete(worker);
   worker.ref();
   return worker;
 }
 
-function rest(worker: Worker): void {
+function keepIdle(worker: Worker): void {
   const end = () => {
-    resting.delete(worker);
+    idle.delete(worker);
     void worker.terminate();
   };
-  resting.set(worker, setTimeout(end, REST_MS).unref());
+  idle.set(worker, setTimeout(end, IDLE_MS).unref());
   worker.unref();
 }

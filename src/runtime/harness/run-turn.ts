@@ -1,10 +1,12 @@
 import { setImmediate as nextTask } from 'node:timers/promises';
 import { type BaseMessage, HumanMessage } from '@langchain/core/messages';
 import { createMiddleware } from 'langchain';
+import { hashOf } from '#bytes';
 import { type AssembledAgent, compactNow } from '../../agent/assemble.ts';
+import { checkSkill, isSkillFile } from '../../agent/check-skill.ts';
 import { SUMMARY_WORDING } from '../../agent/prompts.ts';
 import { MAIN_AGENT } from '../../agent/state.ts';
-import type { Rule, SessionConfig } from '../../core/log/config.ts';
+import type { Connection, Rule, SessionConfig } from '../../core/log/config.ts';
 import { type JsonObject, MAIN_LANE, type Topology } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Turn } from '../../core/session/turn.ts';
@@ -13,7 +15,7 @@ import { GraphRecorder, type StreamChunk, updateEvent } from '../../sources/harn
 import { withScreenshots } from '../browser/tools.ts';
 import { SqliteCheckpointer } from '../store/checkpointer.ts';
 import { Memory } from '../store/memory.ts';
-import type { Entry } from '../turns/session-log.ts';
+import type { Entry, SessionLog } from '../turns/session-log.ts';
 import { memoryEntries, topologyEntries } from '../turns/turn-entries.ts';
 import type { RunResult } from '../turns/turn-loop.ts';
 import { AgentRun, type Job } from './agent-run.ts';
@@ -23,7 +25,6 @@ import { loggedBrowserTools } from './logged-browser.ts';
 import { savedFiles } from './saved-files.ts';
 import { copyHead, threadConfig } from './threads.ts';
 import { guardToolCall } from './tool-guard.ts';
-import { noticeEntries, skillEntries } from './turn-start.ts';
 
 /** Runs a turn from wherever it stands until it ends, fails or has stopped at gates. */
 export async function runTurn(job: Job, turn: Turn): Promise<RunResult> {
@@ -31,7 +32,7 @@ export async function runTurn(job: Job, turn: Turn): Promise<RunResult> {
   try {
     await agentRun.findWindow();
     const result = await new TurnRun(job, turn, agentRun).run();
-    return agentRun.departed ? { outcome: 'failed', failure: agentRun.departed } : result;
+    return agentRun.departure ? { outcome: 'failed', failure: agentRun.departure } : result;
   } catch (error) {
     return { outcome: 'failed', failure: agentRun.explain(error) };
   } finally {
@@ -200,4 +201,33 @@ export async function runCompaction(job: Job, by: string): Promise<() => Entry[]
   } finally {
     agentRun.dispose();
   }
+}
+
+/** The skills on offer, where they have changed: panels and replays have no other way to learn of them. */
+function skillEntries(log: SessionLog, skills: Record<string, string>): Entry[] {
+  const logged = new Map(log.state.skills.map(({ path, content }) => [path, content.hash]));
+  const offered = Object.entries(skills);
+  const isSame = offered.length === logged.size && offered.every(([path, text]) => logged.get(path) === hashOf(text));
+  if (isSame) return [];
+  return [{ kind: 'skills.offered', files: offered.map(([path, text]) => ({ path, content: log.putText(text) })) }];
+}
+
+/** `files` are all that the agent can see. Each notice is given once in a session. */
+function noticeEntries(
+  log: SessionLog,
+  { parts }: SessionConfig,
+  connection: Connection,
+  files: Record<string, string>,
+): Entry[] {
+  const notices: (Entry & { kind: 'notice' })[] = [];
+  if (parts.images && !connection.offers.includes('images')) {
+    const message = `generate_image is off, because the connection ${connection.name} does not offer images.`;
+    notices.push({ kind: 'notice', level: 'info', message });
+  }
+  for (const [path, text] of parts.skills ? Object.entries(files) : []) {
+    const check = isSkillFile(path) ? checkSkill(path, text) : undefined;
+    if (check?.ok !== false) continue;
+    notices.push({ kind: 'notice', level: 'warning', message: `The skill ${path} is not offered. ${check.cause}` });
+  }
+  return notices.filter(({ message }) => !log.state.notices.has(message));
 }

@@ -93,11 +93,9 @@ class HarnessRunner implements Runner {
   }
 
   step(loop: TurnLoop): boolean {
-    const move = this.player?.nextMove();
-    if (move?.type === 'append') this.log.write(move.entries);
-    if (move?.type === 'compact') {
-      this.compact(loop, RECORDING, move.connection, (entries) => this.log.write(entries)).catch(move.onFailure);
-    }
+    const save = (entries: () => Entry[]) => this.log.write(entries);
+    const move = this.player?.nextMove((connection) => this.compact(loop, RECORDING, connection, save));
+    move?.();
     return move !== undefined;
   }
 

@@ -124,7 +124,7 @@ function settle(log: RunLog, turn: Turn, last: Snapshot, latest: Past | undefine
     { kind: 'run.ended', ...turn.place, checkpoint },
     ...(latest ? gateEntries(turn, last, new Map(), false) : []),
   ]);
-  const gateIds = turn.waiting.map(({ opened }) => opened.gateId);
+  const gateIds = turn.waiting.map(({ id }) => id);
   if (gateIds.length > 0) return log.write(() => [{ kind: 'turn.paused', ...turn.place, gateIds }]);
   const failed = last.tasks.find(({ error }) => error !== '');
   const cause = failed && latest ? `: ${latest.quote(failed.error)}` : '.';

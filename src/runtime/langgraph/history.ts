@@ -3,8 +3,9 @@ import { asList, asObject, asObjects, asText, without } from '../../core/calls/j
 import { messageText, roleOf } from '../../core/calls/langchain.ts';
 import type { Json, JsonObject } from '../../core/log/events.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
+import { newMessages } from '../../sources/harness/plain-update.ts';
 import { INPUT_NODE, type RunRecorder } from '../../sources/langgraph/run-recorder.ts';
-import { newMessages, pendingToolCalls, writesOf } from '../../sources/langgraph/task-state.ts';
+import { pendingToolCalls, writesOf } from '../../sources/langgraph/task-state.ts';
 import type { SessionState } from '../turns/state.ts';
 import type { Server } from './server.ts';
 import { isDeepAgent } from './topology.ts';

@@ -76,7 +76,7 @@ export function dueAnswers(turn: Turn, sent: ReadonlySet<string>): Answers {
       ?.opened.seq;
     const siblings = gates.filter(({ opened }) => opened.seq > (lapsedSeq ?? 0));
     if (siblings.length === 0 || !siblings.every(({ decided }) => decided)) continue;
-    answers.gateIds.push(...gates.map(({ opened }) => opened.gateId));
+    answers.gateIds.push(...gates.map(({ id }) => id));
     if (id !== undefined) answers.resume[id] = resumeValue(siblings);
   }
   return answers;

@@ -4,6 +4,7 @@ import { asObject, asText } from '../../core/calls/json.ts';
 import type { Json, Place } from '../../core/log/events.ts';
 import { fileText } from '../../sources/langgraph/task-state.ts';
 import type { Entry, SessionLog } from '../turns/session-log.ts';
+import type { SessionState } from '../turns/state.ts';
 import type { Snapshot } from './history.ts';
 import { isConnectionLost, type Server } from './server.ts';
 
@@ -42,16 +43,16 @@ export interface FetchedAsset {
   bytes: Uint8Array;
 }
 
-/** The binaries in the state's listing, less those that `isKnown` by path and size. */
+/** The binaries in the state's listing, less those that are `known` by path and size. */
 export async function fetchAssets(
   server: Server,
   { thread, snapshot }: { thread: string; snapshot: Snapshot | undefined },
-  isKnown: (path: string, sizeBytes: Json | undefined) => boolean = () => false,
+  known?: SessionState['assets'],
 ): Promise<FetchedAsset[]> {
   const assets: FetchedAsset[] = [];
   for (const [path, entry] of Object.entries(asObject(snapshot?.values.assets))) {
     const { sizeBytes, mimeType } = asObject(entry);
-    if (typeof sizeBytes !== 'number' || isKnown(path, sizeBytes)) continue;
+    if (typeof sizeBytes !== 'number' || known?.get(path)?.content.sizeBytes === sizeBytes) continue;
     const item = await server.sdk.store.getItem(assetsNamespace(thread), path).catch((error: unknown) => {
       if (isConnectionLost(error)) throw error;
     });

@@ -60,7 +60,7 @@ export class ServerTurn {
     try {
       for (;;) {
         const due = log.openRun(turn) ? undefined : await this.findDue();
-        const gateIds = turn.waiting.map(({ opened }) => opened.gateId);
+        const gateIds = turn.waiting.map(({ id }) => id);
         if (!due && !log.openRun(turn)) return { outcome: 'paused', gateIds };
         const ending = await this.runOnce(due);
         if (ending) return ending;
@@ -172,18 +172,11 @@ export class ServerTurn {
     const hasRun = snapshot.id !== log.checkpoint;
     const [steps = []] = followed.mayLackSteps && hasRun ? (await fetchTurns(server, thread, 1)).turns : [];
     const memory = await fetchMemory(server, target.assistantId);
-    const known = log.state.assets;
-    const assets = await fetchAssets(
-      server,
-      { thread, snapshot },
-      (path, size) => known.get(path)?.content.sizeBytes === size,
-    );
+    const assets = await fetchAssets(server, { thread, snapshot }, log.state.assets);
     signal.throwIfAborted();
 
-    replaySteps(
-      recorder,
-      steps.filter(({ next }) => !next.includes(INPUT_NODE)),
-    );
+    const missed = steps.filter(({ next }) => !next.includes(INPUT_NODE));
+    replaySteps(recorder, missed);
     noteState(recorder.writer, log.state, snapshot);
     const { status } = followed;
     const dropped = this.isInputGuessed && hasRun ? warnIfDropped(snapshot.values) : undefined;
@@ -195,17 +188,11 @@ export class ServerTurn {
       { kind: 'run.ended', checkpoint: snapshot.id },
       ...(status === 'success' ? gateEntries(turn, snapshot, recorder.askers, true) : []),
     ]);
-    if (status === 'success')
-      return snapshot.next.length > 0 || turn.waiting.length > 0
-        ? undefined
-        : { outcome: 'done', checkpoint: snapshot.id };
-    const cause = server.quote(
-      causeOf(
-        followed,
-        snapshot.tasks.map(({ error }) => error),
-      ),
-    );
-    const message = status === 'interrupted' ? 'The run was stopped on the server.' : cause;
+    const isWaiting = snapshot.next.length > 0 || turn.waiting.length > 0;
+    if (status === 'success') return isWaiting ? undefined : { outcome: 'done', checkpoint: snapshot.id };
+    const errors = snapshot.tasks.map(({ error }) => error);
+    const message =
+      status === 'interrupted' ? 'The run was stopped on the server.' : server.quote(causeOf(followed, errors));
     return { outcome: 'failed', failure: { code: 'graph', message } };
   }
 

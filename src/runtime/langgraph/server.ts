@@ -2,11 +2,11 @@
 import { Client } from '@langchain/langgraph-sdk';
 import { asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, roleOf } from '../../core/calls/langchain.ts';
+import { MAX_BODY_BYTES } from '../../core/log/compression.ts';
 import type { Failure, Json } from '../../core/log/events.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { oneLine } from '../../core/text/format.ts';
 import { Redactor } from '../../sources/http/redaction.ts';
-import { boundAnswer } from '../../sources/langgraph/bounded-answer.ts';
 import type { Endpoint } from './server-access.ts';
 
 const REQUEST_TIMEOUT_MS = 60_000;
@@ -130,4 +130,27 @@ export function isConnectionLost(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   const isLost = /Connection|Timeout|Reconnect/.test(error.name) || /terminated|fetch failed/.test(error.message);
   return isLost || isConnectionLost(error.cause);
+}
+
+const BLANK_LINES = ['\n\n', '\n\r\n', '\r\r'];
+
+/**
+ * The SDK holds a whole answer, or a whole event of a stream, in memory, and has no limit for either. So this body fails
+ * once it passes ours. A stream may go on for ever; one event may not.
+ */
+export function boundAnswer(response: Response, url: string): Response {
+  if (!response.body) return response;
+  const isStream = response.headers.get('content-type')?.includes('text/event-stream') ?? false;
+  let heldBytes = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, next) {
+      const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+      if (isStream && BLANK_LINES.some((blank) => bytes.includes(blank))) heldBytes = 0;
+      heldBytes += bytes.length;
+      if (heldBytes <= MAX_BODY_BYTES) return next.enqueue(chunk);
+      const what = isStream ? 'an event' : 'an answer';
+      throw new UserError('unavailable', `${url} sent ${what} larger than the limit of ${MAX_BODY_BYTES >> 20} MB.`);
+    },
+  });
+  return new Response(response.body.pipeThrough(counter), response);
 }

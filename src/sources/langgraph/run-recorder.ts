@@ -9,8 +9,9 @@ import { type Observation, SafeWriter } from '../../core/log/safe-writer.ts';
 import { type Turn, toolKey } from '../../core/session/turn.ts';
 import { laneOf } from '../harness/current-task.ts';
 import { GraphRecorder } from '../harness/graph-recorder.ts';
+import { newMessages } from '../harness/plain-update.ts';
 import { CallRecorder, type CallRecorderParts, type Task } from './call-recorder.ts';
-import { compactedState, newMessages, reviveWrites, stateOf, toolCallsRunBy, writesOf } from './task-state.ts';
+import { compactedState, stateOf, toolCallsRunBy, withWholeFiles, writesOf } from './task-state.ts';
 
 const TOOLS_NODE = 'tools';
 export const INPUT_NODE = '__start__';
@@ -101,9 +102,8 @@ export class RunRecorder {
     const interrupts = asObjects(chunk.interrupts);
     const error = chunk.error ? {} : undefined;
     const writes = writesOf(chunk.result);
-    const messages = newMessages(writes, task.state);
     // A subgraph hands its messages up to its node, and they are in its own lane already.
-    const own = this.turn.has('lane', id) || node === INPUT_NODE ? [] : messages;
+    const own = this.turn.has('lane', id) || node === INPUT_NODE ? [] : newMessages(writes, task.state);
     this.running.delete(id);
     for (const interrupt of interrupts) {
       if (!this.askers.has(asText(interrupt.id))) this.askers.set(asText(interrupt.id), task);
@@ -119,11 +119,7 @@ export class RunRecorder {
       if (messageText(message) !== '')
         yield { kind: 'graph.said', lane, node, text: this.writer.putText(messageText(message)) };
     }
-    this.graph.record([
-      namespace,
-      'tasks',
-      { id, name: node, result: reviveWrites(writes, messages), interrupts, error },
-    ]);
+    this.graph.record([namespace, 'tasks', { id, name: node, result: withWholeFiles(writes), interrupts, error }]);
     if (node === TOOLS_NODE) return;
     // A tool node may have any name, and a hook answers for a call that a person rejected.
     for (const message of own.filter((each) => roleOf(each) === 'tool')) {

@@ -10,10 +10,10 @@ import { XMLValidator } from 'fast-xml-parser';
 import { paperPdf } from '../../../fixtures/paper-server/pdf.ts';
 import { containsQuote } from '../../../src/agent/citations/quote.ts';
 import { arxivSearchQuery, createArxiv, parseArxivFeed } from '../../../src/agent/papers/arxiv.ts';
-import { parseArxivId } from '../../../src/agent/papers/arxiv-id.ts';
 import { articleFigures } from '../../../src/agent/papers/html-figures.ts';
 import { articleText, parseArticle } from '../../../src/agent/papers/html-text.ts';
 import { parseOpenAlexWorks } from '../../../src/agent/papers/openalex.ts';
+import { parseArxivId } from '../../../src/agent/papers/paper.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { PDF_PAPER } from '../../support/papers.ts';
 

@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
 import { followRun } from '../../../src/runtime/langgraph/follow-run.ts';
-import { Server } from '../../../src/runtime/langgraph/server.ts';
-import { boundAnswer } from '../../../src/sources/langgraph/bounded-answer.ts';
+import { boundAnswer, Server } from '../../../src/runtime/langgraph/server.ts';
 
 const MEGABYTE = Buffer.alloc(2 ** 20, 'x');
 

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { hashOf } from '#bytes';
 import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
-import type { AgentState } from '../../../src/agent/state.ts';
 import { SqliteCheckpointer } from '../../../src/runtime/store/checkpointer.ts';
 import { Memory } from '../../../src/runtime/store/memory.ts';
 import { tempDir } from '../../support/home.ts';
@@ -75,7 +74,7 @@ describe("a session's state", () => {
       const savedState = async () => {
         const thread_id = rig.events('thread.opened').at(-1)?.thread;
         const saved = await new SqliteCheckpointer(rig.store, rig.sessionId).getTuple({ configurable: { thread_id } });
-        const { todos = [], sources = {} } = (saved?.checkpoint.channel_values ?? {}) as Partial<AgentState>;
+        const { todos = [], sources = {} } = saved?.checkpoint.channel_values ?? {};
         return [todos.length, Object.keys(sources)];
       };
       await rig.send('hello');

@@ -1,6 +1,6 @@
 /** Reads and writes of bytes by path, as the session's actions on text files and on binaries. */
 import { isUtf8 } from 'node:buffer';
-import { recognizePicture } from '../../../agent/papers/picture.ts';
+import { recognizePicture } from '../../../agent/papers/paper.ts';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Client } from '../../../core/protocol/client.ts';
 import { formatBytes } from '../../../core/text/format.ts';

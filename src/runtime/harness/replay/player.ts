@@ -20,16 +20,15 @@ import { decisionsOf, gateKey, isSameDecision, RECORDING, type RecordedSession }
 import { loadReplay, type Playback } from './replay.ts';
 import { ReplayMemory } from './replay-memory.ts';
 
-export type Move =
-  | { type: 'append'; entries: () => Entry[] }
-  | { type: 'compact'; connection: Connection | undefined; onFailure: (error: unknown) => void };
+type Move = () => void;
+
+/** Repeats a compaction that the user asked for. */
+type Compact = (connection: Connection | undefined) => Promise<void>;
 
 /** A way back: the branch that it made, and the viewer's decisions that still stand. */
 type Return = { branch: string; kept: Record<string, Decision>; hasGate: boolean };
 
 const RETURN_KEY = 'replay/return';
-
-const append = (entries: () => Entry[]): Move => ({ type: 'append', entries });
 
 function stoppedAs({ end }: Turn): EventBodies['turn.ended'] {
   return { outcome: end?.failure ? 'failed' : 'cancelled', failure: end?.failure, by: RECORDING };
@@ -82,18 +81,20 @@ export class Player {
   }
 
   /** Asked whenever nothing is running. */
-  nextMove(): Move | undefined {
+  nextMove(compact: Compact): Move | undefined {
     const message = this.unsaid;
     this.unsaid = undefined;
-    if (message) return append(() => [{ kind: 'notice', level: 'warning', message }]);
+    if (message) return this.write(() => [{ kind: 'notice', level: 'warning', message }]);
 
     const turn = this.log.state.lastTurn;
-    if (!turn) return this.moveAfter(undefined, undefined);
+    if (!turn) return this.moveAfter(undefined, undefined, compact);
     const followed = this.recorded.followedBy(turn);
     if (!followed) return undefined;
     if (!turn.end) return this.moveAtGates(turn, followed);
-    if (turn.end.outcome === 'cut') return append(() => [{ kind: 'turn.resumed', ...turn.place, by: RECORDING }]);
-    return turn.end.outcome === 'done' || turn.end.by === RECORDING ? this.moveAfter(turn, followed) : undefined;
+    if (turn.end.outcome === 'cut') return this.write(() => [{ kind: 'turn.resumed', ...turn.place, by: RECORDING }]);
+    return turn.end.outcome === 'done' || turn.end.by === RECORDING
+      ? this.moveAfter(turn, followed, compact)
+      : undefined;
   }
 
   /** A turn that never finished in the recording runs out of answers. That is its end, and no departure. */
@@ -125,6 +126,10 @@ export class Player {
     return entries;
   }
 
+  private write(entries: () => Entry[]): Move {
+    return () => this.log.write(entries);
+  }
+
   /** Set during the first turn after a way back. */
   private returning(): Return | undefined {
     const { state, store, sessionId } = this.log;
@@ -140,9 +145,9 @@ export class Player {
       const decision = this.decisionFor(turn, gate, followed);
       return decision ? decisionEntries(log.state, turn, gate, decision, RECORDING) : [];
     });
-    if (entries.length > 0) return append(() => entries);
+    if (entries.length > 0) return this.write(() => entries);
     const stoppedHere = this.playback.decisions === 'recorded' && followed.end?.outcome !== 'done';
-    return stoppedHere ? append(() => endEntries(log, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
+    return stoppedHere ? this.write(() => endEntries(log, turn, { outcome: 'cancelled', by: RECORDING })) : undefined;
   }
 
   private decisionFor(turn: Turn, gate: GateRecord, followed: Turn): Decision | undefined {
@@ -156,7 +161,7 @@ export class Player {
     return type === 'limit' && recorded?.type === 'reject' && followed.end?.outcome !== 'done' ? undefined : recorded;
   }
 
-  private moveAfter(turn: Turn | undefined, followed: Turn | undefined): Move | undefined {
+  private moveAfter(turn: Turn | undefined, followed: Turn | undefined, compact: Compact): Move | undefined {
     const { log, recorded } = this;
     const next = recorded.after(followed);
     const isRepeated = (change: StateChange) => change.seq > (turn?.started.seq ?? 0) && authorOf(change) === RECORDING;
@@ -164,8 +169,8 @@ export class Player {
     const step = steps[log.state.changesOn().filter(isRepeated).length];
     const isAtEnd = !next && followed === recorded.state.lastTurn;
     const edits = this.memory.due(step?.seq ?? next?.started.seq ?? Infinity, isAtEnd ? followed : undefined);
-    if (edits) return append(edits);
-    if (step) return this.repeat(step);
+    if (edits) return this.write(edits);
+    if (step) return this.repeat(step, compact);
     if (!next) return undefined;
     const { text, typed, replays, at } = next.started;
     const started = {
@@ -177,37 +182,34 @@ export class Player {
     };
     const configured: Entry = { kind: 'session.configured', config: recorded.state.configOf(next), by: RECORDING };
     const isChanged = !isDeepStrictEqual(next.config, followed?.config ?? log.state.config);
-    return append(() => {
+    return this.write(() => {
       const start = startEntry(log, turn, started);
       const end: Entry = { kind: 'turn.ended', turn: start.turn, ...stoppedAs(next) };
       return [...(isChanged ? [configured] : []), start, ...(recorded.threadOf(next) ? [] : [end])];
     });
   }
 
-  private repeat(step: StateChange): Move | undefined {
+  private repeat(step: StateChange, compact: Compact): Move | undefined {
     const by = RECORDING;
     const copy = (blob: BlobRef) => this.log.putBlob(this.recorded.readBlob(blob.hash));
     switch (step.kind) {
       case 'files.edited': {
         const changes = () => step.changes.map(({ path, content }) => ({ path, content: content && copy(content) }));
-        return append(() => [{ kind: step.kind, changes: changes(), by }]);
+        return this.write(() => [{ kind: step.kind, changes: changes(), by }]);
       }
       case 'asset.stored':
-        return append(() => [
+        return this.write(() => [
           { kind: step.kind, path: step.path, mimeType: step.mimeType, content: copy(step.content), by },
         ]);
       case 'asset.removed':
-        return append(() => [{ kind: step.kind, path: step.path, by }]);
+        return this.write(() => [{ kind: step.kind, path: step.path, by }]);
       case 'context.compacted':
         this.compacting = step;
-        return {
-          type: 'compact',
-          connection: step.connection,
-          onFailure: (error) => {
+        return () =>
+          void compact(step.connection).catch((error: unknown) => {
             this.failedSteps.add(step);
             this.unsaid = messageOf(error);
-          },
-        };
+          });
       case 'thread.opened':
         return undefined;
     }

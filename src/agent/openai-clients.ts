@@ -1,10 +1,9 @@
-/** The stock Chat Completions client, made to work with the many servers that are only roughly like OpenAI's. */
+/** The stock OpenAI clients, made to notice a failed reply, and to work with servers that are only roughly like OpenAI's. */
 import type { CallbackManagerForLLMRun } from '@langchain/core/callbacks/manager';
 import type { BaseMessage } from '@langchain/core/messages';
 import type { ChatGenerationChunk, ChatResult } from '@langchain/core/outputs';
-import { ChatOpenAICompletions, type OpenAIClient } from '@langchain/openai';
+import { ChatOpenAICompletions, ChatOpenAIResponses, OpenAIClient } from '@langchain/openai';
 import { REASONING_KEY, returnReasoning, withReasoning } from './chat-reasoning.ts';
-import { failOnError } from './failed-replies.ts';
 import type { RequestSettings } from './request-settings.ts';
 import { withToolCallIds } from './tool-call-ids.ts';
 
@@ -69,4 +68,40 @@ export function chatClient(settings: RequestSettings): typeof ChatOpenAICompleti
       return { generations: [whole] };
     }
   };
+}
+
+type Frame = OpenAIClient.Responses.ResponseStreamEvent | OpenAIClient.ChatCompletionChunk;
+
+function errorOf(frame: Frame): object | undefined {
+  const unexplained = { message: 'The reply failed, with no reason given.' };
+  if (!('type' in frame)) return String(frame.choices?.[0]?.finish_reason) === 'error' ? unexplained : undefined;
+  if (frame.type === 'response.failed') return frame.response.error ?? unexplained;
+  return frame.type === 'error' ? frame : undefined;
+}
+
+/** A stream that began with status 200 may still end in failure, which the stock clients take for an empty reply. */
+async function* failOnError<F extends Frame>(frames: AsyncIterable<F>): AsyncGenerator<F> {
+  for await (const frame of frames) {
+    const error = errorOf(frame);
+    if (error) throw new OpenAIClient.APIError(undefined, error, undefined, undefined);
+    yield frame;
+  }
+}
+
+export class CheckedResponses extends ChatOpenAIResponses {
+  override completionWithRetry(
+    request: OpenAIClient.Responses.ResponseCreateParamsStreaming,
+    options?: OpenAIClient.RequestOptions,
+  ): Promise<AsyncIterable<OpenAIClient.Responses.ResponseStreamEvent>>;
+  override completionWithRetry(
+    request: OpenAIClient.Responses.ResponseCreateParamsNonStreaming,
+    options?: OpenAIClient.RequestOptions,
+  ): Promise<OpenAIClient.Responses.Response>;
+  override async completionWithRetry(
+    request: OpenAIClient.Responses.ResponseCreateParams,
+    options?: OpenAIClient.RequestOptions,
+  ): Promise<AsyncIterable<OpenAIClient.Responses.ResponseStreamEvent> | OpenAIClient.Responses.Response> {
+    if (!request.stream) return super.completionWithRetry(request, options);
+    return failOnError(await super.completionWithRetry(request, options));
+  }
 }
