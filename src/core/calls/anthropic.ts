@@ -1,20 +1,10 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import type { CallResponse, ContentPart, Message, Usage } from './call.ts';
-import { defineApi, type RequestFields } from './define-api.ts';
+import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, without } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';
-import {
-  errorText,
-  otherPart,
-  readContent,
-  readingOnce,
-  readRole,
-  systemBlocks,
-  toolCall,
-  toolCallPart,
-  toolSchema,
-} from './parts.ts';
-import { type Answer, emptyAnswer, type Fold } from './response-reader.ts';
+import { otherPart, readContent, readRole, systemBlocks, toolCall, toolCallPart, toolSchema } from './parts.ts';
+import { type Answer, emptyAnswer, errorText, type Fold } from './response-reader.ts';
 
 export const ANTHROPIC = defineApi({
   api: 'anthropic-messages',

@@ -7,6 +7,7 @@ import { joinBytes } from '#bytes';
 import { decodeBody } from '../log/compression.ts';
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
+import type { ResponseReader } from './call.ts';
 import { parseJson } from './json.ts';
 import { createSseParser } from './sse.ts';
 
@@ -25,10 +26,7 @@ export interface BodyListener {
   onProblem(problem: string): void;
 }
 
-interface Sink {
-  push(bytes: Uint8Array): void;
-  end(): void;
-}
+type Sink = Pick<ResponseReader, 'push' | 'end'>;
 
 /** `encoding` is null for bytes that were decoded already. Throws only when a body expands past the size limit. */
 export function createBodyParser(listener: BodyListener, encoding: string | null): Sink {
@@ -81,17 +79,6 @@ function payloadsOf(data: string): string[] {
   const firstBreak = data.indexOf('\n');
   if (firstBreak < 0 || !isRecord(parseJson(data.slice(0, firstBreak)))) return [data];
   return data.split('\n').map((line) => line.trim());
-}
-
-function arraySink(listener: BodyListener): Sink {
-  const decoder = new TextDecoder();
-  const splitter = createObjectSplitter((text) => deliver(listener, text));
-  return {
-    push: (bytes) => splitter.push(decoder.decode(bytes, { stream: true })),
-    end() {
-      if (splitter.isInsideObject) listener.onProblem('The response ends in the middle of its JSON.');
-    },
-  };
 }
 
 function wholeSink(listener: BodyListener): Sink {
@@ -152,20 +139,16 @@ const CLOSERS = '}]';
  * Finds each top-level object in text that arrives in pieces. What lies between them is passed over, so this reads
  * Gemini's streamed JSON array and newline-delimited JSON alike.
  */
-function createObjectSplitter(onObject: (text: string) => void): {
-  push(text: string): void;
-  readonly isInsideObject: boolean;
-} {
+function arraySink(listener: BodyListener): Sink {
+  const decoder = new TextDecoder();
   let pending = '';
   let depth = 0;
   let inString = false;
   let escaped = false;
 
   return {
-    get isInsideObject() {
-      return depth > 0;
-    },
-    push(text) {
+    push(bytes) {
+      const text = decoder.decode(bytes, { stream: true });
       let start = 0;
       for (let at = 0; at < text.length; at++) {
         const char = text.charAt(at);
@@ -181,11 +164,14 @@ function createObjectSplitter(onObject: (text: string) => void): {
         } else if (OPENERS.includes(char)) {
           depth++;
         } else if (CLOSERS.includes(char) && --depth === 0) {
-          onObject(pending + text.slice(start, at + 1));
+          deliver(listener, pending + text.slice(start, at + 1));
           pending = '';
         }
       }
       if (depth > 0) pending += text.slice(start);
+    },
+    end() {
+      if (depth > 0) listener.onProblem('The response ends in the middle of its JSON.');
     },
   };
 }

@@ -3,7 +3,7 @@ import type { Api } from '../log/config.ts';
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import { messageOf } from '../log/user-error.ts';
-import type { ApiName, CallReader, CallRequest } from './call.ts';
+import type { ApiName, CallReader, CallRequest, Message } from './call.ts';
 import { MAX_JSON_DEPTH, parseJson } from './json.ts';
 import { createResponseReader, type Fold } from './response-reader.ts';
 
@@ -44,6 +44,16 @@ export function readRequest(
   } catch (error) {
     return unreadable(`The request could not be read. ${messageOf(error)}`);
   }
+}
+
+/** Requests that were parsed in a series share their repeated messages, and then share the reading of them too. */
+export function readingOnce(read: (source: JsonObject) => Message): (source: JsonObject) => Message {
+  const known = new WeakMap<JsonObject, Message>();
+  return (source) => {
+    const message = known.get(source) ?? read(source);
+    known.set(source, message);
+    return message;
+  };
 }
 
 /** Brotli and deflate have no magic bytes, so they are tried when nothing else gives JSON. */

@@ -1,20 +1,11 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import type { CallResponse, ContentPart, Message, ToolCall, ToolSchema, Usage } from './call.ts';
-import { defineApi, type RequestFields } from './define-api.ts';
+import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, MAX_JSON_DEPTH, without } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';
-import {
-  errorText,
-  otherPart,
-  readingOnce,
-  readRole,
-  systemBlocks,
-  toolCall,
-  toolCallPart,
-  toolSchema,
-} from './parts.ts';
-import { type Answer, emptyAnswer, type Fold } from './response-reader.ts';
+import { otherPart, readRole, systemBlocks, toolCall, toolCallPart, toolSchema } from './parts.ts';
+import { type Answer, emptyAnswer, errorText, type Fold } from './response-reader.ts';
 
 export const GEMINI = defineApi({
   api: 'gemini',

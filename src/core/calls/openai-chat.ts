@@ -1,22 +1,20 @@
 import type { JsonObject } from '../log/events.ts';
 import type { CallResponse, ContentPart, Message } from './call.ts';
-import { defineApi, type RequestFields } from './define-api.ts';
+import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asList, asObject, asObjects, asText, parseJson, without } from './json.ts';
 import { readOpenAiBlock } from './openai-content.ts';
 import { readOpenAiUsage, readStatedCost, readTimings } from './openai-usage.ts';
 import {
   argumentsText,
-  errorText,
   marked,
   readContent,
-  readingOnce,
   readRole,
   splitSystem,
   toolCall,
   toolCallPart,
   toolSchema,
 } from './parts.ts';
-import { type Answer, emptyAnswer, type Fold } from './response-reader.ts';
+import { type Answer, emptyAnswer, errorText, type Fold } from './response-reader.ts';
 
 export const OPENAI_CHAT = defineApi({
   api: 'openai-chat',
@@ -151,13 +149,11 @@ class ChatMessage {
   }
 
   add(delta: JsonObject, isWhole: boolean): void {
-    for (const part of readContent(delta.content, readOpenAiBlock)) {
+    for (const part of [...readContent(delta.content, readOpenAiBlock), ...readReasoning(delta)]) {
       if (part.type === 'text') this.text += part.text;
       if (part.type === 'reasoning') this.reasoning += part.text;
     }
     this.text += asText(delta.refusal);
-    const details = asObjects(delta.reasoning_details).map((detail) => asText(detail.text) || asText(detail.summary));
-    this.reasoning += asText(delta.reasoning_content) || asText(delta.reasoning) || details.join('');
     if (asList(delta.executed_tools).length > 0 || asList(delta.annotations).length > 0) this.ranHostedTools = true;
 
     for (const piece of asObjects(delta.tool_calls)) {

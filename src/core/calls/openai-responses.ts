@@ -1,23 +1,12 @@
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import type { CallRequest, CallResponse, ContentPart, Message, ToolSchema } from './call.ts';
-import { defineApi, type RequestFields } from './define-api.ts';
+import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, without } from './json.ts';
 import { joinTexts, readOpenAiBlock } from './openai-content.ts';
 import { readOpenAiUsage, readStatedCost } from './openai-usage.ts';
-import {
-  errorText,
-  marked,
-  otherPart,
-  readContent,
-  readingOnce,
-  readRole,
-  splitSystem,
-  toolCall,
-  toolCallPart,
-  toolSchema,
-} from './parts.ts';
-import { type Answer, emptyAnswer, type Fold } from './response-reader.ts';
+import { marked, otherPart, readContent, readRole, splitSystem, toolCall, toolCallPart, toolSchema } from './parts.ts';
+import { type Answer, emptyAnswer, errorText, type Fold } from './response-reader.ts';
 
 export const OPENAI_RESPONSES = defineApi({
   api: 'openai-responses',

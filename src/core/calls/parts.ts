@@ -2,7 +2,7 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import type { CacheMark, ContentPart, Message, SystemBlock, ToolCall, ToolSchema } from './call.ts';
-import { asObject, asText, parseJson, without } from './json.ts';
+import { asText, parseJson, without } from './json.ts';
 import { fingerprintOf } from './media.ts';
 
 export const MARK_FIELDS = ['cache_control', 'prompt_cache_breakpoint'];
@@ -95,27 +95,8 @@ export function systemBlocks(parts: ContentPart[]): SystemBlock[] {
     }));
 }
 
-/** Requests that were parsed in a series share their repeated messages, and then share the reading of them too. */
-export function readingOnce(read: (source: JsonObject) => Message): (source: JsonObject) => Message {
-  const known = new WeakMap<JsonObject, Message>();
-  return (source) => {
-    const message = known.get(source) ?? read(source);
-    known.set(source, message);
-    return message;
-  };
-}
-
 export function readRole(role: Json | undefined): Message['role'] {
   if (role === 'system' || role === 'developer') return 'system';
   if (role === 'assistant' || role === 'model') return 'assistant';
   return role === 'tool' || role === 'function' ? 'tool' : 'user';
-}
-
-/** The words of an error, in any of the shapes that servers give one. */
-export function errorText(error: Json | undefined): string {
-  if (error === undefined || error === null || error === false) return '';
-  if (typeof error === 'string') return error;
-  const fields = asObject(error);
-  if (Object.keys(fields).length === 0 && !Array.isArray(error)) return '';
-  return asText(fields.message) || errorText(fields.error) || JSON.stringify(error).slice(0, 500);
 }

@@ -1,9 +1,9 @@
 import { MAX_BODY_BYTES } from '../log/compression.ts';
-import type { HeaderList, JsonObject } from '../log/events.ts';
+import type { HeaderList, Json, JsonObject } from '../log/events.ts';
 import { messageOf } from '../log/user-error.ts';
 import { type BodyListener, createBodyParser } from './body-parser.ts';
 import type { CallResponse, ResponseReader } from './call.ts';
-import { errorText } from './parts.ts';
+import { asObject, asText } from './json.ts';
 
 export type Answer = Omit<CallResponse, 'problems'>;
 
@@ -74,4 +74,13 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
       return { ...answer, toolCalls, error, finish: error ? 'error' : finish, problems: found };
     },
   };
+}
+
+/** The words of an error, in any of the shapes that servers give one. */
+export function errorText(error: Json | undefined): string {
+  if (error === undefined || error === null || error === false) return '';
+  if (typeof error === 'string') return error;
+  const fields = asObject(error);
+  if (Object.keys(fields).length === 0 && !Array.isArray(error)) return '';
+  return asText(fields.message) || errorText(fields.error) || JSON.stringify(error).slice(0, 500);
 }

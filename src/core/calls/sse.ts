@@ -12,14 +12,8 @@ export interface SseEvent {
   data: string;
 }
 
-export interface SseParser {
-  push(bytes: Uint8Array): void;
-  /** Delivers a last event that no blank line closed. If the stream was cut, its data is cut too. */
-  end(): void;
-}
-
 /** Takes bytes in any chunking. An event past the size limit is dropped and reported, and reading goes on. */
-export function createSseParser(onEvent: (event: SseEvent) => void, onProblem?: (problem: string) => void): SseParser {
+export function createSseParser(onEvent: (event: SseEvent) => void, onProblem?: (problem: string) => void) {
   const decoder = new TextDecoder();
   let overflowed = false;
   const parser = createParser({
@@ -39,7 +33,8 @@ export function createSseParser(onEvent: (event: SseEvent) => void, onProblem?: 
   }
 
   return {
-    push: (bytes) => feed(decoder.decode(bytes, { stream: true })),
+    push: (bytes: Uint8Array) => feed(decoder.decode(bytes, { stream: true })),
+    /** Delivers a last event that no blank line closed. If the stream was cut, its data is cut too. */
     end: () => feed(`${decoder.decode()}\n\n`),
   };
 }

@@ -3,12 +3,9 @@ import { joinBytes } from '#bytes';
 import { chunkBytes } from '../log/chunks.ts';
 import { decodeBody } from '../log/compression.ts';
 import type { HeaderList } from '../log/events.ts';
+import { headerValue } from '../log/exchange.ts';
 import type { ExchangeRecord } from './records.ts';
 import type { SessionIndex } from './session-index.ts';
-
-export function encodingOf(headers: HeaderList | undefined): string | undefined {
-  return headers?.find(([name]) => name === 'content-encoding')?.[1];
-}
 
 export function requestText(index: SessionIndex, { body, http }: ExchangeRecord): string {
   return body ? decode(index.readBlob(body.hash), http?.headers) : '';
@@ -19,5 +16,5 @@ export function responseText({ chunks, http }: ExchangeRecord): string {
 }
 
 function decode(bytes: Uint8Array, headers: HeaderList | undefined): string {
-  return new TextDecoder().decode(decodeBody(bytes, encodingOf(headers)));
+  return new TextDecoder().decode(decodeBody(bytes, headerValue(headers ?? [], 'content-encoding')));
 }

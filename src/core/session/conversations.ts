@@ -9,8 +9,6 @@ import { continuationScore, hasFailed, isSameRequest, isTwin, type Tail } from '
 import { keysOfAnswer, type Outline, outlineOf, type Sender, textOf } from './outline.ts';
 import type { CallRecord, ToolRecord } from './records.ts';
 
-export { textOf };
-
 /** Only this many of the latest conversations are compared, which bounds the work for a batch of unrelated calls. */
 const OPEN_CONVERSATIONS = 200;
 const SHORTEST_QUOTE_CHARS = 40;
@@ -47,7 +45,7 @@ export class Conversations {
     const named = request.held?.type === 'previous-response' ? this.byResponseId.get(request.held.id) : undefined;
     const tail = named
       ? this.tails.get(named)
-      : (bestOf(peers, outline) ?? this.findSummarized(request, outline, peers));
+      : (highest(peers, (peer) => continuationScore(peer, outline)) ?? this.findSummarized(request, outline, peers));
     const previous = named ?? tail?.call;
     const isFork = tail !== undefined && !named && this.isOvertaken(tail);
     open(previous && !isFork ? { lane: previous.lane, previous } : { previous, ...this.begin(request, outline) });
@@ -151,10 +149,6 @@ function highest(tails: Tail[], scoreOf: (tail: Tail) => number): Tail | undefin
     if (score > 0 && score >= bestScore) [best, bestScore] = [tail, score];
   }
   return best;
-}
-
-function bestOf(tails: Tail[], outline: Outline): Tail | undefined {
-  return highest(tails, (tail) => continuationScore(tail, outline));
 }
 
 function isSameSender(a: Sender, b: Sender): boolean {

@@ -1,18 +1,20 @@
 import { MAIN_LANE } from '../log/events.ts';
+import { Memo } from './memo.ts';
 import type { CallRecord, LaneRecord } from './records.ts';
 import type { SessionIndex } from './session-index.ts';
 
-const known = new WeakMap<SessionIndex, Map<string, string>>();
+const known = new Memo<SessionIndex, Map<string, string>>();
 
 /** Each lane's name, numbered where several share it: "reader 1", "reader 2". */
 export function laneLabels(index: SessionIndex): Map<string, string> {
-  const cached = known.get(index);
-  if (cached?.size === index.lanes.size) return cached;
+  return known.get(index, () => labelLanes(index), index.lanes.size);
+}
+
+function labelLanes(index: SessionIndex): Map<string, string> {
   const labels = new Map<string, string>();
   for (const [name, lanes] of Map.groupBy(index.lanes.values(), (lane) => lane.name)) {
     for (const [at, lane] of lanes.entries()) labels.set(lane.id, lanes.length > 1 ? `${name} ${at + 1}` : name);
   }
-  known.set(index, labels);
   return labels;
 }
 

@@ -20,10 +20,18 @@ import { TurnIndex } from './turn-index.ts';
 const CACHED_REQUESTS = 24;
 
 /**
- * Makes a projection's state. `apply` gets each event once, in order, but possibly long after the index did: the
- * records that it looks up may already hold their final values.
+ * `apply` gets each event once, in order, but possibly long after the index did: the records that it looks up
+ * may already hold their final values.
  */
-export type Projection<State> = (index: SessionIndex) => { state: State; apply(event: LogEvent): void };
+export abstract class Projection {
+  protected readonly index: SessionIndex;
+
+  constructor(index: SessionIndex) {
+    this.index = index;
+  }
+
+  abstract apply(event: LogEvent): void;
+}
 
 export class SessionIndex extends TurnIndex {
   /** `events[seq - 1]` is the event with that number. */
@@ -36,12 +44,17 @@ export class SessionIndex extends TurnIndex {
   readonly checks: AgentChecks | undefined;
 
   private readonly traffic = new Traffic();
+  /** On every branch, in order of request. */
+  readonly calls = this.traffic.calls;
+  readonly exchanges = this.traffic.exchanges;
+
   private readonly conversations = new Conversations((call) => this.requestOf(call));
   private readonly toolsById = new Map<string, ToolRecord>();
   private readonly toolsBySeq = new Map<number, ToolRecord>();
   private readonly requests = new LRUCache<CallRecord, CallRequest>({ max: CACHED_REQUESTS });
   private readonly parseRequest = createRequestParser();
-  private readonly projections = new Map<unknown, ReturnType<Projection<unknown>> & { applied: number }>();
+  private readonly projections = new Map<unknown, { state: Projection; applied: number }>();
+  private readonly eventsByKind = new Map<string, LogEvent[]>();
 
   constructor(readBlob: BlobReader, prices: PriceOverrides = {}, checks?: AgentChecks) {
     super();
@@ -56,11 +69,6 @@ export class SessionIndex extends TurnIndex {
     return index;
   }
 
-  /** On every branch, in order of request. */
-  get calls(): CallRecord[] {
-    return this.traffic.calls;
-  }
-
   get can(): Abilities {
     return abilitiesOf(this.created);
   }
@@ -70,12 +78,17 @@ export class SessionIndex extends TurnIndex {
     return this.config !== undefined || this.created?.server !== undefined;
   }
 
-  get exchanges() {
-    return this.traffic.exchanges;
-  }
-
   readText(blob: BlobRef): string {
     return toText(this.readBlob(blob.hash));
+  }
+
+  /** Undefined where the blob is missing, or is not JSON. */
+  readJson(blob: BlobRef): Json | undefined {
+    try {
+      return JSON.parse(this.readText(blob)) as Json;
+    } catch {
+      return undefined;
+    }
   }
 
   requestOf(call: CallRecord): CallRequest {
@@ -107,12 +120,17 @@ export class SessionIndex extends TurnIndex {
     return own ?? lane?.calls.findLast(before) ?? this.calls.findLast(before);
   }
 
-  project<State>(projection: Projection<State>): State {
-    const fold = this.projections.get(projection) ?? { ...projection(this), applied: 0 };
+  /** On every branch, in order. */
+  eventsOf<Kind extends LogEvent['kind']>(kind: Kind): readonly LogEvent<Kind>[] {
+    return (this.eventsByKind.get(kind) ?? []) as LogEvent<Kind>[];
+  }
+
+  project<State extends Projection>(projection: new (index: SessionIndex) => State): State {
+    const fold = this.projections.get(projection) ?? { state: new projection(this), applied: 0 };
     this.projections.set(projection, fold);
     for (let event = this.events[fold.applied]; event; event = this.events[fold.applied]) {
       fold.applied += 1;
-      fold.apply(event);
+      fold.state.apply(event);
     }
     return fold.state as State;
   }
@@ -120,6 +138,8 @@ export class SessionIndex extends TurnIndex {
   override apply(event: LogEvent): void {
     super.apply(event);
     this.events.push(event);
+    if (!this.eventsByKind.has(event.kind)) this.eventsByKind.set(event.kind, []);
+    this.eventsByKind.get(event.kind)?.push(event);
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds are for projections
     switch (event.kind) {
       case 'lane.opened':
@@ -247,16 +267,11 @@ export class SessionIndex extends TurnIndex {
       this.findTool(place.lane, about.toolCallId) ??
       this.giveId(place.lane, about) ??
       this.addTool({ ...place, id: about.toolCallId, name: about.tool, args: {} });
-    if (!tool.call && event.kind === 'tool.started') tool.args = jsonOrText(this.readText(event.args));
+    if (!tool.call && event.kind === 'tool.started') {
+      const args = this.readJson(event.args);
+      tool.args = args === undefined ? this.readText(event.args) : args;
+    }
     this.toolsBySeq.set(event.seq, tool);
     return tool;
-  }
-}
-
-function jsonOrText(text: string): Json {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return text;
   }
 }

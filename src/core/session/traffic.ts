@@ -32,12 +32,12 @@ export class Traffic {
       const { url, body, replayed, method, headers } = event;
       Object.assign(exchange, { url, body, replayed, http: { method, headers } });
       const reader = findApi(method, url);
-      if (reader) this.addCall(exchange, reader, 'wire');
+      if (reader) this.addCall(place, exchange, reader, 'wire');
     } else {
       const { given, earlier, api } = event;
       Object.assign(exchange, { body: given, replayed: earlier, untimed: untimed ?? earlier });
       const seen = event.seen === 'counts' ? 'counts' : 'messages';
-      this.addCall(exchange, api === undefined ? LANGCHAIN : neutralReader(api, seen), seen);
+      this.addCall(place, exchange, api === undefined ? LANGCHAIN : neutralReader(api, seen), seen);
     }
     return exchange;
   }
@@ -77,16 +77,11 @@ export class Traffic {
     return call;
   }
 
-  private addCall(exchange: ExchangeRecord, reader: CallReader, seen: Seen): void {
+  private addCall(place: Placed, exchange: ExchangeRecord, reader: CallReader, seen: Seen): void {
     // Off the wire, no response event will start the reader.
     const answer: Answer = { reader: exchange.http ? undefined : reader.readResponse() };
-    const { seq, at, branch, lane, turn } = exchange;
     const call: CallRecord = {
-      seq,
-      at,
-      branch,
-      lane,
-      turn,
+      ...place,
       number: this.calls.length + 1,
       exchange,
       seen,

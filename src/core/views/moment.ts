@@ -11,7 +11,6 @@ type Thing = { seq: number; branch?: string };
 
 export interface Moment {
   seq: number;
-  branch: string;
   /** Whether a thing is on the path to the moment's branch, before or after the moment. */
   onBranch: (thing: Thing) => boolean;
   /** Whether a thing had happened by then, on that path. */
@@ -37,7 +36,6 @@ export function momentOf(index: SessionIndex, selection?: Selection | null): Mom
   const onBranch = (thing: Thing) => index.branches.includes(thing, branch);
   return {
     seq,
-    branch,
     onBranch,
     includes: (thing) => thing.seq <= seq && onBranch(thing),
     view: { selected: event !== undefined, call: event && index.callAt(seq)?.number, otherBranch },

@@ -1,10 +1,10 @@
 import type { Json } from '../log/events.ts';
 import type { ToolRecord } from '../session/records.ts';
 
-/** The arguments that it ran with, which a person may have edited at a gate. */
-export function argumentsRun({ gate, args }: ToolRecord): Json {
+/** What it ran with, where a person edited its arguments at a gate. */
+export function editedArguments({ gate }: ToolRecord): Json | undefined {
   const decision = gate?.decided?.decision;
-  return decision?.type === 'edit' ? decision.args : args;
+  return decision?.type === 'edit' ? decision.args : undefined;
 }
 
 /** On the wire a failure shows only in a later request, so a call counts until one says that it failed. */

@@ -7,7 +7,7 @@
 import { isBilled } from '../../core/accounting/bill/cost.ts';
 import { endsExchange, type LogEvent, startsExchange } from '../../core/log/events.ts';
 import type { ExchangeRecord, LaneRecord, Placed, ToolRecord } from '../../core/session/records.ts';
-import type { Projection, SessionIndex } from '../../core/session/session-index.ts';
+import { Projection, type SessionIndex } from '../../core/session/session-index.ts';
 import type { Turn } from '../../core/session/turn.ts';
 
 export type Subject =
@@ -33,40 +33,30 @@ export interface SpanNode {
 
 type Owner = Turn | LaneRecord | ExchangeRecord | ToolRecord;
 
-const spanTree: Projection<SpanTree> = (index) => {
-  const state = new SpanTree(index);
-  return { state, apply: (event) => state.apply(event) };
-};
-
 /** Those closed by an event in `(afterSeq, throughSeq]`, in the order of closing. */
 export function closedSpans(index: SessionIndex, afterSeq = 0, throughSeq = Infinity): SpanNode[] {
   const isInRange = (seq = 0) => seq > afterSeq && seq <= throughSeq;
-  return index.project(spanTree).closed.filter(({ closedBy }) => isInRange(closedBy?.seq));
+  return index.project(SpanTree).closed.filter(({ closedBy }) => isInRange(closedBy?.seq));
 }
 
 /** Those whose end is not in the log. A tool that was asked for and never heard of again may not have run. */
 export function openSpans(index: SessionIndex): SpanNode[] {
   const mayNotHaveRun = ({ subject, hasChildren }: SpanNode) =>
     subject.type === 'tool' && subject.inferred && !hasChildren;
-  return [...index.project(spanTree).open.values()].filter((span) => !mayNotHaveRun(span));
+  return [...index.project(SpanTree).open.values()].filter((span) => !mayNotHaveRun(span));
 }
 
 export function rootOf(span: SpanNode): SpanNode {
   return span.parent ? rootOf(span.parent) : span;
 }
 
-class SpanTree {
+class SpanTree extends Projection {
   readonly open = new Map<Owner, SpanNode>();
   readonly closed: SpanNode[] = [];
-  private readonly index: SessionIndex;
   /** Kept after a turn has ended, since an aborted call can end later than its turn. */
   private readonly turnSpans = new Map<string | undefined, SpanNode>();
   private readonly inBackground = new Set<ExchangeRecord>();
   private opened = 0;
-
-  constructor(index: SessionIndex) {
-    this.index = index;
-  }
 
   apply(event: LogEvent): void {
     const turn = this.index.turns.get(event.turn ?? '');

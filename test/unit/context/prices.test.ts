@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { calcPrice } from '@pydantic/genai-prices';
-import { costOf } from '../../../src/core/accounting/bill/cost.ts';
+import { chargeOf } from '../../../src/core/accounting/bill/cost.ts';
 import { contextWindow, priceCall } from '../../../src/core/accounting/prices/prices.ts';
 import { priceOverridesSchema } from '../../../src/core/log/price-overrides.ts';
 import { URLS, usage } from '../../support/bodies.ts';
@@ -16,7 +16,7 @@ describe('a cost that OpenRouter states', () => {
     const call = chatCall([user('Hi')], 1000, 0, { model });
     Object.assign(call.response.usage, stated);
     const index = sessionOf([call], overrides);
-    return costOf(index, index.calls[0]);
+    return chargeOf(index, index.calls[0].exchange).usd;
   }
   const stated = { cost: 0.5, is_byok: false };
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { costOf } from '../../../src/core/accounting/bill/cost.ts';
+import { chargeOf } from '../../../src/core/accounting/bill/cost.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { describeCorpus } from '../../support/corpus.ts';
@@ -86,7 +86,7 @@ describe('the ledger', () => {
       })
       .index(PRICES);
     assert.deepEqual(
-      index.calls.map((call) => costOf(index, call)),
+      index.calls.map((call) => chargeOf(index, call.exchange).usd),
       [0, null],
     );
     const { usd, partial, unreportedCalls } = ask(index, 'ledger.totals');

@@ -66,11 +66,6 @@ function stateOf({ http, replayed, end, call }: ExchangeRecord, { usage }: Bill)
   return whole && !turnedAway && !call?.response.error ? 'done' : 'failed';
 }
 
-/** In USD: 0 for a refused attempt, null where the usage or the price is not known. */
-export function costOf(index: SessionIndex, call: CallRecord): number | null {
-  return chargeOf(index, call.exchange).usd;
-}
-
 /** Undefined where the server stated no cached count, which is not the same as stating that nothing was cached. */
 export function cacheReadOf({
   usage,

@@ -3,9 +3,9 @@
  * carries it. Each call is counted once, when its bill is known, and on whatever branch it was made.
  */
 
-import { endsExchange } from '../../log/events.ts';
+import { endsExchange, type LogEvent } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 import { previewOf } from '../rows/request-text.ts';
 import { type Row, rowsOf } from '../rows/rows.ts';
 import { chargeOf } from './cost.ts';
@@ -37,19 +37,8 @@ export interface Lifetime extends Pick<Row, 'key' | 'kind' | 'band' | 'label' | 
   copy?: { tally: Tally; original: Lifetime; call: CallRecord };
 }
 
-export interface Lifetimes {
-  rows: Map<string, Lifetime>;
-  /** The calls that were counted. A refused attempt is free, and is not among them. */
-  calls: CallRecord[];
-}
-
 export function lifetimesOf(index: SessionIndex): Lifetimes {
-  return index.project(lifetimes);
-}
-
-/** Undefined until a call that carries the row has ended. */
-export function lifetimeOf(index: SessionIndex, rowKey: string): Tally | undefined {
-  return lifetimesOf(index).rows.get(rowKey)?.all;
+  return index.project(Lifetimes);
 }
 
 export function sumTallies(tallies: Iterable<Tally>): Tally {
@@ -61,24 +50,24 @@ export function sumTallies(tallies: Iterable<Tally>): Tally {
   return sum;
 }
 
-const lifetimes: Projection<Lifetimes> = (index) => {
-  const state: Lifetimes = { rows: new Map(), calls: [] };
-  const waiting = new Set<CallRecord>();
-  return {
-    state,
-    apply(event) {
-      if (!endsExchange(event)) return;
-      const exchange = index.exchanges.get(event.exchange);
-      if (exchange?.call && exchange.end === event) waiting.add(exchange.call);
-      for (const call of waiting) {
-        // A background response gets its bill from a later exchange.
-        if (call.response.finish === 'pending' && !call.response.usage) continue;
-        waiting.delete(call);
-        if (chargeOf(index, call.exchange).state !== 'refused') count(state, call, rowsOf(index, call));
-      }
-    },
-  };
-};
+class Lifetimes extends Projection {
+  readonly rows = new Map<string, Lifetime>();
+  /** The calls that were counted. A refused attempt is free, and is not among them. */
+  readonly calls: CallRecord[] = [];
+  private readonly waiting = new Set<CallRecord>();
+
+  apply(event: LogEvent): void {
+    if (!endsExchange(event)) return;
+    const exchange = this.index.exchanges.get(event.exchange);
+    if (exchange?.call && exchange.end === event) this.waiting.add(exchange.call);
+    for (const call of this.waiting) {
+      // A background response gets its bill from a later exchange.
+      if (call.response.finish === 'pending' && !call.response.usage) continue;
+      this.waiting.delete(call);
+      if (chargeOf(this.index, call.exchange).state !== 'refused') count(this, call, rowsOf(this.index, call));
+    }
+  }
+}
 
 function count(state: Lifetimes, call: CallRecord, rows: Row[]): void {
   state.calls.push(call);

@@ -3,6 +3,7 @@
  * repeated of the call before it. The two requests then say why, or fail to.
  */
 import type { Usage } from '../../calls/call.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { modelOf, priceOf, splitInput } from '../prices/prices.ts';
@@ -23,14 +24,12 @@ const NEIGHBOURS = 32;
 /** A shared prompt this long is worth caching, whatever follows it. */
 const LONG_PROMPT_TOKENS = 1024;
 
-const settled = new WeakMap<Usage, CacheBreak | null>();
+const settled = new Memo<Usage, CacheBreak | null>();
 
 /** Null where the cache held, where there was nothing to reuse, and where the server did not say what it cached. */
 export function cacheBreakOf(index: SessionIndex, call: CallRecord): CacheBreak | null {
   const { usage, cacheUnstated } = call.response;
-  if (!usage || cacheUnstated) return null;
-  if (!settled.has(usage)) settled.set(usage, findBreak(index, call));
-  return settled.get(usage) ?? null;
+  return usage && !cacheUnstated ? settled.get(usage, () => findBreak(index, call)) : null;
 }
 
 function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {

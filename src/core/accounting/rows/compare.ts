@@ -14,7 +14,7 @@ export interface Comparison {
 }
 
 /** Overhead and unseen rows are our accounting, and not something that was sent. */
-export function sentRows(rows: Row[]): Row[] {
+export function sentRows<Part extends Pick<Row, 'kind'>>(rows: Part[]): Part[] {
   return rows.filter(({ kind }) => kind !== 'overhead' && kind !== 'unseen');
 }
 

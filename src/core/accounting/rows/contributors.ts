@@ -3,7 +3,7 @@
  * sections with. Middleware usually adds a block of its own, but a client may join the blocks, so sections are also
  * looked for inside one. What nobody else claims is the user's.
  */
-import type { Projection } from '../../session/session-index.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
 import { CONTRIBUTORS, type Contributor } from './views.ts';
 
 export interface Section {
@@ -46,17 +46,11 @@ const SUMMARY_OPENINGS = [
   'This session is being continued from a previous conversation',
 ];
 
-/** Each list of its own sections that the agent stated. A contributor that this release does not know is left out. */
-export const statedSections: Projection<{ seq: number; sections: Section[] }[]> = () => {
-  const state: { seq: number; sections: Section[] }[] = [];
-  return {
-    state,
-    apply(event) {
-      const stated = event.kind === 'graph.topology' ? event.topology.sections : undefined;
-      if (stated) state.push({ seq: event.seq, sections: stated.filter(isKnown) });
-    },
-  };
-};
+/** The sections that the agent last stated before an event. A contributor that this release does not know is left out. */
+export function statedSections(index: SessionIndex, beforeSeq: number): Section[] | undefined {
+  const stated = index.eventsOf('graph.topology').findLast(({ seq, topology }) => seq < beforeSeq && topology.sections);
+  return stated?.topology.sections?.filter(isKnown);
+}
 
 function isKnown(section: { contributor: string; opens: string }): section is Section {
   return CONTRIBUTORS.some((name) => name === section.contributor);

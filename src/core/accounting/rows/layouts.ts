@@ -1,5 +1,6 @@
 /** Each call's layout, made once. Layouts share their pieces, so keeping them all costs little. */
 import type { BlobRef } from '../../log/events.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { chooseFraming } from '../tokens/choose-framing.ts';
@@ -7,7 +8,7 @@ import { statedSections } from './contributors.ts';
 import { type Layout, layOut } from './layout.ts';
 import { PieceTable } from './pieces.ts';
 
-const tables = new WeakMap<SessionIndex, PieceTable>();
+const tables = new Memo<SessionIndex, PieceTable>();
 const layouts = new WeakMap<CallRecord, Layout>();
 /** What each was made from, since a rebuilt call's end may restate it. */
 const bodies = new WeakMap<Layout, BlobRef | undefined>();
@@ -24,16 +25,14 @@ export function layoutOf(index: SessionIndex, call: CallRecord): Layout {
 }
 
 function addLayout(index: SessionIndex, call: CallRecord): Layout {
-  const table = tables.get(index) ?? new PieceTable();
-  tables.set(index, table);
   const request = index.requestOf(call);
   const holder = findHolder(index, call);
   const layout = layOut({
     request,
-    table,
+    table: tables.get(index, () => new PieceTable()),
     framing: chooseFraming(request, call.exchange.url),
     history: holder && { slots: layouts.get(holder)?.slots ?? [], output: holder.response.stored ?? [] },
-    sections: index.project(statedSections).findLast(({ seq }) => seq < call.seq)?.sections,
+    sections: statedSections(index, call.seq),
     likely: call.previous && layouts.get(call.previous),
   });
   layouts.set(call, layout);

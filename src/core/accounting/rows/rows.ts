@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { CallResponse } from '../../calls/call.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { priceOf, splitInput } from '../prices/prices.ts';
@@ -20,7 +21,7 @@ export interface Row extends Omit<Piece, 'source'>, Pick<RowView, 'tokens' | 'ca
   deferred: boolean;
 }
 
-const recent = new WeakMap<SessionIndex, LRUCache<CallRecord, { response: CallResponse; rows: Row[] }>>();
+const recent = new Memo<SessionIndex, LRUCache<CallRecord, { response: CallResponse; rows: Row[] }>>();
 
 /**
  * A call's rows in prompt order. With usage, their `tokens` sum to the billed input, their `cached` to the cache read
@@ -28,8 +29,7 @@ const recent = new WeakMap<SessionIndex, LRUCache<CallRecord, { response: CallRe
  * the same in every call that carries it, and a second copy within one call has `#2` appended.
  */
 export function rowsOf(index: SessionIndex, call: CallRecord): Row[] {
-  const remembered = recent.get(index) ?? new LRUCache({ max: REMEMBERED_CALLS });
-  recent.set(index, remembered);
+  const remembered = recent.get(index, () => new LRUCache({ max: REMEMBERED_CALLS }));
   const { response } = call;
   const known = remembered.get(call);
   const isCurrent = known && (known.response === response || (!known.response.usage && !response.usage));

@@ -146,14 +146,10 @@ export interface GaugeView extends CallHeading {
   bands: ChartBar['bands'];
 }
 
-export interface RowChange {
+export interface RowChange extends Pick<RowView, 'kind' | 'band' | 'label' | 'preview'> {
   change: 'added' | 'dropped' | 'altered';
   /** In this call, or in the previous one for a dropped row. */
   key: string;
-  kind: RowKind;
-  band: Band;
-  label: string;
-  preview: string;
   /** 0 for an added row. */
   tokensBefore: number;
   /** 0 for a dropped row. */

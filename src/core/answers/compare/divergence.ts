@@ -14,6 +14,7 @@ import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
 import { without } from '../../calls/json.ts';
 import { fingerprintOf } from '../../calls/media.ts';
 import { callsOnBranch, laneLabel } from '../../session/lanes.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import type { Side } from './side.ts';
@@ -31,7 +32,7 @@ interface Request {
   follows?: string;
 }
 
-const signatures = new WeakMap<CallRecord, string>();
+const signatures = new Memo<CallRecord, string>();
 
 export function divergenceOf(sideA: Side, sideB: Side, withText: boolean): DivergenceView {
   const [allA, allB] = [requestsOf(sideA), requestsOf(sideB)];
@@ -54,7 +55,7 @@ function requestsOf({ index, branch }: Side): Request[] {
   const requests: Request[] = [];
   const byCall = new Map<CallRecord | undefined, Request>();
   for (const call of callsOnBranch(index, branch)) {
-    const signature = signatureOf(index, call);
+    const signature = signatures.get(call, () => signatureOf(index, call));
     const previous = byCall.get(call.previous);
     const isRetry =
       call.previous && previous?.signature === signature && chargeOf(index, call.previous.exchange).state !== 'done';
@@ -99,16 +100,12 @@ function describe({ index, call }: Request, row: Row | undefined): DivergingCall
 }
 
 function signatureOf(index: SessionIndex, call: CallRecord): string {
-  const known = signatures.get(call);
-  if (known !== undefined) return known;
   const { model, settings, slots } = comparable(index, call);
   const fields = Object.entries(settings).filter(([, value]) => value !== null);
-  const pieces = slots.map(({ piece }) => piece).filter(({ kind }) => kind !== 'overhead' && kind !== 'unseen');
-  const signature = fingerprintOf(
+  const pieces = sentRows(slots.map(({ piece }) => piece));
+  return fingerprintOf(
     JSON.stringify([model, fields.toSorted(([x], [y]) => x.localeCompare(y)), pieces.map(contentKey)]),
   );
-  signatures.set(call, signature);
-  return signature;
 }
 
 function comparable(index: SessionIndex, call: CallRecord): Layout {

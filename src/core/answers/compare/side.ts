@@ -6,6 +6,7 @@ import type { Band } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Usage } from '../../calls/call.ts';
 import { UserError } from '../../log/user-error.ts';
+import { Memo } from '../../session/memo.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
@@ -16,7 +17,7 @@ export interface Side {
   branch: string;
 }
 
-const callBands = new WeakMap<Usage, SideView['bands']>();
+const callBands = new Memo<Usage, SideView['bands']>();
 
 export function sideOf(index: SessionIndex, branch = index.branches.current): Side {
   if (!index.branches.all.has(branch)) throw new UserError('not-found', `The session has no branch "${branch}".`);
@@ -46,10 +47,7 @@ export function describeSide(side: Side): SideView {
 
 function bandsOf(index: SessionIndex, call: CallRecord): SideView['bands'] {
   const { usage } = call.response;
-  if (!usage) return [];
-  const bands = callBands.get(usage) ?? sumByBand(rowsOf(index, call));
-  callBands.set(usage, bands);
-  return bands;
+  return usage ? callBands.get(usage, () => sumByBand(rowsOf(index, call))) : [];
 }
 
 function sumByBand(parts: { band: Band; tokens: number }[]): SideView['bands'] {

@@ -35,7 +35,6 @@ export function findRepeatedRequests(index: SessionIndex): Finding[] {
       .map((call) => evidenceAt(call, `the same request as call ${first?.number}`, billOf(index, call))),
   );
   return conclude(evidence, {
-    id: 'repeated-requests',
     kind: 'repeated-requests',
     title: `${plural(evidence.length, 'call repeats', 'calls repeat')} a request that was already answered`,
     detail: 'The request is the same byte for byte, and the first attempt had succeeded.',
@@ -60,7 +59,6 @@ export function findRepeatedToolCalls(index: SessionIndex): Finding[] {
       return evidenceAt(last.call, `${last.name} ${args}: ${tools.length}×`, sumWaste(bills));
     });
   return conclude(evidence, {
-    id: 'repeated-tool-calls',
     kind: 'repeated-tool-calls',
     title: `${plural(evidence.length, 'tool call was', 'tool calls were')} repeated to no effect`,
     detail: 'The arguments and the result were the same each time. The model calls that asked again are counted here.',
@@ -77,7 +75,6 @@ export function findCutOutput(index: SessionIndex): Finding[] {
     return evidenceAt(call, label, billOf(index, call));
   });
   return conclude(evidence, {
-    id: 'cut-output',
     kind: 'cut-output',
     title: `${plural(evidence.length, 'answer was', 'answers were')} cut off at the output limit`,
     detail: 'The model had not finished, and the whole call was billed.',
@@ -104,7 +101,6 @@ export function findFullWindows(index: SessionIndex): Finding[] {
     return evidenceAt(call, label, { tokens: 0, usd: 0, partial: false });
   });
   return conclude(evidence, {
-    id: 'full-window',
     kind: 'full-window',
     title: `The context window was ${formatShare(peaks[0]?.share)} full`,
     detail: 'A request that outgrows the window is refused, or loses its oldest messages.',

@@ -26,6 +26,8 @@ export interface Finding extends Waste {
   evidenceCount: number;
 }
 
+type Words = Pick<Finding, 'kind' | 'title' | 'detail' | 'advice'> & { id?: string };
+
 const LISTED_EVIDENCE = 40;
 
 export function byWaste(a: Waste, b: Waste): number {
@@ -42,10 +44,10 @@ export function sumWaste(parts: Waste[]): Waste {
 }
 
 /** A finding wastes the sum of its evidence, and without any there is none. */
-export function conclude(evidence: Evidence[], words: Omit<Finding, keyof Waste | `evidence${string}`>): Finding[] {
+export function conclude(evidence: Evidence[], words: Words): Finding[] {
   if (evidence.length === 0) return [];
   const listed = evidence.toSorted(byWaste).slice(0, LISTED_EVIDENCE);
-  return [{ ...words, ...sumWaste(evidence), evidence: listed, evidenceCount: evidence.length }];
+  return [{ id: words.kind, ...words, ...sumWaste(evidence), evidence: listed, evidenceCount: evidence.length }];
 }
 
 export function evidenceAt(call: Lifetime['last'], label: string, waste: Waste, row?: string): Evidence {

@@ -1,5 +1,6 @@
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { findBrokenCaches } from './cache-findings.ts';
 import { findCutOutput, findFullWindows, findRepeatedRequests, findRepeatedToolCalls } from './call-findings.ts';
@@ -27,14 +28,13 @@ export interface FindingsView {
 }
 
 /** A panel asks again on every chunk of a stream, and the answer changes only when a call ends. */
-const latest = new WeakMap<SessionIndex, FindingsView>();
+const latest = new Memo<SessionIndex, FindingsView>();
 
 export function findingsOf(index: SessionIndex): FindingsView {
   const { calls } = lifetimesOf(index);
-  const known = latest.get(index);
-  if (known?.calls === calls.length) return known;
-  const findings = FINDERS.flatMap((find) => find(index)).sort(byWaste);
-  const view = { calls: calls.length, usd: totalsOf(index, calls).usd, findings };
-  latest.set(index, view);
-  return view;
+  const find = () => {
+    const findings = FINDERS.flatMap((finder) => finder(index)).sort(byWaste);
+    return { calls: calls.length, usd: totalsOf(index, calls).usd, findings };
+  };
+  return latest.get(index, find, calls.length);
 }

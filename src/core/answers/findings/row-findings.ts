@@ -41,7 +41,6 @@ export function findUnusedSchemas(index: SessionIndex): Finding[] {
   });
   if (sumWaste(evidence).tokens < LEAST_UNUSED_TOKENS) return [];
   return conclude(evidence, {
-    id: 'unused-schemas',
     kind: 'unused-schemas',
     title: `${plural(evidence.length, 'tool schema was', 'tool schemas were')} never called`,
     detail: 'A schema is part of every request that offers the tool, whether or not the model uses it.',
@@ -64,7 +63,6 @@ export function findResentResults(index: SessionIndex): Finding[] {
       evidenceAt(last, `${label} (${formatTokens(sizeTokens)} tokens), sent ${all.sent}×`, again, key),
     );
   return conclude(evidence, {
-    id: 'resent-results',
     kind: 'resent-results',
     title: `${plural(evidence.length, 'large result was', 'large results were')} sent again and again`,
     detail: 'A result stays in the conversation, and every later call pays for it. The first send is not counted here.',
@@ -81,7 +79,6 @@ export function findDuplicates(index: SessionIndex): Finding[] {
     return evidenceAt(copy.call, words, copy.tally, key);
   });
   return conclude(evidence, {
-    id: 'duplicate-content',
     kind: 'duplicate-content',
     title: `${plural(evidence.length, 'row repeats', 'rows repeat')} what the request already holds`,
     detail: 'The same text stands more than once in one request. Only the later copies are counted here.',

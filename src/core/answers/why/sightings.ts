@@ -1,5 +1,6 @@
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type Excerpt, type Finder, finderOf } from './phrase.ts';
@@ -9,29 +10,24 @@ export interface Sighting {
   excerpt: Excerpt;
 }
 
-const latest = new WeakMap<SessionIndex, Sightings>();
+const latest = new Memo<SessionIndex, Sightings>();
 
 /** Where one phrase stands in a session. Each distinct text is searched once, however many calls carry it. */
 export class Sightings {
   readonly index: SessionIndex;
   readonly find: Finder;
-  readonly phrase: string;
   private readonly pieces = new Map<Piece, Sighting | undefined>();
   private readonly requests = new Map<CallRecord, Sighting | undefined>();
   private readonly texts = new Map<unknown, Excerpt | undefined>();
 
   private constructor(index: SessionIndex, phrase: string) {
     this.index = index;
-    this.phrase = phrase;
     this.find = finderOf(phrase);
   }
 
   /** The last phrase is remembered, since a panel asks for it again on every event. */
   static of(index: SessionIndex, phrase: string): Sightings {
-    const known = latest.get(index);
-    const sightings = known?.phrase === phrase ? known : new Sightings(index, phrase);
-    latest.set(index, sightings);
-    return sightings;
+    return latest.get(index, () => new Sightings(index, phrase), phrase);
   }
 
   /** The first row of the call's context that holds the phrase. */

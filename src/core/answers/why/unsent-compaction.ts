@@ -3,7 +3,7 @@
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
-import { type LogEvent, MAIN_LANE } from '../../log/events.ts';
+import { MAIN_LANE } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { Sightings } from './sightings.ts';
 
@@ -16,10 +16,11 @@ export interface UnsentCompaction {
 /** `last` is the latest step of its conversation. */
 export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompaction | undefined {
   const { index } = seen;
-  const compactions = index.events
-    .slice(last.seq)
-    .filter((event): event is LogEvent<'context.compacted'> => event.kind === 'context.compacted')
-    .filter((event) => (event.lane ?? MAIN_LANE) === last.lane && index.branches.includes(event));
+  const compactions = index
+    .eventsOf('context.compacted')
+    .filter(
+      (event) => event.seq > last.seq && (event.lane ?? MAIN_LANE) === last.lane && index.branches.includes(event),
+    );
   const latest = compactions.at(-1);
   if (!latest) return undefined;
 

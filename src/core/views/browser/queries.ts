@@ -1,10 +1,10 @@
 /** The browser panel's feed, and the page as it was at each step. */
 import { z } from 'zod';
+import { asObject } from '../../calls/json.ts';
 import type { LogEvent } from '../../log/events.ts';
-import { isRecord } from '../../log/json-scan.ts';
 import type { ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
 import { pageOf, pageParams } from '../page.ts';
 import { defineQuery } from '../query.ts';
@@ -39,43 +39,35 @@ type Step =
 
 type AgentStep = Extract<Step, { event: LogEvent<'tool.started'> }>;
 
-const allSteps: Projection<Step[]> = (index) => {
-  const steps: Step[] = [];
-  const byCall = new Map<string, AgentStep>();
-  const byResult = new Map<string, AgentStep>();
-  const callKey = ({ lane, toolCallId }: { lane?: string; toolCallId: string }) => `${lane} ${toolCallId}`;
-  function apply(event: LogEvent): void {
-    if (event.kind === 'browser.input') steps.push({ event });
+const callKey = ({ lane, toolCallId }: { lane?: string; toolCallId: string }) => `${lane} ${toolCallId}`;
+
+class Steps extends Projection {
+  readonly all: Step[] = [];
+  private readonly byCall = new Map<string, AgentStep>();
+  private readonly byResult = new Map<string, AgentStep>();
+
+  apply(event: LogEvent): void {
+    if (event.kind === 'browser.input') this.all.push({ event });
     else if (event.kind === 'tool.started' && event.tool.startsWith(PREFIX)) {
-      const step = { event, tool: index.toolOf(event) };
-      steps.push(step);
-      byCall.set(callKey(event), step);
+      const step = { event, tool: this.index.toolOf(event) };
+      this.all.push(step);
+      this.byCall.set(callKey(event), step);
     } else if (event.kind === 'browser.result') {
-      const step = byCall.get(callKey(event));
-      if (step) byResult.set(event.resultId, Object.assign(step, { result: event }));
+      const step = this.byCall.get(callKey(event));
+      if (step) this.byResult.set(event.resultId, Object.assign(step, { result: event }));
     } else if (event.kind === 'browser.still') {
-      const step = byResult.get(event.resultId);
+      const step = this.byResult.get(event.resultId);
       if (step) step.stillHash = event.picture.hash;
     }
   }
-  return { state: steps, apply };
-};
+}
 
 function stepsOf(index: SessionIndex): Step[] {
-  return index.project(allSteps).filter(({ event }) => index.branches.includes(event));
+  return index.project(Steps).all.filter(({ event }) => index.branches.includes(event));
 }
 
 function isAgent(step: Step): step is AgentStep {
   return step.event.kind === 'tool.started';
-}
-
-function argumentsOf(index: SessionIndex, { event }: AgentStep): Record<string, unknown> {
-  try {
-    const args: unknown = JSON.parse(index.readText(event.args));
-    return isRecord(args) ? args : {};
-  } catch {
-    return {};
-  }
 }
 
 function rowOf(index: SessionIndex, step: Step): FeedRow {
@@ -83,7 +75,7 @@ function rowOf(index: SessionIndex, step: Step): FeedRow {
   if (!isAgent(step))
     return { selection, who: 'user', action: step.event.action, text: oneLine(step.event.text), state: 'ok' };
   const { event, result, tool } = step;
-  const { action, ...args } = argumentsOf(index, step);
+  const { action, ...args } = asObject(index.readJson(event.args));
   const words = Object.entries(args).flatMap(([name, value]) => {
     if (typeof value === 'boolean') return value ? [name] : [];
     return name === 'value' ? [JSON.stringify(value)] : [value].flat().map(String);
@@ -149,7 +141,7 @@ export const browserQueries = {
     (index, { seq, selectedAt }) => stepAt(index, seq, selectedAt),
   ),
   'browser.lastOpen': defineQuery({}, (index): { seq: number; at: number } | null => {
-    const step = index.project(allSteps).findLast((each) => isAgent(each) && each.event.tool === 'browser_open');
+    const step = index.project(Steps).all.findLast((each) => isAgent(each) && each.event.tool === 'browser_open');
     return step ? { seq: step.event.seq, at: step.event.at } : null;
   }),
 };

@@ -1,32 +1,28 @@
 /** What a client can offer for a session now, beside sending a prompt. */
 import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 import { isLean } from '../../text/lean.ts';
 import { isChangeByHand, whyNotResume } from './resume.ts';
 import type { Controls } from './views.ts';
 
-interface Facts {
-  changesByHand: LogEvent[];
+class Facts extends Projection {
+  readonly changesByHand: LogEvent[] = [];
   /** The open exchanges of a summary that was asked for between turns. */
-  summaries: Set<string>;
-}
+  readonly summaries = new Set<string>();
 
-const facts: Projection<Facts> = () => {
-  const state: Facts = { changesByHand: [], summaries: new Set() };
-  function apply(event: LogEvent): void {
-    if (isChangeByHand(event)) state.changesByHand.push(event);
+  apply(event: LogEvent): void {
+    if (isChangeByHand(event)) this.changesByHand.push(event);
     if (startsExchange(event) && event.purpose === 'summary' && event.turn === undefined)
-      state.summaries.add(event.exchange);
-    if (endsExchange(event)) state.summaries.delete(event.exchange);
+      this.summaries.add(event.exchange);
+    if (endsExchange(event)) this.summaries.delete(event.exchange);
   }
-  return { state, apply };
-};
+}
 
 export function controlsOf(index: SessionIndex): Controls {
   const { branches, can } = index;
   if (!can.run) return { isCompacting: false, canResume: false };
 
-  const { changesByHand, summaries } = index.project(facts);
+  const { changesByHand, summaries } = index.project(Facts);
   const isCompacting = summaries.size > 0;
   const turn = index.lastTurn;
   const end = turn?.end;

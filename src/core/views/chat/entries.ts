@@ -1,12 +1,13 @@
 import { chargeOf, totalsOf } from '../../accounting/bill/cost.ts';
-import { parseJson } from '../../calls/json.ts';
+import { asObjects, parseJson } from '../../calls/json.ts';
 import { emptyAnswer } from '../../calls/response-reader.ts';
-import type { Json } from '../../log/events.ts';
+import type { Json, JsonObject } from '../../log/events.ts';
 import { isRecord } from '../../log/json-scan.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { clip } from '../../text/format.ts';
-import { argumentsGist } from '../events/tool-rows.ts';
+import { argumentsGist, toolDurationMs } from '../events/tool-rows.ts';
+import { editedArguments } from '../tool-effects.ts';
 import type { Slot, TurnFold } from './fold.ts';
 import type { AnswerEntry, Entry, ToolEntry, ToolState } from './views.ts';
 
@@ -48,8 +49,8 @@ export function entryOf(index: SessionIndex, { key, seq, parent, subject, turn }
     }
     case 'compaction': {
       const { replacedMessages, keptMessages, by } = subject.event;
-      const { afterTurn } = subject;
-      return { ...listed, kind: 'compaction', replacedMessages, keptMessages, automatic: by === undefined, afterTurn };
+      const afterTurn = by !== undefined;
+      return { ...listed, kind: 'compaction', replacedMessages, keptMessages, automatic: !afterTurn, afterTurn };
     }
   }
 }
@@ -80,15 +81,15 @@ function problemOf(index: SessionIndex, { exchange, response }: CallRecord): str
 }
 
 function toolOf(index: SessionIndex, tool: ToolRecord, turn: TurnFold): Omit<ToolEntry, 'key'> {
-  const { name, started, ended, gate, subLane } = tool;
+  const { name, started, gate, subLane } = tool;
   const decided = gate?.decided && { decision: gate.decided.decision, by: gate.decided.by };
   return {
     kind: 'tool',
     seq: started?.seq ?? gate?.seq ?? tool.seq,
     name,
-    summary: summaryOf(decided?.decision.type === 'edit' ? decided.decision.args : tool.args),
+    summary: summaryOf(editedArguments(tool) ?? tool.args),
     state: stateOf(tool, !turn.record || turn.record.end !== undefined || !index.can.grow),
-    durationMs: started && ended && ended.at - started.at,
+    durationMs: toolDurationMs(tool),
     decided,
     ...(gate?.gate.type === 'question' && decided?.decision.type === 'reject' && { isDeclined: true }),
     subagent: subLane && { name: subLane.name, totals: totalsOf(index, subLane.calls) },
@@ -110,7 +111,7 @@ function summaryOf(args: Json): string {
   // Arguments that are not whole JSON are kept as text.
   if (typeof args === 'string') return clip(args);
   if (!isRecord(args)) return clip(JSON.stringify(args));
-  if (Array.isArray(args.todos)) return planSummary(args.todos);
+  if (Array.isArray(args.todos)) return planSummary(asObjects(args.todos));
   if (Array.isArray(args.command)) return argumentsGist(args.command);
   if (typeof args.action === 'string') return argumentsGist(args);
   const telling = [...TELLING_ARGUMENTS.map((name) => args[name]), ...Object.values(args)];
@@ -124,8 +125,7 @@ function summaryOf(args: Json): string {
   );
 }
 
-function planSummary(items: Json[]): string {
-  const todos = items.flatMap((item) => (typeof item === 'object' && item && !Array.isArray(item) ? [item] : []));
+function planSummary(todos: JsonObject[]): string {
   const progress = `${todos.filter(({ status }) => status === 'completed').length} of ${todos.length} done`;
   const current = todos.find(({ status }) => status === 'in_progress')?.content;
   return clip(typeof current === 'string' ? `${progress} · ${current}` : progress);

@@ -5,9 +5,9 @@
 
 import { isBilled } from '../../accounting/bill/cost.ts';
 import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
-import { textOf } from '../../session/conversations.ts';
+import { textOf } from '../../session/outline.ts';
 import type { CallRecord, ExchangeRecord, ToolRecord } from '../../session/records.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 import type { Turn } from '../../session/turn.ts';
 import { plural } from '../../text/format.ts';
 
@@ -15,7 +15,7 @@ type Subject =
   | { kind: 'prompt'; text: string; typed?: string; by?: string }
   | { kind: 'answer'; call: CallRecord }
   | { kind: 'tool'; tool: ToolRecord }
-  | { kind: 'compaction'; event: LogEvent<'context.compacted'>; afterTurn: boolean }
+  | { kind: 'compaction'; event: LogEvent<'context.compacted'> }
   | { kind: 'logged'; event: LogEvent<'graph.said' | 'graph.state'> }
   | { kind: 'note'; level: 'info' | 'warning'; message: string };
 
@@ -42,20 +42,15 @@ export interface TurnFold extends Position {
   changedSeq: number;
 }
 
-class Transcript {
+export class Transcript extends Projection {
   readonly turns: TurnFold[] = [];
   readonly slots = new Map<string, Slot>();
-  private readonly index: SessionIndex;
   private readonly turnsById = new Map<string, TurnFold>();
   private readonly wireTurnsByLane = new Map<string, TurnFold>();
   private readonly slotsByRecord = new Map<CallRecord | ToolRecord, Slot>();
   /** Background responses, whose outcome comes in some later exchange. */
   private readonly pending = new Set<CallRecord>();
   private seq = 0;
-
-  constructor(index: SessionIndex) {
-    this.index = index;
-  }
 
   apply(event: LogEvent): void {
     this.seq = event.seq;
@@ -80,7 +75,7 @@ class Transcript {
       case 'gate.decided':
         return this.decide(event);
       case 'context.compacted':
-        return this.addAside(event, { kind: 'compaction', event, afterTurn: event.by !== undefined });
+        return this.addAside(event, { kind: 'compaction', event });
       case 'graph.said':
       case 'graph.state':
         return this.addAside(event, { kind: 'logged', event });
@@ -205,11 +200,6 @@ class Transcript {
     this.addAside(event, { kind: 'note', level: 'info', message });
   }
 }
-
-export const transcript: Projection<Pick<Transcript, 'turns' | 'slots'>> = (index) => {
-  const state = new Transcript(index);
-  return { state, apply: (event) => state.apply(event) };
-};
 
 /** Traffic seen only on the wire has no turns, so they are found in what each request adds to its conversation. */
 

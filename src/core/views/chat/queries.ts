@@ -4,9 +4,10 @@ import { otherTrafficNotice } from '../../answers/other-traffic.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { defineQuery } from '../query.ts';
+import { editedArguments } from '../tool-effects.ts';
 import { controlsOf } from './controls.ts';
 import { entryOf } from './entries.ts';
-import { type TurnFold, transcript } from './fold.ts';
+import { Transcript, type TurnFold } from './fold.ts';
 import { filesByTurn } from './turn-files.ts';
 import type { ToolDetail, TranscriptPage, TranscriptTurn, TurnFile } from './views.ts';
 
@@ -25,7 +26,7 @@ const pageParams = {
 function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pageParams>>): TranscriptPage {
   const { branches } = index;
   const { limit, since } = params;
-  const all = index.project(transcript).turns.filter((turn) => branches.includes(turn));
+  const all = index.project(Transcript).turns.filter((turn) => branches.includes(turn));
   // Leaving a branch and coming back changes nothing on it, so the branch's name is enough.
   const moved = since !== undefined && since.branch !== branches.current;
   const from = (moved ? undefined : params.from) ?? Math.max(0, all.length - (limit ?? PAGE_TURNS));
@@ -69,14 +70,13 @@ function durationOf({ record, billed }: TurnFold): number | undefined {
 }
 
 function toolDetail(index: SessionIndex, { key, whole }: { key: string; whole: boolean }): ToolDetail {
-  const subject = index.project(transcript).slots.get(key)?.subject;
+  const subject = index.project(Transcript).slots.get(key)?.subject;
   if (subject?.kind !== 'tool') throw new UserError('not-found', `The transcript has no tool call ${key}.`);
   const { tool } = subject;
-  const decision = tool.gate?.decided?.decision;
   const result = index.resultOf(tool);
   return {
     args: tool.args,
-    editedArgs: decision?.type === 'edit' ? decision.args : undefined,
+    editedArgs: editedArguments(tool),
     result: whole ? result : result?.slice(0, RESULT_CHARS).toWellFormed(),
     resultChars: result?.length ?? 0,
   };
@@ -84,7 +84,7 @@ function toolDetail(index: SessionIndex, { key, whole }: { key: string; whole: b
 
 /** Every tool that the session's agents have carried or called. */
 function toolNames(index: SessionIndex): string[] {
-  const carried = index.events.flatMap((event) => (event.kind === 'graph.topology' ? event.topology.tools : []));
+  const carried = index.eventsOf('graph.topology').flatMap(({ topology }) => topology.tools);
   return [...new Set([...carried, ...index.tools].map(({ name }) => name))].sort();
 }
 
@@ -94,9 +94,6 @@ export const chatQueries = {
   'transcript.tool': defineQuery({ key: z.string(), whole: z.boolean().default(false) }, toolDetail),
   'transcript.toolNames': defineQuery({}, toolNames),
   'transcript.notices': defineQuery({}, (index) =>
-    [
-      otherTrafficNotice(index),
-      ...index.events.map((event) => (event.kind === 'notice' ? event.message : undefined)),
-    ].filter((notice) => notice !== undefined),
+    [otherTrafficNotice(index) ?? [], index.eventsOf('notice').map(({ message }) => message)].flat(),
   ),
 };

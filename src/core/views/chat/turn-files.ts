@@ -1,9 +1,10 @@
 /** The files that each turn wrote, whichever agent or tool did it, under the names that they have now. */
 
+import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { isReview } from '../files/file-types.ts';
 import { historiesAt } from '../files/files.ts';
-import { type FileVersion, fileLog } from '../files/versions.ts';
+import { type FileVersion, FileLog } from '../files/versions.ts';
 import type { TurnFile } from './views.ts';
 
 export interface TurnFiles {
@@ -18,15 +19,11 @@ const PARKED = /^\/(conversation_history|large_tool_results)\//;
 type Histories = Map<string, FileVersion[]>;
 
 /** The transcript is asked for after every streamed chunk, and few of those change a file. */
-const cache = new WeakMap<SessionIndex, { key: string; byTurn: Map<string, TurnFiles> }>();
+const cache = new Memo<SessionIndex, Map<string, TurnFiles>>();
 
 export function filesByTurn(index: SessionIndex): Map<string, TurnFiles> {
-  const key = `${index.branches.current} ${index.project(fileLog).versions.length}`;
-  const known = cache.get(index);
-  if (known?.key === key) return known.byTurn;
-  const byTurn = collect(index);
-  cache.set(index, { key, byTurn });
-  return byTurn;
+  const version = `${index.branches.current} ${index.project(FileLog).versions.length}`;
+  return cache.get(index, () => collect(index), version);
 }
 
 function collect(index: SessionIndex): Map<string, TurnFiles> {

@@ -8,9 +8,9 @@ import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { CallHeading, ChartBar, ChartView, GaugeView } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { windowOf } from '../../accounting/window.ts';
-import type { Usage } from '../../calls/call.ts';
 import { MAIN_LANE } from '../../log/events.ts';
 import { callsOnBranch } from '../../session/lanes.ts';
+import { Memo } from '../../session/memo.ts';
 import { SUMMARIZER_OPENINGS } from '../../session/outline.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -18,7 +18,7 @@ import type { SessionIndex } from '../../session/session-index.ts';
 type BarBody = Pick<ChartBar, 'bands' | 'compaction' | 'cacheCause'>;
 
 /** A chart is asked for again on every event, and all but its last bars are the same each time. */
-const bodies = new WeakMap<CallRecord, { usage: Usage | null; body: BarBody }>();
+const bodies = new Memo<CallRecord, BarBody>();
 
 export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
   const { seq, number, lane, turn, response, exchange } = call;
@@ -68,10 +68,10 @@ export function gaugeOf(index: SessionIndex): GaugeView | null {
 }
 
 function bodyOf(index: SessionIndex, call: CallRecord): BarBody {
-  const { usage } = call.response;
-  const known = bodies.get(call);
-  if (known?.usage === usage) return known.body;
+  return bodies.get(call, () => makeBody(index, call), call.response.usage);
+}
 
+function makeBody(index: SessionIndex, call: CallRecord): BarBody {
   const bands = [...Map.groupBy(rowsOf(index, call), ({ band }) => band)]
     .map(([band, rows]) => ({
       band,
@@ -80,9 +80,7 @@ function bodyOf(index: SessionIndex, call: CallRecord): BarBody {
     }))
     .filter(({ tokens }) => tokens > 0);
   const miss = cacheBreakOf(index, call);
-  const body = { bands, compaction: compactionOf(index, call), cacheCause: miss?.lostTokens ? miss.cause : undefined };
-  bodies.set(call, { usage, body });
-  return body;
+  return { bands, compaction: compactionOf(index, call), cacheCause: miss?.lostTokens ? miss.cause : undefined };
 }
 
 /** A request that is merely smaller than the last is no compaction: it has to carry a new summary. */

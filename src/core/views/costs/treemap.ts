@@ -5,6 +5,7 @@ import type { Band } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Selection } from '../../session/selection.ts';
 import { plural } from '../../text/format.ts';
+import type { Rect } from '../graph/views.ts';
 
 /** A smaller tile could be neither seen nor clicked, so such rows share one. */
 const SMALLEST_TILE_SQUARE_PX = 120;
@@ -17,12 +18,7 @@ interface Leaf extends Tally {
   selection: Selection;
 }
 
-export interface Tile extends Leaf {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
+export type Tile = Leaf & Rect;
 
 export interface Treemap {
   /** Tokens, where some call has no price. */

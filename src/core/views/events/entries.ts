@@ -6,7 +6,7 @@
 import { FIRST_BRANCH, type LogEvent, MAIN_LANE, startsExchange } from '../../log/events.ts';
 import type { ExchangeRecord, LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 
 type Subject =
   | { type: 'event'; event: LogEvent }
@@ -28,19 +28,14 @@ export type Entry = Subject & {
 
 const ID_PREFIX = 'event-row-';
 
-class Entries {
+class Entries extends Projection {
   readonly all: Entry[] = [];
-  private readonly index: SessionIndex;
   private readonly bySeq: Entry[] = [];
   private readonly byRecord = new Map<ExchangeRecord | ToolRecord, Entry>();
   private readonly startedLanes = new Set<LaneRecord>();
   private readonly runningLanes = new Map<LaneRecord, number>();
   private rails: number[] = [];
   private toolCount = 0;
-
-  constructor(index: SessionIndex) {
-    this.index = index;
-  }
 
   byId(id: string | undefined): Entry | undefined {
     return id?.startsWith(ID_PREFIX) ? this.all[Number(id.slice(ID_PREFIX.length))] : undefined;
@@ -150,13 +145,8 @@ class Entries {
   }
 }
 
-const projection: Projection<Entries> = (index) => {
-  const state = new Entries(index);
-  return { state, apply: (event) => state.apply(event) };
-};
-
 export function entriesOf(index: SessionIndex): Entries {
-  return index.project(projection);
+  return index.project(Entries);
 }
 
 export function idOf(entry: Entry): string {

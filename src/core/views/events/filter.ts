@@ -5,6 +5,7 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { laneLabel } from '../../session/lanes.ts';
+import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type Entry, entriesOf } from './entries.ts';
 import { contentOf, isOpen, kindOf, summaryOf } from './rows.ts';
@@ -32,7 +33,7 @@ interface Scan {
   scanned: number;
 }
 
-const scans = new WeakMap<SessionIndex, LRUCache<string, Scan>>();
+const scans = new Memo<SessionIndex, LRUCache<string, Scan>>();
 
 export function filterEntries(index: SessionIndex, filter: Filter): { matches: Entry[]; unsearched: number } {
   const { all } = entriesOf(index);
@@ -70,8 +71,7 @@ export function positionIn(matches: Entry[], entry: Entry | undefined): number {
 }
 
 function scanFor(index: SessionIndex, { kinds, text, lane }: Filter): Scan {
-  const kept = scans.get(index) ?? new LRUCache<string, Scan>({ max: KEPT_FILTERS });
-  scans.set(index, kept);
+  const kept = scans.get(index, () => new LRUCache({ max: KEPT_FILTERS }));
   const key = JSON.stringify([kinds, text, lane]);
   const scan = kept.get(key) ?? { matches: [], open: new Set(), scanned: 0 };
   kept.set(key, scan);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Frame, splitFrames } from '../../calls/sse.ts';
+import { headerValue } from '../../log/exchange.ts';
 import { UserError } from '../../log/user-error.ts';
-import { encodingOf } from '../../session/bodies.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -47,7 +47,7 @@ function detailOf(index: SessionIndex, entry: Entry): EventDetail {
 }
 
 function framesOf({ chunks, http }: ExchangeRecord): Frame[] {
-  return splitFrames(chunks, encodingOf(http?.responseHeaders));
+  return splitFrames(chunks, headerValue(http?.responseHeaders ?? [], 'content-encoding'));
 }
 
 export const eventsQueries = {

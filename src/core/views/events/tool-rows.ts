@@ -7,9 +7,11 @@ import { asObject, asObjects, asText } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
 import { authorizationOf } from '../../session/authorization.ts';
 import { callsWithin, laneLabel } from '../../session/lanes.ts';
+import { Memo } from '../../session/memo.ts';
 import type { LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
+import { editedArguments } from '../tool-effects.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
 import type { Content, Summary } from './views.ts';
 
@@ -81,8 +83,7 @@ function markOfTool(index: SessionIndex, tool: ToolRecord): Summary['mark'] {
 
 export function toolContent(index: SessionIndex, tool: ToolRecord): Content {
   const { state, by } = authorizationOf(tool);
-  const decision = tool.gate?.decided?.decision;
-  const edited = decision?.type === 'edit' ? decision.args : undefined;
+  const edited = editedArguments(tool);
   const result = index.resultOf(tool);
   const onWireOnly = state === 'unrecorded' && !tool.started && !tool.ended;
   const carrier = tool.carried
@@ -105,16 +106,15 @@ export function toolContent(index: SessionIndex, tool: ToolRecord): Content {
   };
 }
 
-const returnedTokens = new WeakMap<object, number>();
+const returnedTokens = new Memo<object, number>();
 
 /** What a subagent paid for in its own window, against the estimated size of all that its parent got. */
 function balanceOf(index: SessionIndex, lane: LaneRecord) {
   const totals = totalsOf(index, callsWithin(lane));
   const spent = totals.input + totals.output;
-  const result = lane.tool?.ended ?? lane.tool?.carried;
-  if (!lane.tool || !result) return { totals, spent };
-  const returned = returnedTokens.get(result) ?? countTokens(index.resultOf(lane.tool) ?? '');
-  returnedTokens.set(result, returned);
+  const { tool } = lane;
+  const result = tool?.ended ?? tool?.carried;
+  const returned = tool && result && returnedTokens.get(result, () => countTokens(index.resultOf(tool) ?? ''));
   return { totals, spent, returned };
 }
 

@@ -2,7 +2,7 @@
 import { mergeSources, type Sources } from '../../log/agent-state.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { type FileContent, type FileVersion, fileLog } from './versions.ts';
+import { type FileContent, type FileVersion, FileLog } from './versions.ts';
 
 export type PresentFile = FileVersion & { content: FileContent };
 
@@ -21,7 +21,7 @@ export function historiesAt(index: SessionIndex, seq = Infinity): Map<string, Fi
   const isBefore = leadsTo(index, seq);
   const histories = new Map<string, FileVersion[]>();
   const bundled = new Map<string, FileVersion>();
-  for (const version of index.project(fileLog).versions) {
+  for (const version of index.project(FileLog).versions) {
     if (version.layer === 'session' ? !isBefore(version) : version.seq > seq) continue;
     const history = histories.get(version.path) ?? [];
     const last = history.at(-1);
@@ -50,7 +50,7 @@ export function draftsAt(index: SessionIndex, seq = Infinity): Map<string, Prese
   const isBefore = leadsTo(index, seq);
   const isOver = (end: { seq: number } | undefined) => end !== undefined && end.seq <= seq;
   const drafts = new Map<string, PresentFile>();
-  for (const draft of index.project(fileLog).drafts) {
+  for (const draft of index.project(FileLog).drafts) {
     if (!isBefore(draft)) continue;
     if (isOver(index.lanes.get(draft.lane)?.tool?.ended) || isOver(index.turns.get(draft.turn ?? '')?.end)) continue;
     if (isPresent(draft)) drafts.set(draft.path, draft);
@@ -61,7 +61,7 @@ export function draftsAt(index: SessionIndex, seq = Infinity): Map<string, Prese
 
 /** The main agent's source registry. */
 export function sourcesAt(index: SessionIndex, seq?: number): Sources {
-  const updates = index.project(fileLog).sources.filter(leadsTo(index, seq));
+  const updates = index.project(FileLog).sources.filter(leadsTo(index, seq));
   return updates.reduce<Sources>((sources, { update }) => mergeSources(sources, update), {});
 }
 

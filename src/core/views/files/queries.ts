@@ -9,7 +9,7 @@ import { defineQuery } from '../query.ts';
 import { type FileType, fileTypeOf, isReview } from './file-types.ts';
 import { authorOf, draftsAt, filesAt, historiesAt, type PresentFile, sourcesAt } from './files.ts';
 import { planReviewExport } from './review-export.ts';
-import { type FileVersion, fileLog, type Layer, textOfVersion } from './versions.ts';
+import { type FileVersion, FileLog, type Layer, textOfVersion } from './versions.ts';
 
 export interface VersionRow {
   seq: number;
@@ -88,7 +88,7 @@ function listFiles(index: SessionIndex, params: { seq?: number; selection?: Sele
 }
 
 function readText(index: SessionIndex, params: { path: string; hash: string }): string {
-  const { versions, drafts } = index.project(fileLog);
+  const { versions, drafts } = index.project(FileLog);
   const isWanted = (version: FileVersion) => version.path === params.path && version.content?.hash === params.hash;
   const version = versions.findLast(isWanted) ?? drafts.findLast(isWanted);
   if (!version) throw new UserError('not-found', `This session has no such version of ${params.path}.`);

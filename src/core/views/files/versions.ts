@@ -5,9 +5,9 @@
 import { z } from 'zod';
 import { hashOf, toBytes } from '#bytes';
 import type { Sources } from '../../log/agent-state.ts';
-import { type BlobRef, FIRST_BRANCH, type LogEvent, MAIN_LANE } from '../../log/events.ts';
-import type { Placed } from '../../session/records.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { type BlobRef, type LogEvent, MAIN_LANE } from '../../log/events.ts';
+import { type Placed, placeOf } from '../../session/records.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 
 /** `session` files belong to a branch. `bundled` skills and `memory` belong to none. */
 export type Layer = 'session' | 'bundled' | 'memory';
@@ -30,14 +30,6 @@ export interface FileVersion extends Placed {
   found?: boolean;
 }
 
-export interface FileLog {
-  /** In order of `seq`. A subagent's text is not here until it has handed it back. */
-  versions: FileVersion[];
-  /** What subagents wrote in their own copies of the state. */
-  drafts: FileVersion[];
-  sources: { seq: number; branch: string; update: Sources }[];
-}
-
 const source = z.looseObject({
   id: z.string(),
   title: z.string(),
@@ -55,11 +47,7 @@ const updateSchema = z.object({
 });
 
 function readUpdate(index: SessionIndex, blob: BlobRef): z.output<typeof updateSchema> {
-  try {
-    return updateSchema.parse(JSON.parse(index.readText(blob)));
-  } catch {
-    return { files: {}, sources: {} };
-  }
+  return updateSchema.safeParse(index.readJson(blob)).data ?? { files: {}, sources: {} };
 }
 
 /** The harness writes no other kind, and no other kind can be shown as a tree. */
@@ -73,68 +61,70 @@ export function textOfVersion(index: SessionIndex, { path, content }: FileVersio
   return content.update ? (readUpdate(index, content.update).files[path]?.content ?? '') : index.readText(content);
 }
 
-export const fileLog: Projection<FileLog> = (index) => {
-  const state: FileLog = { versions: [], drafts: [], sources: [] };
-  let offered = new Map<string, BlobRef>();
+export class FileLog extends Projection {
+  /** In order of `seq`. A subagent's text is not here until it has handed it back. */
+  readonly versions: FileVersion[] = [];
+  /** What subagents wrote in their own copies of the state. */
+  readonly drafts: FileVersion[] = [];
+  readonly sources: { seq: number; branch: string; update: Sources }[] = [];
+  private offered = new Map<string, BlobRef>();
 
-  function add(event: LogEvent, version: Omit<FileVersion, keyof Placed> & { lane?: string }, list = state.versions) {
-    const { seq, at, turn, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
-    if (isPlainPath(version.path)) list.push({ seq, at, turn, branch, lane, ...version });
+  private add(event: LogEvent, version: Omit<FileVersion, keyof Placed> & { lane?: string }, list = this.versions) {
+    if (isPlainPath(version.path)) list.push({ ...placeOf(event), ...version });
   }
 
   /** A subagent hands its files back in the main lane, but they are still its work. */
-  function laneThatWrote(event: LogEvent, path: string, hash: string | undefined): string {
-    const draft = state.drafts.findLast((other) => other.path === path && other.content?.hash === hash);
+  private laneThatWrote(event: LogEvent, path: string, hash: string | undefined): string {
+    const draft = this.drafts.findLast((other) => other.path === path && other.content?.hash === hash);
     return draft && draft.turn === event.turn ? draft.lane : MAIN_LANE;
   }
 
-  function applyUpdate(event: LogEvent<'graph.update'>): void {
+  private applyUpdate(event: LogEvent<'graph.update'>): void {
     if (!event.keys.includes('files') && !event.keys.includes('sources')) return;
-    const { files, sources } = readUpdate(index, event.update);
-    const { seq, branch = FIRST_BRANCH, lane = MAIN_LANE } = event;
+    const { files, sources } = readUpdate(this.index, event.update);
+    const { seq, branch, lane } = placeOf(event);
     for (const [path, file] of Object.entries(files)) {
       const content = file && {
         hash: hashOf(file.content),
         sizeBytes: toBytes(file.content).length,
         update: event.update,
       };
-      if (lane !== MAIN_LANE) add(event, { path, content, layer: 'session' }, state.drafts);
-      else add(event, { path, content, layer: 'session', lane: laneThatWrote(event, path, content?.hash) });
+      if (lane !== MAIN_LANE) this.add(event, { path, content, layer: 'session' }, this.drafts);
+      else this.add(event, { path, content, layer: 'session', lane: this.laneThatWrote(event, path, content?.hash) });
     }
-    if (lane === MAIN_LANE && Object.keys(sources).length > 0) state.sources.push({ seq, branch, update: sources });
+    if (lane === MAIN_LANE && Object.keys(sources).length > 0) this.sources.push({ seq, branch, update: sources });
   }
 
-  function applySkills(event: LogEvent<'skills.offered'>): void {
+  private applySkills(event: LogEvent<'skills.offered'>): void {
     const next = new Map(event.files.map(({ path, content }) => [path, content]));
-    for (const path of new Set([...offered.keys(), ...next.keys()])) {
+    for (const path of new Set([...this.offered.keys(), ...next.keys()])) {
       const content = next.get(path) ?? null;
-      if (content?.hash !== offered.get(path)?.hash) add(event, { path, content, layer: 'bundled', found: true });
+      if (content?.hash !== this.offered.get(path)?.hash)
+        this.add(event, { path, content, layer: 'bundled', found: true });
     }
-    offered = next;
+    this.offered = next;
   }
 
-  function apply(event: LogEvent): void {
+  apply(event: LogEvent): void {
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds change no file
     switch (event.kind) {
       case 'graph.update':
-        return applyUpdate(event);
+        return this.applyUpdate(event);
       case 'skills.offered':
-        return applySkills(event);
+        return this.applySkills(event);
       case 'files.edited':
-        for (const change of event.changes) add(event, { ...change, layer: 'session', by: event.by });
+        for (const change of event.changes) this.add(event, { ...change, layer: 'session', by: event.by });
         return;
       case 'asset.stored': {
         const { path, content, mimeType, by } = event;
-        return add(event, { path, content: { ...content, mimeType }, layer: 'session', by });
+        return this.add(event, { path, content: { ...content, mimeType }, layer: 'session', by });
       }
       case 'asset.removed':
-        return add(event, { path: event.path, content: null, layer: 'session', by: event.by });
+        return this.add(event, { path: event.path, content: null, layer: 'session', by: event.by });
       case 'memory.changed': {
         const { path, content, by, found } = event;
-        return add(event, { path, content, layer: 'memory', by, found });
+        return this.add(event, { path, content, layer: 'memory', by, found });
       }
     }
   }
-
-  return { state, apply };
-};
+}

@@ -11,11 +11,6 @@ export interface Box {
   nodes: string[];
 }
 
-export interface Folded {
-  boxes: Box[];
-  edges: Topology['edges'];
-}
-
 const HOOK = /\.((?:before|after)_(?:agent|model))$/;
 
 export const hookOf = (node: string) => HOOK.exec(node)?.[1];
@@ -46,7 +41,7 @@ function inRunOrder({ nodes, edges }: Topology): string[] {
   return [...visited];
 }
 
-export function foldTopology(topology: Topology): Folded {
+export function foldTopology(topology: Topology): { boxes: Box[]; edges: Topology['edges'] } {
   const incoming = Map.groupBy(topology.edges, ({ to }) => to);
   const boxOf = new Map<string, Box>();
   const chained = new Set<Topology['edges'][number]>();

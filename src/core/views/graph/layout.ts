@@ -2,6 +2,7 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
 import type { Topology } from '../../log/events.ts';
 import { UserError } from '../../log/user-error.ts';
+import { Memo } from '../../session/memo.ts';
 import { type Box, foldTopology, labelOf } from './fold.ts';
 import { type Link, routeForward, routeLoop } from './routes.ts';
 import type { Point, Rect } from './views.ts';
@@ -106,13 +107,9 @@ function frame(boxes: Placement['boxes'], edges: Placement['edges']): Placement 
   };
 }
 
-const lastPlaced = new WeakMap<Topology, { key: string; placement: Placement }>();
+const lastPlaced = new Memo<Topology, Placement>();
 
 /** `open` names the boxes of hooks that list their nodes. A live run asks again and again for the same picture. */
 export function placeTopology(topology: Topology, open: string[]): Placement {
-  const key = JSON.stringify(open);
-  const known = lastPlaced.get(topology);
-  const placement = known?.key === key ? known.placement : place(topology, new Set(open));
-  lastPlaced.set(topology, { key, placement });
-  return placement;
+  return lastPlaced.get(topology, () => place(topology, new Set(open)), JSON.stringify(open));
 }

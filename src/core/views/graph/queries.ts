@@ -7,7 +7,7 @@ import { type Moment, momentOf, momentParams, partStateOf } from '../moment.ts';
 import { defineQuery } from '../query.ts';
 import { labelOf } from './fold.ts';
 import { placeTopology } from './layout.ts';
-import { agentOf, graphLog, type Run, START } from './runs.ts';
+import { agentOf, GraphLog, type Run, START } from './runs.ts';
 import type { GraphView, NodeView, Picture } from './views.ts';
 
 const DESCRIPTION_CHARS = 400;
@@ -100,14 +100,13 @@ function pictureOf(
 
 function graphView(index: SessionIndex, params: z.output<z.ZodObject<typeof graphParams>>): GraphView {
   const moment = momentOf(index, params.selection);
-  const log = index.project(graphLog);
-  const onBranch = log.runs.filter(moment.onBranch);
+  const onBranch = index.project(GraphLog).runs.filter(moment.onBranch);
   const runsByAgent = Map.groupBy(onBranch, ({ lane }) => agentOf(index, lane));
 
   // A topology is logged when it changes, on whichever branch, so the one in force is the last before the last run.
   const ranSeq = onBranch.findLast(({ seq }) => seq <= moment.seq)?.seq ?? moment.seq;
   const topologies = new Map<string, Topology>();
-  for (const { agent, topology, seq } of log.topologies) {
+  for (const { agent, topology, seq } of index.eventsOf('graph.topology')) {
     const isRetired = agent !== agentOf(index) && partStateOf(index, 'subagents') === 'off' && !runsByAgent.has(agent);
     if (!isRetired && (seq <= ranSeq || !topologies.has(agent))) topologies.set(agent, topology);
   }

@@ -1,17 +1,13 @@
 /** Every run of every node, with the node that led to it. Entering and leaving a graph are runs of its two ends. */
 import { MAIN_AGENT } from '../../log/agent-state.ts';
 import { type LogEvent, MAIN_LANE } from '../../log/events.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import { type Placed, placeOf } from '../../session/records.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
 
 export const START = '__start__';
 export const END = '__end__';
 
-export interface Run {
-  seq: number;
-  at: number;
-  branch?: string;
-  turn?: string;
-  lane: string;
+export interface Run extends Placed {
   node: string;
   /** The node that ran before it in its lane. */
   from?: string;
@@ -21,80 +17,71 @@ export interface Run {
   end?: { seq: number; at: number; failed: boolean };
 }
 
-interface GraphLog {
-  topologies: LogEvent<'graph.topology'>[];
-  runs: Run[];
-}
-
 export function agentOf(index: SessionIndex, lane = MAIN_LANE): string {
   return lane === MAIN_LANE ? MAIN_AGENT : (index.lanes.get(lane)?.name ?? lane);
 }
 
-export const graphLog: Projection<GraphLog> = (index) => {
-  const state: GraphLog = { topologies: [], runs: [] };
-  const unfinished = new Map<string, Run>();
-  const latest = new Map<string, Run>();
+export class GraphLog extends Projection {
+  readonly runs: Run[] = [];
+  private readonly unfinished = new Map<string, Run>();
+  private readonly latest = new Map<string, Run>();
 
-  function add({ seq, at, branch, turn }: LogEvent, lane: string, node: string): Run {
-    const run: Run = { seq, at, branch, turn, lane, node, from: latest.get(lane)?.node };
-    if (node === START || node === END) run.end = { seq, at, failed: false };
-    state.runs.push(run);
-    latest.set(lane, run);
+  private add(event: LogEvent, lane: string, node: string): Run {
+    const run: Run = { ...placeOf(event), lane, node, from: this.latest.get(lane)?.node };
+    if (node === START || node === END) run.end = { seq: run.seq, at: run.at, failed: false };
+    this.runs.push(run);
+    this.latest.set(lane, run);
     return run;
   }
 
-  function leave(event: LogEvent, lane: string | undefined): void {
-    if (lane === undefined || !latest.has(lane)) return;
-    add(event, lane, END);
-    latest.delete(lane);
+  private leave(event: LogEvent, lane: string | undefined): void {
+    if (lane === undefined || !this.latest.has(lane)) return;
+    this.add(event, lane, END);
+    this.latest.delete(lane);
   }
 
-  function applyTask(event: LogEvent<'graph.task'>, lane: string): void {
+  private applyTask(event: LogEvent<'graph.task'>, lane: string): void {
     if (event.node === START) return;
     if (event.phase === 'start') {
-      if (!latest.has(lane)) add(event, lane, START);
-      unfinished.set(event.taskId, add(event, lane, event.node));
+      if (!this.latest.has(lane)) this.add(event, lane, START);
+      this.unfinished.set(event.taskId, this.add(event, lane, event.node));
       return;
     }
-    const run = unfinished.get(event.taskId);
+    const run = this.unfinished.get(event.taskId);
     if (run) run.end = { seq: event.seq, at: event.at, failed: event.error !== undefined };
-    unfinished.delete(event.taskId);
+    this.unfinished.delete(event.taskId);
     // A subgraph's lane is named after this task.
-    if (event.error === undefined && !index.lanes.get(event.taskId)?.tool) leave(event, event.taskId);
+    if (event.error === undefined && !this.index.lanes.get(event.taskId)?.tool) this.leave(event, event.taskId);
   }
 
-  function noteWork(run: Run | undefined, event: LogEvent): void {
+  private noteWork(run: Run | undefined, event: LogEvent): void {
     if (!run) return;
     run.workSeq ??= event.seq;
     if (event.kind === 'gate.opened') run.gateId = event.gateId;
   }
 
-  function apply(event: LogEvent): void {
+  apply(event: LogEvent): void {
     const lane = event.lane ?? MAIN_LANE;
     // oxlint-disable-next-line typescript/switch-exhaustiveness-check -- other kinds say nothing of the graph
     switch (event.kind) {
-      case 'graph.topology':
-        state.topologies.push(event);
-        return;
       case 'graph.task':
-        return applyTask(event, lane);
+        return this.applyTask(event, lane);
       case 'turn.started':
-        return latest.clear();
+        return this.latest.clear();
       case 'turn.ended':
-        return leave(event, event.outcome === 'done' ? MAIN_LANE : undefined);
+        return this.leave(event, event.outcome === 'done' ? MAIN_LANE : undefined);
       case 'tool.ended':
-        return leave(event, event.outcome === 'ok' ? index.toolOf(event)?.subLane?.id : undefined);
+        return this.leave(event, event.outcome === 'ok' ? this.index.toolOf(event)?.subLane?.id : undefined);
       case 'tool.ruled':
       case 'tool.started':
       case 'gate.opened':
-        return noteWork(unfinished.get(event.taskId ?? ''), event);
+        return this.noteWork(this.unfinished.get(event.taskId ?? ''), event);
       case 'http.request':
       case 'model.called': {
-        const run = latest.get(lane);
-        return noteWork(run?.node === event.node && !run?.end && event.purpose !== 'tool' ? run : undefined, event);
+        const run = this.latest.get(lane);
+        const isOwn = run?.node === event.node && !run?.end && event.purpose !== 'tool';
+        return this.noteWork(isOwn ? run : undefined, event);
       }
     }
   }
-
-  return { state, apply };
-};
+}

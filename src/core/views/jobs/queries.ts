@@ -105,9 +105,8 @@ function positionOf(index: SessionIndex, lines: Line[], selection: Selection): n
   if (!entry) return -1;
   const event = entry.type === 'event' ? entry.event : undefined;
   const gate = event && 'gateId' in event ? index.gates.get(event.gateId) : undefined;
-  const opened = gate && index.events[gate.seq - 1];
   const tool =
-    entry.type === 'tool' ? entry.tool : entry.type === 'lane' ? entry.record.tool : opened && index.toolOf(opened);
+    entry.type === 'tool' ? entry.tool : entry.type === 'lane' ? entry.record.tool : gate && index.toolOf(gate.opened);
   const record = tool ?? gate ?? (entry.type === 'exchange' ? entry.exchange.call : undefined);
   return lines.findIndex((line) => ('items' in line ? !record && line.seq === entry.seq : line.record === record));
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Charge, chargesOf, sumCharges, type Totals } from '../../accounting/bill/cost.ts';
 import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
-import { lifetimeOf, type Tally } from '../../accounting/bill/lifetimes.ts';
+import { lifetimesOf, type Tally } from '../../accounting/bill/lifetimes.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import { durationOf } from '../../session/records.ts';
@@ -107,7 +107,8 @@ function ledgerRows(index: SessionIndex, params: PageParams): Page<LedgerRow> {
 /** What each of a call's rows has cost over the whole session, by the row's key. */
 function rowTallies(index: SessionIndex, { seq }: { seq: number }): Record<string, Tally | undefined> {
   const call = index.callAt(seq);
-  return Object.fromEntries((call ? rowsOf(index, call) : []).map(({ key }) => [key, lifetimeOf(index, key)]));
+  const { rows } = lifetimesOf(index);
+  return Object.fromEntries((call ? rowsOf(index, call) : []).map(({ key }) => [key, rows.get(key)?.all]));
 }
 
 export const ledgerQueries = {

@@ -12,7 +12,7 @@ import { effectOf } from '../files/queries.ts';
 import { type FileVersion, textOfVersion } from '../files/versions.ts';
 import { type Moment, type MomentView, momentOf, momentParams, type PartState, partStateOf } from '../moment.ts';
 import { defineQuery } from '../query.ts';
-import { argumentsRun, tookEffect } from '../tool-effects.ts';
+import { editedArguments, tookEffect } from '../tool-effects.ts';
 
 const PREVIEW_CHARS = 4000;
 const LISTED_TOUCHES = 100;
@@ -61,18 +61,14 @@ function promptAt(index: SessionIndex, moment: Moment): Record<string, Json | un
     const event = index.events[seq - 1];
     if (event && startsExchange(event)) break;
     if (event?.kind !== 'graph.update' || !event.keys.includes('memoryContents')) continue;
-    try {
-      return asObject(asObject(JSON.parse(index.readText(event.update)) as Json).memoryContents);
-    } catch {
-      break;
-    }
+    return asObject(asObject(index.readJson(event.update)).memoryContents);
   }
   return {};
 }
 
 function readsOf(index: SessionIndex, moment: Moment): MemoryTouch[] {
   return index.tools.flatMap((tool): MemoryTouch[] => {
-    const path = tool.name === 'read_file' ? asObject(argumentsRun(tool)).file_path : undefined;
+    const path = tool.name === 'read_file' ? asObject(editedArguments(tool) ?? tool.args).file_path : undefined;
     if (typeof path !== 'string' || !path.startsWith(MEMORY_DIR) || !moment.onBranch(tool) || !tookEffect(tool))
       return [];
     const by = laneLabel(index, tool.lane) ?? 'the agent';

@@ -8,7 +8,7 @@ import { oneLine } from '../../text/format.ts';
 import { entriesOf } from '../events/entries.ts';
 import { type Moment, type MomentView, momentOf, momentParams, type PartState, partStateOf } from '../moment.ts';
 import { defineQuery } from '../query.ts';
-import { argumentsRun, tookEffect } from '../tool-effects.ts';
+import { editedArguments, tookEffect } from '../tool-effects.ts';
 import { compareTodos, isPlanTool, listChanges, type PlanChange, type PlanItem, readTodos } from './todos.ts';
 
 /** How many writes are listed on each side of the one shown. */
@@ -43,7 +43,8 @@ interface Write {
 
 function writesByLane(index: SessionIndex, moment: Moment): Map<string, Write[]> {
   const writes = index.tools.flatMap((tool) => {
-    const todos = isPlanTool(tool.name) && moment.onBranch(tool) && tookEffect(tool) && readTodos(argumentsRun(tool));
+    if (!isPlanTool(tool.name) || !moment.onBranch(tool) || !tookEffect(tool)) return [];
+    const todos = readTodos(editedArguments(tool) ?? tool.args);
     return todos ? [{ tool, todos }] : [];
   });
   return Map.groupBy(writes, ({ tool }) => tool.lane);

@@ -6,6 +6,7 @@ import { layoutOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type FileVersion, textOfVersion } from '../files/versions.ts';
@@ -29,13 +30,10 @@ export function folderOf(path: string): string {
   return path.split(/[\\/]/).at(-2) ?? path;
 }
 
-const sizes = new WeakMap<object, number>();
+const sizes = new Memo<object, number>();
 
 export function tokensOfVersion(index: SessionIndex, version: FileVersion | undefined): number | undefined {
-  if (!version?.content) return undefined;
-  const tokens = sizes.get(version.content) ?? countTokens(textOfVersion(index, version));
-  sizes.set(version.content, tokens);
-  return tokens;
+  return version?.content ? sizes.get(version.content, () => countTokens(textOfVersion(index, version))) : undefined;
 }
 
 /** A compaction takes a read out again, and a subagent's read never enters its parent's requests. */
@@ -44,12 +42,14 @@ function holdsRead(index: SessionIndex, call: CallRecord, read: ToolRecord): boo
   return layoutOf(index, call).slots.some(({ piece }) => piece.band === 'results' && piece.toolCallId === read.id);
 }
 
-const gaps = new WeakMap<CallRecord, Gap>();
+const gaps = new Memo<CallRecord, Gap>();
 
 /** It depends only on what came before the call, so it is worked out once. */
-export function gapOf(index: SessionIndex, call: CallRecord, { histories, reads }: SkillSources): Gap {
-  const known = gaps.get(call);
-  if (known) return known;
+export function gapOf(index: SessionIndex, call: CallRecord, sources: SkillSources): Gap {
+  return gaps.get(call, () => findGap(index, call, sources));
+}
+
+function findGap(index: SessionIndex, call: CallRecord, { histories, reads }: SkillSources): Gap {
   const listed = listingOf(index, call);
   const isHeld = ({ path }: ListedSkill) => reads.get(folderOf(path))?.some((read) => holdsRead(index, call, read));
   const held = new Set(listed.filter(isHeld).map(({ path }) => path));
@@ -60,9 +60,7 @@ export function gapOf(index: SessionIndex, call: CallRecord, { histories, reads 
       const whole = tokensOfVersion(index, version);
       return whole === undefined ? null : Math.max(0, whole - estimatedTokens);
     });
-  const gap = { listed, held, savedTokens: savings.includes(null) ? null : sumOf(savings, (saved) => saved ?? 0) };
-  gaps.set(call, gap);
-  return gap;
+  return { listed, held, savedTokens: savings.includes(null) ? null : sumOf(savings, (saved) => saved ?? 0) };
 }
 
 /** The skills that a request names in its system prompt, read from the wire as Deep Agents writes them. */
@@ -88,14 +86,11 @@ function readListing(text: string): ListedSkill[] {
   });
 }
 
-const listings = new WeakMap<Piece, ListedSkill[]>();
+const listings = new Memo<Piece, ListedSkill[]>();
 
 function listingOf(index: SessionIndex, call: CallRecord): ListedSkill[] {
   const piece = layoutOf(index, call).slots.find(
     (slot) => slot.piece.kind === 'system' && slot.piece.label === 'skills',
   )?.piece;
-  if (!piece) return [];
-  const listing = listings.get(piece) ?? readListing(piece.text);
-  listings.set(piece, listing);
-  return listing;
+  return piece ? listings.get(piece, () => readListing(piece.text)) : [];
 }

@@ -1,7 +1,7 @@
 import type { SessionConfig } from '../../log/config.ts';
 import type { Failure, Gate, SessionSource } from '../../log/events.ts';
 import type { Abilities } from '../../session/abilities.ts';
-import type { Projection, SessionIndex } from '../../session/session-index.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
 import type { Turn } from '../../session/turn.ts';
 import { defineQuery } from '../query.ts';
 
@@ -34,22 +34,12 @@ export interface SessionStatus {
 
 const MAX_WARNINGS = 20;
 
-const firstWarnings: Projection<string[]> = () => {
-  const state: string[] = [];
-  return {
-    state,
-    apply(event) {
-      if (event.kind === 'notice' && event.level === 'warning' && state.length < MAX_WARNINGS)
-        state.push(event.message);
-    },
-  };
-};
-
 function statusOf(index: SessionIndex): SessionStatus {
   const turn = index.lastTurn;
   const gates = [...index.gates.values()]
     .filter((gate) => !gate.decided && !gate.lapsed && index.branches.includes(gate))
     .map(({ id, seq, lane, gate }) => ({ gateId: id, seq, gate, laneName: index.lanes.get(lane)?.name ?? lane }));
+  const warnings = index.eventsOf('notice').filter(({ level }) => level === 'warning');
   const running = turn !== undefined && !turn.end;
   return {
     seq: index.events.length,
@@ -62,7 +52,7 @@ function statusOf(index: SessionIndex): SessionStatus {
     turn: turn && { id: turn.id, outcome: turn.end?.outcome, failure: turn.end?.failure },
     gates,
     queue: [...index.queue.values()].map(({ promptId, text, by }) => ({ promptId, text, by })),
-    warnings: index.project(firstWarnings),
+    warnings: warnings.slice(0, MAX_WARNINGS).map(({ message }) => message),
     branch: index.branches.current,
     branches: [...index.branches.all.values()].map(({ id, parent }) => {
       const turns = index.turnsOn(id);

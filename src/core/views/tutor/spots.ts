@@ -30,7 +30,7 @@ export function mainTools(index: SessionIndex): ToolRecord[] {
   return index.tools.filter((tool) => tool.lane === MAIN_LANE && index.branches.includes(tool) && tookEffect(tool));
 }
 
-const inputOf = (call: CallRecord) => call.response.usage?.input ?? 0;
+export const inputOf = (call: CallRecord) => call.response.usage?.input ?? 0;
 
 function isMemory({ args }: ToolRecord): boolean {
   const path = args instanceof Object && 'file_path' in args ? args.file_path : undefined;
@@ -62,12 +62,8 @@ export const spots = {
   files(index) {
     const changes = mainTools(index).filter((tool) => tool.ended && !isMemory(tool));
     const tool = changes.find(({ name }) => name === 'edit_file') ?? changes.find(({ name }) => name === 'write_file');
-    return atTool(
-      index,
-      tool,
-      'files',
-      'These are the files just after the agent changed one. None of them is on your disk.',
-    );
+    const caption = 'These are the files just after the agent changed one. None of them is on your disk.';
+    return atTool(index, tool, 'files', caption);
   },
 
   tools(index) {
@@ -85,12 +81,8 @@ export const spots = {
     const reshapes = (position: number) =>
       listChanges(todosAt(position - 1), todosAt(position)).some(({ kind }) => kind === 'added' || kind === 'dropped');
     const tool = writes.find((_, position) => position > 0 && reshapes(position)) ?? writes[1];
-    return atTool(
-      index,
-      tool,
-      'plan',
-      'This write replaced the whole list. The marks show how it differs from the one before.',
-    );
+    const caption = 'This write replaced the whole list. The marks show how it differs from the one before.';
+    return atTool(index, tool, 'plan', caption);
   },
 
   subagents(index) {
@@ -108,34 +100,24 @@ export const spots = {
 
   memory(index) {
     const tool = mainTools(index).find((tool) => tool.ended && tool.name === 'write_file' && isMemory(tool));
-    return atTool(
-      index,
-      tool,
-      'memory',
-      'The agent has just written to the store. Its other files end with the session.',
-    );
+    const caption = 'The agent has just written to the store. Its other files end with the session.';
+    return atTool(index, tool, 'memory', caption);
   },
 
   middleware(index) {
-    const step = index.events.findLast(
-      (event) =>
-        event.kind === 'graph.task' &&
-        event.lane === MAIN_LANE &&
-        event.node.endsWith('.before_model') &&
-        index.branches.includes(event),
-    );
+    const step = index
+      .eventsOf('graph.task')
+      .findLast(
+        (task) => task.lane === MAIN_LANE && task.node.endsWith('.before_model') && index.branches.includes(task),
+      );
     const caption = 'The rows of dots are middleware. The ring marks a hook that runs before each model call.';
     return step && { tab: 'graph', selection: { seq: step.seq }, caption };
   },
 
   gates(index) {
     const tool = mainTools(index).find(({ gate }) => gate?.decided && gate.gate.type === 'approval');
-    return atTool(
-      index,
-      tool,
-      'jobs',
-      'This call waited at a gate until it was decided. Jobs shows the ruling on every call.',
-    );
+    const caption = 'This call waited at a gate until it was decided. Jobs shows the ruling on every call.';
+    return atTool(index, tool, 'jobs', caption);
   },
 } satisfies Record<string, (index: SessionIndex) => Spot | undefined>;
 

@@ -135,8 +135,7 @@ function decisionOf(record: GateRecord): string {
 
 /** `fromSeq` is the event being explained, which needs no link to itself. */
 export function explainGate(index: SessionIndex, record: GateRecord, fromSeq?: number): Explanation {
-  const opened = index.events[record.seq - 1];
-  const tool = opened && index.toolOf(opened);
+  const tool = index.toolOf(record.opened);
   const { decided } = record;
   return explanation(
     'gates',

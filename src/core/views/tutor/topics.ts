@@ -7,8 +7,9 @@ import type { SessionIndex } from '../../session/session-index.ts';
 import { formatCost, formatCount, formatShare, oneLine, plural } from '../../text/format.ts';
 import { entriesOf } from '../events/entries.ts';
 import { hookOf, labelOf } from '../graph/fold.ts';
-import { graphLog } from '../graph/runs.ts';
+import { GraphLog } from '../graph/runs.ts';
 import { HOOKS } from './events.ts';
+import { inputOf } from './spots.ts';
 import { explainGate, explainTool } from './tools.ts';
 import type { Explanation } from './views.ts';
 import { billOf, callLink, explanation, link, listOf, sentences, toolLink } from './wording.ts';
@@ -33,7 +34,6 @@ export function explainSession(index: SessionIndex): Explanation {
   const [first] = index.calls;
   if (!first) return explanation('harnesses', ['This session has no model call yet, so there is little to explain.']);
   const subagents = [...index.lanes.values()].filter(({ parent }) => parent).length;
-  const inputOf = (call: typeof first) => call.response.usage?.input ?? 0;
   const largest = index.calls.reduce((best, call) => (inputOf(call) > inputOf(best) ? call : best));
   return explanation(
     'harnesses',
@@ -80,7 +80,7 @@ function busiestTool(index: SessionIndex): Topic | undefined {
 }
 
 export function hookRuns(index: SessionIndex) {
-  const runs = index.project(graphLog).runs.filter(({ node }) => hookOf(node));
+  const runs = index.project(GraphLog).runs.filter(({ node }) => hookOf(node));
   return [...Map.groupBy(runs, ({ node }) => node)].sort(([, a], [, b]) => b.length - a.length);
 }
 
