@@ -17,7 +17,6 @@ import { openStore } from '../store/open-store.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { queryThread, type Thread } from '../thread.ts';
 import { Sidecar } from '../tutor/sidecar.ts';
-import { Adoption } from './adoption.ts';
 import { ChangeFeed } from './change-feed.ts';
 import { addListing, type Role, removeListing } from './directory.ts';
 import { createDispatch, type Dispatch } from './dispatch.ts';
@@ -26,6 +25,7 @@ import { lifecycleActions } from './lifecycle.ts';
 import { OwnedSessions } from './owned-sessions.ts';
 import { Peers } from './peers.ts';
 import { type Listener, listen } from './socket.ts';
+import { Takeover } from './takeover.ts';
 import { isEarly } from './validation.ts';
 
 export interface DaemonOptions {
@@ -63,7 +63,7 @@ export class Daemon {
   private readonly spans: LiveExport;
   private readonly peers: Peers;
   private readonly owned: OwnedSessions;
-  private readonly adoption: Adoption;
+  private readonly takeover: Takeover;
   private readonly lender?: KeyLender;
   private readonly sidecar: Sidecar;
   private readonly dispatch: Dispatch;
@@ -90,7 +90,7 @@ export class Daemon {
         ? openServerSession(parts, options)
         : openSession(parts);
     });
-    this.adoption = new Adoption(store, (sessionId) => this.adoptIfUnfinished(sessionId));
+    this.takeover = new Takeover(store, (sessionId) => this.takeIfUnfinished(sessionId));
     this.lender = secrets && new KeyLender(this.peers, kernel, secrets);
     this.sidecar = new Sidecar({
       store,
@@ -136,7 +136,7 @@ export class Daemon {
         if (typeof sessionId !== 'string' || !Number.isSafeInteger(afterSeq) || afterSeq < 0) {
           throw new UserError('invalid', "A subscription takes a session's id and a sequence number from 0 up.");
         }
-        void this.adoption.watch(sessionId);
+        void this.takeover.watch(sessionId);
         return this.feed.subscribe(sessionId, afterSeq, onEvents);
       },
       watch: (onChange) => this.feed.watch(onChange),
@@ -178,7 +178,7 @@ export class Daemon {
 
   private async stop(): Promise<void> {
     removeListing(this.options.home, this.owner.id);
-    this.adoption.dispose();
+    this.takeover.dispose();
     this.lender?.dispose();
     await Promise.all([this.owned.dispose(), this.sidecar.dispose()]);
     this.listener?.dispose();
@@ -206,7 +206,7 @@ export class Daemon {
     }
     const { queries } = this.sidecar;
     if (Object.hasOwn(queries, name)) return queries[name as keyof typeof queries](sessionId);
-    if (!isEarly(params)) await this.adoption.watch(sessionId);
+    if (!isEarly(params)) await this.takeover.watch(sessionId);
     return this.project(name, sessionId, params);
   }
 
@@ -215,7 +215,7 @@ export class Daemon {
     return JSON.parse(await this.queries.ask<string>('query', request)) as Result;
   }
 
-  private async adoptIfUnfinished(sessionId: string): Promise<void> {
+  private async takeIfUnfinished(sessionId: string): Promise<void> {
     const { state, queue } = await this.project<SessionStatus>('session.status', sessionId, {});
     if (this.options.name !== 'editor' && this.needsEditor(sessionId)) return;
     const { isCompacting } = await this.project<Controls>('transcript.controls', sessionId, {});

@@ -11,7 +11,7 @@ import type { Assets } from '../../agent/options.ts';
 import { assetsNamespace, type StoredAsset } from '../../agent/state.ts';
 import { environmentConnection } from '../kernel/connections.ts';
 import { BUILT_IN_CONFIG } from '../kernel/defaults.ts';
-import { readFolder } from '../kernel/plugins/collector.ts';
+import { readFolder } from '../kernel/plugins/plugin-files.ts';
 import type { Env } from '../paths.ts';
 
 const MEDIA_DIR = join(import.meta.dirname, '..', '..', '..', 'media');

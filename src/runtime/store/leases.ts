@@ -1,6 +1,6 @@
 import type { Database } from './database.ts';
 import { sealEvents } from './event-log.ts';
-import type { LifeLock } from './life-lock.ts';
+import type { OwnerLock } from './owner-lock.ts';
 import { sessionKey } from './sessions.ts';
 import type { Owner, Store } from './store.ts';
 
@@ -10,7 +10,7 @@ interface Lease {
   pid: number;
   address: string | null;
   /** Null for a lease taken on behalf of another process, for which only the pid can speak. */
-  lifeLock: string | null;
+  ownerLock: string | null;
 }
 
 function processExists(pid: number): boolean {
@@ -21,10 +21,10 @@ function processExists(pid: number): boolean {
   }
 }
 
-export function leaseTable(db: Database, lifeLock: LifeLock): Store['leases'] {
+export function leaseTable(db: Database, ownerLock: OwnerLock): Store['leases'] {
   function read(sessionId: string): Lease | undefined {
     const sql = `
-      SELECT session, owner, pid, address, life_lock AS lifeLock
+      SELECT session, owner, pid, address, life_lock AS ownerLock
       FROM leases JOIN sessions ON session = key WHERE id = ?`;
     return db.get<Lease>(sql, sessionId);
   }
@@ -32,7 +32,7 @@ export function leaseTable(db: Database, lifeLock: LifeLock): Store['leases'] {
   function holder(sessionId: string): Owner | undefined {
     const lease = read(sessionId);
     if (!lease) return undefined;
-    const isAlive = lease.lifeLock === null ? processExists(lease.pid) : lifeLock.isHeld(lease.lifeLock);
+    const isAlive = lease.ownerLock === null ? processExists(lease.pid) : ownerLock.isHeld(lease.ownerLock);
     if (!isAlive) return undefined;
     return { id: lease.owner, pid: lease.pid, ...(lease.address !== null && { address: lease.address }) };
   }
@@ -45,7 +45,7 @@ export function leaseTable(db: Database, lifeLock: LifeLock): Store['leases'] {
         const key = sessionKey(db, sessionId);
         const current = holder(sessionId);
         if (current && current.id !== owner.id) return current;
-        const lock = owner.pid === process.pid ? lifeLock.hold() : null;
+        const lock = owner.pid === process.pid ? ownerLock.hold() : null;
         db.run('REPLACE INTO leases VALUES (?, ?, ?, ?, ?)', key, owner.id, owner.pid, owner.address ?? null, lock);
         return owner;
       }),

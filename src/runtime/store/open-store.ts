@@ -8,7 +8,7 @@ import { Database } from './database.ts';
 import { actionTable, valueTable } from './documents.ts';
 import { eventLog } from './event-log.ts';
 import { leaseTable } from './leases.ts';
-import { LifeLock } from './life-lock.ts';
+import { OwnerLock } from './owner-lock.ts';
 import { sessionTable } from './sessions.ts';
 import type { Store } from './store.ts';
 
@@ -34,20 +34,20 @@ export function openStore(home: string, options: { maxBytes?: number } = {}): St
   const db = new Database(storeFile(home));
   if (options.maxBytes) db.exec(`PRAGMA max_page_count = ${Math.ceil(options.maxBytes / db.pragma('page_size'))}`);
   const contents = contentsOf(db);
-  const lifeLock = new LifeLock(join(home, 'owners'));
+  const ownerLock = new OwnerLock(join(home, 'owners'));
   return {
     transaction: (work, transactionOptions) => db.transaction(work, transactionOptions),
     changeCount: () => db.pragma('data_version'),
     sessions: sessionTable(db, (key) => contents.delete(key)),
     log: eventLog(db),
     blobs: blobTable(db, contents),
-    leases: leaseTable(db, lifeLock),
+    leases: leaseTable(db, ownerLock),
     actions: actionTable(db),
     values: valueTable(db),
     checkpoints: (sessionId) => checkpointTable(db, contents, sessionId),
     dispose() {
       db.dispose();
-      lifeLock.dispose();
+      ownerLock.dispose();
     },
   };
 }

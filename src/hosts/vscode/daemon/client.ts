@@ -9,7 +9,6 @@ import type { SecretLookup } from '../../../runtime/kernel/credentials.ts';
 import type { Thread } from '../../../runtime/thread.ts';
 import type { Tasks } from './daemon-thread.ts';
 import { sendExchanges, type Watcher } from './exchanges.ts';
-import { serveFetch } from './fetch.ts';
 
 /** After this many deaths, the thread waits for the next action or query, so that a fault cannot keep it in a loop. */
 const UNASKED_RESTARTS = 3;
@@ -121,10 +120,14 @@ export class DaemonClient implements Client {
   private async start(): Promise<Thread> {
     // JSON-RPC loads now, and not at activation.
     const { Thread } = await import('../../../runtime/thread.ts');
+    const { serveFetch } = await import('./fetch.ts');
     const thread = (this.thread ??= new Thread('hosts/vscode/daemon/daemon-thread.ts', {
       // Other extensions may set variables at any time.
       env: SHARE_ENV,
-      serve: (connection) => this.serve(connection),
+      serve: (connection) => {
+        serveFetch(connection);
+        this.serve(connection);
+      },
       onDeath: (error) => this.restart(error),
     }));
     await thread.ask('start', {});
@@ -136,7 +139,6 @@ export class DaemonClient implements Client {
 
   private serve(connection: MessageConnection): void {
     const { parts } = this;
-    serveFetch(connection);
     connection.onRequest(
       'secret',
       async (address: Parameters<SecretLookup>[0]) => (await parts.secrets(address)) ?? null,

@@ -5,6 +5,7 @@
 import { EventEmitter, on } from 'node:events';
 import type { MessageConnection } from 'vscode-jsonrpc';
 import type { HeaderList } from '../../../core/log/events.ts';
+import { tell } from '../../../core/protocol/rpc.ts';
 import { type ResponseHead, withBody } from '../../../sources/http/tee.ts';
 
 type Sent = Pick<Request, 'url' | 'method' | 'redirect'> & { id: number; headers: HeaderList; body?: ArrayBuffer };
@@ -31,7 +32,7 @@ export function serveFetch(connection: MessageConnection): void {
 
   async function send({ id, url: target, ...init }: Sent): Promise<void> {
     const stopper = new AbortController();
-    const pass = (step: Step) => open.has(id) && void connection.sendNotification('fetch.step', { id, step });
+    const pass = (step: Step) => open.has(id) && tell(connection, 'fetch.step', { id, step });
     open.set(id, stopper);
     try {
       const response = await fetch(target, { ...init, signal: stopper.signal });
@@ -78,7 +79,7 @@ export function fetchThrough(connection: MessageConnection): typeof fetch {
     function close(): void {
       signal?.removeEventListener('abort', close);
       void steps.return?.();
-      void connection.sendNotification('fetch.abort', { id });
+      tell(connection, 'fetch.abort', { id });
     }
     async function next(): Promise<Step> {
       const [step = {}] = (await steps.next()).value ?? [];
@@ -89,7 +90,7 @@ export function fetchThrough(connection: MessageConnection): typeof fetch {
     }
 
     signal?.addEventListener('abort', close);
-    void connection.sendNotification('fetch.send', sent);
+    tell(connection, 'fetch.send', sent);
     const { head } = (await next()) as Required<Step>;
     if (!head.hasBody) return withBody(head, null);
     const body = new ReadableStream<Uint8Array>({

@@ -1,7 +1,7 @@
 import { type Env, expandTilde } from '../../paths.ts';
-import { readFolder } from './collector.ts';
 import { parsePlugin } from './parse-plugin.ts';
 import type { Plugin, TextFiles } from './plugin.ts';
+import { readFolder } from './plugin-files.ts';
 import { readGit, withoutUserInfo } from './read-git.ts';
 
 export interface LoadedPlugin {

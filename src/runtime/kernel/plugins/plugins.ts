@@ -1,9 +1,9 @@
 import { UserError } from '../../../core/log/user-error.ts';
 import type { PluginView, SlashCommand } from '../../../core/protocol/queries.ts';
 import { KERNEL_SCOPE, type Store } from '../../store/store.ts';
-import { type Collector, readFolder } from './collector.ts';
 import type { LoadedPlugin } from './load-plugin.ts';
 import { fillTemplate, BUILT_IN_NAME, type Command, type Plugin, type TextFiles } from './plugin.ts';
+import { type PluginFiles, readFolder } from './plugin-files.ts';
 
 type Installed = Plugin & { enabled: boolean };
 
@@ -19,7 +19,7 @@ function skillOf(path: string): string | undefined {
 export class Plugins {
   readonly #store: Store;
   readonly #builtInFolder: string;
-  #builtInFiles: Collector | undefined;
+  #builtInFiles: PluginFiles | undefined;
 
   constructor(store: Store, builtInFolder: string) {
     this.#store = store;

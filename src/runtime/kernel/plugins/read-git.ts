@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { ExecaError, execa } from 'execa';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Env } from '../../paths.ts';
-import { Collector, isHidden } from './collector.ts';
 import { CONTENT_FOLDERS, MANIFEST_PATHS } from './plugin.ts';
+import { isHidden, PluginFiles } from './plugin-files.ts';
 
 const TIMEOUT_MS = 120_000;
 const MAX_CLONE_BYTES = 128 << 20;
@@ -62,8 +62,8 @@ async function cloneBare(source: string, clone: string, env: Env): Promise<void>
   }
 }
 
-async function collectTree(clone: string, env: Env): Promise<Collector> {
-  const collector = new Collector();
+async function collectTree(clone: string, env: Env): Promise<PluginFiles> {
+  const found = new PluginFiles();
   const paths = [...MANIFEST_PATHS, ...CONTENT_FOLDERS];
   const listing = await git([`--git-dir=${clone}`, 'ls-tree', '-rlz', 'HEAD', '--', ...paths], env);
   const wanted: { path: string; object: string; sizeBytes: number }[] = [];
@@ -71,7 +71,7 @@ async function collectTree(clone: string, env: Env): Promise<Collector> {
     const [, mode, object = '', size, path] = /^(\d+) \w+ (\w+) +(\S+)\t(.+)$/s.exec(line) ?? [];
     if (!mode || !path || (isHidden(path) && !MANIFEST_PATHS.includes(path))) continue;
     const sizeBytes = Number(size) || 0;
-    if (collector.admit(path, mode.startsWith('100') ? 'file' : 'other', sizeBytes))
+    if (found.admit(path, mode.startsWith('100') ? 'file' : 'other', sizeBytes))
       wanted.push({ path, object, sizeBytes });
   }
   const input = wanted.map(({ object }) => `${object}\n`).join('');
@@ -80,10 +80,10 @@ async function collectTree(clone: string, env: Env): Promise<Collector> {
   for (const { path, sizeBytes } of wanted) {
     // Each is a line of header, its bytes and a line break.
     const start = contents.indexOf('\n', position) + 1;
-    collector.add(path, contents.subarray(start, start + sizeBytes));
+    found.add(path, contents.subarray(start, start + sizeBytes));
     position = start + sizeBytes + 1;
   }
-  return collector;
+  return found;
 }
 
 function explainFailure(error: ExecaError): string {
@@ -97,7 +97,7 @@ function explainFailure(error: ExecaError): string {
 }
 
 /** `source` may end in `#branch` or `#tag`. */
-export async function readGit(source: string, env: Env): Promise<Collector> {
+export async function readGit(source: string, env: Env): Promise<PluginFiles> {
   if (!ALLOWED_URL.test(source)) {
     throw new UserError('invalid', 'A git URL must use https, http, ssh or file, or have the form git@host:path.');
   }

@@ -20,7 +20,7 @@ function decode(bytes: Buffer): string | undefined {
 }
 
 /** Gathers a plugin's files from a folder or a repository, under the same rules. */
-export class Collector {
+export class PluginFiles {
   readonly files: TextFiles = {};
   readonly problems: string[] = [];
   #entries = 0;
@@ -59,29 +59,29 @@ export function isHidden(path: string): boolean {
   return /(^|\/)\.[^./]/.test(path);
 }
 
-function collect(root: string, path: string, collector: Collector): void {
+function collect(root: string, path: string, found: PluginFiles): void {
   const file = join(root, path);
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (!stats) return;
   if (stats.isFile()) {
-    if (collector.admit(path, 'file', stats.size)) collector.add(path, readFileSync(file));
-  } else if (collector.admit(path, stats.isDirectory() ? 'folder' : 'other')) {
-    for (const name of readdirSync(file).sort()) if (!isHidden(name)) collect(root, `${path}/${name}`, collector);
+    if (found.admit(path, 'file', stats.size)) found.add(path, readFileSync(file));
+  } else if (found.admit(path, stats.isDirectory() ? 'folder' : 'other')) {
+    for (const name of readdirSync(file).sort()) if (!isHidden(name)) collect(root, `${path}/${name}`, found);
   }
 }
 
 /** Reads a plugin's manifest, commands and skills. No link inside `root` is followed. */
-export function readFolder(root: string): Collector {
-  const collector = new Collector();
+export function readFolder(root: string): PluginFiles {
+  const found = new PluginFiles();
   try {
     if (!statSync(root).isDirectory()) throw new Error('it is not a folder');
     const hasRealParent = (path: string) =>
       !path.includes('/') || lstatSync(join(root, dirname(path)), { throwIfNoEntry: false })?.isDirectory();
-    for (const path of [...MANIFEST_PATHS, ...CONTENT_FOLDERS].filter(hasRealParent)) collect(root, path, collector);
+    for (const path of [...MANIFEST_PATHS, ...CONTENT_FOLDERS].filter(hasRealParent)) collect(root, path, found);
   } catch (error) {
     if (error instanceof UserError) throw error;
     const reason = (error as NodeJS.ErrnoException).code === 'ENOENT' ? 'there is no such folder' : messageOf(error);
     throw new UserError('invalid', `Cannot read a plugin from ${root}: ${reason}.`, { cause: error });
   }
-  return collector;
+  return found;
 }

@@ -12,7 +12,7 @@ import { explain, isBusy, openSqlite } from './sqlite.ts';
 /** A younger file may belong to a process that is about to lock it. */
 const SWEEP_AFTER_MS = 60_000;
 
-export class LifeLock {
+export class OwnerLock {
   readonly #folder: string;
   readonly #name = randomUUID();
   #held: DatabaseSync | undefined;

@@ -7,18 +7,18 @@ const WATCHED_SESSIONS = 16;
 
 /**
  * A daemon that dies leaves its turn looking as if it still ran, and writes nothing that would say so. This keeps an
- * eye on the sessions that clients look at, and hands an unfinished one with no owner to `adopt`.
+ * eye on the sessions that clients look at, and hands an unfinished one with no owner to `takeIfUnfinished`.
  */
-export class Adoption {
+export class Takeover {
   private readonly store: Store;
-  private readonly adoptIfUnfinished: (sessionId: string) => Promise<void>;
+  private readonly takeIfUnfinished: (sessionId: string) => Promise<void>;
   /** Each session's last event when it was last found with no owner. */
   private readonly checkedSeqs = new LRUCache<string, number>({ max: WATCHED_SESSIONS });
   private readonly timer = setInterval(() => void this.checkAll(), CHECK_MS);
 
-  constructor(store: Store, adoptIfUnfinished: (sessionId: string) => Promise<void>) {
+  constructor(store: Store, takeIfUnfinished: (sessionId: string) => Promise<void>) {
     this.store = store;
-    this.adoptIfUnfinished = adoptIfUnfinished;
+    this.takeIfUnfinished = takeIfUnfinished;
   }
 
   async watch(sessionId: string): Promise<void> {
@@ -42,7 +42,7 @@ export class Adoption {
       if (!session || !abilitiesOf(session).run || this.checkedSeqs.peek(sessionId) === session.lastSeq) return;
       if (this.store.leases.holder(sessionId)) return;
       this.checkedSeqs.set(sessionId, session.lastSeq);
-      await this.adoptIfUnfinished(sessionId);
+      await this.takeIfUnfinished(sessionId);
     } catch {
       // The session can still be read. The next action on it takes it over too, and reports what stands in the way.
     }
