@@ -14,7 +14,8 @@ import { installDir } from './paths.ts';
 /** A worker that outgrows this ends by itself, rather than taking the editor's host with it. */
 const HEAP_LIMIT_MB = 3072;
 
-export interface ThreadOptions extends Pick<WorkerOptions, 'workerData' | 'env'> {
+export interface ThreadOptions extends Pick<WorkerOptions, 'env'> {
+  workerData?: object;
   /** Sets up the answers to what the thread asks, each time that it starts. */
   serve?(connection: MessageConnection): void;
   onDeath?(error: Error): void;

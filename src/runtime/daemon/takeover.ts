@@ -33,7 +33,9 @@ export class Takeover {
   }
 
   private async checkAll(): Promise<void> {
-    for (const sessionId of [...this.checkedSeqs.keys()]) await this.check(sessionId);
+    // A copy, since a check reorders the cache.
+    const watched = [...this.checkedSeqs.keys()];
+    for (const sessionId of watched) await this.check(sessionId);
   }
 
   private async check(sessionId: string): Promise<void> {

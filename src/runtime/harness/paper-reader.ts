@@ -1,10 +1,10 @@
-/** Parsing a long paper takes a tenth of a second or more, in which every extension in the editor would wait. */
+/** Parsing a long paper takes a tenth of a second or more, in which the daemon's other work would wait. */
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Readings } from '../../agent/papers/read-paper.ts';
 import type { PaperJob, PaperOutcome } from './paper-thread.ts';
 
-/** A paper that outgrows this fails its tool call, rather than the editor's host. */
+/** A paper that outgrows this fails its tool call, rather than the daemon. */
 const HEAP_LIMIT_MB = 1024;
 const IDLE_MS = 30_000;
 

@@ -50,7 +50,7 @@ describe("the editor's daemon, on a thread of its own", () => {
 
   it("sends with the main thread's fetch and key, and leaves nothing behind when it stops", async () => {
     const sent = [];
-    globalThis.fetch = (url, init) => {
+    globalThis.fetch = (url: string, init) => {
       sent.push(`${init.method} ${url}`);
       return ownFetch(url, init);
     };
@@ -171,7 +171,8 @@ describe("a fetch through the editor's main thread", () => {
 
   const echo = async (request, response) => {
     const { method, headers } = request;
-    response.end(JSON.stringify([method, Object.entries(headers).sort(), (await request.toArray()).join('')]));
+    const lines = Object.entries(headers).map((header) => header.join(': '));
+    response.end(JSON.stringify([method, lines.sort(), (await request.toArray()).join('')]));
   };
   const redirect = ({ url: path }, response) => response.writeHead(path === '/' ? 307 : 200, { location: '/b' }).end();
   const cases = {

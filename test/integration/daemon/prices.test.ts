@@ -29,7 +29,7 @@ describe('a change of prices', () => {
     }
     for (const asked of [client, other.client]) {
       const cheap = await microsAt(1, asked);
-      assert.ok(Math.min(...cheap) > 0, `${cheap}`);
+      assert.ok(Math.min(...cheap) > 0, cheap.join());
       for (const [at, dear] of (await microsAt(10, asked)).entries()) assert.equal(Math.round(dear / 10), cheap[at]);
     }
     await eventually(() => assert.ok(topics.includes('kernel')));

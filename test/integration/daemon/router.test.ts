@@ -29,13 +29,13 @@ describe('an action that reached the owner of its session', () => {
     store.log.append(sessionId, OWNER.id, [{ kind: 'session.created', at: 1, source: 'server', server }]);
     store.leases.release(sessionId, OWNER.id);
     store.dispose();
-    let lookups = 0;
-    await joinHome(home, 'editor', { secrets: async () => void lookups++ });
+    const lookups = [];
+    await joinHome(home, 'editor', { secrets: async ({ baseUrl }) => void lookups.push(baseUrl) });
     const { client } = await joinHome(home, 'terminal', { name: 'terminal' });
 
     const changes = [{ path: '/a.md', content: 'a', baseHash: null }];
     const refusal = { code: 'unavailable', message: /The key for .* is missing/ };
     await assert.rejects(client.act('files.edit', { sessionId, changes }), refusal);
-    assert.equal(lookups, 1);
+    assert.deepEqual(lookups, [server.url]);
   });
 });

@@ -96,7 +96,9 @@ answer(editor, 'start', async () => {
   answer(editor, 'readBytes', ({ hash }: { hash: string }) => client.readBlob(hash));
   client.watch((change) => tell(editor, 'change', change));
 });
-answer(editor, 'stop', () => Promise.all([daemon?.dispose(), ...[...captures.keys()].map(tasks.finishCapture)]));
+answer(editor, 'stop', () =>
+  Promise.all([daemon?.dispose(), ...[...captures.keys()].map((id) => tasks.finishCapture(id))]),
+);
 answer(editor, 'task', ({ name, args }: { name: keyof Tasks; args: never[] }) =>
   Reflect.apply(tasks[name], tasks, args),
 );
