@@ -5,6 +5,7 @@ import { UserError } from '../../core/log/user-error.ts';
 import { readAsUtf8 } from './text.ts';
 import { parseCassetteYaml } from './yaml.ts';
 
+const DAY_MS = 24 * 3600 * 1000;
 const YAML_ROOT = /^(?:-\s{1,16})?["']?(?:interactions|http_interactions|requests?|log)["']? *:/m;
 
 export interface FileReader {

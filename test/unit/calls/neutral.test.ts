@@ -88,14 +88,14 @@ describe('a call that a source hands over without HTTP', () => {
     assert.match(problems.join('\n'), /request could not be read\. model: .*\n.*could not be read\. usage\.input: /);
   });
 
-  it('never fails a query, whatever JSON was stored', () => {
+  it('never fails a query, whatever JSON was stored', async () => {
     const fields = (...names) =>
       fc.record(Object.fromEntries(names.map((name) => [name, fc.jsonValue()])), { requiredKeys: [] });
     const call = fc.record({
       request: fields('model', 'system', 'messages'),
       answer: fields('text', 'toolCalls', 'usage'),
     });
-    fc.assert(
+    await fc.assert(
       fc.property(call, (stored) => {
         const index = logOf(stored).index();
         assert.equal(ask(index, 'context.call', { seq: index.calls[0].seq }).number, 1);
