@@ -29,11 +29,7 @@ function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowL
 
 /** The agent's commands and the user's clicks and keys, in one list. Choosing a row shows the page as it was then. */
 export function Feed({ sessionId, isFollowing }: { sessionId: string; isFollowing: boolean }) {
-  const { query, rowAt, list } = usePagedRows('browser.feed', { sessionId });
-  const renderRow = (index: number) => {
-    const row = rowAt(index);
-    return row && drawRow(row);
-  };
+  const { query, list } = usePagedRows('browser.feed', { sessionId });
   return (
     <section class="feed">
       <h2 class="toolbar caption">Activity</h2>
@@ -43,7 +39,7 @@ export function Feed({ sessionId, isFollowing }: { sessionId: string; isFollowin
         <VirtualList
           label="Activity"
           live={isFollowing}
-          renderRow={renderRow}
+          lookOf={drawRow}
           {...list}
           selected={isFollowing ? undefined : list.selected}
         />

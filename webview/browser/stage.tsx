@@ -2,7 +2,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { PageDialog, PageList } from '../../src/core/protocol/browser.ts';
 import { client, runCommand } from '../bridge/index.ts';
-import { Button, Empty, Failed, Icon, stepTo, TextField } from '../ui/index.ts';
+import { Button, Empty, Failed, Icon, stepAmongButtons, TextField } from '../ui/index.ts';
 import type { Sender } from './use-sender.ts';
 
 /** The last picture stays until the next has been read, so that stepping does not flash. */
@@ -57,13 +57,7 @@ function useKeysOfPage(selector?: string) {
 export function ListCard({ list, sender }: { list: PageList; sender: Sender }) {
   const card = useKeysOfPage('[aria-selected="true"]:enabled');
   const choose = (position?: number) => sender.control({ type: 'choose', position });
-  function handleKey(event: KeyboardEvent): void {
-    if (event.key === 'Escape') return choose();
-    const buttons = [...(card.current?.querySelectorAll<HTMLElement>('button:enabled') ?? [])];
-    const at = buttons.indexOf(event.target as HTMLElement);
-    const next = stepTo(event, at, buttons.length, { back: 'ArrowUp', forward: 'ArrowDown', page: 10 });
-    if (next !== undefined) buttons[next]?.focus();
-  }
+  const handleKey = (event: KeyboardEvent) => (event.key === 'Escape' ? choose() : stepAmongButtons(event));
   return (
     <div ref={card} tabIndex={-1} class="page-dialog" role="dialog" aria-label={list.label} onKeyDown={handleKey}>
       <p class="caption clip">{list.label}</p>

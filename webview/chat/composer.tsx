@@ -5,12 +5,11 @@ import { readLine } from '../../src/core/protocol/typed-line.ts';
 import { isLean } from '../../src/core/text/lean.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { act, client, runCommand, setFocus, useQuery, useViewState } from '../bridge/index.ts';
-import { Icon, IconButton, LinkButton, Note } from '../ui/index.ts';
+import { Icon, IconButton, LinkButton, Note, useAction } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';
 import { PromptField } from './prompt-field.tsx';
 import { command } from './session.ts';
 import { BUILT_IN, type BuiltIn, type Suggestion, suggest } from './slash-commands.ts';
-import { useAction } from './use-action.ts';
 
 interface ComposerProps {
   sessionId: string | null;

@@ -15,11 +15,10 @@ import {
   useViewState,
 } from '../bridge/index.ts';
 import { ExplanationView, useTutorModel } from '../tutor/explanation.tsx';
-import { formatUsd, Icon, IconButton, LinkButton, Loaded, Markdown, Note } from '../ui/index.ts';
+import { formatUsd, Icon, IconButton, LinkButton, Loaded, Markdown, Note, useAction } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';
 import { PromptField } from './prompt-field.tsx';
 import { command } from './session.ts';
-import { useAction } from './use-action.ts';
 import { useFollow } from './use-follow.ts';
 
 const CHIPS = {

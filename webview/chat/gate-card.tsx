@@ -3,10 +3,9 @@ import type { ComponentChildren } from 'preact';
 import type { Decision, Gate } from '../../src/core/log/events.ts';
 import type { WaitingGate } from '../../src/core/views/status/queries.ts';
 import { act, useViewState } from '../bridge/index.ts';
-import { Badge, Button, formatCount, formatUsd, Icon, JsonView, Note } from '../ui/index.ts';
+import { Badge, Button, formatCount, formatUsd, Icon, JsonView, Note, useAction } from '../ui/index.ts';
 import { PromptField } from './prompt-field.tsx';
 import { command, useSession } from './session.ts';
-import { useAction } from './use-action.ts';
 
 interface FormProps<Type extends Gate['type']> {
   gate: Extract<Gate, { type: Type }>;
@@ -93,18 +92,14 @@ function Subject({ gate }: { gate: Gate }) {
   );
 }
 
-function Actions({ children }: { children: ComponentChildren }) {
-  return <div class="card-actions">{children}</div>;
-}
-
 function YesOrNo({ yes, no, decide }: { yes: string; no: string; decide: (decision: Decision) => void }) {
   return (
-    <Actions>
+    <div class="card-actions">
       <Button onClick={() => decide({ type: 'approve' })}>{yes}</Button>
       <Button appearance="secondary" onClick={() => decide({ type: 'reject' })}>
         {no}
       </Button>
-    </Actions>
+    </div>
   );
 }
 
@@ -127,17 +122,17 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
           autoFocus
         />
         {!can.prompt && <Note>A reason that is not in the recording stops the replay. Leave it empty to play on.</Note>}
-        <Actions>
+        <div class="card-actions">
           <Button onClick={reject}>Reject</Button>
           <Button appearance="secondary" onClick={back}>
             Back
           </Button>
-        </Actions>
+        </div>
       </>
     );
   }
   return (
-    <Actions>
+    <div class="card-actions">
       {takes('approve') && <Button onClick={() => decide({ type: 'approve' })}>Approve</Button>}
       {takes('edit') && (
         <Button appearance="secondary" onClick={() => command('editArguments', { sessionId, gateId })}>
@@ -158,16 +153,16 @@ function ApprovalForm({ gate, gateId, decide }: FormProps<'approval'>) {
           Allow for this session
         </Button>
       )}
-    </Actions>
+    </div>
   );
 }
 
 function InterruptForm({ gate, ...form }: FormProps<'interrupt'>) {
   if (!gate.before) return <AnswerForm {...form} placeholder="Text, or any JSON, such as true" />;
   return (
-    <Actions>
+    <div class="card-actions">
       <Button onClick={() => form.decide({ type: 'approve' })}>Go on</Button>
-    </Actions>
+    </div>
   );
 }
 
@@ -211,12 +206,12 @@ function AnswerForm({ gateId, decide, placeholder, children }: AnswerProps) {
   return (
     <>
       <PromptField label="Your answer" placeholder={placeholder} value={text} onChange={setText} onSubmit={submit} />
-      <Actions>
+      <div class="card-actions">
         <Button disabled={text.trim() === ''} onClick={submit}>
           Answer
         </Button>
         {children}
-      </Actions>
+      </div>
     </>
   );
 }

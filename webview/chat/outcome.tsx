@@ -3,9 +3,8 @@ import type { Failure } from '../../src/core/log/events.ts';
 import { goLean } from '../../src/core/protocol/setting-commands.ts';
 import type { Controls, TranscriptTurn } from '../../src/core/views/chat/views.ts';
 import { act, client, useQuery } from '../bridge/index.ts';
-import { Button, Icon, LinkButton, Note } from '../ui/index.ts';
+import { Button, Icon, LinkButton, Note, useAction } from '../ui/index.ts';
 import { command, useSession } from './session.ts';
-import { useAction } from './use-action.ts';
 
 const TITLES: Record<Failure['code'], string> = {
   auth: 'The key was refused',

@@ -2,11 +2,10 @@ import { useState } from 'preact/hooks';
 import { commandNameOf, readLine } from '../../src/core/protocol/typed-line.ts';
 import type { PromptEntry } from '../../src/core/views/chat/views.ts';
 import { act, client, useViewState } from '../bridge/index.ts';
-import { Button, formatCount, IconButton, LinkButton, Note } from '../ui/index.ts';
+import { Button, formatCount, IconButton, LinkButton, Note, useAction } from '../ui/index.ts';
 import { PromptField } from './prompt-field.tsx';
 import { useSession } from './session.ts';
 import { BUILT_IN } from './slash-commands.ts';
-import { useAction } from './use-action.ts';
 
 const SHORT_CHARS = 700;
 

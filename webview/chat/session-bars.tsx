@@ -1,10 +1,9 @@
 /** What surrounds the transcript: the session's labels and branches above it, the queue and any notice below. */
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { act } from '../bridge/index.ts';
-import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural } from '../ui/index.ts';
+import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural, useAction } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';
 import { command, useSession } from './session.ts';
-import { useAction } from './use-action.ts';
 
 const LABELS = { live: undefined, replay: 'replay', import: 'imported', capture: 'captured', server: 'server' };
 

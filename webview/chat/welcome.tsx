@@ -1,7 +1,6 @@
 import { runCommand, useQuery } from '../bridge/index.ts';
-import { Button, Icon, Note } from '../ui/index.ts';
+import { Button, Icon, Note, useAction } from '../ui/index.ts';
 import { command } from './session.ts';
-import { useAction } from './use-action.ts';
 
 export function Welcome() {
   const connections = useQuery('connections.list', {});

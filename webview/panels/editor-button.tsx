@@ -1,6 +1,4 @@
-import { useState } from 'preact/hooks';
-import { messageOf } from '../../src/core/log/user-error.ts';
-import { Badge, IconButton } from '../ui/index.ts';
+import { Badge, IconButton, useAction } from '../ui/index.ts';
 
 interface EditorButtonProps {
   label: string;
@@ -13,23 +11,15 @@ interface EditorButtonProps {
 
 /** A button whose work can take a moment, and can fail. */
 export function EditorButton({ label, icon = 'go-to-file', iconOnly, open }: EditorButtonProps) {
-  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
-  function handleClick(): void {
-    if (state.busy) return;
-    setState({ busy: true });
-    open().then(
-      () => setState({}),
-      (error: unknown) => setState({ error: messageOf(error) }),
-    );
-  }
+  const { busy, error, run } = useAction();
   return (
     <>
-      {state.error && (
-        <Badge tone="error" icon="error" title={state.error}>
+      {error && (
+        <Badge tone="error" icon="error" title={error}>
           <span role="alert">could not open</span>
         </Badge>
       )}
-      <IconButton icon={state.busy ? 'loading' : icon} label={label} onClick={handleClick}>
+      <IconButton icon={busy ? 'loading' : icon} label={label} onClick={() => run(open)}>
         {!iconOnly && label}
       </IconButton>
     </>

@@ -47,5 +47,5 @@ export function usePagedRows<N extends PagedQuery>(name: N, params: QueryParams<
   }
 
   const selected = cursor?.index ?? (selection ? page?.position : undefined);
-  return { query, rowAt, list: { count: page?.total ?? 0, selected, onSelect: select, onRange, place, onPlace } };
+  return { query, list: { count: page?.total ?? 0, rowAt, selected, onSelect: select, onRange, place, onPlace } };
 }

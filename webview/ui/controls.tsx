@@ -6,7 +6,7 @@ import {
   vsCodeOption,
   vsCodeTextField,
 } from '@vscode/webview-ui-toolkit';
-import { type ComponentChildren, h, type Ref } from 'preact';
+import { type ComponentChildren, h } from 'preact';
 import { Icon } from './icon.tsx';
 
 provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeDropdown(), vsCodeOption(), vsCodeTextField());
@@ -15,6 +15,7 @@ const element = (tag: string, props: Record<string, unknown>, ...children: Compo
   h(`vscode-${tag}`, props, ...children);
 
 const controlOf = (event: Event) => event.currentTarget as HTMLInputElement;
+const startIcon = (name?: string) => name && <span slot="start" class={`codicon codicon-${name}`} aria-hidden="true" />;
 
 interface ButtonProps {
   onClick: () => void;
@@ -26,8 +27,12 @@ interface ButtonProps {
 }
 
 export function Button({ onClick, appearance = 'primary', icon, title, disabled = false, children }: ButtonProps) {
-  const start = icon && <span slot="start" class={`codicon codicon-${icon}`} aria-hidden="true" />;
-  return element('button', { appearance, title, disabled, onClick: () => disabled || onClick() }, children, start);
+  return element(
+    'button',
+    { appearance, title, disabled, onClick: () => disabled || onClick() },
+    children,
+    startIcon(icon),
+  );
 }
 
 interface ToolButtonProps {
@@ -76,17 +81,13 @@ interface TextProps {
   onKeyDown?: (event: KeyboardEvent) => void;
   placeholder?: string;
   disabled?: boolean;
-  elementRef?: Ref<HTMLElement>;
+  icon?: string;
 }
 
-function textProps({ label, value, onInput, onKeyDown, placeholder = '', disabled = false, elementRef }: TextProps) {
+export function TextField({ label, onInput, placeholder = '', disabled = false, icon, ...rest }: TextProps) {
   const handleInput = (event: Event) => onInput(controlOf(event).value);
-  return { 'aria-label': label, value, placeholder, disabled, onKeyDown, onInput: handleInput, ref: elementRef };
-}
-
-export function TextField(props: TextProps & { icon?: string }) {
-  const start = props.icon && <span slot="start" class={`codicon codicon-${props.icon}`} aria-hidden="true" />;
-  return element('text-field', textProps(props), <span class="sr-only">{props.label}</span>, start);
+  const props = { ...rest, 'aria-label': label, placeholder, disabled, onInput: handleInput };
+  return element('text-field', props, <span class="sr-only">{label}</span>, startIcon(icon));
 }
 
 interface DropdownProps<Value> {

@@ -1,16 +1,8 @@
 export * from '../../src/core/text/format.ts';
-export {
-  Badge,
-  Button,
-  Dropdown,
-  IconButton,
-  LinkButton,
-  TextField,
-  type Tone,
-} from './controls.tsx';
+export * from './controls.tsx';
 export { Icon } from './icon.tsx';
 export { JsonView } from './json-view.tsx';
-export { ACROSS, stepTo } from './keys.ts';
+export { ACROSS, stepAmongButtons, stepTo } from './keys.ts';
 export { KINDS } from './kinds.ts';
 export { Markdown } from './markdown.tsx';
 export { mount } from './mount.tsx';
@@ -18,5 +10,6 @@ export { Busy, Empty, ErrorBoundary, Failed, Loaded, Note } from './states.tsx';
 export { type Column, Table } from './table.tsx';
 export { Tabs } from './tabs.tsx';
 export { Facts, Stats, TextBlock } from './text-block.tsx';
+export { useAction } from './use-action.ts';
 export { useSize } from './use-size.ts';
-export { Cell, type RowLook, VirtualList } from './virtual-list.tsx';
+export { Cell, type ListColumn, type RowLook, VirtualList } from './virtual-list.tsx';

@@ -23,14 +23,23 @@ export interface ListPlace {
   selected?: number;
 }
 
-export interface VirtualListProps {
+export interface ListColumn {
+  title: ComponentChildren;
+  /** The class of the column's cells, which sets their width. */
+  class: string;
+  hint?: string;
+  sort?: 'ascending' | 'descending';
+}
+
+interface VirtualListProps<Row> {
   label: string;
   class?: string;
   count: number;
   /** Undefined for a row that has not arrived yet. */
-  renderRow: (index: number) => RowLook | undefined;
-  /** One row of `Cell`s with `heading` set, which stays on top. */
-  header?: ComponentChildren;
+  rowAt: (index: number) => Row | undefined;
+  lookOf: (row: Row) => RowLook;
+  /** They make a header, which stays on top. */
+  columns?: ListColumn[];
   selected?: number;
   onSelect: (index: number) => void;
   /** A click, Enter or Space. */
@@ -45,14 +54,14 @@ export interface VirtualListProps {
   onPlace?: (place: ListPlace | undefined) => void;
 }
 
-export function VirtualList(props: VirtualListProps) {
-  const { count, selected, open, live, header, onSelect, onActivate, onRange, place, onPlace } = props;
+export function VirtualList<Row>(props: VirtualListProps<Row>) {
+  const { count, selected, open, live, columns, onSelect, onActivate, onRange, place, onPlace } = props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const detail = useRef<HTMLDivElement>(null);
   const keepsToEnd = useRef(false);
   const [scrollTop, setScrollTop] = useState(0);
-  const height = useSize(scroller).height - (header ? ROW_HEIGHT : 0);
+  const height = useSize(scroller).height - (columns ? ROW_HEIGHT : 0);
   const detailHeight = useSize(detail).height;
 
   const topOf = (index: number) => index * ROW_HEIGHT + (open && index > open.index ? detailHeight : 0);
@@ -118,7 +127,8 @@ export function VirtualList(props: VirtualListProps) {
   }
 
   function drawRow(index: number) {
-    const { cells = <Cell />, attributes } = props.renderRow(index) ?? {};
+    const row = props.rowAt(index);
+    const { cells, attributes }: RowLook = row ? props.lookOf(row) : { cells: <Cell /> };
     return (
       <div
         {...attributes}
@@ -126,7 +136,7 @@ export function VirtualList(props: VirtualListProps) {
         id={`${id}-${index}`}
         role="row"
         class="list-row"
-        aria-rowindex={index + (header ? 2 : 1)}
+        aria-rowindex={index + (columns ? 2 : 1)}
         aria-selected={index === selected}
         aria-expanded={attributes?.['aria-expanded'] ?? (index === open?.index || undefined)}
         style={{ top: `${topOf(index)}px` }}
@@ -147,7 +157,7 @@ export function VirtualList(props: VirtualListProps) {
       role="treegrid"
       tabIndex={0}
       aria-label={props.label}
-      aria-rowcount={count + (header ? 1 : 0)}
+      aria-rowcount={count + (columns ? 1 : 0)}
       aria-activedescendant={
         selected !== undefined && selected >= first && selected < end ? `${id}-${selected}` : undefined
       }
@@ -157,9 +167,13 @@ export function VirtualList(props: VirtualListProps) {
       }
       onKeyDown={handleKey}
     >
-      {header && (
+      {columns && (
         <div role="row" class="list-row list-header" aria-rowindex={1}>
-          {header}
+          {columns.map(({ title, class: name, hint, sort }) => (
+            <div key={name} role="columnheader" class={name} title={hint} aria-sort={sort}>
+              {title}
+            </div>
+          ))}
         </div>
       )}
       <div role="rowgroup" class="list-body" style={{ height: `${topOf(count)}px` }}>
@@ -172,9 +186,9 @@ export function VirtualList(props: VirtualListProps) {
   );
 }
 
-export function Cell(props: { class?: string; title?: string; heading?: boolean; children?: ComponentChildren }) {
+export function Cell(props: { class?: string; title?: string; children?: ComponentChildren }) {
   return (
-    <div role={props.heading ? 'columnheader' : 'gridcell'} class={props.class} title={props.title}>
+    <div role="gridcell" class={props.class} title={props.title}>
       {props.children}
     </div>
   );

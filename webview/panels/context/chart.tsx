@@ -184,36 +184,19 @@ function Legend({ bars, hidden }: { bars: ChartBar[]; hidden: boolean }) {
     ),
   );
   const marks = new Set(bars.flatMap((bar) => markOf(bar) ?? []));
+  const entry = (title: string, kind: string, sample = <span class="swatch" />) => (
+    <li key={title} data-kind={kind}>
+      {sample} {title}
+    </li>
+  );
+  const hasEstimate = bars.some((bar) => bar.estimated && bar.state !== 'running');
   return (
-    <ul data-hidden={hidden}>
-      {[...new Set(Object.values(BANDS))].map(
-        (band) =>
-          present.has(band) && (
-            <li key={band.title} data-kind={band.kind}>
-              <span class="swatch" /> {band.title}
-            </li>
-          ),
-      )}
-      {bars.some((bar) => bar.cached > 0) && (
-        <li data-kind="session">
-          <span class="swatch" data-cached="true" /> Cached
-        </li>
-      )}
-      {bars.some((bar) => bar.estimated && bar.state !== 'running') && (
-        <li data-kind="session">
-          <span class="swatch swatch-estimate" /> Estimate
-        </li>
-      )}
-      {bars.some((bar) => bar.laneDepth > 0) && (
-        <li data-kind="subagent">
-          <span class="swatch swatch-track" /> Subagent
-        </li>
-      )}
-      {[...marks].map(({ icon, kind, title }) => (
-        <li key={title} data-kind={kind}>
-          <Icon name={icon} /> {title}
-        </li>
-      ))}
+    <ul class="legend legend-tight" data-hidden={hidden}>
+      {[...new Set(Object.values(BANDS))].map((band) => present.has(band) && entry(band.title, band.kind))}
+      {bars.some((bar) => bar.cached > 0) && entry('Cached', 'session', <span class="swatch" data-cached="true" />)}
+      {hasEstimate && entry('Estimate', 'session', <span class="swatch swatch-estimate" />)}
+      {bars.some((bar) => bar.laneDepth > 0) && entry('Subagent', 'subagent', <span class="swatch swatch-track" />)}
+      {[...marks].map(({ icon, kind, title }) => entry(title, kind, <Icon name={icon} />))}
     </ul>
   );
 }

@@ -13,33 +13,17 @@ const GROUPS: Record<RowKind, string> = {
 
 export type Line = { key: string } & ({ type: 'group' | 'more'; group: RowGroup } | { type: 'row'; row: RowView });
 
-export const header = (
-  <>
-    <Cell heading class="list-main">
-      Row
-    </Cell>
-    <Cell heading class="context-bar" title="The hatched part was read from the cache.">
-      Size
-    </Cell>
-    <Cell heading class="number context-tokens">
-      Tokens
-    </Cell>
-    <Cell heading class="number context-cached">
-      Cached
-    </Cell>
-    <Cell heading class="number context-share">
-      Share
-    </Cell>
-    <Cell heading class="number context-sent" title="How many calls of the session carried the row">
-      Sent
-    </Cell>
-    <Cell heading class="number context-cost" title="What all those calls paid for it">
-      Paid so far
-    </Cell>
-  </>
-);
+export const COLUMNS = [
+  { title: 'Row', class: 'list-main' },
+  { title: 'Size', class: 'context-bar', hint: 'The hatched part was read from the cache.' },
+  { title: 'Tokens', class: 'number context-tokens' },
+  { title: 'Cached', class: 'number context-cached' },
+  { title: 'Share', class: 'number context-share' },
+  { title: 'Sent', class: 'number context-sent', hint: 'How many calls of the session carried the row' },
+  { title: 'Paid so far', class: 'number context-cost', hint: 'What all those calls paid for it' },
+];
 
-interface Surroundings {
+interface RowContext {
   call: CallView;
   /** The tokens of the largest row, which fills its bar. */
   largest: number;
@@ -47,7 +31,7 @@ interface Surroundings {
   tallies: Record<string, Tally | undefined> | undefined;
 }
 
-export function lookOf(line: Line, { call, largest, folded, tallies }: Surroundings): RowLook {
+export function lookOf(line: Line, { call, largest, folded, tallies }: RowContext): RowLook {
   const tally = line.type === 'row' ? tallies?.[line.key] : undefined;
   const figures = ({ tokens, cached }: RowGroup | RowView) => (
     <>

@@ -3,7 +3,7 @@ import type { CallView, RowGroup, RowKind, RowView } from '../../../src/core/acc
 import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import { formatCount, formatUsd, Loaded, plural, TextBlock, VirtualList } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
-import { header, type Line, lookOf } from './row-look.tsx';
+import { COLUMNS, type Line, lookOf } from './row-look.tsx';
 
 export const WHOLE_TEXT_CHARS = 64_000_000;
 
@@ -61,9 +61,10 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
     <VirtualList
       label="Rows of the request"
       class="context-rows"
-      header={header}
+      columns={COLUMNS}
       count={lines.length}
-      renderRow={(index) => lines[index] && lookOf(lines[index], { call, largest, folded, tallies })}
+      rowAt={(index) => lines[index]}
+      lookOf={(line) => lookOf(line, { call, largest, folded, tallies })}
       selected={indexOf(cursor) < 0 ? undefined : indexOf(cursor)}
       onSelect={select}
       onActivate={activate}

@@ -8,6 +8,7 @@ import {
   formatShare,
   Icon,
   LinkButton,
+  type ListColumn,
   Loaded,
   type RowLook,
   TextBlock,
@@ -34,38 +35,32 @@ export function CostTable({ sessionId }: { sessionId: string }) {
     sort: 'usd',
     descending: true,
   });
-  const { query, rowAt, list } = usePagedRows('lifetime.rows', { sessionId, ...order });
+  const { query, list } = usePagedRows('lifetime.rows', { sessionId, ...order });
   const [openKey, setOpenKey] = useState<string>();
-  const current = list.selected === undefined ? undefined : rowAt(list.selected);
+  const current = list.selected === undefined ? undefined : list.rowAt(list.selected);
   const opened = current?.key === openKey ? current : undefined;
 
-  const header = COLUMNS.map(({ id, title, hint }) => {
+  const columns = COLUMNS.map(({ id, title, hint }): ListColumn => {
     const isSorted = id === order.sort;
     const direction = order.descending ? 'descending' : 'ascending';
     const arrow = isSorted && <Icon name={order.descending ? 'arrow-small-down' : 'arrow-small-up'} />;
-    return (
-      <div
-        key={id}
-        role="columnheader"
-        class={id === 'label' ? 'list-main' : `number costs-${id}`}
-        aria-sort={isSorted ? direction : undefined}
+    const button = (
+      <button
+        type="button"
+        title={hint}
+        onClick={() => setOrder({ sort: id, descending: isSorted ? !order.descending : id !== 'label' })}
       >
-        <button
-          type="button"
-          title={hint}
-          onClick={() => setOrder({ sort: id, descending: isSorted ? !order.descending : id !== 'label' })}
-        >
-          {id !== 'label' && arrow}
-          {title}
-          {id === 'label' && arrow}
-        </button>
-      </div>
+        {id !== 'label' && arrow}
+        {title}
+        {id === 'label' && arrow}
+      </button>
     );
+    return {
+      title: button,
+      class: id === 'label' ? 'list-main' : `number costs-${id}`,
+      sort: isSorted ? direction : undefined,
+    };
   });
-  const renderRow = (index: number) => {
-    const row = rowAt(index);
-    return row && lookOf(row);
-  };
   return (
     <Loaded query={query}>
       {() => (
@@ -73,8 +68,8 @@ export function CostTable({ sessionId }: { sessionId: string }) {
           label="Lifetime cost of each row"
           class="costs-rows"
           {...list}
-          {...{ header, renderRow }}
-          onActivate={(index) => setOpenKey(rowAt(index) === opened ? undefined : rowAt(index)?.key)}
+          {...{ columns, lookOf }}
+          onActivate={(index) => setOpenKey(list.rowAt(index) === opened ? undefined : list.rowAt(index)?.key)}
           open={
             opened && {
               index: list.selected ?? 0,

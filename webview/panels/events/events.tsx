@@ -30,7 +30,7 @@ export function Events({ sessionId, live }: PanelProps) {
   const fresh: Kept = { sessionId, filter: NO_FILTER };
   const [kept, keep] = useViewState('events', fresh);
   const { filter, opened } = kept.sessionId === sessionId ? kept : fresh;
-  const { query, rowAt, list } = usePagedRows('timeline.rows', { sessionId, ...filter }, { early: true });
+  const { query, list } = usePagedRows('timeline.rows', { sessionId, ...filter }, { early: true });
 
   const page = query.value;
 
@@ -41,7 +41,7 @@ export function Events({ sessionId, live }: PanelProps) {
   const setFilter = (next: Filter) => keep({ sessionId, filter: next });
 
   function toggle(index: number): void {
-    const row = rowAt(index);
+    const row = list.rowAt(index);
     keep({ sessionId, filter, opened: row && row.id !== opened?.row.id ? { index, row } : undefined });
   }
 
@@ -56,11 +56,6 @@ export function Events({ sessionId, live }: PanelProps) {
     ),
   };
 
-  function renderRow(index: number) {
-    const row = rowAt(index);
-    return row && eventLook(row);
-  }
-
   const hasMore = query.isEarly || Boolean(page?.unsearched);
   const tally = page ? `${formatCount(page.total)}${hasMore ? ' so far…' : ''}` : '';
   return (
@@ -70,7 +65,14 @@ export function Events({ sessionId, live }: PanelProps) {
         {({ total }) => {
           if (total > 0)
             return (
-              <VirtualList label="Events" class="events" {...list} {...{ live, open, renderRow }} onActivate={toggle} />
+              <VirtualList
+                label="Events"
+                class="events"
+                {...list}
+                {...{ live, open }}
+                lookOf={eventLook}
+                onActivate={toggle}
+              />
             );
           return hasMore ? <Busy label="Searching…" /> : <NoMatch onClear={() => setFilter(NO_FILTER)} />;
         }}

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RowKind } from '../../../src/core/views/events/views.ts';
 import { useQuery } from '../../bridge/index.ts';
@@ -57,28 +58,15 @@ function Chips({ sessionId, filter, onChange }: FiltersProps) {
   return (
     <div class="chips" role="group" aria-label="Kinds of event">
       {lanes && (
-        <button
-          type="button"
-          class="chip"
-          data-kind="subagent"
-          aria-pressed
-          onClick={() => onChange({ ...filter, lane: undefined })}
-        >
+        <Chip kind="subagent" pressed onClick={() => onChange({ ...filter, lane: undefined })}>
           Only {lanes.find(({ id }) => id === filter.lane)?.label} <Icon name="close" />
-        </button>
+        </Chip>
       )}
       {counts.map(({ kind, count }) => (
-        <button
-          key={kind}
-          type="button"
-          class="chip"
-          data-kind={kind}
-          aria-pressed={filter.kinds.includes(kind)}
-          onClick={() => toggle(kind)}
-        >
+        <Chip key={kind} kind={kind} pressed={filter.kinds.includes(kind)} onClick={() => toggle(kind)}>
           <Icon name={KINDS[kind].icon} />
           {KINDS[kind].title} <span class="muted">{formatCount(count)}</span>
-        </button>
+        </Chip>
       ))}
       {filter.kinds.length > 0 ? (
         <LinkButton onClick={() => onChange({ ...filter, kinds: [] })}>Reset</LinkButton>
@@ -89,4 +77,9 @@ function Chips({ sessionId, filter, onChange }: FiltersProps) {
       )}
     </div>
   );
+}
+
+function Chip(props: { kind: string; pressed: boolean; onClick: () => void; children: ComponentChildren }) {
+  const { kind, pressed, ...rest } = props;
+  return <button type="button" class="chip" data-kind={kind} aria-pressed={pressed} {...rest} />;
 }

@@ -11,22 +11,12 @@ const LAYERS: Record<FileRow['layer'], { kind: string; order: number; note?: str
   bundled: { kind: 'other', order: 3 },
 };
 
-const header = (
-  <>
-    <Cell heading class="list-main">
-      File
-    </Cell>
-    <Cell heading class="file-author">
-      Last written by
-    </Cell>
-    <Cell heading class="file-turn number">
-      Turn
-    </Cell>
-    <Cell heading class="file-size number">
-      Size
-    </Cell>
-  </>
-);
+const COLUMNS = [
+  { title: 'File', class: 'list-main' },
+  { title: 'Last written by', class: 'file-author' },
+  { title: 'Turn', class: 'file-turn number' },
+  { title: 'Size', class: 'file-size number' },
+];
 
 /** The session's own work first, and of that the files at the root, where a review is. */
 export function inListOrder(files: FileRow[]): FileRow[] {
@@ -79,11 +69,12 @@ export function FileList({ files, selected, onSelect, onRead }: FileListProps) {
     >
       <VirtualList
         label="Files"
-        header={header}
+        columns={COLUMNS}
         count={files.length}
         selected={files.indexOf(selected)}
         onSelect={(index) => onSelect(files[index] ?? selected)}
-        renderRow={(index) => files[index] && lookOf(files[index])}
+        rowAt={(index) => files[index]}
+        lookOf={lookOf}
       />
     </div>
   );

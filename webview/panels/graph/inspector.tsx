@@ -1,6 +1,6 @@
 import type { NodeView, Picture } from '../../../src/core/views/graph/views.ts';
-import { Badge, formatCount, formatDuration, IconButton, plural } from '../../ui/index.ts';
-import { jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import { Badge, formatCount, formatDuration, IconButton, plural, stepAmongButtons } from '../../ui/index.ts';
+import { JumpRow, jumpTo, Section } from '../parts/frame.tsx';
 import { runsText } from './boxes.tsx';
 
 export function Inspector({ node, tools }: { node: NodeView; tools: Picture['tools'] | undefined }) {
@@ -44,19 +44,10 @@ function Tools({ tools }: { tools: Picture['tools'] }) {
     <Section title="Tools carried" aside={`${used} of ${tools.length} used`}>
       <ul onKeyDown={stepAmongButtons}>
         {tools.map(({ name, description, calls, next }) => (
-          <li key={name}>
-            <button
-              type="button"
-              class="part-row"
-              data-kind="tool"
-              title={description}
-              aria-disabled={!next}
-              onClick={() => jumpTo(next)}
-            >
-              <span class={`clip spacer mono ${calls > 0 ? 'kind-text' : 'muted'}`}>{name}</span>
-              <span class="number muted">{calls > 0 ? plural(calls, 'call') : 'unused'}</span>
-            </button>
-          </li>
+          <JumpRow key={name} to={next} data-kind="tool" title={description} aria-disabled={!next}>
+            <span class={`clip spacer mono ${calls > 0 ? 'kind-text' : 'muted'}`}>{name}</span>
+            <span class="number muted">{calls > 0 ? plural(calls, 'call') : 'unused'}</span>
+          </JumpRow>
         ))}
       </ul>
     </Section>

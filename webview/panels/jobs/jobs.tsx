@@ -36,29 +36,15 @@ const AUTHORIZATIONS: Record<Authorization['state'], { icon: string; tone: Tone;
 
 const OUTCOMES = { ok: 'done', running: 'running', error: 'failed', cancelled: 'stopped', cut: 'cut' };
 
-const header = (
-  <>
-    <Cell heading class="list-main">
-      Completions and tool calls
-    </Cell>
-    <Cell heading class="job-authorization">
-      Authorization
-    </Cell>
-    <Cell heading class="job-outcome">
-      Outcome
-    </Cell>
-    <Cell heading class="job-time number">
-      Time
-    </Cell>
-  </>
-);
+const COLUMNS = [
+  { title: 'Completions and tool calls', class: 'list-main' },
+  { title: 'Authorization', class: 'job-authorization' },
+  { title: 'Outcome', class: 'job-outcome' },
+  { title: 'Time', class: 'job-time number' },
+];
 
 export function Jobs({ sessionId, live }: PanelProps) {
-  const { query, rowAt, list } = usePagedRows('jobs.rows', { sessionId });
-  function renderRow(index: number) {
-    const row = rowAt(index);
-    return row && jobLook(row);
-  }
+  const { query, list } = usePagedRows('jobs.rows', { sessionId });
   return (
     <Loaded query={query}>
       {({ total, tally }) =>
@@ -70,7 +56,7 @@ export function Jobs({ sessionId, live }: PanelProps) {
         ) : (
           <>
             {tally.length > 0 && <Tally tally={tally} live={live} />}
-            <VirtualList label="Jobs" class="jobs" {...list} {...{ live, header, renderRow }} />
+            <VirtualList label="Jobs" class="jobs" {...list} live={live} columns={COLUMNS} lookOf={jobLook} />
           </>
         )
       }

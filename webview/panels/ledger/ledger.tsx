@@ -25,7 +25,7 @@ import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
 import { GroupTitle } from './group-title.tsx';
 
-const COLUMNS = [
+const FIGURES = [
   { id: 'cost', title: 'Cost', hint: 'In US dollars' },
   { id: 'in', title: 'In', hint: 'Input tokens, cached ones included' },
   { id: 'cached', title: 'Cached', hint: 'Input tokens read from the cache' },
@@ -36,22 +36,14 @@ const COLUMNS = [
   { id: 'time', title: 'Time', hint: 'Duration' },
 ] as const;
 
-const header = (
-  <>
-    <Cell heading class="list-main">
-      Turn and call
-    </Cell>
-    {COLUMNS.map(({ id, title, hint }) => (
-      <Cell heading key={id} class={`number ledger-${id}`} title={hint}>
-        {title}
-      </Cell>
-    ))}
-  </>
-);
+const COLUMNS = [
+  { title: 'Turn and call', class: 'list-main' },
+  ...FIGURES.map(({ id, title, hint }) => ({ title, hint, class: `number ledger-${id}` })),
+];
 
 export function Ledger({ sessionId, live }: PanelProps) {
   const totals = useQuery('ledger.totals', { sessionId });
-  const { query, rowAt, list } = usePagedRows('ledger.rows', { sessionId });
+  const { query, list } = usePagedRows('ledger.rows', { sessionId });
   return (
     <Loaded query={totals}>
       {(sums) => {
@@ -70,15 +62,12 @@ export function Ledger({ sessionId, live }: PanelProps) {
         }
         // One number of places for the whole column, enough for a typical call.
         const decimals = Math.max(4, Math.min(6, 2 - Math.floor(Math.log10((sums.usd || 1) / sums.calls))));
-        const renderRow = (index: number) => {
-          const row = rowAt(index);
-          return row && ledgerLook(row, decimals);
-        };
+        const lookOf = (row: LedgerRow) => ledgerLook(row, decimals);
         return (
           <>
             <Summary sessionId={sessionId} totals={sums} decimals={decimals} />
             <Loaded query={query}>
-              {() => <VirtualList label="Ledger" class="ledger" {...list} {...{ live, header, renderRow }} />}
+              {() => <VirtualList label="Ledger" class="ledger" {...list} {...{ live, lookOf }} columns={COLUMNS} />}
             </Loaded>
           </>
         );
@@ -195,7 +184,7 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
           )}
         </Cell>
       )}
-      {COLUMNS.map(({ id }) => (
+      {FIGURES.map(({ id }) => (
         <Cell key={id} class={`number ledger-${id}${/^(0%?|–)$/.test(figures[id]) ? ' muted' : ''}`}>
           {figures[id]}
         </Cell>

@@ -2,8 +2,8 @@ import './memory.css';
 import type { ComponentChildren } from 'preact';
 import type { MemoryEntry, MemoryTouch, MemoryView } from '../../../src/core/views/memory/queries.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
-import { Badge, Empty, formatBytes, Icon, Loaded, Note, plural, TextBlock } from '../../ui/index.ts';
-import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import { Badge, Empty, formatBytes, Icon, Loaded, Note, plural, stepAmongButtons, TextBlock } from '../../ui/index.ts';
+import { AsOf, ChooseParts, JumpRow, Section } from '../parts/frame.tsx';
 import type { PanelProps } from '../props.ts';
 import { withStore } from './with-store.ts';
 
@@ -90,18 +90,11 @@ function Lifetimes({ view, memories }: { view: MemoryView; memories: MemoryEntry
           {totalFiles === 0 && <p class="part-text lifetime-none">No files yet.</p>}
           <ul onKeyDown={stepAmongButtons}>
             {files.map(({ path, sizeBytes, by, selection }) => (
-              <li key={path}>
-                <button
-                  type="button"
-                  class="part-row"
-                  title={`${path}, written by ${by}`}
-                  onClick={() => jumpTo(selection)}
-                >
-                  <Icon name="file" />
-                  <span class="clip spacer">{path}</span>
-                  <span class="number muted">{formatBytes(sizeBytes)}</span>
-                </button>
-              </li>
+              <JumpRow key={path} to={selection} title={`${path}, written by ${by}`}>
+                <Icon name="file" />
+                <span class="clip spacer">{path}</span>
+                <span class="number muted">{formatBytes(sizeBytes)}</span>
+              </JumpRow>
             ))}
           </ul>
           {totalFiles > files.length && <p class="part-text">Files lists the other {totalFiles - files.length}.</p>}
@@ -159,23 +152,20 @@ function Touches({ touches, selectedSeq }: { touches: MemoryTouch[]; selectedSeq
     <Section title="Memory in this session">
       <ol data-kind="memory" onKeyDown={stepAmongButtons}>
         {touches.map(({ kind, path, by, selection, rewound }) => (
-          <li key={`${selection.seq} ${selection.row}`}>
-            <button
-              type="button"
-              class="part-row"
-              aria-current={selection.seq === selectedSeq}
-              onClick={() => jumpTo(selection)}
-            >
-              <span class="memory-verb kind-text">
-                <Icon name={TOUCH_ICONS[kind]} /> {kind}
-              </span>
-              <span class="clip spacer">{path}</span>
-              {rewound && (
-                <Badge title="It was written on another branch, and memory belongs to none">another branch</Badge>
-              )}
-              <span class="number muted">{kind === 'found' ? `left by ${by}` : `by ${by}`}</span>
-            </button>
-          </li>
+          <JumpRow
+            key={`${selection.seq} ${selection.row}`}
+            to={selection}
+            aria-current={selection.seq === selectedSeq}
+          >
+            <span class="memory-verb kind-text">
+              <Icon name={TOUCH_ICONS[kind]} /> {kind}
+            </span>
+            <span class="clip spacer">{path}</span>
+            {rewound && (
+              <Badge title="It was written on another branch, and memory belongs to none">another branch</Badge>
+            )}
+            <span class="number muted">{kind === 'found' ? `left by ${by}` : `by ${by}`}</span>
+          </JumpRow>
         ))}
       </ol>
     </Section>

@@ -1,22 +1,24 @@
 /** What the Plan, Graph, Skills and Memory panels share. */
 import './parts.css';
-import type { ComponentChildren } from 'preact';
+import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
 import type { Selection } from '../../../src/core/session/selection.ts';
 import type { MomentView } from '../../../src/core/views/moment.ts';
 import { runCommand, setFocus, useFocus, useQuery } from '../../bridge/index.ts';
-import { Badge, Button, Icon, LinkButton, stepTo } from '../../ui/index.ts';
-
-const DOWNWARDS = { back: 'ArrowUp', forward: 'ArrowDown', page: 10 };
+import { Badge, Button, Icon, LinkButton } from '../../ui/index.ts';
 
 export function jumpTo(selection: Selection | undefined): void {
   if (selection) setFocus({ selection });
 }
 
-/** Lets the arrow keys move among the buttons inside the element that it is set on. */
-export function stepAmongButtons(event: KeyboardEvent): void {
-  const buttons = [...(event.currentTarget as HTMLElement).querySelectorAll('button')];
-  const target = stepTo(event, buttons.indexOf(event.target as HTMLButtonElement), buttons.length, DOWNWARDS);
-  if (target !== undefined) buttons[target]?.focus();
+type JumpRowProps = ButtonHTMLAttributes<HTMLButtonElement> & { to: Selection | undefined; class?: string };
+
+/** A row of a list that selects what it names. */
+export function JumpRow({ to, class: name = '', ...rest }: JumpRowProps) {
+  return (
+    <li>
+      <button type="button" class={`part-row hoverable ${name}`} onClick={() => jumpTo(to)} {...rest} />
+    </li>
+  );
 }
 
 /** The foot of a panel, which says so while it shows the past. Down there it moves nothing when it appears. */

@@ -2,8 +2,8 @@ import './plan.css';
 import type { PlanView, PlanWrite } from '../../../src/core/views/plan/queries.ts';
 import type { ChangeKind, PlanItem } from '../../../src/core/views/plan/todos.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
-import { Badge, Dropdown, Empty, Icon, Loaded, Note, plural, type Tone } from '../../ui/index.ts';
-import { AsOf, ChooseParts, jumpTo, Section, stepAmongButtons } from '../parts/frame.tsx';
+import { Badge, Dropdown, Empty, Icon, Loaded, Note, plural, stepAmongButtons, type Tone } from '../../ui/index.ts';
+import { AsOf, ChooseParts, JumpRow, jumpTo, Section } from '../parts/frame.tsx';
 import type { PanelProps } from '../props.ts';
 
 const CHANGES: Record<ChangeKind, { icon: string; tone: Tone }> = {
@@ -87,9 +87,7 @@ function Writes({ view }: { view: PlanView }) {
         <Section title="Writes" aside="each replaces the whole list">
           <ol onKeyDown={stepAmongButtons}>
             {writes.map((write) => (
-              <li key={write.number}>
-                <Write write={write} isShown={write.number === shown?.number} />
-              </li>
+              <Write key={write.number} write={write} isShown={write.number === shown?.number} />
             ))}
           </ol>
           {writes.length < totalWrites && (
@@ -121,7 +119,7 @@ function Item({ content, status, changes }: Omit<PlanItem, 'status'> & { status:
 function Write({ write, isShown }: { write: PlanWrite; isShown: boolean }) {
   const byKind = Map.groupBy(write.changes, ({ kind }) => kind);
   return (
-    <button type="button" class="part-row plan-write" aria-current={isShown} onClick={() => jumpTo(write.selection)}>
+    <JumpRow to={write.selection} class="plan-write" aria-current={isShown}>
       <span class="plan-when muted">{write.call ? `call ${write.call}` : `write ${write.number}`}</span>
       <span class="plan-changes">
         {write.changes.length === 0 && <span class="muted">changed no item</span>}
@@ -142,6 +140,6 @@ function Write({ write, isShown }: { write: PlanWrite; isShown: boolean }) {
       <span class="number muted">
         {write.done}/{write.total}
       </span>
-    </button>
+    </JumpRow>
   );
 }
