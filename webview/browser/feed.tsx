@@ -8,7 +8,7 @@ function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowL
     attributes: { 'data-kind': isAgent ? 'tool' : 'user', title: error ? `${text}\n${error}` : text },
     cells: (
       <>
-        <Cell class="kind-text feed-who">
+        <Cell class="kind-text feed-who clip">
           <Icon name={isAgent ? 'tools' : 'account'} /> {isAgent ? action : 'you'}
         </Cell>
         <Cell class="list-main">
@@ -16,7 +16,7 @@ function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowL
             {text} {error && <span class="muted">{error}</span>}
           </span>
         </Cell>
-        <Cell class="number muted feed-end">
+        <Cell class="number muted row">
           {state === 'error' && <Badge tone="error">failed</Badge>}
           {state === 'stopped' && <Badge tone="warning">stopped</Badge>}
           {state === 'running' && <Icon name="loading" label="Running" spin />}
@@ -31,7 +31,7 @@ function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowL
 export function Feed({ sessionId, isFollowing }: { sessionId: string; isFollowing: boolean }) {
   const { query, list } = usePagedRows('browser.feed', { sessionId });
   return (
-    <section class="feed">
+    <section class="feed pane">
       <h2 class="toolbar caption">Activity</h2>
       {query.error !== undefined && <Failed error={query.error} onRetry={query.retry} />}
       {query.value?.total === 0 && <p class="muted feed-empty">The agent’s commands and your own appear here.</p>}

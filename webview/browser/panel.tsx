@@ -36,7 +36,7 @@ function modeOf(view: BrowserView | undefined, isPaused: boolean, hasSteps: bool
 export function BrowserPanel() {
   const { sessionId } = useFocus();
   return (
-    <main class="browser">
+    <main class="browser view">
       {sessionId === null ? (
         <NoPage title="No session is open">
           Each session has a browser of its own, which you can watch and use here.
@@ -124,8 +124,8 @@ function SessionPage({ sessionId }: { sessionId: string }) {
         onPause={setPaused}
         onOpen={open}
       />
-      <div class="browser-body">
-        <section class="viewport" data-mode={mode} data-size={view?.size}>
+      <div class="browser-body pane">
+        <section class="viewport pane" data-mode={mode} data-size={view?.size}>
           <header class="toolbar">
             <span role="status" class="viewport-mode">
               {isPast && step ? (
@@ -151,7 +151,7 @@ function SessionPage({ sessionId }: { sessionId: string }) {
               {sender.error && <IconButton icon="close" label="Dismiss" onClick={() => sender.dismiss()} />}
             </div>
           )}
-          <div class="stage">
+          <div class="stage pane">
             {stage()}
             {dialog && <DialogCard key={dialog.message} dialog={dialog} sender={sender} />}
             {list && <ListCard key={list.label} list={list} sender={sender} />}

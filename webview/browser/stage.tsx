@@ -67,6 +67,7 @@ export function ListCard({ list, sender }: { list: PageList; sender: Sender }) {
             key={position}
             type="button"
             role="option"
+            class="row"
             aria-selected={isSelected}
             disabled={isDisabled}
             onClick={() => choose(position)}

@@ -120,11 +120,11 @@ export function Composer({ sessionId, status, isCompacting, onCompaction }: Comp
 
   const error = send.error ?? stop.error;
   return (
-    <footer class="composer" ref={root}>
+    <footer class="composer stack" ref={root}>
       {active && <Suggestions suggestions={suggestions} active={active} onPick={accept} />}
       <div class="composer-notes" role="status">
         {isCompacting && (
-          <p class="activity muted">
+          <p class="activity muted row">
             <Icon name="loading" spin />
             <span class="clip">Compacting the conversation…</span>
           </p>

@@ -55,13 +55,13 @@ function Answer({ entry }: { entry: AnswerEntry }) {
   const prose = useMemo(() => text !== '' && <Markdown text={text} resolveLink={openOwnPage} />, [text]);
   if (!prose && reasoning === '' && !problem) return null;
   return (
-    <div class="answer" aria-busy={streaming}>
+    <div class="answer stack" aria-busy={streaming}>
       {reasoning !== '' && <Reasoning text={reasoning} inProgress={streaming && text === ''} />}
       {prose}
       {problem && (
         <button
           type="button"
-          class="attempt muted"
+          class="attempt muted row"
           title={`${problem}\nShow this call in the X-ray`}
           onClick={() => showInXray({ seq })}
         >
@@ -79,7 +79,7 @@ function Reasoning({ text, inProgress }: { text: string; inProgress: boolean }) 
   const firstLine = text.trimStart().slice(0, 160).split('\n', 1)[0]?.replaceAll('**', '');
   return (
     <div class="reasoning muted">
-      <button type="button" aria-expanded={open} onClick={() => setChosen(!open)}>
+      <button type="button" class="row" aria-expanded={open} onClick={() => setChosen(!open)}>
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
         <span>Reasoning</span>
         {!open && <i class="clip">{firstLine}</i>}
@@ -109,7 +109,7 @@ function CompactionMark({ entry: { replacedMessages, automatic, seq } }: { entry
       title="Show the summary in the X-ray"
       onClick={() => showInXray({ seq })}
     >
-      <span class="compaction-rule kind-text">
+      <span class="compaction-rule kind-text row">
         <Icon name="fold" />
         {automatic ? 'Compacted automatically' : 'Compacted'}
       </span>

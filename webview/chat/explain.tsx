@@ -79,7 +79,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
             <div class="tutor-chips" role="group" aria-label="Suggested questions">
               {unasked.map(({ id, question }) => (
                 <button key={id} type="button" data-kind={CHIPS[id].kind} onClick={() => ask(question)}>
-                  <Icon name={CHIPS[id].icon} />
+                  <Icon name={CHIPS[id].icon} class="lead" />
                   <span>{question}</span>
                 </button>
               ))}
@@ -87,7 +87,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
           )}
         </div>
       </main>
-      <footer class="composer">
+      <footer class="composer stack">
         {status.gates.length > 0 && status.can.grow && (
           <Note tone="warning">
             The agent is waiting for you.{' '}
@@ -112,7 +112,7 @@ export function Explain({ sessionId, status }: { sessionId: string; status: Sess
             onCancel={() => setFocus({ explaining: false })}
           />
           <div class="composer-tools">
-            <span class="spacer tutor-spacer" />
+            <span class="spacer" />
             <ExplainToggle />
             {isAnswering ? (
               <IconButton
@@ -139,7 +139,7 @@ function Introduction({ status, onShowDigest }: { status: SessionStatus; onShowD
   const { tutorUsesModel } = usePreferences();
   return (
     <header class="tutor-introduction">
-      <h1>
+      <h1 class="strong">
         <Icon name="mortar-board" /> Tutor
       </h1>
       <p class="muted">
@@ -181,7 +181,7 @@ export function Answer({ answer, onRetry }: { answer: TutorAnswer; onRetry?: () 
     model && (usd === null ? 'cost unknown' : formatUsd(usd)),
   ].filter(Boolean);
   return (
-    <article class="tutor-answer" data-state={state}>
+    <article class="tutor-answer stack" data-state={state}>
       <div class="prompt" data-kind="memory">
         <span class="as-written">{question}</span>
       </div>

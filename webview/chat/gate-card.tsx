@@ -23,8 +23,8 @@ export function GateCard({ waiting: { gate, gateId, laneName } }: { waiting: Wai
   const [icon, title] = headingOf(gate);
 
   return (
-    <section class="card" data-kind="gate" aria-label={title} aria-busy={busy} onClickCapture={ignoreSecondClick}>
-      <h2>
+    <section class="card stack" data-kind="gate" aria-label={title} aria-busy={busy} onClickCapture={ignoreSecondClick}>
+      <h2 class="row strong">
         <Icon name={icon} />
         <span class="spacer">{title}</span>
         {laneName !== 'main' && <Badge title="The subagent that asks">{laneName}</Badge>}

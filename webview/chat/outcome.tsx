@@ -54,8 +54,8 @@ export function Outcome({ turn: { state, failure }, controls }: { turn: Transcri
   const isOurs = controls !== undefined && can.configure && !leanRetry;
   const remedy = isOurs && (connections?.length === 0 ? CONNECT : REMEDIES[code]);
   return (
-    <section class="card" data-kind={departed ? 'gate' : 'error'} role={controls ? 'alert' : undefined}>
-      <h2>
+    <section class="card stack" data-kind={departed ? 'gate' : 'error'} role={controls ? 'alert' : undefined}>
+      <h2 class="row strong">
         <Icon name={departed ? 'git-compare' : 'error'} />
         {TITLES[code]}
       </h2>

@@ -35,7 +35,7 @@ export function Prompt({
     };
     const run = () => ready && rewind.run(send);
     return (
-      <div class="card" data-kind="user">
+      <div class="card stack" data-kind="user">
         <PromptField
           label="Edited message"
           value={draft}

@@ -25,7 +25,7 @@ export function SessionBar({ status }: { status: SessionStatus }) {
     label: `Branch ${position + 1} · ${plural(turns, 'turn')} · ${lastPrompt.slice(0, 60)}`,
   }));
   return (
-    <header class="session-bar">
+    <header class="session-bar row">
       {scripted && (
         <Badge tone="warning" icon="beaker" title="The model’s words were written in advance. No real model was asked.">
           scripted
@@ -38,7 +38,7 @@ export function SessionBar({ status }: { status: SessionStatus }) {
         </span>
       )}
       {branches.length > 1 && (
-        <span class="branch-switcher">
+        <span class="branch-switcher row">
           <Icon name="git-branch" />
           <Dropdown
             label="Branch"
@@ -70,7 +70,7 @@ export function Queue({ queue }: { queue: SessionStatus['queue'] }) {
   return (
     <section class="queue" aria-label="Queued prompts">
       {queue.map(({ promptId, text, by }) => (
-        <div class="queued" key={promptId} title={`Sent by ${by}. It runs when the turn before it ends.`}>
+        <div class="queued row" key={promptId} title={`Sent by ${by}. It runs when the turn before it ends.`}>
           <Badge icon="clock">queued</Badge>
           <span class="clip spacer">{text.slice(0, 300)}</span>
           {can.run && (

@@ -48,11 +48,11 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
       data-state={state}
       data-selected={selected || undefined}
     >
-      <button type="button" class="tool-head" aria-expanded={open} title={summary} onClick={toggle}>
+      <button type="button" class="tool-head row hoverable" aria-expanded={open} title={summary} onClick={toggle}>
         <span class={tone ? 'tone-text' : 'kind-text'} data-tone={tone}>
           <Icon name={icon} label={label} spin={state === 'running'} />
         </span>
-        <span class="tool-name mono kind-text clip">{subagent?.name ?? name}</span>
+        <span class="mono kind-text clip">{subagent?.name ?? name}</span>
         <span class="muted clip spacer">{summary}</span>
         {tone && (
           <span class="tool-aside tone-text" data-tone={tone}>
@@ -60,7 +60,7 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
           </span>
         )}
         {!tone && (durationMs ?? 0) >= 1000 && <span class="tool-aside muted">{formatDuration(durationMs)}</span>}
-        <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+        <Icon name={open ? 'chevron-down' : 'chevron-right'} class="muted" />
       </button>
       {decided && <p class="tool-note muted as-written">{decisionText(decided.decision, decided.by, isDeclined)}</p>}
       {subagent && subagent.totals.input > 0 && (
@@ -69,7 +69,7 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
           {subagent.totals.usd !== null && ` · ${formatCost(subagent.totals)}`}
         </p>
       )}
-      {open && subagent && <div class="tool-lane">{children}</div>}
+      {open && subagent && <div class="tool-lane stack">{children}</div>}
       {chosen && <ToolDetails entryKey={key} name={name} seq={seq} />}
     </div>
   );
@@ -98,7 +98,7 @@ function ToolDetails({ entryKey: key, name, seq }: { entryKey: string; name: str
   }
 
   return (
-    <div class="tool-details">
+    <div class="tool-details stack">
       <Loaded query={detail}>
         {({ args, editedArgs, result, resultChars }) => (
           <>

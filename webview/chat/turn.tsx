@@ -42,7 +42,7 @@ function Turn({ turn, controls, sessionState }: TurnProps) {
   const body = own.slice(promptAt + 1);
 
   return (
-    <article class="turn" data-state={state}>
+    <article class="turn stack" data-state={state}>
       {conversation && <h2 class="caption">{conversation}</h2>}
       <Entries entries={own.slice(0, Math.max(0, promptAt))} byParent={byParent} />
       {prompt?.kind === 'prompt' && <Prompt entry={prompt} turnId={id} canRewind={sessionState === 'idle'} />}
@@ -61,7 +61,7 @@ function Activity({ entries }: { entries: Entry[] }) {
   // A daemon's first turn has to load LangChain, which takes some seconds.
   const doing = entries.some(({ kind }) => kind === 'answer') ? 'Working…' : 'Starting the harness…';
   return (
-    <p class="activity muted">
+    <p class="activity muted row">
       <Icon name="loading" spin />
       <span class="clip">{preparing.length > 0 ? `Writing a call to ${preparing.at(-1)}…` : doing}</span>
     </p>

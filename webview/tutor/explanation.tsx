@@ -15,7 +15,7 @@ interface ExplanationProps {
 
 export function ExplanationView({ explanation: { paragraphs, links, chapter }, onFollow, children }: ExplanationProps) {
   return (
-    <div class="explanation">
+    <div class="explanation stack">
       {paragraphs.map((paragraph, at) => (
         <p key={at}>{paragraph}</p>
       ))}

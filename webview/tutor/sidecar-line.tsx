@@ -10,7 +10,7 @@ export function SidecarLine({ sessionId }: { sessionId: string }) {
     totals.titles && plural(totals.titles, 'title'),
   ];
   return (
-    <div class="note sidecar-line" data-tone="neutral">
+    <div class="note" data-tone="neutral">
       <Icon name="mortar-board" />
       <div>
         Sidecar calls: <strong>{formatCost(totals)}</strong> for {calls.filter(Boolean).join(' and ')},{' '}

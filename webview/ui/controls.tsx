@@ -27,12 +27,8 @@ interface ButtonProps {
 }
 
 export function Button({ onClick, appearance = 'primary', icon, title, disabled = false, children }: ButtonProps) {
-  return element(
-    'button',
-    { appearance, title, disabled, onClick: () => disabled || onClick() },
-    children,
-    startIcon(icon),
-  );
+  const props = { appearance, title, disabled, onClick: () => disabled || onClick() };
+  return element('button', props, children, startIcon(icon));
 }
 
 interface ToolButtonProps {

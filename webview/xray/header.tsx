@@ -17,7 +17,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
     <header class="header">
       {gauge && <Gauge gauge={gauge} />}
       {totals && <Figures totals={totals} scripted={status.scripted} />}
-      <div class="header-group header-source">
+      <div class="header-group header-source row">
         {SOURCES[status.source] && <Badge title={status.origin}>{SOURCES[status.source]}</Badge>}
         {status.scripted && (
           <Badge tone="warning" title="The model's words in this session come from a script, and cost nothing.">
@@ -31,7 +31,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
           </Badge>
         )}
       </div>
-      <div class="header-group header-controls">
+      <div class="header-group header-controls row">
         <Pager sessionId={sessionId} />
         <IconButton
           icon={live ? 'pulse' : 'arrow-down'}
@@ -55,7 +55,7 @@ function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: 
     ? `${size}: ${formatShare(tokens / window)} of the window of ${model}`
     : `${size}. The window of ${model} is not known.`;
   return (
-    <div class="header-group header-gauge" title={words}>
+    <div class="header-group header-gauge row" title={words}>
       {window !== null && (
         <div
           class="gauge"
@@ -88,7 +88,7 @@ function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean
   const calls = totals.calls - totals.images;
   const isOnlyRecorded = totals.recordedUsd > 0 && totals.spentUsd === 0;
   return (
-    <div class="header-group header-figures">
+    <div class="header-group header-figures row">
       {totals.cacheShare !== null && (
         <span title="The share of all input that was read from the cache">
           <b>{formatShare(totals.cacheShare)}</b> cached

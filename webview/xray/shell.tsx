@@ -15,7 +15,7 @@ export function Shell() {
   const { sessionId } = useFocus();
   const status = useEarlyQuery('session.status', sessionId === null ? null : { sessionId });
   return (
-    <main class="shell">
+    <main class="view">
       {sessionId === null ? (
         <Welcome />
       ) : (
@@ -46,16 +46,16 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
       <div ref={columns} class="columns">
         {isWide && (
           <>
-            <section class="column" aria-label="Events" style={{ flex: `0 0 ${eventsShare * 100}%` }}>
+            <section class="column pane" aria-label="Events" style={{ flex: `0 0 ${eventsShare * 100}%` }}>
               <Panel tab={eventsTab} sessionId={sessionId} live={live} />
             </section>
             <Splitter share={eventsShare} onChange={setEventsShare} />
           </>
         )}
         {width > 0 && (
-          <div class="column">
+          <div class="column pane">
             <Tabs label="Panels" tabs={offered} current={current.id} onChange={(id) => setFocus({ tab: id })} />
-            <div class="column" role="tabpanel" aria-label={current.title}>
+            <div class="column pane" role="tabpanel" aria-label={current.title}>
               <Panel key={current.id} tab={current} sessionId={sessionId} live={live} />
             </div>
           </div>

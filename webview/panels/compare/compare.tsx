@@ -28,7 +28,7 @@ export function Compare({ sessionId }: PanelProps) {
           label: `${title.slice(0, LABEL_CHARS)} · ${timeOf(createdAt)}`,
         }));
         return (
-          <div class="compare">
+          <div class="pane">
             <div class="compare-sides">
               <SidePicker name="A" side={a} sessions={options} onChange={(side) => show(side, b)} />
               <SidePicker name="B" side={b} sessions={options} onChange={(side) => show(a, side)} />
@@ -62,7 +62,7 @@ interface SidePickerProps {
 function SidePicker({ name, side, sessions, onChange }: SidePickerProps) {
   const status = useQuery('session.status', side ? { sessionId: side.sessionId } : null).value;
   return (
-    <div class="compare-side">
+    <div class="compare-side row">
       <b class="compare-letter">{name}</b>
       <Dropdown
         label={`Session ${name}`}

@@ -25,7 +25,7 @@ export function Divergence({ a, b, callsOfB }: { a: Compared; b: Compared; calls
         {(divergence) => (
           <>
             <div class="compare-heading">
-              <h2 class="caption">Where they part</h2>
+              <h2 class="caption spacer">Where they part</h2>
               {divergence.a && divergence.b && <EditorButton label="Open the diff" icon="diff" open={openDiff} />}
             </div>
             <p>{summarize(divergence)}</p>
@@ -57,7 +57,7 @@ function Call({ name, side, call }: { name: string; side: Compared; call: Diverg
   const { seq, number, laneLabel, row } = call;
   const show = () => setFocus({ sessionId: side.sessionId, selection: { seq, row: row?.key }, tab: 'context' });
   return (
-    <div class="compare-call">
+    <div class="compare-call row">
       <b class="compare-letter">{name}</b>
       <LinkButton title="Show it in Context" onClick={show}>
         call {number}

@@ -113,7 +113,7 @@ interface LineProps {
 
 function Line({ name, title, kind, a, b, children }: LineProps) {
   return (
-    <tr data-kind={kind}>
+    <tr class="hoverable" data-kind={kind}>
       <th scope="row" title={title}>
         {name}
       </th>

@@ -67,8 +67,8 @@ export function Changes({ sessionId, call }: { sessionId: string; call: CallView
         const unlisted = counts.added + counts.dropped + counts.altered - changes.length;
         const tally = (['added', 'dropped', 'altered', 'kept'] as const).filter((name) => counts[name] > 0);
         return (
-          <div class="changes" role="group" aria-label="What changed" tabIndex={0}>
-            <div class="changes-summary">
+          <div class="changes stack" role="group" aria-label="What changed" tabIndex={0}>
+            <div class="changes-summary row">
               <span>
                 Since call {previous.number}: {tally.map((name) => `${formatCount(counts[name])} ${name}`).join(', ')}
               </span>

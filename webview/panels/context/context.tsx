@@ -50,7 +50,7 @@ export function Context({ sessionId }: PanelProps) {
     <Loaded query={query}>
       {() =>
         call ? (
-          <div class="context">
+          <div class="context pane">
             <Pager sessionId={sessionId} call={call} laneLabel={laneLabel} />
             <Heading call={call} lane={call.lane === 'main' ? undefined : laneLabel(call)} />
             <div class="toolbar context-toolbar">
@@ -148,9 +148,9 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
     );
   if (window) facts.push(['Window', `${formatShare(call.tokens / window)} of ${formatTokens(window)}`]);
   return (
-    <div class="context-heading">
-      <div class="context-title">
-        <h2>Call {call.number}</h2>
+    <div class="context-heading stack">
+      <div class="context-title row">
+        <h2 class="title">Call {call.number}</h2>
         {lane && (
           <span class="kind-text" data-kind={call.laneDepth > 0 ? 'subagent' : 'session'}>
             {lane}

@@ -4,7 +4,7 @@ import { Empty } from '../../ui/index.ts';
 /** What to check while a capture has seen no model call. */
 export function NoCallsYet() {
   return (
-    <div class="no-calls">
+    <div class="no-calls pane">
       <Empty icon="pulse" title="No model call has arrived">
         Run your agent in the X-ray Terminal, and each of its calls appears here. If one does not, check that:
       </Empty>

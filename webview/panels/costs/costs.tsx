@@ -17,7 +17,7 @@ export function Costs({ sessionId }: PanelProps) {
             what each has cost so far.
           </Empty>
         ) : (
-          <div class="costs">
+          <div class="costs pane">
             <Summary totals={totals} />
             <Treemap sessionId={sessionId} />
             <CostTable sessionId={sessionId} />

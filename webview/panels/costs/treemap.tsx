@@ -64,7 +64,7 @@ export function Treemap({ sessionId }: { sessionId: string }) {
       >
         <Loaded query={query}>{() => tiles.map(drawTile)}</Loaded>
       </div>
-      <figcaption class="treemap-legend muted">
+      <figcaption class="treemap-legend legend legend-tight">
         {[...legend].map(([title, kind]) => (
           <span key={title} data-kind={kind}>
             <span class="swatch" /> {title}

@@ -39,8 +39,8 @@ export function EventDetail({ sessionId, row, onLane }: RowProps & { onLane: (la
   return (
     <Loaded query={query}>
       {(detail) => (
-        <div class="event-detail">
-          <div class="event-detail-bar">
+        <div class="event-detail stack">
+          <div class="event-detail-bar row">
             <Tabs compact label="View of the event" tabs={views} current={view} onChange={setView} />
             <span class="spacer" />
             {row.laneLabel && (
@@ -86,8 +86,8 @@ function Parsed({ sessionId, row, detail }: RowProps & { detail: Detail }) {
       {detail.facts.length > 0 && <Facts facts={detail.facts.map(([name, value]) => [name, formatFigure(value)])} />}
       {detail.sections.map(({ title, format, text, totalChars }, at) => (
         <section key={at}>
-          <div class="event-detail-bar">
-            <h3 class="section-title clip">{title}</h3>
+          <div class="event-detail-bar row">
+            <h3 class="clip">{title}</h3>
             {text.length < totalChars && (
               <span class="muted">
                 first {formatCount(text.length)} of {formatCount(totalChars)} characters

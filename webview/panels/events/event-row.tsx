@@ -24,7 +24,7 @@ function draw(row: EventRow): RowLook {
         <span class="event-label clip kind-text">{row.label}</span>
         {otherBranch && <OtherBranch branch={otherBranch} />}
         {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
-        <span class="event-text clip" title={row.text}>
+        <span class="clip spacer" title={row.text}>
           {row.text}
         </span>
         {laneLabel && !row.edge && <span class="event-lane clip muted">{laneLabel}</span>}

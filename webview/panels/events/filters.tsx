@@ -56,7 +56,7 @@ function Chips({ sessionId, filter, onChange }: FiltersProps) {
     onChange({ ...filter, kinds });
   };
   return (
-    <div class="chips" role="group" aria-label="Kinds of event">
+    <div class="chips row" role="group" aria-label="Kinds of event">
       {lanes && (
         <Chip kind="subagent" pressed onClick={() => onChange({ ...filter, lane: undefined })}>
           Only {lanes.find(({ id }) => id === filter.lane)?.label} <Icon name="close" />
@@ -81,5 +81,5 @@ function Chips({ sessionId, filter, onChange }: FiltersProps) {
 
 function Chip(props: { kind: string; pressed: boolean; onClick: () => void; children: ComponentChildren }) {
   const { kind, pressed, ...rest } = props;
-  return <button type="button" class="chip" data-kind={kind} aria-pressed={pressed} {...rest} />;
+  return <button type="button" class="chip row hoverable" data-kind={kind} aria-pressed={pressed} {...rest} />;
 }

@@ -24,8 +24,8 @@ export function Frames({ sessionId, row }: { sessionId: string; row: EventRow })
         const end = offset + rows.length;
         return (
           <section>
-            <div class="event-detail-bar">
-              <h3 class="section-title">HTTP {status}</h3>
+            <div class="event-detail-bar row">
+              <h3 class="">HTTP {status}</h3>
               <span class="muted clip">
                 {total > PAGE_FRAMES && `${formatCount(offset + 1)} to ${formatCount(end)} of `}
                 {plural(total, 'frame')}

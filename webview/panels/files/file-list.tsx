@@ -62,7 +62,7 @@ interface FileListProps {
 export function FileList({ files, selected, onSelect, onRead }: FileListProps) {
   return (
     <div
-      class="file-list"
+      class="file-list pane"
       style={{ height: `${(files.length + 1) * ROW_PX + 1}px` }}
       onDblClick={onRead}
       onKeyDown={(event) => event.key === 'Enter' && onRead()}

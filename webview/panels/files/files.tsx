@@ -65,7 +65,7 @@ function Browser(props: { sessionId: string; list: Listed; choice: Choice; onCho
   }
 
   return (
-    <div ref={root} class="files" onKeyDown={(event) => event.key === 'Escape' && isReading && show(file, false)}>
+    <div ref={root} class="files pane" onKeyDown={(event) => event.key === 'Escape' && isReading && show(file, false)}>
       {!isReading && (
         <FileList
           files={files}
@@ -74,7 +74,12 @@ function Browser(props: { sessionId: string; list: Listed; choice: Choice; onCho
           onRead={() => show(file, true)}
         />
       )}
-      <section class="file-viewer" aria-label={isReading ? 'Reader' : 'Preview'} data-reading={isReading} tabIndex={-1}>
+      <section
+        class="file-viewer pane"
+        aria-label={isReading ? 'Reader' : 'Preview'}
+        data-reading={isReading}
+        tabIndex={-1}
+      >
         <div class="toolbar file-toolbar">
           {isReading && (
             <IconButton icon="arrow-left" label="Back to the list (Escape)" onClick={() => show(file, false)} />

@@ -74,9 +74,9 @@ function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number |
   const rest = evidenceCount - listed.length;
   return (
     <article class="finding" data-kind={kind} aria-label={title}>
-      <Icon name={icon} />
-      <h2>{title}</h2>
-      <b class="number">{amountOf(finding)}</b>
+      <Icon name={icon} class="lead" />
+      <h2 class="title">{title}</h2>
+      <b class="title number">{amountOf(finding)}</b>
       <p class="muted">{detail}</p>
       <span class="number muted">{usd && billUsd ? `${formatShare(usd / billUsd)} of the bill` : ''}</span>
       <ul class="finding-evidence">

@@ -61,7 +61,7 @@ export function Box(props: BoxProps) {
       <span class="graph-icon">
         <Icon name={node.state === 'waiting' ? 'debug-pause' : icon} />
       </span>
-      <span class="graph-name clip">{box.label}</span>{' '}
+      <span class="clip strong">{box.label}</span>{' '}
       <span class="graph-runs clip">{node.state === 'waiting' ? 'waiting' : runsText(node)}</span>
     </button>
   );
@@ -78,7 +78,7 @@ function Hooks(props: BoxProps) {
     <>
       <button
         type="button"
-        class="graph-fold"
+        class="graph-fold row hoverable muted"
         aria-expanded={box.open}
         aria-label={`${box.label}, ${plural(box.nodes.length, 'middleware node')}`}
         onClick={() => onToggle(box)}
@@ -89,7 +89,7 @@ function Hooks(props: BoxProps) {
       </button>
       {box.open &&
         box.nodes.map((node) => (
-          <button key={node.id} class="graph-member" {...nodeProps(node, props)}>
+          <button key={node.id} class="graph-member row hoverable" {...nodeProps(node, props)}>
             <Dot node={node} />
             <span class="clip spacer">{node.label}</span>
             <span class="muted">{formatCount(node.runs)}×</span>

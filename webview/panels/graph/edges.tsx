@@ -85,7 +85,7 @@ export function Legend() {
     );
   };
   return (
-    <div class="graph-legend">
+    <div class="graph-legend legend">
       {sample('always', false, 1)}
       {sample('conditional', true, 1)}
       {sample('not taken', false, 0)}

@@ -99,7 +99,7 @@ function Drawing({ picture, onToggle }: { picture: Picture; onToggle: (box: BoxV
   return (
     <div class="part graph">
       <div class="graph-columns">
-        <div class="graph-figure">
+        <div class="graph-figure pane">
           <div ref={stage} class="graph-stage">
             <div
               class="graph-picture"

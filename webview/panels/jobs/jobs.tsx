@@ -98,7 +98,10 @@ function jobLook(row: JobRow): RowLook {
   const cells = (
     <>
       <Cell class="list-main">
-        <span class="job-name kind-text" style={{ marginLeft: `${Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX}px` }}>
+        <span
+          class="job-name kind-text row"
+          style={{ marginLeft: `${Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX}px` }}
+        >
           {row.outcome === 'running' ? <Icon name="loading" spin /> : <Icon name={KINDS[kind].icon} />}
           {row.label}
         </span>
@@ -129,7 +132,7 @@ function Ruling({ authorization }: { authorization: Authorization | undefined })
       class="job-authorization"
       title={waitedMs === undefined ? words : `${words} (after ${formatDuration(waitedMs)})`}
     >
-      <span class="job-name tone-text" data-tone={tone}>
+      <span class="job-name tone-text row" data-tone={tone}>
         <Icon name={icon} />
         <span class="clip">{words}</span>
       </span>

@@ -109,7 +109,7 @@ function Lifetime(props: { kind: string; icon: string; title: string; count: num
     <section class="lifetime" data-kind={props.kind} aria-label={props.title}>
       <header class="part-row">
         <Icon name={props.icon} />
-        <h2>{props.title}</h2>
+        <h2 class="title spacer">{props.title}</h2>
         <span class="muted">{plural(props.count, 'file')}</span>
       </header>
       {props.children}
@@ -122,14 +122,14 @@ function Remembered({ memory, open }: { memory: MemoryEntry; open: boolean }) {
   return (
     <li>
       <details class="memory" open={open}>
-        <summary class="part-row">
+        <summary class="part-row hoverable">
           <Icon name="chevron-right" />
           <span class="clip spacer" title={memory.path}>
             {memory.path}
           </span>
           <span class="number muted">{formatBytes(memory.sizeBytes)}</span>
         </summary>
-        <div class="memory-body">
+        <div class="memory-body stack">
           <TextBlock plain label={`Text of ${memory.path}`}>
             {memory.preview}
             {memory.isCut && '…'}

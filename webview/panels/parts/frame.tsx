@@ -25,7 +25,7 @@ export function JumpRow({ to, class: name = '', ...rest }: JumpRowProps) {
 export function AsOf({ moment }: { moment: MomentView }) {
   if (!moment.selected) return null;
   return (
-    <div class="part-as-of">
+    <div class="part-as-of row">
       <Icon name="history" />
       <span class="clip">As of the selection, {moment.call ? `at call ${moment.call}` : 'before the first call'}</span>
       {moment.otherBranch && <Badge icon="git-branch">another branch</Badge>}

@@ -61,8 +61,8 @@ function Answer({ sessionId, view }: { sessionId: string; view: PhraseView }) {
       ? 'No longer in the context'
       : 'Never in the context';
   return (
-    <div class="search">
-      <p class="search-verdict" role="status">
+    <div class="search stack">
+      <p class="search-verdict row" role="status">
         <Badge tone={inContext ? 'good' : 'warning'} icon={inContext ? 'check' : 'eye-closed'}>
           {inContext ? 'Still in the context' : gone}
         </Badge>
@@ -80,13 +80,13 @@ function Answer({ sessionId, view }: { sessionId: string; view: PhraseView }) {
 
 function Files({ sessionId, files }: { sessionId: string; files: PhraseView['files'] }) {
   return (
-    <section aria-label="Files">
+    <section class="stack" aria-label="Files">
       <h2 class="caption">Files</h2>
       {files === null && <p class="muted">This session was seen only on the wire, so its files are not known.</p>}
       {files?.length === 0 && <p class="muted">No file holds it now.</p>}
       {files?.map(({ path, excerpt }) => (
         <div key={path} class="search-step" data-kind="file">
-          <Icon name="file" />
+          <Icon name="file" class="lead" />
           <div>
             <LinkButton
               title="Open the file"
@@ -118,13 +118,13 @@ const LOOKS: Record<Step['type'], { title: string; icon: string; kind: string }>
 
 function Story({ view: { steps, moreSteps, strips } }: { view: PhraseView }) {
   return (
-    <section aria-label="What happened to it">
+    <section class="stack" aria-label="What happened to it">
       <h2 class="caption">What happened to it</h2>
       {steps.map(({ type, call, laneName, text, excerpt, selection, lastSeen }, at) => (
         <div key={at} class="search-step" data-kind={LOOKS[type].kind}>
-          <Icon name={LOOKS[type].icon} />
+          <Icon name={LOOKS[type].icon} class="lead" />
           <div>
-            <b>{LOOKS[type].title}</b>
+            <b class="strong">{LOOKS[type].title}</b>
             {call !== undefined && (
               <>
                 {' at '}

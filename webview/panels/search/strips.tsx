@@ -15,13 +15,13 @@ const STATES: Record<StripCell['state'], string> = {
 /** A strip for each lane. All share one axis, the session's calls in order, so that they can be read against each other. */
 export function Strips({ view: { strips, calls, moreLanes } }: { view: PhraseView }) {
   return (
-    <section aria-label="Calls">
+    <section class="stack" aria-label="Calls">
       <div class="strips">
         {strips.map((strip) => (
           <LaneStrip key={strip.lane} strip={strip} total={calls} />
         ))}
       </div>
-      <div class="strip-legend muted">
+      <div class="strip-legend legend">
         {Object.entries(STATES).map(([state, words]) => (
           <span key={state}>
             <span class="strip-cell" data-state={state} /> {words}

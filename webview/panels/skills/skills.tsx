@@ -91,10 +91,10 @@ function Skill({ skill, largest }: { skill: SkillView; largest: number }) {
   const { status, reads, totalReads } = skill;
   const { text, tone, title } = STATUSES[status];
   return (
-    <li class="skill" data-status={status} aria-label={skill.name}>
-      <div class="skill-heading">
-        <Icon name="book" />
-        <span class="skill-name clip" title={skill.path}>
+    <li class="skill stack" data-status={status} aria-label={skill.name}>
+      <div class="skill-heading row">
+        <Icon name="book" class="muted" />
+        <span class="clip title" title={skill.path}>
           {skill.name}
         </span>
         <span class="muted clip spacer">{skill.author && `written by ${skill.author}`}</span>
