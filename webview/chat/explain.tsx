@@ -168,7 +168,7 @@ function showEvent(selection: Selection): void {
   command('openPanel', { ...selection, tab: selection.row?.startsWith('event-row-') === false ? 'context' : 'events' });
 }
 
-export function Answer({ answer, onRetry }: { answer: TutorAnswer; onRetry?: () => void }) {
+function Answer({ answer, onRetry }: { answer: TutorAnswer; onRetry?: () => void }) {
   const { question, state, text, links, explanation, error, model, usd } = answer;
   const resolveLink = (href: string) => {
     const selection = Object.hasOwn(links, href) ? links[href] : undefined;
