@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import type { CallResponse, ContentPart, Message, ToolCall, ToolSchema, Usage } from './call.ts';
+import type { CallResponse, ContentPart, Message, ToolSchema, Usage } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, MAX_JSON_DEPTH, without } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';
@@ -86,10 +86,9 @@ function readTools(source: JsonObject): ToolSchema[] {
 /** A whole response is read as a stream of one chunk. */
 class GeminiFold implements Fold {
   private readonly answer = emptyAnswer();
-  private readonly calls: ToolCall[] = [];
 
   get hasOutput(): boolean {
-    return this.answer.text !== '' || this.answer.reasoning !== '' || this.calls.length > 0;
+    return this.answer.text !== '' || this.answer.reasoning !== '' || this.answer.toolCalls.length > 0;
   }
 
   add(outer: JsonObject): void {
@@ -110,15 +109,15 @@ class GeminiFold implements Fold {
   }
 
   read(): Answer {
-    return { ...this.answer, toolCalls: this.calls.map((call) => ({ ...call })) };
+    return { ...this.answer, toolCalls: this.answer.toolCalls.map((call) => ({ ...call })) };
   }
 
   private addPart(part: JsonObject): void {
     this.answer[part.thought === true ? 'reasoning' : 'text'] += asText(part.text);
     if (part.executableCode || part.toolCall) this.answer.ranHostedTools = true;
     const piece = camelFields(part.functionCall);
-    if (piece.name) this.calls.push(toolCall(piece.id, piece.name, piece.args));
-    const call = this.calls.at(-1);
+    if (piece.name) this.answer.toolCalls.push(toolCall(piece.id, piece.name, piece.args));
+    const call = this.answer.toolCalls.at(-1);
     if (!call) return;
     for (const argument of asObjects(piece.partialArgs)) {
       call.arguments = addPartialArgument(call.arguments, camelFields(argument));
@@ -148,7 +147,6 @@ function finishOf(reason: Json | undefined): CallResponse['finish'] {
 }
 
 /** Vertex can stream a function's arguments as values addressed by JSON path, a string in several pieces. */
-
 const PATH_STEP = /\.([^.[]+)|\[(\d+)\]|\[['"]([^\]]*)['"]\]/g;
 
 function addPartialArgument(args: Json, piece: JsonObject): Json {

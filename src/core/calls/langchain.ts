@@ -110,13 +110,13 @@ function readMessage(message: JsonObject): Message[] {
 /** Takes `{ chunk }` for each streamed piece, then `{ message }` if the whole went into the state. */
 class MessageFold implements Fold {
   private answer = emptyAnswer();
+  private statesCache = false;
   private readonly asked = new Map<Json, { id: string; name: string; json: string }>();
 
   get hasOutput(): boolean {
     const { text, reasoning, toolCalls } = this.answer;
     return text !== '' || reasoning !== '' || toolCalls.length > 0 || this.asked.size > 0;
   }
-  private statesCache = false;
 
   add({ chunk, message }: JsonObject): void {
     if (isRecord(message)) this.settle(message);

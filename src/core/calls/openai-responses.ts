@@ -164,7 +164,6 @@ function finishOf(response: JsonObject, isStreamed: boolean): CallResponse['fini
 }
 
 /** Items are both the input and the output of Responses, and an output item can be sent back as it is. */
-
 function readItem(item: JsonObject): Message {
   const type = asText(item.type) || (item.role ? 'message' : 'item_reference');
   if (type === 'message') return { role: readRole(item.role), parts: readContent(item.content, readOpenAiBlock) };

@@ -7,6 +7,9 @@ export interface BranchRecord {
   forkSeq: number;
 }
 
+/** Where in a log's tree a thing lies. */
+export type Position = { seq: number; branch?: string };
+
 /** A rewind deletes nothing, so a log is a tree. This says which of its events lie on the path to a branch. */
 export class Branches {
   readonly all = new Map<string, BranchRecord>([[FIRST_BRANCH, { id: FIRST_BRANCH, forkSeq: 0 }]]);
@@ -20,7 +23,7 @@ export class Branches {
     if (this.all.has(id)) this.current = id;
   }
 
-  includes(thing: { seq: number; branch?: string }, branchId = this.current): boolean {
+  includes(thing: Position, branchId = this.current): boolean {
     let beforeSeq = Infinity;
     for (let branch = this.all.get(branchId); branch; branch = branch.parent) {
       if (branch.id === (thing.branch ?? FIRST_BRANCH)) return thing.seq < beforeSeq;

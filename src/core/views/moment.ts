@@ -1,20 +1,19 @@
 /** What the panels of the harness's parts share: the point in the log that they show, and why one may have nothing. */
 import type { Part } from '../log/config.ts';
 import { FIRST_BRANCH } from '../log/events.ts';
+import type { Position } from '../session/branches.ts';
 import type { Selection } from '../session/selection.ts';
 import type { SessionIndex } from '../session/session-index.ts';
 import { pageParams } from './page.ts';
 
 export const momentParams = { selection: pageParams.selection };
 
-type Thing = { seq: number; branch?: string };
-
 export interface Moment {
   seq: number;
   /** Whether a thing is on the path to the moment's branch, before or after the moment. */
-  onBranch: (thing: Thing) => boolean;
+  onBranch: (thing: Position) => boolean;
   /** Whether a thing had happened by then, on that path. */
-  includes: (thing: Thing) => boolean;
+  includes: (thing: Position) => boolean;
   view: MomentView;
 }
 
@@ -33,7 +32,7 @@ export function momentOf(index: SessionIndex, selection?: Selection | null): Mom
   const seq = event?.seq ?? index.events.length;
   const otherBranch = event && !index.branches.includes(event) ? (event.branch ?? FIRST_BRANCH) : undefined;
   const branch = otherBranch ?? index.branches.current;
-  const onBranch = (thing: Thing) => index.branches.includes(thing, branch);
+  const onBranch = (thing: Position) => index.branches.includes(thing, branch);
   return {
     seq,
     onBranch,

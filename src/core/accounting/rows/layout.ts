@@ -16,7 +16,7 @@ export interface Slot {
   thisCallOnly?: boolean;
 }
 
-export interface Layout extends Pick<CallRequest, 'api' | 'model' | 'settings' | 'held' | 'problems'> {
+export interface Layout extends Pick<CallRequest, 'model' | 'settings' | 'held' | 'problems'> {
   slots: Slot[];
   /** Input tokens predicted without the bill. */
   estimate: number;
@@ -59,8 +59,8 @@ export function layOut(sources: LayoutSources): Layout {
   if (request.held?.type !== 'unlogged') builder.addOverhead('closing', framing.closing(request));
 
   const { slots } = builder;
-  const { api, model, settings, held, problems } = request;
-  return { api, model, settings, held, problems, slots, estimate: Math.round(sumOf(slots, ({ weight }) => weight)) };
+  const { model, settings, held, problems } = request;
+  return { model, settings, held, problems, slots, estimate: Math.round(sumOf(slots, ({ weight }) => weight)) };
 }
 
 class SlotBuilder {

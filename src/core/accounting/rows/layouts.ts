@@ -9,13 +9,12 @@ import { type Layout, layOut } from './layout.ts';
 import { PieceTable } from './pieces.ts';
 
 const tables = new Memo<SessionIndex, PieceTable>();
-const layouts = new WeakMap<CallRecord, Layout>();
-/** What each was made from, since a rebuilt call's end may restate it. */
-const bodies = new WeakMap<Layout, BlobRef | undefined>();
+/** With the body that each was made from, since a rebuilt call's end may restate it. */
+const layouts = new WeakMap<CallRecord, { layout: Layout; body?: BlobRef }>();
 
 export function layoutOf(index: SessionIndex, call: CallRecord): Layout {
   const known = layouts.get(call);
-  if (known && bodies.get(known) === call.exchange.body) return known;
+  if (known && known.body === call.exchange.body) return known.layout;
 
   // A chain of stored responses can be thousands long, so it is laid out from its start and not by recursion.
   const chain: CallRecord[] = [];
@@ -31,12 +30,11 @@ function addLayout(index: SessionIndex, call: CallRecord): Layout {
     request,
     table: tables.get(index, () => new PieceTable()),
     framing: chooseFraming(request, call.exchange.url),
-    history: holder && { slots: layouts.get(holder)?.slots ?? [], output: holder.response.stored ?? [] },
+    history: holder && { slots: layouts.get(holder)?.layout.slots ?? [], output: holder.response.stored ?? [] },
     sections: statedSections(index, call.seq),
-    likely: call.previous && layouts.get(call.previous),
+    likely: call.previous && layouts.get(call.previous)?.layout,
   });
-  layouts.set(call, layout);
-  bodies.set(layout, call.exchange.body);
+  layouts.set(call, { layout, body: call.exchange.body });
   return layout;
 }
 

@@ -5,6 +5,7 @@
 
 import { isBilled } from '../../accounting/bill/cost.ts';
 import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
+import type { Position } from '../../session/branches.ts';
 import { textOf } from '../../session/outline.ts';
 import type { CallRecord, ExchangeRecord, ToolRecord } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';
@@ -18,11 +19,6 @@ type Subject =
   | { kind: 'compaction'; event: LogEvent<'context.compacted'> }
   | { kind: 'logged'; event: LogEvent<'graph.said' | 'graph.state'> }
   | { kind: 'note'; level: 'info' | 'warning'; message: string };
-
-interface Position {
-  seq: number;
-  branch?: string;
-}
 
 export interface Slot extends Position {
   key: string;
@@ -202,7 +198,6 @@ export class Transcript extends Projection {
 }
 
 /** Traffic seen only on the wire has no turns, so they are found in what each request adds to its conversation. */
-
 interface Opening {
   text: string;
   /** How many messages the request already held, where it is the first of its conversation to be seen. */

@@ -8,7 +8,6 @@ import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { CallHeading, ChartBar, ChartView, GaugeView } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { windowOf } from '../../accounting/window.ts';
-import { MAIN_LANE } from '../../log/events.ts';
 import { callsOnBranch } from '../../session/lanes.ts';
 import { Memo } from '../../session/memo.ts';
 import { SUMMARIZER_OPENINGS } from '../../session/outline.ts';
@@ -58,10 +57,8 @@ export function chartOf(
 
 /** The request that fills the window of the conversation itself: neither a subagent's nor a summarizer's. */
 export function gaugeOf(index: SessionIndex): GaugeView | null {
-  const isOwn = (call: CallRecord) => call.lane === MAIN_LANE || !index.lanes.get(call.lane)?.parent;
-  const call = index.calls.findLast(
-    (candidate) => isOwn(candidate) && !candidate.exchange.purpose && index.branches.includes(candidate),
-  );
+  const isOwn = ({ lane, exchange }: CallRecord) => !index.lanes.get(lane)?.parent && !exchange.purpose;
+  const call = index.calls.findLast((candidate) => isOwn(candidate) && index.branches.includes(candidate));
   if (!call) return null;
   const { bands } = bodyOf(index, call);
   return { ...headingOf(index, call), model: modelOf(index, call), window: windowOf(index, call), bands };

@@ -70,24 +70,12 @@ function page(
   const rows = billedRows(index).sort((a, b) => (compare(a, b) || a.all.tokens - b.all.tokens) * (descending ? -1 : 1));
   const position = rows.findIndex(({ key }) => key === selection?.row);
   const statesCache = index.calls.some(({ response }) => cacheReadOf(response) !== undefined);
-  return pageOf(rows, params, (row) => viewOf(row, statesCache), position);
-}
-
-function viewOf(
-  { key, band, label, preview, sizeTokens, all, first, last }: Lifetime,
-  statesCache: boolean,
-): LifetimeRow {
-  const place = { firstCall: first.number, lastCall: last.number, selection: { seq: last.seq, row: key } };
-  return {
-    key,
-    band,
-    label,
-    preview,
-    sizeTokens,
-    ...all,
-    cacheShare: statesCache ? all.cached / all.tokens : null,
-    ...place,
+  const viewOf = ({ key, band, label, preview, sizeTokens, all, first, last }: Lifetime): LifetimeRow => {
+    const place = { firstCall: first.number, lastCall: last.number, selection: { seq: last.seq, row: key } };
+    const cacheShare = statesCache ? all.cached / all.tokens : null;
+    return { key, band, label, preview, sizeTokens, ...all, cacheShare, ...place };
   };
+  return pageOf(rows, params, viewOf, position);
 }
 
 const pixels = z.number().min(1).max(20_000);

@@ -64,7 +64,6 @@ function findGap(index: SessionIndex, call: CallRecord, { histories, reads }: Sk
 }
 
 /** The skills that a request names in its system prompt, read from the wire as Deep Agents writes them. */
-
 export interface ListedSkill {
   name: string;
   description: string;
