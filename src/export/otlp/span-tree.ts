@@ -72,7 +72,7 @@ class SpanTree extends Projection {
 
   private startTurn(turn: Turn, event: LogEvent): void {
     const subject: Subject = { type: 'turn', turn, resumed: event.kind === 'turn.resumed' };
-    this.turnSpans.set(turn.id, this.start(turn, subject, { ...turn, at: event.at }));
+    this.turnSpans.set(turn.id, this.start(turn, subject, { at: event.at, branch: turn.branch }));
   }
 
   private endTurn(turn: Turn, event: LogEvent): void {
@@ -136,7 +136,12 @@ class SpanTree extends Projection {
   }
 
   /** A node that is resumed after a pause logs its start again, and keeps its span. */
-  private start(owner: Owner, subject: Subject, { at, branch }: Placed, parent?: SpanNode): SpanNode {
+  private start(
+    owner: Owner,
+    subject: Subject,
+    { at, branch }: Pick<Placed, 'at' | 'branch'>,
+    parent?: SpanNode,
+  ): SpanNode {
     const known = this.open.get(owner);
     if (known) return known;
     const key = String(++this.opened);
