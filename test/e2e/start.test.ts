@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findCodeServer } from '../../scripts/lib/locations.mjs';
 import { copyCheckout } from '../support/doc-examples.ts';
@@ -24,6 +24,9 @@ describe('npm start', () => {
   before(() => {
     // It builds, and other tests are running the build of this checkout.
     root = copyCheckout();
+    // Linked packages count as installed.
+    rmSync(join(root, 'node_modules'), { recursive: true });
+    symlinkSync(join(root, '..', 'node_modules'), join(root, 'node_modules'));
     start = join(root, 'scripts', 'start.mjs');
   });
 
