@@ -31,7 +31,7 @@ function leadsTo(folder, goal, seen = new Set()) {
   return (importsOf.get(folder) ?? []).some(({ folders }) => leadsTo(folders[1], goal, seen));
 }
 
-const found = [
+const breaches = [
   ...summary.violations.map(({ rule, from, to }) => `${rule.name}: ${from} imports ${to}`),
   ...imports
     .filter(({ folders }) => leadsTo(folders[1], folders[0]))
@@ -40,12 +40,5 @@ const found = [
         `no-folder-cycles: ${from} imports ${to}, and ${folders[1]} leads back to ${folders[0]}`,
     ),
 ];
-const STILL_TO_MEND = [
-  /^imports-point-one-way: src\/sources\/(harness|langgraph)\//,
-  /^no-folder-cycles: .* (src\/\w+ leads back to src\/\w+|src\/runtime\/(turns|harness) leads back to .*)$/,
-];
-const breaches = process.argv.includes('--all')
-  ? found
-  : found.filter((line) => !STILL_TO_MEND.some((known) => known.test(line)));
 for (const breach of breaches) console.error(breach);
 process.exitCode = breaches.length > 0 ? 1 : 0;

@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import type { CallResponse } from '../../calls/call.ts';
 import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -21,7 +20,7 @@ export interface Row extends Omit<Piece, 'source'>, Pick<RowView, 'tokens' | 'ca
   deferred: boolean;
 }
 
-const recent = new Memo<SessionIndex, LRUCache<CallRecord, { response: CallResponse; rows: Row[] }>>();
+const recent = new Memo<SessionIndex, LRUCache<CallRecord, { version: unknown; rows: Row[] }>>();
 
 /**
  * A call's rows in prompt order. With usage, their `tokens` sum to the billed input, their `cached` to the cache read
@@ -30,11 +29,10 @@ const recent = new Memo<SessionIndex, LRUCache<CallRecord, { response: CallRespo
  */
 export function rowsOf(index: SessionIndex, call: CallRecord): Row[] {
   const remembered = recent.get(index, () => new LRUCache({ max: REMEMBERED_CALLS }));
-  const { response } = call;
+  const version = call.response.usage ? call.response : call.exchange.body;
   const known = remembered.get(call);
-  const isCurrent = known && (known.response === response || (!known.response.usage && !response.usage));
-  const rows = isCurrent ? known.rows : account(index, call);
-  remembered.set(call, { response, rows });
+  const rows = known && known.version === version ? known.rows : account(index, call);
+  remembered.set(call, { version, rows });
   return rows;
 }
 

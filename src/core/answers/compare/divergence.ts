@@ -55,7 +55,7 @@ function requestsOf({ index, branch }: Side): Request[] {
   const requests: Request[] = [];
   const byCall = new Map<CallRecord | undefined, Request>();
   for (const call of callsOnBranch(index, branch)) {
-    const signature = signatures.get(call, () => signatureOf(index, call));
+    const signature = signatures.get(call, () => signatureOf(index, call), call.exchange.body);
     const previous = byCall.get(call.previous);
     const isRetry =
       call.previous && previous?.signature === signature && chargeOf(index, call.previous.exchange).state !== 'done';

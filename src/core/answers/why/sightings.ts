@@ -17,7 +17,7 @@ export class Sightings {
   readonly index: SessionIndex;
   readonly find: Finder;
   private readonly pieces = new Map<Piece, Sighting | undefined>();
-  private readonly requests = new Map<CallRecord, Sighting | undefined>();
+  private readonly requests = new Memo<CallRecord, Sighting | undefined>();
   private readonly texts = new Map<unknown, Excerpt | undefined>();
 
   private constructor(index: SessionIndex, phrase: string) {
@@ -32,11 +32,12 @@ export class Sightings {
 
   /** The first row of the call's context that holds the phrase. */
   inRequest(call: CallRecord): Sighting | undefined {
-    if (!this.requests.has(call)) {
-      const slot = layoutOf(this.index, call).slots.find(({ piece }) => this.inPiece(piece));
-      this.requests.set(call, slot && this.inPiece(slot.piece));
-    }
-    return this.requests.get(call);
+    const layout = layoutOf(this.index, call);
+    const first = () => {
+      const slot = layout.slots.find(({ piece }) => this.inPiece(piece));
+      return slot && this.inPiece(slot.piece);
+    };
+    return this.requests.get(call, first, layout);
   }
 
   inAnswer({ response, exchange }: CallRecord): Excerpt | undefined {

@@ -65,7 +65,7 @@ export function gaugeOf(index: SessionIndex): GaugeView | null {
 }
 
 function bodyOf(index: SessionIndex, call: CallRecord): BarBody {
-  return bodies.get(call, () => makeBody(index, call), call.response.usage);
+  return bodies.get(call, () => makeBody(index, call), call.response.usage ?? call.exchange.body);
 }
 
 function makeBody(index: SessionIndex, call: CallRecord): BarBody {
