@@ -3,14 +3,15 @@ export function linkedPath(from: string, href: string): string | undefined {
   const [target = ''] = href.split(/[?#]/);
   if (target === '' || /^([a-z][a-z\d+.-]*:|\/\/)/i.test(target)) return undefined;
   const names = target.startsWith('/') ? [] : from.split('/').slice(1, -1);
-  for (const name of decode(target).split('/')) {
+  for (const name of percentDecoded(target).split('/')) {
     if (name === '..') names.pop();
     else if (name !== '' && name !== '.') names.push(name);
   }
   return `/${names.join('/')}`;
 }
 
-function decode(target: string): string {
+/** A text with a broken escape comes back as it is. */
+export function percentDecoded(target: string): string {
   try {
     return decodeURIComponent(target);
   } catch {

@@ -179,10 +179,7 @@ export class Chrome {
 
   /** Ending the CLI's client would not do: its daemon would go on with the command, and hold up all later ones. */
   private async stop(running: Promise<unknown>): Promise<void> {
-    const ended = running.then(
-      () => true,
-      () => true,
-    );
+    const ended = Promise.allSettled([running]).then(() => true);
     const endsWithin = (ms: number) => Promise.race([ended, sleep(ms, false, { ref: false })]);
     const tell = (method: string, params?: object) => void this.page.tell(method, params).catch(() => {});
     for (let waitedMs = 0; waitedMs < GRACE_MS; waitedMs += GRACE_MS / 10) {

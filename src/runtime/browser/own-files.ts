@@ -1,6 +1,7 @@
 /** The agent's own files as a web site: which address means which file. No path here ever reaches the disk. */
 import { posix } from 'node:path';
 import { isOwnUrl, OWN_ORIGIN } from '../../core/protocol/own-url.ts';
+import { percentDecoded } from '../../core/text/file-links.ts';
 import { quote, refuse } from './guards.ts';
 
 export interface OwnFile {
@@ -13,15 +14,6 @@ export type OwnFiles = Map<string, OwnFile>;
 
 const PAGE = /\.html?$/i;
 const MAX_LISTED_PAGES = 10;
-
-/** `url`'s path, as the agent would write it. */
-export function pathOf({ pathname }: URL): string {
-  try {
-    return decodeURIComponent(pathname);
-  } catch {
-    return pathname;
-  }
-}
 
 /** The file at `path`, or the index page of the folder there. */
 export function findFile(files: OwnFiles, path: string): string | undefined {
@@ -55,7 +47,7 @@ export async function resolveAddress(text: string, readFiles: () => Promise<OwnF
   const written = `/${(plain ?? text.trim()).replace(/^[/\\]+/, '')}`;
   // A file's name may hold what an address reads as a query, a fragment or an escape.
   const url = new URL(OWN_ORIGIN + (files.has(written) ? written.replace(/[%?#]/g, encodeURIComponent) : written));
-  const path = pathOf(url);
+  const path = percentDecoded(url.pathname);
   if (plain === undefined && !files.has(path) && !isInOwnFolder(files, path)) return text;
   return findFile(files, path) ? url.href : refuse(explainMissing(files, path));
 }

@@ -8,9 +8,10 @@
 import { posix } from 'node:path';
 import { messageOf } from '../../core/log/user-error.ts';
 import { isOwnUrl, OWN_ORIGIN } from '../../core/protocol/own-url.ts';
+import { percentDecoded } from '../../core/text/file-links.ts';
 import type { Devtools } from './devtools.ts';
 import { quote } from './guards.ts';
-import { explainMissing, findFile, type OwnFile, type OwnFiles, pathOf } from './own-files.ts';
+import { explainMissing, findFile, type OwnFile, type OwnFiles } from './own-files.ts';
 
 interface Paused {
   requestId: string;
@@ -109,7 +110,7 @@ export class OwnSite {
     if (header('service-worker')) return plain(403, "The session's files cannot be service workers.");
 
     const url = new URL(request.url);
-    const asked = pathOf(url);
+    const asked = percentDecoded(url.pathname);
     const files = await this.readFiles();
     const path = findFile(files, asked) ?? '';
     const file = files.get(path);

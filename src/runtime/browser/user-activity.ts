@@ -19,7 +19,7 @@ interface Run {
 export class UserActivity {
   readonly secrets = new Secrets();
   private readonly onAction: (action: UserBrowserAction, text: string) => void;
-  private untold: string[] = [];
+  private readonly untold: string[] = [];
   private run?: Run;
   private timer?: NodeJS.Timeout;
 
@@ -51,8 +51,7 @@ export class UserActivity {
   /** What the agent has not heard yet, or nothing. */
   takeReport(): string {
     this.flush();
-    const all = this.untold;
-    this.untold = [];
+    const all = this.untold.splice(0);
     if (all.length === 0) return '';
     const earlier = all.length > MAX_TOLD ? [`(${all.length - MAX_TOLD} earlier actions)`] : [];
     const lines = [...earlier, ...all.slice(-MAX_TOLD)].map((text) => `- ${text}`);

@@ -69,6 +69,6 @@ export async function actOnBrowser(
     return route(parts, { sessionId, request, forwarded, run: (owned) => run(owned.browser) });
 
   const holder = store.leases.holder(sessionId);
-  const peer = holder && holder.id !== parts.selfId && !forwarded ? peers.find(holder.id) : undefined;
+  const peer = holder && holder.id !== parts.owner.id && !forwarded ? peers.find(holder.id) : undefined;
   return peer ? peers.forward(peer, request) : run(parts.owned.get(sessionId)?.browser);
 }

@@ -4,14 +4,13 @@
  */
 import type { LogEvent } from '../../core/log/events.ts';
 import type { Change, Subscription } from '../../core/protocol/client.ts';
-import type { Store } from '../store/store.ts';
+import { KERNEL_SCOPE, type Store } from '../store/store.ts';
 
 const COALESCE_MS = 25;
 /** SQLite cannot announce another process's commit, but asking is cheap. */
 const POLL_MS = 80;
 const BATCH_EVENTS = 200;
-const KERNEL_REVISION = 'revision';
-const SIDECAR_REVISION = 'sidecar-revision';
+const REVISION_KEYS = { kernel: 'revision', sidecar: 'sidecar-revision' };
 
 export class ChangeFeed {
   private readonly store: Store;
@@ -32,14 +31,9 @@ export class ChangeFeed {
     if (!this.disposed) this.pending ??= setTimeout(() => this.scan(), COALESCE_MS);
   }
 
-  /** The kernel's data has no sequence number, so a revision in the store tells other processes. */
-  kernelChanged(): void {
-    this.store.values.set('kernel', KERNEL_REVISION, crypto.randomUUID());
-    this.changed();
-  }
-
-  sidecarChanged(): void {
-    this.store.values.set('kernel', SIDECAR_REVISION, crypto.randomUUID());
+  /** This data has no sequence number, so a revision in the store tells other processes that it has changed. */
+  revise(topic: keyof typeof REVISION_KEYS): void {
+    this.store.values.set(KERNEL_SCOPE, REVISION_KEYS[topic], crypto.randomUUID());
     this.changed();
   }
 
@@ -115,8 +109,8 @@ export class ChangeFeed {
       commits,
       seqs: new Map(sessions.map(({ id, lastSeq }) => [id, lastSeq])),
       sessions: JSON.stringify(sessions.map(({ id, title }) => [id, title])),
-      kernel: JSON.stringify(this.store.values.get('kernel', KERNEL_REVISION) ?? null),
-      sidecar: JSON.stringify(this.store.values.get('kernel', SIDECAR_REVISION) ?? null),
+      kernel: JSON.stringify(this.store.values.get(KERNEL_SCOPE, REVISION_KEYS.kernel) ?? null),
+      sidecar: JSON.stringify(this.store.values.get(KERNEL_SCOPE, REVISION_KEYS.sidecar) ?? null),
     };
     const changes: Change[] = sessions
       .filter(({ id, lastSeq }) => before.seqs.get(id) !== lastSeq)

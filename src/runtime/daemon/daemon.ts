@@ -7,12 +7,10 @@ import type { Client } from '../../core/protocol/client.ts';
 import type { Controls } from '../../core/views/chat/views.ts';
 import type { SessionStatus } from '../../core/views/status/queries.ts';
 import { openSession } from '../harness/session.ts';
-import type { SecretLookup } from '../kernel/credentials.ts';
 import { createKernel, type Kernel } from '../kernel/kernel.ts';
 import type { ServerAccess } from '../langgraph/server-access.ts';
 import { openServerSession } from '../langgraph/server-session.ts';
 import { LiveExport } from '../otlp/live-export.ts';
-import type { Env } from '../paths.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { queryThread, type Thread } from '../thread.ts';
@@ -28,16 +26,12 @@ import { type Listener, listen } from './socket.ts';
 import { Takeover } from './takeover.ts';
 import { isEarly } from './validation.ts';
 
-export interface DaemonOptions {
+export interface DaemonOptions extends ServerAccess {
   home: string;
-  env: Env;
-  fetch: typeof fetch;
   /** `serve` takes new turns from the others, since it outlives them. */
   name: Role;
   /** Runs its turns itself, in its own environment, unless it lacks their key. */
   keepsWork?: boolean;
-  secrets?: SecretLookup;
-  devServer?: ServerAccess['devServer'];
   /** Hears of a fault that no action is waiting for, such as a collector that is down. */
   warn?: (message: string) => void;
 }
@@ -85,7 +79,7 @@ export class Daemon {
     this.peers = new Peers(home, owner.id);
     this.owned = new OwnedSessions(store, owner, (sessionId) => {
       const onAppend = (event: LogEvent) => this.appended(sessionId, event);
-      const parts = { sessionId, store, ownerId: owner.id, kernel, fetch, now: Date.now, onAppend, warn: options.warn };
+      const parts = { sessionId, store, ownerId: owner.id, kernel, fetch, onAppend, warn: options.warn };
       return store.sessions.get(sessionId)?.source === 'server'
         ? openServerSession(parts, options)
         : openSession(parts);
@@ -97,10 +91,9 @@ export class Daemon {
       kernel,
       fetch,
       project: (name, sessionId, params) => this.project(name, sessionId, params),
-      onChange: () => this.feed.sidecarChanged(),
+      onChange: () => this.feed.revise('sidecar'),
     });
     this.dispatch = createDispatch({
-      selfId: owner.id,
       kernel,
       owner,
       store,
@@ -188,7 +181,7 @@ export class Daemon {
   }
 
   private appended(sessionId: string, event: LogEvent): void {
-    if (event.kind === 'memory.changed') this.feed.kernelChanged();
+    if (event.kind === 'memory.changed') this.feed.revise('kernel');
     else this.feed.changed();
     this.spans.appended(sessionId, event.seq);
   }

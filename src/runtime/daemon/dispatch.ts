@@ -25,7 +25,6 @@ import { lookUp, parseParams } from './validation.ts';
 type Handler = (params: never, caller: Caller) => unknown;
 
 export interface DispatchParts extends RouterParts {
-  owner: Owner;
   kernel: Kernel;
   feed: ChangeFeed;
   handlers: DaemonActions & KernelActions & SidecarActions;
@@ -67,7 +66,7 @@ export function createDispatch(parts: DispatchParts): Dispatch {
   return async (request, options) => {
     try {
       const result = await dispatch(request, options);
-      if (Object.hasOwn(kernelActions, request.name)) feed.kernelChanged();
+      if (Object.hasOwn(kernelActions, request.name)) feed.revise('kernel');
       return result;
     } finally {
       if (!Object.hasOwn(browserActions, request.name)) feed.changed();

@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UserError } from '../../core/log/user-error.ts';
-import type { ActionParams, Caller, DaemonActions } from '../../core/protocol/actions.ts';
+import type { Caller, DaemonActions } from '../../core/protocol/actions.ts';
 import { closeLeftoverBrowser } from '../harness/browsing.ts';
-import { createReplay } from '../harness/replay/replay.ts';
+import { createReplay, type Playback } from '../harness/replay/replay.ts';
 import { applyConfigPatch } from '../kernel/config-patch.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import type { ServerAccess } from '../langgraph/server-access.ts';
@@ -38,12 +38,11 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
     return thread.ask<Result>(method, params).finally(() => thread.dispose());
   }
 
-  async function replay(path: string, options: Omit<ActionParams<'session.replay'>, 'path'>, caller: Caller) {
+  async function replay(path: string, { pace, decisions }: Playback, caller: Caller) {
     const { importFile } = await import('../../sources/files/read-file.ts');
     const recording = await importFile(path);
     const result = caller.commit(() => {
       const sessionId = newSessionId();
-      const { pace, decisions } = options;
       createReplay({ store, owner, sessionId, recording, pace, decisions, title: recording.title });
       return { sessionId };
     });
@@ -112,7 +111,7 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
       return attach({ store, owner, access, sessionId: newSessionId() }, params, caller);
     },
 
-    'session.replay': ({ path, ...options }, caller) => replay(resolve(path), options, caller),
-    'demo.start': ({ name, ...options }, caller) => replay(demoPath(name), options, caller),
+    'session.replay': (params, caller) => replay(resolve(params.path), params, caller),
+    'demo.start': (params, caller) => replay(demoPath(params.name), params, caller),
   };
 }

@@ -5,7 +5,7 @@
  */
 import pRetry from 'p-retry';
 import { FinalError, UserError } from '../../core/log/user-error.ts';
-import { requireSession, type Store } from '../store/store.ts';
+import { type Owner, requireSession, type Store } from '../store/store.ts';
 import type { Session } from '../turns/session.ts';
 import type { Listing } from './directory.ts';
 import type { ActionRequest } from './once.ts';
@@ -16,7 +16,7 @@ const RETRY_MS = 50;
 const GIVE_UP_MS = 10_000;
 
 export interface RouterParts {
-  selfId: string;
+  owner: Owner;
   store: Store;
   owned: OwnedSessions;
   peers: Peers;
@@ -59,7 +59,7 @@ async function attempt(parts: RouterParts, action: Routed): Promise<unknown> {
   requireSession(store, sessionId);
 
   const holder = store.leases.holder(sessionId);
-  if (holder && holder.id !== parts.selfId) {
+  if (holder && holder.id !== parts.owner.id) {
     if (!holder.address) {
       const advice = 'Close its X-ray Terminal, or let its capture end, and try again.';
       throw new UserError('busy', `Process ${holder.pid} is still recording into this session. ${advice}`);

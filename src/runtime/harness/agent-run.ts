@@ -1,10 +1,8 @@
 /** Builds the agent from ordinary parts, with the recorder on the outside of each. */
 import { isDeepStrictEqual } from 'node:util';
-import type { StructuredToolInterface } from '@langchain/core/tools';
-import type { AgentMiddleware } from 'langchain';
 import { type AssembledAgent, assembleAgent } from '../../agent/assemble.ts';
 import { createModel } from '../../agent/model.ts';
-import type { Assets } from '../../agent/options.ts';
+import type { AgentOptions, Assets } from '../../agent/options.ts';
 import { revisionOf } from '../../agent/request-settings.ts';
 import type { Connection, SessionConfig } from '../../core/log/config.ts';
 import type { Failure, Place, StatedWindow } from '../../core/log/events.ts';
@@ -31,13 +29,7 @@ export interface Job {
   signal: AbortSignal;
 }
 
-export interface AssemblyOptions {
-  config: SessionConfig;
-  skills: Record<string, string>;
-  now: () => number;
-  extraTools?: StructuredToolInterface[];
-  guards?: (agentName: string) => AgentMiddleware[];
-}
+type AssemblyOptions = Pick<AgentOptions, 'skills' | 'now' | 'extraTools' | 'guards'> & { config: SessionConfig };
 
 /** Owns what one stretch of work has open. After `dispose`, nothing of it reaches the network or the log. */
 export class AgentRun {
@@ -62,7 +54,7 @@ export class AgentRun {
     const { log, inputs, connection, apiKey } = this.job;
     // A turn of the first revision, going on after a pause, never had one.
     const window =
-      revisionOf(connection.settings) < 2 ? undefined : await inputs.window?.(connection, apiKey, this.signal);
+      revisionOf(connection.settings) < 2 ? undefined : await inputs.window(connection, apiKey, this.signal);
     this.signal.throwIfAborted();
     this.window = window;
     if (isDeepStrictEqual(window, log.state.window)) return;

@@ -19,20 +19,16 @@ import {
 import { type Entry } from '../turns/session-log.ts';
 import type { TurnLoop } from '../turns/turn-loop.ts';
 
+const AT_GATE =
+  'A turn is waiting for your decision, so nothing was saved. Decide in the chat or stop the turn, and save again when it has ended.';
+
 export function fileActions(loop: TurnLoop, memoryScope: string): Pick<SessionActions, 'files.edit' | 'assets.edit'> {
   const { log } = loop;
   const { state } = log;
   const memory = new Memory(log.store, memoryScope);
 
   function requireRest(): void {
-    if (!loop.isOccupied) return;
-    if (state.lastTurn?.waiting.length) {
-      throw new UserError(
-        'conflict',
-        'A turn is waiting for your decision, so nothing was saved. Decide in the chat or stop the turn, and save again when it has ended.',
-      );
-    }
-    throw new UserError('conflict', MID_TURN);
+    if (loop.isOccupied) throw new UserError('conflict', state.lastTurn?.waiting.length ? AT_GATE : MID_TURN);
   }
 
   /** Calls `use` with the hash of each text file, at a moment when nothing can change them. */

@@ -19,7 +19,7 @@ export interface HarnessInputs {
   /** Throws a `UserError` where the connection cannot be used. */
   keyFor(connection: Connection): Promise<string | undefined>;
   /** The model's window, where the user or its server states one. */
-  window?: WindowAsker;
+  window: WindowAsker;
   openAlexKey?(url: string): string | undefined;
   /** `depart` ends the work at once, since SDKs retry a failed request and tools swallow one. */
   network(depart: (failure: Failure) => void): typeof fetch;

@@ -1,11 +1,8 @@
 import type { Connection } from '../../core/log/config.ts';
 import { messageOf } from '../../core/log/user-error.ts';
+import type { ActionResult } from '../../core/protocol/actions.ts';
 
-export interface Verdict {
-  ok: boolean;
-  message: string;
-  models: string[];
-}
+type Verdict = ActionResult<'connection.test'>;
 
 /** A connection, or as much of one as the set-up has so far. */
 export type Server = Pick<Connection, 'api' | 'baseUrl'> & { model?: string };

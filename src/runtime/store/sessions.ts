@@ -1,19 +1,9 @@
-import type { SessionSource } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 import type { Database } from './database.ts';
 import type { Store } from './store.ts';
 
-interface SessionRow {
-  id: string;
-  title: string;
-  titledByUser: number;
-  source: SessionSource;
-  scripted: number;
-  createdAt: number;
-  updatedAt: number;
-  lastSeq: number;
-}
+type SessionRow = Omit<SessionRecord, 'titledByUser' | 'scripted'> & { titledByUser: number; scripted: number };
 
 const SELECT = `
   SELECT id, title, titled_by_user AS titledByUser, source, scripted,

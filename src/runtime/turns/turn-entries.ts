@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { hashOf } from '#bytes';
 import type { EventBodies, LogEvent, Topology } from '../../core/log/events.ts';
 import { SUBAGENT_TOOL, type Turn } from '../../core/session/turn.ts';
-import { type Entry, type SessionLog } from './session-log.ts';
+import { oneLine } from '../../core/text/format.ts';
+import type { Entry, SessionLog } from './session-log.ts';
 import type { SessionState } from './state.ts';
 
 const MAX_TITLE_CHARS = 60;
@@ -21,10 +22,7 @@ export function startEntry(log: SessionLog, previous: Turn | undefined, started:
 }
 
 function titleOf(prompt: string): string {
-  const line = prompt
-    .slice(0, 1000)
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim();
+  const line = oneLine(prompt.slice(0, 1000), Infinity);
   const characters = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment);
   if (characters.length <= MAX_TITLE_CHARS) return line || 'New session';
   return `${characters

@@ -3,13 +3,9 @@ import type { PluginView, SlashCommand } from '../../../core/protocol/queries.ts
 import { KERNEL_SCOPE, type Store } from '../../store/store.ts';
 import type { LoadedPlugin } from './load-plugin.ts';
 import { fillTemplate, BUILT_IN_NAME, type Command, type Plugin, type TextFiles } from './plugin.ts';
-import { type PluginFiles, readFolder } from './plugin-files.ts';
+import { readFolder } from './plugin-files.ts';
 
 type Installed = Plugin & { enabled: boolean };
-
-function toSlashCommand({ name, description }: Omit<Command, 'template'>, plugin: string): SlashCommand {
-  return { name, description, plugin };
-}
 
 function skillOf(path: string): string | undefined {
   return /^skills\/([^/]+)\//.exec(path)?.[1];
@@ -19,7 +15,7 @@ function skillOf(path: string): string | undefined {
 export class Plugins {
   readonly #store: Store;
   readonly #builtInFolder: string;
-  #builtInFiles: PluginFiles | undefined;
+  #builtInFiles: TextFiles | undefined;
 
   constructor(store: Store, builtInFolder: string) {
     this.#store = store;
@@ -63,7 +59,7 @@ export class Plugins {
       return {
         ...plugin,
         builtIn: plugin === builtIn,
-        commands: plugin.commands.map((command) => toSlashCommand(command, plugin.name)),
+        commands: plugin.commands.map(({ name, description }) => ({ name, description, plugin: plugin.name })),
         problems: [...plugin.problems, ...clashes],
       };
     });
@@ -74,7 +70,7 @@ export class Plugins {
     const all = this.#enabledCommands();
     return all.map(({ name, description, plugin }) => {
       const isShared = all.some((other) => other.name === name && other.plugin !== plugin);
-      return toSlashCommand({ name: isShared ? `${plugin}:${name}` : name, description }, plugin);
+      return { name: isShared ? `${plugin}:${name}` : name, description, plugin };
     });
   }
 
@@ -121,8 +117,7 @@ export class Plugins {
   }
 
   #builtIn(): TextFiles {
-    this.#builtInFiles ??= readFolder(this.#builtInFolder);
-    return this.#builtInFiles.files;
+    return (this.#builtInFiles ??= readFolder(this.#builtInFolder).files);
   }
 
   #installed(): Installed[] {
