@@ -160,8 +160,9 @@ class HarnessRunner implements Runner {
 /** A keychain may wait for a person, and Stop must not wait with it. */
 function untilAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
   return new Promise((resolve, reject) => {
+    // First, since a rejection that nothing hears would end the process.
+    promise.then(resolve, reject);
     signal.throwIfAborted();
     signal.addEventListener('abort', () => reject(new UserError('conflict', 'It was stopped.')), { once: true });
-    promise.then(resolve, reject);
   });
 }

@@ -22,6 +22,18 @@ describe("a session's connection", () => {
     assert.ok(!JSON.stringify(rig.model.requests.at(-1).headers).includes(KEY));
   });
 
+  it('lacks its key without harm to the process when the turn is stopped before it has begun', async () => {
+    const rig = await startRig({ connection: { credential: FROM_VARIABLE } });
+    const unhandled = [];
+    const note = (error) => unhandled.push(error);
+    process.on('unhandledRejection', note);
+    await rig.act('turn.send', { text: 'hi' });
+    await rig.settle('turn.cancel');
+    await new Promise(setImmediate);
+    process.off('unhandledRejection', note);
+    assert.deepEqual([rig.outcomes(), unhandled], [['cancelled'], []]);
+  });
+
   it('gives a turn that waits the key that came meanwhile', async () => {
     const rig = await startRig({
       script: [{ toolCalls: [write('/a.md')] }, 'Done.'],
