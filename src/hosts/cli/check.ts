@@ -24,7 +24,7 @@ async function check(source: string, { prices: pricesFile, ...limits }: Limits &
   if (Object.keys(limits).length === 0) {
     throw new UserError('invalid', 'Give a limit: --max-cost, --max-input, --max-call-input or --min-cache.');
   }
-  const prices = pricesFile === undefined ? {} : await readPrices(pricesFile);
+  const prices = await readPrices(pricesFile);
   await withLog(source, (log) => report(log, prices, limits));
 }
 

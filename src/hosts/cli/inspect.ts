@@ -12,7 +12,7 @@ export function registerInspect(program: Command): void {
     .option('--json', 'print every call with its rows, as JSON')
     .option('--prices <file>', 'JSON of prices by model, as in the setting agentXray.prices, which is not read')
     .action(async (source: string, { json, prices: pricesFile }: { json?: boolean; prices?: string }) => {
-      const prices = pricesFile === undefined ? {} : await readPrices(pricesFile);
+      const prices = await readPrices(pricesFile);
       await withLog(source, (log) => inspect(log, prices, json ?? false));
     });
 }

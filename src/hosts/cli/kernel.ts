@@ -35,6 +35,11 @@ function act<N extends ActionName>(name: N, params: ActionInput<N>): Promise<Act
   return withDaemon({}, (client) => client.act(name, params));
 }
 
+/** For a command that prints nothing. */
+async function change<N extends ActionName>(name: N, params: ActionInput<N>): Promise<void> {
+  await act(name, params);
+}
+
 function printList<Item>(items: Item[], json: boolean | undefined, toLines: (item: Item) => string[]): void {
   if (json) console.log(terminalJson(items, 2));
   else if (items.length === 0) console.error('There are none yet.');
@@ -90,7 +95,7 @@ export function registerConnections(program: Command): void {
         throw new UserError('invalid', 'Say what to change: --name, --model, --key-env or --no-key.');
       }
       const variable = keyEnv === undefined ? undefined : ({ kind: 'env', variable: keyEnv } as const);
-      await act('connection.update', { id, name, model, credential: key ? variable : { kind: 'none' } });
+      await change('connection.update', { id, name, model, credential: key ? variable : { kind: 'none' } });
     });
   connections
     .command('test <id>')
@@ -103,15 +108,11 @@ export function registerConnections(program: Command): void {
   connections
     .command('default <id>')
     .description('use it for new sessions')
-    .action(async (connectionId: string) => {
-      await act('defaults.set', { config: { connectionId } });
-    });
+    .action((connectionId: string) => change('defaults.set', { config: { connectionId } }));
   connections
     .command('remove <id>')
     .description('remove it')
-    .action(async (id: string) => {
-      await act('connection.remove', { id });
-    });
+    .action((id: string) => change('connection.remove', { id }));
 }
 
 export function registerPlugins(program: Command): void {
@@ -134,16 +135,12 @@ export function registerPlugins(program: Command): void {
     plugins
       .command(`${verb} <name>`)
       .description(`${verb} it`)
-      .action(async (name: string) => {
-        await act('plugin.enable', { name, enabled: verb === 'enable' });
-      });
+      .action((name: string) => change('plugin.enable', { name, enabled: verb === 'enable' }));
   }
   plugins
     .command('remove <name>')
     .description('remove it')
-    .action(async (name: string) => {
-      await act('plugin.remove', { name });
-    });
+    .action((name: string) => change('plugin.remove', { name }));
 }
 
 function connectionLines(connection: ConnectionView): string[] {

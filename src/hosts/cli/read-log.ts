@@ -30,7 +30,8 @@ export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<v
 }
 
 /** The file behind `--prices`, which has the shape of the setting agentXray.prices. */
-export async function readPrices(file: string): Promise<PriceOverrides> {
+export async function readPrices(file: string | undefined): Promise<PriceOverrides> {
+  if (file === undefined) return {};
   const { priceOverridesSchema } = await import('../../core/log/price-overrides.ts');
   try {
     // Unlike `toString`, a decoder drops a byte-order mark.

@@ -10,12 +10,10 @@ export function registerReplay(program: Command): void {
     .argument('<file>', 'a recording, HAR file or VCR cassette')
     .argument('<command...>', 'the program and its arguments')
     .option('--paced', 'answer at the recorded pace, not at once')
-    .action(async (file: string, command: string[], options: { paced?: boolean }) => {
-      process.exitCode = await replay(file, command, options.paced ?? false);
-    });
+    .action(replay);
 }
 
-async function replay(file: string, command: string[], isPaced: boolean): Promise<number> {
+async function replay(file: string, command: string[], { paced }: { paced?: boolean }): Promise<void> {
   const { importFile } = await import('../../sources/files/read-file.ts');
   const { ReplayMatcher } = await import('../../sources/proxy/replay-matcher.ts');
   const { startReplayServer } = await import('../../sources/proxy/replay-server.ts');
@@ -28,7 +26,7 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
   const server = await startReplayServer({
     matcher: new ReplayMatcher(log, { keepsAborted: true }),
     env: process.env,
-    pace: isPaced ? 'recorded' : 'instant',
+    pace: paced ? 'recorded' : 'instant',
     onAnswer: () => answered++,
     onMiss(miss) {
       missed++;
@@ -36,7 +34,7 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
       process.stderr.write(terminalText(miss.detail));
     },
   });
-  const status = await runBehind(server, command);
+  process.exitCode = await runBehind(server, command);
   if (answered + missed === 0) {
     tell(
       'No request arrived. A program that ignores the base-URL variables, such as OPENAI_BASE_URL, is not replayed.',
@@ -44,5 +42,4 @@ async function replay(file: string, command: string[], isPaced: boolean): Promis
   } else {
     tell(`Answered ${plural(answered, 'request')} from the recording${missed > 0 ? `; ${missed} missed` : ''}.`);
   }
-  return status;
 }

@@ -30,9 +30,7 @@ export function registerRun(program: Command): void {
     .option('--model <model>', "use this model in place of the connection's")
     .option('--lean', 'switch off every part of the harness but its files, to fit a window of 4k')
     .option('--approve', 'say yes to every pause')
-    .action(async (text: string, options: RunOptions) => {
-      process.exitCode = await run(text, options);
-    });
+    .action(run);
 
   program
     .command('demo')
@@ -40,12 +38,10 @@ export function registerRun(program: Command): void {
     .option('--out <file>', 'write the replay as a recording')
     .option('--name <name>', 'which of the bundled demos', 'review')
     .option('--from <file>', 'replay this recording in place of a demo')
-    .action(async (options: DemoOptions) => {
-      process.exitCode = await demo(options);
-    });
+    .action(demo);
 }
 
-function run(text: string, { session, model, approve, lean }: RunOptions): Promise<number> {
+function run(text: string, { session, model, approve, lean }: RunOptions): Promise<void> {
   if (text.trim() === '') throw new UserError('invalid', 'The prompt is empty.');
   return withDaemon({ by: 'run', keepsWork: true }, async (client, daemon) => {
     const { watchHeadless } = await import('./terminal/headless.ts');
@@ -57,11 +53,12 @@ function run(text: string, { session, model, approve, lean }: RunOptions): Promi
     if (lean) await client.act('session.configure', { sessionId, config: { parts: LEAN_PARTS } });
     const { promptId, queued } = await client.act('turn.send', { sessionId, text });
     console.error(`Session ${sessionId}${queued ? ': the prompt is queued behind another turn' : ''}`);
-    return watchHeadless(client, daemon, { sessionId, from, promptId, gates: approve ? 'approve' : 'leave' });
+    const gates = approve ? 'approve' : 'leave';
+    process.exitCode = await watchHeadless(client, daemon, { sessionId, from, promptId, gates });
   });
 }
 
-function demo({ name, from: path, out }: DemoOptions): Promise<number> {
+function demo({ name, from: path, out }: DemoOptions): Promise<void> {
   return withDaemon({ by: 'demo', keepsWork: true }, async (client, daemon) => {
     const { watchHeadless } = await import('./terminal/headless.ts');
     const playback = { pace: 'instant', decisions: 'recorded' } as const;
@@ -71,9 +68,8 @@ function demo({ name, from: path, out }: DemoOptions): Promise<number> {
     const { scripted } = await client.query('session.status', { sessionId });
     const answers = scripted ? 'a recording of a scripted model' : 'a recording';
     console.error(`Session ${sessionId}: the real harness, answered from ${answers}.`);
-    const code = await watchHeadless(client, daemon, { sessionId, from: 0, gates: 'recorded' });
+    process.exitCode = await watchHeadless(client, daemon, { sessionId, from: 0, gates: 'recorded' });
     if (out) await client.act('session.export', { sessionId, format: 'recording', path: out });
-    return code;
   });
 }
 

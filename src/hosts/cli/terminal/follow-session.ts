@@ -13,17 +13,17 @@ export async function* followSession(
   client: Client,
   sessionId: string,
   from: number,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): AsyncGenerator<Update> {
   let changed = Promise.withResolvers<void>();
   const wake = () => changed.resolve();
   const watching = client.watch((change) => {
     if (change.topic === 'sessions' || (change.topic === 'session' && change.sessionId === sessionId)) wake();
   });
-  signal?.addEventListener('abort', wake);
+  signal.addEventListener('abort', wake);
   try {
     let page: TranscriptPage | undefined;
-    while (!signal?.aborted) {
+    while (!signal.aborted) {
       changed = Promise.withResolvers();
       const status = await client.query('session.status', { sessionId });
       const since = page && { seq: page.seq, branch: page.branch };
@@ -33,7 +33,7 @@ export async function* followSession(
     }
   } finally {
     watching.dispose();
-    signal?.removeEventListener('abort', wake);
+    signal.removeEventListener('abort', wake);
   }
 }
 

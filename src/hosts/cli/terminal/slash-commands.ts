@@ -24,8 +24,8 @@ interface SlashCommand {
   /** Absent where it takes no argument. */
   usage?: string;
   summary: string;
-  /** Returns the text to show. */
-  run(chat: ChatContext, argument: string): Promise<string | undefined>;
+  /** Returns the text to show, if there is any. */
+  run(chat: ChatContext, argument: string): Promise<string | void>;
 }
 
 function acting(summary: string, name: 'turn.cancel' | 'turn.resume'): SlashCommand {
@@ -36,16 +36,13 @@ export const slashCommands: Record<string, SlashCommand> = {
   help: {
     summary: 'list the commands',
     async run({ client }) {
-      const own = Object.entries(slashCommands).map(([name, { usage, summary }]) => [
-        `${name} ${usage ?? ''}`,
-        summary,
-      ]);
-      const plugins = reachable(await client.query('commands.list', {}), slashCommands).map((each) => [
-        each.name,
-        each.description,
-      ]);
-      const lines = [...own, ...plugins].map(([name = '', summary]) => `/${name.padEnd(30)} ${summary}`);
-      return [...lines, 'Ctrl-C stops the turn, Ctrl-D leaves, and the up arrow recalls.'].join('\n');
+      const line = (command: string, summary: string) => `/${command.padEnd(30)} ${summary}`;
+      const plugins = reachable(await client.query('commands.list', {}), slashCommands);
+      return [
+        ...Object.entries(slashCommands).map(([name, { usage = '', summary }]) => line(`${name} ${usage}`, summary)),
+        ...plugins.map(({ name, description }) => line(name, description)),
+        'Ctrl-C stops the turn, Ctrl-D leaves, and the up arrow recalls.',
+      ].join('\n');
     },
   },
   jobs: {
@@ -74,14 +71,11 @@ export const slashCommands: Record<string, SlashCommand> = {
   },
   cancel: acting('stop the turn or the compaction', 'turn.cancel'),
   retry: acting('go on with a failed, stopped or cut turn', 'turn.resume'),
-  compact: {
-    summary: 'replace the older messages with a summary',
-    run: (chat) => chat.compact().then(() => undefined),
-  },
+  compact: { summary: 'replace the older messages with a summary', run: (chat) => chat.compact() },
   decline: {
     usage: '[REASON]',
     summary: "leave the agent's question unanswered, and let it go on",
-    run: (chat, reason) => chat.decline(reason).then(() => undefined),
+    run: (chat, reason) => chat.decline(reason),
   },
   unqueue: {
     summary: 'take back the last queued prompt',
@@ -138,13 +132,7 @@ export const slashCommands: Record<string, SlashCommand> = {
     summary: 'rename the session',
     run: ({ client, sessionId }, title) => client.act('session.rename', { sessionId, title }).then(() => 'Renamed.'),
   },
-  quit: {
-    summary: 'leave',
-    async run(chat) {
-      chat.quit();
-      return undefined;
-    },
-  },
+  quit: { summary: 'leave', run: async (chat) => chat.quit() },
 };
 
 function jobLine(row: JobRow): string {
