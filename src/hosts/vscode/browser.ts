@@ -64,7 +64,7 @@ function registerPanel(ext: Extension): void {
   // A link to one of the agent's pages passes its address. Menus pass arguments that mean nothing here.
   ext.command('agentXray.openBrowser', async (url?: unknown) => {
     show(false);
-    const session = ext.sessions.recordOf(ext.focus.current.sessionId ?? '');
+    const session = ext.sessions.recordOf(ext.focus.current.sessionId);
     if (typeof url !== 'string' || !isOwnUrl(url) || !session || !abilitiesOf(session).configure) return;
     ext.focus.set({ selection: null });
     await ext.client.act('browser.control', { sessionId: session.id, control: { type: 'open', url } });

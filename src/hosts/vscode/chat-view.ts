@@ -24,7 +24,7 @@ export function registerChat(ext: Extension): void {
   let published: string | undefined;
   ext.keep(
     ext.sessions.onChange(() => {
-      const source = ext.sessions.recordOf(ext.focus.current.sessionId ?? '')?.source;
+      const source = ext.sessions.recordOf(ext.focus.current.sessionId)?.source;
       if (source !== published) void vscode.commands.executeCommand('setContext', 'agentXray.sessionSource', source);
       published = source;
     }),

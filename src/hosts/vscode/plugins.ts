@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { PluginView } from '../../core/protocol/queries.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
-import { type MenuItem, showMenu, withProgress } from './quick-input.ts';
+import { isConfirmed, type MenuItem, showMenu, withProgress } from './quick-input.ts';
 
 export function registerPlugins(ext: Extension): void {
   ext.command('agentXray.installPlugin', (source?: unknown) => install(ext, source));
@@ -63,8 +63,7 @@ async function manage(ext: Extension, plugin: PluginView): Promise<void> {
     })),
   ];
   async function remove() {
-    const sure = await vscode.window.showWarningMessage(`Remove ${plainText(name)}?`, { modal: true }, 'Remove');
-    if (sure) await ext.client.act('plugin.remove', { name });
+    if (await isConfirmed(`Remove ${plainText(name)}?`, 'Remove')) await ext.client.act('plugin.remove', { name });
   }
   const actions: MenuItem[] = [
     {

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
+import { messageOf } from '../../core/log/user-error.ts';
 import { plainText } from './plain-text.ts';
 
 interface OpenQuestion {
@@ -46,6 +47,29 @@ export function askInOwnWords({
     });
     pick.show();
   });
+}
+
+/** Takes only what `normalize` does not throw on, and gives it in that spelling. */
+export async function askUrl(
+  box: Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'value'>,
+  normalize: (text: string) => string,
+  warnOf?: (url: string) => vscode.InputBoxValidationMessage | undefined,
+): Promise<string | undefined> {
+  function validateInput(text: string) {
+    try {
+      const url = normalize(text);
+      return warnOf?.(url);
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+  const typed = await vscode.window.showInputBox({ ...box, ignoreFocusOut: true, validateInput });
+  return typed === undefined ? undefined : normalize(typed);
+}
+
+/** Asks before something that cannot be undone. */
+export async function isConfirmed(question: string, button: string, detail?: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, button)) !== undefined;
 }
 
 export interface MenuItem extends vscode.QuickPickItem {

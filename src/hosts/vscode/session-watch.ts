@@ -51,7 +51,7 @@ export class SessionWatch {
     return this.records ?? [];
   }
 
-  recordOf(sessionId: string): SessionRecord | undefined {
+  recordOf(sessionId: string | null): SessionRecord | undefined {
     return this.records?.find(({ id }) => id === sessionId);
   }
 

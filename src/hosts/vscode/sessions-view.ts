@@ -6,6 +6,7 @@ import type { SessionStatus } from '../../core/views/status/queries.ts';
 import { showChat } from './chat-view.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
+import { isConfirmed } from './quick-input.ts';
 
 const SOURCES: Record<SessionSource, { icon: string; label?: string }> = {
   live: { icon: 'comment-discussion' },
@@ -65,9 +66,7 @@ export function registerSessions(ext: Extension): void {
     if (!record) return;
     const detail = 'Its conversation, files and events go for good. Long-term memory stays.';
     const question = `Delete “${plainText(record.title, 80)}”?`;
-    if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete')) {
-      await ext.client.act('session.delete', { sessionId: record.id });
-    }
+    if (await isConfirmed(question, 'Delete', detail)) await ext.client.act('session.delete', { sessionId: record.id });
   });
 }
 

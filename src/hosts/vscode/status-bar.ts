@@ -26,8 +26,7 @@ export function registerStatusBar(ext: Extension): void {
 
   const refresh = coalesce(
     async () => {
-      const { sessionId } = ext.focus.current;
-      const record = sessionId === null ? undefined : ext.sessions.recordOf(sessionId);
+      const record = ext.sessions.recordOf(ext.focus.current.sessionId);
       const about = record && { sessionId: record.id };
       showGauge(gauge, about ? await ext.client.query('context.gauge', about) : null);
       showCost(cost, about && (await ext.client.query('ledger.totals', about)), record?.scripted ?? false);

@@ -5,6 +5,7 @@ import { UserError } from '../../../core/log/user-error.ts';
 import { plural } from '../../../core/text/format.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
+import { isConfirmed } from '../quick-input.ts';
 import { type Address, addressOf, SCHEME } from './address.ts';
 import { move } from './change-commands.ts';
 import { checkSize, Edits } from './edits.ts';
@@ -50,11 +51,8 @@ export function registerBringIn(
     const listing = await listings.read(folder);
     const pathOf = ({ name }: Incoming) => posix.join(folder.path, name);
     const taken = incoming.map(pathOf).filter((path) => listing.files.has(path));
-    if (taken.length > 0) {
-      const question = `Replace ${plural(taken.length, 'file')} of the agent’s?`;
-      const detail = plainText(taken.join(', '));
-      if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Replace'))) return;
-    }
+    const question = `Replace ${plural(taken.length, 'file')} of the agent’s?`;
+    if (taken.length > 0 && !(await isConfirmed(question, 'Replace', plainText(taken.join(', '))))) return;
     const edits = new Edits(ext.client, folder.sessionId);
     await vscode.window.withProgress({ location: { viewId: VIEW_ID } }, async () => {
       for (const file of incoming) await edits.write(pathOf(file), await file.read(), listing.files.get(pathOf(file)));

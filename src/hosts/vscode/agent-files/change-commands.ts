@@ -6,6 +6,7 @@ import { UserError } from '../../../core/log/user-error.ts';
 import { plural } from '../../../core/text/format.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
+import { isConfirmed } from '../quick-input.ts';
 import { type Address, addressOf, isWithin, SCHEME, uriOf } from './address.ts';
 import { Edits } from './edits.ts';
 import type { Listing, Listings } from './listings.ts';
@@ -112,8 +113,7 @@ export function registerChangeCommands(
     const detail = `${target.path}/`.startsWith(MEMORY_DIR)
       ? 'This is long-term memory, so every session loses it.'
       : 'The agent will no longer see it. The Files tab still shows it at earlier events.';
-    const question = `Delete ${plainText(target.path, 200)}${held}?`;
-    if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete')) {
+    if (await isConfirmed(`Delete ${plainText(target.path, 200)}${held}?`, 'Delete', detail)) {
       await vscode.workspace.fs.delete(uriOf(target), { recursive: true });
       await closeSavedTabs(target);
     }

@@ -77,6 +77,6 @@ export class Edits {
   }
 }
 
-function isText(file: ListedFile): boolean {
+export function isText(file: ListedFile): boolean {
   return file.mimeType === undefined;
 }

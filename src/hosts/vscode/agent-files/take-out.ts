@@ -6,17 +6,15 @@ import { plural } from '../../../core/text/format.ts';
 import { createNamer } from '../../../core/views/files/disk-names.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
-import { usualFolder } from '../quick-input.ts';
+import { isConfirmed, usualFolder } from '../quick-input.ts';
 import { uriOf } from './address.ts';
 import { Edits } from './edits.ts';
 import type { Listings } from './listings.ts';
 import type { Targets } from './targets.ts';
 import { type FolderEntry, writeFolder } from './write-folder.ts';
 
-async function mayReplace(names: string[]): Promise<boolean> {
-  const question = `Replace ${plural(names.length, 'file')} in that folder?`;
-  const detail = plainText(names.join(', '));
-  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Replace')) !== undefined;
+function mayReplace(names: string[]): Promise<boolean> {
+  return isConfirmed(`Replace ${plural(names.length, 'file')} in that folder?`, 'Replace', plainText(names.join(', ')));
 }
 
 /** Returns the folder, once everything is in it. */

@@ -51,7 +51,7 @@ export function createTree(
   let followed: string | null | undefined;
   function followFocus(): void {
     const { sessionId } = ext.focus.current;
-    const title = ext.sessions.recordOf(sessionId ?? '')?.title;
+    const title = ext.sessions.recordOf(sessionId)?.title;
     view.description = title && plainText(title, 60);
     if (sessionId === followed) return;
     followed = sessionId;

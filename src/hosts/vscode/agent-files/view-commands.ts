@@ -6,14 +6,13 @@ import { READ_FILE_ROW } from '../../../core/text/file-links.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
 import { type Address, uriOf } from './address.ts';
-import type { ListedFile, Listings } from './listings.ts';
+import { isText } from './edits.ts';
+import type { Listings } from './listings.ts';
 import { addressIn, type Targets } from './targets.ts';
 import { bylineOf, VIEW_ID } from './tree.ts';
 
 /** The left side of a diff for a file that was not there yet. */
 const NOTHING_SCHEME = 'agent-xray-nothing';
-
-const isText = (file: ListedFile) => file.mimeType === undefined;
 
 export function registerViewCommands(ext: Extension, listings: Listings, targets: Targets): void {
   async function showInReader({ sessionId, path }: Address): Promise<void> {

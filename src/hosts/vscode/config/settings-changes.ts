@@ -33,8 +33,8 @@ export async function syncSettings(client: Client, settings: JsonObject, before:
 
   /** One bad setting must not hold back the others. */
   async function sync(name: string, send: (sent?: Json, wanted?: Json) => Promise<unknown>): Promise<void> {
-    const value = name.split('.').reduce<unknown>((within, key) => fieldsOf(within)[key], settings);
-    const wanted = value === '' || value === null ? undefined : (value as Json | undefined);
+    const value = valueAt(settings, name);
+    const wanted = value === '' || value === null ? undefined : value;
     if (isDeepStrictEqual(wanted, values[name])) return;
     try {
       await send(values[name], wanted);
@@ -70,11 +70,8 @@ export async function syncSettings(client: Client, settings: JsonObject, before:
   return { sent: values, problems };
 }
 
-function valueAt(config: SessionConfig, name: (typeof CONFIG_SETTINGS)[number]): Json {
-  const { services, instructions, compactAtTokens, imageModel } = config;
-  const urls = Object.entries(services).map(([key, url]) => [`services.${key}`, url] as const);
-  const values: JsonObject = { instructions, compactAtTokens, imageModel, ...Object.fromEntries(urls) };
-  return values[name] ?? null;
+function valueAt(root: JsonObject | SessionConfig, name: string): Json {
+  return (name.split('.').reduce<unknown>((within, key) => fieldsOf(within)[key], root) ?? null) as Json;
 }
 
 /** The patch is not checked here: `defaults.set` does that, as for any client. */

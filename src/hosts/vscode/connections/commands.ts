@@ -5,7 +5,7 @@ import type { ConnectionView } from '../../../core/protocol/queries.ts';
 import { ENVIRONMENT_ID } from '../../../runtime/kernel/connections.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
-import { type MenuItem, showMenu, withProgress } from '../quick-input.ts';
+import { isConfirmed, type MenuItem, showMenu, withProgress } from '../quick-input.ts';
 import { askKey, askModel, askOffers, connect, removeConnection } from './connect.ts';
 
 export function registerConnections(ext: Extension): void {
@@ -87,9 +87,7 @@ async function manage(ext: Extension, connection: ConnectionView): Promise<void>
     await test();
   }
   async function removeKey() {
-    const detail = 'Its requests will carry no key.';
-    if (!(await vscode.window.showWarningMessage(`Remove the key of ${name}?`, { modal: true, detail }, 'Remove')))
-      return;
+    if (!(await isConfirmed(`Remove the key of ${name}?`, 'Remove', 'Its requests will carry no key.'))) return;
     await ext.client.act('connection.update', { id, credential: { kind: 'none' } });
     await ext.keys.delete(connection);
   }
@@ -99,8 +97,7 @@ async function manage(ext: Extension, connection: ConnectionView): Promise<void>
   }
   async function remove() {
     const detail = 'Its key is deleted too. Sessions that used it can still be read.';
-    const sure = await vscode.window.showWarningMessage(`Remove ${name}?`, { modal: true, detail }, 'Remove');
-    if (sure) await removeConnection(ext, connection);
+    if (await isConfirmed(`Remove ${name}?`, 'Remove', detail)) await removeConnection(ext, connection);
   }
 
   const testItem = { label: '$(beaker) Test', description: 'Lists its models, which costs nothing', run: test };

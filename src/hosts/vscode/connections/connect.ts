@@ -1,12 +1,11 @@
 /** The guided set-up of a connection: kind, URL, key, a test, the model, and what it offers. */
 import * as vscode from 'vscode';
 import type { Capability, Connection } from '../../../core/log/config.ts';
-import { messageOf } from '../../../core/log/user-error.ts';
 import { normalizeBaseUrl } from '../../../runtime/kernel/base-url.ts';
 import { type Server, testConnection } from '../../../runtime/kernel/connection-test.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
-import { askInOwnWords, withProgress } from '../quick-input.ts';
+import { askInOwnWords, askUrl, withProgress } from '../quick-input.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const TITLE = 'Connect a Model';
@@ -112,26 +111,16 @@ async function freeName(ext: Extension, wanted: string): Promise<string> {
 }
 
 /** In the kernel's own spelling, which is the one that the key is filed under. */
-async function askBaseUrl(value: string): Promise<string | undefined> {
-  const url = await vscode.window.showInputBox({
-    title: TITLE,
-    prompt: 'The base URL. Your key is sent only here.',
-    value,
-    ignoreFocusOut: true,
-    validateInput: checkBaseUrl,
-  });
-  return url === undefined ? undefined : normalizeBaseUrl(url);
+function askBaseUrl(value: string): Promise<string | undefined> {
+  const prompt = 'The base URL. Your key is sent only here.';
+  return askUrl({ title: TITLE, prompt, value }, normalizeBaseUrl, warnIfUnencrypted);
 }
 
-function checkBaseUrl(text: string): string | vscode.InputBoxValidationMessage | undefined {
-  try {
-    const { protocol, hostname } = new URL(normalizeBaseUrl(text));
-    if (protocol === 'https:' || LOOPBACK_HOST.test(hostname)) return undefined;
-    const message = 'Over http://, your key and prompts cross the network unencrypted.';
-    return { message, severity: vscode.InputBoxValidationSeverity.Warning };
-  } catch (error) {
-    return messageOf(error);
-  }
+function warnIfUnencrypted(url: string): vscode.InputBoxValidationMessage | undefined {
+  const { protocol, hostname } = new URL(url);
+  if (protocol === 'https:' || LOOPBACK_HOST.test(hostname)) return undefined;
+  const message = 'Over http://, your key and prompts cross the network unencrypted.';
+  return { message, severity: vscode.InputBoxValidationSeverity.Warning };
 }
 
 export async function askKey(title: string, baseUrl: string, required: boolean): Promise<string | undefined> {

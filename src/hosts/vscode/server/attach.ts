@@ -2,10 +2,10 @@
 import * as vscode from 'vscode';
 import type { ServerAddress } from '../../../core/log/config.ts';
 import { isLoopback } from '../../../core/log/exchange.ts';
-import { messageOf } from '../../../core/log/user-error.ts';
 import { normalizeBaseUrl } from '../../../runtime/kernel/base-url.ts';
 import { DEV_SERVER_URL, endpointOf, SERVER_KEY_ID } from '../../../runtime/langgraph/server-access.ts';
 import type { Extension } from '../extension.ts';
+import { askUrl } from '../quick-input.ts';
 import { pickAndAttach, ATTACH_TITLE as title, whileAsking } from './pickers.ts';
 
 type Credential = ServerAddress['credential'];
@@ -16,7 +16,8 @@ export function registerAttach(ext: Extension): void {
   ext.command('agentXray.attachServer', async () => {
     const { globalState } = ext.context;
     const last = globalState.get<ServerAddress>(LAST_SERVER);
-    const url = await askForUrl(last?.url ?? DEV_SERVER_URL);
+    const box = { title, prompt: 'The URL of the LangGraph server.', value: last?.url ?? DEV_SERVER_URL };
+    const url = await askUrl(box, (text) => normalizeBaseUrl(text, "The server's URL", DEV_SERVER_URL));
     if (url === undefined) return undefined;
 
     const access = { env: process.env, fetch, secrets: ext.keys.get.bind(ext.keys) };
@@ -39,24 +40,6 @@ export function registerAttach(ext: Extension): void {
     }
     return undefined;
   });
-}
-
-async function askForUrl(value: string): Promise<string | undefined> {
-  const normalize = (text: string) => normalizeBaseUrl(text, "The server's URL", DEV_SERVER_URL);
-  const typed = await vscode.window.showInputBox({
-    title,
-    prompt: 'The URL of the LangGraph server.',
-    value,
-    ignoreFocusOut: true,
-    validateInput(text) {
-      try {
-        return void normalize(text);
-      } catch (error) {
-        return messageOf(error);
-      }
-    },
-  });
-  return typed === undefined ? undefined : normalize(typed);
 }
 
 async function askForCredential(ext: Extension, url: string, wasRefused: boolean): Promise<Credential | undefined> {
