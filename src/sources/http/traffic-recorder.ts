@@ -1,5 +1,4 @@
-import type { ExchangeObserver } from '../../core/log/exchange.ts';
-import { observeSafely } from '../../core/log/exchange.ts';
+import { type ExchangeObserver, observeSafely } from '../../core/log/exchange.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
 import { currentTask } from '../harness/current-task.ts';
 import { recordExchange } from './exchange-recorder.ts';

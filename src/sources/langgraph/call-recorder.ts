@@ -6,7 +6,7 @@
 import { findApi } from '../../core/calls/apis.ts';
 import { asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, modelNameOf, toolCallsOf } from '../../core/calls/langchain.ts';
-import type { BlobRef, Chunk, JsonObject } from '../../core/log/events.ts';
+import { type BlobRef, type Chunk, type JsonObject, MAIN_LANE } from '../../core/log/events.ts';
 import type { WireRequest } from '../../core/log/exchange.ts';
 import type { SafeWriter } from '../../core/log/safe-writer.ts';
 import { SUMMARIZER_OPENINGS, textOf } from '../../core/session/outline.ts';
@@ -56,10 +56,12 @@ export class CallRecorder {
   private readonly byTask = new Map<string, Call[]>();
   private readonly taskStarts = new Map<string, number>();
   private readonly released: HeldExchange[] = [];
+  private readonly stopWatching;
   private timer?: NodeJS.Timeout;
 
   constructor(parts: CallRecorderParts) {
     this.parts = parts;
+    this.stopWatching = parts.tap?.watch();
   }
 
   taskStarted(task: Task): void {
@@ -104,13 +106,10 @@ export class CallRecorder {
     return handWritten;
   }
 
-  /** Calls that no node's messages named are no step of the conversation, but they are on the bill. */
-  addUnjoined(exchanges: HeldExchange[], lane: string): void {
-    this.release(exchanges, { lane, purpose: 'tool' });
-  }
-
   /** Where the run `goesOn` without us, its open calls stay open for whoever takes it up. */
   close(goesOn: boolean): void {
+    // Calls that no node's messages named are no step of the conversation, but they are on the bill.
+    this.release(this.stopWatching?.() ?? [], { lane: MAIN_LANE, purpose: 'tool' });
     this.flush();
     for (const exchange of this.released) exchange.end('aborted');
     if (!goesOn) for (const call of [...this.byTask.values()].flat()) this.end(call, 'aborted');

@@ -32,14 +32,12 @@ export class RunRecorder {
   private readonly running = new Map<string, Task>();
   /** The `subagent_type` that each tool call asked for, by the call's id. */
   private readonly subagentTypes = new Map<string, string>();
-  private readonly stopWatching;
 
   constructor(log: RunRecorderLog, turn: Turn, source: Pick<CallRecorderParts, 'tap' | 'areEarlier' | 'wording'>) {
     this.turn = turn;
     this.writer = new SafeWriter(log, turn.place, log.now);
     this.graph = new GraphRecorder(this.writer, turn, source.wording);
     this.calls = new CallRecorder({ writer: this.writer, logged: log.calls, ...source });
-    this.stopWatching = source.tap?.watch();
   }
 
   /** `event` is a stream's mode, then the namespace of the subgraph, joined by bars. */
@@ -53,7 +51,6 @@ export class RunRecorder {
   }
 
   close(goesOn: boolean): void {
-    this.calls.addUnjoined(this.stopWatching?.() ?? [], MAIN_LANE);
     this.calls.close(goesOn);
     this.writer.close();
   }
@@ -110,14 +107,9 @@ export class RunRecorder {
     }
 
     const answers = own.filter((message) => roleOf(message) === 'assistant');
-    for (const message of this.calls.taskEnded(
-      task,
-      answers,
-      error !== undefined,
-      compactedState(task.state, writes),
-    )) {
-      if (messageText(message) !== '')
-        yield { kind: 'graph.said', lane, node, text: this.writer.putText(messageText(message)) };
+    const handWritten = this.calls.taskEnded(task, answers, error !== undefined, compactedState(task.state, writes));
+    for (const text of handWritten.map((message) => messageText(message))) {
+      if (text !== '') yield { kind: 'graph.said', lane, node, text: this.writer.putText(text) };
     }
     this.graph.record([namespace, 'tasks', { id, name: node, result: withWholeFiles(writes), interrupts, error }]);
     if (node === TOOLS_NODE) return;
