@@ -3,7 +3,7 @@ import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import { DaemonClient } from './daemon/client.ts';
 import { SharedFocus } from './focus.ts';
-import { Keys } from './keys.ts';
+import { type Keys, keysIn } from './keys.ts';
 import { plainText } from './plain-text.ts';
 import { DevServers } from './server/dev-servers.ts';
 import { SessionWatch } from './session-watch.ts';
@@ -25,7 +25,7 @@ export class Extension {
 
   constructor(context: vscode.ExtensionContext) {
     this.context = context;
-    this.keys = new Keys(context.secrets);
+    this.keys = keysIn(context.secrets);
     this.client = new DaemonClient({
       secrets: (connection) => this.keys.get(connection),
       devServerUrl: (folder) => this.devServers.get(folder)?.url,

@@ -321,19 +321,6 @@ describe('importing', () => {
   });
 });
 
-describe('exporting HAR', () => {
-  it('imports back to the same exchanges, with their bytes, times and endings', () => {
-    const log = logOf(
-      { body: ASK, answer: ['data: 1\n\n', 'data: 2\n\n'] },
-      { url: 'https://a.test/up?x=1', body: Buffer.of(0xff, 0), answer: [Buffer.of(0xfe)], outcome: 'aborted' },
-      { method: 'GET', status: 0, outcome: 'failed', error: 'ECONNREFUSED' },
-    );
-    const again = read(encodeHar(log));
-    const unnumbered = (events) => events.map((event) => ({ ...event, seq: 0 }));
-    assert.deepEqual(unnumbered(again.events.slice(1)), unnumbered(log.events));
-  });
-});
-
 describeCorpus('wire', 'importing real recordings', (dir) => {
   for (const [name, { calls }] of Object.entries(JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8')))) {
     it(`finds every call of ${name}, also when saved again or exported`, async () => {

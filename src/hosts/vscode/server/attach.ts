@@ -20,7 +20,7 @@ export function registerAttach(ext: Extension): void {
     const url = await askUrl(box, (text) => normalizeBaseUrl(text, "The server's URL", DEV_SERVER_URL));
     if (url === undefined) return undefined;
 
-    const access = { env: process.env, fetch, secrets: ext.keys.get.bind(ext.keys) };
+    const access = { env: process.env, fetch, secrets: ext.keys.get };
     const name = { id: SERVER_KEY_ID, baseUrl: url };
     const remembered: Credential =
       last?.url === url ? last.credential : { kind: (await ext.keys.get(name)) ? 'editor' : 'none' };
