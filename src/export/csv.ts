@@ -1,5 +1,4 @@
 /** The bill as a table for a spreadsheet: one line for each attempt, on every branch. */
-
 import { type Charge, cacheReadOf, chargesOf } from '../core/accounting/bill/cost.ts';
 import { groupByTurn } from '../core/accounting/bill/groups.ts';
 import { laneLabels } from '../core/session/lanes.ts';

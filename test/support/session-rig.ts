@@ -11,7 +11,8 @@ import {
 } from '../../fixtures/scripted-model/index.ts';
 import type { Connection } from '../../src/core/log/config.ts';
 import type { BlobRef, Decision, EventKind, LogEvent } from '../../src/core/log/events.ts';
-import { decodeRecording, type TitledLog } from '../../src/core/log/recording.ts';
+import type { MemoryLog } from '../../src/core/log/memory-log.ts';
+import { decodeRecording } from '../../src/core/log/recording.ts';
 import {
   type ActionInput,
   type ActionResult,
@@ -50,7 +51,7 @@ export interface RigOptions {
   fetch?: typeof fetch;
   /** False makes its calls count as spend. */
   scripted?: boolean;
-  replay?: { recording: TitledLog } & Partial<Playback>;
+  replay?: { recording: MemoryLog } & Partial<Playback>;
 }
 
 const open = new Set<SessionRig>();
@@ -239,7 +240,7 @@ export class SessionRig {
   }
 
   /** Through the file format and back. */
-  recording(): TitledLog {
+  recording(): MemoryLog {
     const readBlob = (hash: string) => this.store.blobs.get(hash);
     return decodeRecording(encodeRecording({ title: 'Recorded', events: this.events(), readBlob }));
   }

@@ -1,8 +1,8 @@
 /** Small builders and readers of logs, for the tests of everything that writes `http.*` events. */
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
 import { chunkBytes } from '../../src/core/log/chunks.ts';
+import { MemoryLog } from '../../src/core/log/memory-log.ts';
 import { gatherExchanges } from '../../src/core/log/recorded.ts';
-import { TitledLog } from '../../src/core/log/recording.ts';
 import { recordExchange } from '../../src/sources/http/exchange-recorder.ts';
 
 export const CHAT_URL = 'https://models.test/v1/chat/completions';
@@ -10,7 +10,7 @@ export const SEEDED = { seed: 7, numRuns: 200 };
 
 /** Each exchange takes a second: its response after 100 ms, then a chunk every 10 ms. */
 export function logOf(...exchanges) {
-  const log = new TitledLog('Sample');
+  const log = new MemoryLog('Sample');
   for (const [index, exchange] of exchanges.entries()) {
     const { method = 'POST', url = CHAT_URL, headers = [], body, status = 200, answer = ['{}'] } = exchange;
     let now = Date.UTC(2026, 0, 1, 0, 0, index);

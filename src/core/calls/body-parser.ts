@@ -2,7 +2,6 @@
  * Turns a response body into the JSON objects that it holds. The first bytes decide between server-sent events, a
  * streamed array and anything else, because recorders redact and falsify Content-Type.
  */
-
 import { joinBytes } from '#bytes';
 import { decodeBody } from '../log/compression.ts';
 import type { JsonObject } from '../log/events.ts';

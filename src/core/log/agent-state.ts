@@ -46,3 +46,9 @@ export interface AgentChecks {
     sources: Sources,
   ): { start: number; end: number; text: string; reason: string }[];
 }
+
+/** The harness writes no other kind, and no other kind can be shown as a tree. */
+export function isPlainPath(path: string): boolean {
+  const [root, ...names] = path.split('/');
+  return root === '' && names.length > 0 && names.every((name) => !['', '.', '..'].includes(name));
+}

@@ -5,6 +5,11 @@ import type { BlobReader, BlobRef, EventDraft, LogEvent, LogWriter } from './eve
 export class MemoryLog implements LogWriter {
   readonly events: LogEvent[] = [];
   readonly blobs = new Map<string, Uint8Array>();
+  readonly title: string;
+
+  constructor(title = '') {
+    this.title = title;
+  }
 
   putBlob(bytes: Uint8Array): BlobRef {
     const hash = hashOf(bytes);

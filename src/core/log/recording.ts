@@ -16,30 +16,20 @@ const MAX_CONTENT_BYTES = 2 ** 30;
 export const MAX_FILE_BYTES = 512 * 2 ** 20;
 const [LINE_FEED, RETURN] = [10, 13];
 
-/** A log that was read from a file. */
-export class TitledLog extends MemoryLog {
-  readonly title: string;
-
-  constructor(title: string) {
-    super();
-    this.title = title;
-  }
-}
-
 /** Looks at a file that has already been decompressed. */
 export function isRecording(text: Uint8Array): boolean {
   return new RegExp(`^\\s*\\{\\s*"format":\\s*"${FORMAT}"`).test(toLatin1(text.subarray(0, 100)));
 }
 
 /** Takes the file gzipped or not. Throws a `UserError` unless all of it is sound. */
-export function decodeRecording(file: Uint8Array): TitledLog {
+export function decodeRecording(file: Uint8Array): MemoryLog {
   const text = decodeBody(file, 'gzip', MAX_FILE_BYTES);
   if (text[0] === 0x1f) throw damaged('it does not decompress');
   if (!isRecording(text)) throw new UserError('invalid', 'It is not an Agent X-ray recording.');
   const lines = new LineReader(text);
   const header = readHeader(lines);
 
-  const log = new TitledLog(header.title);
+  const log = new MemoryLog(header.title);
   for (let seq = 1; seq <= header.events; seq++) log.events.push(readEvent(lines, seq));
   const pieces = Array.from({ length: header.pieces }, () => chunkBytes(lines.read(pieceLine)));
   const blobs = Array.from({ length: header.blobs }, () => lines.read(blobLine));

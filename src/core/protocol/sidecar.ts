@@ -1,5 +1,4 @@
 /** Sidecar calls are the X-ray's own use of a model. They are kept beside a session's log, never in it. */
-
 import type { Selection } from '../session/selection.ts';
 import type { Explanation } from '../views/tutor/views.ts';
 

@@ -5,7 +5,6 @@
  *   and hears back only `selectedAt`.
  * - `view.command` (request, `{ command, args }`): runs one of our own `agentXray.*` commands.
  */
-
 import type { Selection } from '../session/selection.ts';
 
 /** One side of a comparison. With no branch, the session's current one. */

@@ -1,5 +1,4 @@
 /** Folds `http.*` and `model.*` events into exchanges and calls, and feeds each call's answer to its reader. */
-
 import { findApi, findPoll } from '../calls/apis.ts';
 import type { CallReader, CallResponse, ResponseReader } from '../calls/call.ts';
 import { LANGCHAIN } from '../calls/langchain.ts';

@@ -1,5 +1,4 @@
 /** Every query about a session. A new panel adds its folder's queries here. */
-
 import { browserQueries } from './browser/queries.ts';
 import { chatQueries } from './chat/queries.ts';
 import { compareQueries } from './compare/queries.ts';

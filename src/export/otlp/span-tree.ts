@@ -3,7 +3,6 @@
  * which is why no span is sent twice. A turn that is resumed after it has ended starts another trace, because a span
  * that was sent cannot be reopened.
  */
-
 import { isBilled } from '../../core/accounting/bill/cost.ts';
 import { endsExchange, type LogEvent, startsExchange } from '../../core/log/events.ts';
 import type { ExchangeRecord, LaneRecord, Placed, ToolRecord } from '../../core/session/records.ts';

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
-import { TitledLog } from '../../core/log/recording.ts';
+import { MemoryLog } from '../../core/log/memory-log.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { encodeRecording } from '../../export/recording.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
@@ -20,7 +20,7 @@ export interface CaptureOptions {
 /** Resolves to the command's exit status. */
 export async function capture(command: string[], { upstream, out }: CaptureOptions): Promise<number> {
   if (out !== undefined) checkWritable(out);
-  const log = new TitledLog(titleOf(command));
+  const log = new MemoryLog(titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
   const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
@@ -48,7 +48,7 @@ function checkWritable(file: string): void {
   }
 }
 
-async function save(log: TitledLog, file: string): Promise<boolean> {
+async function save(log: MemoryLog, file: string): Promise<boolean> {
   try {
     await writeFile(file, encodeRecording(log));
     tell(`Wrote the recording to ${file}.`);

@@ -1,5 +1,4 @@
 /** A limit holds only where the file shows that it does: a figure that is not known fails it. */
-
 import { type Charge, chargesOf, sumCharges } from '../../core/accounting/bill/cost.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';

@@ -1,5 +1,4 @@
 /** What `inspect --json` prints. Programs read it, so fields are added and never changed. */
-
 import { lifetimesOf } from '../../core/accounting/bill/lifetimes.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { modelOf, priceOf } from '../../core/accounting/prices/prices.ts';

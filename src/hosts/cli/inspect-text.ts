@@ -1,5 +1,4 @@
 /** What `inspect` prints for a person: the calls, what the largest request is made of, and what went wrong. */
-
 import { cacheReadOf, totalsOf } from '../../core/accounting/bill/cost.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../../core/log/events.ts';
-import type { TitledLog } from '../../core/log/recording.ts';
+import type { MemoryLog } from '../../core/log/memory-log.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { Thread } from '../thread.ts';
 import type { Batch, Receipt, StoreJob } from './store-thread.ts';
@@ -22,7 +22,7 @@ export interface MirrorOptions {
  * the store refuses is offered again until the end.
  */
 export class StoreMirror {
-  readonly #log: TitledLog;
+  readonly #log: MemoryLog;
   readonly #sessionId: string;
   readonly #timer: NodeJS.Timeout;
   readonly #drains: boolean;
@@ -33,7 +33,7 @@ export class StoreMirror {
   #prices: JsonObject = {};
   #failure: { message: string; at: number } | undefined;
 
-  constructor(log: TitledLog, { home, warn, sessionId = randomUUID(), drains = false }: MirrorOptions) {
+  constructor(log: MemoryLog, { home, warn, sessionId = randomUUID(), drains = false }: MirrorOptions) {
     this.#drains = drains;
     this.#log = log;
     this.#sessionId = sessionId;

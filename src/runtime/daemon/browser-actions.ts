@@ -2,7 +2,6 @@
  * Takes a viewer to the session's browser, in whichever daemon runs it. Unlike other actions these are never stored:
  * they carry frames and keystrokes. One that is lost on the way is not sent again.
  */
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams, ActionResult, browserActions } from '../../core/protocol/actions.ts';

@@ -1,5 +1,4 @@
 /** Checks each action and decides who carries it out. */
-
 import type { z } from 'zod';
 import { UserError } from '../../core/log/user-error.ts';
 import {

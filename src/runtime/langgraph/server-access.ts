@@ -1,5 +1,4 @@
 /** How a daemon gets to the server that a session names. Nothing here loads the SDK. */
-
 import type { ServerAddress } from '../../core/log/config.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { WireTap } from '../../sources/langgraph/wire-tap.ts';

@@ -2,7 +2,6 @@
  * Sends the spans of the events that this process appends. An append costs a number's update here: the log is the
  * queue, and a worker thread reads it. The thread starts only once export is set up.
  */
-
 import type { JsonObject } from '../../core/log/events.ts';
 import { messageOf } from '../../core/log/user-error.ts';
 import type { Env } from '../paths.ts';

@@ -1,5 +1,4 @@
 /** Where spans go. The standard variables come first, then the editor's setting; with neither, nothing is sent. */
-
 import { UserError } from '../../core/log/user-error.ts';
 import { CA_VARIABLES } from '../../sources/http/trusted-roots.ts';
 import type { Env } from '../paths.ts';

@@ -1,5 +1,6 @@
 /** A person's changes to an agent's files, checked and logged in one way wherever the agent runs. */
 import { MEMORY_DIR } from '../../agent/state.ts';
+import { isPlainPath } from '../../core/log/agent-state.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionParams } from '../../core/protocol/actions.ts';
 import type { Entry, SessionLog } from './session-log.ts';
@@ -9,9 +10,7 @@ export type Change = ActionParams<'files.edit'>['changes'][number];
 export const isMemory = ({ path }: { path: string }) => path.startsWith(MEMORY_DIR);
 
 export function checkPath(path: string): void {
-  const [root, ...names] = path.split('/');
-  const isPlain = root === '' && names.length > 0 && names.every((name) => !['', '.', '..'].includes(name));
-  if (!isPlain || /[\p{Cc}\\]/u.test(path) || `${path}/` === MEMORY_DIR) {
+  if (!isPlainPath(path) || /[\p{Cc}\\]/u.test(path) || `${path}/` === MEMORY_DIR) {
     throw new UserError('invalid', `${JSON.stringify(path)} is not a plain absolute path, such as /notes/idea.md.`);
   }
 }

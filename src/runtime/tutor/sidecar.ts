@@ -3,7 +3,6 @@
  * that was asked, and needs no lease: it reads the log and writes only its own record. That record is also how any
  * daemon streams the answer, and how any can stop it.
  */
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../../core/log/config.ts';
 import { priceOverridesSchema } from '../../core/log/price-overrides.ts';

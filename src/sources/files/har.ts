@@ -2,7 +2,6 @@
  * Reads HAR as browsers, mitmproxy and Polly write it. Entries are found in the bytes and parsed one at a time, so a
  * large file is never held as one string, and an entry with broken syntax costs only itself.
  */
-
 import { fromBase64, indexOfBytes, joinBytes, toBytes, toLatin1 } from '#bytes';
 import { headerValue } from '../../core/log/exchange.ts';
 import { duration, harExtension } from '../../core/log/har-extension.ts';

@@ -1,6 +1,6 @@
 import { toLatin1 } from '#bytes';
 import { parseJsonBytes } from '../../core/log/json-scan.ts';
-import { TitledLog } from '../../core/log/recording.ts';
+import { MemoryLog } from '../../core/log/memory-log.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { readAsUtf8 } from './text.ts';
 import { parseCassetteYaml } from './yaml.ts';
@@ -12,7 +12,7 @@ export interface FileReader {
   /** Ends the sentence "It is not…". */
   name: string;
   /** Undefined for a file of another format. Throws a `UserError` for one of its own that it cannot read. */
-  read(file: ImportedFile): TitledLog | undefined;
+  read(file: ImportedFile): MemoryLog | undefined;
 }
 
 /** What each reader is handed. */
@@ -36,8 +36,8 @@ export class ImportedFile {
   }
 
   /** A log for a reader to write any events to. Prices change, so a file with no dates is taken to be from today. */
-  startLog(at = Math.floor(Date.now() / DAY_MS) * DAY_MS): TitledLog {
-    const log = new TitledLog(this.name);
+  startLog(at = Math.floor(Date.now() / DAY_MS) * DAY_MS): MemoryLog {
+    const log = new MemoryLog(this.name);
     log.append({ kind: 'session.created', at, source: 'import', origin: this.name });
     return log;
   }

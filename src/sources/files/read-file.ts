@@ -2,12 +2,13 @@ import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { MAX_FILE_BYTES, type TitledLog } from '../../core/log/recording.ts';
+import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { MAX_FILE_BYTES } from '../../core/log/recording.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { importBytes } from './readers.ts';
 
 /** The one way from a disk to the readers, which need no Node. Throws a `UserError` that names the file. */
-export async function importFile(path: string): Promise<TitledLog> {
+export async function importFile(path: string): Promise<MemoryLog> {
   try {
     return importBytes(await readWithinLimit(path), basename(path));
   } catch (error) {

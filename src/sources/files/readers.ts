@@ -1,6 +1,7 @@
 /** Every format that can be imported. To add one, write its `FileReader` in this folder and list it here. */
 import { toLatin1 } from '#bytes';
-import { decodeRecording, isRecording, type TitledLog } from '../../core/log/recording.ts';
+import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { decodeRecording, isRecording } from '../../core/log/recording.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { harReader } from './har.ts';
 import { type FileReader, ImportedFile } from './imported-file.ts';
@@ -16,7 +17,7 @@ export const READERS: FileReader[] = [
 const LFS_POINTER = 'version https://git-lfs.github.com/';
 
 /** `name` is the title, unless the file has its own. */
-export function importBytes(bytes: Uint8Array, name: string, readers = READERS): TitledLog {
+export function importBytes(bytes: Uint8Array, name: string, readers = READERS): MemoryLog {
   const file = new ImportedFile(bytes, name);
   if (file.text.length === 0) throw new UserError('invalid', 'It is empty.');
   for (const reader of readers) {

@@ -2,7 +2,6 @@
  * Reads the cassettes of vcrpy (with pydantic-ai's and LangChain's serializers), Cassetter, Ruby's and R's VCR, Betamax,
  * go-vcr, PHP-VCR, ExVCR, ReqCassette and Datadog's test agent.
  */
-
 import { fromBase64, isSameBytes, joinBytes, toBytes } from '#bytes';
 import { headerValue } from '../../core/log/exchange.ts';
 import { isRecord } from '../../core/log/json-scan.ts';

@@ -1,6 +1,7 @@
 import { decodeBody } from '../../core/log/compression.ts';
 import { headerValue } from '../../core/log/exchange.ts';
-import { MAX_FILE_BYTES, type TitledLog } from '../../core/log/recording.ts';
+import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { MAX_FILE_BYTES } from '../../core/log/recording.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { recordExchange } from '../http/exchange-recorder.ts';
 import { entryOrDamage, type ImportedEntry, type ImportedExchange } from './entry.ts';
@@ -10,7 +11,7 @@ const MAX_ENTRIES = 100_000;
 const SCRUBBED_URLS = 'Its URL was scrubbed, so the API of such calls is taken from their answers.';
 
 /** For the formats that hold HTTP: writes each entry to a log that has just been started, or a notice of its damage. */
-export function writeEntries(log: TitledLog, entries: Iterable<ImportedEntry>): TitledLog {
+export function writeEntries(log: MemoryLog, entries: Iterable<ImportedEntry>): MemoryLog {
   const today = log.events[0]?.at ?? 0;
   const budget = { leftBytes: MAX_FILE_BYTES };
   let lastAt: number | undefined;
@@ -61,7 +62,7 @@ function withDecodedBodies(entry: ImportedExchange, budget: { leftBytes: number 
   return entry;
 }
 
-function writeExchange(log: TitledLog, exchange: string, entry: ImportedExchange, startedAt: number): void {
+function writeExchange(log: MemoryLog, exchange: string, entry: ImportedExchange, startedAt: number): void {
   const { request, response, timing } = entry;
   let elapsedMs = 0;
   const labels = { exchange, ...entry.labels, ...(timing ? {} : { untimed: true }) };

@@ -2,6 +2,7 @@
  * Keeps credentials out of the log. They are found by where they travel (a header, a cookie, a query parameter, a URL's
  * userinfo, a few fields of a body), and their values are then removed from the whole exchange, as servers echo them.
  */
+import { percentDecoded } from '../../core/text/file-links.ts';
 import { fromBase64, indexOfBytes, isSameBytes, joinBytes, toBytes, toLatin1, toText } from '#bytes';
 import type { HeaderList } from '../../core/log/events.ts';
 import { headerValue } from '../../core/log/exchange.ts';
@@ -138,14 +139,6 @@ function replaceUrlCredentials(text: string, onValue: (value: string) => void): 
       found(value);
       return `${separator}${name}=${REDACTED}`;
     });
-}
-
-function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
 
 function removeSecret(bytes: Uint8Array, secret: Uint8Array): Uint8Array {

@@ -2,7 +2,6 @@
  * Turns the assistant messages of a run into model calls. Where a tap saw the call, the real exchange is logged in the
  * message's lane. Otherwise the call is rebuilt from the node's state and the streamed chunks, as `model.*` events.
  */
-
 import { findApi } from '../../core/calls/apis.ts';
 import { asObject, asObjects, asText } from '../../core/calls/json.ts';
 import { messageText, modelNameOf, toolCallsOf } from '../../core/calls/langchain.ts';

@@ -2,7 +2,6 @@
  * The proxy sees a dev server's model calls, but not which node or thread made them. Each is therefore held here until
  * the graph's stream names its answer, and then played to the log of the session that asked, with its own times.
  */
-
 import { findApi } from '../../core/calls/apis.ts';
 import type { CallResponse, ResponseReader } from '../../core/calls/call.ts';
 import type { HeaderList } from '../../core/log/events.ts';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import type { Script } from '../../../fixtures/scripted-model/index.ts';
 import { totalsOf } from '../../../src/core/accounting/bill/cost.ts';
-import type { TitledLog } from '../../../src/core/log/recording.ts';
+import type { MemoryLog } from '../../../src/core/log/memory-log.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import type { Playback } from '../../../src/runtime/harness/replay/replay.ts';
 import { Memory } from '../../../src/runtime/store/memory.ts';
@@ -23,7 +23,7 @@ const script: Script = ({ prompt, step, tools, results }) => {
   return `Seen: ${results.map(({ text }) => text).join()}`;
 };
 
-async function replay(recording: TitledLog, playback: Partial<Playback> = {}, home?: string): Promise<SessionRig> {
+async function replay(recording: MemoryLog, playback: Partial<Playback> = {}, home?: string): Promise<SessionRig> {
   const offline = () => assert.fail('a replay used the network');
   const rig = await startRig({ replay: { recording, ...playback }, fetch: offline, home });
   await rig.session.idle();
@@ -38,7 +38,7 @@ const bodies = (rig: SessionRig) =>
 const firstTurn = (rig: SessionRig) => rig.events('turn.started')[0]?.turn ?? '';
 
 /** Both answers to one gate, each followed by a turn of its own. The approval's branch is current. */
-async function recordBothWays(): Promise<TitledLog> {
+async function recordBothWays(): Promise<MemoryLog> {
   const live = await startRig({ script, config });
   await live.send('write /a.md');
   await live.decide({ type: 'reject' });

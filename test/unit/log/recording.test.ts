@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { hashOf } from '#bytes';
-import { decodeRecording, TitledLog } from '../../../src/core/log/recording.ts';
+import { MemoryLog } from '../../../src/core/log/memory-log.ts';
+import { decodeRecording } from '../../../src/core/log/recording.ts';
 import { encodeRecording } from '../../../src/export/recording.ts';
 import { logOf, SEEDED } from '../../support/traffic.ts';
 
@@ -29,7 +30,7 @@ describe('recordings', () => {
   });
 
   it('keeps kinds and fields that it does not know, with their content', () => {
-    const log = new TitledLog('Later');
+    const log = new MemoryLog('Later');
     log.append({ kind: 'future.thing', at: 1, deep: [{ picture: log.putBlob(Buffer.from('png')) }] });
     log.append({ kind: 'gap', at: 2, message: 'm', extra: true });
     const read = decodeRecording(encodeRecording(log));
@@ -37,7 +38,7 @@ describe('recordings', () => {
   });
 
   it("does not take a tool's arguments for a reference to content", () => {
-    const log = new TitledLog('Gate');
+    const log = new MemoryLog('Gate');
     const gate = { type: 'approval', toolCallId: 'a', tool: 't', args: { hash: 'f'.repeat(64), sizeBytes: 1 } };
     log.append({ kind: 'gate.opened', at: 1, gateId: 'g', gate });
     assert.deepEqual(decodeRecording(encodeRecording(log)).events, log.events);

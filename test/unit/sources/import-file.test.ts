@@ -220,7 +220,7 @@ describe('importing', () => {
       ),
     );
     assert.deepEqual(
-      SessionIndex.of(log).calls.map(({ dialect, response }) => `${dialect.api} ${response.text}`),
+      SessionIndex.of(log).calls.map(({ reader, response }) => `${reader.api} ${response.text}`),
       ['openai-responses a', 'openai-chat b', 'anthropic-messages c', 'gemini d'],
     );
     assert.match(messagesOf(log, 'notice').join('\n'), /^Entry 1: Its URL was scrubbed.*$/);

@@ -2,7 +2,6 @@
  * What each row has cost over the whole session. A model has no memory, so a row is paid for in every call that
  * carries it. Each call is counted once, when its bill is known, and on whatever branch it was made.
  */
-
 import { endsExchange, type LogEvent } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';

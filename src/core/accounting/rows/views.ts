@@ -1,5 +1,4 @@
 /** What the Context panel draws. Token counts are whole numbers; money is in USD, and null where it is unknown. */
-
 import type { ApiName, Usage } from '../../calls/call.ts';
 import type { Seen } from '../../log/events.ts';
 

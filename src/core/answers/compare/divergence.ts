@@ -3,7 +3,6 @@
  * parallel subagents interleave differently in each run. What is new in every run is ignored: the ids of tool calls,
  * and the fields that only name a user or a session.
  */
-
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { changedSettings } from '../../accounting/rows/changes.ts';
 import { firstDifference, sentRows } from '../../accounting/rows/compare.ts';

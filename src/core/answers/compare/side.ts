@@ -1,5 +1,4 @@
 /** One side's figures. They are the Ledger's, for one branch. */
-
 import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { Band } from '../../accounting/rows/views.ts';

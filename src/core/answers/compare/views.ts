@@ -1,5 +1,4 @@
 /** What the Compare tab draws. A side is one branch of one session, from its start. */
-
 import type { Totals } from '../../accounting/bill/cost.ts';
 import type { Band, CacheBreak, ChangesView } from '../../accounting/rows/views.ts';
 

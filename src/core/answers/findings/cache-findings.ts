@@ -1,5 +1,4 @@
 /** Cache misses that cost something, as one finding for each cause. */
-
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import type { CacheCause } from '../../accounting/rows/views.ts';

@@ -1,5 +1,4 @@
 /** Findings about whole calls. */
-
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { modelOf } from '../../accounting/prices/prices.ts';

@@ -1,5 +1,4 @@
 /** Findings about what requests carry. */
-
 import { type Lifetime, lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';

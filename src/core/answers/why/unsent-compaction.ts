@@ -1,5 +1,4 @@
 /** A compaction that no call has followed yet: no request shows its effect, so that is worked out from its event. */
-
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';

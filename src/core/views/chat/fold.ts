@@ -2,7 +2,6 @@
  * Sorts a log into turns and their entries, and notes the last event to change each. It keeps only references to the
  * index's records; an entry's view is made when it is asked for, so a streamed chunk costs the same in any session.
  */
-
 import { isBilled } from '../../accounting/bill/cost.ts';
 import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
 import type { Position } from '../../session/branches.ts';

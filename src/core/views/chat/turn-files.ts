@@ -1,5 +1,4 @@
 /** The files that each turn wrote, whichever agent or tool did it, under the names that they have now. */
-
 import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { isReview } from '../files/file-types.ts';

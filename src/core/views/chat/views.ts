@@ -1,5 +1,4 @@
 /** A session as a conversation, for the chat and the terminal client. */
-
 import type { Totals } from '../../accounting/bill/cost.ts';
 import type { Decision, Failure, Json } from '../../log/events.ts';
 

@@ -1,5 +1,4 @@
 /** A call in brief: a bar of the chart, or the gauge. */
-
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { modelOf } from '../../accounting/prices/prices.ts';

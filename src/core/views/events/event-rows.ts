@@ -1,5 +1,4 @@
 /** The row of an event that stands alone. A kind that this version does not know still gets one. */
-
 import { describeWindow } from '../../accounting/window.ts';
 import type { Gate, LogEvent } from '../../log/events.ts';
 import { DECIDED } from '../../session/authorization.ts';

@@ -1,5 +1,4 @@
 /** The row of one exchange: a model call, an image, or any other request. */
-
 import { type Charge, cacheReadOf, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
 import { requestText, responseText } from '../../session/bodies.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';

@@ -1,5 +1,4 @@
 /** What any entry shows, whatever it is about. */
-
 import { isBilled } from '../../accounting/bill/cost.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';

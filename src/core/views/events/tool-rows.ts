@@ -1,5 +1,4 @@
 /** The rows of a tool call, and of the subagent that one may start. */
-
 import { toBytes } from '#bytes';
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';

@@ -4,7 +4,7 @@
  */
 import { z } from 'zod';
 import { hashOf, toBytes } from '#bytes';
-import type { Sources } from '../../log/agent-state.ts';
+import { isPlainPath, type Sources } from '../../log/agent-state.ts';
 import { type BlobRef, type LogEvent, MAIN_LANE } from '../../log/events.ts';
 import { type Placed, placeOf } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';
@@ -48,12 +48,6 @@ const updateSchema = z.object({
 
 function readUpdate(index: SessionIndex, blob: BlobRef): z.output<typeof updateSchema> {
   return updateSchema.safeParse(index.readJson(blob)).data ?? { files: {}, sources: {} };
-}
-
-/** The harness writes no other kind, and no other kind can be shown as a tree. */
-function isPlainPath(path: string): boolean {
-  const [root, ...names] = path.split('/');
-  return root === '' && names.length > 0 && names.every((name) => !['', '.', '..'].includes(name));
 }
 
 export function textOfVersion(index: SessionIndex, { path, content }: FileVersion): string {

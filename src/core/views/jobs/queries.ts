@@ -1,5 +1,4 @@
 /** Each turn as its jobs: completions, and under each the tool calls that it asked for. A subagent's jobs lie under its leaf. */
-
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
 import { type Authorization, authorizationOf, gateAuthorization } from '../../session/authorization.ts';

@@ -1,5 +1,4 @@
 /** Memory as this session's log has it, so a replay or an import shows what was recorded and never the user's own. */
-
 import { asObject } from '../../calls/json.ts';
 import { MEMORY_DIR } from '../../log/agent-state.ts';
 import { type Json, startsExchange } from '../../log/events.ts';

@@ -3,7 +3,6 @@
  * for an instruction of ours. Sections are filled in order of importance, each up to its share of the budget, and the
  * events get whatever is left.
  */
-
 import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';

@@ -1,5 +1,4 @@
 /** Explains an event that has a row to itself. A new kind of event does not compile until it is explained here. */
-
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
 import { describeWindow } from '../../accounting/window.ts';

@@ -1,5 +1,4 @@
 /** Explains a model call, an image or any other request. */
-
 import { type Charge, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';

@@ -1,5 +1,4 @@
 /** Where a session shows what a chapter is about. Each place is found in the log, so any session may serve. */
-
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { MEMORY_DIR } from '../../log/agent-state.ts';
 import { MAIN_LANE } from '../../log/events.ts';

@@ -1,5 +1,4 @@
 /** Explains a tool call, a subagent and a gate. */
-
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
 import { asObject, asObjects, asText } from '../../calls/json.ts';

@@ -1,5 +1,4 @@
 /** Questions worth asking of this session, each with the answer that its log gives. */
-
 import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { findingsOf } from '../../answers/findings/findings.ts';
 import type { Selection } from '../../session/selection.ts';

@@ -1,5 +1,4 @@
 /** Checks a reader's pick in an exercise. The fault is found in the log again each time, so no place is written down. */
-
 import { type Lifetime, lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
 import { UserError } from '../../log/user-error.ts';

@@ -1,5 +1,4 @@
 /** The pieces that explanations are put together from. */
-
 import type { Totals } from '../../accounting/bill/cost.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';

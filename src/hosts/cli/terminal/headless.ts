@@ -1,5 +1,4 @@
 /** A turn with nobody at the keyboard: the answer goes to stdout, and all else to stderr. */
-
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Client } from '../../../core/protocol/client.ts';
 import type { SessionStatus, WaitingGate } from '../../../core/views/status/queries.ts';

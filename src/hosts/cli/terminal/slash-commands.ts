@@ -1,5 +1,4 @@
 /** The terminal client's own commands. A plugin's command is sent as a prompt. */
-
 import type { GaugeView } from '../../../core/accounting/rows/views.ts';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Client } from '../../../core/protocol/client.ts';

@@ -1,5 +1,4 @@
 /** What each session's files are now, read once for the tree, the editors and the diagnostics. */
-
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { hashOf } from '#bytes';

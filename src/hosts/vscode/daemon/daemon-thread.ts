@@ -1,6 +1,6 @@
 /** The editor's daemon, in a worker thread, so that no other extension waits for the harness or the store. */
 import type { JsonObject } from '../../../core/log/events.ts';
-import { TitledLog } from '../../../core/log/recording.ts';
+import { MemoryLog } from '../../../core/log/memory-log.ts';
 import { answer, serveClient, tell } from '../../../core/protocol/rpc.ts';
 import { StoreMirror } from '../../../runtime/capture/store-mirror.ts';
 import { type Daemon, startDaemon } from '../../../runtime/daemon/daemon.ts';
@@ -20,7 +20,7 @@ const home = kernelHome(process.env);
 const fetch = fetchThrough(editor);
 const warn = (message: string) => tell(editor, 'warn', { message });
 const taps = new Map<string, WireTap>();
-const captures = new Map<string, { log: TitledLog; mirror: StoreMirror }>();
+const captures = new Map<string, { log: MemoryLog; mirror: StoreMirror }>();
 let daemon: Daemon;
 
 function tapOf(folder: string): WireTap {
@@ -30,14 +30,14 @@ function tapOf(folder: string): WireTap {
 }
 
 function addCapture(sessionId: string, title: string) {
-  const log = new TitledLog(title);
+  const log = new MemoryLog(title);
   const capture = { log, mirror: new StoreMirror(log, { home, warn, sessionId, drains: true }) };
   captures.set(sessionId, capture);
   return capture;
 }
 
 /** One that this thread does not know was begun by the thread before it. */
-function captureLog(sessionId: string): TitledLog {
+function captureLog(sessionId: string): MemoryLog {
   const known = captures.get(sessionId);
   if (known) return known.log;
   const { log } = addCapture(sessionId, '');

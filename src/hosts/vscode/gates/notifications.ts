@@ -1,5 +1,4 @@
 /** A notification for each gate for as long as it waits, wherever it is then decided. The chat has the same card. */
-
 import * as vscode from 'vscode';
 import type { Decision, Gate } from '../../../core/log/events.ts';
 import { abilitiesOf } from '../../../core/session/abilities.ts';
