@@ -52,6 +52,10 @@ export async function servePages(pages: Record<string, string> = {}) {
   return { ...server, requests };
 }
 
+/** Chromium draws parts of its own toolbar as web pages, even headless. The last list wins, so this repeats the CLI's. */
+const NO_TOOLBAR =
+  '--disable-features=Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI';
+
 /** Chromium behind a script that keeps it to loopback. `firstRule` may give a loopback server a name. */
 export function loopbackChrome(firstRule = 'EXCLUDE localhost', flags = ''): string {
   const chromium = (findChromium as () => string | undefined)();
@@ -61,7 +65,7 @@ export function loopbackChrome(firstRule = 'EXCLUDE localhost', flags = ''): str
   const rules = `--host-resolver-rules=${firstRule}, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`;
   writeFileSync(
     path,
-    `#!/bin/sh\necho $$ > "$TMPDIR/chrome.pid"\nexec "${chromium}" "${rules}" --disable-gpu ${flags} "$@"\n`,
+    `#!/bin/sh\necho $$ > "$TMPDIR/chrome.pid"\nexec "${chromium}" "${rules}" --disable-gpu ${flags} "$@" ${NO_TOOLBAR}\n`,
     {
       mode: 0o755,
     },
