@@ -2,6 +2,7 @@
  * A call that a source hands over in our own words, because it saw no HTTP: one from a program's log, say, or a span.
  * This is its stored form, which is kept for good like the events that hold it.
  */
+import { UserError } from '../log/user-error.ts';
 import { z } from 'zod';
 import { type Json, type LogWriter, MAIN_LANE, type Place, type Seen } from '../log/events.ts';
 import type { CallReader, CallRequest } from './call.ts';
@@ -62,7 +63,7 @@ export interface NeutralCall extends Place {
   /** The name of the source's format, which `inspect --json` shows. */
   api: string;
   at: number;
-  /** Absent where the source kept no duration. */
+  /** Without it, `at` only dates the call for its price, and no time is shown. */
   endedAt?: number;
   /** Without `messages`, only the call's counts were seen. */
   request: z.input<typeof request>;
@@ -71,6 +72,9 @@ export interface NeutralCall extends Place {
 
 export function writeCall(log: LogWriter, call: NeutralCall): void {
   const { id: exchange, api, at, endedAt, branch, turn } = call;
+  if (Number.isNaN(new Date(at).getTime() + new Date(endedAt ?? at).getTime())) {
+    throw new UserError('invalid', `Its call ${exchange} has no valid time.`);
+  }
   const seen = call.request.messages ? 'messages' : 'counts';
   // A lane is worked out from a call's messages, so a call without them has to be given one.
   const place = { exchange, branch, turn, lane: call.lane ?? (seen === 'counts' ? MAIN_LANE : undefined) };

@@ -81,6 +81,11 @@ describe('a call that a source hands over without HTTP', () => {
     assert.deepEqual([totals.cacheShare, totals.unpricedCalls, totals.partial], [null, 1, true]);
   });
 
+  it('is refused without a valid time, which no recording could hold', () => {
+    for (const times of [{ at: Number.NaN }, { endedAt: 1e20 }])
+      assert.throws(() => logOf(times), /call c0 has no valid time/);
+  });
+
   it('names the field that it cannot read', () => {
     const index = logOf({ request: { model: 5 }, answer: { usage: { input: -1, output: 0 } } }).index();
     const { problems, usage } = ask(index, 'context.call', { seq: index.calls[0].seq });
