@@ -211,6 +211,7 @@ describe('the agent’s files', () => {
     await writes('/drawing.svg', svg(remote.origin));
     await writes('/review.md', review(remote.origin));
     await files.row('review.md').click();
+    await files.shows('review.md', '#');
     await files.hasProblem(/cite issued no reference with this author and year/);
     await editor.screenshot('files-flagged');
     await editor.runCommand('View: Toggle Panel Visibility');
@@ -341,9 +342,11 @@ describe('the agent’s files', () => {
       assert.deepEqual(await hashes(replay.id), await hashes(sessionId));
     });
     assert.equal(model.requests.length, asked);
-    // The command ends by showing the chat, which would take the side bar back.
     await (await editor.webview('chat')).locator('.session-bar').getByText('replay', { exact: true }).waitFor();
-    await editor.runCommand('Show Agent Files');
-    await editor.page.getByText('Read-only. This session is a replay').waitFor();
+    // The command ends by showing the chat, which may take the side bar back after the chat already says "replay".
+    await eventually(async () => {
+      await editor.runCommand('Show Agent Files');
+      await editor.page.getByText('Read-only. This session is a replay').waitFor({ timeout: 10_000 });
+    });
   });
 });

@@ -61,7 +61,9 @@ export class EditorWindow {
     await eventually(async () => {
       if (await this.quickInput.isVisible()) await this.#input().press('Escape', quick);
       await this.page.keyboard.press('F1');
-      await this.#input().fill(`>${title}`, quick);
+      // In one step, since `fill` would type into an editor that opened and took the focus meanwhile.
+      const enter = (input, text) => Object.assign(input, { value: text }).dispatchEvent(new Event('input'));
+      await this.#input().evaluate(enter, `>${title}`, quick);
       await row
         .waitFor(quick)
         .catch(async () => assert.fail(`No command "${title}" among: ${(await this.choices()).join(' | ')}`));

@@ -25,6 +25,7 @@ export function createTree(
     const { sessionId } = ext.focus.current;
     if (sessionId === null) return [];
     const listing = await listings.read({ sessionId });
+    if (sessionId !== ext.focus.current.sessionId) return readRoot();
     shown = { sessionId, listing };
     view.message = messageOf(listing);
     await setContext('writable', !listing.readOnly);
