@@ -62,6 +62,14 @@ export class FilesDriver {
     return this.#editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
   }
 
+  /** A command that ends by showing the chat may take the side bar back, so this asks until the view says `message`. */
+  async showView(message: string): Promise<void> {
+    await eventually(async () => {
+      await this.#editor.runCommand('Show Agent Files');
+      await this.#editor.page.getByText(message).waitFor({ timeout: 10_000 });
+    });
+  }
+
   async hasProblem(text: RegExp): Promise<void> {
     await this.#editor.runCommand('Focus on Problems View');
     await this.#editor.page.locator('.markers-panel').getByText(text).waitFor();

@@ -343,10 +343,6 @@ describe('the agent’s files', () => {
     });
     assert.equal(model.requests.length, asked);
     await (await editor.webview('chat')).locator('.session-bar').getByText('replay', { exact: true }).waitFor();
-    // The command ends by showing the chat, which may take the side bar back after the chat already says "replay".
-    await eventually(async () => {
-      await editor.runCommand('Show Agent Files');
-      await editor.page.getByText('Read-only. This session is a replay').waitFor({ timeout: 10_000 });
-    });
+    await files.showView('Read-only. This session is a replay');
   });
 });
