@@ -4,6 +4,7 @@
  */
 import { UserError } from '../log/user-error.ts';
 import { z } from 'zod';
+import { toBytes } from '#bytes';
 import { type Json, type LogWriter, MAIN_LANE, type Place, type Seen } from '../log/events.ts';
 import type { CallReader, CallRequest } from './call.ts';
 import { readRequest } from './define-api.ts';
@@ -78,7 +79,7 @@ export function writeCall(log: LogWriter, call: NeutralCall): void {
   const seen = call.request.messages ? 'messages' : 'counts';
   // A lane is worked out from a call's messages, so a call without them has to be given one.
   const place = { exchange, branch, turn, lane: call.lane ?? (seen === 'counts' ? MAIN_LANE : undefined) };
-  const given = log.putBlob(new TextEncoder().encode(JSON.stringify(call.request)));
+  const given = log.putBlob(toBytes(JSON.stringify(call.request)));
   log.append({ kind: 'model.called', at, ...place, api, seen, given, untimed: endedAt === undefined || undefined });
   const end = { at: endedAt ?? at, ...place };
   log.append({ kind: 'model.streamed', ...end, chunks: [{ afterMs: end.at - at, text: JSON.stringify(call.answer) }] });

@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { containsQuote } from '../../../src/agent/citations/quote.ts';
 import { bibliographyEntry, findUnissuedReferences, referenceTo } from '../../../src/agent/citations/references.ts';
 import { mergeSources } from '../../../src/agent/state.ts';
+import { mergeSources as mergeLogged } from '../../../src/core/log/agent-state.ts';
 
 const source = (id, name, status, quotes = []) => ({
   id,
@@ -111,6 +112,21 @@ describe('the source registry', () => {
     const property = fc.property(fc.shuffledSubarray(reports, { minLength: 3 }), (order) => {
       const { status, quotes } = order.reduce((all, report) => mergeSources(all, { [CITED.id]: report }), {})[CITED.id];
       assert.deepEqual([status, quotes.sort()], ['read', ['a quote', 'another']]);
+    });
+    return fc.assert(property, { seed: 1 });
+  });
+
+  // The core may not import the agent, so it has a copy of the rule.
+  it('is read back from the log as the agent merged it', () => {
+    const report = fc.record({
+      id: fc.constantFrom('a', 'b'),
+      title: fc.string(),
+      status: fc.constantFrom('seen', 'read'),
+      quotes: fc.subarray(['x', 'y']),
+    });
+    const property = fc.property(fc.array(report), (reports) => {
+      const by = (merge) => reports.reduce((all, each) => merge(all, { [each.id]: each }), {});
+      assert.deepEqual(by(mergeLogged), by(mergeSources));
     });
     return fc.assert(property, { seed: 1 });
   });
