@@ -1,0 +1,89 @@
+/** A built webview on a plain page, over a real client. It has no editor, and so none of the editor's colours. */
+import { EventEmitter } from 'node:events';
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { createMessageConnection } from 'vscode-jsonrpc/node';
+import { root } from '../../scripts/lib/project.mjs';
+import type { Client } from '../../src/core/protocol/client.ts';
+import { portEnds } from '../../src/core/protocol/port-connection.ts';
+import { answer, serveClient, tell } from '../../src/core/protocol/rpc.ts';
+import { launchChromium } from './editor-browser.ts';
+import { witnesses } from './editor-failures.ts';
+import type { Size } from './editor-window.ts';
+import { PATIENCE_MS } from './eventually.ts';
+
+export interface PlainPageOptions {
+  size?: Size;
+  /** Stands in for the editor's commands. Each that the page runs is listed in `commands` all the same. */
+  onCommand?(command: string, args: unknown[]): unknown;
+}
+
+const htmlOf = (view: string) => `<!DOCTYPE html>
+<html lang="en" style="--vscode-font-family: sans-serif">
+<meta charset="utf-8">
+<link rel="stylesheet" href="${view}.css">
+<body data-view="${view}">
+<div id="root"></div>
+<script>
+  let state;
+  const acquireVsCodeApi = () => ({ postMessage: toHost, getState: () => state, setState: (next) => (state = next) });
+</script>
+<script src="${view}.js"></script>`;
+
+async function connectTo(page: Page) {
+  const received = new EventEmitter();
+  await page.exposeFunction('toHost', (message) => void received.emit('message', message));
+  return createMessageConnection(
+    ...portEnds({
+      // The page may have closed by the time that an answer is ready.
+      post: (message) =>
+        void page.evaluate((json) => postMessage(JSON.parse(json)), JSON.stringify(message)).catch(() => {}),
+      onMessage(listener) {
+        received.on('message', listener);
+        return { dispose: () => received.off('message', listener) };
+      },
+    }),
+  );
+}
+
+/** Answers the page as `src/hosts/vscode/webview-page.ts` does. */
+export async function startPlainPage(view: string, client: Client, options: PlainPageOptions = {}) {
+  const browser = await launchChromium();
+  const page = await browser.newPage({ viewport: options.size ?? { width: 1400, height: 800 }, locale: 'en-US' });
+  page.setDefaultTimeout(PATIENCE_MS);
+  const errors: string[] = [];
+  page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+  const witness = { isOpen: true, collect: async () => ({ pictures: [await page.screenshot()], errors }) };
+  witnesses.add(witness);
+
+  const commands: [command: string, ...args: unknown[]][] = [];
+  const connection = await connectTo(page);
+  answer(connection, 'view.ready', () => ({ sessionId: null, selection: null, tab: 'context' }));
+  answer(connection, 'view.preferences', () => ({ theme: 'editor', tutorUsesModel: false }));
+  answer(connection, 'view.command', ({ command, args = [] }: { command: string; args?: unknown[] }) => {
+    commands.push([command, ...args]);
+    return options.onCommand?.(command, args) ?? null;
+  });
+  const serving = serveClient(connection, client);
+  connection.listen();
+
+  await page.route('http://localhost/**', (route) => {
+    const { pathname } = new URL(route.request().url());
+    if (pathname === '/') return route.fulfill({ contentType: 'text/html', body: htmlOf(view) });
+    return route.fulfill({ path: join(root, 'dist', 'webview', pathname) });
+  });
+  await page.goto('http://localhost/');
+
+  return {
+    page,
+    errors,
+    commands,
+    /** Tells the page something, as the editor does: `view.focus` or `view.preferences`. */
+    tell: (method: string, params: object) => tell(connection, method, params),
+    async dispose(): Promise<void> {
+      witnesses.delete(witness);
+      await browser.close();
+      for (const part of [serving, connection]) part.dispose();
+    },
+  };
+}
