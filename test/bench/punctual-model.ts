@@ -10,6 +10,8 @@ import { reply } from './conversation.ts';
 export async function startPunctualModel(answerMs: number) {
   const requests: Buffer[] = [];
   const server = await serveOnLoopback(async (request, response) => {
+    // A local server is also asked for its window.
+    if (request.method !== 'POST') return void response.writeHead(404).end();
     const raw = await buffer(request);
     const due = sleep(answerMs);
     requests.push(raw);

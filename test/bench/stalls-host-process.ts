@@ -10,6 +10,7 @@ import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation
 const TURNS = 20;
 /** The views ask their questions a moment after a change. */
 const SETTLE_MS = 500;
+const EDITOR_START_MS = 2000;
 
 async function send(client: Client, sessionId: string, text: string): Promise<void> {
   const { turn } = await client.query('session.status', { sessionId });
@@ -24,13 +25,9 @@ async function turnEnded(client: Client, sessionId: string, before?: string): Pr
   assert.equal(turn.outcome, 'done', turn.failure?.message);
 }
 
-async function callFromTerminal(client: Client): Promise<void> {
+async function callFromTerminal(client: Client, command: string): Promise<void> {
   await vscode.commands.executeCommand('agentXray.openTerminal');
-  const { env } = vscode.window.terminals.at(-1).creationOptions as vscode.TerminalOptions;
-  const messages = [{ role: 'user', content: 'some words'.repeat(200_000) }];
-  const body = JSON.stringify({ model: 'scripted-model', messages });
-  const headers = { 'content-type': 'application/json' };
-  await (await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, { method: 'POST', headers, body })).text();
+  vscode.window.terminals.at(-1).sendText(command);
   const { id: sessionId } = (await client.query('sessions.list', {})).find(({ source }) => source === 'capture');
   while ((await client.query('ledger.totals', { sessionId })).calls === 0) await sleep(50);
 }
@@ -41,7 +38,7 @@ async function show(made: Promise<{ sessionId: string }>): Promise<string> {
   return sessionId;
 }
 
-export async function measure({ baseUrl, services, ids, har, results }): Promise<void> {
+export async function measure({ baseUrl, services, ids, har, caller, results }): Promise<void> {
   const { client } = await vscode.extensions.getExtension<{ client: Client }>('agent-xray.agent-xray').activate();
   const create = () => show(client.act('session.create', { config: { ...NEVER_COMPACT, services } }));
 
@@ -56,6 +53,9 @@ export async function measure({ baseUrl, services, ids, har, results }): Promise
     figures.push({ what, longestMs: delays.max / 1e6, p99Ms: delays.percentile(99) / 1e6 });
   }
 
+  // The editor is still scanning for ports and searching the workspace, which is none of our work.
+  await sleep(EDITOR_START_MS);
+  await watch('nothing, which is the editor by itself', () => sleep(EDITOR_START_MS));
   // Nothing is warmed up, so each figure includes loading the code that it is the first to use.
   let reading: string;
   await watch('starting the daemon and the views', async () => {
@@ -76,6 +76,6 @@ export async function measure({ baseUrl, services, ids, har, results }): Promise
   await watch('importing and showing a 50 MB HAR', () => show(client.act('session.import', { path: har })));
   await watch('deleting the long session', () => client.act('session.delete', { sessionId: long }));
   process.env.OPENAI_BASE_URL = baseUrl;
-  await watch('an X-ray Terminal and a call of 2 MB', () => callFromTerminal(client));
+  await watch('an X-ray Terminal and a call of 2 MB', () => callFromTerminal(client, caller));
   writeFileSync(results, JSON.stringify(figures));
 }

@@ -33,9 +33,19 @@ const model = await startScriptedModel((view) => {
 });
 
 const dir = tempDir();
-const [har, results, entry] = ['conversation.har', 'results.json', 'stalls.ts'].map((name) => join(dir, name));
+const [har, results, entry, script] = ['run.har', 'results.json', 'stalls.ts', 'call.mjs'].map((name) =>
+  join(dir, name),
+);
 writeGrowingHar(har, 50e6);
-const plan = { baseUrl: model.baseUrl, services: papers.services, ids, har, results };
+writeFileSync(
+  script,
+  `const messages = [{ role: 'user', content: 'some words'.repeat(200_000) }];
+  const init = { method: 'POST', headers: { 'content-type': 'application/json' } };
+  const body = JSON.stringify({ model: 'scripted-model', messages });
+  await (await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { ...init, body })).text();`,
+);
+const caller = `"${process.execPath}" "${script}"`;
+const plan = { baseUrl: model.baseUrl, services: papers.services, ids, har, caller, results };
 const host = JSON.stringify(join(import.meta.dirname, 'stalls-host-process.ts'));
 writeFileSync(
   entry,
