@@ -1,17 +1,20 @@
 /** One way to write each kind of figure. A figure that is not known is never written as zero. */
 const NONE = '–';
-const whole = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
-const short = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
+/** Made on first use, since the first loads ICU's data, which would slow every start. */
+let whole: Intl.NumberFormat | undefined;
+let short: Intl.NumberFormat | undefined;
 
 type Maybe = number | null | undefined;
 
 /** 41,203 */
 export function formatCount(count: Maybe): string {
+  whole ??= new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
   return count == null ? NONE : whole.format(count);
 }
 
 /** 41.2k */
 export function formatTokens(tokens: Maybe): string {
+  short ??= new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
   return tokens == null ? NONE : short.format(tokens).replace('K', 'k');
 }
 
