@@ -2,7 +2,7 @@
 import { startEditor } from '../support/editor.ts';
 import { median, report } from './report.ts';
 
-const LOADS = 3;
+const LOADS = 9;
 
 const editor = await startEditor({ stock: true });
 try {

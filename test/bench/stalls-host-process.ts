@@ -10,7 +10,7 @@ import { CALLS_PER_TURN, connect, NEVER_COMPACT, promptOf } from './conversation
 const TURNS = 20;
 /** The views ask their questions a moment after a change. */
 const SETTLE_MS = 500;
-const EDITOR_START_MS = 2000;
+const EDITOR_START_MS = 5000;
 
 async function send(client: Client, sessionId: string, text: string): Promise<void> {
   const { turn } = await client.query('session.status', { sessionId });
@@ -53,10 +53,13 @@ export async function measure({ baseUrl, services, ids, har, caller, results }):
     figures.push({ what, longestMs: delays.max / 1e6, p99Ms: delays.percentile(99) / 1e6 });
   }
 
-  // The editor is still scanning for ports and searching the workspace, which is none of our work.
-  await sleep(EDITOR_START_MS);
-  await watch('nothing, which is the editor by itself', () => sleep(EDITOR_START_MS));
-  // Nothing is warmed up, so each figure includes loading the code that it is the first to use.
+  // Starting, and opening a first terminal, the editor loads extensions of its own. Those stalls come without us too.
+  await watch('the editor’s own start and first terminal', () => {
+    vscode.window.createTerminal().show();
+    return sleep(EDITOR_START_MS);
+  });
+  await vscode.commands.executeCommand('workbench.action.closePanel');
+  // Nothing of ours is warmed up, so each figure includes loading the code that it is the first to use.
   let reading: string;
   await watch('starting the daemon and the views', async () => {
     await connect(client, baseUrl);

@@ -56,6 +56,8 @@ try {
 } finally {
   await Promise.all([model.close(), papers.close()]);
 }
-for (const { what, longestMs, p99Ms } of JSON.parse(readFileSync(results, 'utf8'))) {
+const [editorAlone, ...ours] = JSON.parse(readFileSync(results, 'utf8'));
+report(`For comparison: ${editorAlone.what}`, editorAlone.longestMs, { unit: ' ms' });
+for (const { what, longestMs, p99Ms } of ours) {
   report(`Longest stall: ${what}`, longestMs, { unit: ' ms', atMost: 50, detail: `99% under ${Math.ceil(p99Ms)} ms` });
 }

@@ -39,6 +39,8 @@ const CLEAR_STAGE: Settings = {
   'editor.minimap.enabled': false,
   'extensions.autoCheckUpdates': false,
   'extensions.ignoreRecommendations': true,
+  // A script that is opened as one starts TypeScript's server, which is slow and asks npm for types.
+  'files.associations': { '*.{js,mjs,ts}': 'plaintext' },
   'git.enabled': false,
   'json.schemaDownload.enable': false,
   'remote.autoForwardPorts': false,
