@@ -36,6 +36,17 @@ export class FilesDriver {
     await this.#editor.page.keyboard.press('Enter');
   }
 
+  /** The items of a row's menu. */
+  async menuOf(row: string): Promise<string[]> {
+    await this.row(row).click({ button: 'right' });
+    const items = this.#editor.page.locator('.monaco-menu .action-label:not(.separator)');
+    await items.first().waitFor();
+    const labels = await items.allTextContents();
+    await this.#editor.page.keyboard.press('Escape');
+    await items.first().waitFor({ state: 'detached' });
+    return labels;
+  }
+
   #lines(name: string): Locator {
     return this.#editor.page.locator(`.monaco-editor[data-uri^="agent-xray:"][data-uri$="/${name}"] .view-lines`);
   }
@@ -67,27 +78,6 @@ export class FilesDriver {
     await eventually(async () => {
       await this.#editor.runCommand('Show Agent Files');
       await this.#editor.page.getByText(message).waitFor({ timeout: 10_000 });
-    });
-  }
-
-  async hasProblem(text: RegExp): Promise<void> {
-    await this.#editor.runCommand('Focus on Problems View');
-    await this.#editor.page.locator('.markers-panel').getByText(text).waitFor();
-  }
-
-  /** Answers the editor's own file dialog, which overwrites what is typed while it is still listing a folder. */
-  async choosePath(path: string): Promise<void> {
-    const { quickInput } = this.#editor;
-    const input = quickInput.locator('.quick-input-box input');
-    await quickInput.locator('.monaco-list-row .label-name', { hasText: /^\.\.$/ }).waitFor();
-    // Unlike a quick pick that may follow it, the dialog has a button.
-    const button = quickInput.locator('.quick-input-action:visible').first();
-    await button.waitFor();
-    await eventually(async () => {
-      if (!(await button.isVisible())) return;
-      await input.fill(path, { timeout: 2000 });
-      await input.press('Enter', { timeout: 2000 });
-      await button.waitFor({ state: 'hidden', timeout: 2000 });
     });
   }
 

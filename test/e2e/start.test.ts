@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findCodeServer } from '../../scripts/lib/locations.mjs';
-import { copyCheckout } from '../support/doc-examples.ts';
+import { cheapenBuild, copyCheckout } from '../support/doc-examples.ts';
 import { launchChromium } from '../support/editor-browser.ts';
 import { EditorWindow } from '../support/editor-window.ts';
 import { eventually, PATIENCE_MS } from '../support/eventually.ts';
@@ -24,6 +24,8 @@ describe('npm start', () => {
   before(() => {
     // It builds, and other tests are running the build of this checkout.
     root = copyCheckout();
+    // npm-package.test.ts runs the real build in such a copy.
+    cheapenBuild(root);
     // Linked packages count as installed.
     rmSync(join(root, 'node_modules'), { recursive: true });
     symlinkSync(join(root, '..', 'node_modules'), join(root, 'node_modules'));
@@ -40,6 +42,7 @@ describe('npm start', () => {
     const env = machineWith({ code: 'printf "%s\\n" "$@"', micromamba: 'echo "not needed"' });
     const { status, stdout } = spawnSync(process.execPath, [start], { env, encoding: 'utf8' });
     assert.deepEqual([status, stdout], [0, `--new-window\n--extensionDevelopmentPath=${root}\n`]);
+    assert.equal(readFileSync(join(root, 'built.txt'), 'utf8'), '--production');
   });
 
   it('otherwise gets code-server from conda-forge and serves it on loopback behind a password', async () => {
@@ -50,6 +53,7 @@ describe('npm start', () => {
     const env = machineWith({ micromamba: `echo "$@" > "${asked}"; ln -s "${join(program, '..', '..')}" ${prefix}` });
     // A code-server that did not come from conda-forge is named instead.
     if (!entry) env.AGENT_XRAY_CODE_SERVER = program;
+    rmSync(join(root, 'dist'), { recursive: true, force: true });
     const child = spawn(process.execPath, [start], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     const exited = once(child, 'exit');
     let output = '';
@@ -60,7 +64,8 @@ describe('npm start', () => {
       if (entry)
         assert.match(readFileSync(asked, 'utf8'), /^create .*--override-channels --channel conda-forge code-server/);
       const [, url, password] = /is at (http:\/\/127\.0\.0\.1:\d+\/) with the password (\w{24})/.exec(output)!;
-      const page = await browser.newPage();
+      // Or code-server would compress the workbench's 16 MB.
+      const page = await browser.newPage({ extraHTTPHeaders: { 'accept-encoding': 'identity' } });
       // One of these waits covers the whole start of the workbench.
       page.setDefaultTimeout(3 * PATIENCE_MS);
       await page.goto(url);

@@ -62,6 +62,14 @@ export function openShell(cwd: string, extra: NodeJS.ProcessEnv = {}) {
   return (...commands: string[]) => execa('bash', ['-e', '-o', 'pipefail', '-c', commands.join('\n')], options);
 }
 
+/** Makes a copied checkout's build a copy of ours, since a real one takes seconds. It notes its arguments in `built.txt`. */
+export function cheapenBuild(checkout: string): void {
+  const script = `import { cpSync, writeFileSync } from 'node:fs';
+cpSync(${JSON.stringify(join(installDir(), 'dist'))}, import.meta.dirname + '/dist', { recursive: true });
+writeFileSync(import.meta.dirname + '/built.txt', process.argv.slice(2).join(' '));`;
+  writeFileSync(join(checkout, 'esbuild.mjs'), script);
+}
+
 /** For commands that write into the checkout. Its packages are a folder up, where npm leaves them alone. */
 export function copyCheckout(): string {
   const parent = tempDir('checkout');

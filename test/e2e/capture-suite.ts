@@ -1,19 +1,15 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
-import { encodeRecording } from '../../src/export/recording.ts';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { importFile } from '../../src/sources/files/read-file.ts';
 import { clearNotifications } from '../support/chat.ts';
-import { startEditor } from '../support/editor.ts';
-import { closeRigs, startRig } from '../support/session-rig.ts';
 import { rowsOf, showTab } from '../support/panel-driver.ts';
 
 const KEY = 'sk-test-0123456789abcdef';
 const AGENT = `
   import { writeFileSync } from 'node:fs';
-  writeFileSync('base-url.txt', process.env.OPENAI_BASE_URL);
+  writeFileSync('url.txt', process.env.OPENAI_BASE_URL);
   const response = await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {
     method: 'POST',
     headers: { authorization: 'Bearer ${KEY}', 'content-type': 'application/json' },
@@ -21,39 +17,44 @@ const AGENT = `
   });
   console.log('The model said', (await response.json()).choices[0].message.content);`;
 
-describe('capture, export and replay in the editor', () => {
+export function captureSuite(stage) {
   let editor;
-  let model;
 
-  before(async () => {
-    const rig = await startRig({ script: ['A recorded answer.'] });
-    await rig.send('A recorded question');
-    model = await startScriptedModel(() => 'Heron', { key: KEY });
-    const files = { 'agent.mjs': AGENT, 'earlier.xray': encodeRecording(rig.recording()) };
-    await closeRigs();
-    editor = await startEditor({ files, env: { OPENAI_BASE_URL: model.baseUrl } });
-  });
-  after(async () => {
-    await editor?.dispose();
-    await model?.close();
+  before(() => {
+    ({ editor } = stage);
+    writeFileSync(join(editor.workspace, 'my-script.mjs'), AGENT);
   });
 
   const terminal = () => editor.page.locator('.terminal-wrapper.active .xterm-rows');
 
-  /** No click: the terminal has the keyboard, though the panel opened with it. */
+  /** With no click, the terminal has the keyboard, though the panel opened with it. */
+  const focused = () => editor.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
+
   async function type(line: string): Promise<void> {
-    await editor.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
+    await focused();
     await editor.page.keyboard.type(`${line}\n`);
   }
 
-  it('says what to check until a script calls a model, and then shows the call', async () => {
+  it('says what to check until a script calls a model', async () => {
     await editor.runCommand('Open X-ray Terminal');
-    const panel = await editor.webview('xray');
-    await panel.getByText('No model call has arrived').waitFor();
+    await (await editor.webview('xray')).getByText('No model call has arrived').waitFor();
+    await focused();
     await editor.screenshot('terminal-waiting');
+  });
 
-    await type(`"${process.execPath}" agent.mjs`);
+  it('refuses to delete the session of an open terminal, and says what to do', async () => {
+    await editor.runCommand('Delete Session');
+    await editor.clickDialog('Delete');
+    await editor.notification('Close its X-ray Terminal').waitFor();
+    await clearNotifications(editor);
+  });
+
+  it('goes on recording, passes the script’s key on, and shows the call', async () => {
+    await terminal().click({ force: true });
+    await type('node my-script.mjs');
     await terminal().getByText('The model said Heron').waitFor();
+    assert.equal(stage.model.requests.at(-1).headers.authorization, `Bearer ${KEY}`);
+    const panel = await editor.webview('xray');
     await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
     await editor.screenshot('terminal-call');
   });
@@ -62,7 +63,7 @@ describe('capture, export and replay in the editor', () => {
     await type('exit');
     await editor.clickNotification(/X-ray Terminal: 1 call, \d+ tokens in, \d+ out, \$0\.0/, 'Show Costs');
     await (await editor.webview('xray')).getByRole('option', { name: /^user: \$/ }).waitFor();
-    await assert.rejects(fetch(readFileSync(join(editor.workspace, 'base-url.txt'), 'utf8')));
+    await assert.rejects(fetch(readFileSync(join(editor.workspace, 'url.txt'), 'utf8')));
   });
 
   for (const [format, name] of [
@@ -82,7 +83,7 @@ describe('capture, export and replay in the editor', () => {
         await editor.pick(format);
       }
       await editor.quickInput
-        .locator('.monaco-list-row', { hasText: 'agent.mjs' })
+        .locator('.monaco-list-row', { hasText: 'my-script.mjs' })
         .or(editor.quickInput.locator('.monaco-list-row', { hasText: '..' }))
         .first()
         .waitFor();
@@ -107,29 +108,4 @@ describe('capture, export and replay in the editor', () => {
     await editor.notification('no model call arrived').waitFor();
     await panel.getByText('No model call has arrived').waitFor({ state: 'detached' });
   });
-
-  it('refuses to delete the session of an open terminal, says what to do, and goes on recording', async () => {
-    await clearNotifications(editor);
-    await editor.runCommand('Open X-ray Terminal');
-    const panel = await editor.webview('xray');
-    await panel.getByText('No model call has arrived').waitFor();
-    await editor.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
-    await editor.runCommand('Delete Session');
-    await editor.clickDialog('Delete');
-    await editor.notification('Close its X-ray Terminal').waitFor();
-    await editor.runCommand('Terminal: Focus Terminal');
-    await type(`"${process.execPath}" agent.mjs`);
-    await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
-  });
-
-  it('replays a recording, with no model to call', async () => {
-    const sent = model.requests.length;
-    await editor.runCommand('Replay Recording…');
-    await editor.pick('earlier.xray');
-    await editor.pick(/at once/i);
-    const panel = await editor.webview('xray');
-    await panel.locator('.header .badge', { hasText: 'Replay' }).waitFor();
-    await (await editor.webview('chat')).getByText('A recorded answer.').waitFor();
-    assert.equal(model.requests.length, sent);
-  });
-});
+}

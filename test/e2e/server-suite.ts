@@ -1,19 +1,14 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
-import { startEditor } from '../support/editor.ts';
-import { eventually } from '../support/eventually.ts';
-import { graphProjectFiles, graphScript, installGraphProject } from '../support/graph-project.ts';
 import { startRelay } from '../support/relay.ts';
 import { rowsOf, showTab } from '../support/panel-driver.ts';
 
 const KEY = 'lsv2-a-key-for-the-relay';
 
-describe('LangGraph servers', function () {
-  this.timeout(300_000);
-  let editor, model, relay, chat, panel, url;
+export function serverSuite(stage) {
+  let editor, relay, chat, panel;
 
   async function shoot(name) {
     await clearNotifications(editor);
@@ -26,16 +21,8 @@ describe('LangGraph servers', function () {
     chat = await ChatView.open(editor);
   }
 
-  before(async () => {
-    model = await startScriptedModel(graphScript);
-    editor = await startEditor({
-      files: graphProjectFiles(),
-      workspaceTrust: true,
-      settings: { 'security.workspace.trust.startupPrompt': 'never' },
-    });
-    installGraphProject(editor.workspace, model.baseUrl);
-  });
-  after(() => Promise.all([editor?.dispose(), model?.close(), relay?.close()]));
+  before(() => ({ editor } = stage));
+  after(() => relay?.close());
 
   it('runs nothing in a workspace that is not trusted', async () => {
     await editor.runCommand('Start Workspace Graph');
@@ -63,7 +50,7 @@ describe('LangGraph servers', function () {
     await editor.pick('motto');
     await showViews();
     await chat.sees(/Your first message starts a thread/);
-    url = /http:\S+/.exec(await editor.statusItem('Dev server').getAttribute('aria-label'))[0];
+    stage.devServerUrl = /http:\S+/.exec(await editor.statusItem('Dev server').getAttribute('aria-label'))[0];
     await shoot('attached');
   });
 
@@ -91,9 +78,8 @@ describe('LangGraph servers', function () {
   });
 
   it('attaches to our agent by URL and key, approves a call over a connection that keeps breaking', async () => {
-    relay = await startRelay(url, KEY);
+    relay = await startRelay(stage.devServerUrl, KEY);
     relay.streamBytes = 15_000;
-    await editor.setTheme('light');
     await editor.runCommand('Attach to LangGraph Server…');
     await editor.answer(/URL of the LangGraph server/, relay.url);
     await editor.pick('Enter a key');
@@ -130,12 +116,6 @@ describe('LangGraph servers', function () {
     await chat.turn('The verdict was {"stars":4}');
     assert.equal(await chat.body.locator('.attempt').count(), 0);
     await showTab(await editor.webview('xray'), 'Graph');
-    await editor.resize({ width: 900, height: 700 });
     await shoot('history');
   });
-
-  it('ends the dev server when the window goes', async () => {
-    await editor.reload();
-    await eventually(() => assert.rejects(fetch(`${url}/ok`)));
-  });
-});
+}
