@@ -68,7 +68,7 @@ export function filesSuite(stage) {
     await editor.webview('chat');
     await files.showView('No files yet. What the agent writes');
     [{ id: sessionId }] = await client.query('sessions.list', {});
-    agent = obedientAgent(client, model, sessionId);
+    agent = stage.agent = obedientAgent(client, model, sessionId);
   });
 
   it('opens what the agent wrote, follows its changes, and gives the model the user’s edit', async () => {
@@ -218,19 +218,5 @@ export function filesSuite(stage) {
     await panel.getByRole('group', { name: 'Page' }).press('End');
     await page.filter({ hasText: 'The last word is barn.' }).waitFor();
     await panel.getByText('Page 2 of 2').waitFor();
-  });
-
-  it('still raises the conflict for text that was unsaved across a reload', async () => {
-    await agent.writes('/late.txt', 'First 1.');
-    await files.row('late.txt').click();
-    await files.type('late.txt', 'Unsaved.');
-    await agent.writes('/late.txt', 'First 2.');
-    await editor.backedUp('Unsaved.');
-    await editor.reload();
-    await files.shows('late.txt', 'Unsaved.');
-    await files.type('late.txt', 'Still unsaved.');
-    await editor.page.keyboard.press('ControlOrMeta+S');
-    await editor.notification(/content of the file is newer/).waitFor();
-    assert.match(await agent.reads('/late.txt'), /First 2\./);
   });
 }

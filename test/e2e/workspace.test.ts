@@ -13,6 +13,7 @@ import { eventually } from '../support/eventually.ts';
 import { graphProjectFiles, graphScript, installGraphProject } from '../support/graph-project.ts';
 import { obedientScript } from '../support/obedient-agent.ts';
 import { captureSuite } from './capture-suite.ts';
+import { FilesDriver } from './files-driver.ts';
 import { filesSuite } from './files-suite.ts';
 import { serverSuite } from './server-suite.ts';
 
@@ -22,7 +23,7 @@ function script(view) {
 }
 
 describe('in a workspace', () => {
-  /** `editor`, `model` and `client`, and the `devServerUrl` once there is one. */
+  /** `editor`, `model` and `client`. The suites add `devServerUrl` and `agent`. */
   const stage = {};
 
   before(async () => {
@@ -71,10 +72,31 @@ describe('in a workspace', () => {
 
   describe('the agent’s files', () => filesSuite(stage));
 
-  describe('after the reload that ended the last suite', () => {
-    it('has ended the dev server with the window', async () => {
-      const url = new URL('/ok', stage.devServerUrl);
-      await eventually(() => assert.rejects(fetch(url)));
+  describe('a reload', () => {
+    let files;
+    const askDevServer = () => fetch(`${stage.devServerUrl}/ok`);
+
+    before(async () => {
+      const { editor, agent } = stage;
+      files = new FilesDriver(editor);
+      await agent.writes('/late.txt', 'First 1.');
+      await files.row('late.txt').click();
+      await files.type('late.txt', 'Unsaved.');
+      await agent.writes('/late.txt', 'First 2.');
+      await editor.backedUp('Unsaved.');
+      assert.ok((await askDevServer()).ok);
+      await editor.reload();
+    });
+
+    it('ends the dev server', () => eventually(() => assert.rejects(askDevServer())));
+
+    it('still raises the conflict for text that was unsaved', async () => {
+      const { editor, agent } = stage;
+      await files.shows('late.txt', 'Unsaved.');
+      await files.type('late.txt', 'Still unsaved.');
+      await editor.page.keyboard.press('ControlOrMeta+S');
+      await editor.notification(/content of the file is newer/).waitFor();
+      assert.match(await agent.reads('/late.txt'), /First 2\./);
     });
   });
 });
