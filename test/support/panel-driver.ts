@@ -12,6 +12,11 @@ export async function openRecording(editor: Editor, name: string): Promise<Locat
   return panel;
 }
 
+/** Closes the editor tab that is showing, with less work than the palette. */
+export async function closeTab(editor: Editor): Promise<void> {
+  await editor.page.locator('.editor-group-container.active .tab.active .codicon-close').click();
+}
+
 export function rowsOf(panel: Locator, list: string): Locator {
   return panel.getByRole('treegrid', { name: list }).locator('.list-body > .list-row');
 }
@@ -33,6 +38,15 @@ export async function readTable(panel: Locator, list: string): Promise<Record<st
 /** The number in a text such as "$1,204.50"; 0 where there is none. */
 export function numberIn(text: string): number {
   return Number(text.replace(/[^\d.]/g, ''));
+}
+
+export function sumOf(rows: Record<string, string>[], column: string): number {
+  return rows.reduce((total, row) => total + numberIn(row[column]), 0);
+}
+
+/** The first sum of money in a part of the panel. */
+export async function amountIn(part: Locator): Promise<number> {
+  return numberIn(/\$[\d.,]+/.exec(await part.first().textContent())[0]);
 }
 
 export function selectedRow(panel: Locator, list: string, text: string | RegExp): Locator {

@@ -7,6 +7,7 @@ import { root } from '../../scripts/lib/project.mjs';
 import type { Client } from '../../src/core/protocol/client.ts';
 import { portEnds } from '../../src/core/protocol/port-connection.ts';
 import { answer, serveClient, tell } from '../../src/core/protocol/rpc.ts';
+import type { Focus } from '../../src/core/protocol/view.ts';
 import { launchChromium } from './editor-browser.ts';
 import { witnesses } from './editor-failures.ts';
 import type { Size } from './editor-window.ts';
@@ -22,7 +23,7 @@ const htmlOf = (view: string) => `<!DOCTYPE html>
 <html lang="en" style="--vscode-font-family: sans-serif">
 <meta charset="utf-8">
 <link rel="stylesheet" href="${view}.css">
-<body data-view="${view}">
+<body class="vscode-reduce-motion" data-view="${view}">
 <div id="root"></div>
 <script>
   let state;
@@ -57,8 +58,13 @@ export async function startPlainPage(view: string, client: Client, options: Plai
   witnesses.add(witness);
 
   const commands: [command: string, ...args: unknown[]][] = [];
+  const focused: Focus = { sessionId: null, selection: null, tab: 'context' };
   const connection = await connectTo(page);
-  answer(connection, 'view.ready', () => ({ sessionId: null, selection: null, tab: 'context' }));
+  answer(connection, 'view.ready', () => focused);
+  connection.onNotification('view.focus', (change: Partial<Focus>) => {
+    Object.assign(focused, change);
+    if (change.selection) tell(connection, 'view.focus', { selectedAt: Date.now() });
+  });
   answer(connection, 'view.preferences', () => ({ theme: 'editor', tutorUsesModel: false }));
   answer(connection, 'view.command', ({ command, args = [] }: { command: string; args?: unknown[] }) => {
     commands.push([command, ...args]);
@@ -78,8 +84,13 @@ export async function startPlainPage(view: string, client: Client, options: Plai
     page,
     errors,
     commands,
+    /** The focus, as the page and `tell` have left it. */
+    focused,
     /** Tells the page something, as the editor does: `view.focus` or `view.preferences`. */
-    tell: (method: string, params: object) => tell(connection, method, params),
+    tell(method: string, params: object): void {
+      if (method === 'view.focus') Object.assign(focused, params);
+      tell(connection, method, params);
+    },
     async dispose(): Promise<void> {
       witnesses.delete(witness);
       await browser.close();

@@ -5,7 +5,7 @@ import { installDir } from '../../src/runtime/paths.ts';
 import { call, delegate, type SessionRig, startRig, write } from './session-rig.ts';
 
 export const PROMPT = 'Compare the two tide tables and write up the difference.';
-export const MODEL = 'gpt-5-mini';
+const MODEL = 'gpt-5-mini';
 const NOTES = 'High water comes fifty minutes later each day, and the range swells after a new moon. '.repeat(40);
 
 const plan = call('write_todos', { todos: [{ content: 'Read both tables', status: 'in_progress' }] });

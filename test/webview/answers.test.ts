@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { numberIn, readTable, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
+import { eventually } from '../support/eventually.ts';
+import { amountIn, numberIn, readTable, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 import { wastefulRun } from '../support/wasteful-run.ts';
 
@@ -66,5 +67,19 @@ describe('the answers of the X-ray panel', () => {
     await panel.getByRole('option', { name: 'Call 7: without it', selected: true }).waitFor();
     await story.getByRole('button', { name: 'Last seen in call 6' }).click();
     await selectedRow(panel, 'Rows of the request', 'blue heron').waitFor();
+  });
+
+  it('follows a change of prices in the open tab and in the header', async () => {
+    const tabs = { Findings: '.finding > b', Ledger: '.ledger-figures', Costs: '.costs' };
+    let price = 100;
+    for (const [tab, selector] of Object.entries(tabs)) {
+      await showTab(panel, tab);
+      const amounts = () => Promise.all([selector, 'header'].map((each) => amountIn(panel.locator(each))));
+      const before = await eventually(amounts);
+      price *= 3;
+      const overrides = { 'gpt-4o': { input: price, cacheRead: price / 2, output: price } };
+      await host.client.act('prices.set', { overrides });
+      await eventually(async () => (await amounts()).forEach((now, at) => assert.ok(now > before[at] * 2, tab)));
+    }
   });
 });

@@ -5,6 +5,7 @@ import { XMLValidator } from 'fast-xml-parser';
 import { composeBook } from '../../../fixtures/book-source/book.ts';
 import { fillerOf, measureDemo } from '../../../fixtures/book-source/figures.ts';
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
+import { CHAPTERS, EXERCISES } from '../../../src/core/views/tutor/chapters.ts';
 import { mainCalls, mainTools, spots } from '../../../src/core/views/tutor/spots.ts';
 import { installDir } from '../../../src/runtime/paths.ts';
 
@@ -30,6 +31,25 @@ describe('the book’s pages', () => {
     const shown = new Set(steps.map(({ media }) => media.svg ?? media.markdown));
     const present = readdirSync(join(installDir(), 'media/book')).filter((name) => name !== 'my-agent');
     assert.deepEqual(shown, new Set(present.map((name) => `media/book/${name}`)));
+  });
+
+  it('come in the same order in each chapter, before a button of its own that ticks it off', () => {
+    const stepsOf = (id) => contributes.walkthroughs.find((walkthrough) => walkthrough.id === id).steps;
+    function assertButton(step, command, argument, done) {
+      assert.ok(step.description.includes(`](command:agentXray.book.${command}?%5B%22${argument}%22%5D)`), done);
+      assert.deepEqual([step.id, step.completionEvents], [done, [`onContext:agentXray.done.${done}`]]);
+    }
+    for (const { id, number, title } of CHAPTERS.slice(0, -1)) {
+      assert.ok(contributes.walkthroughs[number].title.includes(`${number}. ${title}`), id);
+      const [plate, schematic, sections, look] = stepsOf(id);
+      assert.deepEqual(
+        [plate.media.svg, schematic.media.svg, sections.media.markdown],
+        [`${id}-plate.svg`, `${id}-schematic.svg`, `${id}.md`].map((name) => `media/book/${name}`),
+      );
+      assert.match(read(sections.media.markdown), /^## /);
+      assertButton(look, 'show', id, id);
+    }
+    EXERCISES.forEach(({ id }, at) => assertButton(stepsOf('exercises')[at], 'exercise', id, `exercise-${id}`));
   });
 
   it('have well-formed pictures with alt text, and nothing that the editor would block', () => {
