@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { pathToFileURL } from 'node:url';
 
 /** Only `require('vscode')` is safe everywhere: an `import` of it hangs the host in a module that was itself required. */
 const vscodeByRequire = {
@@ -36,6 +37,27 @@ const zodInEnglish = {
   },
 };
 
+/**
+ * The tokenizer reads its 200,000 tokens as it loads, although most threads never count any. This one reads them when
+ * first asked, and from JSON, which is quicker than the same list as code.
+ */
+const lazyTokenizer = {
+  name: 'lazy-tokenizer',
+  setup(build) {
+    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async ({ path }) => {
+      const { default: ranks } = await import(new URL('../bpeRanks/o200k_base.js', pathToFileURL(path)).href);
+      const contents = `
+        import { GptEncoding } from '../GptEncoding.js';
+        const readRanks = () => JSON.parse(${JSON.stringify(JSON.stringify(ranks))});
+        let encoding;
+        const ready = () => (encoding ??= GptEncoding.getEncodingApi('o200k_base', readRanks));
+        export const countTokens = (text, options) => ready().countTokens(text, options);
+        export const encode = (text, options) => ready().encode(text, options);`;
+      return { contents };
+    });
+  },
+};
+
 /** esbuild options for an ES module that runs in Node or in the extension host. */
 export const nodeModule = {
   platform: 'node',
@@ -47,5 +69,5 @@ export const nodeModule = {
   banner: {
     js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
   },
-  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish],
+  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, lazyTokenizer],
 };
