@@ -1,7 +1,7 @@
 /** The front door that the capture proxy and the replay server share, and the variables that lead a program to it. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { isLoopback } from '../../core/log/exchange.ts';
 
@@ -52,7 +52,7 @@ export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Prom
   const secret = randomBytes(16).toString('hex');
   // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
   const options = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 };
-  const server = createServer(options, (request, response) => {
+  const server = process.getBuiltinModule('node:http').createServer(options, (request, response) => {
     const [, token = '', index, target = ''] = /^\/([0-9a-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? '') ?? [];
     const route = token && timingSafeEqual(Buffer.from(token), Buffer.from(secret)) && routes[Number(index)];
     if (isFromWebPage(request)) return sendError(response, 403, 'Requests from web pages are refused.');
