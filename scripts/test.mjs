@@ -98,8 +98,10 @@ async function runTests(name, files, argsFor, isLive) {
 /** Mocha keeps its workers from file to file, so each loads the source once. A file's results come together. */
 function runInPool(files) {
   const flags = ['--parallel', '--jobs', String(Math.min(WORKERS, files.length))];
+  // Tests make much short-lived garbage, and a larger nursery is collected less often.
+  flags.push('--node-option', 'min-semi-space-size=32', '--node-option', 'max-semi-space-size=64');
   if (checks.some((name) => MAKERS.includes(name)))
-    flags.push('--node-option', 'import=./scripts/lib/built-query-thread.mjs');
+    flags.push('--node-option', `import=${import.meta.resolve('./lib/built-threads.mjs')}`);
   return runTests('tests', files, (report) => [...mochaArgs(files, report), ...flags], true);
 }
 
