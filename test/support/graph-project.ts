@@ -75,6 +75,8 @@ export function installGraphProject(folder: string, baseUrl: string): void {
     OPENAI_MODEL: 'gpt-4o-mini',
     AGENT_XRAY_OPENAI_API: 'responses',
     AGENT_XRAY_ASK: 'edit_file,generate_image',
+    // For a graph with no schema at run time, the server would compile TypeScript for seconds before it fails anyway.
+    LANGGRAPH_SCHEMA_RESOLVE_TIMEOUT_MS: '1',
   };
   const dotEnv = Object.entries(env).map(([name, value]) => `${name}=${value}\n`);
   for (const [path, text] of Object.entries({ ...graphProjectFiles(), '.env': dotEnv.join('') })) {

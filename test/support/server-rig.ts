@@ -19,7 +19,7 @@ export const SLOW = 'One two three four five six seven eight nine ten.';
 
 export const fileText = (index, path) => textOfVersion(index, filesAt(index).get(path));
 
-class ServerRig {
+export class ServerRig {
   model;
   dev;
   folder;

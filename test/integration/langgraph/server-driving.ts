@@ -2,15 +2,13 @@ import assert from 'node:assert/strict';
 import { decodeRecording } from '../../../src/core/log/recording.ts';
 import { encodeRecording } from '../../../src/export/recording.ts';
 import { eventually } from '../../support/eventually.ts';
-import { fileText, SLOW, useServerRig } from '../../support/server-rig.ts';
+import { fileText, SLOW, type ServerRig } from '../../support/server-rig.ts';
 
 function assertExportOpens({ events, readBlob }) {
   assert.deepEqual(decodeRecording(encodeRecording({ title: '', events, readBlob })).events, events);
 }
 
-describe('driving a graph on the real LangGraph dev server', () => {
-  const rig = useServerRig();
-
+export function testDriving(rig: ServerRig): void {
   it('sends each paused subagent its own decision', async () => {
     const session = await rig.attach('research');
     await session.act('turn.send', { text: 'Delegate' });
@@ -144,4 +142,4 @@ describe('driving a graph on the real LangGraph dev server', () => {
     await session.ended();
     assert.deepEqual(await session.said(), ['Slowly', 'One', SLOW]);
   });
-});
+}

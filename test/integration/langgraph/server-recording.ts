@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { totalsOf } from '../../../src/core/accounting/bill/cost.ts';
 import { callViewOf } from '../../../src/core/views/context/queries.ts';
 import { checkStockCompaction, stepsOf, stepsSent } from '../../support/compactions.ts';
-import { fileText, useServerRig } from '../../support/server-rig.ts';
+import { fileText, type ServerRig } from '../../support/server-rig.ts';
 
 const callsOf = (index) =>
   index.calls.map(({ lane, exchange }) => `${index.lanes.get(lane).name} ${index.events[exchange.seq - 1].node}`);
@@ -11,9 +11,7 @@ const WORK_CALLS = ['main', 'main', 'general-purpose', 'general-purpose', 'main'
   (lane) => `${lane} model_request`,
 );
 
-describe('what is recorded from the real LangGraph dev server', () => {
-  const rig = useServerRig();
-
+export function testRecording(rig: ServerRig): void {
   it('rebuilds our agent’s calls, lanes, plan, files and memory, and logs no HTTP', async () => {
     const session = await rig.attach('research');
     await session.ask('Work');
@@ -132,4 +130,4 @@ describe('what is recorded from the real LangGraph dev server', () => {
     await assert.rejects(rig.client.act('turn.send', { sessionId, text: 'More' }), /read but not driven/);
     await assert.rejects(rig.client.act('session.replay', { path }), /opened but not replayed/);
   });
-});
+}

@@ -6,11 +6,9 @@ import { statusWhen } from '../../support/daemon-rig.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 import { startRelay } from '../../support/relay.ts';
-import { SLOW, useServerRig } from '../../support/server-rig.ts';
+import { SLOW, type ServerRig } from '../../support/server-rig.ts';
 
-describe('the connection to the real LangGraph dev server', () => {
-  const rig = useServerRig();
-
+export function testConnection(rig: ServerRig): void {
   it('loses and repeats nothing when its streams are cut, or the answer to its request is lost', async () => {
     const whole = await rig.attach('research');
     await whole.ask('Work');
@@ -111,4 +109,4 @@ describe('the connection to the real LangGraph dev server', () => {
     await session.ask('After');
     assert.equal((await session.said()).at(-1), 'You said: Before, After');
   });
-});
+}

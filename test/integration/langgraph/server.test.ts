@@ -1,0 +1,13 @@
+/** A dev server takes longer to start than its tests take to run, so all three groups share one. */
+import { useServerRig } from '../../support/server-rig.ts';
+import { testConnection } from './server-connection.ts';
+import { testDriving } from './server-driving.ts';
+import { testRecording } from './server-recording.ts';
+
+describe('the real LangGraph dev server', () => {
+  const rig = useServerRig();
+
+  describe('what is recorded from it', () => testRecording(rig));
+  describe('driving a graph on it', () => testDriving(rig));
+  describe('the connection to it', () => testConnection(rig));
+});
