@@ -26,7 +26,6 @@ function seeded(seed: number): () => number {
 class FaultRun {
   readonly tally = { kills: 0, acknowledged: 0, turnsDone: 0, cuts: 0, rerunsAsked: 0 };
   private readonly home = tempDir('home');
-  private readonly env = { NODE_COMPILE_CACHE: tempDir('compiled') };
   private readonly work: Awaited<ReturnType<typeof startGatedWork>>;
   private readonly moments: () => number;
   private readonly choices: () => number;
@@ -59,7 +58,7 @@ class FaultRun {
   }
 
   private async life(eventsBeforeKill: number): Promise<LogEvent[]> {
-    const serve = spawnCli(['serve'], { home: this.home, env: this.env });
+    const serve = spawnCli(['serve'], { home: this.home });
     await serve.waitFor(/Serving/);
     const client = connectClient(await dial(readListings(this.home)[0], 'fault-run'));
     this.sessionId ||= await this.work.createSession(client);

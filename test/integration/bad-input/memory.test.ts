@@ -19,7 +19,7 @@ const aliases = Array.from({ length: 30 }, (_, n) => `l${n + 1}: &l${n + 1} [${A
 const RECORDING = '{"format":"agent-xray-recording","version":1,"title":';
 
 const INPUTS = {
-  'eight gigabytes, zipped': [() => zipped('', 'x', 8192), /limit of 512 MB/],
+  'eight gigabytes, zipped': [() => zipped('', 'x', 8192), /more than the limit of 512 MB/],
   'aliases that expand': [() => ['interactions: []', 'l0: &l0 x', ...aliases].join('\n'), /aliases expand/],
   'a line with no end': [() => zipped(`${RECORDING}"`, 'x', 500), /limit|damaged/],
   'deep JSON': [() => zipped('{"log":{"entries":[', '[', 500), /nested deeper/],

@@ -28,7 +28,8 @@ async function replay(recording, { decisions = {} }) {
 describe('the bundled recordings', () => {
   afterEach(closeRigs);
 
-  for (const name of names) {
+  // review.test.ts plays each take of the review, which is long.
+  for (const name of names.filter((each) => each !== 'review')) {
     it(`${name} still matches the agent, in every take`, async () => {
       const { demo } = await import(`../../../fixtures/demo-source/demos/${name}.ts`);
       for (const take of demo.takes) {
@@ -40,7 +41,9 @@ describe('the bundled recordings', () => {
         );
       }
     });
+  }
 
+  for (const name of names) {
     it(`${name} is small, says that it is scripted, and holds nothing of the machine that made it`, () => {
       const { title, events, blobs, readBlob } = bundled(name);
       assert.ok(statSync(demoPath(name)).size < 600_000);

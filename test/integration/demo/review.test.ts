@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { demo } from '../../../fixtures/demo-source/demos/review.ts';
 import { RIGHT_CLAIM, WRONG_CLAIM } from '../../../fixtures/demo-source/review/draft.ts';
 import { gatherExchanges } from '../../../src/core/log/recorded.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
@@ -14,6 +15,12 @@ async function play(decisions) {
   return rig;
 }
 
+function assertBothDone(rig) {
+  const failure = rig.events('turn.ended').find((end) => end.failure)?.failure;
+  const departure = (failure?.detail ?? failure?.message)?.slice(0, 2000);
+  assert.deepEqual(rig.outcomes(), ['done', 'done'], `review.xray is stale: run npm run record-demo\n${departure}`);
+}
+
 const picturesIn = (markdown) => [...markdown.matchAll(/!\[.*?\]\((.+?)\)/g)].map(([, path]) => path);
 const waitingFor = (rig) => rig.waiting().map(({ gate }) => gate.tool);
 
@@ -25,7 +32,7 @@ describe('the review demo', () => {
 
     before(async () => {
       rig = await play('recorded');
-      assert.deepEqual(rig.outcomes(), ['done', 'done'], 'The demo is stale: run npm run record-demo');
+      assertBothDone(rig);
       review = rig.files()['/review.md'];
     });
     after(closeRigs);
@@ -98,11 +105,18 @@ describe('the review demo', () => {
   describe('decided by its viewer', () => {
     afterEach(closeRigs);
 
+    it('has no take but the two that are played here', () => {
+      assert.deepEqual(
+        demo.takes.map(({ decisions }) => decisions),
+        [undefined, { generate_image: { type: 'reject' } }],
+      );
+    });
+
     it('finishes without a banner when the image is rejected', async () => {
       const rig = await play('ask');
       await rig.decide(APPROVE);
       await rig.decide({ type: 'reject' });
-      assert.deepEqual(rig.outcomes(), ['done', 'done']);
+      assertBothDone(rig);
       assert.ok(!rig.ran().includes('generate_image'));
       const review = rig.files()['/review.md'];
       assert.equal(picturesIn(review).length, 2);

@@ -1,13 +1,22 @@
 import assert from 'node:assert/strict';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
+import { build } from 'esbuild';
 import { execa } from 'execa';
 import { type Script, startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
+import { nodeModule } from '../../../scripts/lib/node-module.mjs';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 import { call, closeRigs, delegate, startRig, write } from '../../support/session-rig.ts';
 
 const config = { policy: { write_file: 'ask' } } as const;
 const APPROVE = { type: 'approve' } as const;
 const KILLS = Number(process.env.AGENT_XRAY_KILLS ?? 4);
+
+/** From the source, each start would spend longer on loading than on its turn. It reads no paper. */
+async function bundleProgram(): Promise<string> {
+  const [source, outfile] = [join(import.meta.dirname, 'killed-process.ts'), join(tempDir(), 'program.mjs')];
+  await build({ ...nodeModule, entryPoints: [source], outfile, bundle: true, external: ['./paper-thread.ts'] });
+  return outfile;
+}
 
 describe('a session that loses its owner', () => {
   afterEach(closeRigs);
@@ -93,7 +102,7 @@ describe('a session that loses its owner', () => {
       const edit = call('edit_file', { file_path: `/${prompt}.md`, old_string: 'draft', new_string: 'final' });
       return [{ toolCalls: [write(`/${prompt}.md`, 'draft')] }, { toolCalls: [edit] }, 'Written.'][step] ?? '';
     });
-    const program = fileURLToPath(new URL('killed-process.ts', import.meta.url));
+    const program = await bundleProgram();
     const play = (home: string, nth: number) =>
       execa(process.execPath, [program, home, model.baseUrl, String(nth)], {
         env: scrubbedEnv(home),

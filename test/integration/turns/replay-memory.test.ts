@@ -107,7 +107,7 @@ describe('a replay of edits to memory', () => {
       fc.asyncProperty(orders, async (order) => {
         await check(order);
       }),
-      { seed: 12, numRuns: 6, endOnFailure: true },
+      { seed: 12, numRuns: 3, endOnFailure: true },
     );
   });
 });

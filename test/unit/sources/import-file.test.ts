@@ -277,7 +277,6 @@ describe('importing', () => {
     'too much quoted YAML': [() => `interactions: ["${'x'.repeat(21 * 2 ** 20)}"]`, /limit of 20 MB/],
     'too many entries': [() => `{"log":{"entries":[${'{},'.repeat(100_001)}`, /limit of 100,000 entries/],
     'an alias to itself': [() => 'interactions: &a [*a]', /nested deeper/],
-    'a gzip bomb': [() => zeros(600), /more than the limit of 512 MB/],
     'a bomb in a body': [() => har(harEntry({ encoding: 'base64', text: base64(zeros(300)) })), /more than the limit/],
   };
   for (const [name, [make, message]] of Object.entries(refusals)) {
