@@ -6,14 +6,14 @@ import { scrubbedEnv, tempDir } from './home.ts';
 
 export const CLI_PATH = join(installDir(), 'dist', 'cli.cjs');
 
-interface CliOptions {
+export interface CliOptions {
   env?: NodeJS.ProcessEnv;
   /** AGENT_XRAY_HOME. Give two runs the same one to share a store. */
   home?: string;
   cwd?: string;
 }
 
-interface CliResult {
+export interface CliResult {
   /** Null when a signal ended it. */
   code: number | null;
   stdout: string;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { tempDir } from '../../support/home.ts';
 import { ESCAPES, hostileRecording } from '../../support/hostile-session.ts';
 
@@ -12,7 +13,7 @@ describe('hostile text in every field of a session', () => {
 
   before(async () => {
     writeFileSync(file, await hostileRecording());
-    id = (await runCli(['import', file], { home })).stdout.trim();
+    id = (await callCli(['import', file], { home })).stdout.trim();
   });
 
   const commands = {
@@ -27,7 +28,8 @@ describe('hostile text in every field of a session', () => {
   };
   for (const [name, args] of Object.entries(commands)) {
     it(`is shown by ${name}, with no escape and no formula`, async () => {
-      const { stdout, stderr } = await runCli(args(), { home, input: '/plan\n/jobs\n/context\n' });
+      const cli = name === 'chat' ? runCli : callCli;
+      const { stdout, stderr } = await cli(args(), { home, input: '/plan\n/jobs\n/context\n' });
       assert.match(stdout + stderr, /=1\+1 <img/);
       for (const escape of ESCAPES) assert.equal((stdout + stderr).includes(escape), false, JSON.stringify(escape));
       if (name.includes('CSV')) assert.doesNotMatch(stdout, /(^|,)"?=/m);
@@ -38,8 +40,8 @@ describe('hostile text in every field of a session', () => {
 describe('hostile text in the name of a connection', () => {
   it('is escaped in the JSON list, which still parses to it', async () => {
     const [home, name] = [tempDir('home'), 'Mine\u009b2J\u202e'];
-    await runCli(['connections', 'add', name, '--url', 'http://127.0.0.1:9', '--model', 'm'], { home });
-    const { stdout } = await runCli(['connections', '--json'], { home });
+    await callCli(['connections', 'add', name, '--url', 'http://127.0.0.1:9', '--model', 'm'], { home });
+    const { stdout } = await callCli(['connections', '--json'], { home });
     assert.equal(JSON.parse(stdout)[0].name, name);
     assert.ok(stdout.includes('Mine\\u009b2J\\u202e'));
   });

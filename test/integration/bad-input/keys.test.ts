@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeRecording } from '../../../src/core/log/recording.ts';
 import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { closeDaemons, startModel } from '../../support/daemon-rig.ts';
 import { tempDir } from '../../support/home.ts';
 import { call } from '../../support/session-rig.ts';
@@ -38,7 +39,7 @@ describe('keys planted wherever one can travel', function () {
     const env = { MY_KEY: key('own'), OPENAI_API_KEY: key('own'), OPENAI_BASE_URL: model.baseUrl, MARK: PLANTED };
     const kept = new Map();
     const cli = async (...args) => {
-      const { stdout, stderr } = await runCli(args, { home, env });
+      const { stdout, stderr } = await (args[0] === 'export' ? callCli : runCli)(args, { home, env });
       kept.set(`the output of ${args.slice(0, 4).join(' ')}`, stdout + stderr);
       return stdout;
     };
@@ -63,10 +64,9 @@ describe('keys planted wherever one can travel', function () {
     const sessions = JSON.parse(await cli('sessions', '--json'));
     assert.equal(sessions.length, 3);
     for (const { id } of sessions) {
-      const formats = Object.entries({ xray: 'recording', har: 'har', csv: 'csv', json: 'otlp' });
-      await Promise.all(
-        formats.map(([end, format]) => cli('export', id, '--format', format, '--out', join(out, `${id}.${end}`))),
-      );
+      for (const [end, format] of Object.entries({ xray: 'recording', har: 'har', csv: 'csv', json: 'otlp' })) {
+        await cli('export', id, '--format', format, '--out', join(out, `${id}.${end}`));
+      }
     }
     assert.equal(readdirSync(out).length, 13);
 

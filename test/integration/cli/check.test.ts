@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { encodeRecording } from '../../../src/export/recording.ts';
 import { checkLimits } from '../../../src/hosts/cli/check-limits.ts';
-import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { tempDir } from '../../support/home.ts';
 import { chatAnswer, WireLog } from '../../support/wire-log.ts';
 
@@ -48,7 +48,7 @@ describe('agent-xray check', () => {
 
   describe('as a command', () => {
     const cwd = tempDir();
-    const check = (...args) => runCli(['check', ...args], { cwd });
+    const check = (...args) => callCli(['check', ...args], { cwd });
     before(() => {
       for (const [name, log] of Object.entries({ 'run.xray': twoCalls(), 'empty.xray': new WireLog() })) {
         const readBlob = (hash) => log.readBlob(hash);

@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { CLI_PATH, runCli, spawnCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { closeDaemons, startModel } from '../../support/daemon-rig.ts';
 import { scrubbedEnv, tempDir } from '../../support/home.ts';
 import { call, write } from '../../support/session-rig.ts';
@@ -17,7 +18,7 @@ async function setUp(script, options) {
     home: tempDir('home'),
     env: { OPENAI_BASE_URL: model.baseUrl, OPENAI_API_KEY: 'sk-test-0123456789' },
   };
-  const cli = (args, more) => runCli(args, { ...context, ...more });
+  const cli = (args) => callCli(args, context);
   const newest = async () => JSON.parse((await cli(['sessions', '--json'])).stdout)[0].id;
   return { model, context, cli, newest };
 }
@@ -96,12 +97,12 @@ describe('agent-xray run', () => {
   });
 
   it('exits with 3 at a pause, which the terminal client can then decide', async () => {
-    const { cli, newest } = await setUp([{ toolCalls: [OUTLINE] }, 'Written.']);
-    const paused = await cli(['run', 'review']);
+    const { context, newest } = await setUp([{ toolCalls: [OUTLINE] }, 'Written.']);
+    const paused = await runCli(['run', 'review'], context);
     assert.equal(paused.code, 3);
     assert.match(paused.stderr, /asks to run propose_outline/);
 
-    const chat = await cli(['chat', '--session', await newest()], { input: 'y\n' });
+    const chat = await runCli(['chat', '--session', await newest()], { ...context, input: 'y\n' });
     assert.match(chat.stdout, /propose_outline.*approved by terminal[^]*Written\./);
   });
 
@@ -113,8 +114,8 @@ describe('agent-xray run', () => {
   });
 
   it('exits with 1 and the cause when the key is refused', async () => {
-    const { cli } = await setUp(['Never.'], { key: 'another-key' });
-    const { code, stdout, stderr } = await cli(['run', 'hello']);
+    const { context } = await setUp(['Never.'], { key: 'another-key' });
+    const { code, stdout, stderr } = await runCli(['run', 'hello'], context);
     assert.deepEqual([code, stdout], [1, '']);
     assert.match(stderr, /key/i);
   });
@@ -138,7 +139,7 @@ describe('agent-xray run', () => {
     [['frobnicate'], /unknown command/],
   ]) {
     it(`exits with 2 and one line for: ${args.join(' ')}`, async () => {
-      const { code, stdout, stderr } = await runCli(args);
+      const { code, stdout, stderr } = await callCli(args);
       assert.deepEqual([code, stdout, stderr.trimEnd().split('\n').length], [2, '', 1]);
       assert.match(stderr, cause);
     });
@@ -159,7 +160,7 @@ describe('sessions from the command line', () => {
 
     const imported = await cli(['import', file]);
     assert.equal(imported.stdout.trim(), await newest());
-    const replayed = await runCli(['demo', '--from', file]);
+    const replayed = await callCli(['demo', '--from', file]);
     assert.deepEqual([replayed.code, replayed.stdout, model.requests.length], [0, 'The answer.\n', 1]);
   });
 
@@ -179,10 +180,10 @@ describe('sessions from the command line', () => {
   it("names the provider's usual key for its own address, and for no other", async () => {
     const home = tempDir('home');
     const add = (...args) =>
-      runCli(['connections', 'add', ...args, '--api', 'anthropic-messages', '--model', 'm'], { home });
+      callCli(['connections', 'add', ...args, '--api', 'anthropic-messages', '--model', 'm'], { home });
     await add('Usual');
     await add('Local', '--url', 'http://127.0.0.1:9');
-    const listed = JSON.parse((await runCli(['connections', '--json'], { home })).stdout);
+    const listed = JSON.parse((await callCli(['connections', '--json'], { home })).stdout);
     assert.deepEqual(Object.fromEntries(listed.map(({ name, credential }) => [name, credential])), {
       Usual: { kind: 'env', variable: 'ANTHROPIC_API_KEY' },
       Local: { kind: 'none' },
@@ -192,7 +193,7 @@ describe('sessions from the command line', () => {
   it('gives a key to a connection that had none, changes it and takes it away', async () => {
     const model = await startModel([], { key: 'right' });
     const home = tempDir('home');
-    const cli = (...args) => runCli(['connections', ...args], { home, env: { GOOD: 'right', BAD: 'wrong' } });
+    const cli = (...args) => callCli(['connections', ...args], { home, env: { GOOD: 'right', BAD: 'wrong' } });
     const id = (await cli('add', 'Mine', '--url', model.baseUrl, '--model', 'm')).stdout.trim();
     for (const [flags, verdict] of [
       [['--key-env', 'BAD'], /refused the key/],
@@ -210,7 +211,7 @@ describe('sessions from the command line', () => {
   it('adds, tests and removes a connection, and doctor reports a broken one', async () => {
     const model = await startModel([], { key: 'right' });
     const home = tempDir('home');
-    const cli = (key, ...args) => runCli(args, { home, env: { MY_KEY: key } });
+    const cli = (key, ...args) => callCli(args, { home, env: { MY_KEY: key } });
     const add = [
       'connections',
       'add',

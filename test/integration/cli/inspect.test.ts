@@ -7,7 +7,7 @@ import { indexForInspection, inspectionJson } from '../../../src/hosts/cli/inspe
 import { inspectionText } from '../../../src/hosts/cli/inspect-text.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { URLS } from '../../support/bodies.ts';
-import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
 import { chatCall, sessionOf, system, total, user, words } from '../../support/wire-sessions.ts';
@@ -33,7 +33,7 @@ describe('inspect', function () {
       { url: URLS.responses, request: { model: 'gpt-4o', input: 'Hi' }, response: { id: 'r', status: 'queued' } },
       { method: 'GET', url: `${URLS.responses}/r`, response: done },
     ]);
-    const { stdout, stderr, code } = await runCli(['inspect', path, '--json']);
+    const { stdout, stderr, code } = await callCli(['inspect', path, '--json']);
     const { calls } = JSON.parse(stdout);
     assert.deepEqual(
       [code, stderr, calls.length, calls[0].usage.input, total(calls[0].rows, 'tokens')],
@@ -50,17 +50,17 @@ describe('inspect', function () {
       poll('a', { status: 'completed', usage: { input_tokens: 9, output_tokens: 2 } }),
       poll('b', { status: 'failed', error: { message: 'Overloaded.' } }),
     ]);
-    const [billed, failed] = JSON.parse((await runCli(['inspect', path, '--json'])).stdout).calls;
+    const [billed, failed] = JSON.parse((await callCli(['inspect', path, '--json'])).stdout).calls;
     assert.deepEqual([billed.usage.input, billed.finish, failed.error], [9, 'stop', 'Overloaded.']);
   });
 
   it('says on stderr that a file has no calls, and exits with 2 on one that is no recording', async () => {
     const path = writeHar([{ url: 'https://example.test/other', request: {}, response: {} }]);
-    const empty = await runCli(['inspect', path, '--json']);
+    const empty = await callCli(['inspect', path, '--json']);
     assert.deepEqual([empty.code, JSON.parse(empty.stdout)], [0, { calls: [], findings: [] }]);
     assert.match(empty.stderr, /No model calls/);
     writeFileSync(path, 'hello');
-    const refused = await runCli(['inspect', path]);
+    const refused = await callCli(['inspect', path]);
     assert.deepEqual([refused.code, refused.stdout, refused.stderr.trim().split('\n').length], [2, '', 1]);
   });
 
@@ -69,7 +69,7 @@ describe('inspect', function () {
       { url: 'https://example.test/other', request: {}, response: {} },
       { url: URLS.responses, request: { model: 'gpt-4o', input: 'Hi' }, response: { status: 'completed', output: [] } },
     ]);
-    const { stderr } = await runCli(['inspect', path]);
+    const { stderr } = await callCli(['inspect', path]);
     assert.match(stderr, /1 of 2 requests .* not a model call/);
     const notices = chatQueries['transcript.notices'].run(SessionIndex.of(await importFile(path)), {});
     assert.equal(stderr, `agent-xray: ${notices[0]}\n`);
@@ -86,12 +86,12 @@ describe('inspect', function () {
 
   it('takes prices from a file, and says so where a model has none', async () => {
     const path = writeHar([chatCall([user('Hi')], 1000, 0, { model: 'imaginary' })]);
-    assert.match((await runCli(['inspect', path])).stdout, /No price is known for imaginary\. .*--prices/);
+    assert.match((await callCli(['inspect', path])).stdout, /No price is known for imaginary\. .*--prices/);
     const prices = join(tempDir('prices'), 'prices.json');
     writeFileSync(prices, `\ufeff${JSON.stringify({ imaginary: { input: 2, output: 0 } })}`);
-    const { stdout } = await runCli(['inspect', path, '--json', '--prices', prices]);
+    const { stdout } = await callCli(['inspect', path, '--json', '--prices', prices]);
     assert.equal(JSON.parse(stdout).calls[0].cost, 0.002);
-    const refused = await runCli(['inspect', path, '--prices', path]);
+    const refused = await callCli(['inspect', path, '--prices', path]);
     assert.deepEqual([refused.code, /Cannot read the prices/.test(refused.stderr)], [2, true]);
   });
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
 import * as fc from 'fast-check';
 import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { closeDaemons, joinHome, startModel, statusWhen } from '../../support/daemon-rig.ts';
 import { eventually } from '../../support/eventually.ts';
 import { faultRun } from '../../support/fault-run.ts';
@@ -28,7 +29,7 @@ describe('the daemon under strain', function () {
       results.map(({ code, stdout, stderr }) => (code === 0 ? stdout : stderr)),
       names.map((name) => `Answer to ${name}.\n`),
     );
-    const sessions = JSON.parse((await runCli(['sessions', '--json'], context)).stdout);
+    const sessions = JSON.parse((await callCli(['sessions', '--json'], context)).stdout);
     assert.deepEqual(sessions.map(({ title }) => title).toSorted(), names);
   });
 

@@ -6,15 +6,22 @@ import { installDir } from '../../../src/runtime/paths.ts';
 import { Memory } from '../../../src/runtime/store/memory.ts';
 import { KERNEL_SCOPE } from '../../../src/runtime/store/store.ts';
 import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { tempDir } from '../../support/home.ts';
 import { closeRigs, startRig, write } from '../../support/session-rig.ts';
 
-/** An environment in which Node leaves a mark when it opens any client socket. */
-function watchSockets() {
+/** pdf.js tells by these whether it runs in Node. */
+const AS_DESKTOP_EDITOR = `Object.defineProperty(globalThis, 'navigator', { get() {} });
+  process.versions.electron = '37.0.0';
+  process.type = 'utility';
+  process.defaultApp = true;`;
+
+/** An environment in which Node runs `prelude`, and leaves a mark when it opens any client socket. */
+function watchSockets(prelude = '') {
   const folder = tempDir('watch');
   const [preload, mark] = [join(folder, 'watch.cjs'), join(folder, 'opened')];
   const onSocket = `() => require('node:fs').writeFileSync(${JSON.stringify(mark)}, '')`;
-  writeFileSync(preload, `require('node:diagnostics_channel').subscribe('net.client.socket', ${onSocket});`);
+  writeFileSync(preload, `${prelude} require('node:diagnostics_channel').subscribe('net.client.socket', ${onSocket});`);
   return { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` }, wasOpened: () => existsSync(mark) };
 }
 
@@ -33,9 +40,10 @@ function filesOf(path) {
 
 describe('agent-xray demo', () => {
   const file = join(tempDir('out'), 'demo.xray');
+  const home = tempDir('home');
 
-  async function demo(args, { home, env } = {}) {
-    const sockets = watchSockets();
+  async function demo(args, { home, env, prelude } = {}) {
+    const sockets = watchSockets(prelude);
     const { code, stdout, stderr } = await runCli(['demo', ...args], { home, env: { ...env, ...sockets.env } });
     assert.equal(code, 0, stderr);
     assert.ok(!sockets.wasOpened());
@@ -53,7 +61,7 @@ describe('agent-xray demo', () => {
   afterEach(closeRigs);
 
   it('writes a recording that inspect takes apart, with every call priced and closely estimated', async () => {
-    const { calls } = JSON.parse((await runCli(['inspect', file, '--json'])).stdout);
+    const { calls } = JSON.parse((await callCli(['inspect', file, '--json'])).stdout);
     const sum = (items, pick) => items.reduce((total, item) => total + pick(item), 0);
     assert.ok(calls.length >= 25);
     for (const { usage, rows, cost, estimate } of calls) {
@@ -69,24 +77,12 @@ describe('agent-xray demo', () => {
     assert.ok(calls.some(({ usage }) => usage.reasoning > 0));
   });
 
-  it('replays to the same files in an empty home', async () => {
+  it('replays to the same files in an empty home, reading its PDF where Node looks as in a desktop editor', async () => {
     assert.match(filesOf(file)['/review.md'], /## References/);
-    assert.deepEqual(await replayed(), filesOf(file));
+    assert.deepEqual(await replayed({ home, prelude: AS_DESKTOP_EDITOR }), filesOf(file));
   });
 
-  it('reads its PDF where Node looks as it does in a desktop editor', async () => {
-    const preload = join(tempDir('host'), 'host.cjs');
-    const disguise = `Object.defineProperty(globalThis, 'navigator', { get() {} });
-      process.versions.electron = '37.0.0';
-      process.type = 'utility';
-      process.defaultApp = true;`;
-    writeFileSync(preload, disguise);
-    const { code, stderr } = await runCli(['demo'], { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
-    assert.equal(code, 0, stderr);
-  });
-
-  it("replays to the same files twice in a well-used home, and leaves the user's memory alone", async () => {
-    const home = tempDir('home');
+  it("replays to the same files again once that home is well used, and leaves the user's memory alone", async () => {
     const skill = '---\nname: literature-review\ndescription: Reviews in verse.\n---\nRhyme.';
     const toolCalls = [
       write('/memories/preferences.md', 'Be terse.'),
@@ -112,9 +108,8 @@ describe('agent-xray demo', () => {
     const before = { memory: memory(), requests: rig.model.requests.length };
     assert.equal(before.memory[0].content, 'Be terse.');
 
-    for (const env of [{ TZ: 'Pacific/Kiritimati', LANG: 'tr_TR.UTF-8' }, { OPENAI_BASE_URL: rig.model.baseUrl }]) {
-      assert.deepEqual(await replayed({ home, env }), filesOf(file));
-    }
+    const env = { TZ: 'Pacific/Kiritimati', LANG: 'tr_TR.UTF-8', OPENAI_BASE_URL: rig.model.baseUrl };
+    assert.deepEqual(await replayed({ home, env }), filesOf(file));
     assert.deepEqual({ memory: memory(), requests: rig.model.requests.length }, before);
   });
 });

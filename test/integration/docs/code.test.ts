@@ -7,7 +7,7 @@ import { startPaperServer } from '../../../fixtures/paper-server/index.ts';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { installDir } from '../../../src/runtime/paths.ts';
 import { closeLater, closeServers, modelFor, startAgent } from '../../support/agent-harness.ts';
-import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { closeDaemons, startHome, turnEnded } from '../../support/daemon-rig.ts';
 import { example, openShell, runSnippet } from '../../support/doc-examples.ts';
 import { tempDir } from '../../support/home.ts';
@@ -90,7 +90,7 @@ describe('the docs’ code', () => {
 
   it('findings.md: a finding has the fields shown', async () => {
     const { shown } = await runSnippet(`const shown = { ${example('findings.md', '"findings"')} };`, {}, ['shown']);
-    const { stdout } = await runCli(['inspect', join(installDir(), 'fixtures/demo/exercises/bill.xray'), '--json']);
+    const { stdout } = await callCli(['inspect', join(installDir(), 'fixtures/demo/exercises/bill.xray'), '--json']);
     const finding = JSON.parse(stdout).findings.find(({ kind }) => kind === shown.findings[0].kind);
     assert.deepEqual(shapeOf(finding), shapeOf(shown.findings[0]));
   });

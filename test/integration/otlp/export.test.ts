@@ -6,6 +6,7 @@ import { findTarget, saveSettings } from '../../../src/runtime/otlp/target.ts';
 import { openStore } from '../../../src/runtime/store/open-store.ts';
 import { byPrompt } from '../../support/agent-scripts.ts';
 import { runCli } from '../../support/cli.ts';
+import { callCli } from '../../support/cli-in-process.ts';
 import { closeDaemons, joinHome, startHome, startModel, statusWhen, turnEnded } from '../../support/daemon-rig.ts';
 import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/home.ts';
@@ -149,8 +150,8 @@ describe('OTLP export', () => {
       const connection = { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'scripted-model' };
       const result = await runCli(['run', 'Work'], { home, env: { ...connection, ...env } });
       assert.equal(result.code, 0, result.stderr);
-      const [{ id }] = JSON.parse((await runCli(['sessions', '--json'], { home })).stdout);
-      const exported = (args, options?) => runCli(['export', id, '--format', 'otlp', ...args], { home, env: options });
+      const [{ id }] = JSON.parse((await callCli(['sessions', '--json'], { home })).stdout);
+      const exported = (args, options?) => callCli(['export', id, '--format', 'otlp', ...args], { home, env: options });
       return { ...result, exported };
     }
 
