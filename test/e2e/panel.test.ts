@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { startCoastSurvey } from '../support/coast-survey.ts';
 import { closeDaemons } from '../support/daemon-rig.ts';
 import { startEditor } from '../support/editor.ts';
@@ -7,6 +6,7 @@ import { describeCompare } from './panel-compare.ts';
 import { describeDemo } from './panel-demo.ts';
 import { recordingFiles, describeRecordings } from './panel-recordings.ts';
 import { SESSION_FILES, describeSessions } from './panel-sessions.ts';
+import { describePolicy } from './views-policy.ts';
 
 describe('the X-ray panel in the editor', () => {
   const stage = {};
@@ -23,15 +23,10 @@ describe('the X-ray panel in the editor', () => {
     });
   });
   after(() => Promise.all([stage.editor?.dispose(), stage.receiver?.close(), closeDaemons()]));
-  afterEach('no view has broken its content security policy', () => {
-    assert.deepEqual(
-      stage.editor.errors.filter((error) => /Content Security Policy|dist\/webview/.test(error)),
-      [],
-    );
-  });
 
   describeRecordings(stage);
   describeCompare(stage);
   describeSessions(stage);
   describeDemo(stage);
+  describePolicy(stage);
 });

@@ -98,6 +98,18 @@ export function describeThemes(stage) {
     it('look in an audit as they do when chosen', () =>
       themes.inEach(panel, ALL_THEMES, async (name) => assert.deepEqual(await lookOf(), looks.get(name), name)));
 
+    it('fail an audit where one of them cannot be read', async () => {
+      const sheet = await chat.body.evaluateHandle(() => {
+        const faint = new CSSStyleSheet();
+        faint.replaceSync('body[data-theme="sunny"] { --ink: #eee }');
+        document.adoptedStyleSheets.push(faint);
+        return faint;
+      });
+      const failure = await themes.audit(chat.body, ['dark', 'sunny']).catch(({ message }) => message);
+      await sheet.evaluate((faint) => faint.replaceSync(''));
+      assert.match(failure, /^sunny: color-contrast/);
+    });
+
     it('leave no serious violation in the tutor or the chat', async () => {
       await chat.body.locator('.tutor-answer').waitFor();
       await themes.audit(chat.body);
@@ -124,8 +136,17 @@ export function describeThemes(stage) {
       await panel.getByRole('button', { name: 'Clear the filter', exact: true }).click();
     });
 
-    it('leave none in a run with every ruling, a rewind and a compaction', async () => {
+    it('leave none in the raw frames of a call', async () => {
       panel = await openRecording(editor, 'sample.xray');
+      await rowsOf(panel, 'Events').filter({ hasText: 'call 2' }).first().click();
+      await showTab(panel, 'Raw frames');
+      await panel.locator('.frame').first().waitFor();
+      await editor.screenshot('frames');
+      await themes.audit(panel, ['dark', 'light'], 'section[aria-label="Events"]');
+      await showTab(panel, 'Parsed');
+    });
+
+    it('leave none in a run with every ruling, a rewind and a compaction', async () => {
       await panel.getByRole('treegrid', { name: 'Events' }).press('End');
       await rowsOf(panel, 'Events').filter({ hasText: 'compaction' }).first().click();
       await panel.getByRole('group', { name: 'What the summarizer was given' }).waitFor();
@@ -138,6 +159,7 @@ export function describeThemes(stage) {
         await showTab(panel, tab);
         await rowsOf(panel, list).first().waitFor();
         await themes.audit(panel, EDITOR_THEMES, within);
+        await editor.screenshot(tab.toLowerCase());
       }
     });
 

@@ -4,6 +4,7 @@ import { browsingScript } from '../support/browser-view.ts';
 import { startEditor } from '../support/editor.ts';
 import { ThemeAudit } from '../support/theme-audit.ts';
 import { describeBrowser } from './views-browser.ts';
+import { describePolicy } from './views-policy.ts';
 import { themeFiles, describeThemes } from './views-themes.ts';
 
 describe('the views in the editor', () => {
@@ -26,4 +27,5 @@ describe('the views in the editor', () => {
 
   describeThemes(stage);
   describeBrowser(stage);
+  describePolicy(stage);
 });
