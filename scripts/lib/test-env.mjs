@@ -11,7 +11,7 @@ const OURS = /^(AGENT_XRAY_(CHROMIUM|CODE_SERVER|CORPUS|VSCODE|TEST_\w+)|UPDATE_
 /** What tests and benchmarks run in: a temporary home, and none of the user's keys, proxies or tracing. */
 export function testEnv(node) {
   const home = mkdtempSync(join(tmpdir(), 'xray-'));
-  process.once('exit', () => rmSync(home, { recursive: true, force: true }));
+  process.once('exit', () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
   const kept = Object.entries(process.env).filter(([name]) => SYSTEM.test(name) || OURS.test(name));
   return withSiblingsOnPath(node, {
     ...Object.fromEntries(kept),

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { serveOnLoopback } from '../../fixtures/loopback.ts';
 // @ts-expect-error -- the set-up scripts are plain JavaScript
-import { findChromium } from '../../scripts/lib/locations.mjs';
+import { findChromium, findHeadlessShell } from '../../scripts/lib/locations.mjs';
 import { type BrowserInput, type BrowserSettings, BUILT_IN_BROWSER_SETTINGS } from '../../src/core/protocol/browser.ts';
 import type { CliPlace } from '../../src/runtime/browser/cli.ts';
 import type { BrowserSetup } from '../../src/runtime/browser/install.ts';
@@ -57,8 +57,11 @@ const NO_TOOLBAR =
   '--disable-features=Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI';
 
 /** Chromium behind a script that keeps it to loopback. `firstRule` may give a loopback server a name. */
-export function loopbackChrome(firstRule = 'EXCLUDE localhost', flags = ''): string {
-  const chromium = (findChromium as () => string | undefined)();
+export function loopbackChrome(
+  firstRule = 'EXCLUDE localhost',
+  flags = '',
+  chromium: string | undefined = findChromium(),
+): string {
   if (!chromium) throw new Error('Chromium is not installed: `npm test` sets it up.');
   if (process.platform === 'win32') return chromium;
   const path = join(tempDir('chrome'), 'chrome');
@@ -75,6 +78,11 @@ export function loopbackChrome(firstRule = 'EXCLUDE localhost', flags = ''): str
 
 export function browserEnv(chrome = loopbackChrome()): Record<string, string> {
   return scrubbedEnv(undefined, { AGENT_XRAY_BROWSER_CLI: CLI_LAUNCHER, AGENT_XRAY_CHROMIUM: chrome });
+}
+
+/** With the headless shell, which starts far more cheaply, for a test of the session around a browser. */
+export function lightBrowserEnv(): Record<string, string> {
+  return browserEnv(loopbackChrome(undefined, undefined, findHeadlessShell()));
 }
 
 export function chromePid(folder: string): number {

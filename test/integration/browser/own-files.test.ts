@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import type { BrowserSettings } from '../../../src/core/protocol/browser.ts';
 import { OWN_ORIGIN } from '../../../src/core/protocol/own-url.ts';
 import { resolveAddress } from '../../../src/runtime/browser/own-files.ts';
-import { BrowserRig, browserEnv, loopbackChrome, servePages } from '../../support/browser-rig.ts';
+import { BrowserRig, lightBrowserEnv, loopbackChrome, servePages } from '../../support/browser-rig.ts';
 import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/home.ts';
 import { call, closeRigs, delegate, type SessionRig, startRig, write } from '../../support/session-rig.ts';
@@ -105,7 +105,7 @@ describe("the agent's own pages", () => {
     const edit = call('edit_file', { file_path: '/site/js/word.js', old_string: 'thé', new_string: 'tea' });
     const reload = call('browser_run', { command: ['reload'] });
     const script = [{ toolCalls: writes }, ...steps(open('/site'), read, edit, reload, read)];
-    const rig = await startRig({ script, env: browserEnv() });
+    const rig = await startRig({ script, env: lightBrowserEnv() });
     await rig.act('assets.edit', { path: '/figures/dot.png', mimeType: 'image/png', base64: DOT_PNG });
     await rig.send('Go');
     const [opened, first, , second] = results(rig);
@@ -129,7 +129,7 @@ describe("the agent's own pages", () => {
       titled('Last'),
       'Done',
     ];
-    const rig = await startRig({ script, env: browserEnv() });
+    const rig = await startRig({ script, env: lightBrowserEnv() });
     await rig.send('Go');
     const opened = ['Main', 'Sub', 'Last'].map((title) => `Opened "${title}" at ${OWN_ORIGIN}/a.html`);
     assert.deepEqual(results(rig), opened);
@@ -140,7 +140,7 @@ describe("the agent's own pages", () => {
       { toolCalls: [delegate('Write')] },
       ...steps(write('/a.html', '<title>One</title>'), open('/a.html')),
     ];
-    const rig = await startRig({ script: [...script, 'Done'], env: browserEnv() });
+    const rig = await startRig({ script: [...script, 'Done'], env: lightBrowserEnv() });
     await rig.send('Go');
     const { browser } = rig.session;
     const titled = (title: string) =>
@@ -161,7 +161,7 @@ describe("the agent's own pages", () => {
       toolCalls: [open('/a.html#end'), write('/a.html', `<title>${title}</title>`)],
     });
     const titles = ['One', 'Two', 'Three'];
-    const rig = await startRig({ script: [...titles.map(titled), 'Done'], env: browserEnv() });
+    const rig = await startRig({ script: [...titles.map(titled), 'Done'], env: lightBrowserEnv() });
     await rig.send('Go');
     assert.deepEqual(
       results(rig),
@@ -172,7 +172,7 @@ describe("the agent's own pages", () => {
   it('opens a page in memory, unless the session has memory switched off', async () => {
     const path = '/memories/me.html';
     const script = [{ toolCalls: [write(path, '<title>Me</title>'), open(path)] }, 'Done', ...steps(open(path))];
-    const rig = await startRig({ script, env: browserEnv() });
+    const rig = await startRig({ script, env: lightBrowserEnv() });
     await rig.send('Go');
     await rig.act('session.configure', { config: { parts: { memory: false } } });
     await rig.send('Again');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { browserQueries } from '../../../src/core/views/browser/queries.ts';
 import { BROWSER_TOOLS } from '../../../src/runtime/browser/schemas.ts';
-import { browserEnv, click, keys, SPOTS, servePages } from '../../support/browser-rig.ts';
+import { lightBrowserEnv, click, keys, SPOTS, servePages } from '../../support/browser-rig.ts';
 import { call, closeRigs, type SessionRig, startRig } from '../../support/session-rig.ts';
 
 const offered = (rig: SessionRig) =>
@@ -20,14 +20,14 @@ describe('the browser in a session', () => {
     await without.send('Hi');
     assert.deepEqual(offered(without), []);
 
-    const rig = await startRig({ script: () => 'Hello', env: browserEnv() });
+    const rig = await startRig({ script: () => 'Hello', env: lightBrowserEnv() });
     await rig.send('Hi');
     assert.deepEqual(offered(rig), Object.keys(BROWSER_TOOLS));
     await rig.act('session.configure', { config: { parts: { browser: false } } });
     await rig.send('Again');
     assert.deepEqual(offered(rig), []);
 
-    const replay = await startRig({ replay: { recording: without.recording() }, env: browserEnv() });
+    const replay = await startRig({ replay: { recording: without.recording() }, env: lightBrowserEnv() });
     await replay.until('turn.ended');
     assert.deepEqual(replay.outcomes(), ['done']);
   });
@@ -35,7 +35,7 @@ describe('the browser in a session', () => {
   it('asks before a script or a login, unless the policy names the tool', async () => {
     const run = (...command: string[]) => call('browser_run', { command });
     const script = replies(run('tab'), run('eval', '1'), run('cookies'), run('eval', '2'));
-    const rig = await startRig({ script, env: browserEnv() });
+    const rig = await startRig({ script, env: lightBrowserEnv() });
     await rig.send('Go');
     assert.match(JSON.stringify(rig.waiting()[0].gate), /"eval".*"why":"It runs a script/);
     await rig.decide({ type: 'reject' });
@@ -47,7 +47,7 @@ describe('the browser in a session', () => {
   for (const api of ['openai-chat', 'anthropic-messages'] as const) {
     it(`gets a screenshot to the model over ${api}`, async () => {
       const script = replies(call('browser_open', { url: pages.origin }), call('browser_screenshot', {}));
-      const rig = await startRig({ script, env: browserEnv(), connection: { api } });
+      const rig = await startRig({ script, env: lightBrowserEnv(), connection: { api } });
       await rig.send('Go');
       const images = rig.model.requests.map(({ view }) => view?.messages.filter((each) => each.images > 0).length);
       assert.deepEqual(images, [0, 0, 1]);
@@ -60,7 +60,7 @@ describe('the browser in a session', () => {
       call('browser_act', { action: 'click', target: '#no' }, 'same'),
     ];
     const script = [...replies(call('browser_open', { url: pages.origin })), ...replies(...second)];
-    const rig = await startRig({ script, env: browserEnv() });
+    const rig = await startRig({ script, env: lightBrowserEnv() });
     await rig.send('Open it');
     await rig.session.browser.input([...click(SPOTS.name), ...keys('A')]);
     await rig.send('Look');
