@@ -44,6 +44,10 @@ export class ServerRig {
     return sessionOf(this, sessionId);
   }
 
+  open(sessionId) {
+    return sessionOf(this, sessionId);
+  }
+
   billed() {
     return this.model.requests.slice(this.since).filter(({ usage }) => usage);
   }
