@@ -12,10 +12,10 @@ import { writeFiles } from '../support/editor-server.ts';
 import { eventually } from '../support/eventually.ts';
 import { graphProjectFiles, graphScript, installGraphProject } from '../support/graph-project.ts';
 import { obedientScript } from '../support/obedient-agent.ts';
-import { captureSuite } from './capture-suite.ts';
+import { captureSuite } from './workspace-capture.ts';
 import { FilesDriver } from './files-driver.ts';
-import { filesSuite } from './files-suite.ts';
-import { serverSuite } from './server-suite.ts';
+import { filesSuite } from './workspace-files.ts';
+import { serverSuite } from './workspace-server.ts';
 
 function script(view) {
   if (view.prompt === 'Name a wading bird') return 'Heron';

@@ -1,4 +1,4 @@
-/** Agent Files through the editor's API. test/e2e/files-suite.ts has what needs the workbench. */
+/** Agent Files through the editor's API. test/e2e/workspace-files.ts has what needs the workbench. */
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -52,6 +52,7 @@ export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Prom
   const secret = randomBytes(16).toString('hex');
   // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
   const options = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 };
+  // An import of `node:http` loads undici too, which would slow the start of every command.
   const server = process.getBuiltinModule('node:http').createServer(options, (request, response) => {
     const [, token = '', index, target = ''] = /^\/([0-9a-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? '') ?? [];
     const route = token && timingSafeEqual(Buffer.from(token), Buffer.from(secret)) && routes[Number(index)];
