@@ -10,6 +10,7 @@ describe('the real LangGraph dev server', () => {
 
   describe('what is recorded from it', () => testRecording(rig));
   describe('driving a graph on it', () => testDriving(rig));
-  describe('the connection to it', () => testConnection(rig));
   describe('after an upgrade', () => testReleased(rig));
+  // Last, since it stops the server.
+  describe('the connection to it', () => testConnection(rig));
 });
