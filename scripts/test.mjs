@@ -32,8 +32,8 @@ const SUITES = {
   unit: {},
 };
 
-/** One more than the cores, since tests also wait. More would only bring an editor nearer to its time limits. */
-const WORKERS = Number(process.env.AGENT_XRAY_TEST_WORKERS) || Math.min(availableParallelism() + 1, 8);
+/** Two more than the cores, since tests also wait. More would only bring an editor nearer to its time limits. */
+const WORKERS = Number(process.env.AGENT_XRAY_TEST_WORKERS) || Math.min(availableParallelism() + 2, 8);
 
 const STEPS = [...Object.keys(CHECKS), ...Object.keys(SUITES)];
 
