@@ -134,6 +134,8 @@ export function describeApprovals(stage) {
     });
 
     it('declines a question from its notification', async () => {
+      // The editor keeps the last question's notification for a moment, and it has the same words.
+      await editor.notification('How long').waitFor({ state: 'hidden' });
       await chat.send('In the corner');
       await editor.clickNotification('How long should it be?', 'Decline');
       assert.match(await (await chat.turn('In the corner')).innerText(), /declined to answer/);

@@ -58,6 +58,7 @@ describe('the Browser view', () => {
     await view.inMode('live');
     await view.press('Close the browser');
     await view.inMode('closed');
+    await view.step('closed the browser').waitFor();
   });
 
   it('follows the agent to its own page, except while the user looks back in the same turn', async () => {
