@@ -1,4 +1,4 @@
-// npm run package: builds for production and makes the .vsix.
+// npm run package: builds for production and makes the .vsix. With --built it takes dist/ as it is.
 import { statSync } from 'node:fs';
 import { run } from './lib/processes.mjs';
 import { binOf, root, vsixPath } from './lib/project.mjs';
@@ -8,7 +8,7 @@ const LIMIT_MB = 8;
 
 const node = await ensureNode();
 await ensurePackages();
-await build('--production');
+if (!process.argv.includes('--built')) await build('--production');
 // The editor shows no picture and follows no link that is not on the web, so the project's own README will not do.
 const flags = ['--no-dependencies', '--allow-missing-repository', '--readme-path', 'docs/extension-page.md'];
 const status = await run(node, [binOf('@vscode/vsce', 'vsce'), 'package', ...flags, '--out', vsixPath()], {

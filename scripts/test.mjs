@@ -17,7 +17,7 @@ const CHECKS = {
   unused: () => [binOf('knip'), '--no-progress'],
   lockfile: () => ['scripts/check-lockfile.mjs'],
   build: () => ['esbuild.mjs', '--production'],
-  package: () => ['scripts/package.mjs'],
+  package: () => ['scripts/package.mjs', ...(checks.includes('build') ? ['--built'] : [])],
 };
 
 /** These write what the tests run, so they go in this order, beside the other checks. */
