@@ -7,7 +7,7 @@ import { encodeRecording } from '../../export/recording.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { recordExchange } from '../../sources/http/exchange-recorder.ts';
-import type { Provider } from '../../sources/proxy/gateway.ts';
+import type { Provider } from '../../sources/proxy/providers.ts';
 import { startProxy } from '../../sources/proxy/proxy.ts';
 import { runBehind } from './capture-child.ts';
 import { tell } from './terminal-text.ts';

@@ -4,7 +4,7 @@ import type { MemoryLog } from '../../core/log/memory-log.ts';
 import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, plural } from '../../core/text/format.ts';
-import { SETUPS } from '../../sources/proxy/gateway.ts';
+import { SETUPS } from '../../sources/proxy/providers.ts';
 
 const MAX_LISTED_REQUESTS = 3;
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { PROVIDERS } from '../../sources/proxy/gateway.ts';
+import { PROVIDERS } from '../../sources/proxy/providers.ts';
 import type { CaptureOptions } from './capture-run.ts';
 
 export function registerCapture(program: Command): void {

@@ -1,37 +1,9 @@
 /** The front door that the capture proxy and the replay server share, and the variables that lead a program to it. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { isLoopback } from '../../core/log/exchange.ts';
-
-export const PROVIDERS = ['openai', 'anthropic', 'gemini'] as const;
-export type Provider = (typeof PROVIDERS)[number];
-
-interface ProviderSetup {
-  /** The official SDK's variable, then any that other clients read before it. */
-  variables: [official: string, ...others: string[]];
-  defaultUrl: string;
-  keyVariable: string;
-}
-
-export const SETUPS: Record<Provider, ProviderSetup> = {
-  openai: {
-    variables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
-    defaultUrl: 'https://api.openai.com/v1',
-    keyVariable: 'OPENAI_API_KEY',
-  },
-  anthropic: {
-    variables: ['ANTHROPIC_BASE_URL', 'ANTHROPIC_API_URL'],
-    defaultUrl: 'https://api.anthropic.com',
-    keyVariable: 'ANTHROPIC_API_KEY',
-  },
-  gemini: {
-    variables: ['GOOGLE_GEMINI_BASE_URL'],
-    defaultUrl: 'https://generativelanguage.googleapis.com',
-    keyVariable: 'GEMINI_API_KEY',
-  },
-};
 
 export interface Route {
   variable: string;
@@ -52,8 +24,7 @@ export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Prom
   const secret = randomBytes(16).toString('hex');
   // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
   const options = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 };
-  // An import of `node:http` loads undici too, which would slow the start of every command.
-  const server = process.getBuiltinModule('node:http').createServer(options, (request, response) => {
+  const server = createServer(options, (request, response) => {
     const [, token = '', index, target = ''] = /^\/([0-9a-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? '') ?? [];
     const route = token && timingSafeEqual(Buffer.from(token), Buffer.from(secret)) && routes[Number(index)];
     if (isFromWebPage(request)) return sendError(response, 403, 'Requests from web pages are refused.');

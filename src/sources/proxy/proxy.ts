@@ -15,16 +15,8 @@ import {
 import { UserError } from '../../core/log/user-error.ts';
 import { BodyCopy } from '../http/body-copy.ts';
 import { DecodingObserver } from '../http/decoding-observer.ts';
-import {
-  dropConnection,
-  type Gateway,
-  openGateway,
-  PROVIDERS,
-  type Provider,
-  type Route,
-  SETUPS,
-  sendError,
-} from './gateway.ts';
+import { dropConnection, type Gateway, openGateway, type Route, sendError } from './gateway.ts';
+import { PROVIDERS, type Provider, SETUPS } from './providers.ts';
 import { UpstreamAgents } from './upstream-agents.ts';
 
 /** These belong to one connection, not to the message. */

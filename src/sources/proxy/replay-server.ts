@@ -3,7 +3,8 @@ import { pairHeaders } from '../../core/log/exchange.ts';
 import type { RecordedExchange } from '../../core/log/recorded.ts';
 import { messageOf } from '../../core/log/user-error.ts';
 import { BodyCopy } from '../http/body-copy.ts';
-import { dropConnection, type Gateway, openGateway, PROVIDERS, SETUPS, sendError } from './gateway.ts';
+import { dropConnection, type Gateway, openGateway, sendError } from './gateway.ts';
+import { PROVIDERS, SETUPS } from './providers.ts';
 import { type Pace, playExchange } from './replay-fetch.ts';
 import { type ReplayMatcher, ReplayMiss } from './replay-matcher.ts';
 
