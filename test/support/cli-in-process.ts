@@ -48,7 +48,8 @@ export async function callCli(
   isRunning = true;
   try {
     // Under a new URL the entry point runs again, while all that it imports stays loaded.
-    await import(`${MAIN}?call=${randomUUID()}`);
+    const { finished } = await import(`${MAIN}?call=${randomUUID()}`);
+    await finished;
   } finally {
     isRunning = false;
     Object.assign(result, { code: process.exitCode, stdout: stdout(), stderr: stderr() });
