@@ -1,6 +1,9 @@
 import { faultRun } from '../support/fault-run.ts';
+import { tempDir } from '../support/home.ts';
 import { report } from './report.ts';
 
+// The same bundle starts 200 times, and only the first need compile it.
+process.env.NODE_COMPILE_CACHE = tempDir('compiled');
 const seed = Number(process.env.AGENT_XRAY_SEED) || 1;
 const { kills, acknowledged, turnsDone, cuts, rerunsAsked, toolRuns } = await faultRun({ seed, kills: 200 });
 
