@@ -9,7 +9,7 @@ export function describeReload(stage) {
     let editor, model, chat, silent;
 
     async function open(title) {
-      await editor.page.locator('.part.sidebar .monaco-list-row', { hasText: title }).click();
+      await editor.sideBarRow(title).click();
     }
 
     before(async () => {

@@ -30,10 +30,8 @@ export class FilesDriver {
     return view.locator('.monaco-list-row', { hasText: text }).first();
   }
 
-  async fromMenu(row: string, item: string): Promise<void> {
-    await this.row(row).click({ button: 'right' });
-    await this.#editor.page.getByRole('menuitem', { name: item }).hover();
-    await this.#editor.page.keyboard.press('Enter');
+  fromMenu(row: string, item: string): Promise<void> {
+    return this.#editor.fromMenu(this.row(row), item);
   }
 
   /** The items of a row's menu. */

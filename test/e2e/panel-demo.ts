@@ -6,7 +6,6 @@ import { closeTab } from '../support/panel-driver.ts';
 export function describeDemo(stage) {
   describe('the demo', () => {
     let editor, model, chat, sent;
-    const row = (text) => editor.page.locator('.part.sidebar .monaco-list-row', { hasText: text });
 
     before(async () => {
       ({ editor, model } = stage);
@@ -20,7 +19,7 @@ export function describeDemo(stage) {
       const panel = await editor.webview('xray');
       await chat.body.locator('.session-bar').getByText('scripted', { exact: true }).waitFor();
       await panel.getByText('Scripted', { exact: true }).waitFor();
-      await row(/scripted · replay/).waitFor();
+      await editor.sideBarRow(/scripted · replay/).waitFor();
       await panel.locator('[data-kind="model"].list-row').first().waitFor();
     });
 
@@ -37,7 +36,7 @@ export function describeDemo(stage) {
       await editor.clickNotification(/outline/, 'Approve');
       await chat.body.getByText('Run propose_outline?').waitFor({ state: 'detached' });
       await chat.press('Stop');
-      await row(/stopped · scripted/).waitFor();
+      await editor.sideBarRow(/stopped · scripted/).waitFor();
       assert.equal(model.requests.length, sent);
     });
   });

@@ -33,29 +33,21 @@ export const SESSION_FILES = { 'primes.har': JSON.stringify(HAR), 'broken.har': 
 export function describeSessions(stage) {
   describe('the list of sessions', () => {
     let editor, chat;
-    const row = (text) => editor.page.locator('.part.sidebar .monaco-list-row', { hasText: text });
-
-    async function fromMenu(target, item) {
-      await target.click({ button: 'right' });
-      const choice = editor.page.getByRole('menuitem', { name: item });
-      await choice.hover();
-      await editor.page.keyboard.press('Enter');
-    }
 
     before(() => void ({ editor } = stage));
 
     it('names the cause when a file cannot be read', async () => {
       await editor.page.locator('.activitybar [aria-label^="Explorer"]').first().click();
-      await fromMenu(row('broken.har'), 'Open Recording…');
+      await editor.fromMenu(editor.sideBarRow('broken.har'), 'Open Recording…');
       await editor.notification(/Cannot read .*broken\.har/).waitFor();
       await clearNotifications(editor);
     });
 
     it('opens a file from the Explorer as a session that reads as a chat and says why it takes no prompts', async () => {
-      await fromMenu(row('primes.har'), 'Open Recording…');
+      await editor.fromMenu(editor.sideBarRow('primes.har'), 'Open Recording…');
       await editor.webview('xray');
       chat = await ChatView.open(editor);
-      await row(/primes\.har.*imported/).waitFor();
+      await editor.sideBarRow(/primes\.har.*imported/).waitFor();
       assert.match(await (await chat.turn('Name a prime', 'seen')).innerText(), /Seventeen\.\s+\$0\.0026 recorded/);
       await chat.sees(/read from a file/);
       assert.equal(await chat.composer.count(), 0);
@@ -67,12 +59,12 @@ export function describeSessions(stage) {
       await chat.ask('About owls');
       await chat.newSession();
       await chat.ask('About bats');
-      await row('About owls').click();
+      await editor.sideBarRow('About owls').click();
       await chat.sees('You said: About owls');
       assert.equal(await chat.turns.count(), 1);
-      await fromMenu(row('About owls'), 'Rename Session…');
+      await editor.fromMenu(editor.sideBarRow('About owls'), 'Rename Session…');
       await editor.answer('Rename Session', 'Night birds');
-      await row('Night birds').waitFor();
+      await editor.sideBarRow('Night birds').waitFor();
     });
 
     it('says in the panel that a part is switched off, and offers to switch it on', async () => {
@@ -90,7 +82,7 @@ export function describeSessions(stage) {
 
     it('comes back to the same session, X-ray tab and theme after a reload', async () => {
       const isRainy = () => eventually(async () => assert.equal(await chat.body.getAttribute('data-theme'), 'rainy'));
-      await row('Night birds').click();
+      await editor.sideBarRow('Night birds').click();
       await editor.runCommand('Agent X-ray: Choose a Theme…');
       await editor.pick('Rainy');
       await isRainy();
@@ -102,11 +94,11 @@ export function describeSessions(stage) {
     });
 
     it('deletes a session once that is confirmed', async () => {
-      await fromMenu(row('Night birds'), 'Delete Session');
+      await editor.fromMenu(editor.sideBarRow('Night birds'), 'Delete Session');
       await editor.clickDialog('Delete');
-      await row('Night birds').waitFor({ state: 'detached' });
+      await editor.sideBarRow('Night birds').waitFor({ state: 'detached' });
       await chat.sees('See inside an agent');
-      await row('About bats').click();
+      await editor.sideBarRow('About bats').click();
       await chat.sees('You said: About bats');
     });
   });

@@ -16,7 +16,6 @@ export function describeTutor(stage) {
     const held = Promise.withResolvers();
     const answer = (state = 'done') => chat.body.locator(`.tutor-answer:last-of-type[data-state="${state}"]`);
     const chip = (name) => chat.body.getByRole('group', { name: 'Suggested questions' }).getByRole('button', { name });
-    const listed = (title) => editor.page.locator('.part.sidebar .monaco-list-row', { hasText: title });
 
     function script({ system, prompt }) {
       if (system.includes('Write a title')) return 'A scripted greeting';
@@ -34,7 +33,7 @@ export function describeTutor(stage) {
       ({ client } = await joinHome(editor.home, 'test'));
       const { sessionId } = await client.act('session.import', { path: demoPath('review') });
       await client.act('session.rename', { sessionId, title: 'To be explained' });
-      await listed('To be explained').click();
+      await editor.sideBarRow('To be explained').click();
       await editor.runCommand('Open X-ray Panel');
       panel = await editor.webview('xray');
     });
@@ -91,7 +90,7 @@ export function describeTutor(stage) {
     it('names a new session after its first exchange', async () => {
       await chat.newSession();
       await chat.ask('Say hello');
-      await listed('A scripted greeting').waitFor();
+      await editor.sideBarRow('A scripted greeting').waitFor();
       await panel.getByText(/Sidecar calls: .* for 1 title/).waitFor();
     });
 
@@ -105,7 +104,7 @@ export function describeTutor(stage) {
       await chat.press('Explain');
       await chip('What happened in this session?').click();
       await answer().getByText('From the log, with no model').waitFor();
-      await listed('Keep this title').waitFor();
+      await editor.sideBarRow('Keep this title').waitFor();
       assert.equal(model.requests.length, sent + 1);
 
       await answer().getByRole('button', { name: 'Chapter 1: Harnesses' }).click();

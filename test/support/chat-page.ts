@@ -13,7 +13,7 @@ export async function startChatPage(script: Script) {
   const model = await startModel(script);
   const env = scrubbedEnv(home, { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'scripted-model' });
   const { client } = await joinHome(home, 'editor', { env });
-  const plain = await startPlainPage('chat', client, { size: SIDE_BAR });
+  const plain = await startPlainPage('chat', client, SIDE_BAR);
   const chat = new ChatDriver(plain.page.locator('body'));
   await chat.composer.waitFor();
 

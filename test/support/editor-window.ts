@@ -145,6 +145,17 @@ export class EditorWindow {
     await this.page.locator('.monaco-dialog-box').getByRole('button', { name: button, exact: true }).click();
   }
 
+  sideBarRow(text: string | RegExp): Locator {
+    return this.page.locator('.part.sidebar .monaco-list-row', { hasText: text });
+  }
+
+  /** Chooses an item of the context menu of `target`. */
+  async fromMenu(target: Locator, item: string): Promise<void> {
+    await target.click({ button: 'right' });
+    await this.page.getByRole('menuitem', { name: item }).hover();
+    await this.page.keyboard.press('Enter');
+  }
+
   statusItem(text: string | RegExp): Locator {
     return this.page.locator('.statusbar-item:visible', { hasText: text }).first();
   }

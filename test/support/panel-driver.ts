@@ -21,6 +21,14 @@ export function rowsOf(panel: Locator, list: string): Locator {
   return panel.getByRole('treegrid', { name: list }).locator('.list-body > .list-row');
 }
 
+export function eventRow(panel: Locator, text: string | RegExp): Locator {
+  return rowsOf(panel, 'Events').filter({ hasText: text }).first();
+}
+
+export function seeInTab(panel: Locator, text: string | RegExp): Promise<void> {
+  return panel.getByRole('tabpanel').getByText(text).first().waitFor();
+}
+
 export async function showTab(panel: Locator, name: string): Promise<void> {
   await panel.getByRole('tab', { name, exact: true }).click();
   await panel.getByRole('tab', { name, exact: true, selected: true }).waitFor();

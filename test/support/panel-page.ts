@@ -12,7 +12,7 @@ import { startPlainPage } from './plain-page.ts';
 /** Without `given` it starts a daemon of its own. Disposing of it closes every daemon. */
 export async function startPanelPage(size?: Size, given?: Client) {
   const client = given ?? (await joinHome(tempDir('home'), 'test')).client;
-  const plain = await startPlainPage('xray', client, { size });
+  const plain = await startPlainPage('xray', client, size);
   const panel = plain.page.locator('body');
   await panel.getByRole('button', { name: 'Open a recording' }).waitFor();
 

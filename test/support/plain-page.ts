@@ -13,12 +13,6 @@ import { witnesses } from './editor-failures.ts';
 import type { Size } from './editor-window.ts';
 import { PATIENCE_MS } from './eventually.ts';
 
-export interface PlainPageOptions {
-  size?: Size;
-  /** Stands in for the editor's commands. Each that the page runs is listed in `commands` all the same. */
-  onCommand?(command: string, args: unknown[]): unknown;
-}
-
 const htmlOf = (view: string) => `<!DOCTYPE html>
 <html lang="en" style="--vscode-font-family: sans-serif">
 <meta charset="utf-8">
@@ -47,17 +41,16 @@ async function connectTo(page: Page) {
   );
 }
 
-/** Answers the page as `src/hosts/vscode/webview-page.ts` does. */
-export async function startPlainPage(view: string, client: Client, options: PlainPageOptions = {}) {
+/** Answers the page as `src/hosts/vscode/webview-page.ts` does, but runs no commands. */
+export async function startPlainPage(view: string, client: Client, size: Size = { width: 1400, height: 800 }) {
   const browser = await launchChromium();
-  const page = await browser.newPage({ viewport: options.size ?? { width: 1400, height: 800 }, locale: 'en-US' });
+  const page = await browser.newPage({ viewport: size, locale: 'en-US' });
   page.setDefaultTimeout(PATIENCE_MS);
   const errors: string[] = [];
   page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
   const witness = { isOpen: true, collect: async () => ({ pictures: [await page.screenshot()], errors }) };
   witnesses.add(witness);
 
-  const commands: [command: string, ...args: unknown[]][] = [];
   const focused: Focus = { sessionId: null, selection: null, tab: 'context' };
   const connection = await connectTo(page);
   answer(connection, 'view.ready', () => focused);
@@ -66,10 +59,7 @@ export async function startPlainPage(view: string, client: Client, options: Plai
     if (change.selection) tell(connection, 'view.focus', { selectedAt: Date.now() });
   });
   answer(connection, 'view.preferences', () => ({ theme: 'editor', tutorUsesModel: false }));
-  answer(connection, 'view.command', ({ command, args = [] }: { command: string; args?: unknown[] }) => {
-    commands.push([command, ...args]);
-    return options.onCommand?.(command, args) ?? null;
-  });
+  answer(connection, 'view.command', () => null);
   const serving = serveClient(connection, client);
   connection.listen();
 
@@ -82,8 +72,6 @@ export async function startPlainPage(view: string, client: Client, options: Plai
 
   return {
     page,
-    errors,
-    commands,
     /** The focus, as the page and `tell` have left it. */
     focused,
     /** Tells the page something, as the editor does: `view.focus` or `view.preferences`. */

@@ -41,7 +41,7 @@ export class ServerRig {
 
   async attach(graph, params = {}) {
     const { sessionId } = await this.client.act('server.attach', { url: this.dev.url, graph, ...params });
-    return sessionOf(this, sessionId);
+    return this.open(sessionId);
   }
 
   open(sessionId) {

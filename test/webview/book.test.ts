@@ -5,12 +5,11 @@ import { CHAPTERS, EXERCISES } from '../../src/core/views/tutor/chapters.ts';
 import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { installDir } from '../../src/runtime/paths.ts';
 import { eventually } from '../support/eventually.ts';
-import { rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
+import { rowsOf, seeInTab, selectedRow, showTab } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 
 describe('what the book shows in the X-ray panel', () => {
   let host, panel;
-  const sees = (text) => panel.getByRole('tabpanel').getByText(text).first().waitFor();
   const selected = (text) =>
     panel.getByRole('tabpanel').locator('[aria-selected="true"]', { hasText: text }).first().waitFor();
   const selectedEvent = (text) => selectedRow(panel, 'Events', text).waitFor();
@@ -22,16 +21,16 @@ describe('what the book shows in the X-ray panel', () => {
   after(() => host?.dispose());
 
   const finds = {
-    harnesses: ['Context', () => sees(/^Call 2$/)],
+    harnesses: ['Context', () => seeInTab(panel, /^Call 2$/)],
     files: ['Files', () => Promise.all([selectedEvent('edit_file'), selected('review.md')])],
     tools: ['Context', () => selected('write_todos')],
     plan: [
       'Plan',
       () => panel.getByRole('list', { name: 'Plan' }).getByText('Correct the claim about delegation').waitFor(),
     ],
-    subagents: ['Context', () => sees(/The question: what should a long-running agent keep/)],
-    skills: ['Skills', () => Promise.all([selectedEvent('literature-review'), sees(/^read$/)])],
-    memory: ['Memory', () => Promise.all([sees('preferences.md'), sees('written here')])],
+    subagents: ['Context', () => seeInTab(panel, /The question: what should a long-running agent keep/)],
+    skills: ['Skills', () => Promise.all([selectedEvent('literature-review'), seeInTab(panel, /^read$/)])],
+    memory: ['Memory', () => Promise.all([seeInTab(panel, 'preferences.md'), seeInTab(panel, 'written here')])],
     middleware: ['Graph', () => panel.getByRole('group', { name: 'Graph of main' }).waitFor()],
     gates: ['Jobs', () => selectedRow(panel, 'Jobs', /propose_outline.*approved/).waitFor()],
   };

@@ -16,7 +16,7 @@ describe('the Browser view', () => {
     ({ client, sessionId } = await startHome(browsingScript(pages.origin, holds), { env: browserEnv() }));
     await send('Fill in the form');
     await turnEnded(client, sessionId);
-    host = await startPlainPage('browser', client, { size: { width: 450, height: 700 } });
+    host = await startPlainPage('browser', client, { width: 450, height: 700 });
     host.tell('view.focus', { sessionId });
     view = new BrowserView(host.page.locator('body'));
   });

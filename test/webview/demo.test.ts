@@ -12,7 +12,7 @@ describe('the demo, played at once', () => {
 
   before(async () => {
     host = await startPanelPage({ width: 1100, height: 1400 });
-    chatPage = await startPlainPage('chat', host.client, { size: { width: 400, height: 800 } });
+    chatPage = await startPlainPage('chat', host.client, { width: 400, height: 800 });
     chat = new ChatDriver(chatPage.page.locator('body'));
   });
   after(async () => {

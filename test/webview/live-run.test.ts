@@ -3,7 +3,7 @@ import { encodeRecording } from '../../src/export/recording.ts';
 import { byPrompt, plan, read } from '../support/agent-scripts.ts';
 import { startHome, turnEnded } from '../support/daemon-rig.ts';
 import { eventually } from '../support/eventually.ts';
-import { rowsOf, showTab } from '../support/panel-driver.ts';
+import { eventRow, seeInTab, showTab } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 import { call, delegate, write } from '../support/session-rig.ts';
 import { chatAnswer, WireLog } from '../support/wire-log.ts';
@@ -46,12 +46,11 @@ describe('a live session in the X-ray panel', () => {
   after(() => host?.dispose());
 
   it('is followed until something is picked, and again when told to', async () => {
-    const event = (text) => rowsOf(panel, 'Events').filter({ hasText: text }).first();
     const showsCall = (number) => panel.getByRole('heading', { name: `Call ${number}`, exact: true }).waitFor();
     await panel.getByText('No request to take apart').waitFor();
     await send('Look around');
 
-    const running = event('call 3').getByRole('img', { name: 'Running' });
+    const running = eventRow(panel, 'call 3').getByRole('img', { name: 'Running' });
     await eventually(async () => assert.ok((await running.boundingBox()).y < SIZE.height));
     await showsCall(3);
     await panel.getByText('rows are estimates').waitFor();
@@ -64,11 +63,10 @@ describe('a live session in the X-ray panel', () => {
     await button(/^Follow$/).click();
     await showsCall(4);
     holds.end.resolve();
-    await event(/turn\s*done/).waitFor();
+    await eventRow(panel, /turn\s*done/).waitFor();
   });
 
   describe('its Plan, Graph, Skills and Memory', () => {
-    const sees = (text) => panel.getByRole('tabpanel').getByText(text).first().waitFor();
     const region = (name) => panel.getByRole('region', { name, exact: true });
     const selectedEvent = (text) =>
       region('Events').locator('[aria-selected="true"]', { hasText: text }).first().waitFor();
@@ -82,7 +80,7 @@ describe('a live session in the X-ray panel', () => {
     async function eachTabSays(titles) {
       for (const [tab, title] of Object.entries(titles)) {
         await showTab(panel, tab);
-        await sees(title);
+        await seeInTab(panel, title);
       }
     }
 
@@ -120,7 +118,7 @@ describe('a live session in the X-ray panel', () => {
       await textsAre(items.locator('.badge'), ['finished', 'started', 'dropped']);
       await textsAre(items.locator('.plan-content'), ['Read', MARKUP, 'Polish']);
       await button(/^call 1 /).click();
-      await sees('0 of 3 done');
+      await seeInTab(panel, '0 of 3 done');
       await selectedEvent('write_todos');
     });
 

@@ -5,7 +5,7 @@ import { encodeRecording } from '../../src/export/recording.ts';
 import { describeCorpus } from '../support/corpus.ts';
 import { eventually } from '../support/eventually.ts';
 import { asks, chatAnswer, chatRequest, longLog, user } from '../support/wire-log.ts';
-import { numberIn, readTable, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
+import { eventRow, numberIn, readTable, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 
 const CORPUS_FILE = 'anthropic-long-loop.yaml';
@@ -58,7 +58,6 @@ function clockHar() {
 
 describe('a recording in the X-ray panel', () => {
   let host, panel;
-  const event = (text) => rowsOf(panel, 'Events').filter({ hasText: text }).first();
 
   before(async () => {
     host = await startPanelPage();
@@ -67,14 +66,14 @@ describe('a recording in the X-ray panel', () => {
 
   it('rebuilds a tool call and its result from the wire', async () => {
     panel = await host.open('clock.har', clockHar());
-    await event(/get_tide\s*north/).click();
+    await eventRow(panel, /get_tide\s*north/).click();
     await panel.getByRole('group', { name: 'Result' }).getByText('At noon.').waitFor();
     await showTab(panel, 'Jobs');
     await panel.getByText('cannot be seen on the wire').waitFor();
   });
 
   it("keeps a model's markup, command links and remote images as text", async () => {
-    await event('call 3').click();
+    await eventRow(panel, 'call 3').click();
     const answer = panel.getByRole('group', { name: 'Answer' });
     await answer.getByText('<img src=x').waitFor();
     await answer.locator('math msup').waitFor();
@@ -114,7 +113,7 @@ describe('a recording in the X-ray panel', () => {
   it('says why a panel is empty for a file with no model call', async () => {
     const other = harOf([{ url: 'https://tides.example/v1/levels', request: {}, response: { level: 3 } }]);
     panel = await host.open('other.har', other);
-    await event('tides.example/v1/levels').waitFor();
+    await eventRow(panel, 'tides.example/v1/levels').waitFor();
     for (const [tab, title] of [
       ['Ledger', 'Nothing has been billed'],
       ['Jobs', 'No jobs yet'],
@@ -149,7 +148,7 @@ describe('a recording in the X-ray panel', () => {
   it('reaches both ends of 100,000 events and 505 calls, drawing only the rows in sight', async () => {
     const { events, readBlob } = longLog(101_000);
     panel = await host.open('long.xray', encodeRecording({ title: 'Long', events, readBlob }));
-    await event('call 1').waitFor();
+    await eventRow(panel, 'call 1').waitFor();
     // The first rows show before the end has been read, and the totals after.
     await panel.locator('.header-figures').waitFor();
     await panel.getByRole('treegrid', { name: 'Events' }).press('End');
@@ -165,6 +164,6 @@ describe('a recording in the X-ray panel', () => {
 
     await panel.getByRole('textbox', { name: 'Filter events' }).fill('sounding 499/7 was');
     await eventually(async () => assert.equal(await panel.locator('.events-tally').innerText(), '1'));
-    await event('Sounding 499/7 was taken.').waitFor();
+    await eventRow(panel, 'Sounding 499/7 was taken.').waitFor();
   });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { encodeRecording } from '../../src/export/recording.ts';
 import { eventually } from '../support/eventually.ts';
-import { numberIn, readTable, rowsOf, selectedRow, showTab, sumOf } from '../support/panel-driver.ts';
+import { eventRow, numberIn, readTable, rowsOf, selectedRow, showTab, sumOf } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 import { runSample } from '../support/sample-run.ts';
 import { closeRigs } from '../support/session-rig.ts';
@@ -10,7 +10,6 @@ const ROWS = 'Rows of the request';
 
 describe('a run of the real harness in the X-ray panel', () => {
   let host, panel, billed;
-  const event = (text) => rowsOf(panel, 'Events').filter({ hasText: text }).first();
   const button = (name) => panel.getByRole('button', { name, exact: true });
   const showsCall = (number) => panel.getByRole('heading', { name: `Call ${number}`, exact: true }).waitFor();
 
@@ -32,11 +31,11 @@ describe('a run of the real harness in the X-ray panel', () => {
   it('gives each parallel subagent a lane, with what it spent against what it returned', async () => {
     const iconLeft = async (lane) =>
       (await panel.locator(`[data-lane="${lane}"] .rail .codicon`).first().boundingBox()).x;
-    const main = (await event('call 1').locator('.rail .codicon').boundingBox()).x;
+    const main = (await eventRow(panel, 'call 1').locator('.rail .codicon').boundingBox()).x;
     const [first, second] = [await iconLeft('general-purpose 1'), await iconLeft('general-purpose 2')];
     assert.ok(main < first && first < second);
 
-    const returned = event('returned: The north harbour');
+    const returned = eventRow(panel, 'returned: The north harbour');
     assert.match(await returned.innerText(), /[\d.]+k → ~9/);
     await returned.click();
     await panel.getByRole('group', { name: 'It was given' }).getByText('Study the north harbour table').waitFor();
@@ -57,19 +56,19 @@ describe('a run of the real harness in the X-ray panel', () => {
     await eventually(async () => assert.deepEqual(await labels(), ['skill']));
     await button('Reset').click();
     await button('Show graph steps too').click();
-    await event('node start').waitFor();
+    await eventRow(panel, 'node start').waitFor();
     await button('Reset').click();
     await button('Kinds').click();
   });
 
   it('opens a call where it is, parsed and as timed frames, and moves Context to it', async () => {
-    await event('call 2').click();
+    await eventRow(panel, 'call 2').click();
     await showsCall(2);
     await panel.getByRole('group', { name: 'Answer' }).getByText('I will have each table read separately.').waitFor();
     await showTab(panel, 'Raw frames');
     assert.match(await panel.locator('.frame').first().innerText(), /^\+\d+ms\s+event: response\.created\ndata: \{/);
     await showTab(panel, 'Parsed');
-    await event('call 2').click();
+    await eventRow(panel, 'call 2').click();
   });
 
   it('takes a request apart into bands that sum to the bill, with the cached prefix shaded', async () => {
@@ -162,7 +161,7 @@ describe('a run of the real harness in the X-ray panel', () => {
   });
 
   it('turns its columns into tabs when it is narrow', async () => {
-    await event('compaction').click();
+    await eventRow(panel, 'compaction').click();
     await host.page.setViewportSize({ width: 470, height: 800 });
     await panel.getByRole('treegrid', { name: 'Events' }).waitFor({ state: 'detached' });
     await showTab(panel, 'Events');
