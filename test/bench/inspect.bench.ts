@@ -19,7 +19,9 @@ const BASELINE = `
 
 async function measure(args) {
   const options = { env: scrubbedEnv(), extendEnv: false, maxBuffer: 500e6, encoding: 'buffer' };
-  const { durationMs, stdout, stderr } = await execa(process.execPath, ['--import', REPORT_MEMORY, ...args], options);
+  // On Linux a process's peak starts at the size of the one that forked it, so a small shell does the forking.
+  const command = ['-c', '"$@"; exit', 'sh', process.execPath, '--import', REPORT_MEMORY, ...args];
+  const { durationMs, stdout, stderr } = await execa('sh', command, options);
   const peakMb = Number(/peak (\d+)/.exec(Buffer.from(stderr).toString())[1]) / 1024;
   return { durationMs, peakMb, stdout: Buffer.from(stdout) };
 }

@@ -71,6 +71,19 @@ describe('the chat', () => {
     assert.deepEqual(await chat.body.locator('.prompt').allInnerTexts(), ['Apples', 'Pears', 'Plums']);
   });
 
+  it('shows the start of a long message, and the whole of it to read or to edit', async () => {
+    const long = `${'Apples and pears. '.repeat(50)}The end.`;
+    script = () => 'Noted.';
+    await chat.send(long);
+    const prompt = (await chat.turn('Apples')).locator('.prompt');
+    assert.doesNotMatch(await prompt.innerText(), /The end/);
+    await chat.press('Edit and run from here');
+    assert.equal(await chat.body.getByRole('textbox', { name: 'Edited message' }).inputValue(), long);
+    await chat.press('Cancel');
+    await chat.press('Show all 908 characters');
+    await prompt.getByText(long, { exact: true }).waitFor();
+  });
+
   it('compacts by a slash command: the model gets a summary, and the user still sees everything', async () => {
     script = ({ tools }) => (tools.length === 0 ? 'The user listed fruit.' : 'Noted.');
     for (const fruit of ['Apples', 'Pears', 'Plums', 'Figs']) await chat.ask(fruit);

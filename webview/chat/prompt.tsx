@@ -7,11 +7,9 @@ import { PromptField } from './prompt-field.tsx';
 import { useSession } from './session.ts';
 import { BUILT_IN } from './slash-commands.ts';
 
-const SHORT_CHARS = 700;
-
 /** What the user said. Editing it runs the conversation again from there, on a new branch. */
 export function Prompt({
-  entry: { text, typed, by },
+  entry: { key, text, totalChars, typed, by },
   turnId,
   canRewind,
 }: {
@@ -21,8 +19,9 @@ export function Prompt({
 }) {
   const { sessionId, can } = useSession();
   const [draft, setDraft] = useViewState<string | undefined>(`rewind ${sessionId} ${turnId}`, undefined);
-  const [whole, setWhole] = useState(false);
+  const [whole, setWhole] = useState<string>();
   const rewind = useAction();
+  const loading = useAction();
 
   if (draft !== undefined) {
     const cancel = () => setDraft(undefined);
@@ -58,23 +57,32 @@ export function Prompt({
     );
   }
 
-  const cut = !whole && text.length > SHORT_CHARS;
+  const cut = whole === undefined && totalChars !== undefined;
+  function withWhole(use: (text: string) => void): void {
+    if (cut) loading.run(async () => use((await client.query('transcript.prompt', { sessionId, key })).text));
+    else use(whole ?? text);
+  }
   return (
-    <div class="prompt" data-kind="user" title={by && `Sent from ${by}`}>
-      <p class="as-written spacer">
-        {typed && <code class="prompt-command kind-text">{typed}</code>}
-        {cut ? `${text.slice(0, SHORT_CHARS)}… ` : text}
-        {cut && <LinkButton onClick={() => setWhole(true)}>Show all {formatCount(text.length)} characters</LinkButton>}
-      </p>
-      {can.prompt && (
-        <IconButton
-          icon="edit"
-          label="Edit and run from here"
-          disabled={!canRewind}
-          onClick={() => setDraft(typed ?? text)}
-        />
-      )}
-    </div>
+    <>
+      <div class="prompt" data-kind="user" title={by && `Sent from ${by}`}>
+        <p class="as-written spacer">
+          {typed && <code class="prompt-command kind-text">{typed}</code>}
+          {cut ? `${text}… ` : (whole ?? text)}
+          {cut && (
+            <LinkButton onClick={() => withWhole(setWhole)}>Show all {formatCount(totalChars)} characters</LinkButton>
+          )}
+        </p>
+        {can.prompt && (
+          <IconButton
+            icon="edit"
+            label="Edit and run from here"
+            disabled={!canRewind}
+            onClick={() => withWhole((all) => setDraft(typed ?? all))}
+          />
+        )}
+      </div>
+      {loading.error && <Note tone="error">{loading.error}</Note>}
+    </>
   );
 }
 

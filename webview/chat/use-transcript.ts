@@ -5,6 +5,7 @@ import { type Answer, LiveQuery } from '../bridge/live-query.ts';
 import { applyPage } from './mirror.ts';
 
 const EARLIER_TURNS = 20;
+const PROMPT_CHARS = 700;
 
 /** The last turns of a session, kept up by asking only for what has changed. */
 export function useTranscript(sessionId: string) {
@@ -19,7 +20,10 @@ export function useTranscript(sessionId: string) {
       const from = reloadFrom ?? held?.from;
       const since = held && { seq: reloadFrom === undefined ? held.seq : 0, branch: held.branch };
       reloadFrom = undefined;
-      held = applyPage(held, await client.query('transcript.page', { sessionId, from, since }));
+      held = applyPage(
+        held,
+        await client.query('transcript.page', { sessionId, from, since, promptChars: PROMPT_CHARS }),
+      );
       return held;
     }
     function reload(earlierTurns: number): void {

@@ -96,6 +96,20 @@ describe('the transcript', () => {
     assert.throws(() => chatQueries['transcript.tool'].run(index, { key: 'e0', whole: false }), /no tool call/);
   });
 
+  it('cuts a long prompt only where that is asked for, and gives the whole by its key', () => {
+    const text = 'Read 📄 twice';
+    const { index } = new TestLog().add('session.created', { source: 'live' }).turn('t', text);
+    const promptAt = (promptChars) => page(index, { promptChars }).turns[0].entries[0];
+    const whole = (key) => chatQueries['transcript.prompt'].run(index, { key }).text;
+    assert.deepEqual([promptAt(7).text, promptAt(7).totalChars], ['Read 📄', 13]);
+    assert.ok(promptAt(6).text.isWellFormed());
+    for (const { text: sent, totalChars } of [promptAt(), promptAt(13)]) {
+      assert.deepEqual([sent, totalChars], [text, undefined]);
+    }
+    assert.equal(whole(promptAt(7).key), text);
+    assert.throws(() => whole('e99'), /no prompt/);
+  });
+
   it('does not charge refused attempts, nor count the wait before a retry', () => {
     const log = new TestLog().add('session.created', { source: 'live' }).turn('t', 'Hi');
     log.call({ status: 429 }).call({ status: 429 }).end('failed');

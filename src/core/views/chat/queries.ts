@@ -9,7 +9,7 @@ import { controlsOf } from './controls.ts';
 import { entryOf } from './entries.ts';
 import { Transcript, type TurnFold } from './fold.ts';
 import { filesByTurn } from './turn-files.ts';
-import type { ToolDetail, TranscriptPage, TranscriptTurn, TurnFile } from './views.ts';
+import type { Entry, ToolDetail, TranscriptPage, TranscriptTurn, TurnFile } from './views.ts';
 
 const PAGE_TURNS = 20;
 const RESULT_CHARS = 8000;
@@ -21,11 +21,13 @@ const pageParams = {
   limit: z.int().positive().optional(),
   /** From the last answer. On another branch it is void, as is `from`. */
   since: z.object({ seq: z.int().nonnegative(), branch: z.string() }).optional(),
+  /** A captured program's prompt can be megabytes, and passing that to a webview stalls the editor. */
+  promptChars: z.int().positive().optional(),
 };
 
 function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pageParams>>): TranscriptPage {
   const { branches } = index;
-  const { limit, since } = params;
+  const { limit, since, promptChars } = params;
   const all = index.project(Transcript).turns.filter((turn) => branches.includes(turn));
   // Leaving a branch and coming back changes nothing on it, so the branch's name is enough.
   const moved = since !== undefined && since.branch !== branches.current;
@@ -41,7 +43,8 @@ function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pagePar
     turns: all
       .slice(from, limit === undefined ? undefined : from + limit)
       .filter((turn) => Math.max(turn.changedSeq, written.get(turn.id)?.changedSeq ?? 0) > afterSeq)
-      .map((turn) => turnOf(index, turn, written.get(turn.id)?.files ?? [], afterSeq)),
+      .map((turn) => turnOf(index, turn, written.get(turn.id)?.files ?? [], afterSeq))
+      .map((turn) => ({ ...turn, entries: turn.entries.map((entry) => cutPrompt(entry, promptChars)) })),
   };
 }
 
@@ -60,6 +63,17 @@ function turnOf(index: SessionIndex, turn: TurnFold, files: TurnFile[], afterSeq
       .filter((slot) => slot.changedSeq > afterSeq && index.branches.includes(slot))
       .map((slot) => entryOf(index, slot)),
   };
+}
+
+function cutPrompt(entry: Entry, chars = Infinity): Entry {
+  if (entry.kind !== 'prompt' || entry.text.length <= chars) return entry;
+  return { ...entry, text: entry.text.slice(0, chars).toWellFormed(), totalChars: entry.text.length };
+}
+
+function wholePrompt(index: SessionIndex, { key }: { key: string }): { text: string } {
+  const subject = index.project(Transcript).slots.get(key)?.subject;
+  if (subject?.kind !== 'prompt') throw new UserError('not-found', `The transcript has no prompt ${key}.`);
+  return { text: subject.text };
 }
 
 function durationOf({ record, billed }: TurnFold): number | undefined {
@@ -91,6 +105,7 @@ function toolNames(index: SessionIndex): string[] {
 export const chatQueries = {
   'transcript.page': defineQuery(pageParams, pageOf),
   'transcript.controls': defineQuery({}, controlsOf),
+  'transcript.prompt': defineQuery({ key: z.string() }, wholePrompt),
   'transcript.tool': defineQuery({ key: z.string(), whole: z.boolean().default(false) }, toolDetail),
   'transcript.toolNames': defineQuery({}, toolNames),
   'transcript.notices': defineQuery({}, (index) =>

@@ -14,6 +14,8 @@ interface Listed {
 export interface PromptEntry extends Listed {
   kind: 'prompt';
   text: string;
+  /** The length of the whole, where `text` was cut at `promptChars`. `transcript.prompt` gives the whole. */
+  totalChars?: number;
   /** The slash command that `text` was expanded from. */
   typed?: string;
   /** The client that sent it; absent where it was read from the wire. */
