@@ -12,6 +12,7 @@ import { type ExchangeObserver, headerValue, type Outcome } from '../../core/log
 export class DecodingObserver implements ExchangeObserver {
   readonly #inner: ExchangeObserver;
   readonly #onEnded: () => void;
+  readonly #read: Uint8Array[] = [];
   #encoding: string | undefined;
   #decoder: Transform | undefined;
   /** Kept until the decoder has shown that it understands them. */
@@ -30,7 +31,14 @@ export class DecodingObserver implements ExchangeObserver {
     this.#inner.response(status, headers);
   }
 
+  /** One read of a socket can hold many chunks. They came at one time, and are far cheaper to record as one. */
   chunk(bytes: Uint8Array): void {
+    if (this.#read.push(bytes) === 1) process.nextTick(() => this.#passOn());
+  }
+
+  #passOn(): void {
+    if (this.#read.length === 0) return;
+    const bytes = Buffer.concat(this.#read.splice(0));
     if (this.#encoding !== undefined) this.#startDecoder(this.#encoding, bytes);
     if (!this.#decoder) return this.#inner.chunk(bytes);
     this.#undecoded?.push(bytes);
@@ -40,6 +48,7 @@ export class DecodingObserver implements ExchangeObserver {
   end(outcome: Outcome, error?: string): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
+    this.#passOn();
     const finish = () => {
       this.#inner.end(outcome, error);
       this.#onEnded();
