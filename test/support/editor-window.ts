@@ -89,6 +89,8 @@ export class EditorWindow {
   async pick(label: string | RegExp): Promise<void> {
     const rows = this.quickInput.locator('.monaco-list-row:visible', { hasText: label });
     await rows.first().waitFor();
+    // The last click may have left the pointer on the input box, whose tooltip then covers the first row.
+    await this.page.mouse.move(0, 0);
     const exact = rows.filter({ has: this.page.getByText(label, { exact: true }) });
     await ((await exact.count()) > 0 ? exact : rows).first().click();
   }
