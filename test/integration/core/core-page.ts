@@ -33,8 +33,10 @@ export function takeApart(base64: string): string {
     phrase: 'the',
     other: { sessionId: 'same' },
   };
+  const entries = ask(index, 'transcript.page').turns.flatMap((turn) => turn.entries);
+  const prompt = { key: entries.find(({ kind }) => kind === 'prompt')?.key };
   const answersTo = (name: string) =>
-    [{}, about]
+    [{}, name === 'transcript.prompt' ? prompt : about]
       .filter((params) => sessionQueries[name].params.safeParse(params).success)
       .map((params) => attempt(() => ask(index, name, params)));
   return JSON.stringify(Object.fromEntries(Object.keys(sessionQueries).map((name) => [name, answersTo(name)])));

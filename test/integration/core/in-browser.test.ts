@@ -37,7 +37,7 @@ describe('the core, bundled for a browser', () => {
     const answers = await assertSameAsNode(fileOf('fixtures/demo/review.xray'));
     const unanswered = Object.keys(answers).filter((name) => answers[name].every((answer) => answer?.refused));
     // These three take a tool call's key, or a place in the book.
-    assert.deepEqual(unanswered, ['transcript.prompt', 'transcript.tool', 'book.spot', 'book.check']);
+    assert.deepEqual(unanswered, ['transcript.tool', 'book.spot', 'book.check']);
   });
 
   for (const name of ['session', 'anthropic-messages']) {
