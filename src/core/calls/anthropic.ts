@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../log/events.ts';
-import type { CallResponse, ContentPart, Message, Usage } from './call.ts';
+import type { Usage } from './billing.ts';
+import type { CallResponse, ContentPart, Message } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, without } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';

@@ -1,6 +1,7 @@
 /** One model call, in words that belong to no provider. Every source's calls are read into these types. */
 import type { Api } from '../log/config.ts';
 import type { HeaderList, Json } from '../log/events.ts';
+import type { Billing } from './billing.ts';
 
 export interface ToolCall {
   /** Empty where the API gives none. */
@@ -90,40 +91,15 @@ export interface CallRequest {
   problems: string[];
 }
 
-export interface Usage {
-  /** All input, cache reads and writes included. */
-  input: number;
-  cacheRead: number;
-  cacheWrite: number;
-  /** All output, reasoning included. */
-  output: number;
-  reasoning: number;
-}
-
-export interface CallResponse {
+export interface CallResponse extends Billing {
   id?: string;
   model?: string;
   text: string;
   reasoning: string;
   /** Those that the client must run. */
   toolCalls: ToolCall[];
-  usage: Usage | null;
-  /** The usage has no cached count, as from Ollama, so its `cacheRead` of 0 stands for unknown. */
-  cacheUnstated?: boolean;
-  /** The part of `usage.cacheWrite` that was written for an hour. */
-  cacheWriteLongTokens?: number;
   /** `pending` is a background response whose outcome arrives in a later GET. */
   finish?: 'stop' | 'tool-calls' | 'length' | 'filtered' | 'pending' | 'error';
-  /** The provider ran tools of its own, whose input is billed but not in the request. */
-  ranHostedTools?: boolean;
-  /** Passes that another model made within this call. They are billed at its prices and are not in `usage`. */
-  advisors?: { model: string; usage: Usage }[];
-  /** Such as `flex` or `priority`, which have their own prices. */
-  serviceTier?: string;
-  /** What the server itself says that the call cost, fees included. */
-  statedUsd?: number;
-  /** The input of the last pass, where `usage.input` is a sum over several. */
-  lastPassInput?: number;
   /** The output as the provider keeps it for a later `previous_response_id`. */
   stored?: Message[];
   error?: string;

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import type { CallResponse, ContentPart, Message, ToolSchema, Usage } from './call.ts';
+import type { Usage } from './billing.ts';
+import type { CallResponse, ContentPart, Message, ToolSchema } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, MAX_JSON_DEPTH, without } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';

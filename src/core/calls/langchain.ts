@@ -4,7 +4,8 @@
  */
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import type { CallReader, ContentPart, Message, ToolCall, Usage } from './call.ts';
+import type { Usage } from './billing.ts';
+import type { CallReader, ContentPart, Message, ToolCall } from './call.ts';
 import { readRequest } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, parseJson } from './json.ts';
 import { type Answer, createResponseReader, emptyAnswer, type Fold } from './response-reader.ts';

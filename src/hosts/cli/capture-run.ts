@@ -1,28 +1,28 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { basename, dirname } from 'node:path';
+import { dirname } from 'node:path';
 import { MemoryLog } from '../../core/log/memory-log.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { encodeRecording } from '../../export/recording.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
+import { titleOf } from '../../runtime/capture/title.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { recordExchange } from '../../sources/http/exchange-recorder.ts';
-import type { Provider } from '../../sources/proxy/providers.ts';
-import { startProxy } from '../../sources/proxy/proxy.ts';
 import { runBehind } from './capture-child.ts';
+import { openCaptureProxy, type ProxyFlags } from './capture-proxy.ts';
 import { tell } from './terminal-text.ts';
 
-export interface CaptureOptions {
-  upstream?: Partial<Record<Provider, string>>;
+export interface CaptureOptions extends ProxyFlags {
+  name?: string;
   out?: string;
 }
 
 /** Resolves to the command's exit status. */
-export async function capture(command: string[], { upstream, out }: CaptureOptions): Promise<number> {
+export async function capture(command: string[], { name, out, ...flags }: CaptureOptions): Promise<number> {
   if (out !== undefined) checkWritable(out);
-  const log = new MemoryLog(titleOf(command));
+  const log = new MemoryLog(name ?? titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
-  const proxy = await startProxy({ env: process.env, upstreams: upstream, observe: recordExchange(log) });
+  const proxy = await openCaptureProxy(flags, recordExchange(log));
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
   const status = await runBehind(proxy, command).catch(async (error: unknown) => {
     await mirror.finish();
@@ -32,7 +32,7 @@ export async function capture(command: string[], { upstream, out }: CaptureOptio
   const { sessionId, failure, prices } = await mirror.finish();
   // Loaded only now, as the price table would delay the program's start.
   const { summarize } = await import('./capture-summary.ts');
-  for (const line of summarize(log, prices)) tell(line);
+  for (const line of summarize(log, prices, proxy.advice())) tell(line);
   if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
   else if (sessionId) tell(`Stored. Open it in the editor, or take it apart with: agent-xray inspect ${sessionId}`);
   return status === 0 && !isSaved ? 1 : status;
@@ -57,10 +57,4 @@ async function save(log: MemoryLog, file: string): Promise<boolean> {
     tell(`Cannot write ${file} (${messageOf(error)}).`);
     return false;
   }
-}
-
-/** Other arguments may be keys, so only the program and the first that names a file are used. */
-function titleOf([program = '', ...args]: string[]): string {
-  const script = args.find((argument) => existsSync(argument));
-  return [program, script].flatMap((word) => (word ? [basename(word)] : [])).join(' ');
 }

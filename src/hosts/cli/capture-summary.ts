@@ -4,16 +4,15 @@ import type { MemoryLog } from '../../core/log/memory-log.ts';
 import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, plural } from '../../core/text/format.ts';
-import { SETUPS } from '../../sources/proxy/providers.ts';
 
 const MAX_LISTED_REQUESTS = 3;
 
 /** The lines that end a capture: the bill, or what to check when there is none. */
-export function summarize(log: MemoryLog, prices: JsonObject = {}): string[] {
+export function summarize(log: MemoryLog, prices: JsonObject, advice: string[]): string[] {
   const index = SessionIndex.of(log, priceOverridesSchema.safeParse(prices).data);
   const charges = chargesOf(index);
   const gaps = log.events.flatMap((event) => (event.kind === 'gap' ? [event.message] : []));
-  if (charges.length === 0) return [...adviceOnNoCalls(index), ...gaps];
+  if (charges.length === 0) return [...adviceOnNoCalls(index, advice), ...gaps];
 
   const byModel = [...Map.groupBy(charges, (charge) => charge.model || 'unknown model')];
   const lines = byModel.map(([model, own]) => `${model}: ${describe(sumCharges(own))}`);
@@ -39,17 +38,11 @@ function describe(totals: Totals): string {
   return [plural(calls, 'call'), ...tokens, totals.usd === null ? 'cost unknown' : formatCost(totals)].join(', ');
 }
 
-function adviceOnNoCalls(index: SessionIndex): string[] {
+function adviceOnNoCalls(index: SessionIndex, advice: string[]): string[] {
   const others = [...index.exchanges.values()].map(({ http, url }) => `${http?.method} ${url}`);
   if (others.length > 0) {
     const examples = [...new Set(others)].slice(0, MAX_LISTED_REQUESTS).join(', ');
     return [`No model call arrived, only ${plural(others.length, 'other request')}: ${examples}`];
   }
-  const variables = Object.values(SETUPS).map((setup) => setup.variables[0]);
-  return [
-    'No model call arrived. Check that:',
-    `- the program takes its base URL from one of ${variables.join(', ')};`,
-    '- its code, config file or .env does not set a base URL over that one (give it with --upstream instead);',
-    '- it runs here with this environment, not in a container, under sudo or in a server that was already running.',
-  ];
+  return advice;
 }

@@ -21,7 +21,7 @@ export function registerCapture(program: Command): void {
     });
 }
 
-function addUpstream(value: string, earlier: CaptureOptions['upstream']): CaptureOptions['upstream'] {
+export function addUpstream(value: string, earlier: CaptureOptions['upstream']): CaptureOptions['upstream'] {
   const provider = PROVIDERS.find((name) => value.startsWith(`${name}=`));
   if (!provider) throw new InvalidArgumentError(`Write NAME=URL, where NAME is one of ${PROVIDERS.join(', ')}.`);
   return { ...earlier, [provider]: value.slice(provider.length + 1) };

@@ -38,6 +38,13 @@ interface Upstream {
 
 /** `dispose` resolves once every observer has heard its end. */
 export async function startProxy(options: ProxyOptions): Promise<Gateway> {
+  const { routes, dispose } = proxyRoutes(options);
+  const gateway = await openGateway(routes, options.env);
+  return { env: gateway.env, dispose: () => gateway.dispose().then(dispose) };
+}
+
+/** Call `dispose` after the gateway's own. */
+export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(this: void): Promise<void> } {
   const agents = new UpstreamAgents(options.env);
   const open = new Set<Promise<void>>();
 
@@ -58,11 +65,9 @@ export async function startProxy(options: ProxyOptions): Promise<Gateway> {
   }
 
   const routes = PROVIDERS.flatMap((provider) => SETUPS[provider].variables.map((name) => route(provider, name)));
-  const gateway = await openGateway(routes, options.env);
   return {
-    env: gateway.env,
+    routes,
     async dispose() {
-      await gateway.dispose();
       await Promise.all(open);
       agents.dispose();
     },

@@ -1,5 +1,6 @@
 /** What each request cost, and the sums. A cost that is not known is null, never 0, and makes its total partial. */
-import type { CallResponse, Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
+import type { CallResponse } from '../../calls/call.ts';
 import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { modelOf, priceOf } from '../prices/prices.ts';

@@ -1,6 +1,6 @@
 /** Image generation is no model call to our readers, but it is on the bill. */
 import { z } from 'zod';
-import type { Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
 import { parseJson } from '../../calls/json.ts';
 import { requestText, responseText } from '../../session/bodies.ts';
 import type { ExchangeRecord } from '../../session/records.ts';

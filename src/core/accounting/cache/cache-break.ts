@@ -2,7 +2,7 @@
  * Why the cache missed. The bill says whether it did: a call missed if it read much less from the cache than it
  * repeated of the call before it. The two requests then say why, or fail to.
  */
-import type { Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
 import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';

@@ -1,5 +1,5 @@
 /** The causes of a cache miss, in the order in which they are tried. */
-import type { Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { changedSettings } from '../rows/changes.ts';
 import type { Layout } from '../rows/layout.ts';

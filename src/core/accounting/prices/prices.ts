@@ -1,5 +1,6 @@
 import type { ModelPrice } from '@pydantic/genai-prices';
-import type { CallResponse, Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
+import type { CallResponse } from '../../calls/call.ts';
 import type { PriceOverrides } from '../../log/price-overrides.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';

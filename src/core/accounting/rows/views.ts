@@ -1,5 +1,6 @@
 /** What the Context panel draws. Token counts are whole numbers; money is in USD, and null where it is unknown. */
-import type { ApiName, Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
+import type { ApiName } from '../../calls/call.ts';
 import type { Seen } from '../../log/events.ts';
 
 export type RowKind = 'system' | 'tool' | 'message' | 'overhead' | 'unseen';

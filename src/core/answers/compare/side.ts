@@ -3,7 +3,7 @@ import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { Band } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
-import type { Usage } from '../../calls/call.ts';
+import type { Usage } from '../../calls/billing.ts';
 import { UserError } from '../../log/user-error.ts';
 import { Memo } from '../../session/memo.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
