@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import type { Usage } from './billing.ts';
+import { type Billing, laterReport, readModalities, withModalities } from './billing.ts';
 import type { CallResponse, ContentPart, Message, ToolSchema } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, MAX_JSON_DEPTH, without } from './json.ts';
@@ -87,6 +87,7 @@ function readTools(source: JsonObject): ToolSchema[] {
 /** A whole response is read as a stream of one chunk. */
 class GeminiFold implements Fold {
   private readonly answer = emptyAnswer();
+  private usage: JsonObject = {};
 
   get hasOutput(): boolean {
     return this.answer.text !== '' || this.answer.reasoning !== '' || this.answer.toolCalls.length > 0;
@@ -99,7 +100,7 @@ class GeminiFold implements Fold {
     answer.model = asText(chunk.modelVersion) || answer.model;
     answer.error = errorText(chunk.error) || answer.error;
     const usage = camelFields(chunk.usageMetadata);
-    answer.usage = readUsage(usage) ?? answer.usage;
+    this.usage = laterReport(this.usage, usage);
     if (camelFields(chunk.promptFeedback).blockReason) answer.finish = 'filtered';
 
     const candidate = camelFields(asObjects(chunk.candidates).find(({ index }) => (asCount(index) ?? 0) === 0));
@@ -110,7 +111,7 @@ class GeminiFold implements Fold {
   }
 
   read(): Answer {
-    return { ...this.answer, toolCalls: this.answer.toolCalls.map((call) => ({ ...call })) };
+    return { ...this.answer, ...readBill(this.usage), toolCalls: this.answer.toolCalls.map((call) => ({ ...call })) };
   }
 
   private addPart(part: JsonObject): void {
@@ -126,17 +127,38 @@ class GeminiFold implements Fold {
   }
 }
 
-function readUsage(usage: JsonObject): Usage | null {
+function readBill(usage: JsonObject): Billing {
   // Vertex sends `usageMetadata` with no counts in every chunk but the last.
-  if (asCount(usage.promptTokenCount, usage.candidatesTokenCount, usage.totalTokenCount) === undefined) return null;
+  if (asCount(usage.promptTokenCount, usage.candidatesTokenCount, usage.totalTokenCount) === undefined) {
+    return { usage: null };
+  }
   const count = (field: string) => asCount(usage[field]) ?? 0;
+  const hostedInputTokens = count('toolUsePromptTokenCount');
+  const serviceTier = tierOf(usage);
   return {
-    input: count('promptTokenCount') + count('toolUsePromptTokenCount'),
-    cacheRead: count('cachedContentTokenCount'),
-    cacheWrite: 0,
-    output: count('candidatesTokenCount') + count('thoughtsTokenCount'),
-    reasoning: count('thoughtsTokenCount'),
+    usage: {
+      input: count('promptTokenCount') + hostedInputTokens,
+      cacheRead: count('cachedContentTokenCount'),
+      cacheWrite: 0,
+      output: count('candidatesTokenCount') + count('thoughtsTokenCount'),
+      reasoning: count('thoughtsTokenCount'),
+    },
+    ...(hostedInputTokens > 0 && { hostedInputTokens }),
+    ...(serviceTier && { serviceTier }),
+    ...withModalities({
+      input: readModalities(usage.promptTokensDetails),
+      cached: readModalities(usage.cacheTokensDetails),
+      output: readModalities(usage.candidatesTokensDetails),
+    }),
   };
+}
+
+const NUMBERED_TRAFFIC = ['', 'ON_DEMAND', 'PROVISIONED_THROUGHPUT', 'ON_DEMAND_PRIORITY', 'ON_DEMAND_FLEX'];
+
+/** Gemini has a `serviceTier`, and Vertex a `trafficType`. */
+function tierOf({ serviceTier, trafficType }: JsonObject): string {
+  const traffic = typeof trafficType === 'number' ? (NUMBERED_TRAFFIC[trafficType] ?? `${trafficType}`) : trafficType;
+  return (asText(traffic) || asText(serviceTier)).toLowerCase().replace(/^(on_demand|traffic_type|service_tier)_/, '');
 }
 
 /** Vertex can send the enum as its number. */

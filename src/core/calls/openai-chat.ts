@@ -1,9 +1,10 @@
 import type { JsonObject } from '../log/events.ts';
+import { laterReport } from './billing.ts';
 import type { CallResponse, ContentPart, Message } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asList, asObject, asObjects, asText, parseJson, without } from './json.ts';
 import { readOpenAiBlock } from './openai-content.ts';
-import { readOpenAiUsage, readStatedCost, readTimings } from './openai-usage.ts';
+import { readOpenAiUsage, readTimings } from './openai-usage.ts';
 import {
   argumentsText,
   marked,
@@ -88,6 +89,7 @@ class ChatFold implements Fold {
   private readonly answer = emptyAnswer();
   private readonly streamed = new ChatMessage();
   private whole = new ChatMessage();
+  private usage: JsonObject = {};
   private timed: ReturnType<typeof readTimings>;
 
   get hasOutput(): boolean {
@@ -101,8 +103,7 @@ class ChatFold implements Fold {
     answer.serviceTier = asText(chunk.service_tier) || answer.serviceTier;
     answer.error = errorText(chunk.error) || answer.error;
     const choice = asObjects(chunk.choices).find(({ index }) => (asCount(index) ?? 0) === 0) ?? {};
-    const usage = chunk.usage ?? asObject(chunk.x_groq).usage ?? choice.usage;
-    Object.assign(answer, readOpenAiUsage(usage), readStatedCost(usage));
+    this.usage = [choice.usage, asObject(chunk.x_groq).usage, chunk.usage].reduce(laterReport, this.usage);
     this.timed = readTimings(chunk.timings) ?? this.timed;
 
     this.streamed.add(asObject(choice.delta), false);
@@ -115,10 +116,9 @@ class ChatFold implements Fold {
   }
 
   read(): Answer {
-    const { answer } = this;
     return {
-      ...answer,
-      ...(!answer.usage && this.timed),
+      ...this.answer,
+      ...(readOpenAiUsage(this.usage) ?? this.timed),
       ...(this.streamed.hasOutput ? this.streamed : this.whole).read(),
     };
   }

@@ -4,6 +4,7 @@ import type { CallResponse } from '../../calls/call.ts';
 import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { modelOf, priceOf } from '../prices/prices.ts';
+import { isStandardTier } from '../prices/tiers.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import { type Bill, imageBill, isImageRequest } from './images.ts';
 
@@ -14,6 +15,8 @@ export interface Charge extends Bill, Pick<CallResponse, 'cacheUnstated'> {
   exchange: ExchangeRecord;
   /** A `refused` attempt was turned away or never arrived, and is free. A `failed` one may have been billed. */
   state: 'running' | 'done' | 'refused' | 'failed';
+  /** Its answer broke off, so the provider may have billed more than it had reported by then. */
+  endedEarly: boolean;
   /** False where the cost is only a record of what somebody paid before, or the model is scripted. */
   spent: boolean;
 }
@@ -22,7 +25,7 @@ export interface Totals extends Usage {
   calls: number;
   /** The sum of the known costs; null where some cost is unknown and the rest are nothing. */
   usd: number | null;
-  /** Some finished call has no known cost, so `usd` is a lower bound. */
+  /** Some finished call has no known cost, or ended early, so `usd` is a lower bound. */
   partial: boolean;
   unpricedCalls: number;
   /** The part of `usd` that this session itself spent. */
@@ -49,22 +52,35 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
   const state = stateOf(exchange, bill);
   const spent = !replayed && !index.created?.scripted && index.can.grow;
   const cacheUnstated = call?.response.cacheUnstated;
-  const charge = { ...bill, usd: state === 'refused' ? 0 : bill.usd, cacheUnstated, exchange, state, spent };
+  const endedEarly = state === 'failed' && !isTurnedAway(exchange) && (!call?.response.error || endsEarly(exchange));
+  const usd = state === 'refused' ? 0 : bill.usd;
+  const charge = { ...bill, usd, cacheUnstated, exchange, state, endedEarly, spent };
   if (exchange.end) settled.set(exchange, { answer: call?.response, charge });
   return charge;
 }
 
-function stateOf({ http, replayed, end, call }: ExchangeRecord, { usage }: Bill): Charge['state'] {
-  if (!end) return 'running';
+/** The server refused it, or it never arrived. */
+export function isTurnedAway({ http, replayed, end }: ExchangeRecord): boolean {
   // A request that a replay has no answer for is sent nowhere.
-  const neverSent = replayed === true || NEVER_CONNECTED.test(end.error ?? '');
-  const turnedAway = http && (http.status === undefined ? neverSent : http.status >= 300);
+  const neverSent = replayed === true || NEVER_CONNECTED.test(end?.error ?? '');
+  return http !== undefined && (http.status === undefined ? neverSent : http.status >= 300);
+}
+
+/** Off the wire, a source may simply not say how an answer finished. */
+function endsEarly({ http, call }: ExchangeRecord): boolean {
+  return http !== undefined && call?.response.endsEarly === true;
+}
+
+function stateOf(exchange: ExchangeRecord, { usage }: Bill): Charge['state'] {
+  const { end, call } = exchange;
+  if (!end) return 'running';
+  const turnedAway = isTurnedAway(exchange);
   if (turnedAway && !usage) return 'refused';
   // An SDK hangs up as soon as it has the last frame, so an abort after a finished answer is no failure.
   // Usage may follow the finish, so without it a broken connection may have lost some; but many servers send none.
   const hasAll = usage !== null || end.outcome === 'aborted';
   const whole = end.outcome === 'complete' || (hasAll && call?.response.finish !== undefined);
-  return whole && !turnedAway && !call?.response.error ? 'done' : 'failed';
+  return whole && !turnedAway && !call?.response.error && !endsEarly(exchange) ? 'done' : 'failed';
 }
 
 /** Undefined where the server stated no cached count, which is not the same as stating that nothing was cached. */
@@ -98,9 +114,19 @@ export function sumCharges(charges: readonly Charge[]): Totals {
     output: sum(({ usage }) => usage?.output),
     reasoning: sum(({ usage }) => usage?.reasoning),
     usd: unpricedCalls > 0 && usd === 0 ? null : usd,
-    partial: unpricedCalls > 0,
+    partial: unpricedCalls > 0 || charges.some(({ endedEarly }) => endedEarly),
     unpricedCalls,
     spentUsd: sum((charge) => (charge.spent ? charge.usd : 0)),
     cacheShare: input > 0 && charges.some((charge) => cacheReadOf(charge) !== undefined) ? cacheRead / input : null,
   };
+}
+
+/** The models that reported usage and have no price, each with its tier where that may be the cause. */
+export function unpricedModels(charges: readonly Charge[]): string[] {
+  const names = charges.flatMap(({ usage, usd, model, exchange }) => {
+    if (!usage || usd !== null) return [];
+    const tier = exchange.call?.response.serviceTier;
+    return isStandardTier(tier) ? model : `${model} in the ${tier} tier`;
+  });
+  return [...new Set(names)];
 }

@@ -1,5 +1,6 @@
 /** Finds a model in the offline table of @pydantic/genai-prices, or in the user's overrides. */
 import { calcPrice, type PriceCalculation, type PriceOptions } from '@pydantic/genai-prices';
+import { pathOf } from '../../calls/define-api.ts';
 import type { PriceOverrides } from '../../log/price-overrides.ts';
 
 /** Prices change by date and by time of day, never more finely than this. */
@@ -8,6 +9,11 @@ const REMEMBERED_LOOKUPS = 2000;
 const LONGEST_MODEL_ID = 256;
 /** Ollama and LM Studio. Their models share names with hosted ones, but not prices. */
 const LOCAL_RUNNER = /^https?:\/\/[^/]+:(11434|1234)\//;
+const OLLAMA_PATH = /\/api\/(chat|generate|embed|embeddings)$/;
+const BEDROCK_PATH = /\/model\/(.+)\/(?:converse|invoke)[a-z-]*$/;
+const VERTEX_PATH = /\/publishers\/[^/]+\/models\//;
+/** The table finds OpenAI's other models by their names, but not these. */
+const OPENAI_EMBEDDING = /^text-embedding-(3|ada)-/;
 const SNAPSHOT_SUFFIX = /[-@](\d{8}|\d{4}-\d{2}-\d{2}|latest)$/;
 
 const lookups = new Map<string, PriceCalculation | null>();
@@ -21,16 +27,36 @@ export function findListing(model: string, url: string, at: number, serviceTier 
 
   const options: PriceOptions = { timestamp: new Date(period * PRICE_PERIOD_MS) };
   if (serviceTier) options.priceContext = { service_tier: serviceTier };
-  const bare = bareId(model);
-  // A proxy or gateway hides the provider, so the model's name alone is the last resort.
-  const listing =
-    lookUp(model, { ...options, providerApiUrl: url }) ??
-    lookUp(bare, { ...options, providerApiUrl: url }) ??
-    lookUp(model, options) ??
-    lookUp(bare, options);
+  const listing = search(model, url, options);
   if (lookups.size >= REMEMBERED_LOOKUPS) lookups.clear();
   lookups.set(key, listing);
   return listing;
+}
+
+function search(model: string, url: string, options: PriceOptions): PriceCalculation | null {
+  // These paths name their provider even behind a gateway.
+  const path = pathOf(url);
+  if (OLLAMA_PATH.test(path)) return null;
+  const bedrockId = bedrockModel(url);
+  if (bedrockId !== undefined) return lookUp(bedrockId, { ...options, providerId: 'aws' });
+
+  const bare = bareId(model);
+  const provider = VERTEX_PATH.test(path) ? { providerId: 'google' } : { providerApiUrl: url };
+  // A proxy or gateway hides the provider, so the model's name alone is the last resort.
+  return (
+    lookUp(model, { ...options, ...provider }) ??
+    lookUp(bare, { ...options, ...provider }) ??
+    lookUp(model, options) ??
+    lookUp(bare, OPENAI_EMBEDDING.test(bare) ? { ...options, providerId: 'openai' } : options)
+  );
+}
+
+/** Bedrock prices by the id in the path. The model that a response names has lost its `global.` or its region. */
+export function bedrockModel(url: string): string | undefined {
+  // An ARN ends in the id, unless it is an application's profile, which hides it.
+  return BEDROCK_PATH.exec(pathOf(url))?.[1]
+    ?.split(/\/|%2F/i)
+    .at(-1);
 }
 
 function lookUp(model: string, options: PriceOptions): PriceCalculation | null {

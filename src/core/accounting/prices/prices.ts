@@ -1,14 +1,14 @@
-import type { ModelPrice } from '@pydantic/genai-prices';
-import type { Usage } from '../../calls/billing.ts';
-import type { CallResponse } from '../../calls/call.ts';
+import { type Billing, MODALITIES, type ModalityCounts, type Usage } from '../../calls/billing.ts';
 import type { PriceOverrides } from '../../log/price-overrides.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { bareId, findListing, findOverride } from './price-table.ts';
+import { sumOf } from '../tokens/apportion.ts';
+import { bareId, bedrockModel, findListing, findOverride } from './price-table.ts';
+import { listedPrices } from './tiers.ts';
 
 const MILLION = 1e6;
-/** Anthropic's price for an hour of cache, as a multiple of input. */
-const LONG_WRITE_FACTOR = 2;
+/** A long cache write that the table has no price for, as a multiple of input: OpenAI's 12 hours, or else Claude's hour. */
+const longWriteFactor = (model: string) => (/\bgpt-/.test(model) ? 2.5 : 2);
 
 /** USD per token. */
 export interface Rates {
@@ -20,21 +20,30 @@ export interface Rates {
 
 export interface Price {
   usd: number;
-  /** As this call paid them: at its size's tier, and with `cacheWrite` averaged over the lifetimes that it wrote. */
-  rates: Rates;
+  /** As this call paid them: at its size and tier, and averaged over its cache lifetimes and its modalities. */
+  rates?: Rates;
 }
 
-export interface PricedCall extends Pick<CallResponse, 'usage' | 'cacheWriteLongTokens' | 'advisors' | 'serviceTier'> {
+export interface PricedCall extends Billing {
   url: string;
   model: string;
   /** When it was made, in milliseconds since the epoch. */
   at: number;
 }
 
-/** Null where the call has no usage or its model no known price. */
+/**
+ * Null where the cost is not known. A cost that the server states holds fees that no table knows, so only the user's own
+ * price overrules it. It comes with no rates of its own.
+ */
 export function priceCall(call: PricedCall, overrides: PriceOverrides): Price | null {
+  const price = priceUsage(call, overrides);
+  if (call.statedUsd === undefined || (price && isOwnPrice(overrideOf(call, overrides)))) return price;
+  return { usd: call.statedUsd, rates: price?.rates };
+}
+
+function priceUsage(call: PricedCall, overrides: PriceOverrides): Price | null {
   const { usage } = call;
-  const tariff = usage && findTariff(call, usage.input, overrides);
+  const tariff = usage && findTariff(call, usage, overrides);
   if (!tariff) return null;
 
   const { fresh, read, written } = splitInput(usage);
@@ -43,7 +52,7 @@ export function priceCall(call: PricedCall, overrides: PriceOverrides): Price | 
   const rates = { ...tariff.rates, cacheWrite };
   let usd = fresh * rates.input + read * rates.cacheRead + written * cacheWrite + usage.output * rates.output;
   for (const advisor of call.advisors ?? []) {
-    const price = priceCall({ url: call.url, at: call.at, ...advisor }, overrides);
+    const price = priceUsage({ url: call.url, at: call.at, ...advisor }, overrides);
     if (!price) return null;
     usd += price.usd;
   }
@@ -76,14 +85,24 @@ interface Tariff {
   usdPerRequest: number;
 }
 
-function findTariff(call: PricedCall, inputTokens: number, overrides: PriceOverrides): Tariff | null {
-  const own = findOverride(call.model, overrides) ?? {};
-  const prices = findListing(call.model, call.url, call.at, call.serviceTier)?.model_price ?? {};
-  const listed = (key: string) => tierPrice(prices[key], inputTokens);
+type Override = PriceOverrides[string];
+
+function overrideOf({ model, url }: PricedCall, overrides: PriceOverrides): Override {
+  return findOverride(bedrockModel(url) ?? model, overrides) ?? findOverride(model, overrides) ?? {};
+}
+
+function isOwnPrice({ input, output }: Override): boolean {
+  return (input ?? output) !== undefined;
+}
+
+function findTariff(call: PricedCall, usage: Usage, overrides: PriceOverrides): Tariff | null {
+  const own = overrideOf(call, overrides);
+  const listed = listedPrices(call, usage.input);
   const listedInput = listed('input_mtok');
   const free = call.model.endsWith(':free') ? 0 : undefined;
   const input = own.input ?? free ?? listedInput;
-  const output = own.output ?? free ?? listed('output_mtok');
+  // An embedding has no output, and no price for one.
+  const output = own.output ?? free ?? listed('output_mtok') ?? (usage.output === 0 ? 0 : undefined);
   if (input === undefined || output === undefined) return null;
 
   // A cache price follows the input price, so overriding that keeps the listed discount.
@@ -92,23 +111,28 @@ function findTariff(call: PricedCall, inputTokens: number, overrides: PriceOverr
     if (price === undefined || input === listedInput) return price;
     return listedInput ? (price / listedInput) * input : undefined;
   };
+  // The table prices images and audio apart from text. A user's own price covers them all.
+  const blend = (textRate: number, tokens: number, key: string, counts: ModalityCounts = {}, less?: ModalityCounts) => {
+    if (isOwnPrice(own) || free === 0 || tokens === 0) return textRate / MILLION;
+    const surcharge = sumOf(MODALITIES, (modality) => {
+      const count = Math.min(tokens, Math.max(0, (counts[modality] ?? 0) - (less?.[modality] ?? 0)));
+      return count === 0 ? 0 : ((listed(key.replace('*', modality)) ?? textRate) - textRate) * count;
+    });
+    return (textRate + surcharge / tokens) / MILLION;
+  };
+  const { fresh, read } = splitInput(usage);
+  const split = call.modalities ?? {};
+  const cacheRead = own.cacheRead ?? relative('cache_read_mtok') ?? input;
   return {
     rates: {
-      input: input / MILLION,
-      cacheRead: (own.cacheRead ?? relative('cache_read_mtok') ?? input) / MILLION,
+      input: blend(input, fresh, 'input_*_mtok', split.input, split.cached),
+      cacheRead: blend(cacheRead, read, 'cache_*_read_mtok', split.cached),
       cacheWrite: (own.cacheWrite ?? relative('cache_write_mtok') ?? input) / MILLION,
-      output: output / MILLION,
+      output: blend(output, usage.output, 'output_*_mtok', split.output),
     },
-    longWrite: (relative('cache_write_1h_mtok') ?? input * LONG_WRITE_FACTOR) / MILLION,
+    longWrite: (relative('cache_write_1h_mtok') ?? input * longWriteFactor(call.model)) / MILLION,
     usdPerRequest: (listed('requests_kcount') ?? 0) / 1000,
   };
-}
-
-/** Past a tier's start, the whole call is billed at that tier. */
-function tierPrice(price: ModelPrice[string], inputTokens: number): number | undefined {
-  if (price === undefined || typeof price === 'number') return price;
-  const reached = price.tiers.toSorted((a, b) => a.start - b.start).findLast((tier) => inputTokens > tier.start);
-  return reached?.price ?? price.base;
 }
 
 /** As the response names it, else the request. */
@@ -116,17 +140,9 @@ export function modelOf(index: SessionIndex, call: CallRecord): string {
   return call.response.model ?? index.requestOf(call).model;
 }
 
-/**
- * What a call in a session cost, with all that its response says about the bill. A cost that the server states holds
- * fees that no table knows, so only the user's own price overrules it. It comes with no rates of its own.
- */
-export function priceOf(index: SessionIndex, call: CallRecord): { usd: number; rates?: Rates } | null {
+/** What a call in a session cost, with all that its response says about the bill. */
+export function priceOf(index: SessionIndex, call: CallRecord): Price | null {
   const { response, exchange, at } = call;
-  if (!response.usage) return null;
-  const model = modelOf(index, call);
-  const price = priceCall({ ...response, url: exchange.url, model, at }, index.prices);
-  if (response.statedUsd === undefined) return price;
-  const own = findOverride(model, index.prices);
-  const isOwnPrice = price !== null && (own?.input ?? own?.output) !== undefined;
-  return isOwnPrice ? price : { usd: response.statedUsd, rates: price?.rates };
+  if (!response.usage && response.statedUsd === undefined) return null;
+  return priceCall({ ...response, url: exchange.url, model: modelOf(index, call), at }, index.prices);
 }

@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import { type Charge, chargesOf, sumCharges, type Totals } from '../../accounting/bill/cost.ts';
+import { type Charge, chargesOf, sumCharges, type Totals, unpricedModels } from '../../accounting/bill/cost.ts';
 import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
 import { lifetimesOf, type Tally } from '../../accounting/bill/lifetimes.ts';
+import { sessionTotals, uncountedNotes, type Unread, unreadOf } from '../../accounting/bill/unread.ts';
+import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import { durationOf } from '../../session/records.ts';
@@ -11,6 +13,8 @@ import { markOf, nameOf } from '../events/exchange-rows.ts';
 import type { Summary } from '../events/views.ts';
 import { type Page, type PageParams, pageOf, pageParams } from '../page.ts';
 import { defineQuery } from '../query.ts';
+
+const LISTED_UNREAD = 100;
 
 interface LedgerLine {
   selection: { seq: number };
@@ -29,8 +33,9 @@ export type LedgerRow = LedgerLine &
         model: string;
         laneLabel?: string;
         state: Charge['state'];
-        /** Without it, the token counts are not known. */
         mark?: Summary['mark'];
+        /** Of a call that ended and reported no usage. */
+        estimatedInput?: number;
       }
   );
 
@@ -40,6 +45,10 @@ export interface LedgerTotals extends Totals {
   /** Finished calls that may have been billed, but reported no usage. */
   unreportedCalls: number;
   refusedCalls: number;
+  /** What may have been billed, and is in no figure. */
+  unread: Unread[];
+  /** Sentences on that, and on the calls that reported no usage. */
+  notes: string[];
   /** The part of `calls` that asked for an image. */
   images: number;
   /** What branches other than the current one cost. It is part of `usd`. */
@@ -53,8 +62,10 @@ function ledgerTotals(index: SessionIndex): LedgerTotals {
   const unknown = charges.filter(({ usd, state }) => usd === null && state !== 'running');
   const usdOf = (test: (charge: Charge) => boolean) => sumCharges(charges.filter(test)).usd ?? 0;
   return {
-    ...sumCharges(charges),
-    unpricedModels: [...new Set(unknown.filter(({ usage }) => usage).map(({ model }) => oneLine(model)))],
+    ...sessionTotals(index, charges),
+    unread: unreadOf(index).slice(0, LISTED_UNREAD),
+    notes: uncountedNotes(index, (call) => layoutOf(index, call).estimate),
+    unpricedModels: unpricedModels(charges).map((model) => oneLine(model)),
     unreportedCalls: unknown.filter(({ usage }) => !usage).length,
     images: charges.filter(({ exchange }) => !exchange.call).length,
     refusedCalls: charges.filter(({ state }) => state === 'refused').length,
@@ -80,7 +91,8 @@ function groupRow(index: SessionIndex, group: Group<Charge>): LedgerRow {
 }
 
 function chargeRow(index: SessionIndex, charge: Charge): LedgerRow {
-  const { exchange, state } = charge;
+  const { exchange, state, usage } = charge;
+  const isUnreported = !usage && (state === 'done' || state === 'failed');
   return {
     type: 'charge',
     selection: { seq: exchange.seq },
@@ -90,6 +102,7 @@ function chargeRow(index: SessionIndex, charge: Charge): LedgerRow {
     state,
     mark: markOf(exchange, state),
     totals: sumCharges([charge]),
+    estimatedInput: isUnreported && exchange.call ? layoutOf(index, exchange.call).estimate : undefined,
     firstTokenMs: exchange.call?.firstTokenMs,
     durationMs: durationOf(exchange),
   };
