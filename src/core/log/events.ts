@@ -241,7 +241,8 @@ export interface EventBodies {
   /** What the user did in the browser, in the words that the agent is told. */
   'browser.input': { action: UserBrowserAction; text: string };
 
-  notice: { level: 'info' | 'warning'; message: string };
+  /** `skipped` says that an entry of the source was left out, and may have been billed. */
+  notice: { level: 'info' | 'warning'; message: string; skipped?: boolean };
   /** The observer failed, so something that happened here is missing from the log. */
   gap: { message: string };
 }

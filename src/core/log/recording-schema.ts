@@ -156,7 +156,7 @@ const BODIES = {
   },
   'browser.still': { resultId: text, picture: blobRef },
   'browser.input': { action: text, text },
-  notice: { level: text, message: text },
+  notice: { level: text, message: text, skipped: flag },
   gap: { message: text },
 } satisfies Shapes;
 

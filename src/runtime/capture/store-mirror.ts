@@ -14,6 +14,20 @@ export interface MirrorOptions {
   sessionId?: string;
   /** What is stored is taken out of the log, so that a capture of days does not fill the memory. */
   drains?: boolean;
+  /** A `storeThread` that many mirrors share. Whoever made it ends it, with `closeStoreThread`. */
+  thread?: Thread;
+}
+
+export function storeThread({ home, warn }: Pick<MirrorOptions, 'home' | 'warn'>): Thread {
+  return new Thread('runtime/capture/store-thread.ts', {
+    workerData: { home } satisfies StoreJob,
+    serve: (connection) => connection.onNotification('warn', ({ message }: { message: string }) => warn(message)),
+  });
+}
+
+/** Never rejects: each session's receipt has already said what was stored. */
+export function closeStoreThread(thread: Thread): Promise<void> {
+  return thread.dispose('close').catch(() => {});
 }
 
 /**
@@ -27,20 +41,19 @@ export class StoreMirror {
   readonly #timer: NodeJS.Timeout;
   readonly #drains: boolean;
   readonly #thread: Thread;
+  readonly #ownsThread: boolean;
   #copying: Promise<void> | undefined;
   #stored = { events: 0, blobs: 0 };
   #isOpen = false;
   #prices: JsonObject = {};
   #failure: { message: string; at: number } | undefined;
 
-  constructor(log: MemoryLog, { home, warn, sessionId = randomUUID(), drains = false }: MirrorOptions) {
+  constructor(log: MemoryLog, { home, warn, sessionId = randomUUID(), drains = false, thread }: MirrorOptions) {
     this.#drains = drains;
     this.#log = log;
     this.#sessionId = sessionId;
-    this.#thread = new Thread('runtime/capture/store-thread.ts', {
-      workerData: { home, sessionId, title: log.title } satisfies StoreJob,
-      serve: (connection) => connection.onNotification('warn', ({ message }: { message: string }) => warn(message)),
-    });
+    this.#thread = thread ?? storeThread({ home, warn });
+    this.#ownsThread = !thread;
     this.#timer = setInterval(() => {
       const isResting = this.#failure && Date.now() - this.#failure.at < RETRY_AFTER_MS;
       if (isResting || log.events.length === this.#stored.events) return;
@@ -61,7 +74,7 @@ export class StoreMirror {
     clearInterval(this.#timer);
     await this.#copying;
     await this.#copy(true);
-    await this.#thread.dispose();
+    if (this.#ownsThread) await closeStoreThread(this.#thread);
     return {
       sessionId: this.#isOpen ? this.#sessionId : undefined,
       failure: this.#failure?.message,
@@ -77,6 +90,8 @@ export class StoreMirror {
     const { events, blobs } = this.#log;
     const reached = { events: events.length, blobs: blobs.size };
     const batch: Batch = {
+      sessionId: this.#sessionId,
+      title: this.#log.title,
       events: events.slice(this.#stored.events),
       blobs: [...blobs.values()].slice(this.#stored.blobs),
       isLast,

@@ -1,4 +1,4 @@
-/** The thread behind `StoreMirror`. It owns the capture's session in the store and answers each batch with a receipt. */
+/** The thread behind `StoreMirror`. It owns the captures' sessions in the store and answers each batch with a receipt. */
 import { randomUUID } from 'node:crypto';
 import { workerData } from 'node:worker_threads';
 import type { JsonObject, LogEvent } from '../../core/log/events.ts';
@@ -12,11 +12,11 @@ import { parentConnection } from '../thread.ts';
 
 export interface StoreJob {
   home: string;
-  sessionId: string;
-  title: string;
 }
 
 export interface Batch {
+  sessionId: string;
+  title: string;
   events: LogEvent[];
   blobs: Uint8Array[];
   isLast: boolean;
@@ -29,13 +29,13 @@ export interface Receipt {
   prices?: JsonObject;
 }
 
-const { home, sessionId, title } = workerData as StoreJob;
+const { home } = workerData as StoreJob;
 const connection = parentConnection();
 const owner = { id: randomUUID(), pid: process.pid };
 let store: Store | undefined;
 let spans: LiveExport | undefined;
 
-function write(open: Store, { events, blobs }: Batch): LogEvent[] {
+function write(open: Store, { sessionId, title, events, blobs }: Batch): LogEvent[] {
   if (events[0]?.kind === 'session.created') {
     open.sessions.create({ id: sessionId, title, source: 'capture', scripted: false, createdAt: events[0].at });
   }
@@ -46,20 +46,20 @@ function write(open: Store, { events, blobs }: Batch): LogEvent[] {
   return drafts.length > 0 ? open.log.append(sessionId, owner.id, drafts) : [];
 }
 
-function close(open: Store, failure: string | undefined): void {
+function release(open: Store, sessionId: string, failure: string | undefined): void {
   try {
     if (failure !== undefined && open.sessions.get(sessionId)) {
       const message = `The rest of the capture was not stored. ${failure}`;
       open.log.append(sessionId, owner.id, [{ kind: 'gap', at: Date.now(), message }]);
     }
     open.leases.release(sessionId, owner.id);
-    open.dispose();
   } catch {
     // The lease lapses with this process in any case.
   }
 }
 
-answer(connection, 'store', async (batch: Batch) => {
+answer(connection, 'store', (batch: Batch) => {
+  const { sessionId } = batch;
   const receipt: Receipt = {};
   try {
     const open = (store ??= openStore(home));
@@ -73,9 +73,12 @@ answer(connection, 'store', async (batch: Batch) => {
   }
   if (batch.isLast && store) {
     spans?.finished(sessionId);
-    await spans?.dispose();
-    close(store, receipt.failure);
+    release(store, sessionId, receipt.failure);
   }
   return receipt;
+});
+answer(connection, 'close', async () => {
+  await spans?.dispose();
+  store?.dispose();
 });
 connection.listen();

@@ -44,7 +44,8 @@ export function writeEntries(log: MemoryLog, entries: Iterable<ImportedEntry>): 
       writeExchange(log, `x${number}`, entry, startedAt);
       notice = entry.warning && `Entry ${number}: ${entry.warning}`;
     }
-    if (notice) log.append({ kind: 'notice', at: lastAt ?? today, level: 'warning', message: notice });
+    const mark = 'damage' in entry && { skipped: true };
+    if (notice) log.append({ kind: 'notice', at: lastAt ?? today, level: 'warning', message: notice, ...mark });
   }
   if (lastAt === undefined && firstDamage) throw new UserError('invalid', `No entry could be read. ${firstDamage}`);
   return log;
