@@ -1,6 +1,7 @@
-/** The bill as a table for a spreadsheet: one line for each attempt, on every branch. */
+/** The bill as a table for a spreadsheet: one line for each attempt, on every branch, and one for each thing unread. */
 import { type Charge, cacheReadOf, chargesOf } from '../core/accounting/bill/cost.ts';
 import { groupByTurn } from '../core/accounting/bill/groups.ts';
+import { describeUnread, type UnreadItem, unreadItemsOf } from '../core/accounting/bill/unread.ts';
 import { laneLabels } from '../core/session/lanes.ts';
 import { durationOf } from '../core/session/records.ts';
 import type { SessionIndex } from '../core/session/session-index.ts';
@@ -35,7 +36,9 @@ type Cell = string | number | null | undefined;
 /** A spreadsheet runs a cell that starts with one of these, even after blanks or in their full-width forms. */
 const FORMULA_START = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 
-function cellsOf(index: SessionIndex, group: string, charge: Charge): Record<(typeof COLUMNS)[number], Cell> {
+type Cells = Partial<Record<(typeof COLUMNS)[number], Cell>>;
+
+function cellsOf(index: SessionIndex, group: string, charge: Charge): Cells {
   const { exchange, usage, usd } = charge;
   const { call, untimed } = exchange;
   return {
@@ -63,6 +66,19 @@ function cellsOf(index: SessionIndex, group: string, charge: Charge): Record<(ty
   };
 }
 
+function unreadCells({ source, ...unread }: UnreadItem): Cells {
+  if ('message' in source) return { kind: 'unread', state: unread.reason, error: source.message };
+  return {
+    kind: 'unread',
+    branch: source.branch,
+    started_at: source.untimed ? null : new Date(source.at).toJSON(),
+    status: source.http?.status,
+    state: unread.reason,
+    duration_ms: durationOf(source),
+    error: `Not counted: ${describeUnread([{ ...unread, count: 1 }]).join('')}.`,
+  };
+}
+
 function writeCell(cell: Cell): string {
   if (typeof cell === 'number') return cell.toLocaleString('en-US', { useGrouping: false, maximumFractionDigits: 10 });
   // Control characters would reach the terminal when this is printed.
@@ -73,10 +89,20 @@ function writeCell(cell: Cell): string {
 
 export function exportCsv(index: SessionIndex): string {
   const groups = groupByTurn(index, chargesOf(index), (charge) => charge.exchange);
-  const rows = groups
-    .flatMap(({ label, items }) => items.map((charge) => ({ label, charge })))
-    .toSorted((a, b) => a.charge.exchange.seq - b.charge.exchange.seq)
-    .map(({ label, charge }) => cellsOf(index, label, charge));
+  const unread = new Map(unreadItemsOf(index).map((item) => [item.source, item]));
+  const charged = groups.flatMap(({ label, items }) =>
+    items.map((charge) => {
+      const cells = cellsOf(index, label, charge);
+      // It has a line already, which then says what is missing.
+      const item = unread.get(charge.exchange);
+      unread.delete(charge.exchange);
+      cells.error ??= item && unreadCells(item).error;
+      return { seq: charge.exchange.seq, cells };
+    }),
+  );
+  const rows = [...charged, ...[...unread.values()].map((item) => ({ seq: item.source.seq, cells: unreadCells(item) }))]
+    .toSorted((a, b) => a.seq - b.seq)
+    .map(({ cells }) => cells);
   const lines = [COLUMNS, ...rows.map((row) => COLUMNS.map((column) => row[column]))];
   return lines.map((cells) => `${cells.map(writeCell).join(',')}\r\n`).join('');
 }

@@ -99,6 +99,11 @@ function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean
         <b>{formatCost(totals)}</b>
         {isOnlyRecorded && !scripted && ' recorded'}
       </button>
+      {totals.unreadCount > 0 && (
+        <Badge tone="warning" icon="warning" title={totals.notes.join('\n')}>
+          {formatCount(totals.unreadCount)} unread
+        </Badge>
+      )}
       <span>
         <b>{formatCount(calls)}</b> {calls === 1 ? 'call' : 'calls'}
       </span>

@@ -4,6 +4,7 @@
  */
 import { type Attributes, SpanKind } from '@opentelemetry/api';
 import { type Charge, chargeOf } from '../../core/accounting/bill/cost.ts';
+import { bedrockModel } from '../../core/accounting/prices/price-table.ts';
 import { asObject } from '../../core/calls/json.ts';
 import type { LogEvent } from '../../core/log/events.ts';
 import type { CallRecord, ExchangeRecord } from '../../core/session/records.ts';
@@ -111,9 +112,10 @@ function describeCharge(index: SessionIndex, charge: Charge): Description {
   const asked = (call && index.requestOf(call).model) || model;
   const url = URL.parse(exchange.url);
   const hasFailed = state === 'refused' || state === 'failed';
-  const brokenOff = end?.outcome === 'complete' ? 'provider_error' : end?.outcome;
+  const brokenOff =
+    end?.outcome !== 'complete' ? end?.outcome : call?.response.error ? 'provider_error' : 'ended_early';
   return {
-    operation: call && call.reader.api !== 'gemini' ? 'chat' : 'generate_content',
+    operation: operationOf(call),
     about: asked,
     errorType: hasFailed ? (status && status >= 300 ? String(status) : brokenOff) : undefined,
     attributes: {
@@ -129,6 +131,8 @@ function describeCharge(index: SessionIndex, charge: Charge): Description {
       'gen_ai.usage.reasoning.output_tokens': usage?.reasoning,
       'server.address': url?.hostname,
       'server.port': url ? Number(url.port || (url.protocol === 'https:' ? 443 : 80)) : undefined,
+      // Not in the conventions, but it is where Langfuse and others look for a cost.
+      'gen_ai.usage.cost': usd ?? undefined,
       'agent_xray.cost_usd': usd ?? undefined,
       'agent_xray.spent': spent,
       'agent_xray.purpose': purpose,
@@ -136,6 +140,11 @@ function describeCharge(index: SessionIndex, charge: Charge): Description {
       'agent_xray.outcome': state === 'running' ? 'unfinished' : state,
     },
   };
+}
+
+function operationOf(call: CallRecord | undefined): string {
+  if (!call || call.reader.api.startsWith('gemini')) return 'generate_content';
+  return call.reader.api === 'embeddings' ? 'embeddings' : 'chat';
 }
 
 function callAttributes(index: SessionIndex, call: CallRecord): Attributes {
@@ -168,7 +177,9 @@ function providerOf({ http, url, call }: ExchangeRecord): string {
   const host = URL.parse(url)?.hostname ?? '';
   const byHost = PROVIDER_HOSTS.find(([pattern]) => pattern.test(host))?.[1];
   if (byHost) return byHost;
-  if (call?.reader.api === 'gemini') return 'gcp.gemini';
+  if (bedrockModel(url) !== undefined) return 'aws.bedrock';
+  if (call?.reader.api === 'ollama-chat') return 'ollama';
+  if (call?.reader.api.startsWith('gemini')) return 'gcp.gemini';
   return call?.reader.api === 'anthropic-messages' ? 'anthropic' : 'openai';
 }
 

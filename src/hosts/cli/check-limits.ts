@@ -1,5 +1,6 @@
 /** A limit holds only where the file shows that it does: a figure that is not known fails it. */
-import { type Charge, chargesOf, sumCharges } from '../../core/accounting/bill/cost.ts';
+import { type Charge, chargesOf, sumCharges, unpricedModels } from '../../core/accounting/bill/cost.ts';
+import { describeUnread, noUsageRemedy, unreadOf } from '../../core/accounting/bill/unread.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
 import { UserError } from '../../core/log/user-error.ts';
@@ -14,6 +15,8 @@ export interface Limits {
   maxInput?: number;
   maxCallInput?: number;
   minCache?: number;
+  /** Holds only what could be read to the limits. A model with no price still fails a cost limit. */
+  allowUnread?: boolean;
 }
 
 interface Result {
@@ -27,29 +30,48 @@ interface Input {
   estimated: boolean;
 }
 
-export function checkLimits(index: SessionIndex, { maxCost, maxInput, maxCallInput, minCache }: Limits): Result[] {
+export function checkLimits(index: SessionIndex, limits: Limits): Result[] {
+  const { maxCost, maxInput, maxCallInput, minCache, allowUnread = false } = limits;
+  const unread = describeUnread(unreadOf(index, true)).map((phrase) => ({
+    holds: allowUnread,
+    text: `not counted: ${phrase}; ${allowUnread ? 'allowed by --allow-unread' : 'pass --allow-unread to accept that'}`,
+  }));
   const charges = chargesOf(index).filter(({ state }) => state !== 'refused');
-  if (charges.length === 0) {
-    throw new UserError('invalid', 'There is no model call that was answered, so there is nothing to check.');
+  const hasLimit = (maxCost ?? maxInput ?? maxCallInput ?? minCache) !== undefined;
+  if (!hasLimit || charges.length === 0) {
+    // Unread spending is a breach whatever the limits are.
+    if (unread.length > 0 && (hasLimit || !allowUnread)) return unread;
+    const cause = hasLimit
+      ? 'There is no model call that was answered, so there is nothing to check.'
+      : 'Give a limit: --max-cost, --max-input, --max-call-input or --min-cache.';
+    throw new UserError('invalid', cause);
   }
   const inputs = () => charges.map((charge) => inputOf(index, charge));
   return [
-    maxCost !== undefined && checkCost(charges, maxCost),
+    maxCost !== undefined && checkCost(index, charges, maxCost, allowUnread, unread.length > 0),
     maxInput !== undefined && checkInput(inputs(), maxInput),
     maxCallInput !== undefined && checkCallInput(inputs(), maxCallInput),
     minCache !== undefined && checkCache(charges, minCache),
+    ...unread,
   ].filter((result) => result !== false);
 }
 
-function checkCost(charges: Charge[], limit: number): Result {
+function checkCost(
+  index: SessionIndex,
+  charges: Charge[],
+  limit: number,
+  allowUnread: boolean,
+  hasUnread: boolean,
+): Result {
   const usd = sumCharges(charges).usd ?? 0;
   const isWithin = usd <= limit + ROUNDING;
-  const unknown = charges.filter((charge) => charge.usd === null);
-  if (unknown.length === 0) {
-    return { holds: isWithin, text: `cost $${exact(usd)} is ${relation(isWithin)} $${exact(limit)}` };
+  const models = unpricedModels(charges).map((model) => model || 'an unnamed model');
+  const unreported = charges.filter((charge) => charge.usd === null && !charge.usage).length;
+  if (models.length === 0 && (unreported === 0 || allowUnread)) {
+    const subject = hasUnread || unreported > 0 ? 'counted cost' : 'cost';
+    const note = unreported > 0 ? ` (without ${plural(unreported, 'call')} that reported no usage)` : '';
+    return { holds: isWithin, text: `${subject} $${exact(usd)} is ${relation(isWithin)} $${exact(limit)}${note}` };
   }
-  const models = [...new Set(unknown.filter(({ usage }) => usage).map(({ model }) => model || 'an unnamed model'))];
-  const unreported = unknown.filter(({ usage }) => !usage).length;
   const causes = [
     models.length > 0 && `no price for ${models.join(', ')} (give one with --prices)`,
     unreported > 0 && `${plural(unreported, 'call')} reported no usage`,
@@ -57,7 +79,9 @@ function checkCost(charges: Charge[], limit: number): Result {
   const verdict = isWithin
     ? `cost is unknown (at least $${exact(usd)}), so it may be`
     : `cost of at least $${exact(usd)} is`;
-  return { holds: false, text: `${verdict} ${relation(false)} $${exact(limit)}: ${causes.join('; ')}` };
+  const text = `${verdict} ${relation(false)} $${exact(limit)}: ${causes.join('; ')}`;
+  const remedy = noUsageRemedy(index);
+  return { holds: false, text: remedy ? `${text}. ${remedy}` : text };
 }
 
 function checkInput(inputs: Input[], limit: number): Result {

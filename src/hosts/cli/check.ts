@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { PriceOverrides } from '../../core/log/price-overrides.ts';
-import { UserError } from '../../core/log/user-error.ts';
 import type { Limits } from './check-limits.ts';
 import { readPrices, type ReadLog, withLog } from './read-log.ts';
 import { tell, terminalLine } from './terminal-text.ts';
@@ -16,14 +15,12 @@ export function registerCheck(program: Command): void {
     .option('--max-input <tokens>', 'the most input tokens over all calls, cached ones included', parseTokens)
     .option('--max-call-input <tokens>', 'the most input tokens in any one call', parseTokens)
     .option('--min-cache <share>', 'the least share of the input read from the cache: 0.8 or 80%', parseShare)
+    .option('--allow-unread', 'pass although some spending could not be read, and hold the rest to the limits')
     .option('--prices <file>', 'JSON of prices by model, as in the setting agentXray.prices')
     .action(check);
 }
 
 async function check(source: string, { prices: pricesFile, ...limits }: Limits & { prices?: string }): Promise<void> {
-  if (Object.keys(limits).length === 0) {
-    throw new UserError('invalid', 'Give a limit: --max-cost, --max-input, --max-call-input or --min-cache.');
-  }
   const prices = await readPrices(pricesFile);
   await withLog(source, (log) => report(log, prices, limits));
 }

@@ -1,5 +1,7 @@
 /** What `inspect --json` prints. Programs read it, so fields are added and never changed. */
+import { chargesOf, sumCharges, totalsOf } from '../../core/accounting/bill/cost.ts';
 import { lifetimesOf } from '../../core/accounting/bill/lifetimes.ts';
+import { unreadOf } from '../../core/accounting/bill/unread.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { modelOf, priceOf } from '../../core/accounting/prices/prices.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
@@ -57,7 +59,16 @@ export function* inspectionJson(index: SessionIndex): Generator<string> {
   for (const call of index.calls) yield `${call.number > 1 ? ',' : ''}\n${terminalJson(reportCall(index, call))}`;
   yield `\n],"findings":[${reportFindings(index)
     .map((finding) => `\n${terminalJson(finding)}`)
-    .join(',')}\n]}\n`;
+    .join(',')}\n],`;
+  yield `\n"totals":${terminalJson(reportTotals(index))},\n"unread":${terminalJson(unreadOf(index, true))}}\n`;
+}
+
+/** The counts are those of `calls`. The cost also holds images, and sums what is known. */
+export function reportTotals(index: SessionIndex) {
+  const { calls, input, cacheRead, cacheWrite, output } = totalsOf(index, index.calls);
+  const charges = chargesOf(index);
+  const unpriced = charges.filter(({ usd }) => usd === null).length;
+  return { calls, input, cacheRead, cacheWrite, output, cost: sumCharges(charges).usd ?? 0, unpriced };
 }
 
 /** Evidence names a call by its place in `calls`, from 1. */

@@ -1,5 +1,6 @@
 /** What `inspect` prints for a person: the calls, what the largest request is made of, and what went wrong. */
-import { cacheReadOf, totalsOf } from '../../core/accounting/bill/cost.ts';
+import { cacheReadOf, chargesOf, totalsOf, unpricedModels } from '../../core/accounting/bill/cost.ts';
+import { uncountedNotes, unreadOf } from '../../core/accounting/bill/unread.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
@@ -7,8 +8,8 @@ import type { Waste } from '../../core/answers/findings/finding.ts';
 import { findingsOf } from '../../core/answers/findings/findings.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
-import { formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
-import { summarizeCall } from './inspect-report.ts';
+import { clip, formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
+import { reportTotals, summarizeCall } from './inspect-report.ts';
 import { terminalLine } from './terminal-text.ts';
 
 const LISTED_ROWS = 12;
@@ -28,12 +29,15 @@ export function inspectionText(index: SessionIndex): string[] {
     return { ...summary, call, tokens: summary.usage?.input ?? summary.estimate };
   });
   const [largest] = summaries.toSorted((a, b) => b.tokens - a.tokens);
-  if (!largest) return [];
+  const estimateOf = (call: CallRecord) => summaries[call.number - 1]?.estimate ?? 0;
+  const uncounted = uncountedNotes(index, estimateOf, true).map((note) => terminalLine(note));
+  const bill = [...(chargesOf(index).length > 0 ? [totalsLine(index)] : []), ...uncounted, ...priceHint(index)];
+  if (!largest) return bill.map((line) => `${line}\n`);
   const scripted = index.created?.scripted ? ['This recording is of a scripted model, so its bill is simulated.'] : [];
   const sections = [
     scripted,
     callTable(index, summaries),
-    [totalsLine(index), ...priceHint(summaries)],
+    bill,
     rowTable(index, largest),
     notes(summaries),
     missLines(index),
@@ -49,7 +53,7 @@ function callTable(index: SessionIndex, summaries: Summary[]): string[] {
     index.lanes.get(call.lane)?.name ?? call.lane,
     model,
     ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
-    usage ? formatUsd(cost, USD_PLACES) : formatCount(null),
+    usage || cost !== null ? formatUsd(cost, USD_PLACES) : formatCount(null),
     toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
   ]);
   const heading = ['#', 'lane', 'model', 'status', 'input', 'estimate', 'cached', 'output', 'cost', 'answer'];
@@ -57,19 +61,28 @@ function callTable(index: SessionIndex, summaries: Summary[]): string[] {
 }
 
 function totalsLine(index: SessionIndex): string {
-  const { calls, input, cacheShare, output, usd, partial, unpricedCalls } = totalsOf(index, index.calls);
-  if (input === 0) return `${plural(calls, 'call')}, with no usage reported.`;
+  const { calls, input, output, cost: usd, unpriced } = reportTotals(index);
+  const images = chargesOf(index).length - calls;
+  const subject = plural(calls, 'call') + (images > 0 ? ` and ${plural(images, 'image request')}` : '');
+  if (input === 0 && usd === 0) return `${subject}, with no usage reported.`;
+
+  const { cacheShare } = totalsOf(index, index.calls);
   const cached = cacheShare === null ? 'no cached count reported' : `${formatShare(cacheShare)} cached`;
-  const tokens = `${formatCount(input)} tokens in (${cached}), ${formatCount(output)} out`;
-  const cost = usd === null ? 'cost unknown' : formatUsd(usd, USD_PLACES);
-  const caveat = partial && usd !== null ? ` (partial: ${plural(unpricedCalls, 'call')} of unknown cost)` : '';
-  return `${plural(calls, 'call')}: ${tokens}, ${cost}${caveat}.`;
+  const tokens = input === 0 ? '' : `${formatCount(input)} tokens in (${cached}), ${formatCount(output)} out, `;
+  const unread = sumOf(unreadOf(index, true), ({ count }) => count);
+  const missing = [
+    ...(unpriced > 0 ? [`${plural(unpriced, 'call')} of unknown cost`] : []),
+    ...(unread > 0 ? [`${formatCount(unread)} unread`] : []),
+  ];
+  if (missing.length > 0 && usd === 0) return `${subject}: ${tokens}cost unknown.`;
+  const caveat = missing.length > 0 ? ` (partial: ${missing.join(', ')})` : '';
+  return `${subject}: ${tokens}${formatUsd(usd, USD_PLACES)}${caveat}.`;
 }
 
-function priceHint(summaries: Summary[]): string[] {
-  const models = new Set(summaries.flatMap(({ usage, cost, model }) => (usage && cost === null ? cell(model) : [])));
-  if (models.size === 0) return [];
-  return [`No price is known for ${[...models].join(', ')}. Give your own with --prices FILE; settings are not read.`];
+function priceHint(index: SessionIndex): string[] {
+  const models = unpricedModels(chargesOf(index)).map((model) => terminalLine(clip(model)));
+  if (models.length === 0) return [];
+  return [`No price is known for ${models.join(', ')}. Give your own with --prices FILE; settings are not read.`];
 }
 
 function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string[] {

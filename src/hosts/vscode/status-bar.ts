@@ -1,13 +1,14 @@
 /** The shown session's context gauge and cost, and a count of what waits in any session. */
 import * as vscode from 'vscode';
-import type { Totals } from '../../core/accounting/bill/cost.ts';
 import type { GaugeView } from '../../core/accounting/rows/views.ts';
 import { formatCost, formatCount, formatShare, formatTokens, formatUsd, plural } from '../../core/text/format.ts';
+import type { LedgerTotals } from '../../core/views/ledger/queries.ts';
 import { coalesce } from './coalesce.ts';
 import type { Extension } from './extension.ts';
 import { plainText } from './plain-text.ts';
 
 const GAUGE_CELLS = 5;
+const NOTE_CHARS = 400;
 const NEARLY_FULL = 0.85;
 const WARNING = new vscode.ThemeColor('statusBarItem.warningBackground');
 
@@ -73,15 +74,17 @@ function showGauge(item: vscode.StatusBarItem, gauge: GaugeView | null): void {
   item.show();
 }
 
-function showCost(item: vscode.StatusBarItem, totals: Totals | undefined, scripted: boolean): void {
-  if (!totals || totals.calls === 0) return item.hide();
+function showCost(item: vscode.StatusBarItem, totals: LedgerTotals | undefined, scripted: boolean): void {
+  if (!totals || totals.calls + totals.unreadCount === 0) return item.hide();
   const notSpent = totals.spentUsd === 0 && totals.usd ? (scripted ? ' scripted' : ' recorded') : '';
-  item.text = totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`;
+  const unread = totals.unreadCount > 0 ? ` $(warning) ${formatCount(totals.unreadCount)} unread` : '';
+  item.text = (totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`) + unread;
   item.tooltip = [
     `${plural(totals.calls, 'call')} in this session, of which ${formatUsd(totals.spentUsd)} was spent here`,
-    ...(totals.partial
+    ...(totals.unpricedModels.length > 0
       ? [`The cost of ${plural(totals.unpricedCalls, 'call')} is not known. agentXray.prices sets a model’s price.`]
       : []),
+    ...totals.notes.map((note) => plainText(note, NOTE_CHARS)),
   ].join('\n');
   item.show();
 }

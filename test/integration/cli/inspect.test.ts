@@ -57,7 +57,8 @@ describe('inspect', function () {
   it('says on stderr that a file has no calls, and exits with 2 on one that is no recording', async () => {
     const path = writeHar([{ url: 'https://example.test/other', request: {}, response: {} }]);
     const empty = await callCli(['inspect', path, '--json']);
-    assert.deepEqual([empty.code, JSON.parse(empty.stdout)], [0, { calls: [], findings: [] }]);
+    const { calls, findings, totals, unread } = JSON.parse(empty.stdout);
+    assert.deepEqual([empty.code, calls, findings, totals.calls, unread], [0, [], [], 0, []]);
     assert.match(empty.stderr, /No model calls/);
     writeFileSync(path, 'hello');
     const refused = await callCli(['inspect', path]);

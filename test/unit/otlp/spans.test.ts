@@ -60,6 +60,7 @@ describe('spans', () => {
       'gen_ai.usage.cache_read.input_tokens': 800,
       'gen_ai.usage.cache_write.input_tokens': 0,
       'gen_ai.usage.reasoning.output_tokens': 0,
+      'gen_ai.usage.cost': usd,
       'server.address': 'models.example',
       'server.port': 443,
     });

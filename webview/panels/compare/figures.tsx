@@ -144,7 +144,7 @@ function Signed({ amount, relative, muted }: { amount: string; relative?: string
 }
 
 function About({ name, side }: { name: string; side: SideView }) {
-  const { models, scripted, unreportedCalls } = side;
+  const { models, scripted, unreportedCalls, unreadCount } = side;
   return (
     <>
       {models.length > 0 && (
@@ -152,6 +152,11 @@ function About({ name, side }: { name: string; side: SideView }) {
           {name} called {models.join(', ')}
           {scripted && ' (scripted)'}.
         </p>
+      )}
+      {unreadCount > 0 && (
+        <Note tone="warning">
+          In {name}, {plural(unreadCount, 'request')} could not be read in full, so its cost may be too low.
+        </Note>
       )}
       {unreportedCalls > 0 && (
         <Note tone="warning">

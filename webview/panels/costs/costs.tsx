@@ -8,6 +8,7 @@ import { Treemap } from './treemap.tsx';
 
 export function Costs({ sessionId }: PanelProps) {
   const query = useQuery('lifetime.totals', { sessionId });
+  const unreadCount = useQuery('ledger.totals', { sessionId }).value?.unreadCount ?? 0;
   return (
     <Loaded query={query}>
       {(totals) =>
@@ -18,7 +19,7 @@ export function Costs({ sessionId }: PanelProps) {
           </Empty>
         ) : (
           <div class="costs pane">
-            <Summary totals={totals} />
+            <Summary totals={totals} unreadCount={unreadCount} />
             <Treemap sessionId={sessionId} />
             <CostTable sessionId={sessionId} />
           </div>
@@ -28,7 +29,8 @@ export function Costs({ sessionId }: PanelProps) {
   );
 }
 
-function Summary({ totals: { input, again, outputUsd, estimatedCalls } }: { totals: LifetimeTotals }) {
+function Summary({ totals, unreadCount }: { totals: LifetimeTotals; unreadCount: number }) {
+  const { input, again, outputUsd, estimatedCalls } = totals;
   const money = [
     { name: 'Input', value: formatCost(input), title: 'What all the rows below have cost' },
     {
@@ -51,6 +53,11 @@ function Summary({ totals: { input, again, outputUsd, estimatedCalls } }: { tota
       <Stats stats={input.usd === null ? tokens : [...money, ...tokens]} />
       {input.partial && (
         <Note>{input.usd === null ? 'No' : 'Not every'} call has a known cost, so areas show tokens.</Note>
+      )}
+      {unreadCount > 0 && (
+        <Note tone="warning">
+          {plural(unreadCount, 'request')} could not be read in full. The Ledger says what is missing.
+        </Note>
       )}
       {estimatedCalls > 0 && <Note>The tokens of {plural(estimatedCalls, 'call')} with no usage are estimates.</Note>}
     </div>

@@ -27,7 +27,7 @@ import { GroupTitle } from './group-title.tsx';
 
 const FIGURES = [
   { id: 'cost', title: 'Cost', hint: 'In US dollars' },
-  { id: 'in', title: 'In', hint: 'Input tokens, cached ones included' },
+  { id: 'in', title: 'In', hint: 'Input tokens, cached ones included. ~ marks an estimate' },
   { id: 'cached', title: 'Cached', hint: 'Input tokens read from the cache' },
   { id: 'share', title: 'Hit', hint: 'The share of the input that was read from the cache' },
   { id: 'out', title: 'Out', hint: 'Output tokens, reasoning included' },
@@ -47,7 +47,7 @@ export function Ledger({ sessionId, live }: PanelProps) {
   return (
     <Loaded query={totals}>
       {(sums) => {
-        if (sums.calls === 0) {
+        if (sums.calls + sums.unreadCount === 0) {
           return (
             <>
               <Empty icon="credit-card" title="Nothing has been billed">
@@ -61,7 +61,7 @@ export function Ledger({ sessionId, live }: PanelProps) {
           );
         }
         // One number of places for the whole column, enough for a typical call.
-        const decimals = Math.max(4, Math.min(6, 2 - Math.floor(Math.log10((sums.usd || 1) / sums.calls))));
+        const decimals = Math.max(4, Math.min(6, 2 - Math.floor(Math.log10((sums.usd || 1) / (sums.calls || 1)))));
         const lookOf = (row: LedgerRow) => ledgerLook(row, decimals);
         return (
           <>
@@ -77,7 +77,7 @@ export function Ledger({ sessionId, live }: PanelProps) {
 }
 
 function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: LedgerTotals; decimals: number }) {
-  const { unpricedModels, unreportedCalls, refusedCalls, otherBranchesUsd, recordedUsd } = totals;
+  const { unpricedModels, notes, refusedCalls, otherBranchesUsd, recordedUsd } = totals;
   const isRecorded = recordedUsd > 0;
   const stats = [
     {
@@ -111,6 +111,7 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
 
     { name: 'Calls', value: formatCount(totals.calls - totals.images) },
     ...(totals.images > 0 ? [{ name: 'Images', value: formatCount(totals.images) }] : []),
+    ...(totals.unreadCount > 0 ? [{ name: 'Unread', value: formatCount(totals.unreadCount) }] : []),
   ];
   return (
     <div class="ledger-summary">
@@ -129,11 +130,11 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
           <LinkButton onClick={() => void runCommand('agentXray.openSettings', 'prices')}>Set a price</LinkButton>
         </Note>
       )}
-      {unreportedCalls > 0 && (
-        <Note tone="warning">
-          {plural(unreportedCalls, 'call')} reported no usage. The provider may still have billed for that.
+      {notes.map((note) => (
+        <Note key={note} tone="warning">
+          {note}
         </Note>
-      )}
+      ))}
       {refusedCalls > 0 && (
         <Note>{plural(refusedCalls, 'attempt was', 'attempts were')} refused, which costs nothing.</Note>
       )}
@@ -163,6 +164,7 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
     time: formatDuration(row.durationMs),
     cost: formatCost(totals, decimals),
   };
+  if (row.type === 'charge' && row.estimatedInput !== undefined) figures.in = `~${formatCount(row.estimatedInput)}`;
   if (row.type === 'charge' && row.state === 'running') figures.cost = '…';
   if (row.type === 'charge' && row.state === 'refused') figures.cost = 'free';
 

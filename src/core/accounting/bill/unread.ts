@@ -34,11 +34,13 @@ export interface UnreadItem extends Omit<Unread, 'count'> {
 export function unreadItemsOf(index: SessionIndex, isOver = !index.can.grow): UnreadItem[] {
   const items: UnreadItem[] = [];
   for (const source of index.exchanges.values()) {
-    const reason = isBilled(source) ? shortfallOf(chargeOf(index, source), isOver) : unsupported(source);
+    const reason = isBilled(source)
+      ? shortfallOf(chargeOf(index, source), isOver)
+      : isUnsupported(source) && 'unsupported';
     if (reason) items.push({ endpoint: endpointOf(source), reason, source });
   }
   for (const source of index.eventsOf('notice')) {
-    const isSkipped = ('skipped' in source && Boolean(source.skipped)) || SKIPPED_IN_WORDS.test(source.message);
+    const isSkipped = source.skipped === true || SKIPPED_IN_WORDS.test(source.message);
     if (isSkipped) items.push({ endpoint: '(skipped entry)', reason: 'skipped', source });
   }
   for (const source of index.eventsOf('gap')) items.push({ endpoint: '(gap)', reason: 'gap', source });
@@ -59,9 +61,10 @@ function shortfallOf({ state, usage, usd, exchange, endedEarly }: Charge, isOver
   return exchange.call.response.finish === undefined ? 'unreadable' : undefined;
 }
 
-function unsupported(exchange: ExchangeRecord): UnreadReason | undefined {
+/** For a request that has no charge. */
+export function isUnsupported(exchange: ExchangeRecord): boolean {
   const { http, url } = exchange;
-  return http && isBilledPath(url, http) && !isTurnedAway(exchange) ? 'unsupported' : undefined;
+  return http !== undefined && isBilledPath(url, http) && !isTurnedAway(exchange);
 }
 
 function endpointOf({ url, call }: ExchangeRecord): string {
@@ -69,29 +72,35 @@ function endpointOf({ url, call }: ExchangeRecord): string {
   return clip(host + pathOf(url)) || (call?.reader.api ?? '');
 }
 
-/** The whole session's totals, which are a lower bound where anything is unread. */
-export function sessionTotals(index: SessionIndex, charges = chargesOf(index)): Totals {
-  const totals = sumCharges(charges);
-  if (unreadItemsOf(index).length === 0) return totals;
-  return { ...totals, partial: true, usd: totals.usd || null };
+/** The session's totals, or one branch's, which are a lower bound where anything is unread. */
+export function sessionTotals(index: SessionIndex, branch?: string): Totals {
+  const counts = (thing: UnreadItem['source']) => branch === undefined || index.branches.includes(thing, branch);
+  const totals = sumCharges(chargesOf(index).filter(({ exchange }) => counts(exchange)));
+  const hasUnread = unreadItemsOf(index).some(({ source }) => counts(source));
+  return hasUnread ? { ...totals, partial: true, usd: totals.usd || null } : totals;
 }
 
 const WORDS: Record<UnreadReason, (count: number, where: string) => string> = {
   unsupported: (count, where) => `${plural(count, 'billed request')} of a kind that is not read (${where})`,
   unreadable: (count, where) => `${plural(count, 'answer')} that could not be read (${where})`,
   'ended-early': (count, where) => `the rest of ${plural(count, 'answer')} that ended early (${where})`,
-  skipped: (count) => `${plural(count, 'entry', 'entries')} of the file that had to be skipped`,
+  skipped: (count) => `${plural(count, 'entry', 'entries')} that had to be skipped`,
   gap: (count) => `${plural(count, 'gap')} in the recording`,
 };
 
 /** One phrase for each reason. */
 export function describeUnread(unread: Unread[]): string[] {
   return [...Map.groupBy(unread, ({ reason }) => reason)].map(([reason, alike]) => {
-    const listed = alike.slice(0, LISTED_ENDPOINTS).map(({ endpoint }) => endpoint);
+    const listed = alike.slice(0, LISTED_ENDPOINTS).map(({ endpoint }) => shorten(endpoint));
     if (alike.length > listed.length) listed.push(`and ${formatCount(alike.length - listed.length)} more`);
     const total = sumOf(alike, ({ count }) => count);
     return WORDS[reason](total, listed.join(', '));
   });
+}
+
+/** The host and the end of the path say most. */
+function shorten(endpoint: string): string {
+  return endpoint.replace(/^([^/]*\/).{40,}(\/[^/]+)$/, '$1…$2');
 }
 
 type Estimator = (call: CallRecord) => number;
@@ -103,18 +112,30 @@ export function uncountedNotes(index: SessionIndex, estimateOf?: Estimator, isOv
   return unreported ? [...unread, unreported] : unread;
 }
 
-export function noUsageNote(index: SessionIndex, estimateOf?: Estimator): string | undefined {
-  const calls = index.calls.filter((call) => {
+/** Those that may have been billed, and are not among the unread. */
+function callsWithNoUsage(index: SessionIndex): CallRecord[] {
+  return index.calls.filter((call) => {
     const charge = chargeOf(index, call.exchange);
-    return !charge.usage && charge.state !== 'refused' && charge.state !== 'running' && !shortfallOf(charge, false);
+    const { usage, usd, state } = charge;
+    return !usage && usd === null && state !== 'running' && !shortfallOf(charge, false);
   });
-  if (calls.length === 0) return undefined;
-  const tokens = estimateOf && plural(sumOf(calls, estimateOf), 'token');
-  const estimate = tokens ? ` Estimated input: about ${tokens}, which the totals leave out.` : '';
-  return `${plural(calls.length, 'call')} reported no usage, and may still have been billed.${estimate} ${remedyFor(index, calls)}`;
 }
 
-function remedyFor(index: SessionIndex, calls: CallRecord[]): string {
+function noUsageNote(index: SessionIndex, estimateOf?: Estimator): string | undefined {
+  const calls = callsWithNoUsage(index);
+  if (calls.length === 0) return undefined;
+  const tokens = estimateOf && plural(sumOf(calls, estimateOf), 'token');
+  const sentences = [
+    `${plural(calls.length, 'call')} reported no usage, and may still have been billed.`,
+    tokens && `The input is estimated at ${tokens}, which the totals leave out.`,
+    noUsageRemedy(index) ?? 'Only the provider has the real count.',
+  ];
+  return sentences.filter(Boolean).join(' ');
+}
+
+/** How the program can get the counts that it did not ask for. */
+export function noUsageRemedy(index: SessionIndex): string | undefined {
+  const calls = callsWithNoUsage(index);
   const last = calls.findLast(({ reader }) => reader.api === 'openai-chat');
   const request = last && index.requestOf(last);
   if (request?.stream && asObject(request.settings.stream_options).include_usage !== true) {
@@ -122,5 +143,5 @@ function remedyFor(index: SessionIndex, calls: CallRecord[]): string {
   }
   return calls.some(({ response }) => response.finish === 'pending')
     ? 'A background response has its count in the GET that finds it finished, so record that too.'
-    : 'The real count is only in the provider’s own records.';
+    : undefined;
 }

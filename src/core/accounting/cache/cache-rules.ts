@@ -17,11 +17,14 @@ export interface CacheRules {
   /** How many blocks before a breakpoint are searched for an earlier one's entry. */
   lookBackBlocks: number;
   ttlSeconds: number;
+  /** Set where an entry may outlive `ttlSeconds`: until then, expiry is only possible. */
+  longestSeconds?: number;
   /** Top-level fields that are part of what the cache matches. */
   settings: string[];
 }
 
 const FIVE_MINUTES = 300;
+const ONE_DAY = 24 * 3600;
 
 const UNKNOWN_SERVER: CacheRules = {
   isKnown: false,
@@ -73,13 +76,17 @@ function claudeMinimum(model: string): number {
 function openAiRules(model: string, { settings }: Layout): CacheRules {
   const options = asObject(settings.prompt_cache_options);
   const usualTtl = /gpt-(5\.[6-9]|[6-9])/.test(model) ? 1800 : FIVE_MINUTES;
+  // From GPT-4.1 on the default retention is a day, which is a maximum. `ttl` is a minimum.
+  const usualRetention = /gpt-(4\.1|[5-9])/.test(model) ? ONE_DAY : undefined;
+  const retention = settings.prompt_cache_retention;
   return {
     isKnown: true,
     minimumTokens: 1024,
     stepTokens: 128,
     needsMarks: options.mode === 'explicit',
     lookBackBlocks: Infinity,
-    ttlSeconds: readTtlSeconds(options.ttl) ?? readTtlSeconds(settings.prompt_cache_retention) ?? usualTtl,
+    ttlSeconds: readTtlSeconds(options.ttl) ?? usualTtl,
+    longestSeconds: retention ? readTtlSeconds(retention) : usualRetention,
     settings: [
       'prompt_cache_key',
       'text',

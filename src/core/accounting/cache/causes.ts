@@ -65,10 +65,15 @@ function unmarked({ before, now, rules }: Miss): Explanation | undefined {
   };
 }
 
-function expired({ before, now, rules }: Miss): Explanation | undefined {
-  const idleSeconds = (now.call.at - before.call.at) / 1000;
-  if (idleSeconds <= rules.ttlSeconds) return undefined;
-  const times = `${span(idleSeconds)} passed since the previous call, and an entry lasts about ${span(rules.ttlSeconds)}`;
+function idleSecondsOf({ before, now }: Miss): number {
+  return (now.call.at - before.call.at) / 1000;
+}
+
+function expired(miss: Miss): Explanation | undefined {
+  const { ttlSeconds, longestSeconds = ttlSeconds } = miss.rules;
+  const idleSeconds = idleSecondsOf(miss);
+  if (idleSeconds <= longestSeconds) return undefined;
+  const times = `${span(idleSeconds)} passed since the previous call, and an entry lasts about ${span(longestSeconds)}`;
   return { cause: 'expired', reason: `The cache probably expired: ${times}.` };
 }
 
@@ -119,7 +124,15 @@ function beyondMarks(miss: Miss): Explanation | undefined {
   };
 }
 
-function unexplained({ now }: Miss): Explanation {
+function unexplained(miss: Miss): Explanation {
+  const { now, rules } = miss;
+  if (rules.longestSeconds !== undefined && idleSecondsOf(miss) > rules.ttlSeconds) {
+    const times = `${span(idleSecondsOf(miss))} passed since the previous call, and an entry lasts from ${span(rules.ttlSeconds)} to ${span(rules.longestSeconds)}`;
+    return {
+      cause: 'unexplained',
+      reason: `Nothing that was seen explains this miss. The cache may have expired: ${times}.`,
+    };
+  }
   if (now.call.seen !== 'wire') {
     const reason = `The messages cannot explain this miss. The system prompt or tools may have changed, which ${now.call.reader.keptIn} does not show.`;
     return { cause: 'unexplained', reason };

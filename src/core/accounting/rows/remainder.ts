@@ -11,7 +11,13 @@ import { leavesOf, type Piece } from './pieces.ts';
 /** No tokenizer is further from ours than this. */
 const WIDEST_ERROR = 1.5;
 
-const HELD_LABELS = {
+/** What the provider has put a figure on, and that therefore takes none of the remainder. */
+export interface Stated {
+  media: Set<Piece>;
+  hostedTools: boolean;
+}
+
+export const HELD_LABELS = {
   'previous-response': 'stored conversation',
   conversation: 'stored conversation',
   'cached-content': 'cached content',
@@ -21,17 +27,17 @@ const HELD_LABELS = {
 };
 
 /** The layout's slots, reweighted or with one more, ready to be scaled to the bill. */
-export function placeRemainder(layout: Layout, response: CallResponse, billed: number): Slot[] {
+export function placeRemainder(layout: Layout, response: CallResponse, billed: number, stated?: Stated): Slot[] {
   const { slots, estimate } = layout;
   const remainder = billed - estimate;
-  const unseen = remainder > 0 ? findUnseen(layout, response) : undefined;
+  const unseen = remainder > 0 ? findUnseen(layout, response, stated) : undefined;
   if (unseen) {
     const text = `Billed, but not in the request: ${unseen.label}. This is the bill less the estimate of the other rows.`;
     return slots.toSpliced(unseen.position, 0, { piece: extraPiece('unseen', unseen.label, text), weight: remainder });
   }
 
   const isFarOff = billed > estimate * WIDEST_ERROR;
-  const media = new Set(slots.filter(({ piece }) => holdsMedia(piece, isFarOff)));
+  const media = new Set(slots.filter(({ piece }) => holdsMedia(piece, isFarOff) && !stated?.media.has(piece)));
   const mediaWeight = sumOf([...media], ({ weight }) => weight);
   if (mediaWeight > 0 && mediaWeight + remainder > 0) {
     const stretch = (mediaWeight + remainder) / mediaWeight;
@@ -47,7 +53,11 @@ function holdsMedia(piece: Piece, evenMeasured: boolean): boolean {
   return leavesOf(piece).some((part) => part.type === 'media' && (evenMeasured || !part.width));
 }
 
-function findUnseen(layout: Layout, response: CallResponse): { label: string; position: number } | undefined {
+function findUnseen(
+  layout: Layout,
+  response: CallResponse,
+  stated?: Stated,
+): { label: string; position: number } | undefined {
   const { slots, held, settings } = layout;
   const causes = new Map<string, number>();
   if (layout.problems.length > 0) causes.set('unreadable request', 0);
@@ -56,11 +66,12 @@ function findUnseen(layout: Layout, response: CallResponse): { label: string; po
     causes.set(HELD_LABELS[held.type], held.type === 'cached-content' ? 0 : Math.max(0, firstSent));
   }
   for (const [position, slot] of slots.entries()) {
-    const cause = hiddenIn(slot);
+    const cause = stated?.media.has(slot.piece) ? undefined : hiddenIn(slot);
     if (cause) causes.set(cause, position + 1);
   }
   const hasServers = asList(settings.mcp_servers).length > 0 || Boolean(settings.web_search_options);
   if (response.ranHostedTools || hasServers) causes.set('hosted tools', slots.length);
+  if (stated?.hostedTools) causes.delete('hosted tools');
   if (response.lastPassInput || asObject(settings.reasoning).mode === 'pro') causes.set('further passes', slots.length);
   return causes.size > 0 ? { label: [...causes.keys()].join(', '), position: Math.max(...causes.values()) } : undefined;
 }
@@ -76,7 +87,7 @@ function hiddenIn({ piece, weight }: Slot): string | undefined {
   return undefined;
 }
 
-function extraPiece(kind: 'unseen' | 'overhead', label: string, text: string): Piece {
+export function extraPiece(kind: 'unseen' | 'overhead', label: string, text: string): Piece {
   const key = `${kind}:${label}`;
   return { kind, band: kind, label, text, key, textKey: key };
 }

@@ -3,10 +3,9 @@ import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { priceOf, splitInput } from '../prices/prices.ts';
-import { apportion } from '../tokens/apportion.ts';
 import { layoutOf } from './layouts.ts';
 import type { Piece } from './pieces.ts';
-import { placeRemainder } from './remainder.ts';
+import { scaleTo, shareBill } from './shares.ts';
 import type { RowView } from './views.ts';
 
 /** Rows are cheap to make again from a layout, and a long session's rows grow with its square. */
@@ -39,16 +38,13 @@ export function rowsOf(index: SessionIndex, call: CallRecord): Row[] {
 function account(index: SessionIndex, call: CallRecord): Row[] {
   const layout = layoutOf(index, call);
   const { usage } = call.response;
-  const slots = usage ? placeRemainder(layout, call.response, usage.input) : layout.slots;
-  const weights = slots.map(({ weight }) => weight);
-  const shares = apportion(weights, usage?.input ?? layout.estimate);
+  const slots = usage ? shareBill(layout, call.response, usage) : scaleTo(layout.slots, layout.estimate);
   const rates = priceOf(index, call)?.rates;
   const copies = new Map<Piece, number>();
 
   // The prompt is read from the cache up to some point, written to it up to a later one, and fresh after that.
   let { read, written } = usage ? splitInput(usage) : { read: 0, written: 0 };
-  return slots.map(({ piece, held = false, cacheMark }, position) => {
-    const tokens = shares[position] ?? 0;
+  return slots.map(({ piece, held = false, cacheMark, weight: tokens }) => {
     const cached = Math.min(tokens, read);
     const stored = Math.min(tokens - cached, written);
     read -= cached;

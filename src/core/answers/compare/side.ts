@@ -1,5 +1,6 @@
 /** One side's figures. They are the Ledger's, for one branch. */
-import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
+import { chargesOf } from '../../accounting/bill/cost.ts';
+import { sessionTotals, unreadItemsOf } from '../../accounting/bill/unread.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { Band } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
@@ -31,7 +32,8 @@ export function describeSide(side: Side): SideView {
   const timed = charges.map(({ exchange }) => exchange).filter((exchange) => durationOf(exchange) !== undefined);
   return {
     branch,
-    totals: sumCharges(charges),
+    totals: sessionTotals(index, branch),
+    unreadCount: unreadItemsOf(index).filter(({ source }) => index.branches.includes(source, branch)).length,
     models: [...new Set(charges.map(({ model }) => oneLine(model)))].filter(Boolean),
     scripted: index.created?.scripted ?? false,
     toolCalls: sumOf(calls, ({ tools }) => tools.length),

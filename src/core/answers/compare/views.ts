@@ -10,6 +10,8 @@ export interface SideView {
   toolCalls: number;
   /** Calls that have ended with no usage, whose tokens are in no figure. */
   unreportedCalls: number;
+  /** Billed requests, answers and entries that could not be read. */
+  unreadCount: number;
   largestInput: number | null;
   /** Billed input over all calls. With `imageInput`, they sum to `totals.input`. */
   bands: { band: Band; tokens: number }[];

@@ -1,5 +1,6 @@
 /** The row of one exchange: a model call, an image, or any other request. */
 import { type Charge, cacheReadOf, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
+import { isUnsupported } from '../../accounting/bill/unread.ts';
 import { requestText, responseText } from '../../session/bodies.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -21,6 +22,8 @@ export function markOf({ http, end, call }: ExchangeRecord, state?: Charge['stat
   if (call?.response.finish === 'filtered') return { text: 'filtered', tone: 'warning' };
   if (state === 'done') return undefined;
   if (end?.outcome === 'aborted') return { text: 'stopped', tone: 'warning' };
+  const isCut = state && end?.outcome === 'complete' && call?.response.endsEarly && !call.response.error;
+  if (isCut) return { text: 'ended early', tone: 'error' };
   return end?.outcome === 'failed' || state === 'failed' ? { text: 'failed', tone: 'error' } : undefined;
 }
 
@@ -31,7 +34,7 @@ export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord)
     return {
       label: oneLine(http.method),
       text,
-      mark: markOf(exchange),
+      mark: markOf(exchange) ?? (isUnsupported(exchange) ? { text: 'unread', tone: 'warning' } : undefined),
       running: !end,
       figure: `${http.status ?? ''}`,
     };

@@ -5,6 +5,7 @@ import { lifetimesOf, type Tally } from '../../accounting/bill/lifetimes.ts';
 import { sessionTotals, uncountedNotes, type Unread, unreadOf } from '../../accounting/bill/unread.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import { durationOf } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -45,8 +46,9 @@ export interface LedgerTotals extends Totals {
   /** Finished calls that may have been billed, but reported no usage. */
   unreportedCalls: number;
   refusedCalls: number;
-  /** What may have been billed, and is in no figure. */
+  /** What may have been billed, and is in no figure: the first kinds of it, and the number of all. */
   unread: Unread[];
+  unreadCount: number;
   /** Sentences on that, and on the calls that reported no usage. */
   notes: string[];
   /** The part of `calls` that asked for an image. */
@@ -60,10 +62,12 @@ export interface LedgerTotals extends Totals {
 function ledgerTotals(index: SessionIndex): LedgerTotals {
   const charges = chargesOf(index);
   const unknown = charges.filter(({ usd, state }) => usd === null && state !== 'running');
+  const unread = unreadOf(index);
   const usdOf = (test: (charge: Charge) => boolean) => sumCharges(charges.filter(test)).usd ?? 0;
   return {
-    ...sessionTotals(index, charges),
-    unread: unreadOf(index).slice(0, LISTED_UNREAD),
+    ...sessionTotals(index),
+    unread: unread.slice(0, LISTED_UNREAD),
+    unreadCount: sumOf(unread, ({ count }) => count),
     notes: uncountedNotes(index, (call) => layoutOf(index, call).estimate),
     unpricedModels: unpricedModels(charges).map((model) => oneLine(model)),
     unreportedCalls: unknown.filter(({ usage }) => !usage).length,
