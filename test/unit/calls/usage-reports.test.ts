@@ -31,10 +31,10 @@ describe('a later, emptier usage report', () => {
     assert.deepEqual(report, { input_tokens: 0, cache_read_input_tokens: 100 });
   });
 
-  it('leaves each count at the last that was above zero', () => {
+  it('leaves each count at the last that was above zero', async () => {
     const count = fc.oneof(fc.constantFrom(0, null), fc.nat(99));
     const report = fc.record({ a: count, details: fc.option(fc.record({ b: count })) }, { requiredKeys: [] });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(report), (reports) => {
         const merged = reports.reduce(laterReport, {});
         for (const read of [(each) => each.a, (each) => each.details?.b]) {

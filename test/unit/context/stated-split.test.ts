@@ -54,11 +54,11 @@ describe("a provider's own split of the input", () => {
     assert.deepEqual(tokensOf(rowsFor(call), 'user: file'), [100]);
   });
 
-  it('leaves rows that sum to the bill, whatever it says', () => {
+  it('leaves rows that sum to the bill, whatever it says', async () => {
     const count = fc.nat(3000);
     const split = fc.record({ IMAGE: count, DOCUMENT: count, AUDIO: count }, { requiredKeys: [] });
     const parts = fc.array(fc.constantFrom(PDF, PICTURE, file('audio/wav'), { text: 'and' }), { maxLength: 4 });
-    fc.assert(
+    await fc.assert(
       fc.property(parts, fc.nat(8000), split, fc.nat(50), (sent, prompt, counts, hosted) => {
         const rows = geminiRows(sent, prompt, counts, { toolUsePromptTokenCount: hosted });
         assert.equal(total(rows, 'tokens'), prompt + hosted);

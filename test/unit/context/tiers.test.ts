@@ -41,13 +41,13 @@ describe('service tiers', () => {
     assert.equal(millionths('gpt-5.6-sol', usage(1000, 100), july), 1000 * 2.5 + 100 * 15);
   });
 
-  it('halve the cost under flex at any date and size', () => {
+  it('halve the cost under flex at any date and size', async () => {
     const calls = fc.tuple(
       fc.integer({ min: Date.UTC(2025, 0), max: Date.UTC(2028, 0) }),
       fc.nat(600_000),
       fc.nat(9000),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(calls, ([at, input, output]) => {
         const cost = (serviceTier) => millionths('gpt-5.6-sol', usage(input, output), { at, serviceTier });
         assert.ok(Math.abs(cost('flex') * 2 - cost('default')) < 1e-5);
