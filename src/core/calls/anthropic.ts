@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../log/events.ts';
-import type { Usage } from './billing.ts';
+import { type Billing, laterReport, type Usage } from './billing.ts';
 import type { CallResponse, ContentPart, Message } from './call.ts';
-import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
+import { defineApi, modelInPath, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, without } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';
 import { otherPart, readContent, readRole, systemBlocks, toolCall, toolCallPart, toolSchema } from './parts.ts';
@@ -12,6 +12,19 @@ export const ANTHROPIC = defineApi({
   // The AI SDK puts `/v1` in the base URL, so it may be missing. OpenAI's `/threads/ID/messages` is not a call.
   callPath: /(^|\/v1|\/anthropic)\/messages$/,
   readFields: readAnthropicRequest,
+  createFold: () => new AnthropicFold(),
+});
+
+/** Claude through Bedrock's InvokeModel or Vertex's rawPredict, which serve other models too. */
+export const HOSTED_CLAUDE = defineApi({
+  api: 'anthropic-messages',
+  callPath: /\/model\/.+\/invoke(-with-response-stream)?$|(?<!count-tokens):(rawPredict|streamRawPredict)$/,
+  isCall: (body, path) => (body ? Boolean(body.anthropic_version && body.messages) : path.includes('claude')),
+  readFields: (body, path) => ({
+    ...readAnthropicRequest(body),
+    model: modelInPath(path),
+    stream: body.stream === true || path.endsWith('-stream'),
+  }),
   createFold: () => new AnthropicFold(),
 });
 
@@ -123,9 +136,7 @@ class AnthropicFold implements Fold {
     for (const block of asObjects(message.content)) this.openBlock(block);
     const reason = asText(message.stop_reason);
     if (reason) answer.finish = FINISHES.get(reason) ?? 'stop';
-    // Counts are running totals, and a later event may leave some out or null.
-    const reported = Object.entries(asObject(message.usage)).filter(([, value]) => value !== null);
-    this.usage = { ...this.usage, ...Object.fromEntries(reported) };
+    this.usage = laterReport(this.usage, message.usage);
   }
 
   private openBlock(block: JsonObject): OpenBlock {
@@ -146,10 +157,8 @@ class AnthropicFold implements Fold {
   }
 }
 
-type Bill = Pick<Answer, 'usage' | 'cacheUnstated' | 'cacheWriteLongTokens' | 'advisors' | 'lastPassInput'>;
-
 /** The top-level counts leave out a compaction pass, so the passes are summed where they are listed. */
-function readBill(reported: JsonObject): Bill {
+function readBill(reported: JsonObject): Billing {
   if (asCount(reported.input_tokens, reported.output_tokens) === undefined) return { usage: null };
   const iterations = asObjects(reported.iterations);
   const advisors = iterations.filter((pass) => pass.type === 'advisor_message');
@@ -159,8 +168,10 @@ function readBill(reported: JsonObject): Bill {
   const usage = sumUsage(passes);
   usage.reasoning = thinkingTokens(reported) ?? usage.reasoning;
   const longTokens = sum(passes, (pass) => asObject(pass.cache_creation).ephemeral_1h_input_tokens);
+  const serviceTier = reported.speed === 'fast' ? 'fast' : asText(reported.service_tier);
   return {
     usage,
+    ...(serviceTier && { serviceTier }),
     cacheUnstated: passes.every((pass) => asCount(pass.cache_read_input_tokens) === undefined),
     ...(longTokens > 0 && { cacheWriteLongTokens: longTokens }),
     ...(passes.length > 1 && { lastPassInput: sumUsage(passes.slice(-1)).input }),

@@ -1,28 +1,34 @@
 /**
- * Turns a response body into the JSON objects that it holds. The first bytes decide between server-sent events, a
- * streamed array and anything else, because recorders redact and falsify Content-Type.
+ * Turns a response body into the JSON objects that it holds. The first bytes decide between server-sent events,
+ * AWS's binary events, a streamed array and anything else, because recorders redact and falsify Content-Type.
  */
 import { joinBytes } from '#bytes';
 import { decodeBody } from '../log/compression.ts';
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
+import { createAwsEventParser, isAwsEventStream } from './aws-event-stream.ts';
 import type { ResponseReader } from './call.ts';
-import { parseJson } from './json.ts';
+import { asObject, asText, parseJson } from './json.ts';
 import { createSseParser } from './sse.ts';
 
 const SNIFF_BYTES = 32;
 const SSE_START = /^\s*(data|event|id|retry)?:[\t\r\n -~]{2}/;
 const ARRAY_START = /^\s*\[\s*\{/;
+const OBJECT_START = /^\s*\{\s*"/;
 const EXCERPT_CHARS = 300;
 /** A compressed body is decoded again each time that it has grown by this factor, which keeps the work linear. */
 const DECODE_GROWTH = 1.25;
 
 export interface BodyListener {
+  /** The body may be one object to a line, so each is delivered as it ends. */
+  streamsLines?: boolean;
   /** `event` is the name of the server-sent event that carried it. */
   onObject(object: JsonObject, event?: string): void;
   /** The start of a body that holds no JSON. */
   onPlainText(excerpt: string): void;
   onProblem(problem: string): void;
+  /** The body itself says that nothing is missing: it is one JSON document, or it reached `[DONE]`. */
+  onWhole?(): void;
 }
 
 type Sink = Pick<ResponseReader, 'push' | 'end'>;
@@ -35,8 +41,9 @@ export function createBodyParser(listener: BodyListener, encoding: string | null
   function open(): Sink {
     const start = new TextDecoder().decode(head.subarray(0, SNIFF_BYTES));
     if (SSE_START.test(start)) sink = eventSink(listener);
-    else if (ARRAY_START.test(start)) sink = arraySink(listener);
-    else if (encoding === null || /^\s*\{\s*"/.test(start)) sink = wholeSink(listener);
+    else if (isAwsEventStream(head)) sink = awsEventSink(listener);
+    else if (ARRAY_START.test(start) || (listener.streamsLines && OBJECT_START.test(start))) sink = arraySink(listener);
+    else if (encoding === null || OBJECT_START.test(start)) sink = wholeSink(listener);
     else sink = decodingSink(listener, encoding);
     sink.push(head);
     return sink;
@@ -66,8 +73,22 @@ function eventSink(listener: BodyListener): Sink {
       // Only the last of several names is left.
       const name = payloads.length > 1 ? undefined : event;
       for (const text of payloads) {
-        if (text !== '' && text !== '[DONE]' && name !== 'ping') deliver(listener, text, name);
+        if (text === '[DONE]') listener.onWhole?.();
+        else if (text !== '' && name !== 'ping') deliver(listener, text, name);
       }
+    },
+    (problem) => listener.onProblem(problem),
+  );
+}
+
+/** An event's name is not in its payload, so it is delivered under that name. A `chunk` is the model's own event. */
+function awsEventSink(listener: BodyListener): Sink {
+  return createAwsEventParser(
+    ({ name, isFailure, data }) => {
+      if (!isFailure) return deliver(listener, name === 'chunk' ? data : `{${JSON.stringify(name)}:${data}}`);
+      const { message, Message } = asObject(parseJson(data));
+      const words = asText(message ?? Message) || data.slice(0, EXCERPT_CHARS);
+      listener.onObject({ error: `${name}: ${words}` }, 'error');
     },
     (problem) => listener.onProblem(problem),
   );
@@ -88,7 +109,10 @@ function wholeSink(listener: BodyListener): Sink {
       const body = joinBytes(pieces.splice(0));
       const text = new TextDecoder().decode(body).trim();
       const value = parseJson(text);
-      if (isRecord(value)) return listener.onObject(value);
+      if (isRecord(value)) {
+        listener.onWhole?.();
+        return listener.onObject(value);
+      }
       const isJson = /^(\[\s*)?\{/.test(text);
       if (!isJson && !/^data: ?\{/m.test(text)) return listener.onPlainText(text.slice(0, EXCERPT_CHARS));
       // Several objects, or a stream behind a preamble that hid it from the first look.

@@ -19,8 +19,11 @@ export type ContentPart = { cacheMark?: CacheMark } & (
   | { type: 'tool-call'; call: ToolCall; argumentsText: string }
   | { type: 'tool-result'; toolCallId: string; name?: string; isError?: boolean; content: ContentPart[] }
   | Media
-  /** `opaque` stands for content that only the provider can read, such as encrypted search results. */
-  | { type: 'other'; label: string; value: Json; opaque?: boolean }
+  /**
+   * `opaque` stands for content that only the provider can read, such as encrypted search results.
+   * `tokens` is its size, where the text of `value` would be no measure of that.
+   */
+  | { type: 'other'; label: string; value: Json; opaque?: boolean; tokens?: number }
 );
 
 export interface Media {
@@ -55,6 +58,12 @@ export interface Message {
   parts: ContentPart[];
   /** The speaker's name, where the API takes one. */
   name?: string;
+  /** The id under which the provider keeps it, on an answer's `stored` messages. */
+  id?: string;
+  /** It only stands for the stored message with this id. */
+  refersTo?: string;
+  /** The request only referred to it. */
+  held?: boolean;
 }
 
 export interface ToolSchema {
@@ -121,6 +130,8 @@ export interface CallReader {
   api: ApiName;
   /** What its calls are rebuilt from, where that is not the wire. */
   keptIn?: string;
+  /** Its calls have the provider summarize a conversation, and answer nothing. */
+  compacts?: boolean;
   /** `parse` may know the requests that came before. */
   readRequest(url: string, body: Uint8Array, parse?: (body: Uint8Array) => Json | undefined): CallRequest;
   /** A call that was not seen on the wire has no status or headers. */

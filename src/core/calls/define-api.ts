@@ -12,18 +12,20 @@ type FieldReader = (body: JsonObject, path: string) => RequestFields;
 
 const utf8 = new TextDecoder();
 
-/** An HTTP API, from the path of its model calls and the readers of their two bodies. */
-export function defineApi(parts: {
-  api: Api;
+interface Route {
   callPath: RegExp;
-  readFields: FieldReader;
-  createFold: () => Fold;
-}): CallReader & { callPath: RegExp } {
-  const { api, callPath, readFields, createFold } = parts;
+  /** For a path that others use too. `body` is undefined where it was not kept, or is no JSON object. */
+  isCall?: (body: JsonObject | undefined, path: string) => boolean;
+}
+
+/** An HTTP API, from the path of its model calls and the readers of their two bodies. */
+export function defineApi(
+  parts: Route & { api: Api; compacts?: boolean; readFields: FieldReader; createFold: () => Fold },
+): CallReader & Route {
+  const { readFields, createFold, ...named } = parts;
   return {
-    api,
-    callPath,
-    readRequest: (url, body, parse) => readRequest(api, pathOf(url), body, readFields, parse),
+    ...named,
+    readRequest: (url, body, parse) => readRequest(named.api, pathOf(url), body, readFields, parse),
     readResponse: (status, headers) => createResponseReader(createFold(), status, headers),
   };
 }
@@ -73,4 +75,11 @@ export function pathOf(url: string): string {
     .replace(/^[a-z]+:\/\/[^/]*/i, '')
     .replace(/%3A/gi, ':')
     .replace(/\/$/, '');
+}
+
+/** Bedrock, Google and Azure name the model in the path. Bedrock's id may be an ARN, with slashes of its own. */
+export function modelInPath(path: string): string {
+  const match = /\/model\/(.+)\/[a-z-]+$|\/models\/([^/]+):\w+$|\/deployments\/([^/]+)\//.exec(path);
+  const id = match?.[1] ?? match?.[2] ?? match?.[3] ?? '';
+  return id.replace(/%2F/gi, '/').replace(/%40/g, '@');
 }

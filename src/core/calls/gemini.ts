@@ -40,10 +40,10 @@ function readContents(contents: Json | undefined): Message[] {
 }
 
 function readMessage(content: JsonObject): Message {
-  return { role: readRole(content.role), parts: asObjects(content.parts).flatMap(readPart) };
+  return { role: readRole(content.role), parts: asObjects(content.parts).flatMap(readGeminiPart) };
 }
 
-function readPart(source: JsonObject): ContentPart[] {
+export function readGeminiPart(source: JsonObject): ContentPart[] {
   const part = camelFields(source);
   const opaque = Boolean(part.thoughtSignature);
   if (part.thought === true) return [{ type: 'reasoning', text: asText(part.text), opaque }];
@@ -58,7 +58,7 @@ function readData(part: JsonObject): ContentPart {
   if (isRecord(part.functionResponse)) {
     const { id, name, response, parts } = part.functionResponse;
     const text: ContentPart = { type: 'text', text: JSON.stringify(response ?? {}) };
-    const content = [text, ...asObjects(parts).flatMap(readPart)];
+    const content = [text, ...asObjects(parts).flatMap(readGeminiPart)];
     return { type: 'tool-result', toolCallId: asText(id), name: asText(name), content };
   }
   const file = camelFields(part.inlineData ?? part.fileData);

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../log/events.ts';
 import type { ContentPart } from './call.ts';
-import { asObject, asObjects, asText } from './json.ts';
+import { asObject, asText } from './json.ts';
 import { inlineMedia, linkedMedia } from './media.ts';
-import { otherPart } from './parts.ts';
+import { joinTexts, otherPart } from './parts.ts';
 
 /** One content block of Responses or Chat Completions. Their block types differ but never collide. */
 export function readOpenAiBlock(block: JsonObject): ContentPart {
@@ -40,12 +40,6 @@ export function readOpenAiBlock(block: JsonObject): ContentPart {
     default:
       return typeof block.text === 'string' ? { type: 'text', text: block.text } : otherPart(type, block);
   }
-}
-
-export function joinTexts(blocks: JsonObject[string] | undefined, separator = ''): string {
-  return asObjects(blocks)
-    .map((block) => asText(block.text))
-    .join(separator);
 }
 
 function sourceOf(fields: JsonObject, urlField: string): string {

@@ -1,11 +1,12 @@
 import type { JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
-import type { CallRequest, CallResponse, ContentPart, Message, ToolSchema } from './call.ts';
+import { laterReport } from './billing.ts';
+import type { CallRequest, CallResponse, Message, ToolSchema } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, without } from './json.ts';
-import { joinTexts, readOpenAiBlock } from './openai-content.ts';
-import { readOpenAiUsage, readStatedCost } from './openai-usage.ts';
-import { marked, otherPart, readContent, readRole, splitSystem, toolCall, toolCallPart, toolSchema } from './parts.ts';
+import { callIn, isHostedItem, readItem, reasoningText } from './openai-items.ts';
+import { readOpenAiUsage } from './openai-usage.ts';
+import { splitSystem, toolSchema } from './parts.ts';
 import { type Answer, emptyAnswer, errorText, type Fold } from './response-reader.ts';
 
 export const OPENAI_RESPONSES = defineApi({
@@ -13,6 +14,15 @@ export const OPENAI_RESPONSES = defineApi({
   callPath: /\/responses$/,
   readFields: readResponsesRequest,
   createFold: () => new ResponsesFold(),
+});
+
+/** Its output repeats the user's messages, and then has the summary as an encrypted item. */
+export const OPENAI_COMPACT = defineApi({
+  api: 'openai-responses',
+  callPath: /\/responses\/compact$/,
+  compacts: true,
+  readFields: readResponsesRequest,
+  createFold: () => new ResponsesFold(true),
 });
 
 const OWN_FIELDS = ['model', 'stream', 'instructions', 'input', 'tools', 'previous_response_id', 'conversation'];
@@ -57,8 +67,6 @@ function readHeld(body: JsonObject): CallRequest['held'] {
   return prompt ? { type: 'prompt', id: prompt } : undefined;
 }
 
-const HOSTED_ITEM = /^(web_search|file_search|code_interpreter|image_generation|tool_search|mcp)_/;
-
 /** An output item while it streams. `growing` is what its deltas have brought. */
 interface OpenItem {
   item: JsonObject;
@@ -71,38 +79,49 @@ class ResponsesFold implements Fold {
   hasOutput = false;
   private readonly answer = emptyAnswer();
   private items = new Map<number | string, OpenItem>();
+  private usage: JsonObject = {};
+  private readonly compacts: boolean;
+
+  constructor(compacts = false) {
+    this.compacts = compacts;
+  }
 
   add(event: JsonObject): void {
     const type = asText(event.type);
     if (type === 'error') this.answer.error = errorText(event.error ?? event);
-    else if (isRecord(event.response)) this.addResponse(event.response, true);
-    else if (!type.startsWith('response.')) this.addResponse(event, false);
+    else if (isRecord(event.response)) this.addResponse(event.response, type);
+    else if (!type.startsWith('response.')) this.addResponse(event);
     else if (isRecord(event.item)) this.setItem(keyOf(event), event.item);
     else if (type.endsWith('.delta')) this.addDelta(type, event);
   }
 
   read(): Answer {
     const items = [...this.items.values()].map(settle);
-    const ofType = (type: string) => items.filter((item) => item.type === type);
+    const said = this.compacts ? [] : items;
+    const ofType = (type: string) => said.filter((item) => item.type === type);
+    const answered = new Set(ofType('shell_call_output').map((item) => item.call_id));
+    const isHosted = (item: JsonObject) => isHostedItem(item) || answered.has(item.call_id ?? '');
     const blocks = ofType('message').flatMap((item) => asObjects(item.content));
     return {
       ...this.answer,
       text: blocks.map((block) => (block.type === 'refusal' ? asText(block.refusal) : asText(block.text))).join(''),
       reasoning: ofType('reasoning').map(reasoningText).filter(Boolean).join('\n\n'),
-      toolCalls: ofType('function_call').map((item) => toolCall(item.call_id ?? item.id, item.name, item.arguments)),
-      ...(items.some((item) => HOSTED_ITEM.test(asText(item.type))) && { ranHostedTools: true }),
-      stored: items.map(readItem),
+      toolCalls: said.filter((item) => !isHosted(item)).flatMap((item) => callIn(item)?.call ?? []),
+      ...(said.some(isHosted) && { ranHostedTools: true }),
+      stored: items.map((item) => ({ ...readItem(item), ...(asText(item.id) && { id: asText(item.id) }) })),
+      ...readOpenAiUsage(this.usage),
     };
   }
 
-  private addResponse(response: JsonObject, isStreamed: boolean): void {
+  /** `eventType` is that of the event that carried it, in a stream. */
+  private addResponse(response: JsonObject, eventType?: string): void {
     const { answer } = this;
     answer.id = asText(response.id) || answer.id;
     answer.model = asText(response.model) || answer.model;
     answer.serviceTier = asText(response.service_tier) || answer.serviceTier;
-    Object.assign(answer, readOpenAiUsage(response.usage), readStatedCost(response.usage));
+    this.usage = laterReport(this.usage, response.usage);
     answer.error = errorText(response.error) || answer.error;
-    answer.finish = finishOf(response, isStreamed) ?? answer.finish;
+    answer.finish = finishOf(response, eventType) ?? answer.finish;
     // Some backends close a stream with an empty `output`.
     const output = asObjects(response.output);
     if (output.length > 0) this.items = new Map();
@@ -110,9 +129,10 @@ class ResponsesFold implements Fold {
   }
 
   private setItem(key: number | string, item: JsonObject): void {
-    const isEmpty = !item.arguments && asObjects(item.content).length + asObjects(item.summary).length === 0;
+    const blocks = asObjects(item.content).length + asObjects(item.summary).length;
+    const isEmpty = !item.arguments && !item.input && blocks === 0;
     this.items.set(key, { item, growing: isEmpty ? (this.items.get(key)?.growing ?? '') : '' });
-    this.hasOutput ||= !isEmpty || item.type === 'function_call';
+    this.hasOutput ||= !isEmpty || callIn(item) !== undefined;
   }
 
   private addDelta(type: string, event: JsonObject): void {
@@ -136,17 +156,20 @@ function keyOf(event: JsonObject): number | string {
 function itemTypeOf(deltaType: string): string | undefined {
   if (deltaType === 'response.output_text.delta' || deltaType === 'response.refusal.delta') return 'message';
   if (deltaType === 'response.function_call_arguments.delta') return 'function_call';
+  if (deltaType === 'response.custom_tool_call_input.delta') return 'custom_tool_call';
   return deltaType.startsWith('response.reasoning') ? 'reasoning' : undefined;
 }
 
 function settle({ item, growing }: OpenItem): JsonObject {
   if (!growing) return item;
   if (item.type === 'function_call') return { ...item, arguments: growing };
+  if (item.type === 'custom_tool_call') return { ...item, input: growing };
   if (item.type === 'reasoning') return { ...item, summary: [{ text: growing }] };
   return { ...item, content: [{ type: 'output_text', text: growing }] };
 }
 
-function finishOf(response: JsonObject, isStreamed: boolean): CallResponse['finish'] {
+function finishOf(response: JsonObject, eventType: string | undefined): CallResponse['finish'] {
+  const isStreamed = eventType !== undefined;
   switch (response.status) {
     case 'queued':
     case 'in_progress':
@@ -159,50 +182,7 @@ function finishOf(response: JsonObject, isStreamed: boolean): CallResponse['fini
     case 'completed':
       return 'stop';
     default:
+      if (isStreamed) return /\.(completed|done)$/.test(eventType) ? 'stop' : undefined;
       return asObjects(response.output).length > 0 ? 'stop' : undefined;
-  }
-}
-
-/** Items are both the input and the output of Responses, and an output item can be sent back as it is. */
-function readItem(item: JsonObject): Message {
-  const type = asText(item.type) || (item.role ? 'message' : 'item_reference');
-  if (type === 'message') return { role: readRole(item.role), parts: readContent(item.content, readOpenAiBlock) };
-  if (type.endsWith('_call_output')) return { role: 'tool', parts: [marked(readResult(item), item)] };
-  const role = type.endsWith('_output') ? 'tool' : readRole(item.role ?? 'assistant');
-  return { role, parts: [marked(readAction(type, item), item)] };
-}
-
-function reasoningText(item: JsonObject): string {
-  return joinTexts(item.content) || joinTexts(item.summary, '\n\n');
-}
-
-function readResult(item: JsonObject): ContentPart {
-  const content = readContent(item.output, readOpenAiBlock);
-  const cacheMark = content.findLast((part) => part.cacheMark)?.cacheMark;
-  return { type: 'tool-result', toolCallId: asText(item.call_id), content, ...(cacheMark && { cacheMark }) };
-}
-
-function readAction(type: string, item: JsonObject): ContentPart {
-  switch (type) {
-    case 'function_call':
-      return toolCallPart(item.call_id ?? item.id, item.name, item.arguments);
-    case 'custom_tool_call':
-      return toolCallPart(item.call_id, item.name, item.input);
-    case 'shell_call':
-    case 'local_shell_call':
-    case 'computer_call':
-    case 'apply_patch_call':
-      return toolCallPart(item.call_id, type.replace(/_call$/, ''), item.action ?? item.actions ?? item.operation);
-    case 'reasoning':
-      // A summary is not what the model reads: the provider swaps in the reasoning itself.
-      return { type: 'reasoning', text: reasoningText(item), opaque: joinTexts(item.content) === '' };
-    case 'item_reference':
-    case 'web_search_call':
-    case 'file_search_call': {
-      const part = otherPart(type, item);
-      return part.type === 'other' ? { ...part, opaque: true } : part;
-    }
-    default:
-      return otherPart(type, item);
   }
 }

@@ -2,8 +2,10 @@
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import type { CacheMark, ContentPart, Message, SystemBlock, ToolCall, ToolSchema } from './call.ts';
-import { asText, parseJson, without } from './json.ts';
+import { asObjects, asText, parseJson, without } from './json.ts';
 import { fingerprintOf } from './media.ts';
+
+type Part<Type> = Extract<ContentPart, { type: Type }>;
 
 export const MARK_FIELDS = ['cache_control', 'prompt_cache_breakpoint'];
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600 };
@@ -45,12 +47,12 @@ export function toolCall(id: Json | undefined, name: Json | undefined, args: Jso
   return { ...call, arguments: parsed === undefined ? args : (parsed ?? {}) };
 }
 
-export function toolCallPart(id: Json | undefined, name: Json | undefined, args: Json | undefined): ContentPart {
+export function toolCallPart(id: Json | undefined, name: Json | undefined, args: Json | undefined): Part<'tool-call'> {
   return { type: 'tool-call', call: toolCall(id, name, args), argumentsText: argumentsText(args) };
 }
 
 /** A block with no neutral form. Ciphertext and base64 in it are replaced by a short note. */
-export function otherPart(label: string, block: JsonObject): ContentPart {
+export function otherPart(label: string, block: JsonObject): Part<'other'> {
   let opaque = false;
   const scrub = (value: Json, field: string): Json => {
     if (Array.isArray(value)) return value.map((item) => scrub(item, field));
@@ -99,4 +101,10 @@ export function readRole(role: Json | undefined): Message['role'] {
   if (role === 'system' || role === 'developer') return 'system';
   if (role === 'assistant' || role === 'model') return 'assistant';
   return role === 'tool' || role === 'function' ? 'tool' : 'user';
+}
+
+export function joinTexts(blocks: Json | undefined, separator = ''): string {
+  return asObjects(blocks)
+    .map((block) => asText(block.text))
+    .join(separator);
 }

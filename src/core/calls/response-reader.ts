@@ -10,6 +10,8 @@ export type Answer = Omit<CallResponse, 'problems'>;
 /** An API's own part of reading a response: it takes the body's JSON objects one by one. */
 export interface Fold {
   readonly hasOutput: boolean;
+  /** The API streams one object to a line. */
+  readonly streamsLines?: boolean;
   add(object: JsonObject): void;
   read(): Answer;
 }
@@ -26,6 +28,7 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
   let isClosed = false;
 
   const listener: BodyListener = {
+    streamsLines: fold.streamsLines,
     onObject(object, event) {
       if (failed || event === 'error') refusal ||= errorText(object.error) || errorText(object.detail ?? object);
       fold.add(object);

@@ -3,6 +3,7 @@ import { joinBytes, toLatin1, toText } from '#bytes';
 import { chunkBytes } from '../log/chunks.ts';
 import { decodeBody } from '../log/compression.ts';
 import type { Chunk } from '../log/events.ts';
+import { createAwsEventParser, isAwsEventStream } from './aws-event-stream.ts';
 
 /** Room for a generated image in base64, which arrives as one event. */
 const MAX_EVENT_CHARS = 64 * 2 ** 20;
@@ -46,24 +47,55 @@ export interface Frame {
 }
 
 const BLANK_LINE = /(?:\r\n|\r(?!\n)|\n){2}/g;
+const JSON_LINES = /^\{.*\}\r?\n\{/;
 
 /**
  * The frames' texts join to the whole body, so a body that is not SSE is whatever its blank lines make of it. The
- * frames of a compressed body all carry the time of its last chunk.
+ * frames of a compressed body all carry the time of its last chunk. AWS's binary frames are written out as SSE would be.
  */
 export function splitFrames(chunks: readonly Chunk[], encoding?: string): Frame[] {
   const pieces = chunks.map(chunkBytes);
   const sent = joinBytes(pieces);
   const body = decodeBody(sent, encoding);
 
-  // In Latin-1 a character's index is its byte offset.
-  const ends = Array.from(toLatin1(body).matchAll(BLANK_LINE), (match) => match.index + match[0].length);
-  if ((ends.at(-1) ?? 0) < body.length) ends.push(body.length);
-
   let index = body === sent ? 0 : chunks.length - 1;
   let receivedBytes = body === sent ? (pieces[0]?.length ?? 0) : Infinity;
-  return ends.map((end, frame) => {
+  return (isAwsEventStream(body) ? awsFrames(body) : textFrames(body)).map(({ end, text }) => {
     while (receivedBytes < end) receivedBytes += pieces[++index]?.length ?? Infinity;
-    return { afterMs: chunks[index]?.afterMs ?? 0, text: toText(body.subarray(ends[frame - 1] ?? 0, end)) };
+    return { afterMs: chunks[index]?.afterMs ?? 0, text };
   });
+}
+
+/** `end` is the offset just past it. */
+interface Cut {
+  end: number;
+  text: string;
+}
+
+function textFrames(body: Uint8Array): Cut[] {
+  // In Latin-1 a character's index is its byte offset.
+  const source = toLatin1(body);
+  const breaks = source.matchAll(JSON_LINES.test(source) ? /\n/g : BLANK_LINE);
+  const ends = Array.from(breaks, (match) => match.index + match[0].length);
+  if ((ends.at(-1) ?? 0) < body.length) ends.push(body.length);
+  return ends.map((end, frame) => ({ end, text: toText(body.subarray(ends[frame - 1] ?? 0, end)) }));
+}
+
+function awsFrames(body: Uint8Array): Cut[] {
+  const frames: Cut[] = [];
+  const parser = createAwsEventParser(
+    ({ name, data, end }) => frames.push({ end, text: `event: ${name}\ndata: ${data}\n\n` }),
+    (problem) => frames.push({ end: frames.at(-1)?.end ?? 0, text: `: ${problem}\n\n` }),
+  );
+  parser.push(body);
+  parser.end();
+  return frames;
+}
+
+/** A response's body, already decompressed, as a person can read it. */
+export function readableBody(body: Uint8Array): string {
+  if (!isAwsEventStream(body)) return new TextDecoder().decode(body);
+  return awsFrames(body)
+    .map(({ text }) => text)
+    .join('');
 }

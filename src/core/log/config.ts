@@ -1,13 +1,16 @@
 /** What a session runs with. It is stored in the log, so it holds references to credentials and never a key. */
 
-export type Api = 'openai-responses' | 'openai-chat' | 'anthropic-messages' | 'gemini';
+/** Those that our own agent can speak. */
+type SpokenApi = 'openai-responses' | 'openai-chat' | 'anthropic-messages';
+
+export type Api = SpokenApi | 'gemini' | 'gemini-interactions' | 'bedrock-converse' | 'ollama-chat' | 'embeddings';
 
 export type Capability = 'completions' | 'images';
 
 export interface Connection {
   id: string;
   name: string;
-  api: Exclude<Api, 'gemini'>;
+  api: SpokenApi;
   /** What the API's own SDK would take as its base URL. */
   baseUrl: string;
   model: string;

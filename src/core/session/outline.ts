@@ -68,8 +68,14 @@ export function outlineOf(request: CallRequest, headers: HeaderList): Outline {
 }
 
 /** The keys that a later request has if it repeats this answer. */
-export function keysOfAnswer({ text, toolCalls }: CallResponse): string[] {
-  return [...(text.trim() === '' ? [] : [`assistant:${sample(text)}`]), ...toolCalls.flatMap(keysOfCall)];
+export function keysOfAnswer({ text, toolCalls, stored = [] }: CallResponse): string[] {
+  const summaries = stored.flatMap(({ parts }) => parts.flatMap(keysOfSummary));
+  return [...(text.trim() === '' ? [] : [`assistant:${sample(text)}`]), ...toolCalls.flatMap(keysOfCall), ...summaries];
+}
+
+/** The provider's own summary may be all that a request has of the conversation before it. */
+function keysOfSummary(part: ContentPart): string[] {
+  return part.type === 'other' && part.label === 'compaction' ? [`id:${sample(JSON.stringify(part.value))}`] : [];
 }
 
 export function isDistinct(key: string): boolean {
@@ -89,6 +95,7 @@ function keysOf(messages: Message[]): Set<string> {
     if (text.trim() !== '') keys.add(`${role}:${sample(text)}`);
     for (const part of parts) {
       if (part.type === 'tool-call') for (const key of keysOfCall(part.call)) keys.add(key);
+      for (const key of keysOfSummary(part)) keys.add(key);
       if (part.type === 'media') keys.add(`${role}:${part.fingerprint}`);
       if (part.type !== 'tool-result') continue;
       keys.add(part.toolCallId ? `id:${part.toolCallId}` : `result:${sample(textOf(part.content))}`);

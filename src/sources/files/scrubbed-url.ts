@@ -1,6 +1,6 @@
 /** LangChain's cassettes have a placeholder for the whole URL. Only a path makes a model call, so the answer names one. */
 import { createBodyParser } from '../../core/calls/body-parser.ts';
-import { asObject, asText } from '../../core/calls/json.ts';
+import { asObject, asObjects, asText } from '../../core/calls/json.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import type { ImportedExchange } from './entry.ts';
 
@@ -26,5 +26,13 @@ function pathOf(method: string, object: JsonObject): string | undefined {
   }
   if (asText(object.object).startsWith('chat.completion')) return '/v1/chat/completions';
   if (object.type === 'message_start' || (object.type === 'message' && 'stop_reason' in object)) return '/v1/messages';
+  if (object.messageStart || (object.output && object.stopReason)) {
+    return `/model/unknown/converse${object.messageStart ? '-stream' : ''}`;
+  }
+  if (object.object === 'response.compaction') return '/v1/responses/compact';
+  if (asObject(object.interaction ?? object).object === 'interaction' && method === 'POST')
+    return '/v1beta/interactions';
+  if (typeof object.done === 'boolean' && object.model) return object.message ? '/api/chat' : '/api/generate';
+  if (object.object === 'list' && asObjects(object.data)[0]?.embedding) return '/v1/embeddings';
   return object.candidates ? '/v1beta/models/unknown:generateContent' : undefined;
 }

@@ -41,6 +41,8 @@ export interface LayoutSources {
 
 const NO_CONTENT: ContentPart = { type: 'text', text: '' };
 
+const SUMMARIZES_REASONING = new Set(['openai-responses', 'gemini-interactions']);
+
 const OVERHEAD = {
   tools: ['tool instructions', 'What the provider writes around the tool schemas to teach the model to call them.'],
   format: ['answer format', 'The schema that the answer must follow, which the provider adds to the prompt.'],
@@ -48,8 +50,15 @@ const OVERHEAD = {
 } as const;
 
 export function layOut(sources: LayoutSources): Layout {
-  const { request, framing, history } = sources;
   const builder = new SlotBuilder(sources);
+  if (sources.request.api === 'embeddings') builder.addEmbedded();
+  else addPrompt(builder, sources);
+  const { slots } = builder;
+  const { model, settings, held, problems } = sources.request;
+  return { model, settings, held, problems, slots, estimate: Math.round(sumOf(slots, ({ weight }) => weight)) };
+}
+
+function addPrompt(builder: SlotBuilder, { request, framing, history }: LayoutSources): void {
   if (framing.systemFirst) builder.addSystem(request.system);
   builder.addTools();
   builder.addOverhead('format', framing.answerFormat(request));
@@ -57,10 +66,6 @@ export function layOut(sources: LayoutSources): Layout {
   if (history) builder.addHistory(history);
   builder.addMessages(request.messages);
   if (request.held?.type !== 'unlogged') builder.addOverhead('closing', framing.closing(request));
-
-  const { slots } = builder;
-  const { model, settings, held, problems } = request;
-  return { model, settings, held, problems, slots, estimate: Math.round(sumOf(slots, ({ weight }) => weight)) };
 }
 
 class SlotBuilder {
@@ -114,10 +119,22 @@ class SlotBuilder {
     }
   }
 
+  /** What is embedded is no conversation, and nothing is written around it. */
+  addEmbedded(): void {
+    for (const part of this.sources.request.messages.flatMap(({ parts }) => parts)) {
+      const label = part.type === 'media' ? 'embedded file' : 'embedded text';
+      this.add({ ...partPiece('user', part, this.toolNames), band: 'user', label }, 0);
+    }
+  }
+
   addHistory({ slots, output }: History): void {
+    const summary = output.findLastIndex(({ parts }) =>
+      parts.some((part) => part.type === 'other' && part.label === 'compaction'),
+    );
     for (const slot of slots) {
       const { kind, toolCallId, toolName } = slot.piece;
-      if (slot.thisCallOnly || (kind !== 'system' && kind !== 'message')) continue;
+      // The provider's summary takes the place of the messages before it.
+      if (slot.thisCallOnly || (kind !== 'system' && (kind !== 'message' || summary >= 0))) continue;
       if (toolCallId && toolName) this.toolNames.set(toolCallId, toolName);
       this.slots.push(slot.held ? slot : { ...slot, held: true });
     }
@@ -130,7 +147,7 @@ class SlotBuilder {
     const { framing } = this.sources;
     const isPrompt = ({ role, parts }: Message) => role === 'user' && parts.every(({ type }) => type !== 'tool-result');
     const turnStart = framing.keepsOldReasoning ? 0 : messages.findLastIndex(isPrompt);
-    for (const [position, { role, parts, name }] of messages.entries()) {
+    for (const [position, { role, parts, name, held, refersTo }] of messages.entries()) {
       const isBatch = parts.filter(({ type }) => type === 'tool-call').length > 1;
       let framingTokens =
         framing.perMessage + (isBatch ? framing.perParallelBatch : 0) + (name ? framing.text(name) + 1 : 0);
@@ -139,10 +156,12 @@ class SlotBuilder {
         const likely = this.likelyPiece();
         const draft = likely?.source === part ? likely : partPiece(role, part, this.toolNames);
         const slot = this.add(draft, framingTokens, part.cacheMark);
-        // What an OpenAI summary says is not what the model reads, and old reasoning is mostly dropped.
+        if (held) slot.held = true;
+        // A summary of reasoning is not what the model reads, and old reasoning is mostly dropped.
         const isSummaryOnly =
-          part.type === 'reasoning' && part.opaque && this.sources.request.api === 'openai-responses';
-        if (isSummaryOnly || (part.type === 'reasoning' && position < turnStart)) slot.weight = 0;
+          part.type === 'reasoning' && part.opaque && SUMMARIZES_REASONING.has(this.sources.request.api);
+        if (isSummaryOnly || refersTo !== undefined || (part.type === 'reasoning' && position < turnStart))
+          slot.weight = 0;
         else framingTokens = 0;
       }
     }

@@ -119,6 +119,7 @@ function weigh(piece: Piece, framing: Framing): number {
   const { source } = piece;
   if (!source) return framing.text(piece.text);
   if (source.type === 'schema') return source.tool.hosted ? framing.text(piece.text) : framing.tool(source.tool);
+  if (source.type === 'other' && source.tokens !== undefined) return source.tokens;
   if (source.type === 'tool-call') return framing.toolCall(source.call.name, source.argumentsText);
 
   const leaves = leavesOf(piece);

@@ -24,7 +24,8 @@ function billOf(index: SessionIndex, call: CallRecord, share = 1): Waste {
 /** A retry after a refusal or a failure is no repeat, and neither is a call that a rewind made again. */
 export function findRepeatedRequests(index: SessionIndex): Finding[] {
   const answered = index.calls.filter(
-    ({ exchange, seen }) => seen !== 'counts' && exchange.body && chargeOf(index, exchange).state === 'done',
+    ({ exchange, seen, reader }) =>
+      seen !== 'counts' && reader.api !== 'embeddings' && exchange.body && chargeOf(index, exchange).state === 'done',
   );
   const groups = Map.groupBy(answered, ({ branch, exchange }) => `${branch} ${exchange.url} ${exchange.body?.hash}`);
   const evidence = [...groups.values()].flatMap(([first, ...repeats]) =>
@@ -85,6 +86,8 @@ export function findCutOutput(index: SessionIndex): Finding[] {
 export function findFullWindows(index: SessionIndex): Finding[] {
   const windows = new Map<string, number | null>();
   const full = lifetimesOf(index).calls.flatMap((call) => {
+    // A batch of embeddings is billed as one, but each text has the window to itself.
+    if (call.reader.api === 'embeddings') return [];
     const model = modelOf(index, call);
     if (!windows.has(model)) windows.set(model, windowOf(index, call));
     const window = windows.get(model);

@@ -29,7 +29,12 @@ export function explainRemoval(index: SessionIndex, before: CallRecord, call: Ca
     return { type: 'eviction', text: `${where}, which was cut short or replaced.`, rowKey: successor.key };
   }
   if (summary && piece.kind === 'message') {
-    const text = `${where}. A summary replaced that, and does not repeat it.`;
+    const isSealed = layoutOf(index, call).slots.some(
+      ({ piece: { key, source } }) => key === summary.key && source?.type === 'other' && source.opaque,
+    );
+    const text = isSealed
+      ? `${where}. The provider’s summary replaced that. It is encrypted, so the model may still have it.`
+      : `${where}. A summary replaced that, and does not repeat it.`;
     return { type: 'summary', text, rowKey: summary.key };
   }
   if (piece.kind === 'message' && layoutOf(index, call).held && !rows.some(({ held }) => held)) {

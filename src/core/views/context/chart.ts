@@ -43,7 +43,10 @@ export function chartOf(
   page: { offset?: number; limit: number; lane?: string; around?: number },
 ): ChartView {
   const { limit, lane, around } = page;
-  const calls = callsOnBranch(index).filter((call) => lane === undefined || call.lane === lane);
+  const inLane = callsOnBranch(index).filter((call) => lane === undefined || call.lane === lane);
+  // Embeddings fill no context window, so they are drawn only where there is nothing else.
+  const prompts = inLane.filter((call) => call.reader.api !== 'embeddings');
+  const calls = prompts.length > 0 ? prompts : inLane;
   const lastOffset = Math.max(0, calls.length - limit);
   const centreSeq = around === undefined ? Infinity : (index.callAt(around)?.seq ?? around);
   const centre = calls.findLastIndex((call) => call.seq <= centreSeq);
@@ -84,7 +87,9 @@ function compactionOf(index: SessionIndex, call: CallRecord): ChartBar['compacti
   const piecesOf = (of: CallRecord) => layoutOf(index, of).slots.map(({ piece }) => piece);
   const pieces = piecesOf(call);
   const opening = pieces.find(({ kind }) => kind === 'message')?.text ?? '';
-  if (call.exchange.purpose === 'summary' || SUMMARIZER_OPENINGS.test(opening)) return 'summarizer';
+  if (call.reader.api === 'embeddings') return undefined;
+  if (call.exchange.purpose === 'summary' || call.reader.compacts || SUMMARIZER_OPENINGS.test(opening))
+    return 'summarizer';
   const summary = pieces.findLast(({ band }) => band === 'summary');
   return summary && !(call.previous && piecesOf(call.previous).includes(summary)) ? 'compacted' : undefined;
 }

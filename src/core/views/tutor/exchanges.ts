@@ -50,6 +50,18 @@ function explainCall(index: SessionIndex, call: CallRecord): Explanation {
   const carried = `${plural(request.messages.length, 'message')} and ${plural(request.tools.length, 'tool schema')}`;
   const cacheBreak = cacheBreakOf(index, call);
 
+  if (call.reader.api === 'embeddings') {
+    const what = `Call ${call.number} asked ${model} for embeddings: lists of numbers by which a program finds texts of like meaning.`;
+    const bill =
+      charge.usage && `The provider counted ${plural(charge.usage.input, 'token')} in. There is no output to pay for.`;
+    const paragraphs = [
+      sentences(what, 'It is no step of a conversation.'),
+      sentences(bill ?? undefined, priceOf(charge)),
+      troubleOf(charge),
+    ];
+    return explanation('harnesses', paragraphs, []);
+  }
+
   const opening = sentences(
     isSummary
       ? `Call ${call.number} asked ${model} to summarize older messages. Middleware made it, to free room in the window.`
@@ -110,7 +122,7 @@ function troubleOf({ state, exchange }: Charge): string | undefined {
   );
 }
 
-function replyOf({ response, exchange }: CallRecord): string {
+function replyOf({ response, exchange, reader }: CallRecord): string {
   if (response.finish === 'length') return 'The reply was cut at the limit on output, so it is incomplete.';
   if (response.finish === 'filtered') return "The provider's filter stopped the reply.";
   if (response.finish === 'pending') return 'The provider works on it in the background, and its answer is not in yet.';
@@ -118,6 +130,8 @@ function replyOf({ response, exchange }: CallRecord): string {
     const names = listOf([...new Set(response.toolCalls.map(({ name }) => name))]);
     return `The model asked for ${plural(response.toolCalls.length, 'tool call')}: ${names}. It runs nothing itself. The harness does, and sends the results back in another call.`;
   }
+  if (reader.compacts)
+    return 'It asked the provider to compact the conversation. The reply is an encrypted summary, which later calls send in its place.';
   if (exchange.purpose === 'summary') return 'Its reply stands in for those messages from here on.';
   return 'The model asked for no tool, which is how a harness knows that its loop is over.';
 }
