@@ -1,5 +1,6 @@
 /** The bodies of an exchange as text, with any compression undone. */
 import { joinBytes } from '#bytes';
+import { readableBody } from '../calls/sse.ts';
 import { chunkBytes } from '../log/chunks.ts';
 import { decodeBody } from '../log/compression.ts';
 import type { HeaderList } from '../log/events.ts';
@@ -16,5 +17,5 @@ export function responseText({ chunks, http }: ExchangeRecord): string {
 }
 
 function decode(bytes: Uint8Array, headers: HeaderList | undefined): string {
-  return new TextDecoder().decode(decodeBody(bytes, headerValue(headers ?? [], 'content-encoding')));
+  return readableBody(decodeBody(bytes, headerValue(headers ?? [], 'content-encoding')));
 }

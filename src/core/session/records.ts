@@ -32,7 +32,7 @@ export interface ExchangeRecord extends Placed {
   /** Absent where the wire was not seen. */
   http?: { method: string; headers: HeaderList; status?: number; responseHeaders?: HeaderList };
   /** Set when it is not a step of the conversation. */
-  purpose?: 'summary' | 'tool';
+  purpose?: 'summary' | 'tool' | 'embedding';
   /** The source did not say which lane it is in, so that was worked out. */
   laneInferred: boolean;
   /** Its answer was paid for before, and not now. */

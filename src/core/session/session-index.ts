@@ -7,6 +7,7 @@ import { toText } from '#bytes';
 import { LRUCache } from 'lru-cache';
 import type { CallRequest } from '../calls/call.ts';
 import { createRequestParser } from '../calls/request-parser.ts';
+import { StoredItems } from '../calls/stored-items.ts';
 import type { AgentChecks } from '../log/agent-state.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
 import type { PriceOverrides } from '../log/price-overrides.ts';
@@ -18,6 +19,7 @@ import { TurnIndex } from './turn-index.ts';
 
 /** Parsed requests are large and repeat each other, so only the latest are kept. */
 const CACHED_REQUESTS = 24;
+const EMBEDDINGS_LANE = 'embeddings';
 
 /**
  * `apply` gets each event once, in order, but possibly long after the index did: the records that it looks up
@@ -53,6 +55,7 @@ export class SessionIndex extends TurnIndex {
   private readonly toolsBySeq = new Map<number, ToolRecord>();
   private readonly requests = new LRUCache<CallRecord, CallRequest>({ max: CACHED_REQUESTS });
   private readonly parseRequest = createRequestParser();
+  private readonly storedItems = new StoredItems();
   private readonly projections = new Map<unknown, { state: Projection; applied: number }>();
   private readonly eventsByKind = new Map<string, LogEvent[]>();
 
@@ -95,7 +98,10 @@ export class SessionIndex extends TurnIndex {
     const { url, body } = call.exchange;
     const request =
       this.requests.get(call) ??
-      call.reader.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest);
+      this.storedItems.resolve(
+        call.reader.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest),
+        call.seq,
+      );
     this.requests.set(call, request);
     return request;
   }
@@ -147,7 +153,9 @@ export class SessionIndex extends TurnIndex {
         return;
       case 'http.request':
       case 'model.called': {
-        const { call } = this.traffic.begin(event, placeOf(event));
+        const { call } = this.traffic.begin(event, placeOf(event), ({ hash }) =>
+          this.parseRequest(this.readBlob(hash)),
+        );
         if (call) this.placeCall(call);
         return;
       }
@@ -192,7 +200,8 @@ export class SessionIndex extends TurnIndex {
 
   private placeCall(call: CallRecord): void {
     const { laneInferred, purpose } = call.exchange;
-    if (laneInferred) this.inferLane(call);
+    if (laneInferred && purpose === 'embedding') call.lane = call.exchange.lane = EMBEDDINGS_LANE;
+    else if (laneInferred) this.inferLane(call);
     const lane = this.openLane(call.lane, call.lane);
     if (!laneInferred && !purpose) {
       call.previous = lane.calls.findLast(
@@ -215,7 +224,7 @@ export class SessionIndex extends TurnIndex {
     this.conversations.place(call, (origin) => {
       call.previous = origin.previous;
       if (origin.lane !== undefined) call.lane = origin.lane;
-      else if (call.number > 1)
+      else if (this.lanes.get(MAIN_LANE)?.calls.length)
         call.lane = this.openLane(`call-${call.number}`, origin.name, origin.parent, origin.tool).id;
     });
     call.exchange.lane = call.lane;
@@ -224,6 +233,7 @@ export class SessionIndex extends TurnIndex {
 
   private addTools(call: CallRecord, event: LogEvent): void {
     this.conversations.answered(call);
+    this.storedItems.add(call.response, event.seq);
     const place = { seq: event.seq, at: event.at, branch: call.branch, lane: call.lane, turn: call.turn };
     for (const { id, name, arguments: args } of call.response.toolCalls) {
       // The harness can start a tool on the last frame, before the response's end is seen.

@@ -4,7 +4,7 @@ import type { CallReader, CallResponse, ResponseReader } from '../calls/call.ts'
 import { LANGCHAIN } from '../calls/langchain.ts';
 import { neutralReader } from '../calls/neutral.ts';
 import { chunkBytes } from '../log/chunks.ts';
-import type { LogEvent, Seen } from '../log/events.ts';
+import type { BlobRef, Json, LogEvent, Seen } from '../log/events.ts';
 import type { CallRecord, ExchangeRecord, Placed } from './records.ts';
 
 type AnswerEvent = LogEvent<'http.response' | 'http.chunks' | 'http.end' | 'model.streamed' | 'model.ended'>;
@@ -22,7 +22,12 @@ export class Traffic {
   readonly calls: CallRecord[] = [];
   private readonly answers = new Map<CallRecord, Answer>();
 
-  begin(event: LogEvent<'http.request' | 'model.called'>, place: Placed): ExchangeRecord {
+  /** `parse` reads a request's body, where its path does not say whether it is a call. */
+  begin(
+    event: LogEvent<'http.request' | 'model.called'>,
+    place: Placed,
+    parse: (body: BlobRef) => Json | undefined,
+  ): ExchangeRecord {
     const { purpose, untimed } = event;
     const laneInferred = event.lane === undefined;
     const exchange: ExchangeRecord = { ...place, url: '', chunks: [], purpose, laneInferred, untimed };
@@ -30,7 +35,7 @@ export class Traffic {
     if (event.kind === 'http.request') {
       const { url, body, replayed, method, headers } = event;
       Object.assign(exchange, { url, body, replayed, http: { method, headers } });
-      const reader = findApi(method, url);
+      const reader = findApi(method, url, body && (() => parse(body)));
       if (reader) this.addCall(place, exchange, reader, 'wire');
     } else {
       const { given, earlier, api } = event;
@@ -94,6 +99,7 @@ export class Traffic {
     this.answers.set(call, answer);
     this.calls.push(call);
     exchange.call = call;
+    if (reader.api === 'embeddings') exchange.purpose = 'embedding';
   }
 
   /** A background response is only queued by its POST; the GET that finds it ended, or billed, has the outcome. */
@@ -102,8 +108,8 @@ export class Traffic {
     if (!found) return undefined;
     const call = this.calls.findLast(({ response }) => response.id === found.responseId);
     const answer = call && this.answers.get(call);
-    // Some servers report a usage of zero while it is queued.
-    if (!answer || (call.response.usage && call.response.finish !== 'pending')) return undefined;
+    // Some servers report a usage of zero while it is queued, and a stream that was cut has only its counts so far.
+    if (!answer || (call.response.usage && (call.response.finish ?? 'pending') !== 'pending')) return undefined;
 
     const reader = found.reader.readResponse(http.status, http.responseHeaders);
     for (const chunk of chunks) reader.push(chunkBytes(chunk));
