@@ -50,7 +50,12 @@ const builds = {
       plugins: [...nodeModule.plugins, removeStaleFiles],
     },
     {
-      entryPoints: ['extension', 'cli'].map((name) => `scripts/launchers/${name}.mjs`),
+      entryPoints: {
+        extension: 'scripts/launchers/extension.mjs',
+        cli: 'scripts/launchers/cli.mjs',
+        // It runs in the watched program's Node, which may be older than ours.
+        preload: 'src/sources/proxy/transparent/preload.ts',
+      },
       outdir: 'dist',
       outExtension: { '.js': '.cjs' },
       platform: 'node',

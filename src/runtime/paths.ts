@@ -19,3 +19,8 @@ export function installDir(): string {
   // This code is two folders down both as source (src/runtime/) and when built (dist/node/).
   return resolve(import.meta.dirname, '..', '..');
 }
+
+/** What a transparent capture loads into Node programs. */
+export function preloadFile(): string {
+  return join(installDir(), 'dist', 'preload.cjs');
+}

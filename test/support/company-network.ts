@@ -13,15 +13,16 @@ export const INNER_HOST = 'models.test';
 /** The system's own, since Node can read certificates but not make them. */
 const OPENSSL = 'openssl';
 
-function makeCertificates() {
+export function makeCertificates() {
   const folder = tempDir('ca');
   const make = (name: string, ...more: string[]) => {
     const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', `${name}.key`];
     const args = ['req', '-x509', ...key, '-days', '1', '-subj', `/CN=${name}`, '-out', `${name}.pem`, ...more];
     execFileSync(OPENSSL, args, { cwd: folder, stdio: 'pipe' });
   };
-  make('ca');
-  make('server', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', `subjectAltName=DNS:${INNER_HOST},IP:127.0.0.1`);
+  make('ca', '-addext', 'keyUsage=critical,keyCertSign');
+  const names = `subjectAltName=DNS:${INNER_HOST},DNS:other.test,DNS:localhost,IP:127.0.0.1`;
+  make('server', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', names);
   const read = (name: string) => readFileSync(join(folder, name));
   return { caFile: join(folder, 'ca.pem'), key: read('server.key'), cert: read('server.pem') };
 }

@@ -1,29 +1,73 @@
 /** The proxy that a captured program runs behind. */
 import type { Observe } from '../../core/log/exchange.ts';
+import { UserError } from '../../core/log/user-error.ts';
+import { preloadFile } from '../../runtime/paths.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
-import { startProxy } from '../../sources/proxy/proxy.ts';
+import { tell } from './terminal-text.ts';
+
+const RUNS_HERE =
+  '- it runs here with this environment, not in a container, under sudo or in a server that was already running (use agent-xray listen for those).';
 
 export interface ProxyFlags {
   upstream?: Partial<Record<Provider, string>>;
+  transparent?: boolean;
+  host?: string[];
 }
 
 export interface CaptureProxy extends Gateway {
-  /** What to try, when nothing at all has arrived. */
+  /** What to try, when no call has arrived. */
   advice(): string[];
 }
 
-export async function openCaptureProxy({ upstream }: ProxyFlags, observe: Observe): Promise<CaptureProxy> {
-  const proxy = await startProxy({ env: process.env, upstreams: upstream, observe });
-  return { ...proxy, advice };
+/** `onGap` hears of calls that may have passed unseen. */
+export async function openCaptureProxy(
+  { upstream, transparent, host }: ProxyFlags,
+  observe: Observe,
+  onGap: (message: string) => void = tell,
+): Promise<CaptureProxy> {
+  const common = { env: process.env, observe, warn: tell };
+  if (!transparent) {
+    if (host) throw new UserError('invalid', '--host needs --transparent. Without it, use --upstream NAME=URL.');
+    const { checkEnvFiles, startProxy } = await import('../../sources/proxy/proxy.ts');
+    const options = { ...common, upstreams: upstream, folder: () => process.cwd() };
+    checkEnvFiles(options);
+    return { ...(await startProxy(options)), advice: baseUrlAdvice };
+  }
+  if (upstream) {
+    throw new UserError(
+      'invalid',
+      '--transparent sends each call where the program does, so it takes no --upstream. To read another host, use --host.',
+    );
+  }
+  const { startTransparentProxy } = await import('../../sources/proxy/transparent/proxy.ts');
+  const proxy = await startTransparentProxy({
+    ...common,
+    hosts: host,
+    folder: process.cwd(),
+    preloadFile: preloadFile(),
+    onGap,
+  });
+  return { ...proxy, advice: () => transparentAdvice(proxy.tunnelled()) };
 }
 
-function advice(): string[] {
+function baseUrlAdvice(): string[] {
   const variables = Object.values(SETUPS).map((setup) => setup.variables[0]);
   return [
     'No model call arrived. Check that:',
     `- the program takes its base URL from one of ${variables.join(', ')};`,
-    '- its code, config file or .env does not set a base URL over that one (give it with --upstream instead);',
-    '- it runs here with this environment, not in a container, under sudo or in a server that was already running.',
+    '- its code, config file or .env does not set a base URL over that one;',
+    RUNS_HERE,
+    'For an endpoint in code, and for Azure, Bedrock, Vertex or Ollama, use capture --transparent.',
+  ];
+}
+
+function transparentAdvice(tunnelled: string): string[] {
+  return [
+    'No model call arrived. Check that:',
+    "- the model's host is one that is read: add any other with --host, such as --host localhost:11434;",
+    '- the program follows HTTPS_PROXY, which aiohttp does only with trust_env=True;',
+    RUNS_HERE,
+    tunnelled,
   ];
 }

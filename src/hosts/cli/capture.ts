@@ -13,12 +13,24 @@ export function registerCapture(program: Command): void {
       `forward ${PROVIDERS.join(', ')} calls to this base URL; may be repeated`,
       addUpstream,
     )
+    .option('--transparent', 'leave the program its own endpoints, and read them through a proxy and a throwaway CA')
+    .option('--host <host[:port]>', 'with --transparent, read this host too; may be repeated', addHost)
+    .option('--name <title>', "the session's title, instead of the command's name", parseTitle)
     .option('--out <file>', 'also write a recording')
     .passThroughOptions()
     .action(async (command: string[], options: CaptureOptions) => {
       const { capture } = await import('./capture-run.ts');
       process.exitCode = await capture(command, options);
     });
+}
+
+function addHost(host: string, earlier: string[] = []): string[] {
+  return [...earlier, host];
+}
+
+function parseTitle(title: string): string {
+  if (title.trim() === '') throw new InvalidArgumentError('A title cannot be empty.');
+  return title.trim();
 }
 
 export function addUpstream(value: string, earlier: CaptureOptions['upstream']): CaptureOptions['upstream'] {

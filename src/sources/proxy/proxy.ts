@@ -1,27 +1,14 @@
-/**
- * The capture proxy. Each base-URL variable gets a route to the place that it named before. Bytes are passed on first
- * and shown to the observer after, so that watching costs the program as little as it can.
- */
+/** The base-URL proxy. Each base-URL variable gets a route to the place that it named before. */
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
-import type { HeaderList } from '../../core/log/events.ts';
-import {
-  describeFailure,
-  type ExchangeObserver,
-  type Observe,
-  observeSafely,
-  pairHeaders,
-} from '../../core/log/exchange.ts';
+import { describeFailure, type Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { BodyCopy } from '../http/body-copy.ts';
-import { DecodingObserver } from '../http/decoding-observer.ts';
-import { dropConnection, type Gateway, openGateway, type Route, sendError } from './gateway.ts';
+import { forward, headersToRecord, headersToSend } from './forward.ts';
+import { type Gateway, openGateway, type Route, sendError } from './gateway.ts';
+import { AZURE_VARIABLE, hiddenBaseUrl, misdirection, readEnvFiles, remedy } from './key-rules.ts';
 import { PROVIDERS, type Provider, SETUPS } from './providers.ts';
 import { UpstreamAgents } from './upstream-agents.ts';
-
-/** These belong to one connection, not to the message. */
-const HOP_HEADERS =
-  /^(?:host|connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/i;
+import { Watcher } from './watcher.ts';
 
 export interface ProxyOptions {
   /** The environment that the program would have had. */
@@ -29,151 +16,129 @@ export interface ProxyOptions {
   /** What each SDK's base-URL variable would hold. These outrank the environment. */
   upstreams?: Partial<Record<Provider, string>>;
   observe: Observe;
+  /** Where the program runs now, for its `.env`. */
+  folder?(this: void): string | undefined;
+  /** Hears each reason once, when a request is refused or a variable is left unset. */
+  warn?(this: void, message: string): void;
 }
 
 interface Upstream {
+  provider: Provider;
+  variable: string;
   url: URL;
-  agents: UpstreamAgents;
+  /** The user named this URL for this very variable, so the program would have used it too. */
+  isChosen: boolean;
+  /** Nobody named a URL for the provider. */
+  isDefault: boolean;
 }
 
 /** `dispose` resolves once every observer has heard its end. */
 export async function startProxy(options: ProxyOptions): Promise<Gateway> {
   const { routes, dispose } = proxyRoutes(options);
-  const gateway = await openGateway(routes, options.env);
+  const unset = variablesLeftToAzure(options);
+  const gateway = await openGateway(
+    routes.filter(({ variable }) => !unset.includes(variable)),
+    options.env,
+  );
   return { env: gateway.env, dispose: () => gateway.dispose().then(dispose) };
 }
 
 /** Call `dispose` after the gateway's own. */
 export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(this: void): Promise<void> } {
   const agents = new UpstreamAgents(options.env);
-  const open = new Set<Promise<void>>();
+  const watcher = new Watcher(options.observe);
+  const told = new Set<string>();
 
-  function route(provider: Provider, variable: string): Route {
-    const url = upstreamUrl(provider, variable, options);
-    return {
-      variable,
-      basePath: url.pathname.replace(/\/+$/, ''),
-      handle(request, response, target) {
-        // The AI SDK expects `/v1` in Anthropic's base URL, where Anthropic's own SDK expects none.
-        const path = provider === 'anthropic' && /^\/messages\b/.test(target) ? `/v1${target}` : target;
-        const ended = forward(request, response, { url, agents }, withQuery(path, url.search), options.observe)
-          .catch((error: unknown) => sendError(response, 400, `Cannot forward this (${describeFailure(error)}).`))
-          .finally(() => open.delete(ended));
-        open.add(ended);
-      },
-    };
+  function handle(upstream: Upstream, request: IncomingMessage, response: ServerResponse, target: string): void {
+    const { provider, url, isDefault } = upstream;
+    const reason = hiddenUrl(upstream, options) ?? (isDefault ? misdirection(provider, request) : undefined);
+    if (reason) {
+      const message = `A request was not sent to ${url.host}, because ${reason}. ${remedy(provider)}`;
+      if (!told.has(message)) options.warn?.(message);
+      told.add(message);
+      return sendError(response.setHeader('x-should-retry', 'false'), 400, message);
+    }
+    // The AI SDK expects `/v1` in Anthropic's base URL, where Anthropic's own SDK expects none.
+    const whole = provider === 'anthropic' && /^\/messages\b/.test(target) ? `/v1${target}` : target;
+    try {
+      send(request, response, url, withQuery(whole, url.search));
+    } catch (error) {
+      sendError(response, 400, `Cannot forward this (${describeFailure(error)}).`);
+    }
   }
 
-  const routes = PROVIDERS.flatMap((provider) => SETUPS[provider].variables.map((name) => route(provider, name)));
+  /** Node adds `Host`, and turns userinfo in the URL into `Authorization` as the program's client would have. */
+  function send(request: IncomingMessage, response: ServerResponse, url: URL, path: string): void {
+    const { method = 'GET' } = request;
+    const framing = request.headers['transfer-encoding'] && { 'Transfer-Encoding': 'chunked' };
+    const headers = { ...headersToSend(request), ...framing };
+    const agent = agents.agentFor(url);
+    const outgoing = (url.protocol === 'https:' ? https : http).request(url, { path, method, headers, agent });
+    const sent = { method, url: url.origin + path, headers: headersToRecord(outgoing.getHeaders()) };
+    forward(request, response, outgoing, {
+      watch: () => watcher.watch(sent, request),
+      explain: (error) => agents.explain(url, error),
+      unanswered: (cause) => sendError(response, 502, `Cannot reach ${url.origin} (${cause}).`),
+    });
+  }
+
   return {
-    routes,
+    routes: upstreamsOf(options).map((upstream) => ({
+      variable: upstream.variable,
+      basePath: upstream.url.pathname.replace(/\/+$/, ''),
+      handle: (request, response, target) => handle(upstream, request, response, target),
+    })),
     async dispose() {
-      await Promise.all(open);
+      await watcher.settled();
       agents.dispose();
     },
   };
 }
 
-/** The official variable never falls back on another's value: its SDK would not have sent a key there. */
-function upstreamUrl(provider: Provider, variable: string, { env, upstreams }: ProxyOptions): URL {
-  const { variables, defaultUrl } = SETUPS[provider];
-  const given = upstreams?.[provider];
-  const source = [variable, variables[0]].find((name) => env[name]?.trim());
-  const url = URL.parse(given ?? env[source ?? ''] ?? defaultUrl);
-  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  const name = given === undefined ? source : `The upstream for ${provider}`;
-  throw new UserError('invalid', `${name} must be a URL that starts with http:// or https://.`);
+/** For a program whose folder is known before it starts: throws where its requests would be refused for its `.env`. */
+export function checkEnvFiles(options: Omit<ProxyOptions, 'observe'>): void {
+  for (const upstream of upstreamsOf(options)) {
+    const reason = hiddenUrl(upstream, options);
+    if (!reason) continue;
+    const message = `Not started, because ${reason}, and its key would go to ${upstream.url.host}.`;
+    throw new UserError('invalid', `${message} ${remedy(upstream.provider)}`);
+  }
 }
 
-function withQuery(path: string, search: string): string {
-  return search && path.includes('?') ? `${path}&${search.slice(1)}` : path + search;
+function hiddenUrl({ variable, url, isChosen }: Upstream, { folder }: Pick<ProxyOptions, 'folder'>) {
+  return isChosen ? undefined : hiddenBaseUrl(variable, url, folder?.());
 }
 
-function endToEndHeaders(rawHeaders: string[]): string[] {
-  return rawHeaders.filter((_, index) => !HOP_HEADERS.test(rawHeaders[index - (index % 2)] ?? ''));
+/** npm's Azure client prefers OpenAI's variable to its own endpoint, and refuses to start with both. */
+function variablesLeftToAzure(options: ProxyOptions): string[] {
+  if (!options.env[AZURE_VARIABLE]?.trim() && !readEnvFiles(options.folder?.()).has(AZURE_VARIABLE)) return [];
+  const unset = upstreamsOf(options).filter(({ provider, isDefault }) => provider === 'openai' && isDefault);
+  if (unset.length > 0) {
+    options.warn?.(
+      `${AZURE_VARIABLE} is set, so calls to Azure and OpenAI are left alone and not seen. Use capture --transparent to see them.`,
+    );
+  }
+  return unset.map(({ variable }) => variable);
 }
 
-/** Node adds `Host`, and turns userinfo in the upstream's URL into `Authorization` as the program's client would have. */
-function forwardedHeaders(request: IncomingMessage): http.OutgoingHttpHeaders {
-  const flat = endToEndHeaders(request.rawHeaders);
-  const names = flat.filter((_, index) => index % 2 === 0);
-  const headers = Object.fromEntries(names.map((name) => [name, request.headersDistinct[name.toLowerCase()]]));
-  return request.headers['transfer-encoding'] ? { ...headers, 'Transfer-Encoding': 'chunked' } : headers;
-}
-
-function sentHeaders(outgoing: http.ClientRequest): HeaderList {
-  const pairs = Object.entries(outgoing.getHeaders()).filter(([name]) => !HOP_HEADERS.test(name));
-  return pairs.flatMap(([name, values]) => [values].flat().map((value): [string, string] => [name, String(value)]));
-}
-
-function forward(
-  request: IncomingMessage,
-  response: ServerResponse,
-  { url, agents }: Upstream,
-  path: string,
-  observe: Observe,
-): Promise<void> {
-  return new Promise((resolve) => {
-    const method = request.method ?? 'GET';
-    const outgoing = (url.protocol === 'https:' ? https : http).request(url, {
-      path,
-      method,
-      headers: forwardedHeaders(request),
-      agent: agents.agentFor(url),
-    });
-    request.pipe(outgoing);
-
-    // The observer starts when the request is whole, or sooner if the exchange gets ahead of it.
-    const body = new BodyCopy(request);
-    let started: ExchangeObserver | undefined;
-    function observer(): ExchangeObserver {
-      if (started) return started;
-      const sent = { method, url: url.origin + path, headers: sentHeaders(outgoing), body: body.bytes() };
-      started = new DecodingObserver(observeSafely(observe, sent), resolve);
-      return started;
-    }
-    request.on('end', observer);
-
-    function fail(error: unknown): void {
-      const cause = agents.explain(url, error);
-      observer().end('failed', cause);
-      request.unpipe(outgoing).resume();
-      if (!response.headersSent) sendError(response, 502, `Cannot reach ${url.origin} (${cause}).`);
-      else if (!response.writableEnded) dropConnection(response);
-    }
-    outgoing.on('error', fail);
-    outgoing.on('response', (incoming) => {
-      try {
-        relay(incoming, response, observer, fail);
-      } catch (error) {
-        // Node reads some status lines and headers that it will not write.
-        outgoing.destroy();
-        observer().end('failed', describeFailure(error));
-        response.destroy();
+function upstreamsOf({ env, upstreams }: Pick<ProxyOptions, 'env' | 'upstreams'>): Upstream[] {
+  return PROVIDERS.flatMap((provider) => {
+    const { variables, defaultUrl } = SETUPS[provider];
+    const given = upstreams?.[provider];
+    return variables.map((variable) => {
+      // The official variable never falls back on another's value: its SDK would not have sent a key there.
+      const source = [variable, variables[0]].find((name) => env[name]?.trim());
+      const url = URL.parse(given ?? env[source ?? ''] ?? defaultUrl);
+      if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+        const name = given === undefined ? source : `The upstream for ${provider}`;
+        throw new UserError('invalid', `${name} must be a URL that starts with http:// or https://.`);
       }
-    });
-    response.on('close', () => {
-      if (response.writableFinished) return;
-      observer().end('aborted');
-      outgoing.destroy();
+      const isChosen = given !== undefined || source === variable;
+      return { provider, variable, url, isChosen, isDefault: !isChosen && source === undefined };
     });
   });
 }
 
-function relay(
-  incoming: IncomingMessage,
-  response: ServerResponse,
-  observer: () => ExchangeObserver,
-  fail: (error: unknown) => void,
-): void {
-  const status = incoming.statusCode ?? 502;
-  incoming.on('error', (error) => fail(new Error('the upstream closed the connection early', { cause: error })));
-  response.sendDate = false;
-  response.writeHead(status, incoming.statusMessage, endToEndHeaders(incoming.rawHeaders));
-  // An empty write sends the headers now, and in Latin-1 as they came, which `flushHeaders` does not.
-  response.write(Buffer.alloc(0));
-  incoming.pipe(response);
-  observer().response(status, pairHeaders(incoming.rawHeaders));
-  incoming.on('data', (bytes: Buffer) => observer().chunk(bytes));
-  incoming.on('end', () => observer().end('complete'));
+function withQuery(path: string, search: string): string {
+  return search && path.includes('?') ? `${path}&${search.slice(1)}` : path + search;
 }

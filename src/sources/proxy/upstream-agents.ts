@@ -14,9 +14,9 @@ export class UpstreamAgents {
   private readonly roots;
   private readonly byOrigin = new Map<string, http.Agent>();
 
-  constructor(env: NodeJS.ProcessEnv) {
+  constructor(env: NodeJS.ProcessEnv, roots = trustedRoots(env)) {
     this.env = env;
-    this.roots = trustedRoots(env);
+    this.roots = roots;
   }
 
   /** Throws where the proxy's variable is no proxy. */

@@ -1,0 +1,125 @@
+/** Carries HTTP/1.1 connections to read hosts. A request goes on with its own headers, in their own case and order. */
+import http, { type IncomingMessage, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { describeFailure } from '../../../core/log/exchange.ts';
+import { forward, headersToRecord } from '../forward.ts';
+import { UNWATCHED, type Watch, type Watcher } from '../watcher.ts';
+import { splice } from './dialer.ts';
+import { isRecorded } from './hosts.ts';
+
+/** A model may be silent for many minutes, and only the client may decide that it has waited long enough. */
+export const PATIENT = {
+  requireHostHeader: false,
+  requestTimeout: 0,
+  headersTimeout: 0,
+  keepAliveTimeout: 0,
+  maxHeaderSize: 256 * 1024,
+};
+
+/** The upstream of one of the program's connections. It opens another only when the last has closed. */
+class Link extends http.Agent {
+  readonly url: URL;
+  readonly #reopen: () => Promise<Socket>;
+  #unused: Socket | undefined;
+
+  constructor(url: URL, first: Socket, reopen: () => Promise<Socket>) {
+    super({ keepAlive: true });
+    this.url = url;
+    this.#unused = first;
+    this.#reopen = reopen;
+  }
+
+  async take(): Promise<Socket> {
+    const unused = this.#unused;
+    this.#unused = undefined;
+    const socket = unused?.readable ? unused : await this.#reopen();
+    socket.allowHalfOpen = false;
+    return socket;
+  }
+
+  override createConnection(_: object, done: (error: Error | null, socket: Duplex) => void): undefined {
+    this.take().then((socket) => done(null, socket), done as (error: Error) => void);
+  }
+
+  override destroy(): void {
+    this.#unused?.destroy();
+    super.destroy();
+  }
+}
+
+export class Http1Carrier {
+  readonly #watcher: Watcher;
+  readonly #links = new WeakMap<Socket, Link>();
+  /** It listens nowhere, and only parses the connections that it is handed. */
+  readonly #server;
+
+  constructor(watcher: Watcher) {
+    this.#watcher = watcher;
+    const shouldUpgradeCallback = ({ headers }: IncomingMessage) => /websocket/i.test(headers.upgrade ?? '');
+    const options = { ...PATIENT, shouldUpgradeCallback };
+    this.#server = http.createServer(options);
+    this.#server.on('request', (request, response) => this.#forward(request, response));
+    this.#server.on('upgrade', (request, _, head) => void this.#upgrade(request, head));
+  }
+
+  carry(client: Socket, upstream: Socket, url: URL, reopen: () => Promise<Socket>): void {
+    const link = new Link(url, upstream, reopen);
+    this.#links.set(client, link);
+    client.on('close', () => link.destroy());
+    this.#server.emit('connection', client);
+    client.resume();
+  }
+
+  #watch(request: IncomingMessage, url: URL, hasBody: boolean): Watch {
+    const { method = 'GET', url: path = '/' } = request;
+    if (!isRecorded(url, path)) return UNWATCHED;
+    const sent = { method, url: url.origin + path, headers: headersToRecord(request.headersDistinct) };
+    return this.#watcher.watch(sent, hasBody ? request : undefined);
+  }
+
+  #forward(request: IncomingMessage, response: ServerResponse): void {
+    const { method, url: path, rawHeaders: headers, socket } = request;
+    const agent = this.#links.get(socket) as Link;
+    try {
+      const { maxHeaderSize } = PATIENT;
+      const outgoing = http.request({ method, path, headers, agent, setDefaultHeaders: false, maxHeaderSize });
+      forward(request, response, outgoing, {
+        watch: () => this.#watch(request, agent.url, true),
+        explain: describeFailure,
+        // The program meets the same fault that we did, and not an answer of ours.
+        unanswered: () => socket.destroy(),
+      });
+    } catch {
+      // Node reads some requests that it will not write.
+      socket.destroy();
+    }
+  }
+
+  /** A WebSocket passes unread, and only its opening is recorded. */
+  async #upgrade(request: IncomingMessage, head: Buffer): Promise<void> {
+    const { method, url: path = '', rawHeaders, socket } = request;
+    const link = this.#links.get(socket) as Link;
+    // Clients of the Responses API fall back to HTTP on this, which can be read.
+    if (/\/responses(?:\?|$)/.test(path)) {
+      return void socket.end('HTTP/1.1 426 Upgrade Required\r\nConnection: close\r\nContent-Length: 0\r\n\r\n');
+    }
+    const observer = this.#watch(request, link.url, false)();
+    socket.on('close', () => observer.end('aborted'));
+    try {
+      const upstream = await link.take();
+      const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
+      upstream.write(
+        Buffer.concat([Buffer.from(`${method} ${path} HTTP/1.1\r\n${lines.join('')}\r\n`, 'latin1'), head]),
+      );
+      splice(socket, upstream);
+      upstream.once('data', (answer: Buffer) => {
+        observer.response(Number(answer.toString('latin1', 9, 12)) || 502, []);
+        observer.end('complete');
+      });
+    } catch (error) {
+      observer.end('failed', describeFailure(error));
+      socket.destroy();
+    }
+  }
+}
