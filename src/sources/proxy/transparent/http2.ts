@@ -18,11 +18,13 @@ export function carryHttp2(client: Socket, upstream: Socket, url: URL, watcher: 
   far.on('error', () => {});
   for (const event of ['goaway', 'close']) far.on(event, () => near.close());
 
-  near.on('stream', (stream, headers, flags) => {
+  near.on('stream', (stream, headers, flags, rawHeaders?: string[]) => {
     stream.on('error', () => {});
     let outgoing: ClientHttp2Stream;
     try {
-      outgoing = far.request(headers, { endStream: Boolean(flags & END_STREAM) });
+      // The object joins a repeated header, and the list, which needs Node 22.17, forgets which must not be indexed.
+      const repeats = rawHeaders && rawHeaders.length > 2 * Object.keys(headers).length;
+      outgoing = far.request(repeats ? rawHeaders : headers, { endStream: Boolean(flags & END_STREAM) });
     } catch {
       // The upstream is closing this connection. This code tells the program that it may safely try again.
       return stream.close(NGHTTP2_REFUSED_STREAM);

@@ -1,0 +1,181 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import http from 'node:http';
+import http2 from 'node:http2';
+import net from 'node:net';
+import { text } from 'node:stream/consumers';
+import tls from 'node:tls';
+import { MemoryLog } from '../../../src/core/log/memory-log.ts';
+import { preloadFile } from '../../../src/runtime/paths.ts';
+import { recordExchange } from '../../../src/sources/http/exchange-recorder.ts';
+import { startTransparentProxy } from '../../../src/sources/proxy/transparent/proxy.ts';
+import { eventually } from '../../support/eventually.ts';
+import { startProviderServer } from '../../support/provider-server.ts';
+import { closedOrigin } from '../../support/traffic.ts';
+
+describe('the transparent proxy', () => {
+  let server;
+  let handle;
+  let proxy;
+  let log;
+  let warnings;
+  before(
+    async () => (server = await startProviderServer({ handle: (request, response) => handle(request, response) })),
+  );
+  after(() => server.close());
+  beforeEach(async () => {
+    [log, warnings] = [new MemoryLog(), []];
+    const warn = (message) => warnings.push(message);
+    const parts = { preloadFile: preloadFile(), observe: recordExchange(log), warn, onGap: warn };
+    proxy = await startTransparentProxy({ env: { SSL_CERT_FILE: server.caFile }, hosts: ['localhost'], ...parts });
+  });
+  afterEach(() => proxy?.dispose());
+
+  const outcomes = () => log.events.filter(({ kind }) => kind === 'http.end').map(({ outcome }) => outcome);
+  const ended = (...expected) => eventually(() => assert.deepEqual(outcomes(), expected));
+
+  async function tunnel(port = server.port, login = undefined) {
+    const { origin, username, password } = new URL(proxy.env.HTTPS_PROXY);
+    const headers = { 'proxy-authorization': `Basic ${btoa(login ?? `${username}:${password}`)}` };
+    const request = http.request(origin, { method: 'CONNECT', path: `127.0.0.1:${port}`, headers, agent: false });
+    const [{ statusCode }, socket, head] = await once(request.end(), 'connect');
+    socket.on('error', () => {}).unshift(head);
+    return { statusCode, socket };
+  }
+
+  async function secure(...ALPNProtocols) {
+    const { socket } = await tunnel();
+    const ca = readFileSync(proxy.env.NODE_EXTRA_CA_CERTS);
+    const secured = tls.connect({ socket, host: '127.0.0.1', ca, ALPNProtocols }).on('error', () => {});
+    await once(secured, 'secureConnect');
+    return secured;
+  }
+
+  /** Each opens one connection, and gives a function that posts on it and resolves to the answer's stream. */
+  const CLIENTS = {
+    async 'HTTP/1.1'() {
+      const socket = await secure('http/1.1');
+      const agent = Object.assign(new http.Agent({ keepAlive: true, maxSockets: 1 }), {
+        createConnection: () => socket,
+      });
+      return async (body = '{}') =>
+        (await once(http.request({ agent, method: 'POST', path: '/own' }).end(body), 'response'))[0];
+    },
+    async 'HTTP/2'() {
+      const socket = await secure('h2');
+      const session = http2.connect(server.origin, { createConnection: () => socket }).on('error', () => {});
+      return async (body = '{}') => {
+        const stream = session.request({ ':method': 'POST', ':path': '/own' }).end(body);
+        await once(stream, 'response');
+        return stream;
+      };
+    },
+  };
+
+  for (const [protocol, open] of Object.entries(CLIENTS)) {
+    describe(`over ${protocol}`, () => {
+      it('passes each chunk on before the next is written, and hangs up when the program does', async () => {
+        const left = Promise.withResolvers();
+        handle = (_, response) => response.on('close', left.resolve).write('first');
+        const answer = await (await open())();
+        assert.equal(String((await once(answer, 'data'))[0]), 'first');
+        answer.on('error', () => {}).destroy(new Error('enough'));
+        await left.promise;
+        await ended('aborted');
+      });
+
+      it('does not pass a cut answer off as a whole one', async () => {
+        let held;
+        handle = (_, response) => (held = response).write('first');
+        const answer = await (await open())();
+        await once(answer, 'data');
+        held.destroy(new Error('cut'));
+        await assert.rejects(text(answer));
+        await ended('failed');
+      });
+
+      it('carries large bodies both ways on one connection to the upstream', async () => {
+        handle = async (request, response) => response.end(await text(request));
+        const [before, post, body] = [server.connections, await open(), 'é'.repeat(1_000_000)];
+        for (let round = 0; round < 3; round++) assert.ok((await text(await post(body))) === body);
+        assert.equal(server.connections - before, 1);
+        await ended('complete', 'complete', 'complete');
+      });
+
+      it('ends an open exchange when it is disposed', async () => {
+        handle = (_, response) => response.write('first');
+        (await (await open())()).on('error', () => {});
+        await proxy.dispose();
+        proxy = undefined;
+        assert.equal(outcomes().length, 1);
+        assert.notEqual(outcomes()[0], 'complete');
+      });
+    });
+  }
+
+  it('connects again where the upstream has closed a connection that the program keeps', async () => {
+    handle = (_, response) => response.writeHead(200, { connection: 'close' }).end('once');
+    const [before, post] = [server.connections, await CLIENTS['HTTP/1.1']()];
+    assert.deepEqual([await text(await post()), await text(await post())], ['once', 'once']);
+    assert.equal(server.connections - before, 2);
+  });
+
+  it('passes on trailers, which gRPC needs', async () => {
+    handle = (_, response) => {
+      response.addTrailers({ 'grpc-status': '0' });
+      response.end('reply');
+    };
+    const socket = await secure('h2');
+    const stream = http2
+      .connect(server.origin, { createConnection: () => socket })
+      .on('error', () => {})
+      .request({ ':path': '/own' });
+    assert.equal((await once(stream.resume(), 'trailers'))[0]['grpc-status'], '0');
+  });
+
+  it('carries a WebSocket and records its opening, but turns one for the Responses API back to HTTP', async () => {
+    server.plain.once('upgrade', (_, socket) => {
+      socket.write('HTTP/1.1 101 Switching Protocols\r\n\r\n');
+      socket.pipe(socket);
+    });
+    const opening = (path) => `GET ${path} HTTP/1.1\r\nHost: a\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n`;
+    const exchange = async (socket, sent) => String((await once(socket.write(sent) && socket, 'data'))[0]);
+    const socket = await secure();
+    assert.match(await exchange(socket, opening('/v1/realtime')), /^HTTP\/1.1 101/);
+    assert.equal(await exchange(socket, 'a frame'), 'a frame');
+    assert.match(await exchange(await secure(), opening('/v1/responses')), /^HTTP\/1.1 426/);
+    const recorded = log.events.flatMap(({ url, status }) => url ?? status ?? []);
+    assert.deepEqual(recorded, [`${server.origin}/v1/realtime`, 101]);
+  });
+
+  it('leaves alone what is not HTTP on a read host, whoever speaks first', async () => {
+    for (const greeting of ['', 'ready ']) {
+      const database = net.createServer({ allowHalfOpen: true }, (socket) => {
+        socket.write(greeting);
+        socket.pipe(socket);
+      });
+      await once(database.listen(0, '127.0.0.1'), 'listening');
+      const { socket } = await tunnel(database.address().port);
+      if (greeting) await once(socket, 'readable');
+      assert.equal(await text(socket.end('\0SELECT 1')), `${greeting}\0SELECT 1`);
+      database.close();
+    }
+    assert.deepEqual(log.events, []);
+  });
+
+  it('turns away whoever lacks its password', async () => {
+    const before = server.connections;
+    assert.equal((await tunnel(server.port, 'xray:guess')).statusCode, 407);
+    const plain = http.get(new URL(proxy.env.HTTPS_PROXY).origin, { path: `${server.plainOrigin}/own`, agent: false });
+    assert.equal((await once(plain, 'response'))[0].resume().statusCode, 407);
+    assert.equal(server.connections, before);
+  });
+
+  it('refuses the tunnel to a host that is down, and says so once', async () => {
+    const port = Number(new URL(await closedOrigin()).port);
+    assert.deepEqual([(await tunnel(port)).statusCode, (await tunnel(port)).statusCode], [502, 502]);
+    assert.equal(warnings.length, 1);
+    assert.match(warnings[0], /Cannot reach 127\.0\.0\.1:\d+ \(.*ECONNREFUSED/);
+  });
+});
