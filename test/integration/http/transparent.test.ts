@@ -80,7 +80,7 @@ describe('the transparent proxy', () => {
         handle = (_, response) => response.on('close', left.resolve).write('first');
         const answer = await (await open())();
         assert.equal(String((await once(answer, 'data'))[0]), 'first');
-        answer.on('error', () => {}).destroy(new Error('enough'));
+        answer.on('error', () => {}).destroy(answer.socket ? undefined : new Error('enough'));
         await left.promise;
         await ended('aborted');
       });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { isExempt } from '../../../src/sources/http/network-proxy.ts';
 import { isRecorded, readHosts } from '../../../src/sources/proxy/transparent/hosts.ts';
 import { SEEDED } from '../../support/traffic.ts';
