@@ -41,6 +41,7 @@ const builds = {
         extension: 'src/hosts/vscode/main.ts',
         cli: 'src/hosts/cli/main.ts',
         'daemon-thread': 'src/hosts/vscode/daemon/daemon-thread.ts',
+        'proxy-thread': 'src/hosts/vscode/terminal/proxy-thread.ts',
         'query-thread': 'src/runtime/daemon/query-thread.ts',
         'store-thread': 'src/runtime/capture/store-thread.ts',
       },

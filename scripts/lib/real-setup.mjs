@@ -14,6 +14,7 @@ const PROGRAMS = {
   'llama.cpp': ['llama.cpp=9222=cpu*'],
   ollama: ['ollama=0.24.0=cpu*'],
   python: ['python=3.12.15', 'uv=0.12.21'],
+  node20: ['nodejs=20'],
 };
 
 /** Each has its locked requirements in test/real/python. */

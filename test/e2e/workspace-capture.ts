@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { importFile } from '../../src/sources/files/read-file.ts';
 import { clearNotifications } from '../support/chat.ts';
+import { eventually } from '../support/eventually.ts';
 import { rowsOf, showTab } from '../support/panel-driver.ts';
 
 const KEY = 'sk-test-0123456789abcdef';
@@ -23,7 +24,15 @@ export function captureSuite(stage) {
   before(() => {
     ({ editor } = stage);
     writeFileSync(join(editor.workspace, 'my-script.mjs'), AGENT);
+    writeFileSync(join(editor.workspace, 'again.mjs'), AGENT);
+    const inCode = AGENT.replace('fetch(process.env.OPENAI_BASE_URL', `fetch('${stage.model.baseUrl}'`);
+    writeFileSync(join(editor.workspace, 'in-code.mjs'), inCode.replace(/writeFileSync\('url.*/, ''));
   });
+
+  const captured = async () =>
+    (await stage.client.query('sessions.list', {}))
+      .filter(({ source }) => source === 'capture')
+      .map(({ title }) => title);
 
   const terminal = () => editor.page.locator('.terminal-wrapper.active .xterm-rows');
 
@@ -59,11 +68,21 @@ export function captureSuite(stage) {
     await editor.screenshot('terminal-call');
   });
 
-  it('ends the proxy with the terminal, and sums up the cost', async () => {
+  it('gives each run a session of its own, named after its command, and sums up its cost', async () => {
+    await editor.notification(/node my-script\.mjs: 1 call, \d+ tokens in, \d+ out, \$0\.0/).waitFor();
+    await type(`MY_KEY=${KEY} node again.mjs ${KEY}`);
+    await editor.notification(/node again\.mjs: 1 call/).waitFor();
+    await (await editor.webview('xray')).getByText('node again.mjs').first().waitFor();
+    await editor.screenshot('terminal-runs');
+    assert.deepEqual(await captured(), ['node again.mjs', 'node my-script.mjs']);
+  });
+
+  it('ends the proxy with the terminal', async () => {
     await type('exit');
-    await editor.clickNotification(/X-ray Terminal: 1 call, \d+ tokens in, \d+ out, \$0\.0/, 'Show Costs');
+    await editor.clickNotification(/node my-script\.mjs: 1 call/, 'Show Costs');
     await (await editor.webview('xray')).getByRole('option', { name: /^user: \$/ }).waitFor();
-    await assert.rejects(fetch(readFileSync(join(editor.workspace, 'url.txt'), 'utf8')));
+    await eventually(() => assert.rejects(fetch(readFileSync(join(editor.workspace, 'url.txt'), 'utf8'))));
+    await clearNotifications(editor);
   });
 
   for (const [format, name] of [
@@ -107,5 +126,19 @@ export function captureSuite(stage) {
     await type('exit');
     await editor.notification('no model call arrived').waitFor();
     await panel.getByText('No model call has arrived').waitFor({ state: 'detached' });
+  });
+
+  it('offers the transparent terminal then, which reads a program with its endpoint in code', async () => {
+    await editor.screenshot('terminal-no-call');
+    await editor.clickNotification('no model call arrived', 'Open Transparent Terminal');
+    const panel = await editor.webview('xray');
+    await panel.getByText('No model call has arrived').waitFor();
+    await type('node in-code.mjs');
+    await terminal().getByText('The model said Heron').waitFor();
+    await editor.notification(/node in-code\.mjs: 1 call/).waitFor();
+    await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
+    await editor.screenshot('terminal-transparent');
+    await type('exit');
+    await clearNotifications(editor);
   });
 }

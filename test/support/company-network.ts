@@ -22,13 +22,13 @@ export function makeCertificates() {
   };
   make('ca', '-addext', 'keyUsage=critical,keyCertSign');
   const names = `subjectAltName=DNS:${INNER_HOST},DNS:other.test,DNS:localhost,IP:127.0.0.1`;
-  make('server', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', names);
+  make('server', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', names, '-addext', 'basicConstraints=CA:FALSE');
   const read = (name: string) => readFileSync(join(folder, name));
   return { caFile: join(folder, 'ca.pem'), key: read('server.key'), cert: read('server.pem') };
 }
 
-/** Whatever is asked of the proxy or the HTTPS server ends at `origin`, a plain loopback server. */
-export async function startCompanyNetwork(origin: string) {
+/** Whatever is asked of the proxy or the HTTPS server ends at `origin`, a plain loopback server, or else at `tunnelsTo`. */
+export async function startCompanyNetwork(origin: string, tunnelsTo?: { port: number }) {
   const { caFile, key, cert } = makeCertificates();
   const innerPort = Number(new URL(origin).port);
   const sockets = new Set<Socket>();
@@ -62,7 +62,7 @@ export async function startCompanyNetwork(origin: string) {
       return void socket.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n');
     }
     socket.write('HTTP/1.1 200 Connection established\r\n\r\n');
-    splice(socket, securePort);
+    splice(socket, tunnelsTo?.port ?? securePort);
   });
 
   const network = {

@@ -80,7 +80,7 @@ function answerAsGemini(request, response) {
 }
 
 /** `handle` answers the paths under `/own`. Without `protocols`, it speaks HTTP/2 to whoever offers that. */
-export async function startProviderServer({ protocols = ['h2', 'http/1.1'], handle = undefined } = {}) {
+export async function startProviderServer({ protocols = ['h2', 'http/1.1'], handle } = {}) {
   const model = await startScriptedModel(() => ({ text: ANSWER }));
   const { caFile, key, cert } = makeCertificates();
   const sockets = new Set();
@@ -108,7 +108,8 @@ export async function startProviderServer({ protocols = ['h2', 'http/1.1'], hand
     await once(server.listen(0, '127.0.0.1'), 'listening');
     return server.address().port;
   }
-  const [plain, plain2] = [http.createServer(answer), http2.createServer(answer)];
+  const serve = (request, response) => void answer(request, response).catch(() => response.destroy());
+  const [plain, plain2] = [http.createServer(serve), http2.createServer(serve)];
   const ports = { plain: await listen(plain), h2: await listen(plain2) };
   const secure = tls.createServer({ key, cert, ALPNProtocols: protocols }, (socket) => {
     const isHttp2 = socket.alpnProtocol === 'h2';

@@ -1,6 +1,7 @@
 /** The proxy that a captured program runs behind. */
 import type { Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
+import { withoutListener } from '../../runtime/listen/address.ts';
 import { preloadFile } from '../../runtime/paths.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
@@ -26,7 +27,7 @@ export async function openCaptureProxy(
   observe: Observe,
   onGap: (message: string) => void = tell,
 ): Promise<CaptureProxy> {
-  const common = { env: process.env, observe, warn: tell };
+  const common = { env: withoutListener(process.env), observe, warn: tell };
   if (!transparent) {
     if (host) throw new UserError('invalid', '--host needs --transparent. Without it, use --upstream NAME=URL.');
     const { checkEnvFiles, startProxy } = await import('../../sources/proxy/proxy.ts');

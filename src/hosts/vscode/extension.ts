@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import type { Gateway } from '../../sources/proxy/gateway.ts';
 import { DaemonClient } from './daemon/client.ts';
 import { SharedFocus } from './focus.ts';
 import { type Keys, keysIn } from './keys.ts';
@@ -20,8 +19,8 @@ export class Extension {
   readonly sessions: SessionWatch;
   readonly log = vscode.window.createOutputChannel('Agent X-ray', { log: true });
   readonly devServers = new DevServers();
-  /** Those of the X-ray Terminals, by their address. */
-  readonly proxies = new Map<unknown, Gateway & { sessionId: string }>();
+  /** Those of the X-ray Terminals. */
+  readonly proxies = new Set<{ dispose(): Promise<unknown> }>();
 
   constructor(context: vscode.ExtensionContext) {
     this.context = context;
@@ -98,7 +97,7 @@ export class Extension {
   async dispose(): Promise<void> {
     this.sessions.dispose();
     // A call that is still going ends now, while the daemon can record that.
-    await Promise.all([...this.proxies.values()].map((proxy) => proxy.dispose()));
+    await Promise.allSettled([...this.proxies].map((proxy) => proxy.dispose()));
     await Promise.all([this.client.dispose(), this.devServers.dispose()]);
   }
 

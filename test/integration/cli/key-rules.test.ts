@@ -13,7 +13,7 @@ const calling = (...clients) => [
   '--input-type=module',
   '-e',
   `import OpenAI, { AzureOpenAI } from '${import.meta.resolve('openai')}';
-  for (const client of [${clients}]) {
+  for (const client of [${clients.join()}]) {
     const answer = client.withOptions({ maxRetries: 0 }).chat.completions.create(${CHAT});
     console.log(await answer.then(({ choices }) => choices[0].message.content, (error) => error.message));
   }`,
@@ -78,7 +78,7 @@ describe('a key under base-URL capture', () => {
     ['.env', '\ufeffexport ANTHROPIC_BASE_URL="https://other.test" # mine\r\nA=1\r\n'],
     ['.env.local', 'OPENAI_API_BASE=https://other.test', { OPENAI_BASE_URL: 'http://localhost:1' }],
   ]) {
-    it(`stops before the program when ${name} holds ${JSON.stringify(content)}`, async () => {
+    it(`stops before the program when the program's file holds ${JSON.stringify(content)}`, async () => {
       const { code, stdout, stderr } = await capture(['echo', 'ran'], { files: { [name]: content }, env });
       assert.deepEqual([code, stdout, stderr.trimEnd().split('\n').length], [2, '', 1]);
       assert.match(stderr, /\.env.* names another host in \w+.*--transparent/);

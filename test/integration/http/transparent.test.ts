@@ -35,7 +35,7 @@ describe('the transparent proxy', () => {
   const outcomes = () => log.events.filter(({ kind }) => kind === 'http.end').map(({ outcome }) => outcome);
   const ended = (...expected) => eventually(() => assert.deepEqual(outcomes(), expected));
 
-  async function tunnel(port = server.port, login = undefined) {
+  async function tunnel(port = server.port, login) {
     const { origin, username, password } = new URL(proxy.env.HTTPS_PROXY);
     const headers = { 'proxy-authorization': `Basic ${btoa(login ?? `${username}:${password}`)}` };
     const request = http.request(origin, { method: 'CONNECT', path: `127.0.0.1:${port}`, headers, agent: false });

@@ -16,8 +16,8 @@ describe('the hosts that transparent capture reads', () => {
     for (const host of others.split(/\s+/)) assert.ok(!reads(`${host}:443`), host);
   });
 
-  it('gain a given host on any port, or on its own port alone', () => {
-    fc.assert(
+  it('gain a given host on any port, or on its own port alone', async () => {
+    await fc.assert(
       fc.property(fc.domain(), fc.integer({ min: 1, max: 65_534 }), (host, port) => {
         assert.ok(reads(`${host}:${port}`, [host.toUpperCase()]) && reads(`${host}:${port}`, [`${host}:${port}`]));
         for (const other of [`${host}:${port + 1}`, `x${host}:${port}`]) assert.ok(!reads(other, [`${host}:${port}`]));

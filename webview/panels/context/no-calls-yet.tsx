@@ -11,10 +11,14 @@ export function NoCallsYet() {
       <ul class="muted">
         <li>
           the program takes its base URL from <code>OPENAI_BASE_URL</code>, <code>ANTHROPIC_BASE_URL</code> or{' '}
-          <code>GOOGLE_GEMINI_BASE_URL</code>;
+          <code>GOOGLE_GEMINI_BASE_URL</code>, or else runs in the X-ray Terminal (Transparent), which reads endpoints
+          in code too;
         </li>
-        <li>its code, a config file, a .env or your shell’s start-up file does not set another;</li>
-        <li>it is not in a container, under sudo or in a server that was already running.</li>
+        <li>
+          in that terminal, a local or private host is named in the setting <code>agentXray.terminal.hosts</code>;
+        </li>
+        <li>your shell’s start-up file does not set another base URL or proxy;</li>
+        <li>the program is not in a container, under sudo or in a server that was already running.</li>
       </ul>
     </div>
   );

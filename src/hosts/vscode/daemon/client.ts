@@ -80,9 +80,9 @@ export class DaemonClient implements Client {
     return (await this.started()).ask<Awaited<ReturnType<Tasks[Name]>>>('task', { name, args });
   }
 
-  /** For a proxy on this thread, whose traffic is recorded on the daemon's. */
-  observer(watcher: Watcher): Observe {
-    return sendExchanges(watcher, (step) => this.thread?.tell('exchange', step));
+  /** For a proxy on this thread, whose traffic is recorded on the daemon's once its session is `opened`. */
+  observer(watcher: Watcher, opened: Promise<unknown> = Promise.resolve()): Observe {
+    return sendExchanges(watcher, (step) => void opened.then(() => this.thread?.tell('exchange', step)));
   }
 
   /** `hook` is awaited before the first action or query gets through, so it may wait only for tasks. */

@@ -63,10 +63,10 @@ const tasks = {
   async openCapture(sessionId: string, title: string): Promise<void> {
     const { log, mirror } = addCapture(sessionId, title);
     log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: title });
-    await mirror.open().catch(async (error: unknown) => {
-      await tasks.finishCapture(sessionId);
-      throw error;
-    });
+    await mirror.open();
+  },
+  noteGap(sessionId: string, message: string): void {
+    captures.get(sessionId)?.log.append({ kind: 'gap', at: Date.now(), message });
   },
   /** Gives the reason why some of the traffic was not stored, if any was not. */
   async finishCapture(sessionId: string): Promise<string | null> {
