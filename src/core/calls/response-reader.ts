@@ -26,6 +26,8 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
   let refusal = '';
   let receivedBytes = 0;
   let isClosed = false;
+  /** The body is no stream, or is one that said that it was over. Some servers never name a finish. */
+  let isWhole = failed;
 
   const listener: BodyListener = {
     streamsLines: fold.streamsLines,
@@ -33,7 +35,11 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
       if (failed || event === 'error') refusal ||= errorText(object.error) || errorText(object.detail ?? object);
       fold.add(object);
     },
+    onWhole() {
+      isWhole = true;
+    },
     onPlainText(excerpt) {
+      isWhole = true;
       if (failed) refusal ||= excerpt;
       else problems.add(excerpt ? `The response is not JSON: ${excerpt}` : 'The response has no body.');
     },
@@ -74,7 +80,10 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
       const finish = answer.finish === 'stop' && toolCalls.length > 0 ? 'tool-calls' : answer.finish;
       const found = [...problems];
       if (isClosed && !finish && !error && found.length === 0) found.push('The response ends before the answer does.');
-      return { ...answer, toolCalls, error, finish: error ? 'error' : finish, problems: found };
+      // Usage may follow the finish, and be what was cut.
+      const isCut = !finish || (!answer.usage && problems.size > 0);
+      const early = isClosed && !isWhole && isCut && { endsEarly: true };
+      return { ...answer, ...early, toolCalls, error, finish: error ? 'error' : finish, problems: found };
     },
   };
 }
