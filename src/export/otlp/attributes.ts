@@ -150,7 +150,9 @@ function operationOf(call: CallRecord | undefined): string {
 function callAttributes(index: SessionIndex, call: CallRecord): Attributes {
   const { stream, settings } = index.requestOf(call);
   const { id, model } = call.response;
-  const fields = { ...settings, ...asObject(settings.generationConfig) };
+  const nested =
+    settings.generationConfig ?? settings.generation_config ?? settings.inferenceConfig ?? settings.options;
+  const fields = { ...settings, ...asObject(nested) };
   const numberIn = (...names: string[]) => names.map((name) => fields[name]).find((value) => typeof value === 'number');
   const finishReason = finishReasonOf(call);
   const firstChunkMs = stream && !call.exchange.untimed ? call.exchange.chunks[0]?.afterMs : undefined;
@@ -163,6 +165,8 @@ function callAttributes(index: SessionIndex, call: CallRecord): Attributes {
       'max_completion_tokens',
       'max_output_tokens',
       'maxOutputTokens',
+      'maxTokens',
+      'num_predict',
     ),
     'gen_ai.response.id': id,
     'gen_ai.response.model': model,
@@ -178,8 +182,9 @@ function providerOf({ http, url, call }: ExchangeRecord): string {
   const byHost = PROVIDER_HOSTS.find(([pattern]) => pattern.test(host))?.[1];
   if (byHost) return byHost;
   if (bedrockModel(url) !== undefined) return 'aws.bedrock';
-  if (call?.reader.api === 'ollama-chat') return 'ollama';
-  if (call?.reader.api.startsWith('gemini')) return 'gcp.gemini';
+  if (call?.reader.api === 'ollama-chat' || url.includes('/api/embed')) return 'ollama';
+  if (url.includes('/publishers/')) return 'gcp.vertex_ai';
+  if (call?.reader.api.startsWith('gemini') || /:(batchE|e)mbedContent/.test(url)) return 'gcp.gemini';
   return call?.reader.api === 'anthropic-messages' ? 'anthropic' : 'openai';
 }
 

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { callCli } from '../../support/cli-in-process.ts';
 import { describeCorpus } from '../../support/corpus.ts';
+import { example } from '../../support/doc-examples.ts';
 import { tempDir } from '../../support/home.ts';
 import { chatAnswer, chatRequest, frame, user } from '../../support/wire-log.ts';
 import { total } from '../../support/wire-sessions.ts';
@@ -58,6 +59,15 @@ describe('the totals of inspect', () => {
     assert.match((await callCli(['inspect', harOf(speech)])).stdout, /^Not counted: 1 billed request/);
   });
 
+  it('are as the manual shows them', async () => {
+    const rerank = entry('/v2/rerank', {});
+    rerank.request.url = 'https://api.cohere.com/v2/rerank';
+    const call = entry(CHAT, chatAnswer({ model: 'gpt-4o', input: 128, output: 20 }));
+    const { totals, unread } = await inspect(harOf(call, rerank));
+    const shown = JSON.parse(example('accounting.md', '"unread"'));
+    assert.deepEqual({ totals: { ...totals, cost: rounded(totals.cost) }, unread }, shown);
+  });
+
   it('give the estimate of a stream with no usage, and the way to its count', async () => {
     assert.match((await callCli(['inspect', harOf(noUsage)])).stdout, /estimated at \d+ tokens.*include_usage/);
   });
@@ -103,7 +113,7 @@ const ROWS = {
   },
   'item-reference.har'(calls) {
     for (const { rows } of calls.slice(1)) {
-      assert.ok(!rows.some(({ label }) => /item_reference|sealed items/.test(label)));
+      assert.ok(!rows.some(({ label }) => /item_reference|(sealed|stored) items/.test(label)));
       assert.ok(rows.some(({ label, tokens }) => label === 'assistant' && tokens > 300));
       assert.ok(rows.every(({ kind, label }) => kind !== 'unseen' || label === 'replayed reasoning'));
     }

@@ -26,6 +26,14 @@ describe('a later, emptier usage report', () => {
     assert.deepEqual([answer.usage, answer.serviceTier], [usage(79, 12, { cacheRead: 40, reasoning: 7 }), 'flex']);
   });
 
+  it("wipes none of Anthropic's or of Responses", () => {
+    const start = { type: 'message_start', message: { usage: { input_tokens: 10, cache_read_input_tokens: 100 } } };
+    const delta = { type: 'message_delta', usage: { input_tokens: 0, cache_read_input_tokens: 0, output_tokens: 20 } };
+    assert.deepEqual(answerOf(URLS.anthropic, sse([start, delta])).usage, usage(110, 20, { cacheRead: 100 }));
+    const events = [90, 0].map((count) => ({ response: { usage: { input_tokens: count, output_tokens: count } } }));
+    assert.deepEqual(answerOf(URLS.responses, sse(events)).usage, usage(90, 90));
+  });
+
   it('does move input that turns out to have been cached', () => {
     const report = laterReport({ input_tokens: 100 }, { input_tokens: 0, cache_read_input_tokens: 100 });
     assert.deepEqual(report, { input_tokens: 0, cache_read_input_tokens: 100 });

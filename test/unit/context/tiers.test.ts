@@ -132,6 +132,12 @@ describe('the provider that a path names', () => {
     assert.equal(onBedrock(`us.${SONNET}`, GATEWAY, {}, { [`us.${SONNET}`]: { input: 1, output: 1 } }), 1000);
   });
 
+  it("prices a call to Bedrock's router by the model that it chose", () => {
+    const arn = 'arn:aws:bedrock:us-east-1:123456789012';
+    const url = `${GATEWAY}/model/${encodeURIComponent(`${arn}:default-prompt-router/anthropic.claude:1`)}/converse`;
+    assert.equal(millionths(`${arn}:inference-profile/us.${SONNET}`, usage(1000, 0), { url }), 3300);
+  });
+
   it('prices Claude on Vertex', () => {
     const model = 'claude-haiku-4-5@20251001';
     const url = `${GATEWAY}/v1/projects/p/locations/us-east5/publishers/anthropic/models/${model}:rawPredict`;

@@ -58,7 +58,8 @@ function shortfallOf({ state, usage, usd, exchange, endedEarly }: Charge, isOver
   if (endedEarly || (state === 'running' && isOver)) return 'ended-early';
   if (state !== 'done' || usage || usd !== null) return undefined;
   if (!exchange.call) return 'unsupported';
-  return exchange.call.response.finish === undefined ? 'unreadable' : undefined;
+  const { finish, text, toolCalls } = exchange.call.response;
+  return finish === undefined && text === '' && toolCalls.length === 0 ? 'unreadable' : undefined;
 }
 
 /** For a request that has no charge. */

@@ -39,6 +39,9 @@ const UNKNOWN_SERVER: CacheRules = {
 /** `model` is the response's name for it, which is the real one where the request has a deployment's. */
 export function cacheRules(model: string, layout: Layout): CacheRules {
   if (model.includes('claude')) return claudeRules(model, layout);
+  if (model.includes('amazon.nova')) {
+    return { ...UNKNOWN_SERVER, isKnown: true, minimumTokens: 1000, needsMarks: true, ttlSeconds: FIVE_MINUTES };
+  }
   if (model.includes('gemini')) {
     const minimumTokens = /gemini-[12]/.test(model) ? 2048 : 4096;
     return { ...UNKNOWN_SERVER, isKnown: !/gemini-(1|2\.0)/.test(model), minimumTokens, stepTokens: minimumTokens };

@@ -58,7 +58,8 @@ function unmarked({ before, now, rules }: Miss): Explanation | undefined {
   const bare = [now, before].find((side) => lastMark(side) < 0 && side.usage.cacheWrite === 0);
   if (!bare) return undefined;
   const which = bare === now ? 'This request' : 'The previous request';
-  const field = now.layout.model.includes('gpt') ? 'prompt_cache_breakpoint' : 'cache_control';
+  const usualField = now.layout.model.includes('gpt') ? 'prompt_cache_breakpoint' : 'cache_control';
+  const field = now.call.reader.api === 'bedrock-converse' ? 'cachePoint' : usualField;
   return {
     cause: 'unmarked',
     reason: `${which} is unmarked: the model caches only up to a ${field}, and it has none.`,

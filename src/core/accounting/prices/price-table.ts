@@ -1,6 +1,6 @@
 /** Finds a model in the offline table of @pydantic/genai-prices, or in the user's overrides. */
 import { calcPrice, type PriceCalculation, type PriceOptions } from '@pydantic/genai-prices';
-import { pathOf } from '../../calls/define-api.ts';
+import { modelInPath, pathOf } from '../../calls/define-api.ts';
 import type { PriceOverrides } from '../../log/price-overrides.ts';
 
 /** Prices change by date and by time of day, never more finely than this. */
@@ -10,7 +10,7 @@ const LONGEST_MODEL_ID = 256;
 /** Ollama and LM Studio. Their models share names with hosted ones, but not prices. */
 const LOCAL_RUNNER = /^https?:\/\/[^/]+:(11434|1234)\//;
 const OLLAMA_PATH = /\/api\/(chat|generate|embed|embeddings)$/;
-const BEDROCK_PATH = /\/model\/(.+)\/(?:converse|invoke)[a-z-]*$/;
+const BEDROCK_PATH = /\/model\/.+\/(converse|invoke)[a-z-]*$/;
 const VERTEX_PATH = /\/publishers\/[^/]+\/models\//;
 /** The table finds OpenAI's other models by their names, but not these. */
 const OPENAI_EMBEDDING = /^text-embedding-(3|ada)-/;
@@ -38,7 +38,10 @@ function search(model: string, url: string, options: PriceOptions): PriceCalcula
   const path = pathOf(url);
   if (OLLAMA_PATH.test(path)) return null;
   const bedrockId = bedrockModel(url);
-  if (bedrockId !== undefined) return lookUp(bedrockId, { ...options, providerId: 'aws' });
+  if (bedrockId !== undefined) {
+    // A router's response names the model that it chose.
+    return lookUp(path.includes('prompt-router') ? endOfArn(model) : bedrockId, { ...options, providerId: 'aws' });
+  }
 
   const bare = bareId(model);
   const provider = VERTEX_PATH.test(path) ? { providerId: 'google' } : { providerApiUrl: url };
@@ -53,10 +56,13 @@ function search(model: string, url: string, options: PriceOptions): PriceCalcula
 
 /** Bedrock prices by the id in the path. The model that a response names has lost its `global.` or its region. */
 export function bedrockModel(url: string): string | undefined {
-  // An ARN ends in the id, unless it is an application's profile, which hides it.
-  return BEDROCK_PATH.exec(pathOf(url))?.[1]
-    ?.split(/\/|%2F/i)
-    .at(-1);
+  const path = pathOf(url);
+  return BEDROCK_PATH.test(path) ? endOfArn(modelInPath(path)) : undefined;
+}
+
+/** An ARN ends in the model's id, unless it is an application's profile, which hides it. */
+function endOfArn(id: string): string {
+  return id.slice(id.lastIndexOf('/') + 1);
 }
 
 function lookUp(model: string, options: PriceOptions): PriceCalculation | null {

@@ -82,7 +82,7 @@ function hiddenIn({ piece, weight }: Slot): string | undefined {
     // Claude's signed thinking comes with its text, which is counted as any other.
     if (part.type === 'reasoning' && part.opaque && (weight === 0 || part.text === '')) return 'replayed reasoning';
     if (part.type === 'media' && part.sizeBytes === undefined) return 'linked files';
-    if (part.type === 'other' && part.opaque) return 'sealed items';
+    if (part.type === 'other' && part.opaque) return part.label === 'item_reference' ? 'stored items' : 'sealed items';
   }
   return undefined;
 }
