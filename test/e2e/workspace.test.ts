@@ -15,6 +15,7 @@ import { obedientScript } from '../support/obedient-agent.ts';
 import { captureSuite } from './workspace-capture.ts';
 import { FilesDriver } from './files-driver.ts';
 import { filesSuite } from './workspace-files.ts';
+import { listenSuite } from './workspace-listen.ts';
 import { serverSuite } from './workspace-server.ts';
 
 function script(view) {
@@ -69,6 +70,8 @@ describe('in a workspace', () => {
   });
 
   describe('capture and export', () => captureSuite(stage));
+
+  describe('listening', () => listenSuite(stage));
 
   describe('the agent’s files', () => filesSuite(stage));
 

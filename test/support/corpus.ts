@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { installDir } from '../../src/runtime/paths.ts';
 
-type CorpusPart = 'wire' | 'more' | 'cases' | 'estimates' | 'papers';
+type CorpusPart = 'wire' | 'more' | 'cases' | 'estimates' | 'logs' | 'papers';
 
 /** Real recorded traffic and papers, which are kept outside the repository. */
 export function corpusDir(part: CorpusPart): string | undefined {

@@ -16,8 +16,12 @@ const json = z.custom<Json>((value) => value !== undefined);
 const words = z.object({ type: z.literal('text'), text });
 const toolCall = z.object({ id: text, name: text, arguments: json });
 
+/** What has no neutral form, such as a picture, whose size is then not known. */
+const other = z.object({ type: z.literal('other'), label: text, value: json, opaque: z.boolean().optional() });
+
 const part = z.union([
   words,
+  other,
   z.object({ type: z.literal('reasoning'), text, opaque: z.boolean().default(false) }),
   z
     .object({ type: z.literal('tool-call'), call: toolCall })
@@ -33,6 +37,9 @@ const part = z.union([
 const request = z.object({
   model: text.default(''),
   system: z.array(z.object({ text })).default([]),
+  tools: z
+    .array(z.object({ name: text, description: text, parameters: json, hosted: z.boolean(), raw: json }))
+    .default([]),
   messages: z
     .array(z.object({ role: z.enum(['system', 'user', 'assistant', 'tool']), parts: z.array(part) }))
     .optional(),
@@ -40,6 +47,8 @@ const request = z.object({
 
 const answer = z.object({
   id: text.optional(),
+  model: text.optional(),
+  serviceTier: text.optional(),
   text: text.default(''),
   reasoning: text.default(''),
   toolCalls: z.array(toolCall).default([]),
@@ -94,7 +103,7 @@ export function neutralReader(api: string, seen: Seen): CallReader {
     readRequest: (_, body) =>
       readRequest(api, '', body, (fields) => {
         const { messages = [], ...head } = parse(request, fields);
-        return { ...head, messages, held, stream: false, tools: [], settings: {} };
+        return { ...head, messages, held, stream: false, settings: {} };
       }),
     readResponse() {
       let read = emptyAnswer();

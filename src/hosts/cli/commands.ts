@@ -5,6 +5,7 @@ import { registerCheck } from './check.ts';
 import { registerDoctor } from './doctor.ts';
 import { registerInspect } from './inspect.ts';
 import { registerConnections, registerPlugins } from './kernel.ts';
+import { registerListen } from './listen.ts';
 import { registerReplay } from './replay.ts';
 import { registerRun } from './run.ts';
 import { registerServe } from './serve.ts';
@@ -15,6 +16,7 @@ export const commands = [
   registerChat,
   registerInspect,
   registerCapture,
+  registerListen,
   registerReplay,
   registerSessions,
   registerServe,

@@ -10,6 +10,7 @@ import { registerDocuments } from './documents.ts';
 import { registerExports } from './exports.ts';
 import { registerArgumentsEditor } from './gates/arguments-editor.ts';
 import { registerGateNotifications } from './gates/notifications.ts';
+import { registerListen } from './listen.ts';
 import { registerPlugins } from './plugins.ts';
 import { registerTheme } from './preferences.ts';
 import { registerRecordings } from './recordings.ts';
@@ -36,6 +37,7 @@ export const features = [
   registerArgumentsEditor,
   registerAgentFiles,
   registerTerminal,
+  registerListen,
   registerExports,
   registerAttach,
   registerWorkspaceGraph,

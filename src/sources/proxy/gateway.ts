@@ -1,4 +1,4 @@
-/** The front door that the capture proxy and the replay server share, and the variables that lead a program to it. */
+/** The front door that the capture proxy, the replay server and `listen` share, and the variables that lead a program to it. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
@@ -20,14 +20,32 @@ export interface Gateway {
   dispose(): Promise<void>;
 }
 
-export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Promise<Gateway> {
-  const secret = randomBytes(16).toString('hex');
+/** Where a gateway is to be found again after a restart, also from a container. */
+export interface Address {
+  host: string;
+  port: number;
+  secret: string;
+}
+
+/** Names that a site cannot point at us: an IP address, one label, or one that only a local network resolves. */
+const LOCAL_HOST = /^(?:[\d.]+|\[[\da-f:.]+\]|[\w-]+|[\w.-]+\.(?:internal|local|localhost))(?::\d+)?$/i;
+
+export function newSecret(): string {
+  return randomBytes(16).toString('hex');
+}
+
+/** Without an `address`, it is on loopback, at a port and under a secret that last as long as it does. */
+export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv, address?: Address): Promise<Gateway> {
+  const { host, port, secret } = address ?? { host: '127.0.0.1', port: 0, secret: newSecret() };
+  const isOwnHost = address ? (name: string) => LOCAL_HOST.test(name) : isLoopback;
+  const byName = new Map(routes.map((route, index) => [address ? lastingName(route) : `${index}`, route]));
   // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
   const options = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 };
   const server = createServer(options, (request, response) => {
-    const [, token = '', index, target = ''] = /^\/([0-9a-f]{32})\/(\d+)([/?].*)?$/.exec(request.url ?? '') ?? [];
-    const route = token && timingSafeEqual(Buffer.from(token), Buffer.from(secret)) && routes[Number(index)];
-    if (isFromWebPage(request)) return sendError(response, 403, 'Requests from web pages are refused.');
+    const [, token = '', name = '', target = ''] =
+      /^\/([0-9a-f]{32})\/([\w-]+)([/?].*)?$/.exec(request.url ?? '') ?? [];
+    const route = token && timingSafeEqual(Buffer.from(token), Buffer.from(secret)) && byName.get(name);
+    if (isFromWebPage(request, isOwnHost)) return sendError(response, 403, 'Requests from web pages are refused.');
     if (!route) return sendError(response, 404, 'Not found. Use the whole base URL from the environment variable.');
     if (/websocket/i.test(request.headers.upgrade ?? '')) {
       response.setHeader('connection', 'close');
@@ -35,10 +53,12 @@ export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Prom
     }
     route.handle(request, response, target.startsWith('/') ? target : `/${target}`);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, host), 'listening');
 
-  const base = `http://127.0.0.1:${(server.address() as AddressInfo).port}/${secret}`;
-  const urls = routes.map(({ variable, basePath }, index) => [variable, `${base}/${index}${basePath}`] as const);
+  const bound = { host, port: (server.address() as AddressInfo).port, secret };
+  const urls = [...byName].map(
+    ([name, route]) => [route.variable, `${urlOf(bound)}/${name}${route.basePath}`] as const,
+  );
   return {
     env: { ...Object.fromEntries(urls), ...loopbackExemption(env) },
     async dispose() {
@@ -49,9 +69,20 @@ export async function openGateway(routes: Route[], env: NodeJS.ProcessEnv): Prom
   };
 }
 
+/** What a program on this machine calls. */
+export function urlOf({ host, port, secret }: Address): string {
+  const name = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  return `http://${name.includes(':') ? `[${name}]` : name}:${port}/${secret}`;
+}
+
+/** A route's place in the list may change, and a URL that is kept must not then lead to another provider. */
+export function lastingName({ variable }: Pick<Route, 'variable'>): string {
+  return variable.toLowerCase().replaceAll('_', '-');
+}
+
 /** A page cannot leave these headers out, and one that rebinds its own name to loopback still sends that name. */
-function isFromWebPage({ headers }: IncomingMessage): boolean {
-  return headers.origin !== undefined || 'sec-fetch-site' in headers || !isLoopback(headers.host ?? 'localhost');
+function isFromWebPage({ headers }: IncomingMessage, isOwnHost: (name: string) => boolean): boolean {
+  return headers.origin !== undefined || 'sec-fetch-site' in headers || !isOwnHost(headers.host ?? 'localhost');
 }
 
 /** Where a network proxy is set, a program must not ask it for our loopback address. */

@@ -1,0 +1,106 @@
+/** The sessions that `listen` writes to. Nothing says when a program ends, so a run is over once it has been quiet. */
+import { randomUUID } from 'node:crypto';
+import type { LogWriter } from '../../core/log/events.ts';
+import { MemoryLog } from '../../core/log/memory-log.ts';
+import { closeStoreThread, StoreMirror, storeThread } from '../capture/store-mirror.ts';
+import type { Thread } from '../thread.ts';
+
+export interface RunLimits {
+  quietMs: number;
+  /** A server that is never quiet goes on in a new session, so that each stays quick to open. */
+  callsEach: number;
+  /** Past this many, the one that has been quiet for longest ends early. */
+  open: number;
+}
+
+const LIMITS: RunLimits = { quietMs: 5 * 60_000, callsEach: 3000, open: 100 };
+
+export interface RunsOptions {
+  home: string;
+  warn: (message: string) => void;
+  onStart: (session: { id: string; title: string }) => void;
+  limits?: Partial<RunLimits>;
+}
+
+interface Run {
+  key: string;
+  log: MemoryLog;
+  mirror: StoreMirror;
+  calls: number;
+  openCalls: number;
+  quiet: NodeJS.Timeout;
+}
+
+export class Runs {
+  readonly #options: RunsOptions;
+  readonly #limits: RunLimits;
+  readonly #thread: Thread;
+  /** Those that take new calls, the most recently used last. */
+  readonly #current = new Map<string, Run>();
+  readonly #unfinished = new Set<Run>();
+  readonly #finishing = new Set<Promise<void>>();
+  #isAllStored = true;
+
+  constructor(options: RunsOptions) {
+    this.#options = options;
+    this.#limits = { ...LIMITS, ...options.limits };
+    this.#thread = storeThread(options);
+  }
+
+  /** Gives the log for one call of the program that `key` stands for. Its session stays open until `end`. */
+  beginCall(key: string, title: string): { log: LogWriter; end(this: void): void } {
+    const run = this.#current.get(key) ?? this.#start(key, title);
+    run.calls += 1;
+    run.openCalls += 1;
+    this.#current.delete(key);
+    if (run.calls < this.#limits.callsEach) this.#current.set(key, run);
+    const [oldest] = this.#current.values();
+    if (oldest && this.#current.size > this.#limits.open) this.#retire(oldest);
+    return {
+      log: run.log,
+      end: () => {
+        run.openCalls -= 1;
+        if (this.#current.get(key) === run) run.quiet.refresh();
+        else this.#retire(run);
+      },
+    };
+  }
+
+  /** Resolves to whether all was stored. */
+  async dispose(): Promise<boolean> {
+    for (const run of this.#unfinished) this.#finish(run);
+    await Promise.all(this.#finishing);
+    await closeStoreThread(this.#thread);
+    return this.#isAllStored;
+  }
+
+  #start(key: string, title: string): Run {
+    const { home, warn, onStart } = this.#options;
+    const log = new MemoryLog(title);
+    log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: title });
+    const sessionId = randomUUID();
+    const mirror = new StoreMirror(log, { home, warn, sessionId, drains: true, thread: this.#thread });
+    const quiet = setTimeout(() => run.openCalls === 0 && this.#retire(run), this.#limits.quietMs);
+    const run: Run = { key, log, mirror, calls: 0, openCalls: 0, quiet };
+    this.#unfinished.add(run);
+    onStart({ id: sessionId, title });
+    return run;
+  }
+
+  #retire(run: Run): void {
+    if (this.#current.get(run.key) === run) this.#current.delete(run.key);
+    if (run.openCalls === 0) this.#finish(run);
+  }
+
+  #finish(run: Run): void {
+    if (!this.#unfinished.delete(run)) return;
+    clearTimeout(run.quiet);
+    const finishing = run.mirror.finish().then(({ failure }) => {
+      this.#finishing.delete(finishing);
+      if (failure === undefined) return;
+      this.#isAllStored = false;
+      this.#options.warn(`The session "${run.log.title}" was not fully stored. ${failure}`);
+    });
+    this.#finishing.add(finishing);
+  }
+}

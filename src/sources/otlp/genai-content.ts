@@ -1,0 +1,133 @@
+/** The text of a call, in each form that the GenAI conventions have given it. */
+import { asObject, asObjects, asText, parseJson } from '../../core/calls/json.ts';
+import type { NeutralCall } from '../../core/calls/neutral.ts';
+import { argumentsText, otherPart, readRole, toolCall, toolSchema } from '../../core/calls/parts.ts';
+import type { Json, JsonObject } from '../../core/log/events.ts';
+import { isRecord } from '../../core/log/json-scan.ts';
+import type { SpanEvent } from './spans.ts';
+
+type Request = NeutralCall['request'];
+type Message = NonNullable<Request['messages']>[number];
+type Part = Message['parts'][number];
+
+const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
+
+export function readPrompt(attributes: JsonObject, events: SpanEvent[]): Omit<Request, 'model'> {
+  const told = events.flatMap(({ name, fields }) => {
+    const role = MESSAGE_EVENT.exec(name)?.[1];
+    return role ? { role, ...eventBody(fields) } : [];
+  });
+  const all = firstList(
+    listOf(attributes['gen_ai.input.messages'], 'user'),
+    numbered(attributes, 'gen_ai.prompt'),
+    listOf(attributes['gen_ai.prompt'], 'user'),
+    told,
+  ).map(readMessage);
+  const tools = firstList(
+    asObjects(structured(attributes['gen_ai.tool.definitions'])),
+    numbered(attributes, 'llm.request.functions').map((tool) => ({ ...tool, parameters: structured(tool.parameters) })),
+  ).map((tool) => toolSchema(tool, asObject(tool.function ?? tool), (tool.type ?? 'function') !== 'function'));
+  // With content turned off, an instrumentation still reports each message's role and each tool call's name.
+  if (!all.some(hasContent)) return {};
+
+  const opening = all.findIndex(({ role }) => role !== 'system');
+  const head = all.splice(0, opening < 0 ? all.length : opening).flatMap(({ parts }) => parts);
+  const instructions = readParts(structured(attributes['gen_ai.system_instructions']));
+  // Some state the system prompt in both places.
+  const texts = new Set([...instructions, ...head].flatMap((part) => (part.type === 'text' ? part.text : [])));
+  return { system: [...texts].map((text) => ({ text })), tools, messages: all };
+}
+
+/** The first choice, as for a call seen on the wire. */
+export function readOutput(attributes: JsonObject, events: SpanEvent[]) {
+  const choices = events.filter(({ name }) => name === 'gen_ai.choice').map(({ fields }) => eventBody(fields));
+  const outputs = firstList(
+    listOf(attributes['gen_ai.output.messages'], 'assistant'),
+    numbered(attributes, 'gen_ai.completion'),
+    listOf(attributes['gen_ai.completion'], 'assistant'),
+    choices.map((choice) => {
+      const message = structured(choice.message);
+      return { ...choice, ...(isRecord(message) ? message : { content: message }) };
+    }),
+  );
+  // Some list each item of one answer as a message. Only then do the messages outnumber the choices.
+  const isOneAnswer = Number(attributes['gen_ai.request.choice.count'] ?? 1) <= 1 && choices.length <= 1;
+  const parts = outputs.slice(0, isOneAnswer ? undefined : 1).flatMap((output) => readMessage(output).parts);
+  const textOf = (type: 'text' | 'reasoning') => parts.map((part) => (part.type === type ? part.text : '')).join('');
+  return {
+    text: textOf('text'),
+    reasoning: textOf('reasoning'),
+    toolCalls: parts.flatMap((part) => (part.type === 'tool-call' ? part.call : [])),
+    finishReason: asText(outputs.at(-1)?.finish_reason),
+  };
+}
+
+/** An attribute holds a structure as it is, or as JSON text. */
+export function structured(value: Json | undefined): Json {
+  return (typeof value === 'string' && /^\s*[[{]/.test(value) ? parseJson(value) : undefined) ?? value ?? null;
+}
+
+function firstList(...lists: JsonObject[][]): JsonObject[] {
+  return lists.find((list) => list.length > 0) ?? [];
+}
+
+/** Plain text is one message. JSON that a limit on an attribute's length has cut is none. */
+function listOf(value: Json | undefined, role: string): JsonObject[] {
+  const read = structured(value);
+  if (typeof read !== 'string') return asObjects(read);
+  return read === '' || /^\s*\[\s*\{/.test(read) ? [] : [{ role, content: read }];
+}
+
+/** Gathers `prefix.0.name`, `prefix.1.name` and so on into a list. */
+function numbered(attributes: JsonObject, prefix: string): JsonObject[] {
+  const fields = Object.entries(attributes).flatMap(([key, value]) => {
+    const [, position, name] = (key.startsWith(prefix) && /^\.(\d+)\.(.+)$/.exec(key.slice(prefix.length))) || [];
+    return name ? { position: Number(position), name, value } : [];
+  });
+  const items = [...Map.groupBy(fields, ({ position }) => position)].sort(([a], [b]) => a - b);
+  return items.map(([, own]) => Object.fromEntries(own.map(({ name, value }) => [name, value])));
+}
+
+/** A span's event has no body, so what would be there is in its attributes, or as JSON in one of them. */
+function eventBody(fields: JsonObject): JsonObject {
+  return { ...fields, ...asObject(structured(fields['gen_ai.event.content'])) };
+}
+
+function readMessage(message: JsonObject): Message {
+  const role = readRole(message.role);
+  if (message.parts) return { role, parts: readParts(message.parts) };
+  if (role === 'tool') return { role, parts: [toolResult(message.tool_call_id ?? message.id, message.content)] };
+  const calls = firstList(asObjects(structured(message.tool_calls)), numbered(message, 'tool_calls')).map((call) => {
+    const asked = asObject(call.function ?? call);
+    return readPart({ type: 'tool_call', id: call.id ?? '', name: asked.name ?? '', arguments: asked.arguments ?? {} });
+  });
+  // Text may itself be JSON, so it is taken apart only where it is a list of typed blocks.
+  const blocks = structured(message.content);
+  const isBlocks = Array.isArray(blocks) && blocks.length > 0 && blocks.every((block) => asObject(block).type);
+  return { role, parts: [...readParts(isBlocks ? blocks : message.content), ...calls] };
+}
+
+function readParts(content: Json | undefined): Part[] {
+  if (content === undefined || content === null || content === '') return [];
+  return (Array.isArray(content) ? content : [content]).map((part) =>
+    isRecord(part) ? readPart(part) : { type: 'text', text: argumentsText(part) },
+  );
+}
+
+function readPart(part: JsonObject): Part {
+  const type = asText(part.type);
+  const text = part.content ?? part.text;
+  if (type === 'tool_call') return { type: 'tool-call', call: toolCall(part.id, part.name, part.arguments) };
+  if (type === 'tool_call_response') return toolResult(part.id, part.response ?? part.result);
+  if (type === 'reasoning' || type === 'thinking') return { type: 'reasoning', text: asText(text ?? part.thinking) };
+  if (type === 'text' || (type === '' && typeof text === 'string')) return { type: 'text', text: argumentsText(text) };
+  return otherPart(asText(part.modality) || type, part) as Part;
+}
+
+function toolResult(id: Json | undefined, result: Json | undefined): Part {
+  return { type: 'tool-result', toolCallId: asText(id), content: [{ type: 'text', text: argumentsText(result) }] };
+}
+
+function hasContent({ parts }: Message): boolean {
+  return parts.some((part) => part.type === 'other' || (part.type === 'text' && part.text !== ''));
+}

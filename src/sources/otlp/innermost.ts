@@ -1,0 +1,81 @@
+/**
+ * Picks the spans that are calls. Stacked instrumentations report one call as model spans inside each other, and only the
+ * innermost counts. Spans come in any order and any batches, and may come again, so what is known of them is kept as
+ * marks: each model span marks the spans above it, as far as the nearest agent or tool.
+ */
+import { LRUCache } from 'lru-cache';
+import { hasUsage, roleOf, type SpanRole } from './genai.ts';
+import type { Span } from './spans.ts';
+
+const SPANS_KEPT = 50_000;
+const MAX_DEPTH = 64;
+const FACTS = ['completion', 'completion with usage', 'embeddings', 'embeddings with usage'];
+
+/** A `Set` serves for a file. A receiver's marks outlive its process. */
+export interface Marks {
+  has(mark: string): boolean;
+  add(mark: string): unknown;
+}
+
+interface Node {
+  key: string;
+  parentKey?: string;
+  role: SpanRole;
+  hasUsage: boolean;
+}
+
+export class InnermostSpans {
+  readonly #marks: Marks;
+  readonly #nodes = new LRUCache<string, Node>({ max: SPANS_KEPT });
+
+  constructor(marks: Marks) {
+    this.#marks = marks;
+  }
+
+  /** Takes note of any span, and says whether it is a model's. */
+  add(span: Span): boolean {
+    const { key, parentKey } = span;
+    const node = { key, parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
+    this.#nodes.set(key, node);
+    const isModel = node.role === 'completion' || node.role === 'embeddings';
+    const own = isModel ? [node.role, factOf(node)] : [];
+    const facts = FACTS.filter((fact) => own.includes(fact) || this.#marks.has(`${key} holds ${fact}`));
+    if (facts.length === 0) return isModel;
+    for (const above of this.#keysAbove(node)) for (const fact of facts) this.#marks.add(`${above} holds ${fact}`);
+    return isModel;
+  }
+
+  /** Whether a model span is a call. Ask once its neighbours have had time to be added; it says yes only once. */
+  claim(span: Span): boolean {
+    const { key, parentKey } = span;
+    const node = { key, parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
+    if (this.#marks.has(`${key} is settled`)) return false;
+    this.#marks.add(`${key} is settled`);
+    // An inner span without counts does not take the place of one that has them.
+    if (this.#marks.has(`${key} holds ${factOf(node)}`)) return false;
+    const isCoveredBy = (above: string) => {
+      if (this.#marks.has(`${above} is billed ${node.role}`)) return true;
+      const outer = this.#nodes.get(above);
+      return !node.hasUsage && span.error === undefined && outer?.role === node.role && outer.hasUsage;
+    };
+    if (this.#keysAbove(node).some(isCoveredBy)) return false;
+    if (node.hasUsage) this.#marks.add(`${key} is billed ${node.role}`);
+    return true;
+  }
+
+  #keysAbove(start: Node): string[] {
+    const keys: string[] = [];
+    let node: Node | undefined = start;
+    while (node?.parentKey && node.role !== 'step' && keys.length < MAX_DEPTH) {
+      // A span that is its own ancestor would hide itself.
+      if (node.parentKey === start.key) return [];
+      keys.push(node.parentKey);
+      node = this.#nodes.get(node.parentKey);
+    }
+    return keys;
+  }
+}
+
+function factOf({ role, hasUsage }: Node): string {
+  return hasUsage ? `${role} with usage` : role;
+}
