@@ -66,7 +66,7 @@ function readInputs(input: Json | undefined): ContentPart[] {
   return [{ type: 'other', label: 'token ids', value, tokens }];
 }
 
-const VECTOR_FIELDS = ['data', 'embedding', 'embeddings', 'predictions'];
+const VECTOR_FIELDS = ['data', 'embedding', 'embeddings', 'embeddingsByType', 'predictions'];
 
 class EmbeddingFold implements Fold {
   readonly hasOutput = false;

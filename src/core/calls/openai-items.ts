@@ -45,7 +45,7 @@ export function reasoningText(item: JsonObject): string {
 function readResult(item: JsonObject): ContentPart {
   const content = readContent(item.output, readOpenAiBlock);
   const cacheMark = content.findLast((part) => part.cacheMark)?.cacheMark;
-  return { type: 'tool-result', toolCallId: asText(item.call_id), content, ...(cacheMark && { cacheMark }) };
+  return { type: 'tool-result', toolCallId: asText(item.call_id ?? item.id), content, ...(cacheMark && { cacheMark }) };
 }
 
 function readAction(type: string, item: JsonObject): ContentPart {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { chatQueries } from '../../../src/core/views/chat/queries.ts';
@@ -11,6 +11,7 @@ import { callCli } from '../../support/cli-in-process.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
 import { chatCall, sessionOf, system, total, user, words } from '../../support/wire-sessions.ts';
+import { wireExpectations } from '../../support/wire-expected.ts';
 
 const callsOf = (index) => JSON.parse([...inspectionJson(index)].join('')).calls;
 
@@ -140,7 +141,7 @@ describeCorpus('wire', 'inspect on real recordings', function (dir) {
   this.timeout(60_000);
   const inspect = async (name) => callsOf(indexForInspection(await importFile(join(dir, name))));
 
-  for (const [name, expected] of Object.entries(JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8')))) {
+  for (const [name, expected] of Object.entries(wireExpectations(dir))) {
     it(`agrees with the independent reader on ${name}`, async () => {
       const calls = await inspect(name);
       const read = calls.map(({ api, model, status, usage, text, toolCalls }) => ({

@@ -13,9 +13,9 @@ describe('which traffic is a model call', () => {
     ['https://<HOST>/v1/projects/p/models/m%3AgenerateContent', 'gemini'],
     ['https://x.test/v1/messages/count_tokens', undefined],
     ['https://x.test/v1/threads/t/messages', undefined],
-    ['https://x.test/v1/responses/compact', undefined],
+    ['https://x.test/v1/responses/compact', 'openai-responses'],
     ['https://x.test/v1beta/cachedContents', undefined],
-    ['https://x.test/v1/models/claude:rawPredict', undefined],
+    ['https://x.test/v1/models/mistral:rawPredict', undefined],
     ['https://x.test/search?q=/responses', undefined],
   ]) {
     it(`${url} is ${api ?? 'none'}`, () => assert.equal(findApi('POST', url)?.api, api));
@@ -177,8 +177,8 @@ describe('a Responses answer', () => {
     assert.match(answer.problems[0], /cut off/);
   });
 
-  it('lists only function calls, and notes hosted ones', () => {
-    const output = [{ type: 'web_search_call' }, { type: 'custom_tool_call', name: 'x' }, { type: 'shell_call' }, call];
+  it('lists only the calls that the client runs, and notes hosted ones', () => {
+    const output = [{ type: 'web_search_call' }, { type: 'mcp_call', name: 'x' }, call];
     const answer = answerOf(URLS.responses, { status: 'completed', output });
     assert.deepEqual([callsOf(answer), answer.ranHostedTools], [[['ls', {}]], true]);
   });

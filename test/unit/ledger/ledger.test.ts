@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chargeOf } from '../../../src/core/accounting/bill/cost.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { ask, chatAnswer, chatRequest, delegationLog, frame, WireLog } from '../../support/wire-log.ts';
+import { wireExpectations } from '../../support/wire-expected.ts';
 
 const PRICES = { m: { input: 2, cacheRead: 0.2, output: 10 } };
 
@@ -174,7 +174,7 @@ describe('the ledger', () => {
 describeCorpus('wire', 'the ledger of recorded traffic', (dir) => {
   it('adds up to the usage that each file is known to hold', async function () {
     this.timeout(240_000);
-    const files = Object.entries(JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8')));
+    const files = Object.entries(wireExpectations(dir));
     assert.ok(files.length > 0);
     for (const [name, { calls }] of files) {
       const index = SessionIndex.of(await importFile(join(dir, name)));

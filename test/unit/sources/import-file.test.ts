@@ -14,6 +14,7 @@ import { bytesOf, sse } from '../../support/bodies.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
 import { CHAT_URL, everythingIn, exchangesOf, logOf, messagesOf, SEEDED } from '../../support/traffic.ts';
+import { wireExpectations } from '../../support/wire-expected.ts';
 
 const read = (file) => importBytes(Buffer.from(file), 'sample');
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
@@ -321,7 +322,7 @@ describe('importing', () => {
 });
 
 describeCorpus('wire', 'importing real recordings', (dir) => {
-  for (const [name, { calls }] of Object.entries(JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8')))) {
+  for (const [name, { calls }] of Object.entries(wireExpectations(dir))) {
     it(`finds every call of ${name}, also when saved again or exported`, async () => {
       const log = await importFile(join(dir, name));
       assert.deepEqual(

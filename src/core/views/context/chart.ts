@@ -91,5 +91,7 @@ function compactionOf(index: SessionIndex, call: CallRecord): ChartBar['compacti
   if (call.exchange.purpose === 'summary' || call.reader.compacts || SUMMARIZER_OPENINGS.test(opening))
     return 'summarizer';
   const summary = pieces.findLast(({ band }) => band === 'summary');
-  return summary && !(call.previous && piecesOf(call.previous).includes(summary)) ? 'compacted' : undefined;
+  return summary && !(call.previous && piecesOf(call.previous).some(({ key }) => key === summary.key))
+    ? 'compacted'
+    : undefined;
 }
