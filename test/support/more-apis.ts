@@ -52,7 +52,7 @@ export function readCall(url, request, response = '', { status = 200, cuts = [] 
   return { request: api.readRequest(url, bytesOf(request)), answer: reader.read() };
 }
 
-export function checkAnyChunking(url, request, response) {
+export async function checkAnyChunking(url, request, response) {
   const answerAt = (cuts) => readCall(url, request, response, { cuts }).answer;
   const offsets = [...bytesOf(response).keys()];
   const whole = answerAt([]);
@@ -60,7 +60,7 @@ export function checkAnyChunking(url, request, response) {
   const property = fc.property(fc.subarray(offsets, { maxLength: 12 }), (cuts) =>
     assert.deepEqual(answerAt(cuts), whole),
   );
-  fc.assert(property, { seed: 3, numRuns: 40 });
+  await fc.assert(property, { seed: 3, numRuns: 40 });
 }
 
 /** `pieces` are a whole stream's events, already encoded. */

@@ -1,16 +1,17 @@
 /** Items are both the input and the output of Responses, and an output item can be sent back as it is. */
 import type { JsonObject } from '../log/events.ts';
 import type { ContentPart, Message } from './call.ts';
-import { asObject, asText } from './json.ts';
+import { asObject, asText, without } from './json.ts';
 import { readOpenAiBlock } from './openai-content.ts';
 import { joinTexts, marked, otherPart, readContent, readRole, toolCallPart } from './parts.ts';
 
-const HOSTED_ITEM = /^(web_search|file_search|code_interpreter|image_generation|tool_search|mcp)_/;
+const HOSTED_ITEM = /^(web_search|file_search|code_interpreter|image_generation|tool_search|mcp|clock|video)_/;
 
 export function readItem(item: JsonObject): Message {
   const type = asText(item.type) || (item.role ? 'message' : 'item_reference');
   if (type === 'message') return { role: readRole(item.role), parts: readContent(item.content, readOpenAiBlock) };
-  if (type.endsWith('_call_output')) return { role: 'tool', parts: [marked(readResult(item), item)] };
+  if (type.endsWith('_call_output') || (type.endsWith('_output') && item.execution === 'client'))
+    return { role: 'tool', parts: [marked(readResult(item), item)] };
   const role = type.endsWith('_output') ? 'tool' : readRole(item.role ?? 'assistant');
   const parts = [marked(callIn(item) ?? readAction(type, item), item)];
   return type === 'item_reference' ? { role, parts, refersTo: asText(item.id) } : { role, parts };
@@ -28,6 +29,12 @@ export function callIn(item: JsonObject): ReturnType<typeof toolCallPart> | unde
     case 'computer_call':
     case 'apply_patch_call':
       return toolCallPart(item.call_id, item.type.replace(/_call$/, ''), item.action ?? item.actions ?? item.operation);
+    case 'tool_search_call':
+    case 'video_read_call':
+    case 'video_metadata_call': {
+      const args = item.arguments ?? without(item, ['type', 'id', 'call_id', 'status', 'execution']);
+      return isHostedItem(item) ? undefined : toolCallPart(item.call_id, item.type.replace(/_call$/, ''), args);
+    }
     default:
       return undefined;
   }
@@ -35,6 +42,7 @@ export function callIn(item: JsonObject): ReturnType<typeof toolCallPart> | unde
 
 /** The provider ran it, and not the client. */
 export function isHostedItem(item: JsonObject): boolean {
+  if (item.execution === 'client') return false;
   return HOSTED_ITEM.test(asText(item.type)) || asText(asObject(item.environment).type).startsWith('container');
 }
 
@@ -43,7 +51,7 @@ export function reasoningText(item: JsonObject): string {
 }
 
 function readResult(item: JsonObject): ContentPart {
-  const content = readContent(item.output, readOpenAiBlock);
+  const content = readContent(item.output ?? item.tools, readOpenAiBlock);
   const cacheMark = content.findLast((part) => part.cacheMark)?.cacheMark;
   return { type: 'tool-result', toolCallId: asText(item.call_id ?? item.id), content, ...(cacheMark && { cacheMark }) };
 }

@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { encodeHar } from '../../../src/export/har.ts';
+import { encodeRecording } from '../../../src/export/recording.ts';
+import { importFile } from '../../../src/sources/files/read-file.ts';
+import { importBytes } from '../../../src/sources/files/readers.ts';
 import { callCli } from '../../support/cli-in-process.ts';
 import { describeCorpus } from '../../support/corpus.ts';
 import { total } from '../../support/wire-sessions.ts';
@@ -29,6 +33,14 @@ describeCorpus('more', 'inspect on recordings of the other APIs', function (dir)
       }
     });
   }
+
+  it('loses no byte of a binary stream in a HAR or a recording', async () => {
+    const name = 'ruby-bedrock-converse-stream-tool-loop.yml';
+    const log = await importFile(join(dir, name));
+    for (const copy of [encodeHar(log), encodeRecording(log)]) {
+      assert.deepEqual(importBytes(copy, name).events, log.events);
+    }
+  });
 
   it('keeps each tool loop in one conversation', async () => {
     const names = Object.keys(JSON.parse(readFileSync(join(dir, 'expected.json'), 'utf8')));

@@ -98,14 +98,14 @@ describe('a Converse stream', () => {
     assert.match(streamed(Buffer.concat([frames[0], Buffer.alloc(40, 255)])).problems[0], /rest of it/);
   });
 
-  it('never passes for whole when any byte of it is changed', () => {
+  it('never passes for whole when any byte of it is changed', async () => {
     const whole = awsStream(EVENTS);
     const property = fc.property(fc.nat(whole.length - 1), fc.integer({ min: 1, max: 255 }), (at, mask) => {
       const bytes = Buffer.from(whole);
       bytes[at] ^= mask;
       assert.notDeepEqual(streamed(bytes).problems, []);
     });
-    fc.assert(property, { seed: 5, numRuns: 150 });
+    await fc.assert(property, { seed: 5, numRuns: 150 });
   });
 
   it('is shown as text, each frame at the time of its chunk', () => {

@@ -123,6 +123,7 @@ describe('embeddings', () => {
       [drawn({}), drawn({ lane: 'embeddings' }), ask(index, 'context.gauge').number],
       [[2, 4], [1, 3, 5], 4],
     );
+    assert.equal(ask(index, 'context.call').number, 4);
     assert.deepEqual(findingsOf(index).findings, []);
   });
 });

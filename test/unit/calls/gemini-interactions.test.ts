@@ -57,7 +57,7 @@ describe('Gemini Interactions', () => {
     'step events': sse(STEP_EVENTS),
     'content events': sse(CONTENT_EVENTS),
   })) {
-    it(`reads ${shape}, in any chunking`, () => {
+    it(`reads ${shape}, in any chunking`, async () => {
       const { answer } = readCall(URL, ASKED, body);
       assert.deepEqual(
         [answer.id, answer.text, answer.reasoning, answer.finish],
@@ -65,7 +65,7 @@ describe('Gemini Interactions', () => {
       );
       assert.deepEqual(answer.toolCalls, [{ id: 'c1', name: 'find', arguments: { q: 1 } }]);
       assert.deepEqual(answer.usage, usage(55, 10, { cacheRead: 20, reasoning: 3 }));
-      checkAnyChunking(URL, ASKED, body);
+      await checkAnyChunking(URL, ASKED, body);
     });
   }
 

@@ -23,6 +23,10 @@ describe('the tool calls of Responses', () => {
       { type: 'local_shell_call', call_id: 'c', action },
       { type: 'shell_call', call_id: 'd', action, environment: { type: 'local' } },
       { type: 'computer_call', call_id: 'e', actions: [{ type: 'screenshot' }] },
+      { type: 'tool_search_call', call_id: 's', execution: 'client', arguments: { query: 'mail' } },
+      { type: 'tool_search_call', call_id: null, execution: 'server', arguments: {} },
+      { type: 'video_read_call', call_id: 'v', execution: 'client', end_seconds: 3 },
+      { type: 'clock_call', call_id: 't' },
       { type: 'shell_call', call_id: 'f', action, environment: { type: 'container_reference' } },
       { type: 'shell_call', call_id: 'g', action },
       { type: 'shell_call_output', call_id: 'g', output: [] },
@@ -34,6 +38,8 @@ describe('the tool calls of Responses', () => {
       ['c', 'local_shell', action],
       ['d', 'shell', action],
       ['e', 'computer', [{ type: 'screenshot' }]],
+      ['s', 'tool_search', { query: 'mail' }],
+      ['v', 'video_read', { end_seconds: 3 }],
     ]);
     assert.deepEqual([answer.finish, answer.ranHostedTools], ['tool-calls', true]);
   });
@@ -48,7 +54,16 @@ describe('the tool calls of Responses', () => {
     );
   });
 
-  it('stream as free text, and the stream keeps its counts and ends only with its last event', () => {
+  it('get the tools that a client’s search found as its result', () => {
+    const search = { call_id: 'call_0123456789', execution: 'client' };
+    const asked = { ...search, type: 'tool_search_call', arguments: {} };
+    const found = { ...search, type: 'tool_search_output', tools: [{ type: 'function', name: 'send_mail' }] };
+    const index = sessionOf([call([user('Mail')], [asked], 9), call([user('Mail'), asked, found], [], 30)]);
+    const { label, text } = messagesOf(index, 1).at(-1);
+    assert.deepEqual([label, /send_mail/.test(text)], ['result: tool_search', true]);
+  });
+
+  it('stream as free text, and the stream keeps its counts and ends only with its last event', async () => {
     const item = { type: 'custom_tool_call', call_id: 'a', name: 'sql', input: '' };
     const events = [
       { type: 'response.created', response: { output: [item], usage: { input_tokens: 9, output_tokens: 2 } } },
@@ -57,7 +72,7 @@ describe('the tool calls of Responses', () => {
     ];
     const answer = answerOf(URLS.responses, sse(events));
     assert.deepEqual([answer.toolCalls[0].arguments, answer.usage], ['SELECT 1', usage(9, 2)]);
-    checkAnyChunking(URLS.responses, {}, sse(events));
+    await checkAnyChunking(URLS.responses, {}, sse(events));
     checkNoEarlyFinish(
       URLS.responses,
       {},

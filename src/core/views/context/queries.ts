@@ -19,9 +19,14 @@ const whole = z.number().int().nonnegative();
 const upTo = (most: number, usual: number) => whole.min(1).max(most).default(usual);
 const range = { offset: whole.default(0), limit: upTo(64_000_000, 20_000) };
 
-/** `seq` is any event of the call, or a later one; without it, the latest call. */
+/** `seq` is any event of the call, or a later one; without it, the latest call that has a context, if any has. */
 function findCall(index: SessionIndex, seq: number | undefined): CallRecord | undefined {
-  return seq === undefined ? index.calls.findLast((call) => index.branches.includes(call)) : index.callAt(seq);
+  if (seq !== undefined) return index.callAt(seq);
+  const isOnBranch = (call: CallRecord) => index.branches.includes(call);
+  return (
+    index.calls.findLast((call) => call.reader.api !== 'embeddings' && isOnBranch(call)) ??
+    index.calls.findLast(isOnBranch)
+  );
 }
 
 function requireCall(index: SessionIndex, seq: number | undefined): CallRecord {
