@@ -1,10 +1,13 @@
 /**
- * 100 concurrent streams through `agent-xray capture`, store included, against a bare `node:http` pass-through. The
- * upstream, the proxy and the client are three processes; this file is the client and the pass-through too.
+ * 100 concurrent streams through `agent-xray capture`, store included, against a bare `node:http` pass-through, and
+ * through `capture --transparent` against a bare tunnel. The upstream, the proxy and the client are three processes;
+ * this file is the client and the bare proxies too.
  */
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
+import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
@@ -13,6 +16,7 @@ import { chunkBytes } from '../../src/core/log/chunks.ts';
 import { gatherExchanges } from '../../src/core/log/recorded.ts';
 import { openStore } from '../../src/runtime/store/open-store.ts';
 import { runCli } from '../support/cli.ts';
+import { makeCertificates } from '../support/company-network.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
 import { median, report } from './report.ts';
 
@@ -27,11 +31,14 @@ const FRAMES = Array.from({ length: EVENTS }, (_, index) => frame(index));
 const WHOLE = FRAMES.join('');
 
 async function runClient() {
+  const { OPENAI_BASE_URL: baseUrl, HTTPS_PROXY } = process.env;
+  const isTls = baseUrl.startsWith('https:');
+  const agent = isTls ? new https.Agent({ proxyEnv: { HTTPS_PROXY } }) : undefined;
   const startedAt = performance.now();
   const streams = Array.from({ length: STREAMS }, async (_, index) => {
     const messages = [{ role: 'user', content: `Question ${index}. ${'Some context. '.repeat(1500)}` }];
-    const options = { method: 'POST', headers: { authorization: 'Bearer sk-bench-0123456789' } };
-    const request = http.request(`${process.env.OPENAI_BASE_URL}/chat/completions`, options);
+    const options = { method: 'POST', agent, headers: { authorization: 'Bearer sk-bench-0123456789' } };
+    const request = (isTls ? https : http).request(`${baseUrl}/chat/completions`, options);
     const [response] = await once(request.end(JSON.stringify({ model: 'gpt-4o', stream: true, messages })), 'response');
     assert.equal(await text(response), WHOLE);
   });
@@ -52,6 +59,27 @@ async function runPassThrough() {
   await proxy.close();
 }
 
+async function runTunnel() {
+  const proxy = http.createServer().on('connect', ({ url }, client) => {
+    const upstream = connect({ host: '127.0.0.1', port: Number(url.split(':')[1]), noDelay: true }, () => {
+      client.write('HTTP/1.1 200 Connection established\r\n\r\n');
+      client.pipe(upstream).pipe(client);
+    });
+    for (const socket of [client, upstream]) socket.on('error', () => {});
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const env = { HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}` };
+  await execa(process.execPath, CLIENT, { env, stdio: 'inherit' });
+  proxy.close();
+}
+
+async function serveOverTls(handle) {
+  const { caFile, key, cert } = makeCertificates();
+  const server = https.createServer({ key, cert }, handle);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return { origin: `https://127.0.0.1:${server.address().port}`, caFile, close: () => once(server.close(), 'close') };
+}
+
 function eventsStoredIn(home) {
   const store = openStore(home);
   const exchanges = gatherExchanges(store.log.read(store.sessions.list()[0].id, 0));
@@ -59,8 +87,9 @@ function eventsStoredIn(home) {
   return exchanges.filter(({ chunks }) => String(Buffer.concat(chunks.map(chunkBytes))) === WHOLE).length * EVENTS;
 }
 
-async function compare(pace, gapMs, target) {
-  const upstream = await serveOnLoopback(async (request, response) => {
+async function compare(pace, gapMs, target, isTransparent = false) {
+  const capture = isTransparent ? ['capture', '--transparent'] : ['capture'];
+  const upstream = await (isTransparent ? serveOverTls : serveOnLoopback)(async (request, response) => {
     await text(request);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for (const next of FRAMES) {
@@ -69,21 +98,26 @@ async function compare(pace, gapMs, target) {
     }
     response.end();
   });
-  const env = { OPENAI_BASE_URL: upstream.origin };
+  const env = { OPENAI_BASE_URL: upstream.origin, NODE_EXTRA_CA_CERTS: upstream.caFile };
   const [bare, captured] = [[], []];
   let lost = 0;
   for (let round = 0; round < ROUNDS; round++) {
     const options = { env: scrubbedEnv(undefined, env), extendEnv: false };
-    bare.push(Number((await execa(process.execPath, [import.meta.filename, 'pass-through'], options)).stdout));
+    bare.push(
+      Number(
+        (await execa(process.execPath, [import.meta.filename, isTransparent ? 'tunnel' : 'pass-through'], options))
+          .stdout,
+      ),
+    );
     const home = tempDir();
-    const result = await runCli(['capture', '--', process.execPath, ...CLIENT], { env, home });
+    const result = await runCli([...capture, '--', process.execPath, ...CLIENT], { env, home });
     assert.equal(result.code, 0, result.stderr);
     captured.push(Number(result.stdout));
     lost += STREAMS * EVENTS - eventsStoredIn(home);
   }
   await upstream.close();
   const detail = `${Math.round(median(captured))} ms against ${Math.round(median(bare))} ms`;
-  report(`${STREAMS} streams through capture, ${pace}`, median(captured) / median(bare), {
+  report(`${STREAMS} streams through ${capture.join(' ')}, ${pace}`, median(captured) / median(bare), {
     unit: '×',
     atMost: target,
     detail,
@@ -93,7 +127,9 @@ async function compare(pace, gapMs, target) {
 
 if (process.argv[2] === 'client') await runClient();
 else if (process.argv[2] === 'pass-through') await runPassThrough();
+else if (process.argv[2] === 'tunnel') await runTunnel();
 else {
+  await compare('100 events a second each', 10, 1.05, true);
   await compare('100 events a second each', 10, 1.25);
   await compare('as fast as they can go', 0, 1.25);
 }

@@ -33,7 +33,9 @@ describe('under capture --transparent', () => {
 
   for (const { name, command, apis } of PROGRAMS) {
     it(`${name} send the same bytes, and leave no key on disk`, async () => {
-      await checkSameBytes(server, [...command(), server.origin], apis, { env: QUIET });
+      // boto3 lists a set in its User-Agent, in an order that Python otherwise changes with each run.
+      const env = { ...QUIET, PYTHONHASHSEED: '0' };
+      await checkSameBytes(server, [...command(), server.origin], apis, { env });
     });
 
     it(`${name} work behind a company's proxy and CA`, async () => {
