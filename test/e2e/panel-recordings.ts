@@ -77,10 +77,10 @@ export function describeRecordings(stage) {
         await showTab(panel, 'Ledger');
       });
 
-      it('shows its tokens as unknown, in the sums too', async () => {
+      it("shows a call's estimate as one, and the sums as unknown", async () => {
         await eventually(async () => {
           const [group, call] = await readTable(panel, 'Ledger');
-          assert.deepEqual([group.In, group.Out, call.In, call.Out], ['–', '–', '–', '–']);
+          assert.match([group.In, group.Out, call.In, call.Out].join(' '), /^– – ~\d+ –$/);
         });
         assert.match(await panel.locator('.ledger-figures').textContent(), /In–.*Out–/);
       });

@@ -91,7 +91,11 @@ function checkInput(inputs: Input[], limit: number): Result {
   return { holds, text: `${subject} is ${relation(holds)} ${formatCount(limit)}${estimateNote(inputs)}` };
 }
 
-function checkCallInput(inputs: Input[], limit: number): Result {
+function checkCallInput(all: Input[], limit: number): Result {
+  // A batch of embeddings fills no window.
+  const inputs = all.filter(({ charge }) => charge.exchange.call?.reader.api !== 'embeddings');
+  if (inputs.length === 0)
+    return { holds: true, text: 'there are only embeddings, which --max-call-input does not limit' };
   const { charge, tokens } = inputs.reduce((most, input) => (input.tokens > most.tokens ? input : most));
   const holds = tokens <= limit;
   const { call } = charge.exchange;

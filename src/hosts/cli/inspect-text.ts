@@ -28,7 +28,9 @@ export function inspectionText(index: SessionIndex): string[] {
     const summary = summarizeCall(index, call);
     return { ...summary, call, tokens: summary.usage?.input ?? summary.estimate };
   });
-  const [largest] = summaries.toSorted((a, b) => b.tokens - a.tokens);
+  // A batch of embeddings fills no window, so it is taken apart only where there is nothing else.
+  const isBatch = ({ api }: Summary) => Number(api === 'embeddings');
+  const [largest] = summaries.toSorted((a, b) => isBatch(a) - isBatch(b) || b.tokens - a.tokens);
   const estimateOf = (call: CallRecord) => summaries[call.number - 1]?.estimate ?? 0;
   const uncounted = uncountedNotes(index, estimateOf, true).map((note) => terminalLine(note));
   const bill = [...(chargesOf(index).length > 0 ? [totalsLine(index)] : []), ...uncounted, ...priceHint(index)];
@@ -64,11 +66,12 @@ function totalsLine(index: SessionIndex): string {
   const { calls, input, output, cost: usd, unpriced } = reportTotals(index);
   const images = chargesOf(index).length - calls;
   const subject = plural(calls, 'call') + (images > 0 ? ` and ${plural(images, 'image request')}` : '');
-  if (input === 0 && usd === 0) return `${subject}, with no usage reported.`;
+  if (input + output === 0 && usd === 0) return `${subject}, with no usage reported.`;
 
   const { cacheShare } = totalsOf(index, index.calls);
   const cached = cacheShare === null ? 'no cached count reported' : `${formatShare(cacheShare)} cached`;
-  const tokens = input === 0 ? '' : `${formatCount(input)} tokens in (${cached}), ${formatCount(output)} out, `;
+  const tokens =
+    input + output === 0 ? '' : `${formatCount(input)} tokens in (${cached}), ${formatCount(output)} out, `;
   const unread = sumOf(unreadOf(index, true), ({ count }) => count);
   const missing = [
     ...(unpriced > 0 ? [`${plural(unpriced, 'call')} of unknown cost`] : []),

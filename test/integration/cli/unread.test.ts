@@ -100,6 +100,17 @@ describe('check, where something is unread', () => {
   });
 });
 
+describe('a batch of embeddings', () => {
+  it("counts in the total input, but is not held to one call's limit or shown as the largest", async () => {
+    const model = 'text-embedding-3-small';
+    const batch = entry('/v1/embeddings', { data: [], usage: { prompt_tokens: 50_000 } }, { model, input: ['a'] });
+    const file = harOf(batch, paid);
+    const { stdout } = await callCli(['check', file, '--max-input', '2000', '--max-call-input', '2000']);
+    assert.match(stdout, /^FAIL {2}input of 51,000 .*\nok {4}largest input, 1,000 /);
+    assert.match((await callCli(['inspect', file])).stdout, /\$0\.00450\.\n\nThe largest request, call 2/);
+  });
+});
+
 /** What the entries' `why` says of their rows. */
 const ROWS = {
   'pdf-tokens-called-reasoning.har'(calls) {

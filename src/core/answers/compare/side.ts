@@ -28,7 +28,9 @@ export function describeSide(side: Side): SideView {
   const { index, branch } = side;
   const charges = chargesOf(index).filter(({ exchange }) => index.branches.includes(exchange, branch));
   const calls = charges.flatMap(({ exchange }) => exchange.call ?? []);
-  const inputs = calls.flatMap(({ response }) => response.usage?.input ?? []);
+  const inputs = calls
+    .filter(({ reader }) => reader.api !== 'embeddings')
+    .flatMap(({ response }) => response.usage?.input ?? []);
   const timed = charges.map(({ exchange }) => exchange).filter((exchange) => durationOf(exchange) !== undefined);
   return {
     branch,
