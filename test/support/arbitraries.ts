@@ -16,12 +16,15 @@ const WORDS =
   gemini-2.0-flash #/$defs/type constructor`.split(/\s+/);
 
 /** JSON made of the APIs' own words in no sensible order, which reaches far more code than random JSON does. */
-export const apiJson = fc.letrec((tie) => ({
-  value: fc.oneof(
-    { maxDepth: 4 },
-    fc.oneof(fc.constantFrom(...WORDS), fc.constantFrom(null, true, 0, 7, -1, 1e300, 0.5, ''), fc.string()),
-    tie('object'),
-    fc.array(tie('object'), { maxLength: 3 }),
-  ),
-  object: fc.dictionary(fc.constantFrom(...FIELDS), tie('value'), { maxKeys: 10, size: 'max' }),
-})).object;
+export const jsonFrom = (fields: string[], words: string[]) =>
+  fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.oneof(fc.constantFrom(...words), fc.constantFrom(null, true, 0, 7, -1, 1e300, 0.5, ''), fc.string()),
+      tie('object'),
+      fc.array(tie('object'), { maxLength: 3 }),
+    ),
+    object: fc.dictionary(fc.constantFrom(...fields), tie('value'), { maxKeys: 10, size: 'max' }),
+  })).object;
+
+export const apiJson = jsonFrom(FIELDS, WORDS);

@@ -69,7 +69,7 @@ describe('embeddings', () => {
     ],
     ['Ollama', `${OLLAMA}/embed`, { model: 'm', input: ['a', 'b'] }, { embeddings: [[0.1]], prompt_eval_count: 4 }, 4],
     ['an older Ollama', `${OLLAMA}/embeddings`, { model: 'm', prompt: 'a\nb' }, { embedding: [0.1] }],
-  ]) {
+  ] as const) {
     it(`are read from ${name}`, () => {
       const { request: sent, answer } = readCall(url, request, response);
       assert.match(sent.model, /(^|-)m$/);
