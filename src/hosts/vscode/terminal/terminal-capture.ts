@@ -103,7 +103,7 @@ export class TerminalCapture {
     if (!session) return;
 
     const totals = await client.query('ledger.totals', { sessionId });
-    if (totals.calls === 0) {
+    if (totals.calls === 0 && totals.unread.length === 0) {
       const { seq } = await client.query('session.status', { sessionId });
       if (seq === 1) await client.act('session.delete', { sessionId });
       return;
@@ -116,7 +116,8 @@ export class TerminalCapture {
     const { findings } = await client.query('findings.list', { sessionId });
     const [button, tab] =
       findings.length > 0 ? [`Show ${plural(findings.length, 'Finding')}`, 'findings'] : ['Show Costs', 'costs'];
-    this.#ext.offer(`${session.title}: ${bill.join(', ')}.`, button, 'agentXray.openPanel', { sessionId, tab });
+    const message = [`${session.title}: ${bill.join(', ')}.`, ...totals.notes].join(' ');
+    this.#ext.offer(message, button, 'agentXray.openPanel', { sessionId, tab });
   }
 
   #tell(show: (message: string, button: string) => Thenable<string | undefined>, message: string): void {
