@@ -99,7 +99,7 @@ export function neutralReader(api: string, seen: Seen): CallReader {
   const held: CallRequest['held'] = { type: seen === 'counts' ? 'unlogged' : 'unlogged-head', id: '' };
   return {
     api,
-    keptIn: 'a log',
+    keptIn: api === 'otlp' ? 'a span' : 'a log',
     readRequest: (_, body) =>
       readRequest(api, '', body, (fields) => {
         const { messages = [], ...head } = parse(request, fields);

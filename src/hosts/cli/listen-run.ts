@@ -51,6 +51,7 @@ export async function listen({ port, upstream = {}, bind, name, wait }: ListenOp
   announce(listener.variables, true);
   tell('Listening. Give your program the variables that were printed. Ctrl-C stops it.');
   await stopped;
+  tell('Stopping, once all that has arrived is stored.');
   return (await listener.dispose()) ? 0 : 1;
 }
 

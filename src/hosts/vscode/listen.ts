@@ -11,6 +11,7 @@ import { plainText } from './plain-text.ts';
 
 const SETTING = 'agentXray.listen';
 const COPY = 'Copy Variables';
+const NEW_PORT = 'newPort';
 
 type Ready = Extract<ListenReport, { type: 'ready' }>;
 type State = { type: 'off' } | { type: 'starting' } | Ready | { type: 'failed'; message: string };
@@ -29,9 +30,9 @@ export function registerListen(ext: Extension): void {
     changed.fire();
   }
 
-  function start(): void {
+  function start(...flags: string[]): void {
     if (child) return;
-    const started = runListen(ext, {
+    const started = runListen(ext, flags, {
       ready: (ready) => child === started && become(ready),
       ended(message) {
         if (child !== started) return;
@@ -59,14 +60,14 @@ export function registerListen(ext: Extension): void {
     return whenStarted();
   }
 
-  async function switchOn(): Promise<Ready | undefined> {
+  async function switchOn(...flags: string[]): Promise<Ready | undefined> {
     await setSwitch(true);
-    start();
+    start(...flags);
     return whenStarted();
   }
 
-  ext.command('agentXray.startListening', async () => {
-    if (!(await switchOn())) return;
+  ext.command('agentXray.startListening', async (how?: unknown) => {
+    if (!(await switchOn(...(how === NEW_PORT ? ['--port', '0'] : [])))) return;
     const message = 'Listening. Give your program the variables, and its model calls appear in Sessions.';
     ext.offer(message, COPY, 'agentXray.copyListenVariables');
   });
@@ -94,8 +95,12 @@ async function setSwitch(isOn: boolean): Promise<void> {
   if (settings.get(SETTING) !== isOn) await settings.update(SETTING, isOn, vscode.ConfigurationTarget.Global);
 }
 
-function runListen(ext: Extension, on: { ready(ready: Ready): void; ended(message: string): void }): ChildProcess {
-  const child = fork(ext.context.asAbsolutePath('dist/node/cli.mjs'), ['listen', '--wait'], {
+function runListen(
+  ext: Extension,
+  flags: string[],
+  on: { ready(ready: Ready): void; ended(message: string): void },
+): ChildProcess {
+  const child = fork(ext.context.asAbsolutePath('dist/node/cli.mjs'), ['listen', '--wait', ...flags], {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
     execArgv: [],
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
@@ -118,9 +123,9 @@ function runListen(ext: Extension, on: { ready(ready: Ready): void; ended(messag
 
 function describe(state: State): string {
   if (state.type === 'failed') return plainText(state.message);
-  if (state.type !== 'ready') return state.type === 'off' ? 'Agent X-ray is not listening.' : 'Starting to listen…';
+  if (state.type !== 'ready') return state.type === 'off' ? 'Not listening.' : 'Starting to listen…';
   const { port } = new URL(state.variables.OTEL_EXPORTER_OTLP_ENDPOINT ?? '');
-  return `Agent X-ray records calls and spans on port ${port}${state.isOwn ? '' : ', in another window or a terminal'}.`;
+  return `Listening on port ${port}${state.isOwn ? '' : ', in another window or a terminal'}.`;
 }
 
 function show(item: vscode.StatusBarItem, state: State): void {
@@ -133,15 +138,26 @@ function show(item: vscode.StatusBarItem, state: State): void {
 }
 
 async function pickAction(ext: Extension, state: State): Promise<void> {
-  const run = (command: string) => () => vscode.commands.executeCommand(command);
+  const run =
+    (...command: [string, ...unknown[]]) =>
+    () =>
+      vscode.commands.executeCommand(...command);
   const first =
     state.type === 'failed'
       ? { label: '$(refresh) Try Again', run: run('agentXray.startListening') }
       : { label: `$(copy) ${COPY}`, description: 'for a .env file', run: run('agentXray.copyListenVariables') };
+  const move = {
+    label: '$(arrow-swap) Use Another Port',
+    description: 'the URLs change',
+    run: run('agentXray.startListening', NEW_PORT),
+  };
   const items = [
     first,
+    ...(state.type === 'failed' && /^Port \d+ is in use/.test(state.message) ? [move] : []),
     { label: '$(output) Show Log', description: 'where calls go, and what arrived', run: () => ext.log.show() },
     { label: '$(debug-stop) Stop Listening', run: run('agentXray.stopListening') },
   ];
-  await (await vscode.window.showQuickPick(items, { title: 'Listening', placeHolder: describe(state) }))?.run();
+  // Only the first sentence fits.
+  const placeHolder = describe(state).replace(/(?<=\.) .*/, '');
+  await (await vscode.window.showQuickPick(items, { title: 'Agent X-ray', placeHolder }))?.run();
 }

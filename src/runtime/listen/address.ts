@@ -3,6 +3,7 @@ import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { asObject, asText, parseJson } from '../../core/calls/json.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { SETUPS } from '../../sources/proxy/providers.ts';
 import { type Env, kernelHome } from '../paths.ts';
 
 export interface KeptAddress {
@@ -65,9 +66,15 @@ export function withoutListener(env: Env): Env {
   return Object.fromEntries(restored.filter(([, value]) => value !== undefined));
 }
 
-export function isListenerUrl(url: string, env: Env): boolean {
+/** Where a URL for a base-URL variable leads in the end. Only `listen`'s own lead anywhere else. */
+export function behindListener(variable: string, url: string, env: Env): string {
   const kept = keptAddressFor(env);
-  return kept !== undefined && url.includes(`/${kept.secret}/`);
+  if (!kept || !url.includes(`/${kept.secret}/`)) return url;
+  return kept.upstreams[variable] ?? setupOf(variable)?.defaultUrl ?? url;
+}
+
+export function setupOf(variable: string) {
+  return Object.values(SETUPS).find(({ variables }) => variables.includes(variable));
 }
 
 /** A file that `listen` itself would refuse is no reason to stop another command. */

@@ -118,7 +118,7 @@ async function bind(routes: Route[], options: ListenerOptions, { port: keptPort,
       if (other) throw other;
       // One of ours may have let go just now.
       if (tried === 1) continue;
-      const advice = 'Stop that program, or choose another port with listen --port, which changes the URLs.';
+      const advice = 'Stop that program, or choose another port, which changes the URLs (listen --port N).';
       throw new UserError('busy', `Port ${port} is in use by another program. ${advice}`);
     }
   }

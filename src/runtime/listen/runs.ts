@@ -11,9 +11,11 @@ export interface RunLimits {
   callsEach: number;
   /** Past this many, the one that has been quiet for longest ends early. */
   open: number;
+  /** With more events than this waiting for the store, it is behind. */
+  backlog: number;
 }
 
-const LIMITS: RunLimits = { quietMs: 5 * 60_000, callsEach: 3000, open: 100 };
+const LIMITS: RunLimits = { quietMs: 5 * 60_000, callsEach: 3000, open: 100, backlog: 30_000 };
 
 export interface RunsOptions {
   home: string;
@@ -38,7 +40,7 @@ export class Runs {
   /** Those that take new calls, the most recently used last. */
   readonly #current = new Map<string, Run>();
   readonly #unfinished = new Set<Run>();
-  readonly #finishing = new Set<Promise<void>>();
+  readonly #finishing = new Map<Run, Promise<void>>();
   #isAllStored = true;
 
   constructor(options: RunsOptions) {
@@ -47,9 +49,14 @@ export class Runs {
     this.#thread = storeThread(options);
   }
 
+  get isBehind(): boolean {
+    const runs = [...this.#unfinished, ...this.#finishing.keys()];
+    return runs.reduce((sum, { log }) => sum + log.events.length, 0) > this.#limits.backlog;
+  }
+
   /** Gives the log for one call of the program that `key` stands for. Its session stays open until `end`. */
-  beginCall(key: string, title: string): { log: LogWriter; end(this: void): void } {
-    const run = this.#current.get(key) ?? this.#start(key, title);
+  beginCall(key: string, title: string, at = Date.now()): { log: LogWriter; end(this: void): void } {
+    const run = this.#current.get(key) ?? this.#start(key, title, at);
     run.calls += 1;
     run.openCalls += 1;
     this.#current.delete(key);
@@ -69,15 +76,15 @@ export class Runs {
   /** Resolves to whether all was stored. */
   async dispose(): Promise<boolean> {
     for (const run of this.#unfinished) this.#finish(run);
-    await Promise.all(this.#finishing);
+    await Promise.all(this.#finishing.values());
     await closeStoreThread(this.#thread);
     return this.#isAllStored;
   }
 
-  #start(key: string, title: string): Run {
+  #start(key: string, title: string, at: number): Run {
     const { home, warn, onStart } = this.#options;
     const log = new MemoryLog(title);
-    log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: title });
+    log.append({ kind: 'session.created', at, source: 'capture', origin: title });
     const sessionId = randomUUID();
     const mirror = new StoreMirror(log, { home, warn, sessionId, drains: true, thread: this.#thread });
     const quiet = setTimeout(() => run.openCalls === 0 && this.#retire(run), this.#limits.quietMs);
@@ -96,11 +103,11 @@ export class Runs {
     if (!this.#unfinished.delete(run)) return;
     clearTimeout(run.quiet);
     const finishing = run.mirror.finish().then(({ failure }) => {
-      this.#finishing.delete(finishing);
+      this.#finishing.delete(run);
       if (failure === undefined) return;
       this.#isAllStored = false;
       this.#options.warn(`The session "${run.log.title}" was not fully stored. ${failure}`);
     });
-    this.#finishing.add(finishing);
+    this.#finishing.set(run, finishing);
   }
 }

@@ -55,8 +55,15 @@ export class SpanIntake implements Receiver {
     this.#innermost = new InnermostSpans(this.#marks);
   }
 
+  isBusy(): boolean {
+    return this.#options.runs.isBehind;
+  }
+
   traces(request: JsonObject): void {
     const all = readSpans(request);
+    if (all.length === 0 && Object.keys(request).length > 0) {
+      this.#options.tell('A batch arrived that has no span under resourceSpans and scopeSpans.');
+    }
     const spans = all.filter(({ scope }) => scope !== manifest.name);
     if (spans.length < all.length) {
       this.#options.warn("Agent X-ray's own spans arrived and were left out, as their calls are stored already.");
@@ -106,7 +113,8 @@ export class SpanIntake implements Receiver {
     const call = readCall({ ...span, events: [...span.events, ...(this.#events.get(span.key) ?? [])] }, Date.now());
     if (!sightings.add(call, span.scope)) return;
     const program = nameOf(span.resource);
-    const { log, end } = runs.beginCall(JSON.stringify(IDENTITY.map((key) => span.resource[key])), name ?? program);
+    const identity = JSON.stringify(IDENTITY.map((key) => span.resource[key]));
+    const { log, end } = runs.beginCall(identity, name ?? program, call.at);
     if (isGenAi(span)) {
       writeCall(log, call);
     } else {

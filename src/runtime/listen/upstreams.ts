@@ -6,7 +6,7 @@ import { UserError } from '../../core/log/user-error.ts';
 import type { Route } from '../../sources/proxy/gateway.ts';
 import { PROVIDERS, type Provider, SETUPS } from '../../sources/proxy/providers.ts';
 import type { Env } from '../paths.ts';
-import type { KeptAddress } from './address.ts';
+import { type KeptAddress, setupOf } from './address.ts';
 
 export type UpstreamFlags = Partial<Record<Provider, string>>;
 
@@ -52,8 +52,7 @@ export function withoutKeys(text: string | undefined): string | undefined {
 
 /** A route's URL ends as its upstream's does. This one ends as the provider's does, whatever the upstream is today. */
 export function withLastingPath(route: Route): Route {
-  const setup = Object.values(SETUPS).find(({ variables }) => variables.includes(route.variable));
-  const basePath = setup?.defaultUrl.endsWith('/v1') ? '/v1' : '';
+  const basePath = setupOf(route.variable)?.defaultUrl.endsWith('/v1') ? '/v1' : '';
   return {
     variable: route.variable,
     basePath,

@@ -52,7 +52,8 @@ export function readCall(span: Span, now: number): NeutralCall {
   redactor.learn(Object.entries({ ...span.resource, ...attributes }).flatMap(asHeaders));
   const call: NeutralCall = {
     id: span.key,
-    api: 'otlp',
+    // Under this name an embedding stays out of conversations, as one seen on the wire does.
+    api: roleOf(span) === 'embeddings' ? 'embeddings' : 'otlp',
     at: span.at ?? now,
     endedAt: span.at !== undefined && (span.endedAt ?? 0) >= span.at ? span.endedAt : undefined,
     request: { model: text('gen_ai.request.model', 'gen_ai.response.model'), ...readPrompt(attributes, events) },

@@ -9,13 +9,15 @@ import { messageOf } from '../../core/log/user-error.ts';
 import type { Route } from '../proxy/gateway.ts';
 import { decodeRequest, encodeStatus } from './protobuf.ts';
 
-export const ENDPOINT_VARIABLE = 'OTEL_EXPORTER_OTLP_ENDPOINT';
+const ENDPOINT_VARIABLE = 'OTEL_EXPORTER_OTLP_ENDPOINT';
 const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/x-protobuf';
 const MAX_BATCH_BYTES = 64 * 2 ** 20;
 const LISTS = { traces: 'resourceSpans', logs: 'resourceLogs' };
 
 export interface Receiver {
+  /** While it is, senders are asked to try again. */
+  isBusy(): boolean;
   /** Each gets a request in the shape of its JSON form. */
   traces(request: JsonObject): void;
   logs(request: JsonObject): void;
@@ -41,6 +43,7 @@ export function receiverRoute(receiver: Receiver): Route {
       throw new Refusal(415, `The content type must be ${PROTOBUF_TYPE} or ${JSON_TYPE}.`);
     }
     const body = await readBody(request);
+    if (signal === 'traces' && receiver.isBusy()) throw new Refusal(503, 'Spans come faster than they are stored.');
     if (signal === 'traces' || signal === 'logs') receiver[signal](decode(signal, body, type));
   }
 
@@ -55,6 +58,7 @@ export function receiverRoute(receiver: Receiver): Route {
         const message = messageOf(error);
         receiver.refused(message);
         if (status === 405) response.setHeader('allow', 'POST');
+        if (status === 503) response.setHeader('retry-after', '2');
         response.writeHead(status, headers).end(isBinary ? encodeStatus(message) : JSON.stringify({ message }));
       },
     );

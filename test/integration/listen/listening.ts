@@ -12,6 +12,8 @@ export function useListen() {
     const cli = spawnCli(['listen', ...args], { home, ...options });
     started.push(cli);
     const { input: printed } = await cli.waitFor(/^OTEL_EXPORTER_OTLP_PROTOCOL=.*\n/m);
+    const stop = (signal?: NodeJS.Signals) => cli.stop(signal);
+    const waitFor = (pattern) => cli.waitFor(pattern);
     const variables = parseEnv(printed);
     const post = (body, path = '/v1/traces', headers = {}) =>
       fetch(variables.OTEL_EXPORTER_OTLP_ENDPOINT + path, {
@@ -19,7 +21,7 @@ export function useListen() {
         headers: { 'content-type': 'application/json', ...headers },
         body: body instanceof Uint8Array || typeof body === 'string' ? body : JSON.stringify(body),
       });
-    return { ...cli, home, printed, variables, post };
+    return { stop, waitFor, home, printed, variables, post };
   };
 }
 

@@ -59,6 +59,17 @@ describe('agent-xray listen, as a proxy', () => {
     assert.deepEqual([own.code, /listen's own URL/.test(own.stderr)], [2, true]);
   });
 
+  it('is passed over by capture, in a shell that has its variables', async () => {
+    const { home, variables, stop } = await listen(upstream);
+    const cwd = tempDir();
+    const script = `import { ask } from '${import.meta.resolve('./listening.ts')}'; await ask(process.env.OPENAI_BASE_URL);`;
+    const command = ['capture', '--name', 'Captured', '--', process.execPath, '--input-type=module', '-e', script];
+    const { code, stderr } = await runCli(command, { home, cwd, env: variables });
+    assert.equal(code, 0, stderr);
+    await stop();
+    assert.deepEqual(answers(home), [['Captured', ['Heron']]]);
+  });
+
   it('keeps its URL when the upstream has another path, and writes down no key of that', async () => {
     const paths = [];
     const origin = await serve((request, response) => {

@@ -1,14 +1,19 @@
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { writeCall } from '../../../src/core/calls/neutral.ts';
 import { KeptMarks } from '../../../src/runtime/listen/kept-marks.ts';
 import { Runs } from '../../../src/runtime/listen/runs.ts';
+import { storeFile } from '../../../src/runtime/store/open-store.ts';
+import { receiverRoute } from '../../../src/sources/otlp/receiver.ts';
 import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/home.ts';
 import { storedInputs, storedSessions } from '../../support/spans.ts';
+import { useServers } from '../../support/traffic.ts';
 
 describe("listen's sessions over time", () => {
+  const { serve } = useServers();
   let home;
   let runs;
   afterEach(() => runs?.dispose());
@@ -20,7 +25,7 @@ describe("listen's sessions over time", () => {
 
   /** Gives the function that writes the call and ends it. */
   function begin(program, input) {
-    const { log, end } = runs.beginCall(program, program);
+    const { log, end } = runs.beginCall(program, program, input);
     return () => {
       writeCall(log, { id: `${input}`, api: 'otlp', at: 1, request: {}, answer: { usage: { input, output: 1 } } });
       end();
@@ -31,7 +36,7 @@ describe("listen's sessions over time", () => {
     open({ quietMs: 10 });
     const finishSlow = begin('slow', 1);
     begin('quick', 2)();
-    await eventually(() => assert.equal(storedSessions(home)[0]?.isOpen, false));
+    await eventually(() => assert.equal(storedSessions(home).at(-1)?.isOpen, false));
     begin('slow', 3)();
     finishSlow();
     begin('quick', 4)();
@@ -57,6 +62,21 @@ describe("listen's sessions over time", () => {
     finishFirst();
     await runs.dispose();
     assert.deepEqual(storedInputs(home).map(String).toSorted(), ['b,4', 'busy,2,1', 'busy,3', 'busy,6', 'c,5']);
+  });
+
+  it('asks for spans again later while the store is behind', async () => {
+    open({ backlog: 3 });
+    const receiver = { isBusy: () => runs.isBehind, traces() {}, refused() {} };
+    const route = receiverRoute(receiver);
+    const origin = await serve((request, response) => route.handle(request, response, request.url));
+    const post = () =>
+      fetch(`${origin}/v1/traces`, { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{}' });
+    const lock = new DatabaseSync(storeFile(home));
+    lock.exec('BEGIN EXCLUSIVE');
+    begin('shop', 1)();
+    const { status, headers } = await post().finally(() => lock.close());
+    assert.deepEqual([status, headers.get('retry-after')], [503, '2']);
+    await eventually(async () => assert.equal((await post()).status, 200));
   });
 
   it('forgets the oldest spans, so that their file stays small', () => {

@@ -141,7 +141,9 @@ describe('agent-xray listen, as a receiver of spans', () => {
     const { post, stop, home } = await listen();
     for (const id of [1, 2]) await post(batch([span(id, { 'http.request.method': 'GET' })], { 'service.name': 'web' }));
     await post(batch([span(3, { 'openinference.span.kind': 'LLM', 'llm.token_count.prompt': 9 })]));
+    await post({ resource_spans: [] });
     const { stderr } = await stop();
+    assert.match(stderr, /A batch arrived that has no span/);
     assert.equal(stderr.match(/Spans arrive from web, but so far none is a model call/g).length, 1);
     assert.match(stderr, /A model call from shop was not counted/);
     const [{ id, title, calls }, ...others] = storedSessions(home);

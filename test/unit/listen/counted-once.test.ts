@@ -121,7 +121,7 @@ describeCorpus('logs', 'real traces in the GenAI conventions', (dir) => {
     ['otlp/tempo-adk-openllmetry.json', readSpans],
     ['otlp/flat-genai-openai-agents.json', fromList],
     ['otlp/flat-genai-pydantic-ai.json', fromList],
-  ]) {
+  ] as const) {
     it(`${file} has its expected calls, with their text`, () => {
       const calls = callsOf(read(load(file))).map((one) => readCall(one, 0));
       assert.deepEqual(

@@ -147,7 +147,7 @@ describe('a GenAI span as a call', () => {
       { 'cache_read.input_tokens': 900, cache_creation_input_tokens: 5 },
       [1005, 900, 5],
     ],
-  ]) {
+  ] as const) {
     it(`counts the cache under ${name}`, () => {
       const named = Object.entries(counts).map(([key, count]) => [`gen_ai.usage.${key}`, count]);
       const { usage, cacheUnstated } = read(chat(100, 1, Object.fromEntries(named))).response;
@@ -162,6 +162,11 @@ describe('a GenAI span as a call', () => {
     assert.equal(read(chat(9, 1, { 'gen_ai.usage.cost': 0 })).response.statedUsd, undefined);
     const { call } = read(chat(9, 1), { startTimeUnixNano: '0' });
     assert.deepEqual([call.at, call.durationMs], [7, undefined]);
+  });
+
+  it('is an embedding where its operation says so', () => {
+    const apis = ['chat', 'embeddings'].map((name) => read(chat(9, 0, { 'gen_ai.operation.name': name })).request.api);
+    assert.deepEqual(apis, ['otlp', 'embeddings']);
   });
 
   it('has the stated cost, model, tier and reason for stopping', () => {
