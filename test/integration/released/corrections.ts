@@ -21,6 +21,11 @@ const CORRECTIONS: { difference: RegExp; why: string }[] = [
     difference: /^server: compare\.parting \S+ \.text\.before was "── settings/,
     why: 'The mark of an unseen system prompt is now `unlogged-head` for every source, where it was `graph-code`.',
   },
+  {
+    difference:
+      /^(paused: (context\.call|ledger\.rowTallies) \S+ \S*\.(estimate|tokens|usd) was |paused: explain\.(digest|event) .* was "(\{|The provider counted)|inspect --json of a capture \.output\.calls\[3\]\.estimate was 8 )/,
+    why: "Claude's and Gemini's input is estimated more closely, which moves a few tokens between the rows of a call.",
+  },
 ];
 
 export function unexplained(released: unknown, today: unknown, path: string): string[] {

@@ -149,10 +149,10 @@ describe("a miss of Anthropic's cache", () => {
   it('is unmarked for the history behind the only breakpoint', () => {
     const prompt = { system: marked(RULES) };
     const miss = missOf(
-      claude({ ...prompt, messages: [user(question)] }, 2247, 0, 3364),
-      claude({ ...prompt, messages: grown }, 2261, 3364, 0),
+      claude({ ...prompt, messages: [user(question)] }, 2047, 0, 3130),
+      claude({ ...prompt, messages: grown }, 2061, 3130, 0),
     );
-    assertMiss(miss, 'unmarked', 'user', /22\d\d repeated tokens/);
+    assertMiss(miss, 'unmarked', 'user', /20\d\d repeated tokens/);
   });
 
   it('names a breakpoint too far from the last', () => {

@@ -112,7 +112,8 @@ class SlotBuilder {
           label: stretch.contributor,
           text: stretch.text,
         } as const;
-        const framingTokens = position === 0 && !continues ? this.sources.framing.perMessage : 0;
+        const { perMessage, perSystem = perMessage } = this.sources.framing;
+        const framingTokens = position === 0 && !continues ? perSystem : 0;
         this.add(draft, framingTokens, position === stretches.length - 1 ? cacheMark : undefined).thisCallOnly =
           thisCallOnly;
       }

@@ -1,4 +1,4 @@
-import { countTokens as countO200k } from 'gpt-tokenizer/encoding/o200k_base';
+import { countTokens as countO200k, encode } from 'gpt-tokenizer/encoding/o200k_base';
 
 /** Text such as `<|endoftext|>` is ordinary text when a user sends it. */
 const AS_PLAIN_TEXT = { disallowedSpecial: new Set<string>() };
@@ -14,9 +14,10 @@ const MAX_COUNTED_CHARS = 8_000_000;
 const SAMPLES = 100;
 const SAMPLE_CHARS = 10_000;
 
+const REMEMBERED_PIECES = 50_000;
+
 /** The length of a text in o200k tokens. */
-export function countTokens(text: string): number {
-  if (text.length > MAX_COUNTED_CHARS) return countBySampling(text);
+export const countTokens = sampling((text) => {
   let tokens = 0;
   let start = 0;
   for (const run of text.matchAll(LONG_RUN)) {
@@ -25,13 +26,41 @@ export function countTokens(text: string): number {
     start = end;
   }
   return tokens + countO200k(text.slice(start), AS_PLAIN_TEXT);
+});
+
+/** The o200k tokens of a short text. The higher a token's rank, the rarer it is. */
+export function ranksOf(piece: string): number[] {
+  return encode(piece, AS_PLAIN_TEXT);
 }
 
-function countBySampling(text: string): number {
-  const stride = Math.floor(text.length / SAMPLES);
-  let tokens = 0;
-  for (let sample = 0; sample < SAMPLES; sample++) {
-    tokens += countTokens(text.slice(sample * stride, sample * stride + SAMPLE_CHARS));
-  }
-  return Math.round((tokens * text.length) / (SAMPLES * SAMPLE_CHARS));
+/** A counter for another tokenizer: `pattern` cuts a text into short pieces, and each distinct one is weighed once. */
+export function countingPieces(pattern: RegExp, weigh: (piece: string) => number): (text: string) => number {
+  const known = new Map<string, number>();
+  return sampling((text) => {
+    let tokens = 0;
+    for (const piece of text.match(pattern) ?? []) {
+      let weight = known.get(piece);
+      if (weight === undefined) {
+        if (known.size >= REMEMBERED_PIECES) known.clear();
+        // A slice of a text keeps all of that text alive, so the key is a copy.
+        const copy = piece.split('').join('');
+        weight = weigh(copy);
+        known.set(copy, weight);
+      }
+      tokens += weight;
+    }
+    return tokens;
+  });
+}
+
+function sampling(count: (text: string) => number): (text: string) => number {
+  return (text) => {
+    if (text.length <= MAX_COUNTED_CHARS) return count(text);
+    const stride = Math.floor(text.length / SAMPLES);
+    let tokens = 0;
+    for (let sample = 0; sample < SAMPLES; sample++) {
+      tokens += count(text.slice(sample * stride, sample * stride + SAMPLE_CHARS));
+    }
+    return Math.round((tokens * text.length) / (SAMPLES * SAMPLE_CHARS));
+  };
 }

@@ -11,6 +11,8 @@ export interface Framing {
   /** Reasoning from before the user's latest message stays in the prompt. */
   keepsOldReasoning: boolean;
   perMessage: number;
+  /** In place of `perMessage`, where the system prompt is no message. */
+  perSystem?: number;
   /** More for a message that holds several tool calls. */
   perParallelBatch: number;
   text(text: string): number;

@@ -1,20 +1,37 @@
-/** Gemini's vocabulary gives nearly o200k's counts, but that each digit and each underscore is a token. */
+/** Each generation of Gemini is shown its tools in another form, and Vertex bills less than the model reads. */
+import type { ToolSchema } from '../../calls/call.ts';
 import { asList, asObject, asText, parseJson } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
 import { isRecord } from '../../log/json-scan.ts';
 import { sumOf } from './apportion.ts';
-import { countTokens } from './count.ts';
 import type { Framing } from './framing.ts';
-import { definitionOf } from './schema-text.ts';
+import { bracedText, bracedDeclaration, pythonDeclaration } from './gemini-schema-text.ts';
+import { spacedJson } from './schema-text.ts';
+import { countForGemini as text } from './vocabularies.ts';
 
 const PER_TILE = 258;
-const CALL_MARKUP = 15;
+
+interface ToolForm {
+  tool(tool: ToolSchema): number;
+  /** A call's arguments or a result, with the markers around it. */
+  value(value: Json): number;
+}
+
+const FORMS = {
+  strings: {
+    tool: (tool) => text(tool.name) + text(tool.description) + schemaTokens(tool.parameters),
+    value: stringTokens,
+  },
+  python: { tool: (tool) => text(pythonDeclaration(tool)), value: (value) => text(spacedJson(value)) + 5 },
+  braces: { tool: (tool) => text(bracedDeclaration(tool)) + 4, value: (value) => text(bracedText(value)) + 4.5 },
+} satisfies Record<string, ToolForm>;
 
 export function geminiFraming(model: string, url: string): Framing {
   const version = Number(/gemini-(\d+(\.\d)?)/.exec(model)?.[1] ?? 3);
   // Vertex, and models before 2.5, bill the strings in a structure and none of its punctuation.
   const billsStrings = version < 2.5 || url.includes('aiplatform.');
-  const structure = (json: string) => (billsStrings ? stringTokens(parseJson(json) ?? json) : text(json));
+  const form = FORMS[billsStrings ? 'strings' : version < 3 ? 'python' : 'braces'];
+  const exchanged = (name: string, json: string) => text(name) + form.value(parseJson(json) ?? json);
   return {
     id: `gemini ${billsStrings} ${model}`,
     systemFirst: true,
@@ -23,12 +40,9 @@ export function geminiFraming(model: string, url: string): Framing {
     perParallelBatch: 0,
     perPage: version >= 3 ? 560 : PER_TILE,
     text,
-    tool: (tool) =>
-      billsStrings
-        ? text(tool.name) + text(tool.description) + schemaTokens(tool.parameters)
-        : text(JSON.stringify(definitionOf(tool))) + 2,
-    toolCall: (name, argumentsText) => text(name) + structure(argumentsText) + (billsStrings ? 0 : CALL_MARKUP),
-    toolResult: (name, content) => text(name) + structure(content),
+    tool: form.tool,
+    toolCall: exchanged,
+    toolResult: exchanged,
     image({ width, height }) {
       if (version >= 3) return 1120;
       return version < 2 ? PER_TILE : Math.ceil(width / 768) * Math.ceil(height / 768) * PER_TILE;
@@ -40,17 +54,6 @@ export function geminiFraming(model: string, url: string): Framing {
     },
     closing: () => 0,
   };
-}
-
-function text(content: string): number {
-  let extra = 0;
-  // o200k takes up to three digits as one token.
-  for (const [digits] of content.matchAll(/\d{2,3}/g)) extra += digits.length - 1;
-  const spaced = content.replace(/(?<=[a-z])_(?=[a-z])/gi, () => {
-    extra += 1;
-    return ' ';
-  });
-  return countTokens(spaced) + extra;
 }
 
 function stringTokens(value: Json): number {

@@ -8,6 +8,8 @@ import type { Framing } from './framing.ts';
 import { definitionOf, spacedJson, typeScriptDeclaration } from './schema-text.ts';
 
 const PER_MESSAGE = 4;
+/** More for each declaration before gpt-4o. */
+const OLD_TOOL_MARKUP = 3;
 const NAMESPACE = 'namespace functions {\n\n} // namespace functions';
 
 /** Tokens around the tool declarations, and around one earlier call with its result. */
@@ -31,7 +33,8 @@ const USUAL_IMAGE_RULE = { base: 85, perTile: 170 };
 
 export function openAiFraming(model: string, isChat: boolean): Framing {
   const isGpt4 = /gpt-?(3|4)/.test(model);
-  const fixed = FIXED[isChat ? 'chat' : 'responses'][isGpt4 ? 'gpt4' : 'gpt5'];
+  const fixed = FIXED[isChat ? 'chat' : 'responses'][isGpt4 || (isChat && /\bo[134]\b/.test(model)) ? 'gpt4' : 'gpt5'];
+  const perTool = /gpt-?(3|4(?![o.]))/.test(model) ? OLD_TOOL_MARKUP : 0;
   const imageRule = IMAGE_RULES.find(([pattern]) => pattern.test(model))?.[1] ?? USUAL_IMAGE_RULE;
   return {
     id: `openai ${isChat} ${model}`,
@@ -41,7 +44,7 @@ export function openAiFraming(model: string, isChat: boolean): Framing {
     perParallelBatch: isChat ? 12 : 0,
     perPage: 800,
     text: countTokens,
-    tool: (tool) => countTokens(typeScriptDeclaration(tool)),
+    tool: (tool) => countTokens(typeScriptDeclaration(tool)) + perTool,
     toolCall: (name, argumentsText) => countTokens(name) + countTokens(argumentsText) + fixed.call,
     toolResult: (name, text) => countTokens(name) + countTokens(text),
     image({ width, height, detail }) {
@@ -58,7 +61,10 @@ export function openAiFraming(model: string, isChat: boolean): Framing {
       const forced = isGpt4 ? forcedCallTokens(request) : 0;
       return countTokens(NAMESPACE) + fixed.tools - (sharesMessage ? PER_MESSAGE : 0) + forced;
     },
-    answerFormat: (request) => formatTokens(request, isChat ? 13 : 7),
+    answerFormat(request) {
+      const sharesMessage = isChat && (request.system.length > 0 || request.tools.length > 0);
+      return formatTokens(request, (isChat ? 13 : 7) - (sharesMessage ? PER_MESSAGE : 0));
+    },
     closing: () => (isGpt4 ? 3 : 2),
   };
 }
@@ -88,5 +94,5 @@ function formatTokens({ settings }: CallRequest, fixedTokens: number): number {
   const isEnforced = (key: string, value: Json) =>
     (key === 'required' && Array.isArray(value)) || (key === 'additionalProperties' && value === false);
   const shown = JSON.stringify(format.schema, (key, value: Json) => (isEnforced(key, value) ? undefined : value));
-  return countTokens(shown) + countTokens(asText(format.description)) + fixedTokens;
+  return countTokens(shown) + countTokens(asText(format.name)) + countTokens(asText(format.description)) + fixedTokens;
 }

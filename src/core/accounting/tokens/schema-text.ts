@@ -20,35 +20,40 @@ export function definitionOf({ name, description, parameters }: ToolSchema): Jso
   return { name, description, parameters };
 }
 
-/** OpenAI declares each function as a TypeScript type, with descriptions as comments. */
-export function typeScriptDeclaration(tool: ToolSchema): string {
-  const root = asObject(tool.parameters);
+/** Gives the function that renders what a `$ref` in `root` names, or only its name where that would never end. */
+export function referenceExpander(root: JsonObject) {
   const definitions = asObject(root.$defs ?? root.definitions);
   const expanding = new Set<string>();
   let expandedChars = 0;
+  return (reference: string, render: (schema: JsonObject) => string): string => {
+    const name = reference.slice(reference.lastIndexOf('/') + 1);
+    if (expanding.has(name) || expanding.size >= MAX_REFERENCE_DEPTH || expandedChars > MAX_EXPANDED_CHARS) return name;
+    expanding.add(name);
+    const text = render(asObject(definitions[name]));
+    expanding.delete(name);
+    expandedChars += text.length;
+    return text;
+  };
+}
+
+/** OpenAI declares each function as a TypeScript type, with titles and descriptions as comments. */
+export function typeScriptDeclaration(tool: ToolSchema): string {
+  const root = asObject(tool.parameters);
+  const expand = referenceExpander(root);
 
   function fieldsOf(schema: JsonObject): string {
     const required = new Set(asList(schema.required));
     const lines = Object.entries(asObject(schema.properties)).map(([name, value]) => {
       const field = asObject(value);
       const fallback = field.default === undefined ? '' : ` // default: ${JSON.stringify(field.default)}`;
-      return `${comment(asText(field.description))}${name}${required.has(name) ? '' : '?'}: ${typeOf(field)},${fallback}\n`;
+      // An object's notes come with its type.
+      return `${field.properties ? '' : notesOf(field)}${name}${required.has(name) ? '' : '?'}: ${typeOf(field)},${fallback}\n`;
     });
     return lines.join('');
   }
 
-  function expand(reference: string): string {
-    const name = reference.slice(reference.lastIndexOf('/') + 1);
-    if (expanding.has(name) || expanding.size >= MAX_REFERENCE_DEPTH || expandedChars > MAX_EXPANDED_CHARS) return name;
-    expanding.add(name);
-    const type = typeOf(asObject(definitions[name]));
-    expanding.delete(name);
-    expandedChars += type.length;
-    return type;
-  }
-
   function typeOf(schema: JsonObject): string {
-    if (typeof schema.$ref === 'string') return expand(schema.$ref);
+    if (typeof schema.$ref === 'string') return expand(schema.$ref, typeOf);
     const literals = schema.const === undefined ? asList(schema.enum) : [schema.const];
     if (literals.length > 0) return literals.map((literal) => JSON.stringify(literal)).join(' | ');
     const choices = asList(schema.anyOf ?? schema.oneOf ?? schema.allOf);
@@ -62,11 +67,15 @@ export function typeScriptDeclaration(tool: ToolSchema): string {
     if (type === 'integer') return 'number';
     if (type !== 'object') return type || 'any';
     const fields = fieldsOf(schema);
-    return fields ? `{\n${fields}}` : 'object';
+    return fields ? `${notesOf(schema)}{\n${fields}}` : 'object';
   }
 
   const fields = fieldsOf(root);
-  return `${comment(tool.description)}type ${tool.name} = (${fields && `_: {\n${fields}}`}) => any;\n\n`;
+  return `${comment(tool.description)}type ${tool.name} = (${fields && `_: ${notesOf(root)}{\n${fields}}`}) => any;\n\n`;
+}
+
+function notesOf({ title, description }: JsonObject): string {
+  return comment([title, description].map(asText).filter(Boolean).join('\n'));
 }
 
 function comment(text: string): string {
