@@ -55,8 +55,7 @@ export function isSameRequest(a: Outline, b: Outline): boolean {
 
 /** The same messages to the same program, whatever its clock says. */
 export function isTwin(a: Outline, b: Outline): boolean {
-  const timeless = ({ system }: Outline) => system.replace(/\d+/g, '');
-  return isSameRequest(a, b) && a.persona === b.persona && timeless(a) === timeless(b);
+  return isSameRequest(a, b) && a.persona === b.persona && a.timeless === b.timeless;
 }
 
 export function hasFailed({ exchange, response }: CallRecord): boolean {

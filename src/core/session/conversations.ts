@@ -1,6 +1,6 @@
 /**
  * Traffic seen only on the wire does not say which conversation a call belongs to. A request repeats its
- * conversation's last answer and most of what came before, so it is compared with the open end of each conversation.
+ * conversation's last answer and most of what came before, so it is compared with the open ends of others.
  * A shared system prompt or opening is never enough, since unrelated runs have those too.
  */
 import type { CallRequest, ContentPart } from '../calls/call.ts';
@@ -8,9 +8,11 @@ import { asObject, asText } from '../calls/json.ts';
 import { continuationScore, hasFailed, isSameRequest, isTwin, type Tail } from './continuation.ts';
 import { keysOfAnswer, type Outline, outlineOf, type Sender, textOf } from './outline.ts';
 import type { CallRecord, ToolRecord } from './records.ts';
+import { keyBeforeAnswer, keysOfOpening, keysOfQuotable, keysOfQuotes, keysOfRequest, senderKey } from './tail-keys.ts';
+import { ANY, Tails } from './tails.ts';
 
-/** Only this many of the latest conversations are compared, which bounds the work for a batch of unrelated calls. */
-const OPEN_CONVERSATIONS = 200;
+/** A client that goes back repeats an earlier answer. A conversation is filed under this many of those. */
+const FILED_ANSWERS = 24;
 const SHORTEST_QUOTE_CHARS = 40;
 /** A shorter argument is a subagent's task only if it is most of the subagent's first message. */
 const LONG_TASK_CHARS = 80;
@@ -21,10 +23,10 @@ export type Origin =
   | { lane?: undefined; previous?: CallRecord; name: string; parent?: string; tool?: ToolRecord };
 
 export class Conversations {
-  /** Oldest first. */
-  private readonly tails = new Map<CallRecord, Tail>();
+  private readonly tails = new Tails();
   private readonly byResponseId = new Map<string, CallRecord>();
-  private readonly latestInLane = new Map<string, Tail>();
+  /** How many messages each lane's latest request had. */
+  private readonly latestInLane = new Map<string, number>();
   private readonly requestOf: (call: CallRecord) => CallRequest;
   private rootCount = 0;
 
@@ -36,44 +38,46 @@ export class Conversations {
   place(call: CallRecord, open: (origin: Origin) => void): void {
     const request = this.requestOf(call);
     const outline = outlineOf(request, call.exchange.http?.headers ?? []);
-    const peers = [...this.tails.values()].filter((tail) => isSameSender(tail.outline.sender, outline.sender));
+    const keys = keysOfRequest(request, outline);
     if (call.exchange.purpose === 'summary') {
-      const summarized = this.findQuoted(promptsOf(request).join('\n'), peers) ?? peers.at(-1);
+      const prompts = promptsOf(request);
+      const near = peersAmong(this.tails.find([ANY, senderKey(outline.sender), ...keysOfQuotes(prompts)]), outline);
+      const summarized = this.findQuoted(prompts.join('\n'), near) ?? near.at(-1);
       if (summarized) return open({ lane: summarized.call.lane });
     }
 
     const named = request.held?.type === 'previous-response' ? this.byResponseId.get(request.held.id) : undefined;
     const tail = named
       ? this.tails.get(named)
-      : (highest(peers, (peer) => continuationScore(peer, outline)) ?? this.findSummarized(request, outline, peers));
+      : (this.findContinued([...keys, keyBeforeAnswer(request)], outline) ?? this.findSummarized(request, outline));
     const previous = named ?? tail?.call;
     const isFork = tail !== undefined && !named && this.isOvertaken(tail);
     open(previous && !isFork ? { lane: previous.lane, previous } : { previous, ...this.begin(request, outline) });
 
     const next: Tail = { call, outline, answers: isFork ? new Set() : (tail?.answers ?? new Set()) };
     // An answered request that is made again may still be continued by whoever made it first.
-    if (tail && (hasFailed(tail.call) || !isSameRequest(tail.outline, outline))) this.tails.delete(tail.call);
+    if (tail && (hasFailed(tail.call) || !isSameRequest(tail.outline, outline))) this.tails.delete(tail);
     for (const key of tail?.answer ?? []) next.answers.add(key);
-    this.tails.set(call, next);
-    this.latestInLane.set(call.lane, next);
-    const [oldest] = this.tails.keys();
-    if (oldest && this.tails.size > OPEN_CONVERSATIONS) this.forget(oldest);
+    this.tails.file(next, [...keys, ...keysOfOpening(request), ...[...next.answers].slice(-FILED_ANSWERS)]);
+    this.latestInLane.set(call.lane, outline.messageCount);
   }
 
   answered(call: CallRecord): void {
     if (call.response.id) this.byResponseId.set(call.response.id, call);
     const tail = this.tails.get(call);
-    if (tail) tail.answer = keysOfAnswer(call.response);
+    if (!tail) return;
+    tail.answer = keysOfAnswer(call.response);
+    this.tails.file(tail, [...tail.answer, ...keysOfQuotable(call.response)]);
   }
 
-  private forget(call: CallRecord): void {
-    this.tails.delete(call);
-    if (this.latestInLane.get(call.lane)?.call === call) this.latestInLane.delete(call.lane);
+  private findContinued(keys: string[], outline: Outline): Tail | undefined {
+    const best = (tails: Tail[]) => highest(peersAmong(tails, outline), (peer) => continuationScore(peer, outline));
+    // An answer that is still arriving is not filed yet.
+    return best(this.tails.find(keys)) ?? best(this.tails.find([ANY]));
   }
 
   private isOvertaken({ call, outline }: Tail): boolean {
-    const latest = this.latestInLane.get(call.lane);
-    return latest !== undefined && latest.outline.messageCount > outline.messageCount;
+    return (this.latestInLane.get(call.lane) ?? 0) > outline.messageCount;
   }
 
   private begin(request: CallRequest, outline: Outline) {
@@ -84,7 +88,8 @@ export class Conversations {
     // Of the parent's own calls, those without tools are chores, such as naming the session.
     const isParent = ({ outline: { sender, hasTools } }: Tail) =>
       sender.session === session && sender.agent === parentAgent && !sender.role && hasTools;
-    const parent = (agent ?? role) === undefined ? undefined : [...this.tails.values()].findLast(isParent);
+    const keys = (agent ?? role) === undefined ? [] : [ANY, senderKey({ session, agent: parentAgent })];
+    const parent = this.tails.find(keys).findLast(isParent);
     if (parent) return { name: role ?? 'subagent', parent: parent.call.lane };
     this.rootCount += 1;
     return { name: `conversation ${this.rootCount}` };
@@ -98,7 +103,7 @@ export class Conversations {
         (text) => (value.length >= LONG_TASK_CHARS || 2 * value.length > text.length) && text.includes(value),
       );
     let best: { tool: ToolRecord; length: number } | undefined;
-    for (const tail of this.tails.values()) {
+    for (const tail of this.tails.find([ANY, ...keysOfQuotes(prompts)])) {
       if (tail.call.tools.length === 0 || isTwin(tail.outline, outline)) continue;
       for (const tool of tail.call.tools.filter(({ carried, subLane }) => !carried && !subLane)) {
         for (const value of Object.values(asObject(tool.args)).map((each) => asText(each).trim())) {
@@ -110,20 +115,19 @@ export class Conversations {
   }
 
   /** After a summary, a request may share no message with its conversation. It quotes the summarizer's answer. */
-  private findSummarized(request: CallRequest, outline: Outline, peers: Tail[]): Tail | undefined {
+  private findSummarized(request: CallRequest, outline: Outline): Tail | undefined {
     const opening = request.messages.slice(0, 2).map(({ parts }) => textOf(parts));
-    const texts = [outline.system, ...opening];
-    const own = peers.filter((tail) => tail.outline.persona === outline.persona && tail.call.previous);
-    const latest = own.at(-1);
-    if (!latest) return undefined;
+    const texts = [request.system.map(({ text }) => text).join('\n'), ...opening];
     const isQuoted = ({ response }: CallRecord) => {
       const answer = response.text.trim();
       return answer.length >= SHORTEST_QUOTE_CHARS && texts.some((text) => text.includes(answer));
     };
-    const summarizer = [...this.tails.values()].findLast(({ call }) => isQuoted(call));
-    if (!summarizer) return undefined;
-    if (own.includes(summarizer)) return summarizer;
-    return this.findQuoted(promptsOf(this.requestOf(summarizer.call)).join('\n'), own);
+    const isOwn = ({ call, outline: { sender, persona } }: Tail) =>
+      isSameSender(sender, outline.sender) && persona === outline.persona && call.previous !== undefined;
+    const summarizer = this.tails.find([ANY, ...keysOfQuotes(texts)]).findLast(({ call }) => isQuoted(call));
+    if (!summarizer || isOwn(summarizer)) return summarizer;
+    const prompts = promptsOf(this.requestOf(summarizer.call));
+    return this.findQuoted(prompts.join('\n'), this.tails.find([ANY, ...keysOfQuotes(prompts)]).filter(isOwn));
   }
 
   /** The conversation of which a transcript quotes the most. */
@@ -149,6 +153,10 @@ function highest(tails: Tail[], scoreOf: (tail: Tail) => number): Tail | undefin
     if (score > 0 && score >= bestScore) [best, bestScore] = [tail, score];
   }
   return best;
+}
+
+function peersAmong(tails: Tail[], { sender }: Outline): Tail[] {
+  return tails.filter((tail) => isSameSender(tail.outline.sender, sender));
 }
 
 function isSameSender(a: Sender, b: Sender): boolean {

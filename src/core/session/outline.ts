@@ -3,6 +3,7 @@
  * each text, so its cost does not grow with the conversation.
  */
 import type { CallRequest, CallResponse, ContentPart, Message, ToolCall } from '../calls/call.ts';
+import { fingerprintOf } from '../calls/media.ts';
 import type { HeaderList } from '../log/events.ts';
 import { headerValue } from '../log/exchange.ts';
 import { isRecord } from '../log/json-scan.ts';
@@ -31,8 +32,12 @@ export interface Outline {
   keys: Set<string>;
   /** Those of the last assistant turn. */
   answerKeys: Set<string>;
-  /** The names of the tools and the start of the system prompt, less its digits, since programs put clocks there. */
+  /**
+   * Fingerprints, since an outline is kept for every conversation. `persona` is of the names of the tools and the start
+   * of the system prompt, and `timeless` of the whole prompt, both less their digits, since programs put clocks there.
+   */
   persona: string;
+  timeless: string;
   system: string;
   hasTools: boolean;
 }
@@ -58,11 +63,9 @@ export function outlineOf(request: CallRequest, headers: HeaderList): Outline {
     messageCount: messages.length,
     keys: keysOf(messages.slice(Math.max(0, answerStart - MESSAGES_BEFORE_ANSWER))),
     answerKeys: keysOf(messages.slice(answerStart, answerEnd)),
-    persona: `${tools
-      .map(({ name }) => name)
-      .sort()
-      .join()}\n${opening}`,
-    system: systemText,
+    persona: fingerprintOf([...tools.map(({ name }) => name).sort(), opening].join('\n')),
+    timeless: fingerprintOf(systemText.replace(/\d+/g, '')),
+    system: fingerprintOf(systemText),
     hasTools: tools.length > 0,
   };
 }
@@ -87,7 +90,7 @@ export function textOf(parts: ContentPart[]): string {
   return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
-function keysOf(messages: Message[]): Set<string> {
+export function keysOf(messages: Message[]): Set<string> {
   const keys = new Set<string>();
   for (const { role, parts } of messages) {
     if (role === 'system') continue;
