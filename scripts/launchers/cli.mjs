@@ -1,10 +1,14 @@
 #!/usr/bin/env node
 // Built to dist/cli.cjs, the `agent-xray` command. It must start on a Node that is too old to run the rest.
-import { findNode, MINIMUM_NODE } from '../lib/locations.mjs';
+import { enableCompileCache } from 'node:module';
+import { join } from 'node:path';
+import { cacheDir, findNode, MINIMUM_NODE } from '../lib/locations.mjs';
 import { handOver } from '../lib/processes.mjs';
 
 const node = findNode();
 if (node === process.execPath) {
+  // Not in the shared temporary folder, where another user could put code. If it cannot be written, Node does without.
+  enableCompileCache(join(cacheDir(), 'compiled'));
   void import('./node/cli.mjs');
 } else if (node) {
   handOver(node, process.argv.slice(1));

@@ -38,7 +38,9 @@ function findInstalled(prefix, name = prefix) {
 }
 
 function isAtLeast(version, minimum) {
-  return version.replace(/^v/, '').localeCompare(minimum, 'en', { numeric: true }) >= 0;
+  // Not `localeCompare`, which takes a noticeable part of a short command's time to set up.
+  const padded = (text) => text.replace(/^v/, '').replace(/\d+/g, (digits) => digits.padStart(4, '0'));
+  return padded(version) >= padded(minimum);
 }
 
 /** This Node if it is new enough, else one that set-up installed. */

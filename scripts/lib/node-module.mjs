@@ -1,5 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
+import { writeTokenTable } from './token-table.mjs';
 
 /** Only `require('vscode')` is safe everywhere: an `import` of it hangs the host in a module that was itself required. */
 const vscodeByRequire = {
@@ -38,25 +40,46 @@ const zodInEnglish = {
 };
 
 /**
- * The tokenizer reads its 200,000 tokens as it loads, although most threads never count any. This one reads them when
- * first asked, and from JSON, which is quicker than the same list as code.
+ * The tokenizer puts its 200,000 tokens in a map as it loads, which takes longer than Node does to start. This one is
+ * given only the tokens of single bytes and those that are no text, and finds the rest in a table made at build time.
  */
-const lazyTokenizer = {
-  name: 'lazy-tokenizer',
+const quickTokenizer = {
+  name: 'quick-tokenizer',
   setup(build) {
-    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async ({ path }) => {
-      const { default: ranks } = await import(new URL('../bpeRanks/o200k_base.js', pathToFileURL(path)).href);
+    const readTokens = async () => (await import('gpt-tokenizer/bpeRanks/o200k_base')).default;
+    build.onResolve({ filter: /^o200k\.bin$/ }, ({ path }) => ({ path, namespace: 'tokens' }));
+    build.onLoad({ filter: /^/, namespace: 'tokens' }, async () => {
+      return { contents: writeTokenTable((await readTokens()).map(textOfToken)), loader: 'file' };
+    });
+    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async () => {
+      const isGiven = ([, token]) => typeof token !== 'string' || Buffer.byteLength(token) === 1;
+      const given = Object.fromEntries([...(await readTokens()).entries()].filter(isGiven));
       const contents = `
-        import { GptEncoding } from '../GptEncoding.js';
-        const readRanks = () => JSON.parse(${JSON.stringify(JSON.stringify(ranks))});
-        let encoding;
-        const ready = () => (encoding ??= GptEncoding.getEncodingApi('o200k_base', readRanks));
-        export const countTokens = (text, options) => ready().countTokens(text, options);
-        export const encode = (text, options) => ready().encode(text, options);`;
+        import { readFileSync } from 'node:fs';
+        import { BytePairEncodingCore } from '../BytePairEncodingCore.js';
+        import { O200K_TOKEN_SPLIT_REGEX as tokenSplitRegex } from '../encodingParams/constants.js';
+        import { TokenMap } from ${JSON.stringify(fileURLToPath(new URL('token-table.mjs', import.meta.url)))};
+        import table from 'o200k.bin';
+        let core;
+        function load() {
+          const bytePairRankDecoder = Object.assign([], JSON.parse(${JSON.stringify(JSON.stringify(given))}));
+          const loaded = new BytePairEncodingCore({ bytePairRankDecoder, tokenSplitRegex });
+          loaded.bytePairStringRankEncoder = new TokenMap(readFileSync(new URL(table, import.meta.url)).buffer);
+          return loaded;
+        }
+        export const countTokens = (text) => (core ??= load()).countNative(text);
+        export const encode = (text) => (core ??= load()).encodeNative(text);`;
       return { contents };
     });
   },
 };
+
+/** A token that begins with a byte-order mark is listed as bytes, but looked up as text. */
+function textOfToken(token) {
+  if (typeof token === 'string') return token;
+  const bytes = Buffer.from(token);
+  return isUtf8(bytes) ? bytes.toString() : '';
+}
 
 /** esbuild options for an ES module that runs in Node or in the extension host. */
 export const nodeModule = {
@@ -69,5 +92,7 @@ export const nodeModule = {
   banner: {
     js: "import { createRequire as __requireFrom } from 'node:module'; const require = __requireFrom(import.meta.url);",
   },
-  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, lazyTokenizer],
+  // Its main file finds its parts in a way that a bundler cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, quickTokenizer],
 };

@@ -18,9 +18,8 @@ export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<v
     const { importFile } = await import('../../sources/files/read-file.ts');
     return use(await importFile(fileOrId));
   }
-  const { openStore, storeFile } = await import('../../runtime/store/open-store.ts');
-  const home = kernelHome(process.env);
-  const store = existsSync(storeFile(home)) ? openStore(home) : undefined;
+  const { openStoreToRead } = await import('../../runtime/store/open-store.ts');
+  const store = openStoreToRead(kernelHome(process.env));
   try {
     if (!store?.sessions.get(fileOrId)) throw new UserError('not-found', `There is no file or session "${fileOrId}".`);
     await use({ events: store.log.read(fileOrId, 0), readBlob: (hash) => store.blobs.get(hash) });
@@ -32,13 +31,10 @@ export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<v
 /** The file behind `--prices`, which has the shape of the setting agentXray.prices. */
 export async function readPrices(file: string | undefined): Promise<PriceOverrides> {
   if (file === undefined) return {};
-  const { priceOverridesSchema } = await import('../../core/log/price-overrides.ts');
+  const { parsePrices } = await import('./prices-file.ts');
   try {
     // Unlike `toString`, a decoder drops a byte-order mark.
-    const text = new TextDecoder().decode(await readFile(file));
-    const { data, error } = priceOverridesSchema.safeParse(JSON.parse(text));
-    if (data) return data;
-    throw new Error(error.issues.map(({ path, message }) => [...path, message].join(': '))[0]);
+    return parsePrices(new TextDecoder().decode(await readFile(file)));
   } catch (error) {
     throw new UserError('invalid', `Cannot read the prices in ${file}. ${messageOf(error)}`, { cause: error });
   }

@@ -12,6 +12,7 @@ import type { ServerAccess } from '../langgraph/server-access.ts';
 import { openServerSession } from '../langgraph/server-session.ts';
 import { LiveExport } from '../otlp/live-export.ts';
 import { openStore } from '../store/open-store.ts';
+import { explain } from '../store/sqlite.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { queryThread, type Thread } from '../thread.ts';
 import { Sidecar } from '../tutor/sidecar.ts';
@@ -43,7 +44,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     return daemon;
   } catch (error) {
     await daemon.dispose();
-    throw error;
+    throw explain(error, options.home);
   }
 }
 

@@ -1,13 +1,16 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { UserError } from '../../core/log/user-error.ts';
 import { MIGRATIONS } from './migrations.ts';
-import { damaged, explain, isBusy, openSqlite } from './sqlite.ts';
+import { damaged, explain, isBusy, openSqlite, openWithoutWriting } from './sqlite.ts';
 
 /** "XRAY", so that another program's database is never taken for a store. */
 const APPLICATION_ID = 0x58524159;
 const BUSY_TIMEOUT_MS = 30_000;
 const RETRY_MS = 10;
 const WAL_LIMIT_BYTES = 4 << 20;
+
+/** `read-alone` makes no file at all, and so does not keep step with a process that writes meanwhile. */
+export type OpenMode = 'write' | 'read' | 'read-alone';
 
 /** One connection to the store's file: its set-up, prepared statements and nested transactions. */
 export class Database {
@@ -22,12 +25,16 @@ export class Database {
   #aborted: { error: unknown } | undefined;
   #closed = false;
 
-  constructor(file: string, migrations = MIGRATIONS) {
+  constructor(file: string, migrations = MIGRATIONS, mode: OpenMode = 'write') {
     this.#file = file;
     this.#migrations = migrations;
-    this.#sqlite = this.#guard(() => openSqlite(file));
+    this.#sqlite = this.#guard(() =>
+      mode === 'read-alone' ? openWithoutWriting(file) : openSqlite(file, { readOnly: mode === 'read' }),
+    );
     try {
-      this.#setUp();
+      this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      const version = this.snapshot(() => this.#identify());
+      if (mode === 'write') this.#setUp(version);
     } catch (error) {
       this.dispose();
       throw error;
@@ -147,9 +154,7 @@ export class Database {
     return statement;
   }
 
-  #setUp(): void {
-    this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
-    const version = this.snapshot(() => this.#identify());
+  #setUp(version: number): void {
     if (version === 0) this.#retryWhileBusy('PRAGMA auto_vacuum = INCREMENTAL');
     this.#retryWhileBusy('PRAGMA journal_mode = WAL');
     this.exec(`

@@ -1,16 +1,20 @@
-import { chmodSync, mkdirSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { blobTable } from './blobs.ts';
 import { checkpointTable } from './checkpoint-table.ts';
 import { contentsOf } from './content/session-contents.ts';
-import { Database } from './database.ts';
+import { Database, type OpenMode } from './database.ts';
 import { actionTable, valueTable } from './documents.ts';
 import { eventLog } from './event-log.ts';
 import { leaseTable } from './leases.ts';
+import { MIGRATIONS } from './migrations.ts';
 import { OwnerLock } from './owner-lock.ts';
 import { sessionTable } from './sessions.ts';
+import { explain, isWriteFault } from './sqlite.ts';
 import type { Store } from './store.ts';
+
+const MODES: OpenMode[] = ['write', 'read', 'read-alone'];
 
 export function storeFile(home: string): string {
   return join(home, 'store.sqlite');
@@ -23,6 +27,7 @@ function makePrivateFolder(home: string): void {
     const isShared = (mode & 0o1000) !== 0;
     if (uid === process.getuid?.() && !isShared && mode & 0o077) chmodSync(home, mode & 0o700);
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOSPC') throw explain(error, home);
     const message = `Cannot use ${home} as the Agent X-ray home (${messageOf(error)}). Set AGENT_XRAY_HOME to a folder of yours.`;
     throw new UserError('storage', message, { cause: error });
   }
@@ -33,6 +38,31 @@ export function openStore(home: string, options: { maxBytes?: number } = {}): St
   makePrivateFolder(home);
   const db = new Database(storeFile(home));
   if (options.maxBytes) db.exec(`PRAGMA max_page_count = ${Math.ceil(options.maxBytes / db.pragma('page_size'))}`);
+  return storeOf(db, home);
+}
+
+/** For a command that only reads, which works in a home that is read-only or full. Undefined if nothing is stored yet. */
+export function openStoreToRead(home: string): Store | undefined {
+  const file = storeFile(home);
+  if (!existsSync(file)) return undefined;
+  const db = openDatabaseToRead(file);
+  if (db.pragma('user_version') > 0) return storeOf(db, home);
+  db.dispose();
+  return undefined;
+}
+
+/** A connection that may write is tried first, since only that migrates the store and tidies up after itself. */
+function openDatabaseToRead(file: string, [mode, ...others] = MODES): Database {
+  try {
+    return new Database(file, MIGRATIONS, mode);
+  } catch (error) {
+    if (others.length > 0 && error instanceof UserError && isWriteFault(error.cause))
+      return openDatabaseToRead(file, others);
+    throw error;
+  }
+}
+
+function storeOf(db: Database, home: string): Store {
   const contents = contentsOf(db);
   const ownerLock = new OwnerLock(join(home, 'owners'));
   return {

@@ -24,10 +24,10 @@ export class OwnerLock {
   /** Takes this process's lock if it has not yet, and returns its name. */
   hold(): string {
     if (this.#held) return this.#name;
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    this.#sweep();
     const file = join(this.#folder, this.#name);
     try {
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      this.#sweep();
       const lock = openSqlite(file);
       lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
       this.#held = lock;

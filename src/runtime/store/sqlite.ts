@@ -1,5 +1,8 @@
 /** Loading `node:sqlite`, and saying what its errors mean to a user. */
 import type { DatabaseSync } from 'node:sqlite';
+import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 
 type Sqlite = typeof import('node:sqlite');
@@ -12,6 +15,10 @@ const CORRUPT = 11;
 const FULL = 13;
 const CANTOPEN = 14;
 const NOTADB = 26;
+
+const NEARLY_FULL_BYTES = 1 << 20;
+const FULL_ADVICE = 'Its disk is full. Free some space, or set AGENT_XRAY_HOME to a folder on another disk.';
+const READ_ONLY_ADVICE = 'It is read-only. Make it writable, or set AGENT_XRAY_HOME to a folder of yours.';
 
 /** Node 22 warns on loading the module, which would put noise on the stderr of every command. */
 function loadSqlite(): Sqlite {
@@ -31,6 +38,23 @@ function loadSqlite(): Sqlite {
 
 export function openSqlite(file: string, options: { readOnly?: boolean } = {}): DatabaseSync {
   return new (loadSqlite().DatabaseSync)(file, options);
+}
+
+/**
+ * Even a reader makes two files beside the database, through which it keeps step with writers. Where it cannot, it
+ * reads without them: the file alone, or with an index in memory of the log that a killed writer left.
+ */
+export function openWithoutWriting(file: string): DatabaseSync {
+  const hasLog = statSync(`${file}-wal`, { throwIfNoEntry: false })?.size;
+  const sqlite = openSqlite(`${pathToFileURL(file).href}?${hasLog ? 'vfs=unix-none' : 'immutable=1'}`, {
+    readOnly: true,
+  });
+  sqlite.exec('PRAGMA locking_mode = EXCLUSIVE');
+  return sqlite;
+}
+
+export function isWriteFault(error: unknown): boolean {
+  return [READONLY, IOERR, FULL, CANTOPEN].includes(resultCode(error) ?? 0);
 }
 
 function resultCode(error: unknown): number | undefined {
@@ -62,12 +86,29 @@ export function explain(error: unknown, file: string): unknown {
     case READONLY:
     case CANTOPEN:
     case IOERR:
-      return new UserError(
-        'storage',
-        `Cannot use ${file}: ${messageOf(error)}. Check its permissions and the free space on its disk.`,
-        options,
-      );
+      return new UserError('storage', `Cannot use ${file}: ${messageOf(error)}. ${adviceFor(file)}`, options);
     default:
-      return error;
+      return explainRefusal(error, file);
   }
+}
+
+/** The same for the system's refusal to write one of the home's other files. */
+function explainRefusal(error: unknown, path: string): unknown {
+  const { code = '' } = (error ?? {}) as NodeJS.ErrnoException;
+  if (!['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES'].includes(code)) return error;
+  const advice = code === 'ENOSPC' || code === 'EDQUOT' ? FULL_ADVICE : READ_ONLY_ADVICE;
+  return new UserError('storage', `Cannot write to ${path}. ${advice}`, { cause: error });
+}
+
+/** SQLite says "unable to open" or "disk I/O error" for a full disk and for a read-only one alike. */
+function adviceFor(file: string): string {
+  try {
+    accessSync(dirname(file), constants.W_OK);
+    if (existsSync(file)) accessSync(file, constants.W_OK);
+  } catch {
+    return READ_ONLY_ADVICE;
+  }
+  const { bavail, bsize, files, ffree } = statfsSync(dirname(file));
+  const isFull = bavail * bsize < NEARLY_FULL_BYTES || (files > 0 && ffree === 0);
+  return isFull ? FULL_ADVICE : 'Check its permissions and the free space on its disk.';
 }

@@ -1,0 +1,56 @@
+// A hash table from a token's text to its rank, in one block of bytes, so that it is ready as soon as it is read.
+// It holds the slots, then where each rank's text ends, then the texts in UTF-16.
+const SLOTS = 393_241;
+const RANKS = 200_000;
+
+function slotOf(text) {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x9e3779b1) + 1;
+  return (hash >>> 1) % SLOTS;
+}
+
+function partsOf(buffer) {
+  return {
+    slots: new Uint32Array(buffer, 0, SLOTS),
+    ends: new Uint32Array(buffer, 4 * SLOTS, RANKS + 1),
+    units: new Uint16Array(buffer, 4 * (SLOTS + RANKS + 1)),
+  };
+}
+
+/** `texts` is in order of rank, and empty where a token is no text. */
+export function writeTokenTable(texts) {
+  const buffer = new ArrayBuffer(4 * (SLOTS + RANKS + 1) + 2 * texts.join('').length);
+  const { slots, ends, units } = partsOf(buffer);
+  for (const [rank, text] of texts.entries()) {
+    ends[rank + 1] = ends[rank] + text.length;
+    if (text === '') continue;
+    for (let at = 0; at < text.length; at++) units[ends[rank] + at] = text.charCodeAt(at);
+    let slot = slotOf(text);
+    while (slots[slot] !== 0) slot = (slot + 1) % SLOTS;
+    slots[slot] = rank + 1;
+  }
+  return new Uint8Array(buffer);
+}
+
+/** A map that begins with every token in it. The tokenizer adds the words that it has merged. */
+export class TokenMap extends Map {
+  #parts;
+
+  constructor(buffer) {
+    super();
+    this.#parts = partsOf(buffer);
+  }
+
+  get(text) {
+    const { slots, ends, units } = this.#parts;
+    for (let slot = slotOf(text); slots[slot] !== 0; slot = (slot + 1) % SLOTS) {
+      const rank = slots[slot] - 1;
+      const start = ends[rank];
+      if (ends[rank + 1] - start !== text.length) continue;
+      let at = 0;
+      while (at < text.length && units[start + at] === text.charCodeAt(at)) at++;
+      if (at === text.length) return rank;
+    }
+    return super.get(text);
+  }
+}
