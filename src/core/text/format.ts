@@ -29,7 +29,10 @@ export function formatUsd(usd: Maybe, decimals?: number): string {
 
 /** A sum that leaves out calls with no known price is a lower bound. */
 export function formatCost({ usd, partial }: { usd: Maybe; partial: boolean }, decimals?: number): string {
-  return partial && usd != null ? `≥ ${formatUsd(usd, decimals)}` : formatUsd(usd, decimals);
+  const amount = formatUsd(usd, decimals);
+  if (!partial || usd == null) return amount;
+  // An amount too small to show is an upper bound already, and cannot be both.
+  return amount.startsWith('<') ? '> $0' : `≥ ${amount}`;
 }
 
 /** 83%. Only all is 100%, and only nothing is 0%. */

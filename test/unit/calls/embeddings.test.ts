@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
 import { findingsOf } from '../../../src/core/answers/findings/findings.ts';
+import { formatCost } from '../../../src/core/text/format.ts';
 import { usage } from '../../support/bodies.ts';
 import { apiOf, bedrock, GOOGLE, OLLAMA, readCall, VERTEX } from '../../support/more-apis.ts';
 import { ask, assistant, chatCall, sessionOf, user, words } from '../../support/wire-sessions.ts';
@@ -102,6 +103,11 @@ describe('embeddings', () => {
       index.calls.map((call) => rowsOf(index, call).map(({ label, tokens }) => [label, tokens])),
       [[['embedded text', 10]], [['embedded text', 5]], [['embedded text', 7]]],
     );
+  });
+
+  it('can cost too little to show, also in a partial sum', () => {
+    const shown = [false, true].map((partial) => formatCost({ usd: 8e-8, partial }));
+    assert.deepEqual(shown, ['<$0.00001', '> $0']);
   });
 
   it('stay out of the conversation, its chart, its gauge and the findings', () => {
