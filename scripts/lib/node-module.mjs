@@ -53,7 +53,7 @@ const quickTokenizer = {
     });
     build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async () => {
       const isGiven = ([, token]) => typeof token !== 'string' || Buffer.byteLength(token) === 1;
-      const given = Object.fromEntries([...(await readTokens()).entries()].filter(isGiven));
+      const given = [...(await readTokens()).entries()].filter(isGiven);
       const contents = `
         import { readFileSync } from 'node:fs';
         import { BytePairEncodingCore } from '../BytePairEncodingCore.js';
@@ -62,7 +62,7 @@ const quickTokenizer = {
         import table from 'o200k.bin';
         let core;
         function load() {
-          const bytePairRankDecoder = Object.assign([], JSON.parse(${JSON.stringify(JSON.stringify(given))}));
+          const bytePairRankDecoder = new Map(JSON.parse(${JSON.stringify(JSON.stringify(given))}));
           const loaded = new BytePairEncodingCore({ bytePairRankDecoder, tokenSplitRegex });
           loaded.bytePairStringRankEncoder = new TokenMap(readFileSync(new URL(table, import.meta.url)).buffer);
           return loaded;
