@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
+import { isUtf8, toBase64, toText } from '#bytes';
 import manifest from '../../package.json' with { type: 'json' };
 import { chunkBytes } from '../core/log/chunks.ts';
 import type { BlobReader, HeaderList, LogEvent } from '../core/log/events.ts';
@@ -7,14 +7,23 @@ import { headerValue } from '../core/log/exchange.ts';
 import type { HarExtension } from '../core/log/har-extension.ts';
 import { gatherExchanges, type RecordedExchange } from '../core/log/recorded.ts';
 
-/** A log's exchanges as HAR 1.2, an entry to a line. Importing it gives the same calls, with their chunks' times. */
-export function encodeHar(log: { events: readonly LogEvent[]; readBlob: BlobReader }): Uint8Array {
+interface Log {
+  events: Iterable<LogEvent>;
+  readBlob: BlobReader;
+}
+
+/** A log's exchanges as HAR 1.2, an entry at a time. Importing it gives the same calls, with their chunks' times. */
+export function* harLines(log: Log): Generator<string> {
   const creator = JSON.stringify({ name: manifest.displayName, version: manifest.version });
-  const entries = gatherExchanges(log.events).map((exchange, index) =>
-    Buffer.from(`${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, log.readBlob))}`),
-  );
-  const opening = `{"log":{"version":"1.2","creator":${creator},"entries":[`;
-  return Buffer.concat([Buffer.from(opening), ...entries, Buffer.from('\n]}}\n')]);
+  yield `{"log":{"version":"1.2","creator":${creator},"entries":[`;
+  for (const [index, exchange] of gatherExchanges(log.events).entries()) {
+    yield `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, log.readBlob))}`;
+  }
+  yield '\n]}}\n';
+}
+
+export function encodeHar(log: Log): Uint8Array {
+  return Buffer.from([...harLines(log)].join(''));
 }
 
 function toEntry({ request, response, chunks, end }: RecordedExchange, readBlob: BlobReader): object {
@@ -38,7 +47,7 @@ function toEntry({ request, response, chunks, end }: RecordedExchange, readBlob:
       ...messageFields(request.headers),
       queryString: toPairs(query),
       // HAR has no encoding for a request's body, and a field of one's own must begin with an underscore.
-      postData: request.body && toContent(Buffer.from(readBlob(request.body.hash)), request.headers, '_encoding'),
+      postData: request.body && toContent(readBlob(request.body.hash), request.headers, '_encoding'),
       bodySize: request.body?.sizeBytes ?? 0,
     },
     response: {
@@ -64,8 +73,8 @@ function toPairs(pairs: HeaderList): object[] {
   return pairs.map(([name, value]) => ({ name, value }));
 }
 
-function toContent(body: Buffer, headers: HeaderList, encodingField: string): object {
+function toContent(body: Uint8Array, headers: HeaderList, encodingField: string): object {
   const mimeType = headerValue(headers, 'content-type') ?? '';
-  if (isUtf8(body)) return { mimeType, text: body.toString() };
-  return { mimeType, text: body.toString('base64'), [encodingField]: 'base64' };
+  if (isUtf8(body)) return { mimeType, text: toText(body) };
+  return { mimeType, text: toBase64(body), [encodingField]: 'base64' };
 }

@@ -16,8 +16,14 @@ export const fromBase64: typeof Bytes.fromBase64 = (text) => Buffer.from(text, '
 export const isSameBytes: typeof Bytes.isSameBytes = (a, b) => Buffer.compare(a, b) === 0;
 export const indexOfBytes: typeof Bytes.indexOfBytes = (bytes, part, from) => asBuffer(bytes).indexOf(part, from);
 export const joinBytes: typeof Bytes.joinBytes = (parts) => Buffer.concat(parts);
-export const hashOf: typeof Bytes.hashOf = (content, algorithm = 'sha256') =>
-  createHash(algorithm).update(content).digest('hex');
+export const hashOf: typeof Bytes.hashOf = (content, algorithm = 'sha256') => {
+  const hash = createHash(algorithm);
+  for (const part of Array.isArray(content) ? content : [content]) hash.update(part);
+  return hash.digest('hex');
+};
+
+/** A copy, since zlib returns a view that would keep its whole work buffer alive. */
+export const deflate: typeof Bytes.deflate = (bytes) => new Uint8Array(zlib.deflateRawSync(bytes, { level: 1 }));
 
 /** Flushing rather than finishing makes each codec return what it has of a stream that was cut. */
 const DECODERS = {

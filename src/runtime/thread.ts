@@ -16,6 +16,8 @@ const HEAP_LIMIT_MB = 3072;
 
 export interface ThreadOptions extends Pick<WorkerOptions, 'env'> {
   workerData?: object;
+  /** A small young generation is collected often, which suits a thread that large buffers pass through. */
+  youngHeapMb?: number;
   /** Sets up the answers to what the thread asks, each time that it starts. */
   serve?(connection: MessageConnection): void;
   onDeath?(error: Error): void;
@@ -59,8 +61,8 @@ export class Thread {
   }
 
   private start() {
-    const { workerData, env } = this.options;
-    const resourceLimits = { maxOldGenerationSizeMb: HEAP_LIMIT_MB };
+    const { workerData, env, youngHeapMb } = this.options;
+    const resourceLimits = { maxOldGenerationSizeMb: HEAP_LIMIT_MB, maxYoungGenerationSizeMb: youngHeapMb };
     const worker = new Worker(this.file, { workerData, env, resourceLimits });
     const running: NonNullable<Thread['running']> = { worker, connection: connectionOver(worker) };
     let cause: unknown;

@@ -9,6 +9,9 @@ import { parseBody } from './define-api.ts';
 import { parseJson } from './json.ts';
 
 const SHORT_BODY_BYTES = 8192;
+/** Conversations take turns, so the latest request of several is kept. */
+const KEPT_REQUESTS = 32;
+const KEPT_BYTES = 8 << 20;
 const LIST_NAMES = ['messages', 'input', 'contents'];
 
 interface List {
@@ -28,10 +31,10 @@ interface Parsed extends List {
 export function createRequestParser(): typeof parseBody {
   // Stands in for the shared messages, and shows that the list which was cut is the one which was parsed.
   const marker = crypto.getRandomValues(new Uint32Array(4)).join('-');
-  let last: Parsed | undefined;
+  /** Newest first. */
+  let kept: Parsed[] = [];
 
-  function parseNewPart(bytes: Uint8Array): Parsed | undefined {
-    const shared = last ? sharedLength(bytes, last.bytes) : 0;
+  function parseNewPart(bytes: Uint8Array, last: Parsed | undefined, shared: number): Parsed | undefined {
     const ends = last?.ends.filter((end) => end <= shared) ?? [];
     const list = last && ends.length > 0 ? last : findList(bytes);
     if (!list) return undefined;
@@ -49,14 +52,30 @@ export function createRequestParser(): typeof parseBody {
 
   return (bytes) => {
     if (bytes.length <= SHORT_BODY_BYTES) return parseBody(bytes);
+    const { nearest, shared } = findNearest(kept, bytes);
+    let parsed: Parsed | undefined;
     try {
-      last = parseNewPart(bytes);
+      parsed = parseNewPart(bytes, nearest, shared);
     } catch {
       // It is past a limit of the scan, and the plain parser has its own answer to that.
-      last = undefined;
     }
-    return last?.body ?? parseBody(bytes);
+    if (!parsed) return parseBody(bytes);
+    const isContinued = nearest !== undefined && shared >= (nearest.ends.at(-2) ?? Infinity);
+    let leftBytes = KEPT_BYTES - bytes.length;
+    const others = kept.filter((other) => !(isContinued && other === nearest) && (leftBytes -= other.bytes.length) > 0);
+    kept = [parsed, ...others].slice(0, KEPT_REQUESTS);
+    return parsed.body;
   };
+}
+
+function findNearest(kept: Parsed[], bytes: Uint8Array): { nearest?: Parsed; shared: number } {
+  let best: ReturnType<typeof findNearest> = { shared: 0 };
+  for (const other of kept) {
+    // Only one that agrees where the best so far does not can be better.
+    const shared = other.bytes[best.shared] === bytes[best.shared] ? sharedLength(bytes, other.bytes) : 0;
+    if (shared > best.shared) best = { nearest: other, shared };
+  }
+  return best;
 }
 
 function findList(bytes: Uint8Array): List | undefined {

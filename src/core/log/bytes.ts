@@ -8,7 +8,7 @@ import { bytesToHex } from '@noble/hashes/utils.js';
 import { BrotliDecStream, initSync } from 'brotli-dec-wasm/web';
 // @ts-expect-error: the package's types describe the running module, and this is its file.
 import brotliModule from 'brotli-dec-wasm/web/bg.wasm' with { type: 'bytes' };
-import { Gunzip, Inflate, Unzlib } from 'fflate';
+import { deflateSync, Gunzip, Inflate, Unzlib } from 'fflate';
 import { Decompress as Unzstd } from 'fzstd';
 
 export type Codec = 'gzip' | 'zstd' | 'deflate' | 'raw-deflate' | 'br';
@@ -54,10 +54,15 @@ export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
   return joined;
 }
 
-/** In hex. */
-export function hashOf(content: Uint8Array | string, algorithm: 'sha256' | 'sha1' = 'sha256'): string {
-  return bytesToHex({ sha1, sha256 }[algorithm](typeof content === 'string' ? toBytes(content) : content));
+/** In hex. A list of parts hashes as it would if they were joined. */
+export function hashOf(content: Uint8Array | Uint8Array[] | string, algorithm: 'sha256' | 'sha1' = 'sha256'): string {
+  const hash = { sha1, sha256 }[algorithm].create();
+  for (const part of [content].flat()) hash.update(typeof part === 'string' ? toBytes(part) : part);
+  return bytesToHex(hash.digest());
 }
+
+/** Raw deflate, as quickly as it can be done. */
+export const deflate = (bytes: Uint8Array): Uint8Array => deflateSync(bytes, { level: 1 });
 
 /** Gives what there is of a stream that was cut, and undefined past `maxBytes`. Throws where the stream is damaged. */
 export function decompress(codec: Codec, bytes: Uint8Array, maxBytes: number): Uint8Array | undefined {

@@ -1,13 +1,17 @@
 import { hashOf } from '#bytes';
+import { BlobTable } from './blob-table.ts';
 import type { BlobReader, BlobRef, EventDraft, LogEvent, LogWriter } from './events.ts';
+import { createEventPacker } from './packing.ts';
 
 /** A log that is not stored: a file being inspected, or a recording being written or replayed. */
 export class MemoryLog implements LogWriter {
   readonly events: LogEvent[] = [];
-  readonly blobs = new Map<string, Uint8Array>();
+  readonly blobs: BlobTable;
   readonly title: string;
+  readonly #pack = createEventPacker();
 
-  constructor(title = '') {
+  constructor(title = '', blobs = new BlobTable()) {
+    this.blobs = blobs;
     this.title = title;
   }
 
@@ -18,7 +22,7 @@ export class MemoryLog implements LogWriter {
   }
 
   append(draft: EventDraft): void {
-    this.events.push({ ...draft, seq: this.events.length + 1 });
+    this.events.push(this.#pack({ ...draft, seq: this.events.length + 1 }));
   }
 
   readonly readBlob: BlobReader = (hash) => {

@@ -27,7 +27,8 @@ export interface ExchangeRecord extends Placed {
   url: string;
   /** What was sent, as the source kept it. */
   body?: BlobRef;
-  chunks: Chunk[];
+  /** Put together from its events each time that it is read. */
+  readonly chunks: Chunk[];
   end?: Pick<LogEvent<'http.end'>, 'seq' | 'at' | 'outcome' | 'error'>;
   /** Absent where the wire was not seen. */
   http?: { method: string; headers: HeaderList; status?: number; responseHeaders?: HeaderList };

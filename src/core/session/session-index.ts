@@ -10,16 +10,19 @@ import { createRequestParser } from '../calls/request-parser.ts';
 import { StoredItems } from '../calls/stored-items.ts';
 import type { AgentChecks } from '../log/agent-state.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
+import { Packing } from '../log/packing.ts';
 import type { PriceOverrides } from '../log/price-overrides.ts';
 import { type Abilities, abilitiesOf } from './abilities.ts';
-import { Conversations, collectResults } from './conversations.ts';
+import { Conversations } from './conversations.ts';
 import { type CallRecord, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
+import { collectResults } from './tool-results.ts';
 import { Traffic } from './traffic.ts';
 import { TurnIndex } from './turn-index.ts';
 
 /** Parsed requests are large and repeat each other, so only the latest are kept. */
 const CACHED_REQUESTS = 24;
 const EMBEDDINGS_LANE = 'embeddings';
+const CACHED_BYTES = 32 << 20;
 
 /**
  * `apply` gets each event once, in order, but possibly long after the index did: the records that it looks up
@@ -53,8 +56,14 @@ export class SessionIndex extends TurnIndex {
   private readonly conversations = new Conversations((call) => this.requestOf(call));
   private readonly toolsById = new Map<string, ToolRecord>();
   private readonly toolsBySeq = new Map<number, ToolRecord>();
-  private readonly requests = new LRUCache<CallRecord, CallRequest>({ max: CACHED_REQUESTS });
+  private readonly requests = new LRUCache<CallRecord, CallRequest>({
+    max: CACHED_REQUESTS,
+    maxSize: CACHED_BYTES,
+    // None counts for more than half, so the newest two stay however large they are.
+    sizeCalculation: (_, { exchange }) => Math.min(exchange.body?.sizeBytes || 1, CACHED_BYTES / 2),
+  });
   private readonly parseRequest = createRequestParser();
+  private readonly results = new Packing<string>();
   private readonly storedItems = new StoredItems();
   private readonly projections = new Map<unknown, { state: Projection; applied: number }>();
   private readonly eventsByKind = new Map<string, LogEvent[]>();
@@ -228,7 +237,7 @@ export class SessionIndex extends TurnIndex {
         call.lane = this.openLane(`call-${call.number}`, origin.name, origin.parent, origin.tool).id;
     });
     call.exchange.lane = call.lane;
-    collectResults(call, this.requestOf(call));
+    collectResults(call, this.requestOf(call), this.results);
   }
 
   private addTools(call: CallRecord, event: LogEvent): void {

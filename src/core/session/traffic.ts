@@ -5,6 +5,7 @@ import { LANGCHAIN } from '../calls/langchain.ts';
 import { neutralReader } from '../calls/neutral.ts';
 import { chunkBytes } from '../log/chunks.ts';
 import type { BlobRef, Json, LogEvent, Seen } from '../log/events.ts';
+import { ChunkEvents } from '../log/packing.ts';
 import type { CallRecord, ExchangeRecord, Placed } from './records.ts';
 
 type AnswerEvent = LogEvent<'http.response' | 'http.chunks' | 'http.end' | 'model.streamed' | 'model.ended'>;
@@ -17,8 +18,22 @@ interface Answer {
   read?: CallResponse;
 }
 
+/** A class, since a getter of its own would make each call several times as large. */
+class Answered {
+  readonly #answer: Answer;
+
+  constructor(answer: Answer) {
+    this.#answer = answer;
+  }
+
+  get response(): CallResponse {
+    this.#answer.read ??= this.#answer.reader?.read();
+    return this.#answer.read ?? NO_ANSWER;
+  }
+}
+
 export class Traffic {
-  readonly exchanges = new Map<string, ExchangeRecord>();
+  readonly exchanges = new Map<string, ExchangeRecord & ChunkEvents>();
   readonly calls: CallRecord[] = [];
   private readonly answers = new Map<CallRecord, Answer>();
 
@@ -30,7 +45,8 @@ export class Traffic {
   ): ExchangeRecord {
     const { purpose, untimed } = event;
     const laneInferred = event.lane === undefined;
-    const exchange: ExchangeRecord = { ...place, url: '', chunks: [], purpose, laneInferred, untimed };
+    const facts = { ...place, url: '', purpose, laneInferred, untimed };
+    const exchange: ExchangeRecord & ChunkEvents = Object.assign(new ChunkEvents(), facts);
     this.exchanges.set(event.exchange, exchange);
     if (event.kind === 'http.request') {
       const { url, body, replayed, method, headers } = event;
@@ -61,8 +77,8 @@ export class Traffic {
       return undefined;
     }
     if (event.kind === 'http.chunks' || event.kind === 'model.streamed') {
+      exchange.chunkEvents.push(event);
       for (const chunk of event.chunks) {
-        exchange.chunks.push(chunk);
         answer?.reader?.push(chunkBytes(chunk));
         if (call && timed && answer?.reader?.hasOutput) call.firstTokenMs ??= chunk.afterMs;
       }
@@ -84,18 +100,14 @@ export class Traffic {
   private addCall(place: Placed, exchange: ExchangeRecord, reader: CallReader, seen: Seen): void {
     // Off the wire, no response event will start the reader.
     const answer: Answer = { reader: exchange.http ? undefined : reader.readResponse() };
-    const call: CallRecord = {
+    const call: CallRecord = Object.assign(new Answered(answer), {
       ...place,
       number: this.calls.length + 1,
       exchange,
       seen,
       reader,
       tools: [],
-      get response() {
-        answer.read ??= answer.reader?.read();
-        return answer.read ?? NO_ANSWER;
-      },
-    };
+    });
     this.answers.set(call, answer);
     this.calls.push(call);
     exchange.call = call;
@@ -103,7 +115,8 @@ export class Traffic {
   }
 
   /** A background response is only queued by its POST; the GET that finds it ended, or billed, has the outcome. */
-  private settleBackgroundCall({ http, url, chunks }: ExchangeRecord): CallRecord | undefined {
+  private settleBackgroundCall(exchange: ExchangeRecord): CallRecord | undefined {
+    const { http, url } = exchange;
     const found = http?.status === 200 && findPoll(http.method, url);
     if (!found) return undefined;
     const call = this.calls.findLast(({ response }) => response.id === found.responseId);
@@ -112,7 +125,7 @@ export class Traffic {
     if (!answer || (call.response.usage && (call.response.finish ?? 'pending') !== 'pending')) return undefined;
 
     const reader = found.reader.readResponse(http.status, http.responseHeaders);
-    for (const chunk of chunks) reader.push(chunkBytes(chunk));
+    for (const chunk of exchange.chunks) reader.push(chunkBytes(chunk));
     reader.end();
     const outcome = reader.read();
     if (!outcome.usage && (outcome.finish !== 'error' || call.response.finish !== 'pending')) return undefined;

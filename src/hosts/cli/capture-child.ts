@@ -3,10 +3,14 @@ import { execa } from 'execa';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 
-const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+export const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Runs a command on this terminal, pointed at the gateway, and closes the gateway after it. Gives its exit status. */
-export async function runBehind(gateway: Gateway, [program = '', ...args]: string[]): Promise<number> {
+/**
+ * Runs a command on this terminal, pointed at the gateway, and closes the gateway after it. Gives its exit status.
+ * `onEnd` is called while signals are still being caught, so that it can take them over.
+ */
+export async function runBehind(gateway: Gateway, command: string[], onEnd?: () => void): Promise<number> {
+  const [program = '', ...args] = command;
   const isOnTerminal = process.stdin.isTTY || process.stdout.isTTY || process.stderr.isTTY;
   let child: { kill(signal: NodeJS.Signals): unknown } | undefined;
   function passOn(signal: NodeJS.Signals): void {
@@ -32,6 +36,7 @@ export async function runBehind(gateway: Gateway, [program = '', ...args]: strin
     const reason = code === 'ENOENT' ? 'there is no such program' : (code ?? 'it did not start');
     throw new UserError('not-found', `Cannot run "${program}": ${reason}.`);
   } finally {
+    onEnd?.();
     for (const signal of SIGNALS) process.off(signal, passOn);
     await gateway.dispose();
   }

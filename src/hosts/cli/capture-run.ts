@@ -1,16 +1,22 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { MemoryLog } from '../../core/log/memory-log.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import { encodeRecording } from '../../export/recording.ts';
+import { RecordingWriter } from '../../export/recording.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
 import { titleOf } from '../../runtime/capture/title.ts';
 import { kernelHome } from '../../runtime/paths.ts';
+import { replaceFile } from '../../runtime/replace-file.ts';
 import { recordExchange } from '../../sources/http/exchange-recorder.ts';
 import { runBehind } from './capture-child.ts';
+import { Follower } from './capture-follower.ts';
 import { openCaptureProxy, type ProxyFlags } from './capture-proxy.ts';
+import { SavingGuard } from './capture-saving.ts';
+import type { Summary } from './capture-summary.ts';
 import { tell } from './terminal-text.ts';
+
+/** Loading the price table would delay the program's start, and a shorter run is summed up quickly at its end. */
+const SUM_UP_AFTER_MS = 3000;
 
 export interface CaptureOptions extends ProxyFlags {
   name?: string;
@@ -22,20 +28,28 @@ export async function capture(command: string[], { name, out, ...flags }: Captur
   if (out !== undefined) checkWritable(out);
   const log = new MemoryLog(name ?? titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
-  const proxy = await openCaptureProxy(flags, recordExchange(log));
+  const onGap = (message: string) => log.append({ kind: 'gap', at: Date.now(), message });
+  const proxy = await openCaptureProxy(flags, recordExchange(log), onGap);
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
-  const status = await runBehind(proxy, command).catch(async (error: unknown) => {
+  const save = out === undefined ? undefined : startRecording(log, out);
+  let summary: Promise<Summary> | undefined;
+  const sumUp = () => (summary ??= import('./capture-summary.ts').then(({ Summary }) => new Summary(log, mirror)));
+  const sumUpTimer = setTimeout(() => void sumUp().catch(() => {}), SUM_UP_AFTER_MS);
+
+  const guard = new SavingGuard();
+  try {
+    const status = await runBehind(proxy, command, () => guard.begin());
+    const [isSaved = true, { sessionId, failure }] = await Promise.all([save?.(), mirror.finish(), sumUp()]);
+    guard.end();
+    for (const line of await (await sumUp()).lines(proxy.advice())) tell(line);
+    if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
+    else if (sessionId) tell(`Stored. Open it in the editor, or take it apart with: agent-xray inspect ${sessionId}`);
+    return status === 0 && !isSaved ? 1 : status;
+  } finally {
+    clearTimeout(sumUpTimer);
     await mirror.finish();
-    throw error;
-  });
-  const isSaved = out === undefined || (await save(log, out));
-  const { sessionId, failure, prices } = await mirror.finish();
-  // Loaded only now, as the price table would delay the program's start.
-  const { summarize } = await import('./capture-summary.ts');
-  for (const line of summarize(log, prices, proxy.advice())) tell(line);
-  if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
-  else if (sessionId) tell(`Stored. Open it in the editor, or take it apart with: agent-xray inspect ${sessionId}`);
-  return status === 0 && !isSaved ? 1 : status;
+    guard.end();
+  }
 }
 
 /** Found out before the program runs and spends anything. */
@@ -48,13 +62,19 @@ function checkWritable(file: string): void {
   }
 }
 
-async function save(log: MemoryLog, file: string): Promise<boolean> {
-  try {
-    await writeFile(file, encodeRecording(log));
-    tell(`Wrote the recording to ${file}.`);
-    return true;
-  } catch (error) {
-    tell(`Cannot write ${file} (${messageOf(error)}).`);
-    return false;
-  }
+/** Gives the function that writes the file, and says whether it could. */
+function startRecording(log: MemoryLog, file: string): () => Promise<boolean> {
+  const writer = new RecordingWriter(log.readBlob, log.blobs);
+  const follower = new Follower(log.events, (event) => writer.add(event));
+  return async () => {
+    try {
+      follower.finish();
+      await replaceFile(file, writer.parts(log.title));
+      tell(`Wrote the recording to ${file}.`);
+      return true;
+    } catch (error) {
+      tell(`Cannot write ${file} (${messageOf(error)}).`);
+      return false;
+    }
+  };
 }

@@ -5,6 +5,13 @@ import { commands } from './commands.ts';
 import { tell, terminalLine } from './terminal-text.ts';
 
 const BAD_USAGE = 2;
+const LONG_RUN_MS = 200;
+
+// With memory to spare, V8 lets garbage grow to several times what is alive. Its flags are set only once a command has
+// run for a while, because code that was cached under other flags has to be compiled again.
+setTimeout(() => {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
+}, LONG_RUN_MS).unref();
 
 const program = new Command('agent-xray')
   .description('Run an agent, or watch your own, and take its requests apart.')
@@ -22,6 +29,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   tell(`Cannot write the output. ${error.message}`);
   process.exit(1);
 });
+// With nobody left to hear our messages, a capture must still be saved.
+process.stderr.on('error', () => {});
 
 export const finished = program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -1,14 +1,11 @@
 /** The commands that list stored sessions and move them to and from files. */
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { UserError } from '../../core/log/user-error.ts';
 import type { ActionInput } from '../../core/protocol/actions.ts';
 import type { Client } from '../../core/protocol/client.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 import { plural } from '../../core/text/format.ts';
-import { tell, terminalJson, terminalLine } from './terminal-text.ts';
+import { terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
 const SCRIPTED = '(scripted)';
@@ -39,13 +36,7 @@ export function registerSessions(program: Command): void {
     .command('import')
     .description("store a recording, HAR file or VCR cassette as a session, and print the session's id")
     .argument('<file>')
-    .action((path: string) =>
-      withDaemon({}, async (client) => {
-        const { sessionId } = await client.act('session.import', { path });
-        for (const notice of (await client.query('session.status', { sessionId })).warnings) tell(notice);
-        console.log(sessionId);
-      }),
-    );
+    .action(async (path: string) => (await import('./import-run.ts')).importIntoStore(path));
 
   program
     .command('export')
@@ -58,13 +49,12 @@ export function registerSessions(program: Command): void {
     )
     .option('--out <file>', 'the file to write')
     .option('--content', 'put prompts, answers, arguments and results in otlp spans')
-    .action((sessionId: string, { format, out, content: includeContent }: ExportOptions) =>
-      withDaemon({}, async (client) => {
-        if (out) await client.act('session.export', { sessionId, format, path: out, includeContent });
-        else if (format === 'otlp') await sendToCollector(client, sessionId, includeContent);
-        else await exportToStdout(client, sessionId, format);
-      }),
-    );
+    .action(async (sessionId: string, { format, out, content: includeContent }: ExportOptions) => {
+      if (format === 'otlp' && !out)
+        return withDaemon({}, (client) => sendToCollector(client, sessionId, includeContent));
+      const { exportSession } = await import('./export-run.ts');
+      await exportSession({ sessionId, format, includeContent }, out);
+    });
 }
 
 function sessionLine({ id, createdAt, source, scripted, title }: SessionRecord): string {
@@ -81,19 +71,5 @@ async function sendToCollector(client: Client, sessionId: string, includeContent
     // A collector that is down is no fault in how the command was used.
     if (error instanceof UserError && error.code === 'unavailable') throw new Error(error.message, { cause: error });
     throw error;
-  }
-}
-
-async function exportToStdout(client: Client, sessionId: string, format: Format): Promise<void> {
-  if (format === 'recording' && process.stdout.isTTY) {
-    throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
-  }
-  const folder = await mkdtemp(join(tmpdir(), 'agent-xray-'));
-  try {
-    const path = join(folder, 'export');
-    await client.act('session.export', { sessionId, format, path });
-    process.stdout.write(await readFile(path));
-  } finally {
-    await rm(folder, { recursive: true, force: true });
   }
 }

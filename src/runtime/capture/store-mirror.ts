@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../../core/log/events.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { blobsOf } from '../../core/log/recording-format.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { Thread } from '../thread.ts';
-import type { Batch, Receipt, StoreJob } from './store-thread.ts';
+import type { Batch, Receipt, SessionEnd, StoreJob } from './store-thread.ts';
 
 const COPY_EVERY_MS = 100;
 const RETRY_AFTER_MS = 2000;
+/** A batch is copied to the thread, and holds the store's lock while it is written. */
+const BATCH_BYTES = 4 << 20;
+const BATCH_EVENTS = 2000;
 
 export interface MirrorOptions {
   home: string;
@@ -18,9 +22,16 @@ export interface MirrorOptions {
   thread?: Thread;
 }
 
+interface Stored {
+  sessionId?: string;
+  failure?: string;
+  prices: JsonObject;
+}
+
 export function storeThread({ home, warn }: Pick<MirrorOptions, 'home' | 'warn'>): Thread {
   return new Thread('runtime/capture/store-thread.ts', {
     workerData: { home } satisfies StoreJob,
+    youngHeapMb: 3,
     serve: (connection) => connection.onNotification('warn', ({ message }: { message: string }) => warn(message)),
   });
 }
@@ -42,10 +53,12 @@ export class StoreMirror {
   readonly #drains: boolean;
   readonly #thread: Thread;
   readonly #ownsThread: boolean;
-  #copying: Promise<void> | undefined;
-  #stored = { events: 0, blobs: 0 };
+  #copying: Promise<unknown> | undefined;
+  /** How many of the events that are in the log. */
+  #stored = 0;
+  #finished: Promise<Stored> | undefined;
   #isOpen = false;
-  #prices: JsonObject = {};
+  #prices: JsonObject | undefined;
   #failure: { message: string; at: number } | undefined;
 
   constructor(log: MemoryLog, { home, warn, sessionId = randomUUID(), drains = false, thread }: MirrorOptions) {
@@ -56,21 +69,30 @@ export class StoreMirror {
     this.#ownsThread = !thread;
     this.#timer = setInterval(() => {
       const isResting = this.#failure && Date.now() - this.#failure.at < RETRY_AFTER_MS;
-      if (isResting || log.events.length === this.#stored.events) return;
+      if (isResting || log.events.length === this.#stored) return;
       this.#copying ??= this.#copy(false).finally(() => (this.#copying = undefined));
     }, COPY_EVERY_MS);
   }
 
+  /** The user's own prices, once the store has taken or refused a batch. */
+  get prices(): JsonObject | undefined {
+    return this.#prices;
+  }
+
   /** Stores the session now, and not with its first request. Call it first, if at all. */
   async open(): Promise<void> {
-    this.#copying = this.#store(false);
+    this.#copying = this.#store();
     await this.#copying;
     this.#copying = undefined;
     if (this.#failure) throw new UserError('unavailable', `The capture cannot be stored. ${this.#failure.message}`);
   }
 
   /** Never rejects. `sessionId` is absent where nothing was stored, as when no request arrived. */
-  async finish(): Promise<{ sessionId?: string; failure?: string; prices: JsonObject }> {
+  finish(): Promise<Stored> {
+    return (this.#finished ??= this.#finish());
+  }
+
+  async #finish(): Promise<Stored> {
     clearInterval(this.#timer);
     await this.#copying;
     await this.#copy(true);
@@ -78,36 +100,52 @@ export class StoreMirror {
     return {
       sessionId: this.#isOpen ? this.#sessionId : undefined,
       failure: this.#failure?.message,
-      prices: this.#prices,
+      prices: this.#prices ?? {},
     };
   }
 
+  /** Stores what the log holds now. What comes meanwhile waits for the next time, so that batches are not tiny. */
   async #copy(isLast: boolean): Promise<void> {
-    if (this.#isOpen || this.#log.events.length > 1) await this.#store(isLast);
+    if (!this.#isOpen && this.#log.events.length <= 1) return;
+    let left = this.#log.events.length - this.#stored;
+    do left -= await this.#store();
+    while (left > 0 && !this.#failure);
+    if (!isLast) return;
+    const end: SessionEnd = { sessionId: this.#sessionId, failure: this.#failure?.message };
+    // The lease lapses with a thread that has died.
+    await this.#thread.ask('release', end).catch(() => {});
   }
 
-  async #store(isLast: boolean): Promise<void> {
-    const { events, blobs } = this.#log;
-    const reached = { events: events.length, blobs: blobs.size };
-    const batch: Batch = {
-      sessionId: this.#sessionId,
-      title: this.#log.title,
-      events: events.slice(this.#stored.events),
-      blobs: [...blobs.values()].slice(this.#stored.blobs),
-      isLast,
-    };
+  /** Gives the number of events that it offered. */
+  async #store(): Promise<number> {
+    const { events, blobs, title } = this.#log;
+    const batch: Batch = { sessionId: this.#sessionId, title, events: [], blobs: [] };
+    const hashes = new Set<string>();
+    let sizeBytes = 0;
+    for (const event of events.slice(this.#stored, this.#stored + BATCH_EVENTS)) {
+      if (sizeBytes >= BATCH_BYTES) break;
+      batch.events.push(event);
+      for (const { hash } of blobsOf(event)) {
+        // One that has been drained is in the store already.
+        const bytes = hashes.has(hash) ? undefined : blobs.get(hash);
+        hashes.add(hash);
+        if (bytes) batch.blobs.push(bytes);
+        sizeBytes += bytes?.length ?? 0;
+      }
+    }
     const { failure, prices } = await this.#thread
       .ask<Receipt>('store', batch)
       .catch((error: unknown): Receipt => ({ failure: messageOf(error) }));
-    this.#prices = prices ?? this.#prices;
+    this.#prices = prices ?? this.#prices ?? {};
     this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
-    if (failure !== undefined) return;
+    if (failure !== undefined) return batch.events.length;
     this.#isOpen = true;
     if (this.#drains) {
-      events.splice(0, reached.events);
-      for (const hash of [...blobs.keys()].slice(0, reached.blobs)) blobs.delete(hash);
+      events.splice(0, batch.events.length);
+      for (const hash of hashes) blobs.delete(hash);
     } else {
-      this.#stored = reached;
+      this.#stored += batch.events.length;
     }
+    return batch.events.length;
   }
 }

@@ -4,7 +4,7 @@ import { workerData } from 'node:worker_threads';
 import type { JsonObject, LogEvent } from '../../core/log/events.ts';
 import { messageOf } from '../../core/log/user-error.ts';
 import { answer, tell } from '../../core/protocol/rpc.ts';
-import { Defaults } from '../kernel/defaults.ts';
+import { storedPrices } from '../kernel/stored-prices.ts';
 import { LiveExport } from '../otlp/live-export.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Store } from '../store/store.ts';
@@ -19,7 +19,12 @@ export interface Batch {
   title: string;
   events: LogEvent[];
   blobs: Uint8Array[];
-  isLast: boolean;
+}
+
+export interface SessionEnd {
+  sessionId: string;
+  /** Why the rest was not stored. */
+  failure?: string;
 }
 
 /** A batch is stored whole, or not at all. */
@@ -63,7 +68,7 @@ answer(connection, 'store', (batch: Batch) => {
   const receipt: Receipt = {};
   try {
     const open = (store ??= openStore(home));
-    const prices = () => new Defaults(open).prices();
+    const prices = () => storedPrices(open);
     const warn = (message: string) => tell(connection, 'warn', { message });
     spans ??= new LiveExport({ home, env: process.env, store: open, prices, warn });
     receipt.prices = prices();
@@ -71,11 +76,11 @@ answer(connection, 'store', (batch: Batch) => {
   } catch (error) {
     receipt.failure = messageOf(error);
   }
-  if (batch.isLast && store) {
-    spans?.finished(sessionId);
-    release(store, sessionId, receipt.failure);
-  }
   return receipt;
+});
+answer(connection, 'release', ({ sessionId, failure }: SessionEnd) => {
+  spans?.finished(sessionId);
+  if (store) release(store, sessionId, failure);
 });
 answer(connection, 'close', async () => {
   await spans?.dispose();

@@ -1,5 +1,4 @@
 /** The actions that make, name, copy out and remove sessions. */
-import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Caller, DaemonActions } from '../../core/protocol/actions.ts';
@@ -10,7 +9,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import type { ServerAccess } from '../langgraph/server-access.ts';
 import type { SendRequest, SendResult } from '../otlp/sender.ts';
 import { addressOf, requireTarget, saveSettings, wantsContent } from '../otlp/target.ts';
-import { type Owner, requireSession, type Store } from '../store/store.ts';
+import { newSessionId, type Owner, requireSession, type Store } from '../store/store.ts';
 import { queryThread } from '../thread.ts';
 import { demoPath } from './demos.ts';
 import type { OwnedSessions } from './owned-sessions.ts';
@@ -24,11 +23,6 @@ export interface LifecycleParts {
   owner: Owner;
   owned: OwnedSessions;
   access: ServerAccess;
-}
-
-/** Short enough to type after `--session`. */
-function newSessionId(): string {
-  return randomBytes(6).toString('hex');
 }
 
 export function lifecycleActions({ home, store, kernel, owner, owned, access }: LifecycleParts): DaemonActions {

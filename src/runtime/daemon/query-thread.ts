@@ -4,8 +4,9 @@ import { answer } from '../../core/protocol/rpc.ts';
 import type { SendRequest } from '../otlp/sender.ts';
 import { openStore } from '../store/open-store.ts';
 import { parentConnection } from '../thread.ts';
+import type { ExportRequest } from './export-session.ts';
 import { IndexCache, type QueryRequest } from './index-cache.ts';
-import type { ExportRequest, ImportRequest } from './transfers.ts';
+import type { ImportRequest } from './transfers.ts';
 
 const store = openStore((workerData as { home: string }).home);
 const indexes = new IndexCache(store);
@@ -16,9 +17,10 @@ const sender = () => import('../otlp/sender.ts');
 // As text, so that a view model is the same in every client as it is over a socket or in a webview.
 answer(connection, 'query', async (request: QueryRequest) => JSON.stringify((await indexes.query(request)) ?? null));
 answer(connection, 'import', async (request: ImportRequest) => (await transfers()).importSession(store, request));
-answer(connection, 'export', async (request: ExportRequest) =>
-  (await transfers()).exportSession(store, indexes.current(request.sessionId, request.prices), request),
-);
+answer(connection, 'export', async (request: ExportRequest & { path: string }) => {
+  const { exportContent, writeExport } = await import('./export-session.ts');
+  await writeExport(request.path, await exportContent(store, request));
+});
 answer(connection, 'otlp.send', async (request: SendRequest) =>
   (await sender()).sendSpans(indexes.current(request.sessionId, request.prices), request),
 );

@@ -1,14 +1,7 @@
-/** Sessions to and from files. This is bulk work, so it runs in a worker thread. */
-import { rename, rm, stat, writeFile } from 'node:fs/promises';
+/** A file into the store. This is bulk work, so a daemon does it in a worker thread. */
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventDraft, JsonObject } from '../../core/log/events.ts';
-import { encodeRecording } from '../../export/recording.ts';
-import { messageOf, UserError } from '../../core/log/user-error.ts';
-import type { ActionParams } from '../../core/protocol/actions.ts';
-import type { SessionIndex } from '../../core/session/session-index.ts';
-import { exportCsv } from '../../export/csv.ts';
-import { encodeHar } from '../../export/har.ts';
+import type { EventDraft } from '../../core/log/events.ts';
 import { importFile } from '../../sources/files/read-file.ts';
 import type { Store } from '../store/store.ts';
 
@@ -21,9 +14,8 @@ export interface ImportRequest {
   path: string;
 }
 
-export type ExportRequest = ActionParams<'session.export'> & { prices: JsonObject };
-
-export async function importSession(store: Store, { sessionId, path }: ImportRequest): Promise<void> {
+/** Gives the log's warnings, such as the entries that had to be skipped. */
+export async function importSession(store: Store, { sessionId, path }: ImportRequest): Promise<string[]> {
   const log = await importFile(path);
   const created = log.events.find((event) => event.kind === 'session.created');
   const owner = { id: `import-${sessionId}`, pid: process.pid };
@@ -45,20 +37,7 @@ export async function importSession(store: Store, { sessionId, path }: ImportReq
     store.sessions.delete(sessionId);
     throw error;
   }
-}
-
-export async function exportSession(store: Store, index: SessionIndex, request: ExportRequest): Promise<void> {
-  const title = store.sessions.get(request.sessionId)?.title ?? '';
-  const encoders = {
-    recording: () => encodeRecording({ title, events: index.events, readBlob: index.readBlob }),
-    har: () => encodeHar(index),
-    csv: () => exportCsv(index),
-    async otlp() {
-      const { encodeOtlp } = await import('../../export/otlp/sdk-spans.ts');
-      return encodeOtlp({ index, sessionId: request.sessionId, includeContent: request.includeContent ?? false });
-    },
-  };
-  await writeWhole(request.path, await encoders[request.format]());
+  return log.events.flatMap((event) => (event.kind === 'notice' && event.level === 'warning' ? event.message : []));
 }
 
 async function inShortTransactions<Item>(store: Store, items: Iterator<Item>, write: (item: Item) => void) {
@@ -69,20 +48,5 @@ async function inShortTransactions<Item>(store: Store, items: Iterator<Item>, wr
       for (; !next.done && performance.now() < until; next = items.next()) write(next.value);
     });
     if (!next.done) await sleep(PAUSE_MS);
-  }
-}
-
-/** A failed export leaves the file that was there as it was. */
-async function writeWhole(path: string, content: Uint8Array | string): Promise<void> {
-  const draft = `${path}.${process.pid}.part`;
-  try {
-    const existing = await stat(path).catch(() => undefined);
-    if (existing && !existing.isFile()) return await writeFile(path, content);
-    await writeFile(draft, content);
-    await rename(draft, path);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
-    const cause = messageOf(error).replaceAll(draft, path);
-    throw new UserError('invalid', `Cannot write ${path}. ${cause}`, { cause: error });
   }
 }

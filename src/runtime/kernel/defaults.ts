@@ -4,6 +4,7 @@ import type { ConfigPatch } from '../../core/protocol/actions.ts';
 import { type BrowserSettings, BUILT_IN_BROWSER_SETTINGS } from '../../core/protocol/browser.ts';
 import { KERNEL_SCOPE, type Store } from '../store/store.ts';
 import { applyConfigPatch } from './config-patch.ts';
+import { PRICES_KEY, storedPrices } from './stored-prices.ts';
 
 export const BUILT_IN_CONFIG: SessionConfig = {
   instructions: '',
@@ -62,11 +63,11 @@ export class Defaults {
 
   /** What they mean is up to the X-ray. */
   prices(): JsonObject {
-    return (this.#store.values.get(KERNEL_SCOPE, 'prices') ?? {}) as JsonObject;
+    return storedPrices(this.#store);
   }
 
   setPrices(overrides: JsonObject): void {
-    this.#store.values.set(KERNEL_SCOPE, 'prices', overrides);
+    this.#store.values.set(KERNEL_SCOPE, PRICES_KEY, overrides);
   }
 
   browser(): BrowserSettings {

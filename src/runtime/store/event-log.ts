@@ -4,6 +4,7 @@
  */
 import { deflateRawSync } from 'node:zlib';
 import type { EventDraft, LogEvent } from '../../core/log/events.ts';
+import { createEventPacker } from '../../core/log/packing.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { inflate } from './content/packer.ts';
 import type { Database } from './database.ts';
@@ -66,6 +67,7 @@ function appendEvents(db: Database, key: number, tail: Tail, drafts: EventDraft[
 function readEvents(db: Database, key: number, afterSeq: number, limit: number): LogEvent[] {
   const sql = 'SELECT last_seq AS lastSeq, lines FROM events WHERE session = ? AND last_seq > ? ORDER BY last_seq';
   const events: LogEvent[] = [];
+  const pack = createEventPacker();
   while (events.length < limit) {
     const cursor = events.at(-1)?.seq ?? afterSeq;
     const runs = db.all<Run>(`${sql} LIMIT 8`, key, cursor);
@@ -75,7 +77,9 @@ function readEvents(db: Database, key: number, afterSeq: number, limit: number):
       const lines = (typeof run.lines === 'string' ? run.lines : inflate(run.lines).toString()).split('\n');
       for (const [index, line] of lines.entries()) {
         const seq = run.lastSeq - lines.length + 1 + index;
-        if (seq > cursor && events.length < limit) events.push(Object.assign(JSON.parse(line) as EventDraft, { seq }));
+        if (seq > cursor && events.length < limit) {
+          events.push(pack(Object.assign(JSON.parse(line) as EventDraft, { seq })));
+        }
       }
     }
   }

@@ -1,4 +1,5 @@
 /** What the rest of the program asks of the store. Every method is synchronous, as `node:sqlite` is. */
+import { randomBytes } from 'node:crypto';
 import type { BlobRef, EventDraft, Json, LogEvent } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
@@ -85,6 +86,11 @@ export interface Store {
   checkpoints(sessionId: string): CheckpointTable;
 
   dispose(): void;
+}
+
+/** Short enough to type after `--session`. */
+export function newSessionId(): string {
+  return randomBytes(6).toString('hex');
 }
 
 export function requireSession(store: Store, sessionId: string): SessionRecord {

@@ -1,7 +1,8 @@
 /** Every format that can be imported. To add one, write its `FileReader` in this folder and list it here. */
 import { toLatin1 } from '#bytes';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
-import { decodeRecording, isRecording } from '../../core/log/recording.ts';
+import { isRecording } from '../../core/log/recording-format.ts';
+import { decodeRecording } from '../../core/log/recording.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { harReader } from './har.ts';
 import { type FileReader, ImportedFile } from './imported-file.ts';

@@ -2,7 +2,7 @@ import { UTF_16BE, UTF_16LE, UTF_32BE, UTF_32LE } from 'chardet/lib/encoding/uni
 import utf8 from 'chardet/lib/encoding/utf8.js';
 import { fromBase64, isUtf8, joinBytes, toBytes, toLatin1 } from '#bytes';
 import { decodeBody } from '../../core/log/compression.ts';
-import { MAX_FILE_BYTES } from '../../core/log/recording.ts';
+import { MAX_FILE_BYTES } from '../../core/log/recording-format.ts';
 import { UserError } from '../../core/log/user-error.ts';
 
 const TRANSCODE_STEP_BYTES = 2 ** 20;

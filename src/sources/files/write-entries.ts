@@ -1,7 +1,7 @@
 import { decodeBody } from '../../core/log/compression.ts';
 import { headerValue } from '../../core/log/exchange.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
-import { MAX_FILE_BYTES } from '../../core/log/recording.ts';
+import { MAX_FILE_BYTES } from '../../core/log/recording-format.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { recordExchange } from '../http/exchange-recorder.ts';
 import { entryOrDamage, type ImportedEntry, type ImportedExchange } from './entry.ts';

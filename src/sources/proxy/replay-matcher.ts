@@ -12,6 +12,9 @@ import { gatherExchanges, type RecordedExchange } from '../../core/log/recorded.
 import { isCredentialName, Redactor } from '../http/redaction.ts';
 import { firstDifference, likenessTo, unifiedDiff } from './replay-diff.ts';
 
+const DUE_COMPARED = 8;
+const COMPARED_BYTES = 32 << 20;
+
 /** A request that the recording does not hold. The message is one line; `detail` is a diff, or empty. */
 export class ReplayMiss extends Error {
   readonly detail: string;
@@ -41,7 +44,9 @@ interface Candidate {
 export class ReplayMatcher {
   readonly #readBlob: BlobReader;
   readonly #candidates: Candidate[];
-  readonly #byContent: Map<string, Candidate[]>;
+  readonly #byBytes: Map<string, Candidate[]>;
+  /** Parsing every body of a long recording is slow, so it waits for a request whose bytes were not recorded. */
+  #byContent: Map<string, Candidate[]> | undefined;
   readonly #keepsAborted: boolean;
 
   /**
@@ -57,8 +62,9 @@ export class ReplayMatcher {
       target: targetOf(exchange.request.url),
       isUsed: false,
     }));
-    this.#byContent = Map.groupBy(this.#candidates, (candidate) =>
-      contentKey(candidate.exchange.request.method, this.#bodyOf(candidate)),
+    this.#byBytes = Map.groupBy(
+      this.#candidates,
+      ({ exchange: { request } }) => `${request.method} ${request.body?.hash}`,
     );
   }
 
@@ -70,17 +76,47 @@ export class ReplayMatcher {
     const redactor = new Redactor();
     redactor.learn(request.headers, request.url);
     const bytes = decodeBody(request.body ?? new Uint8Array(), headerValue(request.headers, 'content-encoding'));
-    const body = comparable(redactor.wholeBody(bytes, request.headers));
+    const sent = redactor.wholeBody(bytes, request.headers);
     const target = targetOf(redactor.text(request.url));
+    const isAtTarget = (candidate: Candidate) => sameTarget(candidate.target, target);
 
-    const sameContent = this.#byContent.get(contentKey(request.method, body)) ?? [];
-    const matches = sameContent.filter((candidate) => sameTarget(candidate.target, target));
-    const finished = matches.filter(({ exchange }) => exchange.end && exchange.end.outcome !== 'aborted');
-    const answers = this.#keepsAborted || finished.length === 0 ? matches : finished;
-    const match = answers.find((candidate) => !candidate.isUsed) ?? answers.at(-1);
-    if (!match) throw this.#explainMiss(request.method, target, body);
+    const sameBytes = this.#byBytes.get(`${request.method} ${hashOf(sent)}`) ?? [];
+    let match = sameBytes.find((candidate) => isAtTarget(candidate) && !candidate.isUsed && this.#hasTurn(candidate));
+    if (!match) {
+      const body = comparable(sent);
+      const matches = this.#withContent(request.method, body).filter(isAtTarget);
+      const preferred = matches.filter((candidate) => this.#hasTurn(candidate));
+      const answers = preferred.length > 0 ? preferred : matches;
+      match = answers.find((candidate) => !candidate.isUsed) ?? answers.at(-1);
+      if (!match) throw this.#explainMiss(request.method, target, body, sent.length);
+    }
     match.isUsed = true;
     return match.exchange;
+  }
+
+  #hasTurn({ exchange: { end } }: Candidate): boolean {
+    return this.#keepsAborted || (end !== undefined && end.outcome !== 'aborted');
+  }
+
+  #withContent(method: string, body: unknown): Candidate[] {
+    this.#byContent ??= Map.groupBy(this.#candidates, (candidate) =>
+      contentKey(candidate.exchange.request.method, this.#bodyOf(candidate)),
+    );
+    return this.#byContent.get(contentKey(method, body)) ?? [];
+  }
+
+  /** Those whose words are worth comparing: the first that are still unused, then the nearest in size, up to a limit. */
+  #shortlist(sizeBytes: number): Candidate[] {
+    const sizeOf = ({ exchange }: Candidate) => exchange.request.body?.sizeBytes ?? 0;
+    const distance = (candidate: Candidate) => Math.abs(sizeOf(candidate) - sizeBytes);
+    const due = this.#candidates.filter(({ isUsed }) => !isUsed).slice(0, DUE_COMPARED);
+    const listed = new Set(due);
+    let leftBytes = COMPARED_BYTES;
+    for (const candidate of this.#candidates.toSorted((a, b) => distance(a) - distance(b))) {
+      listed.add(candidate);
+      if ((leftBytes -= sizeOf(candidate)) < 0) break;
+    }
+    return this.#candidates.filter((candidate) => listed.has(candidate));
   }
 
   #bodyOf({ exchange }: Candidate): unknown {
@@ -88,7 +124,7 @@ export class ReplayMatcher {
     return comparable(body ? this.#readBlob(body.hash) : new Uint8Array());
   }
 
-  #explainMiss(method: string, target: Target, body: unknown): ReplayMiss {
+  #explainMiss(method: string, target: Target, body: unknown, sizeBytes: number): ReplayMiss {
     const missed = `The recording has no answer for this ${method} ${target.path}.`;
     const likeness = likenessTo(`${target.path.replaceAll('/', ' ')} ${JSON.stringify(body)}`);
     const score = (candidate: Candidate) =>
@@ -96,7 +132,7 @@ export class ReplayMatcher {
       (candidate.exchange.request.method === method ? 2 : 0) +
       (candidate.isUsed ? 0 : 0.01) +
       likeness(`${candidate.target.path.replaceAll('/', ' ')} ${JSON.stringify(this.#bodyOf(candidate))}`);
-    const [best] = this.#candidates
+    const [best] = this.#shortlist(sizeBytes)
       .map((candidate) => ({ candidate, score: score(candidate) }))
       .sort((a, b) => b.score - a.score);
     if (!best) return new ReplayMiss(`${missed} It holds no requests.`);

@@ -23,7 +23,10 @@ describe('recordings', () => {
       }
       const file = encodeRecording(log);
       const read = decodeRecording(file);
-      assert.deepEqual([read.title, read.events, read.blobs], [log.title, log.events, log.blobs]);
+      assert.deepEqual(
+        [read.title, read.events, [...read.blobs.values()]],
+        [log.title, log.events, [...log.blobs.values()]],
+      );
       assert.deepEqual(encodeRecording(read), file);
     });
     await fc.assert(property, { ...SEEDED, numRuns: 30 });
@@ -34,7 +37,7 @@ describe('recordings', () => {
     log.append({ kind: 'future.thing', at: 1, deep: [{ picture: log.putBlob(Buffer.from('png')) }] });
     log.append({ kind: 'gap', at: 2, message: 'm', extra: true });
     const read = decodeRecording(encodeRecording(log));
-    assert.deepEqual([read.events, read.blobs], [log.events, log.blobs]);
+    assert.deepEqual([read.events, [...read.blobs.values()]], [log.events, [...log.blobs.values()]]);
   });
 
   it("does not take a tool's arguments for a reference to content", () => {

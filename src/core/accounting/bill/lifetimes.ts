@@ -2,6 +2,7 @@
  * What each row has cost over the whole session. A model has no memory, so a row is paid for in every call that
  * carries it. Each call is counted once, when its bill is known, and on whatever branch it was made.
  */
+import { toBytes, toText } from '#bytes';
 import { endsExchange, type LogEvent } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';
@@ -96,7 +97,8 @@ function begin(state: Lifetimes, row: Row, call: CallRecord): Lifetime {
     band,
     label,
     toolName,
-    preview: previewOf(row),
+    // A copy, since a slice of a string keeps all of it alive.
+    preview: toText(toBytes(previewOf(row))),
     sizeTokens: row.tokens,
     first: call,
     last: call,

@@ -1,41 +1,68 @@
-/** Each call's layout, made once. Layouts share their pieces, so keeping them all costs little. */
+/** Each call's layout, made once. Only its slots take room, and those are made again if they had to be let go. */
 import type { BlobRef } from '../../log/events.ts';
-import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { chooseFraming } from '../tokens/choose-framing.ts';
 import { statedSections } from './contributors.ts';
-import { type Layout, layOut } from './layout.ts';
-import { PieceTable } from './pieces.ts';
+import { type Layout, layOut, type Slot } from './layout.ts';
+import { SlotShelf } from './slot-shelf.ts';
 
-const tables = new Memo<SessionIndex, PieceTable>();
+/** A prompt that is one growing text makes a new piece with every call, so pieces can far outgrow distinct content. */
+const SHELF_CHARS = 8_000_000;
+
+const shelves = new WeakMap<SessionIndex, SlotShelf<CallRecord>>();
 /** With the body that each was made from, since a rebuilt call's end may restate it. */
 const layouts = new WeakMap<CallRecord, { layout: Layout; body?: BlobRef }>();
 
 export function layoutOf(index: SessionIndex, call: CallRecord): Layout {
   const known = layouts.get(call);
-  if (known && known.body === call.exchange.body) return known.layout;
+  return known && known.body === call.exchange.body ? known.layout : shelve(index, call).layout;
+}
+
+function slotsOf(index: SessionIndex, call: CallRecord): Slot[] {
+  return shelves.get(index)?.get(call) ?? shelve(index, call).slots;
+}
+
+function shelve(index: SessionIndex, call: CallRecord) {
+  const kept = shelves.get(index);
+  const holder = findHolder(index, call);
+  // A held history is on the shelf and nowhere else, so a new shelf would begin by laying all of it out again.
+  const shelf = kept && (kept.chars < SHELF_CHARS || holder) ? kept : new SlotShelf(kept);
+  shelves.set(index, shelf);
 
   // A chain of stored responses can be thousands long, so it is laid out from its start and not by recursion.
   const chain: CallRecord[] = [];
-  for (let link = findHolder(index, call); link && !layouts.has(link); link = findHolder(index, link)) chain.push(link);
-  for (const link of chain.reverse()) addLayout(index, link);
-  return addLayout(index, call);
+  for (let link = holder; link && !shelf.has(link); link = findHolder(index, link)) chain.push(link);
+  for (const link of chain.reverse()) addLayout(index, link, shelf);
+  return addLayout(index, call, shelf);
 }
 
-function addLayout(index: SessionIndex, call: CallRecord): Layout {
+function addLayout(index: SessionIndex, call: CallRecord, shelf: SlotShelf<CallRecord>) {
   const request = index.requestOf(call);
   const holder = findHolder(index, call);
-  const layout = layOut({
+  const { previous } = call;
+  const { slots, ...facts } = layOut({
     request,
-    table: tables.get(index, () => new PieceTable()),
+    table: shelf.table,
     framing: chooseFraming(request, call.exchange.url),
-    history: holder && { slots: layouts.get(holder)?.layout.slots ?? [], output: holder.response.stored ?? [] },
+    history: holder && { slots: shelf.get(holder) ?? [], output: holder.response.stored ?? [] },
     sections: statedSections(index, call.seq),
-    likely: call.previous && layouts.get(call.previous)?.layout,
+    likely: previous && shelf.has(previous) ? { ...layoutOf(index, previous) } : undefined,
   });
+  shelf.put(call, slots, previous);
+  const layout = withSlots(facts, index, call);
   layouts.set(call, { layout, body: call.exchange.body });
-  return layout;
+  return { layout, slots };
+}
+
+/** A function of its own, so that the getter holds on to no request and no shelf. */
+function withSlots(facts: Omit<Layout, 'slots'>, index: SessionIndex, call: CallRecord): Layout {
+  return {
+    ...facts,
+    get slots() {
+      return slotsOf(index, call);
+    },
+  };
 }
 
 /** The earlier call whose response this one names as `previous_response_id`. */

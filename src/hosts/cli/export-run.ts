@@ -1,0 +1,27 @@
+/** `export` to a file or to stdout. It only reads the store, so it needs no daemon, and it makes no temporary copy. */
+import { once } from 'node:events';
+import { UserError } from '../../core/log/user-error.ts';
+import { exportContent, type ExportRequest, writeExport } from '../../runtime/daemon/export-session.ts';
+import { storedPrices } from '../../runtime/kernel/stored-prices.ts';
+import { wantsContent } from '../../runtime/otlp/target.ts';
+import { kernelHome } from '../../runtime/paths.ts';
+import type { Content } from '../../runtime/replace-file.ts';
+import { openStore } from '../../runtime/store/open-store.ts';
+
+export async function exportSession(request: Omit<ExportRequest, 'prices'>, out?: string): Promise<void> {
+  if (!out && request.format === 'recording' && process.stdout.isTTY) {
+    throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
+  }
+  const store = openStore(kernelHome(process.env));
+  try {
+    const includeContent = request.includeContent ?? wantsContent(store, process.env);
+    const content = await exportContent(store, { ...request, includeContent, prices: storedPrices(store) });
+    await (out ? writeExport(out, content) : print(content));
+  } finally {
+    store.dispose();
+  }
+}
+
+async function print(content: Content): Promise<void> {
+  for (const part of content) if (!process.stdout.write(part)) await once(process.stdout, 'drain');
+}

@@ -1,0 +1,34 @@
+/** A stored session as a file. A recording and a HAR file are made straight from the log, a little at a time. */
+import type { JsonObject } from '../../core/log/events.ts';
+import { messageOf, UserError } from '../../core/log/user-error.ts';
+import type { ActionParams } from '../../core/protocol/actions.ts';
+import { harLines } from '../../export/har.ts';
+import { RecordingWriter } from '../../export/recording.ts';
+import { type Content, replaceFile } from '../replace-file.ts';
+import { requireSession, type Store } from '../store/store.ts';
+
+export type ExportRequest = Omit<ActionParams<'session.export'>, 'path'> & { prices: JsonObject };
+
+export async function exportContent(store: Store, request: ExportRequest): Promise<Content> {
+  const { sessionId, format, prices, includeContent = false } = request;
+  const { title } = requireSession(store, sessionId);
+  const readBlob = (hash: string) => store.blobs.get(hash);
+  if (format === 'har') return harLines({ events: store.log.read(sessionId, 0), readBlob });
+  if (format === 'recording') {
+    const writer = new RecordingWriter(readBlob);
+    for (const event of store.log.read(sessionId, 0)) writer.add(event);
+    return writer.parts(title);
+  }
+  const { IndexCache } = await import('./index-cache.ts');
+  const index = new IndexCache(store).current(sessionId, prices);
+  if (format === 'csv') return [(await import('../../export/csv.ts')).exportCsv(index)];
+  return [(await import('../../export/otlp/sdk-spans.ts')).encodeOtlp({ index, sessionId, includeContent })];
+}
+
+export async function writeExport(path: string, content: Content): Promise<void> {
+  try {
+    await replaceFile(path, content);
+  } catch (error) {
+    throw new UserError('invalid', `Cannot write ${path}. ${messageOf(error)}`, { cause: error });
+  }
+}
