@@ -107,7 +107,7 @@ describe('embeddings', () => {
 
   it('can cost too little to show, also in a partial sum', () => {
     const shown = [false, true].map((partial) => formatCost({ usd: 8e-8, partial }));
-    assert.deepEqual(shown, ['<$0.00001', '> $0']);
+    assert.deepEqual(shown, ['<$0.000001', '> $0']);
   });
 
   it('stay out of the conversation, its chart, its gauge and the findings', () => {
