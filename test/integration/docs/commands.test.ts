@@ -11,12 +11,13 @@ import { tempDir } from '../../support/home.ts';
 import { startReceiver } from '../../support/otlp-receiver.ts';
 
 /** These are run with no test of their own, in the order of their block. */
-const RUN_HERE = /^(\w+=\S+ )*(agent-xray|export|gzip) /;
+const RUN_HERE = /^(\w+=\S+ )*(agent-xray(?! listen)|export|gzip) /;
 
 const NOT_RUN: Record<string, RegExp> = {
   'It would run the tests from inside a test': /^(strace .*)?(npm test|npm run test:(quick|real)|npx mocha)\b/,
   'It reads what strace wrote of the real tier': /^grep AF_INET sockets\.log/,
   'test/e2e/start.test.ts runs its script': /^npm start\b/,
+  'It runs until it is stopped, and test/integration/listen does that': /^agent-xray listen\b/,
   'It downloads': /^(npm ci|agent-browser install|npm install --global (agent-browser|--install-links)|ollama pull)\b/,
   'It needs a model, and test/real starts that server': /^(\w+=\S+ )*(ollama serve|llama-server)\b/,
   'It takes as long as the demos do, and is run with --instant': /^npm run record-demo +#/,
