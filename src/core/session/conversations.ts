@@ -3,7 +3,7 @@
  * conversation's last answer and most of what came before, so it is compared with the open ends of others.
  * A shared system prompt or opening is never enough, since unrelated runs have those too.
  */
-import type { CallRequest, ContentPart } from '../calls/call.ts';
+import type { CallRequest } from '../calls/call.ts';
 import { asObject, asText } from '../calls/json.ts';
 import { continuationScore, hasFailed, isSameRequest, isTwin, type Tail } from './continuation.ts';
 import { keysOfAnswer, type Outline, outlineOf, type Sender, textOf } from './outline.ts';
@@ -161,29 +161,4 @@ function peersAmong(tails: Tail[], { sender }: Outline): Tail[] {
 
 function isSameSender(a: Sender, b: Sender): boolean {
   return a.session === b.session && a.agent === b.agent && a.role === b.role;
-}
-
-/** On the wire, a tool's result is first seen in the request that follows the call that asked for it. */
-export function collectResults(call: CallRecord, { messages }: CallRequest): void {
-  let asked = call.previous;
-  while (asked?.response.toolCalls.length === 0 && asked.response.text === '') asked = asked.previous;
-  const waiting = asked?.tools.filter((tool) => !tool.carried) ?? [];
-  if (waiting.length === 0) return;
-
-  // A client may put each call just before its own result, and may add calls of its own after them.
-  const names = asked?.tools.map(({ name }) => name) ?? [];
-  const isAsked = (part: ContentPart) => part.type === 'tool-call' && names.includes(part.call.name);
-  let start = messages.length;
-  for (let found = 0; start > 0 && found < names.length; ) {
-    start -= 1;
-    found += messages[start]?.parts.filter(isAsked).length ?? 0;
-  }
-  for (const part of messages.slice(start).flatMap((message) => message.parts)) {
-    if (part.type !== 'tool-result') continue;
-    const open = waiting.filter((tool) => !tool.carried);
-    const tool =
-      open.find(({ id }) => id !== '' && id === part.toolCallId) ??
-      open.find(({ id, name }) => (id === '' || part.toolCallId === '') && name === (part.name || name));
-    if (tool) tool.carried = { call, text: textOf(part.content), isError: part.isError ?? false };
-  }
 }

@@ -6,13 +6,14 @@ import { storedPrices } from '../../runtime/kernel/stored-prices.ts';
 import { wantsContent } from '../../runtime/otlp/target.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import type { Content } from '../../runtime/replace-file.ts';
-import { openStore } from '../../runtime/store/open-store.ts';
+import { openStoreToRead } from '../../runtime/store/open-store.ts';
 
 export async function exportSession(request: Omit<ExportRequest, 'prices'>, out?: string): Promise<void> {
   if (!out && request.format === 'recording' && process.stdout.isTTY) {
     throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
   }
-  const store = openStore(kernelHome(process.env));
+  const store = openStoreToRead(kernelHome(process.env));
+  if (!store) throw new UserError('not-found', `There is no session "${request.sessionId}".`);
   try {
     const includeContent = request.includeContent ?? wantsContent(store, process.env);
     const content = await exportContent(store, { ...request, includeContent, prices: storedPrices(store) });

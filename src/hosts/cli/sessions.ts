@@ -5,6 +5,7 @@ import type { ActionInput } from '../../core/protocol/actions.ts';
 import type { Client } from '../../core/protocol/client.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 import { plural } from '../../core/text/format.ts';
+import { kernelHome } from '../../runtime/paths.ts';
 import { terminalJson, terminalLine } from './terminal-text.ts';
 import { withDaemon } from './with-daemon.ts';
 
@@ -23,14 +24,15 @@ export function registerSessions(program: Command): void {
     .command('sessions')
     .description('list the stored sessions, newest first')
     .option('--json', 'print a JSON list')
-    .action(({ json }: { json?: boolean }) =>
-      withDaemon({}, async (client) => {
-        const sessions = await client.query('sessions.list', {});
-        if (json) console.log(terminalJson(sessions, 2));
-        else if (sessions.length === 0) console.error('There are no sessions yet. Try: agent-xray demo');
-        else console.log(sessions.map(sessionLine).join('\n'));
-      }),
-    );
+    .action(async ({ json }: { json?: boolean }) => {
+      const { openStoreToRead } = await import('../../runtime/store/open-store.ts');
+      const store = openStoreToRead(kernelHome(process.env));
+      const sessions = store?.sessions.list() ?? [];
+      store?.dispose();
+      if (json) console.log(terminalJson(sessions, 2));
+      else if (sessions.length === 0) console.error('There are no sessions yet. Try: agent-xray demo');
+      else console.log(sessions.map(sessionLine).join('\n'));
+    });
 
   program
     .command('import')

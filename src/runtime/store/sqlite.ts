@@ -94,8 +94,11 @@ export function explain(error: unknown, file: string): unknown {
 
 /** The same for the system's refusal to write one of the home's other files. */
 function explainRefusal(error: unknown, path: string): unknown {
-  const { code = '' } = (error ?? {}) as NodeJS.ErrnoException;
-  if (!['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES'].includes(code)) return error;
+  const { code = '', syscall } = (error ?? {}) as NodeJS.ErrnoException;
+  // On a read-only disk, Node's recursive mkdir reports that the folder is missing.
+  const isRefused =
+    ['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES'].includes(code) || (code === 'ENOENT' && syscall === 'mkdir');
+  if (!isRefused) return error;
   const advice = code === 'ENOSPC' || code === 'EDQUOT' ? FULL_ADVICE : READ_ONLY_ADVICE;
   return new UserError('storage', `Cannot write to ${path}. ${advice}`, { cause: error });
 }
