@@ -6,6 +6,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { inspectBundle } from './scripts/lib/inspect-bundle.mjs';
 import { nodeModule } from './scripts/lib/node-module.mjs';
 import { root } from './scripts/lib/project.mjs';
 import { ensurePackages } from './scripts/lib/setup.mjs';
@@ -66,6 +67,7 @@ const builds = {
       minify: false,
       sourcemap: false,
     },
+    inspectBundle,
   ],
   webview: [
     {

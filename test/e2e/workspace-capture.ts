@@ -72,7 +72,7 @@ export function captureSuite(stage) {
     await editor.notification(/node my-script\.mjs: 1 call, \d+ tokens in, \d+ out, \$0\.0/).waitFor();
     await type(`MY_KEY=${KEY} node again.mjs ${KEY}`);
     await editor.notification(/node again\.mjs: 1 call/).waitFor();
-    await (await editor.webview('xray')).getByText('node again.mjs').first().waitFor();
+    await (await editor.webview('chat')).getByText('node again.mjs').first().waitFor();
     await editor.screenshot('terminal-runs');
     assert.deepEqual(await captured(), ['node again.mjs', 'node my-script.mjs']);
   });

@@ -1,7 +1,7 @@
 /** The proxy that a captured program runs behind. */
 import type { Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { withoutListener } from '../../runtime/listen/address.ts';
+import { behindListener, withoutListener } from '../../runtime/listen/address.ts';
 import { preloadFile } from '../../runtime/paths.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
@@ -31,7 +31,8 @@ export async function openCaptureProxy(
   if (!transparent) {
     if (host) throw new UserError('invalid', '--host needs --transparent. Without it, use --upstream NAME=URL.');
     const { checkEnvFiles, startProxy } = await import('../../sources/proxy/proxy.ts');
-    const options = { ...common, upstreams: upstream, folder: () => process.cwd() };
+    const leadsTo = (variable: string, url: string) => behindListener(variable, url, process.env);
+    const options = { ...common, upstreams: upstream, folder: () => process.cwd(), leadsTo };
     checkEnvFiles(options);
     return { ...(await startProxy(options)), advice: baseUrlAdvice };
   }

@@ -59,9 +59,14 @@ export function readEnvFiles(folder: string | undefined): Map<string, { value: s
 }
 
 /** A loader yields to the environment, so our variable would hide the URL in the file, but not the key beside it. */
-export function hiddenBaseUrl(variable: string, upstream: URL, folder: string | undefined): string | undefined {
+export function hiddenBaseUrl(
+  variable: string,
+  upstream: URL,
+  folder: string | undefined,
+  leadsTo = (_variable: string, url: string) => url,
+): string | undefined {
   const own = readEnvFiles(folder).get(variable);
-  if (!own || URL.parse(own.value)?.origin === upstream.origin) return undefined;
+  if (!own || URL.parse(leadsTo(variable, own.value))?.origin === upstream.origin) return undefined;
   return `${own.file} names another host in ${variable}`;
 }
 

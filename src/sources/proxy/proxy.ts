@@ -18,6 +18,8 @@ export interface ProxyOptions {
   observe: Observe;
   /** Where the program runs now, for its `.env`. */
   folder?(this: void): string | undefined;
+  /** Where a URL in that `.env` leads in the end, as it may be `listen`'s. */
+  leadsTo?(this: void, variable: string, url: string): string;
   /** Hears each reason once, when a request is refused or a variable is left unset. */
   warn?(this: void, message: string): void;
 }
@@ -105,8 +107,11 @@ export function checkEnvFiles(options: Omit<ProxyOptions, 'observe'>): void {
   }
 }
 
-function hiddenUrl({ variable, url, isChosen }: Upstream, { folder }: Pick<ProxyOptions, 'folder'>) {
-  return isChosen ? undefined : hiddenBaseUrl(variable, url, folder?.());
+function hiddenUrl(
+  { variable, url, isChosen }: Upstream,
+  { folder, leadsTo }: Pick<ProxyOptions, 'folder' | 'leadsTo'>,
+) {
+  return isChosen ? undefined : hiddenBaseUrl(variable, url, folder?.(), leadsTo);
 }
 
 /** npm's Azure client prefers OpenAI's variable to its own endpoint, and refuses to start with both. */

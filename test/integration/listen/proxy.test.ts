@@ -59,9 +59,10 @@ describe('agent-xray listen, as a proxy', () => {
     assert.deepEqual([own.code, /listen's own URL/.test(own.stderr)], [2, true]);
   });
 
-  it('is passed over by capture, in a shell that has its variables', async () => {
-    const { home, variables, stop } = await listen(upstream);
+  it('is passed over by capture, in a shell and a folder that have its variables', async () => {
+    const { home, variables, printed, stop } = await listen(upstream);
     const cwd = tempDir();
+    writeFileSync(join(cwd, '.env'), printed);
     const script = `import { ask } from '${import.meta.resolve('./listening.ts')}'; await ask(process.env.OPENAI_BASE_URL);`;
     const command = ['capture', '--name', 'Captured', '--', process.execPath, '--input-type=module', '-e', script];
     const { code, stderr } = await runCli(command, { home, cwd, env: variables });

@@ -1,7 +1,7 @@
 /** The two proxies that an X-ray Terminal can have. */
 import * as vscode from 'vscode';
 import type { Observe } from '../../../core/log/exchange.ts';
-import { withoutListener } from '../../../runtime/listen/address.ts';
+import { behindListener, withoutListener } from '../../../runtime/listen/address.ts';
 import { Thread } from '../../../runtime/thread.ts';
 import { startProxy } from '../../../sources/proxy/proxy.ts';
 import { receiveExchanges } from '../daemon/exchanges.ts';
@@ -26,7 +26,8 @@ export interface TerminalProxy {
 }
 
 export async function startBaseUrlProxy(parts: ProxyParts): Promise<TerminalProxy> {
-  const proxy = await startProxy({ ...parts, env: terminalEnvironment() });
+  const env = terminalEnvironment();
+  const proxy = await startProxy({ ...parts, env, leadsTo: (variable, url) => behindListener(variable, url, env) });
   return { env: proxy.env, dispose: () => proxy.dispose().then(() => BASE_URL_ADVICE) };
 }
 

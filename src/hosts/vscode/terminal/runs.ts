@@ -5,7 +5,7 @@
 import type { Observe } from '../../../core/log/exchange.ts';
 
 /** The shell's report goes round by the window, so a quick program's first call can get here before it. */
-const REPORT_DELAY_MS = 1000;
+const REPORT_DELAY_MS = 3000;
 
 export interface RunSession {
   observe: Observe;
