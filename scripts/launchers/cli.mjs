@@ -4,12 +4,19 @@ import { enableCompileCache } from 'node:module';
 import { join } from 'node:path';
 import { cacheDir, findNode, MINIMUM_NODE } from '../lib/locations.mjs';
 import { handOver } from '../lib/processes.mjs';
+import { runCached } from './run-cached.mjs';
 
 const node = findNode();
 if (node === process.execPath) {
-  // Not in the shared temporary folder, where another user could put code. If it cannot be written, Node does without.
-  enableCompileCache(join(cacheDir(), 'compiled'));
-  void import('./node/cli.mjs');
+  // Not in the shared temporary folder, where another user could put code.
+  const compiled = join(cacheDir(), 'compiled');
+  const [command, ...rest] = process.argv.slice(2);
+  if (['inspect', 'check'].includes(command) && !rest.includes('--help') && !rest.includes('-h')) {
+    runCached(join(__dirname, 'inspect.cjs'), join(compiled, 'inspect'));
+  } else {
+    enableCompileCache(compiled);
+    void import('./node/cli.mjs');
+  }
 } else if (node) {
   handOver(node, process.argv.slice(1));
 } else {

@@ -1,4 +1,4 @@
-/** `agent-xray inspect` on a 200 MB HAR of one growing conversation, against only reading and parsing it. */
+/** `agent-xray inspect` on a 200 MB HAR of one growing conversation, against only reading and parsing it, and on a small one. */
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -9,6 +9,8 @@ import { median, report } from './report.ts';
 
 const TARGET_BYTES = 200e6;
 const ROUNDS = 3;
+const SMALL_BYTES = 50e3;
+const START_ROUNDS = 21;
 
 const REPORT_MEMORY = `data:text/javascript,process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))`;
 const BASELINE = `
@@ -25,6 +27,25 @@ async function measure(args) {
   const peakMb = Number(/peak (\d+)/.exec(Buffer.from(stderr).toString())[1]) / 1024;
   return { durationMs, peakMb, stdout: Buffer.from(stdout) };
 }
+
+/** In turns, and after a first run that leaves the compiled code in the user's cache folder. */
+async function reportStart() {
+  const small = join(tempDir(), 'small.har');
+  const smallCalls = writeGrowingHar(small, SMALL_BYTES);
+  const options = { env: scrubbedEnv(undefined, { NODE_COMPILE_CACHE: undefined }), extendEnv: false };
+  const time = async (...args) => (await execa(process.execPath, args, options)).durationMs;
+  const first = await time(CLI_PATH, 'inspect', small);
+  const [bare, ours] = [[], []];
+  for (let round = 0; round < START_ROUNDS; round++) {
+    bare.push(await time('-e', '0'));
+    ours.push(await time(CLI_PATH, 'inspect', small));
+  }
+  const detail = `${median(ours).toFixed(0)} ms against ${median(bare).toFixed(0)} ms, ${smallCalls} calls`;
+  report('inspect on a small HAR, against a bare node', median(ours) / median(bare), { unit: '×', atMost: 3, detail });
+  report('its first run after an install', first / median(bare), { unit: '×' });
+}
+
+await reportStart();
 
 const file = join(tempDir(), 'conversation.har');
 const calls = writeGrowingHar(file, TARGET_BYTES);
