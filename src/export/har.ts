@@ -6,6 +6,7 @@ import type { BlobReader, HeaderList, LogEvent } from '../core/log/events.ts';
 import { headerValue } from '../core/log/exchange.ts';
 import type { HarExtension } from '../core/log/har-extension.ts';
 import { gatherExchanges, type RecordedExchange } from '../core/log/recorded.ts';
+import { Scratch } from '../core/log/scratch.ts';
 
 interface Log {
   events: Iterable<LogEvent>;
@@ -16,8 +17,10 @@ interface Log {
 export function* harLines(log: Log): Generator<string> {
   const creator = JSON.stringify({ name: manifest.displayName, version: manifest.version });
   yield `{"log":{"version":"1.2","creator":${creator},"entries":[`;
+  const { room } = new Scratch();
+  const readBlob = (hash: string) => log.readBlob(hash, room);
   for (const [index, exchange] of gatherExchanges(log.events).entries()) {
-    yield `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, log.readBlob))}`;
+    yield `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, readBlob))}`;
   }
   yield '\n]}}\n';
 }

@@ -5,6 +5,7 @@ import { BlobTable } from '../core/log/blob-table.ts';
 import type { BlobReader, LogEvent } from '../core/log/events.ts';
 import { pairsOf } from '../core/log/piece-table.ts';
 import { blobsOf, FORMAT, leastZippedBytes, VERSION } from '../core/log/recording-format.ts';
+import { Scratch } from '../core/log/scratch.ts';
 
 /** Zipping this much takes a few milliseconds, which is as long as a capture's proxy may be held up. */
 const MEMBER_CHARS = 256 << 10;
@@ -24,6 +25,7 @@ export function encodeRecording(log: { title: string; events: Iterable<LogEvent>
 export class RecordingWriter {
   readonly #readBlob: BlobReader;
   readonly #table: BlobTable;
+  readonly #scratch = new Scratch();
   readonly #written = new Set<string>();
   readonly #events = new Section();
   readonly #pieces = new Section();
@@ -66,7 +68,7 @@ export class RecordingWriter {
   }
 
   #addBlob(hash: string): void {
-    if (!this.#table.has(hash)) this.#table.set(hash, this.#readBlob(hash));
+    if (!this.#table.has(hash)) this.#table.set(hash, this.#readBlob(hash, this.#scratch.room));
     const runs = pairsOf(this.#table.runsOf(hash) ?? new Uint32Array());
     const { pieces } = this.#table;
     for (const piece of pieces.slice(this.#pieces.count)) {

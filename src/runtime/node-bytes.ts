@@ -8,6 +8,11 @@ export { isUtf8 } from 'node:buffer';
 export const asBuffer = (bytes: Uint8Array): Buffer =>
   Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
+/** Frees a large buffer at once, which the collector would do only tens of megabytes later. Nobody else may hold it. */
+export function release({ buffer, byteLength }: Uint8Array): void {
+  if (byteLength >= Buffer.poolSize && byteLength === buffer.byteLength) (buffer as ArrayBuffer).transfer(0);
+}
+
 export const toBytes: typeof Bytes.toBytes = (text) => Buffer.from(text);
 export const toText: typeof Bytes.toText = (bytes) => asBuffer(bytes).toString();
 export const toLatin1: typeof Bytes.toLatin1 = (bytes) => asBuffer(bytes).toString('latin1');

@@ -5,13 +5,14 @@
 import { toText } from '#bytes';
 import type { Json, JsonObject } from '../log/events.ts';
 import { charAt, endOfJsonValue, findMember, isRecord, sharedLength, skipSpace } from '../log/json-scan.ts';
+import { Scratch } from '../log/scratch.ts';
 import { parseBody } from './define-api.ts';
 import { parseJson } from './json.ts';
 
 const SHORT_BODY_BYTES = 8192;
 /** Conversations take turns, so the latest request of several is kept. */
 const KEPT_REQUESTS = 32;
-const KEPT_BYTES = 8 << 20;
+const KEPT_BYTES = 6 << 20;
 const LIST_NAMES = ['messages', 'input', 'contents'];
 
 interface List {
@@ -32,7 +33,7 @@ export function createRequestParser(): typeof parseBody {
   // Stands in for the shared messages, and shows that the list which was cut is the one which was parsed.
   const marker = crypto.getRandomValues(new Uint32Array(4)).join('-');
   /** Newest first. */
-  let kept: Parsed[] = [];
+  let kept: (Parsed & { scratch: Scratch })[] = [];
 
   function parseNewPart(bytes: Uint8Array, last: Parsed | undefined, shared: number): Parsed | undefined {
     const ends = last?.ends.filter((end) => end <= shared) ?? [];
@@ -63,7 +64,9 @@ export function createRequestParser(): typeof parseBody {
     const isContinued = nearest !== undefined && shared >= (nearest.ends.at(-2) ?? Infinity);
     let leftBytes = KEPT_BYTES - bytes.length;
     const others = kept.filter((other) => !(isContinued && other === nearest) && (leftBytes -= other.bytes.length) > 0);
-    kept = [parsed, ...others].slice(0, KEPT_REQUESTS);
+    // The caller may use its bytes again, so they are copied, over those of a request that is let go.
+    const scratch = kept.find((other) => !others.includes(other))?.scratch ?? new Scratch();
+    kept = [{ ...parsed, bytes: scratch.copy(bytes), scratch }, ...others].slice(0, KEPT_REQUESTS);
     return parsed.body;
   };
 }

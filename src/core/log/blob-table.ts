@@ -30,9 +30,18 @@ export class BlobTable {
     return this.#whole.has(hash) || this.#cut.has(hash);
   }
 
-  get(hash: string): Uint8Array | undefined {
+  get(hash: string, room?: (sizeBytes: number) => Uint8Array): Uint8Array | undefined {
     const runs = this.#cut.get(hash);
-    return runs ? joinBytes(this.#table.partsOf(runs)) : this.#whole.get(hash);
+    if (!runs) return this.#whole.get(hash);
+    const parts = this.#table.partsOf(runs);
+    if (!room) return joinBytes(parts);
+    const bytes = room(parts.reduce((sum, part) => sum + part.length, 0));
+    let at = 0;
+    for (const part of parts) {
+      bytes.set(part, at);
+      at += part.length;
+    }
+    return bytes;
   }
 
   set(hash: string, bytes: Uint8Array): void {

@@ -279,4 +279,5 @@ export interface LogWriter {
   append(draft: EventDraft): void;
 }
 
-export type BlobReader = (hash: string) => Uint8Array;
+/** A reader that has to rebuild the blob may ask `room` for the bytes to do it in, which the caller can use again. */
+export type BlobReader = (hash: string, room?: (sizeBytes: number) => Uint8Array) => Uint8Array;

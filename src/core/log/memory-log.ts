@@ -25,8 +25,8 @@ export class MemoryLog implements LogWriter {
     this.events.push(this.#pack({ ...draft, seq: this.events.length + 1 }));
   }
 
-  readonly readBlob: BlobReader = (hash) => {
-    const bytes = this.blobs.get(hash);
+  readonly readBlob: BlobReader = (hash, room) => {
+    const bytes = this.blobs.get(hash, room);
     if (!bytes) throw new Error(`The log refers to content that it does not hold (${hash}).`);
     return bytes;
   };

@@ -157,9 +157,11 @@ export class RecordingReader {
   }
 }
 
-/** Undefined until a line has ended. */
+/** Undefined until a line has ended. A return ends lines only if no line feed follows it. */
 function lineEndOf(text: Uint8Array): number | undefined {
-  return [LINE_FEED, RETURN].find((byte) => text.subarray(0, -1).includes(byte));
+  const afterReturn = text.indexOf(RETURN) + 1;
+  if (afterReturn > 0 && (text[afterReturn] ?? LINE_FEED) !== LINE_FEED) return RETURN;
+  return text.includes(LINE_FEED) ? LINE_FEED : undefined;
 }
 
 function damaged(reason: string): UserError {

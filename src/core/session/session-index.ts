@@ -12,6 +12,7 @@ import type { AgentChecks } from '../log/agent-state.ts';
 import { type BlobReader, type BlobRef, FIRST_BRANCH, type Json, type LogEvent, MAIN_LANE } from '../log/events.ts';
 import { Packing } from '../log/packing.ts';
 import type { PriceOverrides } from '../log/price-overrides.ts';
+import { Scratch } from '../log/scratch.ts';
 import { type Abilities, abilitiesOf } from './abilities.ts';
 import { Conversations } from './conversations.ts';
 import { type CallRecord, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
@@ -63,6 +64,7 @@ export class SessionIndex extends TurnIndex {
     sizeCalculation: (_, { exchange }) => Math.min(exchange.body?.sizeBytes || 1, CACHED_BYTES / 2),
   });
   private readonly parseRequest = createRequestParser();
+  private readonly scratch = new Scratch();
   private readonly results = new Packing<string>();
   private readonly storedItems = new StoredItems();
   private readonly projections = new Map<unknown, { state: Projection; applied: number }>();
@@ -108,7 +110,11 @@ export class SessionIndex extends TurnIndex {
     const request =
       this.requests.get(call) ??
       this.storedItems.resolve(
-        call.reader.readRequest(url, body ? this.readBlob(body.hash) : new Uint8Array(), this.parseRequest),
+        call.reader.readRequest(
+          url,
+          body ? this.readBlob(body.hash, this.scratch.room) : new Uint8Array(),
+          this.parseRequest,
+        ),
         call.seq,
       );
     this.requests.set(call, request);
@@ -163,7 +169,7 @@ export class SessionIndex extends TurnIndex {
       case 'http.request':
       case 'model.called': {
         const { call } = this.traffic.begin(event, placeOf(event), ({ hash }) =>
-          this.parseRequest(this.readBlob(hash)),
+          this.parseRequest(this.readBlob(hash, this.scratch.room)),
         );
         if (call) this.placeCall(call);
         return;

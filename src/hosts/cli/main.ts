@@ -10,7 +10,7 @@ const LONG_RUN_MS = 200;
 // With memory to spare, V8 lets garbage grow to several times what is alive. Its flags are set only once a command has
 // run for a while, because code that was cached under other flags has to be compiled again.
 setTimeout(() => {
-  process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
+  process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20');
 }, LONG_RUN_MS).unref();
 
 const program = new Command('agent-xray')
@@ -31,6 +31,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 // With nobody left to hear our messages, a capture must still be saved.
 process.stderr.on('error', () => {});
+// A file that passes its size limit is a failed write, but a library that cleans up on signals would end us for it.
+process.on('SIGXFSZ', () => {});
 
 export const finished = program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../core/log/events.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
 import { blobsOf } from '../../core/log/recording-format.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { release } from '../node-bytes.ts';
 import { Thread } from '../thread.ts';
 import type { Batch, Receipt, SessionEnd, StoreJob } from './store-thread.ts';
 
@@ -121,13 +122,19 @@ export class StoreMirror {
     const { events, blobs, title } = this.#log;
     const batch: Batch = { sessionId: this.#sessionId, title, events: [], blobs: [] };
     const hashes = new Set<string>();
+    const rebuilt: Uint8Array[] = [];
+    function room(length: number): Uint8Array {
+      const bytes = Buffer.allocUnsafeSlow(length);
+      rebuilt.push(bytes);
+      return bytes;
+    }
     let sizeBytes = 0;
     for (const event of events.slice(this.#stored, this.#stored + BATCH_EVENTS)) {
       if (sizeBytes >= BATCH_BYTES) break;
       batch.events.push(event);
       for (const { hash } of blobsOf(event)) {
         // One that has been drained is in the store already.
-        const bytes = hashes.has(hash) ? undefined : blobs.get(hash);
+        const bytes = hashes.has(hash) ? undefined : blobs.get(hash, room);
         hashes.add(hash);
         if (bytes) batch.blobs.push(bytes);
         sizeBytes += bytes?.length ?? 0;
@@ -136,6 +143,7 @@ export class StoreMirror {
     const { failure, prices } = await this.#thread
       .ask<Receipt>('store', batch)
       .catch((error: unknown): Receipt => ({ failure: messageOf(error) }));
+    for (const bytes of rebuilt) release(bytes);
     this.#prices = prices ?? this.#prices ?? {};
     this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
     if (failure !== undefined) return batch.events.length;

@@ -5,6 +5,7 @@ import type { JsonObject, LogEvent } from '../../core/log/events.ts';
 import { messageOf } from '../../core/log/user-error.ts';
 import { answer, tell } from '../../core/protocol/rpc.ts';
 import { storedPrices } from '../kernel/stored-prices.ts';
+import { release } from '../node-bytes.ts';
 import { LiveExport } from '../otlp/live-export.ts';
 import { openStore } from '../store/open-store.ts';
 import type { Store } from '../store/store.ts';
@@ -51,7 +52,7 @@ function write(open: Store, { sessionId, title, events, blobs }: Batch): LogEven
   return drafts.length > 0 ? open.log.append(sessionId, owner.id, drafts) : [];
 }
 
-function release(open: Store, sessionId: string, failure: string | undefined): void {
+function endSession(open: Store, sessionId: string, failure: string | undefined): void {
   try {
     if (failure !== undefined && open.sessions.get(sessionId)) {
       const message = `The rest of the capture was not stored. ${failure}`;
@@ -76,11 +77,12 @@ answer(connection, 'store', (batch: Batch) => {
   } catch (error) {
     receipt.failure = messageOf(error);
   }
+  for (const blob of batch.blobs) release(blob);
   return receipt;
 });
 answer(connection, 'release', ({ sessionId, failure }: SessionEnd) => {
   spans?.finished(sessionId);
-  if (store) release(store, sessionId, failure);
+  if (store) endSession(store, sessionId, failure);
 });
 answer(connection, 'close', async () => {
   await spans?.dispose();

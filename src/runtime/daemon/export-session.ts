@@ -1,5 +1,5 @@
 /** A stored session as a file. A recording and a HAR file are made straight from the log, a little at a time. */
-import type { JsonObject } from '../../core/log/events.ts';
+import type { BlobReader, JsonObject } from '../../core/log/events.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { ActionParams } from '../../core/protocol/actions.ts';
 import { harLines } from '../../export/har.ts';
@@ -12,7 +12,7 @@ export type ExportRequest = Omit<ActionParams<'session.export'>, 'path'> & { pri
 export async function exportContent(store: Store, request: ExportRequest): Promise<Content> {
   const { sessionId, format, prices, includeContent = false } = request;
   const { title } = requireSession(store, sessionId);
-  const readBlob = (hash: string) => store.blobs.get(hash);
+  const readBlob: BlobReader = (hash, room) => store.blobs.get(hash, room);
   if (format === 'har') return harLines({ events: store.log.read(sessionId, 0), readBlob });
   if (format === 'recording') {
     const writer = new RecordingWriter(readBlob);

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventDraft } from '../../core/log/events.ts';
+import { Scratch } from '../../core/log/scratch.ts';
 import { importFile } from '../../sources/files/read-file.ts';
 import type { Store } from '../store/store.ts';
 
@@ -25,7 +26,9 @@ export async function importSession(store: Store, { sessionId, path }: ImportReq
   store.sessions.create({ id: sessionId, title, source: 'import', scripted, createdAt: Date.now() });
   try {
     store.leases.acquire(sessionId, owner);
-    await inShortTransactions(store, log.blobs.values(), (bytes) => store.blobs.put(sessionId, bytes));
+    const { room } = new Scratch();
+    const put = (hash: string) => store.blobs.put(sessionId, log.readBlob(hash, room));
+    await inShortTransactions(store, log.blobs.keys().values(), put);
     await inShortTransactions(store, log.events.values(), (event) => {
       // Opening is not replaying: whatever the session was, this copy is only to look at.
       const draft: EventDraft = event === created ? { ...created, source: 'import', origin: basename(path) } : event;

@@ -19,11 +19,11 @@ export function blobTable(db: Database, contents: Contents): Store['blobs'] {
       return { hash, sizeBytes: bytes.byteLength };
     },
 
-    get(hash) {
+    get(hash, room) {
       const bytes = db.snapshot(() => {
         const sql = 'SELECT session, content FROM blobs WHERE hash = ? ORDER BY session DESC LIMIT 1';
         const row = db.get<{ session: number; content: number }>(sql, Buffer.from(hash, 'hex'));
-        return row && contents.memo(row.session).get(row.content);
+        return row && contents.memo(row.session).get(row.content, room);
       });
       if (!bytes) throw new UserError('not-found', `The store has no content ${hash}. Its session may be deleted.`);
       if (hashOf(bytes) !== hash) throw damaged(`The stored content ${hash} is damaged.`);

@@ -1,6 +1,6 @@
 /** What the rest of the program asks of the store. Every method is synchronous, as `node:sqlite` is. */
 import { randomBytes } from 'node:crypto';
-import type { BlobRef, EventDraft, Json, LogEvent } from '../../core/log/events.ts';
+import type { BlobReader, BlobRef, EventDraft, Json, LogEvent } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 
@@ -58,7 +58,7 @@ export interface Store {
   blobs: {
     /** The blob lives as long as any session that put it. */
     put(sessionId: string, bytes: Uint8Array): BlobRef;
-    get(hash: string): Uint8Array;
+    get(...wanted: Parameters<BlobReader>): Uint8Array;
   };
 
   leases: {

@@ -25,7 +25,10 @@ const CALL = `console.log((await (await fetch(process.env.OPENAI_BASE_URL + '/ch
 
 async function answerAsGemini(request, response) {
   const part = (text) => ({ candidates: [{ content: { role: 'model', parts: [{ text }] } }] });
-  const last = (text) => ({ ...part(text), usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100 } });
+  const last = (text) => ({
+    candidates: [{ ...part(text).candidates[0], finishReason: 'STOP' }],
+    usageMetadata: { promptTokenCount: 1000, candidatesTokenCount: 100 },
+  });
   const frames = [part('Hello, '), last('wörld.')].map((frame) => `data: ${JSON.stringify(frame)}\r\n\r\n`);
   const isStream = request.url.includes('alt=sse');
   response.writeHead(200, {

@@ -8,7 +8,7 @@ import { type Layout, layOut, type Slot } from './layout.ts';
 import { SlotShelf } from './slot-shelf.ts';
 
 /** A prompt that is one growing text makes a new piece with every call, so pieces can far outgrow distinct content. */
-const SHELF_CHARS = 8_000_000;
+const SHELF_CHARS = 6_000_000;
 
 const shelves = new WeakMap<SessionIndex, SlotShelf<CallRecord>>();
 /** With the body that each was made from, since a rebuilt call's end may restate it. */

@@ -8,7 +8,7 @@
  * sessions, so deleting one needs no reference counts.
  */
 import { LRUCache } from 'lru-cache';
-import { asBuffer } from '../../node-bytes.ts';
+import { asBuffer, release } from '../../node-bytes.ts';
 import type { Database } from '../database.ts';
 import { damaged } from '../sqlite.ts';
 import { commonEnds, estimateShared } from './match.ts';
@@ -22,6 +22,7 @@ import {
   type Want,
   writeRecipe,
 } from './recipe.ts';
+import { type Mark, markOf, SleepingHeads } from './sleeping-heads.ts';
 
 interface Bytes {
   id: number;
@@ -31,6 +32,9 @@ interface Bytes {
 /** The latest version of something that changes, such as one conversation's request. */
 interface Head extends Bytes {
   depth: number;
+  mark?: Mark;
+  /** How many contents had been put by then. */
+  since: number;
 }
 
 interface Row {
@@ -49,6 +53,9 @@ const POOR_FIT_BYTES = 4096;
 const BASES_TRIED = 4;
 const ROWS_RECALLED = 2048;
 const SESSIONS_KEPT = 6;
+/** A large head that nothing has continued for this many contents is probably a finished conversation's. */
+const STALE_AFTER_PUTS = 512;
+const LARGE_HEAD_BYTES = 64 << 10;
 
 /** By session key, for the sessions most recently used. Dropping one costs time and never data. */
 export type Contents = LRUCache<number, SessionContents>;
@@ -60,8 +67,17 @@ export function contentsOf(db: Database): Contents {
 }
 
 /** No entry counts for more than half of the size, so the newest two stay however large they are. */
-function byteCache<Entry extends Bytes>(max: number, maxSize: number): LRUCache<number, Entry> {
-  return new LRUCache({ max, maxSize, sizeCalculation: ({ bytes }) => Math.min(bytes.length || 1, maxSize / 2) });
+function byteCache<Entry extends Bytes>(
+  max: number,
+  maxSize: number,
+  dispose?: LRUCache.Disposer<number, Entry>,
+): LRUCache<number, Entry> {
+  return new LRUCache({
+    max,
+    maxSize,
+    dispose,
+    sizeCalculation: ({ bytes }) => Math.min(bytes.length || 1, maxSize / 2),
+  });
 }
 
 /** The usual case, which needs no ranking: the head with a little added in one place. */
@@ -75,9 +91,14 @@ class SessionContents {
   readonly packer: Packer;
   readonly #db: Database;
   readonly #session: number;
-  readonly #heads = byteCache<Head>(256, 32 << 20);
+  readonly #heads = byteCache<Head>(256, 32 << 20, (head, _id, reason) => {
+    if (reason === 'evict') this.#putToSleep(head);
+    release(head.bytes);
+  });
+  readonly #sleeping = new SleepingHeads();
+  #puts = 0;
   readonly #recentLiterals = byteCache<Bytes>(12, 1 << 20);
-  readonly #readContents = byteCache<Bytes>(32, 8 << 20);
+  readonly #readContents = byteCache<Bytes>(32, 8 << 20, ({ bytes }) => release(bytes));
   readonly #readLiterals = byteCache<Bytes>(4096, 4 << 20);
   /** Heads that an earlier process left, not read until something of their size is put. */
   #dormant: Row[] | undefined;
@@ -106,16 +127,19 @@ class SessionContents {
     if (recipe.literal.length >= MIN_LITERAL_BYTES) this.#recentLiterals.set(id, { id, bytes: recipe.literal });
     // A base that was only partly taken over may be another conversation's, with the same prompt and tools.
     if (base && base.bytes.length - recipe.fromBaseBytes < MIN_LITERAL_BYTES) this.#heads.delete(base.id);
-    if (bytes.length >= MIN_HEAD_BYTES) this.#heads.set(id, { id, depth, bytes: Buffer.from(bytes) });
+    if (bytes.length >= MIN_HEAD_BYTES) {
+      this.#heads.set(id, { id, depth, bytes: Buffer.from(bytes), mark: markOf(bytes, recipe), since: this.#puts });
+    }
+    if (++this.#puts % (STALE_AFTER_PUTS / 8) === 0) this.#dropStaleHeads();
     return id;
   }
 
   /** The caller may keep and change the result. */
-  get(id: number): Buffer {
+  get(id: number, room?: (sizeBytes: number) => Uint8Array): Buffer {
     const known = this.#known(id);
     if (known) return Buffer.from(known);
     let row = this.#row(id);
-    const output = Buffer.alloc(row.size);
+    const output = room ? asBuffer(room(row.size)) : Buffer.alloc(row.size);
     const copy = (from: Buffer, { at, offset, length }: Want) => from.copy(output, at, offset, offset + length);
     let wants: Want[] = [{ at: 0, offset: 0, length: row.size }];
     for (;;) {
@@ -156,12 +180,17 @@ class SessionContents {
   }
 
   /** The heads that seem to share most, and then those nearest in size, for when everything has moved. */
-  #likelyBases(bytes: Buffer): Head[] {
+  #likelyBases(bytes: Buffer, mayWake = true): Head[] {
     if (bytes.length < MIN_HEAD_BYTES) return [];
     this.#wakeHeadsNear(bytes.length);
     const heads = [...this.#heads.values()];
     const extended = heads.find((head) => isExtendedBy(bytes, head.bytes));
     if (extended) return [extended];
+    const sleeper = mayWake && this.#sleeping.take(bytes);
+    if (sleeper) {
+      this.#heads.set(sleeper.id, { ...sleeper, bytes: this.get(sleeper.id), since: this.#puts });
+      return this.#likelyBases(bytes, false);
+    }
     const ranked = heads.map((head) => {
       const shared = Math.floor(estimateShared(bytes, head.bytes) / MIN_LITERAL_BYTES);
       return { head, shared, distance: Math.abs(head.bytes.length - bytes.length) };
@@ -172,10 +201,22 @@ class SessionContents {
     return [...byShare, ...bySize].map(({ head }) => head);
   }
 
+  #dropStaleHeads(): void {
+    for (const head of [...this.#heads.values()]) {
+      if (!head.mark || head.bytes.length < LARGE_HEAD_BYTES || this.#puts - head.since < STALE_AFTER_PUTS) continue;
+      this.#putToSleep(head);
+      this.#heads.delete(head.id);
+    }
+  }
+
+  #putToSleep({ id, depth, bytes, mark }: Head): void {
+    if (mark) this.#sleeping.add({ id, depth, mark, size: bytes.length });
+  }
+
   #wakeHeadsNear(size: number): void {
     this.#dormant ??= this.#storedHeads();
     const near = this.#dormant.filter((row) => row.size > size / 2 && row.size < size * 2).slice(0, BASES_TRIED);
-    for (const { id, depth } of near) this.#heads.set(id, { id, depth, bytes: this.get(id) });
+    for (const { id, depth } of near) this.#heads.set(id, { id, depth, bytes: this.get(id), since: this.#puts });
     if (near.length > 0) this.#dormant = this.#dormant.filter((row) => !near.includes(row));
   }
 
