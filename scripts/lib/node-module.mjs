@@ -51,6 +51,12 @@ const quickTokenizer = {
     build.onLoad({ filter: /^/, namespace: 'tokens' }, async () => {
       return { contents: writeTokenTable((await readTokens()).map(textOfToken)), loader: 'file' };
     });
+    // It compiles the patterns of two other encodings. And one letter beyond ASCII doubles a whole script's size in memory.
+    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encodingParams[\\/]constants\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8'))
+        .replace(/makeRegex\([01]\)/g, 'undefined')
+        .replace('[sSſ]', '[sS\\u017f]'),
+    }));
     build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async () => {
       const isGiven = ([, token]) => typeof token !== 'string' || Buffer.byteLength(token) === 1;
       const given = [...(await readTokens()).entries()].filter(isGiven);

@@ -15,7 +15,7 @@ const SIGNS = String.raw` ?[^\s\p{L}\p{M}\d]{1,40}`;
 const GEMINI_PIECE = new RegExp(String.raw`${SPACES}|${WORD}|${SIGNS}|[\d\s]`, 'gu');
 /** Claude has a token for an ending such as `'s`, and pays for the space on either side of a number. */
 const CLAUDE_PIECE = new RegExp(
-  String.raw`${SPACES}|(?<=\p{L})['’](?:s|t|d|m|re|ve|ll)\b| ?[\p{L}\p{M}]{1,60}|${SIGNS}|\d{1,3}(?: (?=[^\s\d]))?|\s`,
+  String.raw`${SPACES}|(?<=\p{L})['\u2019](?:s|t|d|m|re|ve|ll)\b| ?[\p{L}\p{M}]{1,60}|${SIGNS}|\d{1,3}(?: (?=[^\s\d]))?|\s`,
   'gu',
 );
 
@@ -60,7 +60,7 @@ const SINCE_47: ClaudeVocabulary = {
 function weighForClaude(piece: string, vocabulary: ClaudeVocabulary): number {
   const bare = piece.trim();
   if (/^\d/.test(piece)) return piece === bare ? 1 : 2;
-  if (bare === '' || /^['’]\w/.test(bare)) return 1;
+  if (bare === '' || /^['\u2019]\w/.test(bare)) return 1;
   if (!/[\p{L}\p{M}]/u.test(bare)) {
     const emoji = bare.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0;
     return ranksOf(bare).length + vocabulary.sign * (Math.min(bare.length, 4) - 1) + 2 * emoji;
