@@ -3,6 +3,7 @@ import type { Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { behindListener, withoutListener } from '../../runtime/listen/address.ts';
 import { preloadFile } from '../../runtime/paths.ts';
+import { readEnvFiles } from '../../sources/proxy/env-files.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
 import { tell } from './terminal-text.ts';
@@ -23,16 +24,16 @@ export interface CaptureProxy extends Gateway {
 
 /** `onGap` hears of calls that may have passed unseen. */
 export async function openCaptureProxy(
-  { upstream, transparent, host }: ProxyFlags,
+  { upstream, transparent, host, command = [] }: ProxyFlags & { command?: string[] },
   observe: Observe,
   onGap: (message: string) => void = tell,
 ): Promise<CaptureProxy> {
+  const inFiles = behindListener(readEnvFiles(process.cwd(), command), process.env);
   const common = { env: withoutListener(process.env), observe, warn: tell };
   if (!transparent) {
     if (host) throw new UserError('invalid', '--host needs --transparent. Without it, use --upstream NAME=URL.');
     const { checkEnvFiles, startProxy } = await import('../../sources/proxy/proxy.ts');
-    const leadsTo = (variable: string, url: string) => behindListener(variable, url, process.env);
-    const options = { ...common, upstreams: upstream, folder: () => process.cwd(), leadsTo };
+    const options = { ...common, upstreams: upstream, inFiles: () => inFiles };
     checkEnvFiles(options);
     return { ...(await startProxy(options)), advice: baseUrlAdvice };
   }
@@ -46,7 +47,7 @@ export async function openCaptureProxy(
   const proxy = await startTransparentProxy({
     ...common,
     hosts: host,
-    folder: process.cwd(),
+    inFiles,
     preloadFile: preloadFile(),
     onGap,
   });

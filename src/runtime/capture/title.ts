@@ -5,6 +5,8 @@ import { basename, resolve } from 'node:path';
 /** What follows one of these is the name of a script, a module or a program. */
 const LAUNCHER = /^(?:npm|pnpm|yarn|bun|deno|npx|uv|uvx|poetry|pipenv|cargo|go|make|just|run|exec|-m)$/;
 const NAME = /^[a-z][\w:.-]{0,29}$/;
+/** What follows one of these is a file, but not the program's own. */
+const LOADS = /^(?:-r|--require|--import|--loader|--env-file(?:-if-exists)?)$/;
 const PREPARATION = /^(?:cd|export|set|source|\.|clear|sleep)$/;
 const ASSIGNMENT = /^\w+=/;
 
@@ -12,6 +14,7 @@ export function titleOf(command: string[], folder = '.'): string {
   const [program = '', ...args] = command.filter((word) => !ASSIGNMENT.test(word));
   const words = [basename(program)];
   for (const [index, word] of args.entries()) {
+    if (LOADS.test(args[index - 1] ?? '')) continue;
     const isLaunched = LAUNCHER.test(args[index - 1] ?? basename(program)) && NAME.test(word);
     if (isLaunched) words.push(word);
     else if (word !== '' && existsSync(resolve(folder, word))) return [...words, basename(word)].join(' ');

@@ -3,6 +3,7 @@ import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { asObject, asText, parseJson } from '../../core/calls/json.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import type { FileVariable } from '../../sources/proxy/env-files.ts';
 import { SETUPS } from '../../sources/proxy/providers.ts';
 import { type Env, kernelHome } from '../paths.ts';
 
@@ -67,10 +68,12 @@ export function withoutListener(env: Env): Env {
 }
 
 /** Where a URL for a base-URL variable leads in the end. Only `listen`'s own lead anywhere else. */
-export function behindListener(variable: string, url: string, env: Env): string {
+export function behindListener(inFiles: FileVariable[], env: Env): FileVariable[] {
   const kept = keptAddressFor(env);
-  if (!kept || !url.includes(`/${kept.secret}/`)) return url;
-  return kept.upstreams[variable] ?? setupOf(variable)?.defaultUrl ?? url;
+  return inFiles.map(({ name, value, file }) => {
+    const isOurs = kept && value.includes(`/${kept.secret}/`);
+    return { name, file, value: isOurs ? (kept.upstreams[name] ?? setupOf(name)?.defaultUrl ?? value) : value };
+  });
 }
 
 export function setupOf(variable: string) {

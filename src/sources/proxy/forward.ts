@@ -23,7 +23,7 @@ export function forward(
   outgoing: ClientRequest,
   forwarding: Forwarding,
 ): void {
-  request.pipe(outgoing);
+  request.on('end', () => outgoing.addTrailers(request.trailersDistinct)).pipe(outgoing);
   const observer = forwarding.watch();
 
   function fail(error: unknown): void {

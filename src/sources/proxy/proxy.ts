@@ -3,9 +3,10 @@ import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import { describeFailure, type Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
+import type { FileVariable } from './env-files.ts';
 import { forward, headersToRecord, headersToSend } from './forward.ts';
 import { type Gateway, openGateway, type Route, sendError } from './gateway.ts';
-import { AZURE_VARIABLE, hiddenBaseUrl, misdirection, readEnvFiles, remedy } from './key-rules.ts';
+import { AZURE_VARIABLE, hiddenBaseUrl, misdirection, remedy } from './key-rules.ts';
 import { PROVIDERS, type Provider, SETUPS } from './providers.ts';
 import { UpstreamAgents } from './upstream-agents.ts';
 import { Watcher } from './watcher.ts';
@@ -16,10 +17,8 @@ export interface ProxyOptions {
   /** What each SDK's base-URL variable would hold. These outrank the environment. */
   upstreams?: Partial<Record<Provider, string>>;
   observe: Observe;
-  /** Where the program runs now, for its `.env`. */
-  folder?(this: void): string | undefined;
-  /** Where a URL in that `.env` leads in the end, as it may be `listen`'s. */
-  leadsTo?(this: void, variable: string, url: string): string;
+  /** What the program that runs now may load from its `.env`. */
+  inFiles?(this: void): FileVariable[];
   /** Hears each reason once, when a request is refused or a variable is left unset. */
   warn?(this: void, message: string): void;
 }
@@ -49,11 +48,13 @@ export async function startProxy(options: ProxyOptions): Promise<Gateway> {
 export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(this: void): Promise<void> } {
   const agents = new UpstreamAgents(options.env);
   const watcher = new Watcher(options.observe);
+  const upstreams = upstreamsOf(options);
   const told = new Set<string>();
 
   function handle(upstream: Upstream, request: IncomingMessage, response: ServerResponse, target: string): void {
     const { provider, url, isDefault } = upstream;
-    const reason = hiddenUrl(upstream, options) ?? (isDefault ? misdirection(provider, request) : undefined);
+    const rival = upstreams.find((other) => other.provider === provider && other.url.origin !== url.origin)?.variable;
+    const reason = hiddenUrl(upstream, options) ?? (isDefault ? misdirection(provider, request, rival) : undefined);
     if (reason) {
       const message = `A request was not sent to ${url.host}, because ${reason}. ${remedy(provider)}`;
       if (!told.has(message)) options.warn?.(message);
@@ -85,7 +86,7 @@ export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(t
   }
 
   return {
-    routes: upstreamsOf(options).map((upstream) => ({
+    routes: upstreams.map((upstream) => ({
       variable: upstream.variable,
       basePath: upstream.url.pathname.replace(/\/+$/, ''),
       handle: (request, response, target) => handle(upstream, request, response, target),
@@ -107,16 +108,14 @@ export function checkEnvFiles(options: Omit<ProxyOptions, 'observe'>): void {
   }
 }
 
-function hiddenUrl(
-  { variable, url, isChosen }: Upstream,
-  { folder, leadsTo }: Pick<ProxyOptions, 'folder' | 'leadsTo'>,
-) {
-  return isChosen ? undefined : hiddenBaseUrl(variable, url, folder?.(), leadsTo);
+function hiddenUrl({ variable, url, isChosen }: Upstream, { inFiles }: Pick<ProxyOptions, 'inFiles'>) {
+  return isChosen ? undefined : hiddenBaseUrl(variable, url, inFiles?.() ?? []);
 }
 
 /** npm's Azure client prefers OpenAI's variable to its own endpoint, and refuses to start with both. */
 function variablesLeftToAzure(options: ProxyOptions): string[] {
-  if (!options.env[AZURE_VARIABLE]?.trim() && !readEnvFiles(options.folder?.()).has(AZURE_VARIABLE)) return [];
+  if (!options.env[AZURE_VARIABLE]?.trim() && !options.inFiles?.().some(({ name }) => name === AZURE_VARIABLE))
+    return [];
   const unset = upstreamsOf(options).filter(({ provider, isDefault }) => provider === 'openai' && isDefault);
   if (unset.length > 0) {
     options.warn?.(

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { runCli } from '../../support/cli.ts';
 import { startCompanyNetwork } from '../../support/company-network.ts';
 import { tempDir } from '../../support/home.ts';
@@ -31,10 +31,14 @@ describe('a key under base-URL capture', () => {
   after(() => Promise.all([server.close(), company.close()]));
   beforeEach(() => (company.asked.length = 0));
 
+  /** The program runs in `project/`, and `files` are named from there. */
   function capture(command, { env = {}, files = {}, flags = [] } = {}) {
-    const cwd = tempDir('cwd');
-    for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-    if (!files['.env']) mkdirSync(join(cwd, '.env'));
+    const cwd = join(tempDir('cwd'), 'project');
+    mkdirSync(join(cwd, files['.env'] ? '' : '.env'), { recursive: true });
+    for (const [name, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(cwd, name)), { recursive: true });
+      writeFileSync(join(cwd, name), content);
+    }
     return runCli(['capture', ...flags, '--', ...command], { cwd, env: { HTTPS_PROXY: company.proxyUrl, ...env } });
   }
 
@@ -58,6 +62,15 @@ describe('a key under base-URL capture', () => {
     assert.deepEqual(company.asked, ['CONNECT api.openai.com:443']);
   });
 
+  it('is held back from OpenAI while OPENAI_API_BASE names another host, unless it is plainly OpenAI’s', async () => {
+    const env = { OPENAI_API_BASE: 'https://other.test/v1' };
+    const { stdout } = await capture(calling("new OpenAI({ apiKey: 'sk-0123' })"), { env });
+    assert.match(stdout, /its key may be for the host in OPENAI_API_BASE/);
+    assert.deepEqual(company.asked, []);
+    await capture(calling("new OpenAI({ apiKey: 'sk-proj-01' })"), { env });
+    assert.deepEqual(company.asked, ['CONNECT api.openai.com:443']);
+  });
+
   it('goes wherever the user has said, whoever issued it', async () => {
     const command = calling("new OpenAI({ apiKey: 'sk-or-v1-01' })");
     const [url, files] = [`${server.plainOrigin}/v1`, { '.env': 'OPENAI_BASE_URL=https://other.test/v1' }];
@@ -76,10 +89,17 @@ describe('a key under base-URL capture', () => {
   for (const [name, content, env = {}] of [
     ['.env', 'OPENAI_BASE_URL=https://other.test/v1'],
     ['.env', '\ufeffexport ANTHROPIC_BASE_URL="https://other.test" # mine\r\nA=1\r\n'],
+    ['.env', 'OPENAI_BASE_URL: https://other.test/yaml'],
+    ['../.env', 'OPENAI_BASE_URL=https://other.test/above'],
+    ['src/.env', 'OPENAI_BASE_URL=https://other.test/beside-the-script'],
+    ['prod.env', 'OPENAI_BASE_URL=https://other.test/named'],
     ['.env.local', 'OPENAI_API_BASE=https://other.test', { OPENAI_BASE_URL: 'http://localhost:1' }],
   ]) {
     it(`stops before the program when the program's file holds ${JSON.stringify(content)}`, async () => {
-      const { code, stdout, stderr } = await capture(['echo', 'ran'], { files: { [name]: content }, env });
+      const { code, stdout, stderr } = await capture(['echo', 'src/run.py', '--env-file=prod.env'], {
+        files: { 'src/run.py': '', [name]: content },
+        env,
+      });
       assert.deepEqual([code, stdout, stderr.trimEnd().split('\n').length], [2, '', 1]);
       assert.match(stderr, /\.env.* names another host in \w+.*--transparent/);
     });

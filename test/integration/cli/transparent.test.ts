@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { runCli, spawnCli } from '../../support/cli.ts';
 import { INNER_HOST, startCompanyNetwork } from '../../support/company-network.ts';
 import { tempDir } from '../../support/home.ts';
@@ -90,6 +91,13 @@ describe('agent-xray capture --transparent', () => {
     assert.match(stderr, /not read: other\.test\./);
   });
 
+  it("follows the proxy and the CA in the program's .env, which its own variables would hide", async () => {
+    const cwd = tempDir();
+    writeFileSync(join(cwd, '.env'), `HTTPS_PROXY=${company.proxyUrl}\nSSL_CERT_FILE=${company.caFile}\n`);
+    const { stdout } = await runCli(['capture', '--transparent', '--', ...curl('https://other.test')], { cwd });
+    assert.equal(stdout, `${ANSWER}\n`);
+  });
+
   it("reads a host that the user's NO_PROXY names, and one that a base-URL variable names", async () => {
     const env = { ...trusting(server), NO_PROXY: '127.0.0.1', OPENAI_BASE_URL: `${server.origin}/v1` };
     const command = ['sh', '-c', `echo $OPENAI_BASE_URL; ${curl(server.origin)[2]}`];
@@ -105,6 +113,11 @@ describe('agent-xray capture --transparent', () => {
         https.request('${server.origin}/v1/chat/completions', options, (r) => console.log(r.resume().statusCode)).end('${CHAT}');`);
     const read = await capture(['--host', '127.0.0.1'], requesting(''));
     assert.match(read.stdout + read.stderr, /^200\n.*gpt-4o: 1 call/s);
+    const byItself = await capture(
+      ['--host', '127.0.0.1'],
+      requesting('agent: new https.Agent({ proxyEnv: process.env })'),
+    );
+    assert.match(byItself.stdout + byItself.stderr, /^200\n.*gpt-4o: 1 call/s);
     const unread = await capture(['--host', '127.0.0.1'], requesting("localAddress: '127.0.0.1'"));
     assert.match(unread.stdout + unread.stderr, /^200\n.*were not seen, because the program has its own/s);
   });

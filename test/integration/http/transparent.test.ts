@@ -149,6 +149,27 @@ describe('the transparent proxy', () => {
     assert.deepEqual(recorded, [`${server.origin}/v1/realtime`, 101]);
   });
 
+  it('carries a plain WebSocket that is asked for by its whole URL', async () => {
+    server.plain.once('upgrade', ({ url, rawHeaders }, socket) => {
+      socket.write('HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n');
+      socket.once('data', (frame) => socket.end(`${url} ${rawHeaders.join(' ')} ${frame}`));
+    });
+    const { origin, username, password } = new URL(proxy.env.HTTPS_PROXY);
+    const login = { 'Proxy-Authorization': `Basic ${btoa(`${username}:${password}`)}` };
+    const headers = { Host: 'a', Connection: 'Upgrade', ...login, Upgrade: 'websocket' };
+    const [, socket] = await once(http.get(origin, { path: `${server.plainOrigin}/live`, headers }), 'upgrade');
+    socket.write('frame');
+    assert.equal(await text(socket), '/live Host a Connection Upgrade Upgrade websocket frame');
+  });
+
+  it("passes on a request's trailers", async () => {
+    handle = async (request, response) => response.end(`${await text(request)} ${request.trailers.sum}.`);
+    const socket = await secure();
+    const head = 'POST /own HTTP/1.1\r\nHost: a\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n';
+    socket.write(`${head}2\r\nhi\r\n0\r\nsum: 7\r\n\r\n`);
+    assert.match(await text(socket), /hi 7\./);
+  });
+
   it('leaves alone what is not HTTP on a read host, whoever speaks first', async () => {
     for (const greeting of ['', 'ready ']) {
       const database = net.createServer({ allowHalfOpen: true }, (socket) => {

@@ -4,7 +4,7 @@ import { isExempt } from '../../../src/sources/http/network-proxy.ts';
 import { isRecorded, readHosts } from '../../../src/sources/proxy/transparent/hosts.ts';
 import { SEEDED } from '../../support/traffic.ts';
 
-const reads = (address, given = [], env = {}) => readHosts(given, (name) => env[name]).pattern.test(address);
+const reads = (address, given = [], env = {}) => readHosts(given, env).pattern.test(address);
 
 describe('the hosts that transparent capture reads', () => {
   it("are the models' own, and never those for signing in", () => {

@@ -73,6 +73,7 @@ describe("a run's title", () => {
     ['export KEY=sk-1; cd src && npm run dev -- --key hunter2 && echo done', 'npm run dev'],
     ["uv run python -m my.agent 'a; b'", 'uv run python my.agent'],
     ['curl -H "Authorization: Bearer sk-1', 'curl'],
+    ['node --env-file . "my agent.py"', 'node my agent.py'],
     ['', ''],
   ]) {
     it(`of \`${line}\` is "${title}"`, () => assert.equal(titleOf(wordsOf(line), folder), title));

@@ -1,8 +1,9 @@
 /** The two proxies that an X-ray Terminal can have. */
 import * as vscode from 'vscode';
 import type { Observe } from '../../../core/log/exchange.ts';
-import { behindListener, withoutListener } from '../../../runtime/listen/address.ts';
+import { withoutListener } from '../../../runtime/listen/address.ts';
 import { Thread } from '../../../runtime/thread.ts';
+import type { FileVariable } from '../../../sources/proxy/env-files.ts';
 import { startProxy } from '../../../sources/proxy/proxy.ts';
 import { receiveExchanges } from '../daemon/exchanges.ts';
 import type { ProxyJob } from './proxy-thread.ts';
@@ -14,7 +15,7 @@ const TRANSPARENT_ADVICE =
 
 export interface ProxyParts {
   observe: Observe;
-  folder(this: void): string | undefined;
+  inFiles(this: void): FileVariable[];
   warn(this: void, message: string): void;
   onGap(this: void, message: string): void;
 }
@@ -26,12 +27,11 @@ export interface TerminalProxy {
 }
 
 export async function startBaseUrlProxy(parts: ProxyParts): Promise<TerminalProxy> {
-  const env = terminalEnvironment();
-  const proxy = await startProxy({ ...parts, env, leadsTo: (variable, url) => behindListener(variable, url, env) });
+  const proxy = await startProxy({ ...parts, env: terminalEnvironment() });
   return { env: proxy.env, dispose: () => proxy.dispose().then(() => BASE_URL_ADVICE) };
 }
 
-export async function startTransparentThread({ observe, folder, warn, onGap }: ProxyParts): Promise<TerminalProxy> {
+export async function startTransparentThread({ observe, inFiles, warn, onGap }: ProxyParts): Promise<TerminalProxy> {
   const thread = new Thread('hosts/vscode/terminal/proxy-thread.ts', {
     serve(connection) {
       connection.onNotification(
@@ -44,7 +44,7 @@ export async function startTransparentThread({ observe, folder, warn, onGap }: P
     onDeath: ({ message }) => warn(`${message}. Programs cannot connect from this terminal now, so open another.`),
   });
   const hosts = vscode.workspace.getConfiguration('agentXray.terminal').get<string[]>('hosts') ?? [];
-  const job: ProxyJob = { env: terminalEnvironment(), hosts: [hosts].flat().map(String), folder: folder() };
+  const job: ProxyJob = { env: terminalEnvironment(), hosts: [hosts].flat().map(String), inFiles: inFiles() };
   const env = await thread.ask<Record<string, string>>('start', job).catch(async (error: unknown) => {
     await thread.dispose();
     throw error;

@@ -5,14 +5,14 @@
 import { answer, tell } from '../../../core/protocol/rpc.ts';
 import { preloadFile } from '../../../runtime/paths.ts';
 import { parentConnection } from '../../../runtime/thread.ts';
-import { startTransparentProxy, type TransparentProxy } from '../../../sources/proxy/transparent/proxy.ts';
+import {
+  startTransparentProxy,
+  type TransparentOptions,
+  type TransparentProxy,
+} from '../../../sources/proxy/transparent/proxy.ts';
 import { sendExchanges } from '../daemon/exchanges.ts';
 
-export interface ProxyJob {
-  env: NodeJS.ProcessEnv;
-  hosts: string[];
-  folder: string | undefined;
-}
+export type ProxyJob = Pick<TransparentOptions, 'env' | 'hosts' | 'inFiles'>;
 
 const editor = parentConnection();
 let proxy: TransparentProxy | undefined;

@@ -2,6 +2,8 @@
 import * as vscode from 'vscode';
 import { formatCost, formatShare, formatTokens, plural } from '../../../core/text/format.ts';
 import { titleOf, wordsOf } from '../../../runtime/capture/title.ts';
+import { behindListener } from '../../../runtime/listen/address.ts';
+import { readEnvFiles } from '../../../sources/proxy/env-files.ts';
 import type { Extension } from '../extension.ts';
 import { plainText } from '../plain-text.ts';
 import { startBaseUrlProxy, startTransparentThread, type TerminalProxy } from './proxies.ts';
@@ -12,6 +14,7 @@ const USE_TRANSPARENT = 'Open Transparent Terminal';
 export class TerminalCapture {
   /** Where its shell is, as far as the shell reports that. */
   #folder = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+  #command: string[] = [];
   readonly #ext: Extension;
   readonly #name: string;
   readonly #isTransparent: boolean;
@@ -33,7 +36,7 @@ export class TerminalCapture {
     const sessionId = this.#latestId;
     const proxy = await (this.#isTransparent ? startTransparentThread : startBaseUrlProxy)({
       observe: this.#runs.observe,
-      folder: () => this.#folder,
+      inFiles: () => (this.#folder ? behindListener(readEnvFiles(this.#folder, this.#command), process.env) : []),
       warn: (message) => this.#tell(vscode.window.showWarningMessage, message),
       onGap: (message) => {
         this.#tell(vscode.window.showWarningMessage, message);
@@ -55,7 +58,8 @@ export class TerminalCapture {
 
   commandStarted({ commandLine, cwd }: vscode.TerminalShellExecution): void {
     this.#folder = cwd?.fsPath ?? this.#folder;
-    this.#runs.commandStarted(titleOf(wordsOf(commandLine.value), this.#folder) || this.#name);
+    this.#command = wordsOf(commandLine.value);
+    this.#runs.commandStarted(titleOf(this.#command, this.#folder) || this.#name);
   }
 
   commandEnded(): void {

@@ -36,9 +36,9 @@ export interface ReadHosts {
   added: string[];
 }
 
-export function readHosts(given: string[], variables: (name: string) => string | undefined): ReadHosts {
+export function readHosts(given: string[], env: NodeJS.ProcessEnv): ReadHosts {
   const named = URL_VARIABLES.flatMap((name) => {
-    const url = URL.parse(variables(name) ?? '');
+    const url = URL.parse(env[name] ?? '');
     return url?.host ? [`${url.hostname}:${addressOf(url).port}`] : [];
   });
   const added = [...given, ...named];

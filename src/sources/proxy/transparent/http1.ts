@@ -8,14 +8,24 @@ import { UNWATCHED, type Watch, type Watcher } from '../watcher.ts';
 import { splice } from './dialer.ts';
 import { isRecorded } from './hosts.ts';
 
-/** A model may be silent for many minutes, and only the client may decide that it has waited long enough. */
-export const PATIENT = {
-  requireHostHeader: false,
+export const SERVER_OPTIONS = {
+  // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
   requestTimeout: 0,
   headersTimeout: 0,
   keepAliveTimeout: 0,
   maxHeaderSize: 256 * 1024,
+  requireHostHeader: false,
+  // An offer of HTTP/2 is an upgrade too, and comes with an ordinary request.
+  shouldUpgradeCallback: ({ headers }: IncomingMessage) => /websocket/i.test(headers.upgrade ?? ''),
 };
+
+/** The bytes of a request up to its body, with this path, and less the headers that `dropped` names. */
+export function requestHead({ method, rawHeaders }: IncomingMessage, path: string, dropped?: RegExp): Buffer {
+  const lines = rawHeaders.flatMap((name, index) =>
+    index % 2 || dropped?.test(name) ? [] : `${name}: ${rawHeaders[index + 1]}\r\n`,
+  );
+  return Buffer.from(`${method} ${path} HTTP/1.1\r\n${lines.join('')}\r\n`, 'latin1');
+}
 
 /** The upstream of one of the program's connections. It opens another only when the last has closed. */
 class Link extends http.Agent {
@@ -56,9 +66,7 @@ export class Http1Carrier {
 
   constructor(watcher: Watcher) {
     this.#watcher = watcher;
-    const shouldUpgradeCallback = ({ headers }: IncomingMessage) => /websocket/i.test(headers.upgrade ?? '');
-    const options = { ...PATIENT, shouldUpgradeCallback };
-    this.#server = http.createServer(options);
+    this.#server = http.createServer(SERVER_OPTIONS);
     this.#server.on('request', (request, response) => this.#forward(request, response));
     this.#server.on('upgrade', (request, _, head) => void this.#upgrade(request, head));
   }
@@ -82,7 +90,7 @@ export class Http1Carrier {
     const { method, url: path, rawHeaders: headers, socket } = request;
     const agent = this.#links.get(socket) as Link;
     try {
-      const { maxHeaderSize } = PATIENT;
+      const { maxHeaderSize } = SERVER_OPTIONS;
       const outgoing = http.request({ method, path, headers, agent, setDefaultHeaders: false, maxHeaderSize });
       forward(request, response, outgoing, {
         watch: () => this.#watch(request, agent.url, true),
@@ -98,7 +106,7 @@ export class Http1Carrier {
 
   /** A WebSocket passes unread, and only its opening is recorded. */
   async #upgrade(request: IncomingMessage, head: Buffer): Promise<void> {
-    const { method, url: path = '', rawHeaders, socket } = request;
+    const { url: path = '', socket } = request;
     const link = this.#links.get(socket) as Link;
     // Clients of the Responses API fall back to HTTP on this, which can be read.
     if (/\/responses(?:\?|$)/.test(path)) {
@@ -108,10 +116,7 @@ export class Http1Carrier {
     socket.on('close', () => observer.end('aborted'));
     try {
       const upstream = await link.take();
-      const lines = rawHeaders.map((text, index) => (index % 2 ? `${text}\r\n` : `${text}: `));
-      upstream.write(
-        Buffer.concat([Buffer.from(`${method} ${path} HTTP/1.1\r\n${lines.join('')}\r\n`, 'latin1'), head]),
-      );
+      upstream.write(Buffer.concat([requestHead(request, path), head]));
       splice(socket, upstream);
       upstream.once('data', (answer: Buffer) => {
         observer.response(Number(answer.toString('latin1', 9, 12)) || 502, []);

@@ -39,7 +39,7 @@ function install({ port, authorization, pattern, certificate, passedFile }: Prel
   const connectTls = tls.connect;
 
   function isRead(options: Options): boolean {
-    if (options.socket || options.path || !options.port || Number(options.port) === port) return false;
+    if (options.path || !options.port || Number(options.port) === port) return false;
     const address = `${(options.host || 'localhost').toLowerCase()}:${options.port}`;
     if (readHosts.test(address) && !OWN_WAYS.some((name) => options[name])) return true;
     try {
@@ -68,10 +68,12 @@ function install({ port, authorization, pattern, certificate, passedFile }: Prel
 
   tls.connect = function connect(...args: unknown[]) {
     const { options, callback } = readArguments(args);
-    if (!isRead(options)) return Reflect.apply(connectTls, tls, args) as tls.TLSSocket;
     // Roots that are given in code replace those of the environment, ours among them.
-    const trust = options.ca && { ca: [options.ca, certificate].flat() };
-    const socket = connectTls({ ...options, ...trust, socket: divert(new net.Socket(), options, 'tls') }, callback);
+    const trusting = options.ca ? { ...options, ca: [options.ca, certificate].flat() } : options;
+    // A client that brings its own socket may have followed the proxy variables itself.
+    if (options.socket) return connectTls(trusting, callback);
+    if (!isRead(options)) return Reflect.apply(connectTls, tls, args) as tls.TLSSocket;
+    const socket = connectTls({ ...trusting, socket: divert(new net.Socket(), options, 'tls') }, callback);
     // Node applies this only to a connection that it makes itself.
     return options.timeout ? socket.setTimeout(options.timeout) : socket;
   };

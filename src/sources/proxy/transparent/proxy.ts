@@ -8,18 +8,19 @@ import { getCACertificates } from 'node:tls';
 import { describeFailure, type Observe } from '../../../core/log/exchange.ts';
 import { findNetworkProxy } from '../../http/network-proxy.ts';
 import { trustedRoots } from '../../http/trusted-roots.ts';
+import type { FileVariable } from '../env-files.ts';
 import { forward, headersToRecord, headersToSend } from '../forward.ts';
 import { type Gateway, sendError } from '../gateway.ts';
-import { readEnvFiles } from '../key-rules.ts';
 import { UpstreamAgents } from '../upstream-agents.ts';
 import { UNWATCHED, Watcher } from '../watcher.ts';
 import { createAuthority } from './authority.ts';
 import { prepareChild } from './child-env.ts';
 import { Dialer, splice } from './dialer.ts';
 import { type Address, addressOf, isRecorded, readHosts } from './hosts.ts';
-import { PATIENT } from './http1.ts';
+import { requestHead, SERVER_OPTIONS } from './http1.ts';
 import { Reader } from './reader.ts';
 
+const PROXY_HEADERS = /^proxy-(?:authorization|connection)$/i;
 const MAX_LISTED_HOSTS = 20;
 const LOGIN_NEEDED = 'Proxy-Authenticate: Basic realm="Agent X-ray"';
 
@@ -28,8 +29,8 @@ export interface TransparentOptions {
   env: NodeJS.ProcessEnv;
   /** More hosts to read, as `HOST` or `HOST:PORT`. */
   hosts?: string[];
-  /** Where the program runs, since its `.env` may name a model's host too. */
-  folder?: string;
+  /** Its `.env` may name a model's host, a proxy or a CA too. */
+  inFiles?: FileVariable[];
   /** The built `preload.ts`. Node does not start without it, so it must outlive every program. */
   preloadFile: string;
   observe: Observe;
@@ -45,9 +46,10 @@ export interface TransparentProxy extends Gateway {
 }
 
 export async function startTransparentProxy(options: TransparentOptions): Promise<TransparentProxy> {
-  const env = withAllProxy(options.env);
-  const envFiles = readEnvFiles(options.folder);
-  const hosts = readHosts(options.hosts ?? [], (name) => env[name] ?? envFiles.get(name)?.value);
+  // Our variables hide those in a file, so we have to follow them in the program's place.
+  const loaded = (options.inFiles ?? []).toReversed().filter(({ name }) => !name.startsWith('NODE_'));
+  const env = withAllProxy({ ...Object.fromEntries(loaded.map(({ name, value }) => [name, value])), ...options.env });
+  const hosts = readHosts(options.hosts ?? [], env);
   // Throws now for a proxy that we could not follow, rather than at the first call.
   for (const scheme of ['https', 'http']) findNetworkProxy(new URL(`${scheme}://example.com`), env);
   // Some clients trust the system's store, and nothing else.
@@ -82,8 +84,7 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
     return socket.on('error', () => {}).on('close', () => sockets.delete(socket));
   }
 
-  async function connect(request: IncomingMessage, client: Socket): Promise<void> {
-    const url = URL.parse(`https://${request.url}`);
+  async function connect(request: IncomingMessage, client: Socket, url: URL | null): Promise<void> {
     const preloaded = request.headers['x-ray-preload'];
     function refuse(status: string): void {
       if (!preloaded) client.write(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`);
@@ -102,7 +103,7 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
       if (reads && !left.signal.aborted) warn(`Cannot reach ${url.host} (${describeFailure(error)}).`);
     });
     if (!upstream) return refuse('502 Bad Gateway');
-    if (!preloaded) client.write('HTTP/1.1 200 Connection established\r\n\r\n');
+    if (request.method === 'CONNECT' && !preloaded) client.write('HTTP/1.1 200 Connection established\r\n\r\n');
     if (!reads) return splice(client, upstream);
     await reader.read({ client, address, signal: left.signal, dial }, upstream).catch(() => {
       for (const socket of [client, upstream]) socket.destroy();
@@ -117,9 +118,9 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
       return sendError(response.setHeader('proxy-authenticate', 'Basic'), 407, 'Use the whole URL in HTTPS_PROXY.');
     }
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return sendError(response, 400, 'This is a proxy.');
-    const path = target.replace(/^\w+:\/\/[^/?]*\/?/, '/');
+    const path = pathOf(request);
     const isWatched = isRead(addressOf(url)) && isRecorded(url, path);
-    const headers = headersToSend(request, /^proxy-(?:authorization|connection)$/i);
+    const headers = headersToSend(request, PROXY_HEADERS);
     const onward = { path, method, headers, agent: agents.agentFor(url), setDefaultHeaders: false };
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, onward);
     const sent = { method, url: url.origin + path, headers: headersToRecord(outgoing.getHeaders()) };
@@ -130,7 +131,7 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
     });
   }
 
-  const server = http.createServer(PATIENT, (request, response) => {
+  const server = http.createServer(SERVER_OPTIONS, (request, response) => {
     try {
       carry(request, response);
     } catch (error) {
@@ -139,7 +140,12 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
   });
   server.on('connection', keep).on('connect', (request, client: Socket, head) => {
     client.unshift(head);
-    void connect(request, client);
+    void connect(request, client, URL.parse(`https://${request.url}`));
+  });
+  // A plain WebSocket is asked for by its whole URL, and from then on it is a tunnel.
+  server.on('upgrade', (request, client: Socket, head) => {
+    client.unshift(Buffer.concat([requestHead(request, pathOf(request), PROXY_HEADERS), head]));
+    void connect(request, client, URL.parse(request.url?.replace(/^ws/, 'http') ?? ''));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
@@ -174,6 +180,11 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
 function withAllProxy(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const all = env.all_proxy || env.ALL_PROXY;
   return all ? { ...env, HTTPS_PROXY: env.HTTPS_PROXY || all, HTTP_PROXY: env.HTTP_PROXY || all } : env;
+}
+
+/** As it was sent: a URL parser would tidy it. */
+function pathOf({ url = '' }: IncomingMessage): string {
+  return url.replace(/^\w+:\/\/[^/?]*\/?/, '/');
 }
 
 function listTunnelled(hosts: string[]): string {
