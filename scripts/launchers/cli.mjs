@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 // Built to dist/cli.cjs, the `agent-xray` command. It must start on a Node that is too old to run the rest.
-import { enableCompileCache } from 'node:module';
 import { join } from 'node:path';
 import { cacheDir, findNode, MINIMUM_NODE } from '../lib/locations.mjs';
 import { handOver } from '../lib/processes.mjs';
@@ -8,13 +7,11 @@ import { runCached } from './run-cached.mjs';
 
 const node = findNode();
 if (node === process.execPath) {
-  // Not in the shared temporary folder, where another user could put code.
-  const compiled = join(cacheDir(), 'compiled');
   const [command, ...rest] = process.argv.slice(2);
   if (['inspect', 'check'].includes(command) && !rest.includes('--help') && !rest.includes('-h')) {
-    runCached(join(__dirname, 'inspect.cjs'), join(compiled, 'inspect'));
+    // Not in the shared temporary folder, where another user could put code.
+    runCached(join(__dirname, 'inspect.cjs'), join(cacheDir(), 'compiled', 'inspect'));
   } else {
-    enableCompileCache(compiled);
     void import('./node/cli.mjs');
   }
 } else if (node) {
