@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { performance } from 'node:perf_hooks';
 import type { JsonObject } from '../../core/log/events.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
 import { blobsOf } from '../../core/log/recording-format.ts';
@@ -9,6 +10,9 @@ import type { Batch, Receipt, SessionEnd, StoreJob } from './store-thread.ts';
 
 const COPY_EVERY_MS = 100;
 const RETRY_AFTER_MS = 2000;
+/** While this thread is this busy with traffic, the store waits, so as not to take a core from it. */
+const BUSY_SHARE = 0.5;
+const LONGEST_WAIT_MS = 1000;
 /** A batch is copied to the thread, and holds the store's lock while it is written. */
 const BATCH_BYTES = 4 << 20;
 const BATCH_EVENTS = 2000;
@@ -68,10 +72,17 @@ export class StoreMirror {
     this.#sessionId = sessionId;
     this.#thread = thread ?? storeThread({ home, warn });
     this.#ownsThread = !thread;
+    let load = performance.eventLoopUtilization();
+    let waitedMs = 0;
     this.#timer = setInterval(() => {
+      const { utilization, idle, active } = performance.eventLoopUtilization(load);
+      load = performance.eventLoopUtilization();
       const isResting = this.#failure && Date.now() - this.#failure.at < RETRY_AFTER_MS;
-      if (isResting || log.events.length === this.#stored) return;
-      this.#copying ??= this.#copy(false).finally(() => (this.#copying = undefined));
+      if (isResting || log.events.length === this.#stored || (!this.#isOpen && log.events.length === 1)) return;
+      waitedMs += idle + active;
+      if (this.#copying || (utilization > BUSY_SHARE && waitedMs < LONGEST_WAIT_MS)) return;
+      waitedMs = 0;
+      this.#copying = this.#copy(false).finally(() => (this.#copying = undefined));
     }, COPY_EVERY_MS);
   }
 
