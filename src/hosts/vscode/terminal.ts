@@ -3,19 +3,18 @@ import * as vscode from 'vscode';
 import type { Extension } from './extension.ts';
 import type { TerminalCapture } from './terminal/terminal-capture.ts';
 
+const GREETING = 'Model calls made here show in the X-ray panel.\r\n';
 const KINDS = [
   {
     name: 'X-ray Terminal',
     command: 'agentXray.openTerminal',
     profile: 'agentXray.terminal',
-    greeting: 'Calls to OpenAI, Anthropic and Gemini from programs run here appear in the X-ray panel.',
     isTransparent: false,
   },
   {
     name: 'X-ray Terminal (Transparent)',
     command: 'agentXray.openTransparentTerminal',
     profile: 'agentXray.transparentTerminal',
-    greeting: 'Model calls from programs run here appear in the X-ray panel, even with their endpoints in code.',
     isTransparent: true,
   },
 ] as const;
@@ -24,14 +23,14 @@ export function registerTerminal(ext: Extension): void {
   const captures = new Map<unknown, TerminalCapture>();
   const captureOf = (terminal: vscode.Terminal) => captures.get(idOf(terminal));
 
-  async function prepare({ name, greeting, isTransparent }: (typeof KINDS)[number]): Promise<vscode.TerminalOptions> {
+  async function prepare({ name, isTransparent }: (typeof KINDS)[number]): Promise<vscode.TerminalOptions> {
     const { TerminalCapture } = await import('./terminal/terminal-capture.ts');
     const capture = new TerminalCapture(ext, name, isTransparent);
     const env = { ...(await capture.start()), AGENT_XRAY_TERMINAL: crypto.randomUUID() };
     captures.set(env.AGENT_XRAY_TERMINAL, capture);
     ext.proxies.add(capture);
     // The proxy ends with this window, so the terminal must not be restored into the next.
-    return { name, env, iconPath: new vscode.ThemeIcon('pulse'), message: `${greeting}\r\n`, isTransient: true };
+    return { name, env, iconPath: new vscode.ThemeIcon('pulse'), message: GREETING, isTransient: true };
   }
 
   for (const kind of KINDS) {

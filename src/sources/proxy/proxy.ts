@@ -19,6 +19,8 @@ export interface ProxyOptions {
   observe: Observe;
   /** What the program that runs now may load from its `.env`. */
   inFiles?(this: void): FileVariable[];
+  /** What to do about a refusal, where that is not a flag of the command line. */
+  remedy?: string;
   /** Hears each reason once, when a request is refused or a variable is left unset. */
   warn?(this: void, message: string): void;
 }
@@ -56,7 +58,7 @@ export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(t
     const rival = upstreams.find((other) => other.provider === provider && other.url.origin !== url.origin)?.variable;
     const reason = hiddenUrl(upstream, options) ?? (isDefault ? misdirection(provider, request, rival) : undefined);
     if (reason) {
-      const message = `A request was not sent to ${url.host}, because ${reason}. ${remedy(provider)}`;
+      const message = `A request was not sent to ${url.host}, because ${reason}. ${options.remedy ?? remedy(provider)}`;
       if (!told.has(message)) options.warn?.(message);
       told.add(message);
       return sendError(response.setHeader('x-should-retry', 'false'), 400, message);
@@ -119,7 +121,7 @@ function variablesLeftToAzure(options: ProxyOptions): string[] {
   const unset = upstreamsOf(options).filter(({ provider, isDefault }) => provider === 'openai' && isDefault);
   if (unset.length > 0) {
     options.warn?.(
-      `${AZURE_VARIABLE} is set, so calls to Azure and OpenAI are left alone and not seen. Use capture --transparent to see them.`,
+      `${AZURE_VARIABLE} is set, so calls to Azure and OpenAI are left alone and not seen. ${options.remedy ?? 'Use capture --transparent to see them.'}`,
     );
   }
   return unset.map(({ variable }) => variable);

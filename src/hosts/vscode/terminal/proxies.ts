@@ -10,6 +10,7 @@ import type { ProxyJob } from './proxy-thread.ts';
 
 const BASE_URL_ADVICE =
   'A program has to take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL. For one with its endpoint in code, or on Azure, Bedrock, Vertex or Ollama, use the transparent terminal.';
+const REMEDY = 'Use the transparent terminal, or capture --transparent, which leave a program its own endpoints.';
 const TRANSPARENT_ADVICE =
   'To read another host, such as localhost:11434, add it to the setting agentXray.terminal.hosts.';
 
@@ -27,7 +28,7 @@ export interface TerminalProxy {
 }
 
 export async function startBaseUrlProxy(parts: ProxyParts): Promise<TerminalProxy> {
-  const proxy = await startProxy({ ...parts, env: terminalEnvironment() });
+  const proxy = await startProxy({ ...parts, env: terminalEnvironment(), remedy: REMEDY });
   return { env: proxy.env, dispose: () => proxy.dispose().then(() => BASE_URL_ADVICE) };
 }
 
