@@ -202,8 +202,9 @@ class SessionContents {
   }
 
   #dropStaleHeads(): void {
-    for (const head of [...this.#heads.values()]) {
-      if (!head.mark || head.bytes.length < LARGE_HEAD_BYTES || this.#puts - head.since < STALE_AFTER_PUTS) continue;
+    const isStale = ({ mark, bytes, since }: Head) =>
+      mark && bytes.length >= LARGE_HEAD_BYTES && this.#puts - since >= STALE_AFTER_PUTS;
+    for (const head of [...this.#heads.values()].filter(isStale)) {
       this.#putToSleep(head);
       this.#heads.delete(head.id);
     }
