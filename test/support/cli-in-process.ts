@@ -52,6 +52,7 @@ export async function callCli(
     await finished;
   } finally {
     isRunning = false;
+    process.removeAllListeners('SIGXFSZ');
     Object.assign(result, { code: process.exitCode, stdout: stdout(), stderr: stderr() });
     Object.assign(process, { argv: own.argv, exitCode: own.exitCode });
     setEnv(own.env);

@@ -29,7 +29,7 @@ export async function capture(command: string[], { name, out, ...flags }: Captur
   const log = new MemoryLog(name ?? titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
   const onGap = (message: string) => log.append({ kind: 'gap', at: Date.now(), message });
-  const proxy = await openCaptureProxy(flags, recordExchange(log), onGap);
+  const proxy = await openCaptureProxy({ ...flags, command }, recordExchange(log), onGap);
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
   const save = out === undefined ? undefined : startRecording(log, out);
   let summary: Promise<Summary> | undefined;

@@ -7,7 +7,7 @@ import { tell, terminalLine } from './terminal-text.ts';
 const BAD_USAGE = 2;
 const LONG_RUN_MS = 200;
 
-// With memory to spare, V8 lets garbage grow to several times what is alive. Its flags are set only once a command has
+// With memory to spare, V8 lets garbage grow to several times what is alive. Its flag is set only once a command has
 // run for a while, because code that was cached under other flags has to be compiled again.
 setTimeout(() => {
   process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20');

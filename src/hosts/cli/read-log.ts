@@ -22,7 +22,7 @@ export async function withLog(fileOrId: string, use: (log: ReadLog) => Promise<v
   const store = openStoreToRead(kernelHome(process.env));
   try {
     if (!store?.sessions.get(fileOrId)) throw new UserError('not-found', `There is no file or session "${fileOrId}".`);
-    await use({ events: store.log.read(fileOrId, 0), readBlob: (hash) => store.blobs.get(hash) });
+    await use({ events: store.log.read(fileOrId, 0), readBlob: (hash, room) => store.blobs.get(hash, room) });
   } finally {
     store?.dispose();
   }

@@ -62,7 +62,7 @@ export class IndexCache {
       known?.pricesText === pricesText
         ? known.index
         : new SessionIndex(
-            (hash) => this.store.blobs.get(hash),
+            (hash, room) => this.store.blobs.get(hash, room),
             parseParams('prices', priceOverridesSchema, prices),
             agentChecks,
           );
