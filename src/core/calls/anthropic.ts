@@ -86,6 +86,8 @@ const FINISHES = new Map<string, CallResponse['finish']>([
   ['model_context_window_exceeded', 'length'],
   ['refusal', 'filtered'],
 ]);
+/** These cost only their tokens. */
+const FREE_TOOL = /^(web_fetch|tool_search|advisor)/;
 const HOSTED_BLOCKS = new Set(['server_tool_use', 'mcp_tool_use', 'compaction']);
 
 interface OpenBlock {
@@ -125,7 +127,15 @@ class AnthropicFold implements Fold {
       reasoning: textsOf('thinking').filter(Boolean).join('\n\n'),
       toolCalls: ofType('tool_use').map(({ block, growing }) => toolCall(block.id, block.name, growing || block.input)),
       ...readBill(this.usage),
+      ...this.readFees(ofType('server_tool_use')),
     };
+  }
+
+  private readFees(uses: OpenBlock[]): Pick<Billing, 'feeUses'> {
+    const searches = asCount(asObject(this.usage.server_tool_use).web_search_requests);
+    const names = uses.map(({ block }) => asText(block.name));
+    const other = names.filter((name) => (name === 'web_search' ? searches === undefined : !FREE_TOOL.test(name)));
+    return searches || this.answer.ranHostedTools ? { feeUses: { web_searches: searches, other: other.length } } : {};
   }
 
   private addMessage(message: JsonObject): void {

@@ -19,6 +19,8 @@ export type Modality = (typeof MODALITIES)[number];
 /** The tokens of a count that were not text. */
 export type ModalityCounts = Partial<Record<Modality, number>>;
 
+export type FeeKind = 'web_searches' | 'storage_searches' | 'other';
+
 export interface Billing {
   usage: Usage | null;
   /** The usage has no cached count, as from Ollama, so its `cacheRead` of 0 stands for unknown. */
@@ -27,6 +29,8 @@ export interface Billing {
   cacheWriteLongTokens?: number;
   /** The provider ran tools of its own, whose input is billed but not in the request. */
   ranHostedTools?: boolean;
+  /** Their uses that have a fee, by the price table's names. Where it is absent, any hosted tool may have had one. */
+  feeUses?: Partial<Record<FeeKind, number>>;
   /** The part of `usage.input` that those tools brought in, where the provider says. */
   hostedInputTokens?: number;
   /** The provider's own split of the input, of the part of it that was read from the cache, and of the output. */
@@ -37,6 +41,8 @@ export interface Billing {
   serviceTier?: string;
   /** The stream stops before the answer does, so any counts are only those reported so far. */
   endsEarly?: boolean;
+  /** The stream has a finish but no usage, and never said that it was over. */
+  mayLackTail?: boolean;
   /** What the server itself says that the call cost, fees included. */
   statedUsd?: number;
   /** The input of the last pass, where `usage.input` is a sum over several. */

@@ -106,6 +106,10 @@ class GeminiFold implements Fold {
     const candidate = camelFields(asObjects(chunk.candidates).find(({ index }) => (asCount(index) ?? 0) === 0));
     for (const part of asObjects(asObject(candidate.content).parts)) this.addPart(camelFields(part));
     if (usage.toolUsePromptTokenCount) answer.ranHostedTools = true;
+    // Of Google's tools, only a search has a fee.
+    const { webSearchQueries, imageSearchQueries, retrievalQueries } = camelFields(candidate.groundingMetadata);
+    if ([webSearchQueries, imageSearchQueries, retrievalQueries].flat().some(Boolean)) answer.feeUses = { other: 1 };
+    else if (answer.ranHostedTools) answer.feeUses ??= {};
     answer.finish = finishOf(candidate.finishReason) ?? answer.finish;
     if (answer.finish === 'error') answer.error ??= asText(candidate.finishMessage) || asText(candidate.finishReason);
   }

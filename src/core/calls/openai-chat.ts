@@ -1,6 +1,6 @@
 import type { JsonObject } from '../log/events.ts';
 import { laterReport } from './billing.ts';
-import type { CallResponse, ContentPart, Message } from './call.ts';
+import type { CallRequest, CallResponse, ContentPart, Message } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asList, asObject, asObjects, asText, parseJson, without } from './json.ts';
 import { readOpenAiBlock } from './openai-content.ts';
@@ -23,6 +23,11 @@ export const OPENAI_CHAT = defineApi({
   readFields: readChatRequest,
   createFold: () => new ChatFold(),
 });
+
+/** A streamed chat completion reports usage only if it is asked to. */
+export function omitsUsage({ stream, settings }: CallRequest): boolean {
+  return stream && asObject(settings.stream_options).include_usage !== true;
+}
 
 const readMessageOnce = readingOnce(readMessage);
 

@@ -1,5 +1,6 @@
 /** Items are both the input and the output of Responses, and an output item can be sent back as it is. */
 import type { JsonObject } from '../log/events.ts';
+import type { Billing } from './billing.ts';
 import type { ContentPart, Message } from './call.ts';
 import { asObject, asText, without } from './json.ts';
 import { readOpenAiBlock } from './openai-content.ts';
@@ -44,6 +45,17 @@ export function callIn(item: JsonObject): ReturnType<typeof toolCallPart> | unde
 export function isHostedItem(item: JsonObject): boolean {
   if (item.execution === 'client') return false;
   return HOSTED_ITEM.test(asText(item.type)) || asText(asObject(item.environment).type).startsWith('container');
+}
+
+/** MCP and the search for tools cost only their tokens, as does opening a page that a search found. */
+export function feeUsesOf(hosted: JsonObject[]): Billing['feeUses'] {
+  const uses = { web_searches: 0, storage_searches: 0, other: 0 };
+  for (const { type, action, status } of hosted) {
+    if (status === 'failed' || /^(mcp|tool_search|clock)_|_output$/.test(asText(type))) continue;
+    if (type === 'web_search_call') uses.web_searches += Number((asObject(action).type ?? 'search') === 'search');
+    else uses[type === 'file_search_call' ? 'storage_searches' : 'other'] += 1;
+  }
+  return uses;
 }
 
 export function reasoningText(item: JsonObject): string {

@@ -4,7 +4,7 @@ import { laterReport } from './billing.ts';
 import type { CallRequest, CallResponse, Message, ToolSchema } from './call.ts';
 import { defineApi, readingOnce, type RequestFields } from './define-api.ts';
 import { asCount, asObject, asObjects, asText, without } from './json.ts';
-import { callIn, isHostedItem, readItem, reasoningText } from './openai-items.ts';
+import { callIn, feeUsesOf, isHostedItem, readItem, reasoningText } from './openai-items.ts';
 import { readOpenAiUsage } from './openai-usage.ts';
 import { splitSystem, toolSchema } from './parts.ts';
 import { type Answer, emptyAnswer, errorText, type Fold } from './response-reader.ts';
@@ -107,7 +107,7 @@ class ResponsesFold implements Fold {
       text: blocks.map((block) => (block.type === 'refusal' ? asText(block.refusal) : asText(block.text))).join(''),
       reasoning: ofType('reasoning').map(reasoningText).filter(Boolean).join('\n\n'),
       toolCalls: said.filter((item) => !isHosted(item)).flatMap((item) => callIn(item)?.call ?? []),
-      ...(said.some(isHosted) && { ranHostedTools: true }),
+      ...(said.some(isHosted) && { ranHostedTools: true, feeUses: feeUsesOf(said.filter(isHosted)) }),
       stored: items.map((item) => ({ ...readItem(item), ...(asText(item.id) && { id: asText(item.id) }) })),
       ...readOpenAiUsage(this.usage),
     };

@@ -65,8 +65,8 @@ export function readTimings(value: Json | undefined): Billing | undefined {
 export function readStatedCost(value: Json | undefined): { statedUsd?: number } {
   const { cost, cost_details: details, is_byok: isOwnKey, cost_in_usd_ticks: ticks } = asObject(value);
   if (isAmount(ticks)) return { statedUsd: ticks / XAI_TICKS_PER_USD };
-  const { total_cost: total, input_tokens_cost: inputCost } = asObject(cost);
-  if (isAmount(total) && isAmount(inputCost)) return { statedUsd: total };
+  const { total_cost: total, input_tokens_cost: inputCost, currency } = asObject(cost);
+  if (isAmount(total) && (isAmount(inputCost) || currency === 'USD')) return { statedUsd: total };
   if (details === undefined && isOwnKey === undefined) return {};
   // With the user's own key, `cost` is only OpenRouter's fee.
   const upstream = isOwnKey === true ? asObject(details).upstream_inference_cost : 0;

@@ -74,7 +74,7 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
       isClosed = true;
     },
     read() {
-      const answer = fold.read();
+      const answer = withoutBlankUsage(fold.read());
       const toolCalls = answer.toolCalls.filter((call) => call.name !== '');
       const error = answer.error || refusal || (failed ? `HTTP ${status}` : undefined);
       const finish = answer.finish === 'stop' && toolCalls.length > 0 ? 'tool-calls' : answer.finish;
@@ -83,9 +83,17 @@ export function createResponseReader(fold: Fold, status?: number, headers: Heade
       // Usage may follow the finish, and be what was cut.
       const isCut = !finish || (!answer.usage && problems.size > 0);
       const early = isClosed && !isWhole && isCut && { endsEarly: true };
-      return { ...answer, ...early, toolCalls, error, finish: error ? 'error' : finish, problems: found };
+      const open = isClosed && !isWhole && !isCut && !answer.usage && { mayLackTail: true };
+      return { ...answer, ...early, ...open, toolCalls, error, finish: error ? 'error' : finish, problems: found };
     },
   };
+}
+
+/** No answer is made from no tokens. Servers that do not count fill the fields with zeros. */
+function withoutBlankUsage(answer: Answer): Answer {
+  const { usage, text, reasoning, toolCalls, finish } = answer;
+  const isAnswered = text !== '' || reasoning !== '' || toolCalls.length > 0 || finish === 'stop';
+  return isAnswered && usage?.input === 0 && usage.output === 0 ? { ...answer, usage: null } : answer;
 }
 
 /** The words of an error, in any of the shapes that servers give one. */

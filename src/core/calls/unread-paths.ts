@@ -1,6 +1,5 @@
 /**
- * Requests that a provider bills and that we have no reader for. As with calls, only the path decides. Counting tokens,
- * uploading a file and polling a job are free, and match nothing here.
+ * The paths of requests that a provider bills and that we have no reader for, and of free ones that look billed.
  */
 import type { HeaderList } from '../log/events.ts';
 import { headerValue } from '../log/exchange.ts';
@@ -26,7 +25,24 @@ const BILLED_POSTS = [
   /\/agents\/.+\/(text|completions)$|^\/agents\/[^/]+$|\/flows\/[^/]+\/aliases\/[^/]+$/,
   /\/(retrieveAndGenerate(Stream)?|async-invoke|model-invocation-job)$/,
   /\/realtime(\/calls)?$/,
+  // These may name no model and report no usage.
+  /\/submit_tool_outputs$|\/v1\/sessions\/sesn_[^/]+\/events$|\/guardrail\/.+\/apply$/,
+  /\/(serving-)?endpoints\/[^/]+\/(async-)?invocations(-response-stream)?$/,
+  /\/ai\/(run\/.+|[a-z]+-model)$|\/hf-inference\/models\//,
 ];
+
+/** They take a prompt without running it, or repeat the usage of an earlier request. */
+const FREE_POSTS = [
+  /[/:]((count|compute|estimate|input)[-_]?tokens?(-count)?|token[-_]?count(er)?|(de)?tokeniz[a-z]+(-text)?)(:rawPredict)?$/i,
+  /\/(moderations|apply-template|api\/(create|show))$/,
+  /[/:](cancel|fetchPredictOperation)$|\/chat\/completions\/[^/]+$|\/runs\/run_[^/]+$/,
+  /\/realtime\/(client_secrets|(transcription_)?sessions)$/,
+];
+
+export function isFreePath(url: string): boolean {
+  const path = pathOf(url);
+  return FREE_POSTS.some((pattern) => pattern.test(path));
+}
 
 const BILLED_SOCKETS = /\/(realtime|responses)$|BidiGenerate\w+$/;
 

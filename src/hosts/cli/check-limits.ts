@@ -1,6 +1,6 @@
 /** A limit holds only where the file shows that it does: a figure that is not known fails it. */
 import { type Charge, chargesOf, sumCharges, unpricedModels } from '../../core/accounting/bill/cost.ts';
-import { describeUnread, noUsageRemedy, unreadOf } from '../../core/accounting/bill/unread.ts';
+import { describeUnread, feesNote, noUsageRemedy, unreadOf } from '../../core/accounting/bill/unread.ts';
 import { layoutOf } from '../../core/accounting/rows/layouts.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
 import { UserError } from '../../core/log/user-error.ts';
@@ -47,13 +47,27 @@ export function checkLimits(index: SessionIndex, limits: Limits): Result[] {
     throw new UserError('invalid', cause);
   }
   const inputs = () => charges.map((charge) => inputOf(index, charge));
+  const ifKnown = (result: Result, counted = charges) => (allowUnread ? result : unlessUnknown(index, result, counted));
   return [
     maxCost !== undefined && checkCost(index, charges, maxCost, allowUnread, unread.length > 0),
-    maxInput !== undefined && checkInput(inputs(), maxInput),
-    maxCallInput !== undefined && checkCallInput(inputs(), maxCallInput),
-    minCache !== undefined && checkCache(charges, minCache),
+    maxInput !== undefined && ifKnown(checkInput(inputs(), maxInput)),
+    maxCallInput !== undefined && ifKnown(checkCallInput(inputs(), maxCallInput), charges.filter(fillsWindow)),
+    minCache !== undefined && ifKnown(checkCache(charges, minCache)),
     ...unread,
   ].filter((result) => result !== false);
+}
+
+/** An estimate cannot show that a limit holds: it misses whatever the provider adds to a request. */
+function unlessUnknown(index: SessionIndex, result: Result, charges: Charge[]): Result {
+  if (!result.holds || charges.every(({ usage }) => usage)) return result;
+  const text = `${result.text}, but the real figure is unknown; pass --allow-unread to accept that`;
+  const remedy = noUsageRemedy(index);
+  return { holds: false, text: remedy ? `${text}. ${remedy}` : text };
+}
+
+/** A batch of embeddings does not. */
+function fillsWindow({ exchange }: Charge): boolean {
+  return exchange.call?.reader.api !== 'embeddings';
 }
 
 function checkCost(
@@ -68,9 +82,11 @@ function checkCost(
   const models = unpricedModels(charges).map((model) => model || 'an unnamed model');
   const unreported = charges.filter((charge) => charge.usd === null && !charge.usage).length;
   if (models.length === 0 && (unreported === 0 || allowUnread)) {
-    const subject = hasUnread || unreported > 0 ? 'counted cost' : 'cost';
+    const fees = feesNote(charges);
+    const subject = hasUnread || fees || unreported > 0 ? 'counted cost' : 'cost';
     const note = unreported > 0 ? ` (without ${plural(unreported, 'call')} that reported no usage)` : '';
-    return { holds: isWithin, text: `${subject} $${exact(usd)} is ${relation(isWithin)} $${exact(limit)}${note}` };
+    const text = `${subject} $${exact(usd)} is ${relation(isWithin)} $${exact(limit)}${note}`;
+    return { holds: isWithin, text: fees ? `${text}. ${fees}` : text };
   }
   const causes = [
     models.length > 0 && `no price for ${models.join(', ')} (give one with --prices)`,
@@ -92,8 +108,7 @@ function checkInput(inputs: Input[], limit: number): Result {
 }
 
 function checkCallInput(all: Input[], limit: number): Result {
-  // A batch of embeddings fills no window.
-  const inputs = all.filter(({ charge }) => charge.exchange.call?.reader.api !== 'embeddings');
+  const inputs = all.filter(({ charge }) => fillsWindow(charge));
   if (inputs.length === 0)
     return { holds: true, text: 'there are only embeddings, which --max-call-input does not limit' };
   const { charge, tokens } = inputs.reduce((most, input) => (input.tokens > most.tokens ? input : most));

@@ -68,7 +68,9 @@ export function reportTotals(index: SessionIndex) {
   const { calls, input, cacheRead, cacheWrite, output } = totalsOf(index, index.calls);
   const charges = chargesOf(index);
   const unpriced = charges.filter(({ usd }) => usd === null).length;
-  return { calls, input, cacheRead, cacheWrite, output, cost: sumCharges(charges).usd ?? 0, unpriced };
+  const unpricedFees = charges.filter(({ feesLeftOut }) => feesLeftOut).length;
+  const cost = sumCharges(charges).usd ?? 0;
+  return { calls, input, cacheRead, cacheWrite, output, cost, unpriced, ...(unpricedFees > 0 && { unpricedFees }) };
 }
 
 /** Evidence names a call by its place in `calls`, from 1. */

@@ -39,7 +39,10 @@ describe('a billed request that is not read', () => {
   });
 
   it('is not a count of tokens, an upload or a poll', () => {
-    for (const path of FREE) assert.deepEqual(reasonsOf(new WireLog().exchange({ path })), [], path);
+    for (const path of FREE) {
+      const request = /tokens|moderations/i.test(path) ? chatRequest() : {};
+      assert.deepEqual(reasonsOf(new WireLog().exchange({ path, request })), [], path);
+    }
     assert.deepEqual(unreadOf(harIndex(entry('GET', 'https://a.test/v1/batches', 200))), []);
   });
 
@@ -153,7 +156,7 @@ describe('a stream that ends early', () => {
 describe('a stream with no usage', () => {
   const ledgerOf = (fields) => {
     const request = { ...chatRequest(), stream: true, ...fields };
-    const index = new WireLog().exchange({ request, response: [said, finished] }).index(PRICES);
+    const index = new WireLog().exchange({ request, response: [said, finished, 'data: [DONE]\n\n'] }).index(PRICES);
     return { totals: ask(index, 'ledger.totals'), row: ask(index, 'ledger.rows').rows[1] };
   };
 

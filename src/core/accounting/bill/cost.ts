@@ -1,6 +1,7 @@
 /** What each request cost, and the sums. A cost that is not known is null, never 0, and makes its total partial. */
 import type { Usage } from '../../calls/billing.ts';
 import type { CallResponse } from '../../calls/call.ts';
+import { omitsUsage } from '../../calls/openai-chat.ts';
 import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { modelOf, priceOf } from '../prices/prices.ts';
@@ -17,6 +18,8 @@ export interface Charge extends Bill, Pick<CallResponse, 'cacheUnstated'> {
   state: 'running' | 'done' | 'refused' | 'failed';
   /** Its answer broke off, so the provider may have billed more than it had reported by then. */
   endedEarly: boolean;
+  /** It ran hosted tools whose fees are not in `usd`. */
+  feesLeftOut: boolean;
   /** False where the cost is only a record of what somebody paid before, or the model is scripted. */
   spent: boolean;
 }
@@ -46,15 +49,25 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
   const known = settled.get(exchange);
   if (known && known.answer === call?.response) return known.charge;
 
+  const price = call && priceOf(index, call);
   const bill = call
-    ? { model: modelOf(index, call), usage: call.response.usage, usd: priceOf(index, call)?.usd ?? null }
+    ? { model: modelOf(index, call), usage: call.response.usage, usd: price?.usd ?? null }
     : imageBill(index, exchange);
-  const state = stateOf(exchange, bill);
+  const state = lostItsUsage(index, exchange) ? 'failed' : stateOf(exchange, bill);
   const spent = !replayed && !index.created?.scripted && index.can.grow;
   const cacheUnstated = call?.response.cacheUnstated;
   const endedEarly = state === 'failed' && !isTurnedAway(exchange) && (!call?.response.error || endsEarly(exchange));
   const usd = state === 'refused' ? 0 : bill.usd;
-  const charge = { ...bill, usd, cacheUnstated, exchange, state, endedEarly, spent };
+  const charge = {
+    ...bill,
+    usd,
+    cacheUnstated,
+    exchange,
+    state,
+    endedEarly,
+    feesLeftOut: price?.feesLeftOut ?? false,
+    spent,
+  };
   if (exchange.end) settled.set(exchange, { answer: call?.response, charge });
   return charge;
 }
@@ -69,6 +82,13 @@ export function isTurnedAway({ http, replayed, end }: ExchangeRecord): boolean {
 /** Off the wire, a source may simply not say how an answer finished. */
 function endsEarly({ http, call }: ExchangeRecord): boolean {
   return http !== undefined && call?.response.endsEarly === true;
+}
+
+/** A chat stream sends the usage that it was asked for after its finish, so it can be cut between the two. */
+function lostItsUsage(index: SessionIndex, { http, call }: ExchangeRecord): boolean {
+  if (!http || call?.reader.api !== 'openai-chat' || !call.response.mayLackTail) return false;
+  const request = index.requestOf(call);
+  return request.stream && !omitsUsage(request);
 }
 
 function stateOf(exchange: ExchangeRecord, { usage }: Bill): Charge['state'] {

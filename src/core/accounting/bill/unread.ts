@@ -1,6 +1,6 @@
 /** Money that was seen to leave, or may have left, and that no figure holds. It is never a silent zero. */
 import { pathOf } from '../../calls/define-api.ts';
-import { asObject } from '../../calls/json.ts';
+import { omitsUsage } from '../../calls/openai-chat.ts';
 import { isBilledPath } from '../../calls/unread-paths.ts';
 import type { LogEvent } from '../../log/events.ts';
 import type { CallRecord, ExchangeRecord } from '../../session/records.ts';
@@ -8,6 +8,7 @@ import type { SessionIndex } from '../../session/session-index.ts';
 import { clip, formatCount, plural } from '../../text/format.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import { type Charge, chargeOf, chargesOf, isBilled, isTurnedAway, sumCharges, type Totals } from './cost.ts';
+import { looksBilled } from './unread-bodies.ts';
 
 const LISTED_ENDPOINTS = 3;
 /** Files that were imported before notices had a mark for it. */
@@ -36,7 +37,7 @@ export function unreadItemsOf(index: SessionIndex, isOver = !index.can.grow): Un
   for (const source of index.exchanges.values()) {
     const reason = isBilled(source)
       ? shortfallOf(chargeOf(index, source), isOver)
-      : isUnsupported(source) && 'unsupported';
+      : isUnsupported(index, source) && 'unsupported';
     if (reason) items.push({ endpoint: endpointOf(source), reason, source });
   }
   for (const source of index.eventsOf('notice')) {
@@ -63,9 +64,9 @@ function shortfallOf({ state, usage, usd, exchange, endedEarly }: Charge, isOver
 }
 
 /** For a request that has no charge. */
-export function isUnsupported(exchange: ExchangeRecord): boolean {
+export function isUnsupported(index: SessionIndex, exchange: ExchangeRecord): boolean {
   const { http, url } = exchange;
-  return http !== undefined && isBilledPath(url, http) && !isTurnedAway(exchange);
+  return http !== undefined && !isTurnedAway(exchange) && (isBilledPath(url, http) || looksBilled(index, exchange));
 }
 
 function endpointOf({ url, call }: ExchangeRecord): string {
@@ -109,8 +110,12 @@ type Estimator = (call: CallRecord) => number;
 /** The sentences that go with a session's totals. An estimate needs the tokenizer, so it is the caller's choice. */
 export function uncountedNotes(index: SessionIndex, estimateOf?: Estimator, isOver?: boolean): string[] {
   const unread = describeUnread(unreadOf(index, isOver)).map((phrase) => `Not counted: ${phrase}.`);
-  const unreported = noUsageNote(index, estimateOf);
-  return unreported ? [...unread, unreported] : unread;
+  return [...unread, noUsageNote(index, estimateOf), feesNote(chargesOf(index))].filter((note) => note !== undefined);
+}
+
+export function feesNote(charges: readonly Charge[]): string | undefined {
+  const count = charges.filter(({ feesLeftOut }) => feesLeftOut).length;
+  return count > 0 ? `${plural(count, 'call')} ran hosted tools whose fees are not counted.` : undefined;
 }
 
 /** Those that may have been billed, and are not among the unread. */
@@ -138,8 +143,7 @@ function noUsageNote(index: SessionIndex, estimateOf?: Estimator): string | unde
 export function noUsageRemedy(index: SessionIndex): string | undefined {
   const calls = callsWithNoUsage(index);
   const last = calls.findLast(({ reader }) => reader.api === 'openai-chat');
-  const request = last && index.requestOf(last);
-  if (request?.stream && asObject(request.settings.stream_options).include_usage !== true) {
+  if (last && omitsUsage(index.requestOf(last))) {
     return 'For the real count, send "stream_options": {"include_usage": true} with a streamed chat completion.';
   }
   return calls.some(({ response }) => response.finish === 'pending')

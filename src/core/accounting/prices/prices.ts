@@ -22,6 +22,8 @@ export interface Price {
   usd: number;
   /** As this call paid them: at its size and tier, and averaged over its cache lifetimes and its modalities. */
   rates?: Rates;
+  /** Hosted tools ran whose fees are not in `usd`. */
+  feesLeftOut?: boolean;
 }
 
 export interface PricedCall extends Billing {
@@ -56,7 +58,20 @@ function priceUsage(call: PricedCall, overrides: PriceOverrides): Price | null {
     if (!price) return null;
     usd += price.usd;
   }
-  return { usd: usd + tariff.usdPerRequest, rates };
+  const { usd: fees, ...leftOut } = priceFees(call);
+  return { usd: usd + tariff.usdPerRequest + fees, rates, ...leftOut };
+}
+
+/** A fee is the same in every tier. */
+function priceFees(call: PricedCall): Price {
+  const price: Price = { usd: 0 };
+  for (const [kind, count] of Object.entries(call.feeUses ?? (call.ranHostedTools ? { other: 1 } : {}))) {
+    if (!count) continue;
+    const perThousand = listedPrices({ ...call, serviceTier: '' }, 0)(`${kind}_kcount`);
+    if (perThousand === undefined) price.feesLeftOut = true;
+    else price.usd += (count * perThousand) / 1000;
+  }
+  return price;
 }
 
 /** Some gateways report more read and written than there was input. */

@@ -34,7 +34,7 @@ export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord)
     return {
       label: oneLine(http.method),
       text,
-      mark: markOf(exchange) ?? (isUnsupported(exchange) ? { text: 'unread', tone: 'warning' } : undefined),
+      mark: markOf(exchange) ?? (isUnsupported(index, exchange) ? { text: 'unread', tone: 'warning' } : undefined),
       running: !end,
       figure: `${http.status ?? ''}`,
     };
