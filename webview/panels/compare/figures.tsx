@@ -48,6 +48,8 @@ export function Figures({ a, b }: Sides) {
           </Line>
         ))}
       </FigureTable>
+      <Shortfall name="A" side={a} />
+      <Shortfall name="B" side={b} />
       <Bands a={a} b={b} />
       <About name="A" side={a} />
       <About name="B" side={b} />
@@ -143,26 +145,26 @@ function Signed({ amount, relative, muted }: { amount: string; relative?: string
   );
 }
 
-function About({ name, side }: { name: string; side: SideView }) {
-  const { models, scripted, unreportedCalls, unreadCount } = side;
+function About({ name, side: { models, scripted } }: { name: string; side: SideView }) {
+  if (models.length === 0) return null;
   return (
-    <>
-      {models.length > 0 && (
-        <p class="muted compare-about">
-          {name} called {models.join(', ')}
-          {scripted && ' (scripted)'}.
-        </p>
-      )}
-      {unreadCount > 0 && (
-        <Note tone="warning">
-          In {name}, {plural(unreadCount, 'request')} could not be read in full, so its cost may be too low.
-        </Note>
-      )}
-      {unreportedCalls > 0 && (
-        <Note tone="warning">
-          In {name}, {plural(unreportedCalls, 'call')} reported no usage, so its tokens and cost are too low.
-        </Note>
-      )}
-    </>
+    <p class="muted compare-about">
+      {name} called {models.join(', ')}
+      {scripted && ' (scripted)'}.
+    </p>
+  );
+}
+
+function Shortfall({ name, side: { unreadCount, unreportedCalls, unpricedFees } }: { name: string; side: SideView }) {
+  const causes = [
+    unreadCount > 0 && `${plural(unreadCount, 'request is', 'requests are')} unread`,
+    unreportedCalls > 0 && `${plural(unreportedCalls, 'call')} reported no usage`,
+    unpricedFees > 0 && `${plural(unpricedFees, 'call')} ran hosted tools whose fees are not counted`,
+  ].filter((cause) => cause !== false);
+  if (causes.length === 0) return null;
+  return (
+    <Note tone="warning">
+      {name}’s totals may be too low: {new Intl.ListFormat('en').format(causes)}.
+    </Note>
   );
 }

@@ -36,6 +36,7 @@ export function describeSide(side: Side): SideView {
     branch,
     totals: sessionTotals(index, branch),
     unreadCount: unreadItemsOf(index).filter(({ source }) => index.branches.includes(source, branch)).length,
+    unpricedFees: charges.filter(({ feesLeftOut }) => feesLeftOut).length,
     models: [...new Set(charges.map(({ model }) => oneLine(model)))].filter(Boolean),
     scripted: index.created?.scripted ?? false,
     toolCalls: sumOf(calls, ({ tools }) => tools.length),

@@ -12,6 +12,8 @@ export interface SideView {
   unreportedCalls: number;
   /** Billed requests, answers and entries that could not be read. */
   unreadCount: number;
+  /** Calls that ran hosted tools whose fees are not counted. */
+  unpricedFees: number;
   largestInput: number | null;
   /** Billed input over all calls. With `imageInput`, they sum to `totals.input`. */
   bands: { band: Band; tokens: number }[];

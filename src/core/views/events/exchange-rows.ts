@@ -8,6 +8,8 @@ import { oneLine } from '../../text/format.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
 import type { Content, Summary } from './views.ts';
 
+const UNREAD = 'This request looks billed, but its API is not read. The totals leave out its tokens and cost.';
+
 /** What a call answered, on one line. */
 export function gistOf({ response, exchange }: CallRecord): string {
   const names = [...Map.groupBy(response.toolCalls, (call) => call.name)];
@@ -77,7 +79,8 @@ export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): 
       ...bodySection('Request body', requestText(index, exchange)),
       ...bodySection('Response body', responseText(exchange)),
     ];
-    return { facts, sections: [...failure, ...bodies] };
+    const unread = !charge && isUnsupported(index, exchange) ? textSection('Unread', UNREAD) : [];
+    return { facts, sections: [...failure, ...unread, ...bodies] };
   }
   const { reasoning, text, toolCalls, problems } = call.response;
   const sections = [
