@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { open, readFile, stat } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { basename } from 'node:path';
 import { constrainedMemory } from 'node:process';
@@ -12,6 +12,7 @@ import { isRecording, MAX_FILE_BYTES } from '../../core/log/recording-format.ts'
 import type { RecordingReader } from '../../core/log/recording.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 
+const GZIP_FIRST_BYTE = 0x1f;
 const STEP_BYTES = 64 << 10;
 /** The rest is for what is worked out from the log. */
 const SHARE_OF_MEMORY = 0.7;
@@ -39,11 +40,18 @@ async function read(path: string): Promise<MemoryLog> {
   const tooLarge = new UserError('invalid', `It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`);
   if (piped && sizeBytes > MAX_FILE_BYTES) throw tooLarge;
 
-  const recording = await readZippedRecording(piped ? Readable.from(piped) : createReadStream(path), sizeBytes);
+  const isZipped = (piped ?? (await startOf(path)))[0] === GZIP_FIRST_BYTE;
+  const recording =
+    isZipped && (await readZippedRecording(piped ? Readable.from(piped) : createReadStream(path), sizeBytes));
   if (recording) return recording;
   if (sizeBytes > MAX_FILE_BYTES) throw tooLarge;
   const { importBytes } = await import('./readers.ts');
   return importBytes(piped ?? (await readFile(path)), basename(path));
+}
+
+async function startOf(path: string): Promise<Uint8Array> {
+  const file = await open(path);
+  return (await file.read(new Uint8Array(1), 0, 1, 0).finally(() => file.close())).buffer;
 }
 
 /**
