@@ -47,27 +47,13 @@ export function checkLimits(index: SessionIndex, limits: Limits): Result[] {
     throw new UserError('invalid', cause);
   }
   const inputs = () => charges.map((charge) => inputOf(index, charge));
-  const ifKnown = (result: Result, counted = charges) => (allowUnread ? result : unlessUnknown(index, result, counted));
   return [
     maxCost !== undefined && checkCost(index, charges, maxCost, allowUnread, unread.length > 0),
-    maxInput !== undefined && ifKnown(checkInput(inputs(), maxInput)),
-    maxCallInput !== undefined && ifKnown(checkCallInput(inputs(), maxCallInput), charges.filter(fillsWindow)),
-    minCache !== undefined && ifKnown(checkCache(charges, minCache)),
+    maxInput !== undefined && checkInput(inputs(), maxInput),
+    maxCallInput !== undefined && checkCallInput(inputs(), maxCallInput),
+    minCache !== undefined && checkCache(charges, minCache),
     ...unread,
   ].filter((result) => result !== false);
-}
-
-/** An estimate cannot show that a limit holds: it misses whatever the provider adds to a request. */
-function unlessUnknown(index: SessionIndex, result: Result, charges: Charge[]): Result {
-  if (!result.holds || charges.every(({ usage }) => usage)) return result;
-  const text = `${result.text}, but the real figure is unknown; pass --allow-unread to accept that`;
-  const remedy = noUsageRemedy(index);
-  return { holds: false, text: remedy ? `${text}. ${remedy}` : text };
-}
-
-/** A batch of embeddings does not. */
-function fillsWindow({ exchange }: Charge): boolean {
-  return exchange.call?.reader.api !== 'embeddings';
 }
 
 function checkCost(
@@ -108,7 +94,8 @@ function checkInput(inputs: Input[], limit: number): Result {
 }
 
 function checkCallInput(all: Input[], limit: number): Result {
-  const inputs = all.filter(({ charge }) => fillsWindow(charge));
+  // A batch of embeddings fills no window.
+  const inputs = all.filter(({ charge }) => charge.exchange.call?.reader.api !== 'embeddings');
   if (inputs.length === 0)
     return { holds: true, text: 'there are only embeddings, which --max-call-input does not limit' };
   const { charge, tokens } = inputs.reduce((most, input) => (input.tokens > most.tokens ? input : most));

@@ -81,7 +81,7 @@ describe('check, where something is unread', () => {
       const file = harOf(paid, unread);
       const { code, stdout } = await callCli(['check', file, '--max-input', '9999']);
       assert.equal(code, 1);
-      assert.match(stdout, /within the limit.*\nFAIL {2}not counted: .*--allow-unread/);
+      assert.match(stdout, /^ok .*\nFAIL {2}not counted: .*--allow-unread/);
       assert.equal(await codeOf(file, '--max-cost', '1'), 1);
       assert.equal(await codeOf(file, '--max-cost', '1', '--allow-unread'), 0);
       assert.equal(await codeOf(file, '--max-cost', '0.001', '--allow-unread'), 1);
