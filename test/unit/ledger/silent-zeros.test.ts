@@ -77,12 +77,12 @@ describe('an answer whose counts are all zero', () => {
     }
   });
 
-  it('fails every limit, unless that is allowed', () => {
+  it('fails the limit on cost, unless that is allowed, and has its estimate held to the others', () => {
     const log = new WireLog().exchange({ response: chatAnswer() }).exchange({ response: chatAnswer({ input: 0 }) });
     const limits = { maxCost: 1, maxInput: 999, maxCallInput: 999, minCache: 0 };
     for (const allowUnread of [false, true]) {
       const results = checkLimits(log.index(PRICES), { ...limits, allowUnread }).map(({ holds }) => holds);
-      assert.deepEqual(results, Array(4).fill(allowUnread));
+      assert.deepEqual(results, [allowUnread, true, true, true]);
     }
   });
 });
