@@ -45,6 +45,11 @@ export class Thread {
     });
   }
 
+  /** Starts it before it is needed. */
+  warmUp(): void {
+    if (!this.disposed) this.running ??= this.start();
+  }
+
   tell(method: string, params: object): void {
     if (!this.disposed) tell((this.running ??= this.start()).connection, method, params);
   }

@@ -1,5 +1,5 @@
 /**
- * 100 concurrent streams through `agent-xray capture`, store included, against a bare `node:http` pass-through, and
+ * Concurrent streams through `agent-xray capture`, store included, against a bare `node:http` pass-through, and
  * through `capture --transparent` against a bare tunnel. The upstream, the proxy and the client are three processes;
  * this file is the client and the bare proxies too.
  */
@@ -20,9 +20,7 @@ import { makeCertificates } from '../support/company-network.ts';
 import { scrubbedEnv, tempDir } from '../support/home.ts';
 import { median, report } from './report.ts';
 
-const STREAMS = 100;
 const EVENTS = 200;
-const ROUNDS = 3;
 const CLIENT = [import.meta.filename, 'client'];
 
 const frame = (index) =>
@@ -31,18 +29,20 @@ const FRAMES = Array.from({ length: EVENTS }, (_, index) => frame(index));
 const WHOLE = FRAMES.join('');
 
 async function runClient() {
-  const { OPENAI_BASE_URL: baseUrl, HTTPS_PROXY } = process.env;
+  const { OPENAI_BASE_URL: baseUrl, HTTPS_PROXY, STREAMS, CONNECTS_FIRST } = process.env;
+  const each = (work) => Promise.all(Array.from({ length: Number(STREAMS) }, (_, index) => work(index)));
   const isTls = baseUrl.startsWith('https:');
-  const agent = isTls ? new https.Agent({ proxyEnv: { HTTPS_PROXY } }) : undefined;
+  const agent = isTls ? new https.Agent({ proxyEnv: { HTTPS_PROXY }, keepAlive: true }) : undefined;
+  if (CONNECTS_FIRST) await each(async () => text((await once(https.get(baseUrl, { agent }), 'response'))[0]));
   const startedAt = performance.now();
-  const streams = Array.from({ length: STREAMS }, async (_, index) => {
+  await each(async (index) => {
     const messages = [{ role: 'user', content: `Question ${index}. ${'Some context. '.repeat(1500)}` }];
     const options = { method: 'POST', agent, headers: { authorization: 'Bearer sk-bench-0123456789' } };
     const request = (isTls ? https : http).request(`${baseUrl}/chat/completions`, options);
     const [response] = await once(request.end(JSON.stringify({ model: 'gpt-4o', stream: true, messages })), 'response');
     assert.equal(await text(response), WHOLE);
   });
-  await Promise.all(streams);
+  agent?.destroy();
   console.log(performance.now() - startedAt);
 }
 
@@ -87,10 +87,11 @@ function eventsStoredIn(home) {
   return exchanges.filter(({ chunks }) => String(Buffer.concat(chunks.map(chunkBytes))) === WHOLE).length * EVENTS;
 }
 
-async function compare(pace, gapMs, target, isTransparent = false) {
+async function compare(what, target, { streams = 100, gapMs = 10, rounds = 5, isTransparent, connectsFirst }) {
   const capture = isTransparent ? ['capture', '--transparent'] : ['capture'];
   const upstream = await (isTransparent ? serveOverTls : serveOnLoopback)(async (request, response) => {
     await text(request);
+    if (request.method === 'GET') return void response.end();
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     for (const next of FRAMES) {
       response.write(next);
@@ -98,10 +99,15 @@ async function compare(pace, gapMs, target, isTransparent = false) {
     }
     response.end();
   });
-  const env = { OPENAI_BASE_URL: upstream.origin, NODE_EXTRA_CA_CERTS: upstream.caFile };
+  const env = {
+    OPENAI_BASE_URL: upstream.origin,
+    NODE_EXTRA_CA_CERTS: upstream.caFile,
+    STREAMS: String(streams),
+    CONNECTS_FIRST: connectsFirst ? '1' : undefined,
+  };
   const [bare, captured] = [[], []];
   let lost = 0;
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const options = { env: scrubbedEnv(undefined, env), extendEnv: false };
     bare.push(
       Number(
@@ -113,23 +119,30 @@ async function compare(pace, gapMs, target, isTransparent = false) {
     const result = await runCli([...capture, '--', process.execPath, ...CLIENT], { env, home });
     assert.equal(result.code, 0, result.stderr);
     captured.push(Number(result.stdout));
-    lost += STREAMS * EVENTS - eventsStoredIn(home);
+    lost += streams * EVENTS - eventsStoredIn(home);
   }
   await upstream.close();
   const detail = `${Math.round(median(captured))} ms against ${Math.round(median(bare))} ms`;
-  report(`${STREAMS} streams through ${capture.join(' ')}, ${pace}`, median(captured) / median(bare), {
+  report(`${streams} ${what}`, median(captured) / median(bare), {
     unit: '×',
     atMost: target,
     detail,
   });
-  report('events missing from the store', lost, { atMost: 0, detail: `of ${ROUNDS * STREAMS * EVENTS}` });
+  report('events missing from the store', lost, { atMost: 0, detail: `of ${rounds * streams * EVENTS}` });
 }
 
 if (process.argv[2] === 'client') await runClient();
 else if (process.argv[2] === 'pass-through') await runPassThrough();
 else if (process.argv[2] === 'tunnel') await runTunnel();
 else {
-  await compare('100 events a second each', 10, 1.05, true);
-  await compare('100 events a second each', 10, 1.25);
-  await compare('as fast as they can go', 0, 1.25);
+  await compare('paced streams through capture', 1.25, {});
+  await compare('unpaced streams through capture', 1.25, { gapMs: 0, rounds: 9 });
+  const isTransparent = true;
+  await compare('paced streams through --transparent, on open connections', 1.05, {
+    isTransparent,
+    connectsFirst: true,
+  });
+  for (const streams of [20, 100]) {
+    await compare('paced streams through --transparent, on new connections', 1.05, { isTransparent, streams });
+  }
 }

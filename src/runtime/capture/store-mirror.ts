@@ -72,6 +72,8 @@ export class StoreMirror {
     this.#sessionId = sessionId;
     this.#thread = thread ?? storeThread({ home, warn });
     this.#ownsThread = !thread;
+    // It then starts beside the program, and not in the middle of its first calls.
+    this.#thread.warmUp();
     let load = performance.eventLoopUtilization();
     let waitedMs = 0;
     this.#timer = setInterval(() => {

@@ -55,5 +55,7 @@ export async function createAuthority(): Promise<Authority> {
     });
     return { key, cert: leaf.toString('pem') };
   }
+  // The first takes ten times as long as the rest, which is better spent now than in the program's first call.
+  await issue('localhost');
   return { certificate: root.toString('pem'), issue };
 }

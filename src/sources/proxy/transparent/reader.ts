@@ -3,7 +3,6 @@
  * program agrees on the same protocol with us as it would have with the upstream. Whatever turns out not to be HTTP,
  * and any server that we cannot verify, is tunnelled after all: the program then judges it as it would have.
  */
-import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import tls, { type TLSSocket } from 'node:tls';
 import { getExtensionData, readTlsClientHello } from 'read-tls-client-hello';
@@ -114,9 +113,14 @@ function isHttp(bytes: Buffer | undefined): boolean {
 
 /** What the program says first, left unread. Undefined where the server speaks first, or either hangs up. */
 async function firstBytes(client: Socket, upstream: Socket): Promise<Buffer | undefined> {
-  const done = new AbortController();
-  const waits = [client, upstream].flatMap((socket) => ['readable', 'close'].map((event) => once(socket, event, done)));
-  await Promise.race(waits).finally(() => done.abort());
+  await new Promise<void>((resolve) => {
+    function wake(): void {
+      for (const socket of [client, upstream]) socket.off('readable', wake).off('close', wake);
+      resolve();
+    }
+    for (const socket of [client, upstream]) socket.on('readable', wake).on('close', wake);
+    if (client.destroyed || upstream.destroyed) wake();
+  });
   const bytes = client.read() as Buffer | null;
   if (bytes) client.unshift(bytes);
   return bytes ?? undefined;
