@@ -18,10 +18,11 @@ import { report } from './report.ts';
 const LARGEST_REQUEST_BYTES = 600_000;
 const RESULT_WORDS = 600;
 const ANSWER_FRAMES = 20;
-/** Calls, and conversations at a time. */
+/** Calls, conversations at a time, and whether the history is a list of messages or one growing text. */
 const DAYS = [
-  [3000, 1],
-  [10_000, 8],
+  [3000, 1, 'messages'],
+  [3000, 1, 'one text'],
+  [10_000, 8, 'messages'],
 ];
 const WORDS =
   'the agent reads a “paper” on caching, and notes 42 results: cost fell (see Table 3) while recall held.\n'.split(' ');
@@ -40,6 +41,13 @@ const toolCall = (call) => ({
   function: { name: 'read', arguments: `{"page":${call}}` },
 });
 
+async function post(call, body) {
+  const options = { method: 'POST', headers: { authorization: 'Bearer sk-bench-0123456789', 'x-call': call } };
+  const request = http.request(`${process.env.OPENAI_BASE_URL}/chat/completions`, options);
+  const [response] = await once(request.end(body), 'response');
+  assert.ok((await text(response)).includes(toolCall(call).id));
+}
+
 async function converse(calls, first, step) {
   const tools = JSON.stringify([{ type: 'function', function: { name: 'read', parameters: { type: 'object' } } }]);
   const listed = (...messages) => Buffer.from(JSON.stringify(messages).slice(1, -1));
@@ -53,13 +61,19 @@ async function converse(calls, first, step) {
       parts = [Buffer.from('{"model":"gpt-4.1","stream":true,"messages":['), opening];
     }
     const body = Buffer.concat([...parts, Buffer.from(`],"tools":${tools}}`)]);
-    const options = { method: 'POST', headers: { authorization: 'Bearer sk-bench-0123456789', 'x-call': call } };
-    const request = http.request(`${process.env.OPENAI_BASE_URL}/chat/completions`, options);
-    const [response] = await once(request.end(body), 'response');
-    assert.ok((await text(response)).includes(toolCall(call).id));
+    await post(call, body);
     const asked = { role: 'assistant', content: prose(call, ANSWER_FRAMES), tool_calls: [toolCall(call)] };
     const result = { role: 'tool', tool_call_id: toolCall(call).id, content: prose(call + 2, RESULT_WORDS) };
     parts = body.length >= LARGEST_REQUEST_BYTES ? [] : [...parts, Buffer.from(','), listed(asked, result)];
+  }
+}
+
+async function writeOn(calls) {
+  let content = '';
+  for (let call = 0; call < calls; call++) {
+    content = content.length >= LARGEST_REQUEST_BYTES ? '' : content;
+    content += `Thought: ${prose(Math.max(0, call - 1), ANSWER_FRAMES)}\nObservation: ${prose(call + 2, RESULT_WORDS)}\n`;
+    await post(call, JSON.stringify({ model: 'gpt-4.1', stream: true, messages: [{ role: 'user', content }] }));
   }
 }
 
@@ -80,11 +94,11 @@ async function answer(request, response) {
   response.end('data: [DONE]\n\n');
 }
 
-async function runDay(calls, atOnce) {
+async function runDay(calls, atOnce, shape) {
   const upstream = await serveOnLoopback(answer);
   const env = scrubbedEnv(tempDir(), { OPENAI_BASE_URL: `${upstream.origin}/v1` });
   const file = join(tempDir(), 'day.xray');
-  const program = ['--', process.execPath, import.meta.filename, 'program', String(calls), String(atOnce)];
+  const program = ['--', process.execPath, import.meta.filename, 'program', String(calls), String(atOnce), shape];
 
   /** Output may be gigabytes, so only its lines are counted, and its end kept. */
   async function measure(name, args) {
@@ -103,7 +117,7 @@ async function runDay(calls, atOnce) {
     return { lines, stderr, endedAt, tail: String(tail).trim() };
   }
 
-  console.log(`  ${calls} calls, ${atOnce} at a time`);
+  console.log(`  ${calls} calls, ${atOnce} at a time, as ${shape}`);
   const captured = await measure('capture --out', ['capture', '--out', file, ...program]);
   await upstream.close();
   const count = calls.toLocaleString('en');
@@ -129,8 +143,9 @@ async function runDay(calls, atOnce) {
 
 if (process.argv[2] === 'program') {
   const [calls, atOnce] = process.argv.slice(3).map(Number);
-  await Promise.all(Array.from({ length: atOnce }, (_, first) => converse(calls, first, atOnce)));
+  if (process.argv[5] === 'one text') await writeOn(calls);
+  else await Promise.all(Array.from({ length: atOnce }, (_, first) => converse(calls, first, atOnce)));
   console.log(Date.now());
 } else {
-  for (const [calls, atOnce] of DAYS) await runDay(calls, atOnce);
+  for (const [calls, atOnce, shape] of DAYS) await runDay(calls, atOnce, shape);
 }

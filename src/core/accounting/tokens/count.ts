@@ -1,4 +1,7 @@
 import { countTokens as countO200k, encode } from 'gpt-tokenizer/encoding/o200k_base';
+import { LRUCache } from 'lru-cache';
+import { hashOf } from '#bytes';
+import { sumOf } from './apportion.ts';
 
 /** Text such as `<|endoftext|>` is ordinary text when a user sends it. */
 const AS_PLAIN_TEXT = { disallowedSpecial: new Set<string>() };
@@ -16,8 +19,13 @@ const SAMPLE_CHARS = 10_000;
 
 const REMEMBERED_PIECES = 50_000;
 
+const BLOCK_CHARS = 8192;
+const REMEMBERED_BLOCKS = 5000;
+/** Every tokenizer ends a token here, whatever is around it, so the counts of the two sides add up to that of the whole. */
+const BLOCK_END = /[a-z](?= [a-z])|\n(?=[a-z])/gi;
+
 /** The length of a text in o200k tokens. */
-export const countTokens = sampling((text) => {
+export const countTokens = forLongTexts((text) => {
   let tokens = 0;
   let start = 0;
   for (const run of text.matchAll(LONG_RUN)) {
@@ -36,7 +44,7 @@ export function ranksOf(piece: string): number[] {
 /** A counter for another tokenizer: `pattern` cuts a text into short pieces, and each distinct one is weighed once. */
 export function countingPieces(pattern: RegExp, weigh: (piece: string) => number): (text: string) => number {
   const known = new Map<string, number>();
-  return sampling((text) => {
+  return forLongTexts((text) => {
     let tokens = 0;
     for (const piece of text.match(pattern) ?? []) {
       let weight = known.get(piece);
@@ -53,9 +61,31 @@ export function countingPieces(pattern: RegExp, weigh: (piece: string) => number
   });
 }
 
-function sampling(count: (text: string) => number): (text: string) => number {
+/** A text that only grows keeps its earlier blocks. */
+export function blocksOf(text: string, blockChars = BLOCK_CHARS): string[] {
+  const blocks: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    BLOCK_END.lastIndex = start + blockChars;
+    const end = BLOCK_END.test(text) ? BLOCK_END.lastIndex : text.length;
+    blocks.push(text.slice(start, end));
+    start = end;
+  }
+  return blocks;
+}
+
+/** Some agents keep their whole history in one text. Its blocks are remembered, so each call counts only its new end. */
+function forLongTexts(count: (text: string) => number): (text: string) => number {
+  let known: LRUCache<string, number> | undefined;
+  function countBlock(block: string): number {
+    known ??= new LRUCache({ max: REMEMBERED_BLOCKS });
+    const key = hashOf(block, 'sha1');
+    const tokens = known.get(key) ?? count(block);
+    known.set(key, tokens);
+    return tokens;
+  }
   return (text) => {
-    if (text.length <= MAX_COUNTED_CHARS) return count(text);
+    if (text.length <= 2 * BLOCK_CHARS) return count(text);
+    if (text.length <= MAX_COUNTED_CHARS) return sumOf(blocksOf(text), countBlock);
     const stride = Math.floor(text.length / SAMPLES);
     let tokens = 0;
     for (let sample = 0; sample < SAMPLES; sample++) {
