@@ -6,7 +6,9 @@ import type { BlobReader, HeaderList, LogEvent } from '../core/log/events.ts';
 import { headerValue } from '../core/log/exchange.ts';
 import type { HarExtension } from '../core/log/har-extension.ts';
 import { gatherExchanges, type RecordedExchange } from '../core/log/recorded.ts';
+import { MAX_FILE_BYTES } from '../core/log/recording-format.ts';
 import { Scratch } from '../core/log/scratch.ts';
+import { plural } from '../core/text/format.ts';
 
 interface Log {
   events: Iterable<LogEvent>;
@@ -14,15 +16,28 @@ interface Log {
 }
 
 /** A log's exchanges as HAR 1.2, an entry at a time. Importing it gives the same calls, with their chunks' times. */
-export function* harLines(log: Log): Generator<string> {
+export function* harLines(log: Log, warn: (message: string) => void = () => {}): Generator<string> {
   const creator = JSON.stringify({ name: manifest.displayName, version: manifest.version });
   yield `{"log":{"version":"1.2","creator":${creator},"entries":[`;
   const { room } = new Scratch();
   const readBlob = (hash: string) => log.readBlob(hash, room);
-  for (const [index, exchange] of gatherExchanges(log.events).entries()) {
-    yield `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, readBlob))}`;
+  let [leftOut, sizeBytes] = [0, 0];
+  const events = Iterator.from(log.events).map((event) => {
+    if (event.kind === 'model.called') leftOut++;
+    return event;
+  });
+  for (const [index, exchange] of gatherExchanges(events).entries()) {
+    const line = `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, readBlob))}`;
+    sizeBytes += Buffer.byteLength(line);
+    yield line;
   }
   yield '\n]}}\n';
+  if (leftOut > 0) {
+    warn(`The HAR file leaves out ${plural(leftOut, 'call')} whose traffic was not seen. A recording holds them all.`);
+  }
+  if (sizeBytes > MAX_FILE_BYTES) {
+    warn(`The HAR file is over ${MAX_FILE_BYTES / 2 ** 20} MB, too large to be read back. A recording has no limit.`);
+  }
 }
 
 export function encodeHar(log: Log): Uint8Array {

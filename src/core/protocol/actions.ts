@@ -154,12 +154,16 @@ export const daemonActions = {
   'session.rename': action('Renames a session.', { sessionId, title: id }),
   'session.delete': action('Stops a session, deletes it and frees its space.', { sessionId }),
   'session.import': action('Stores a recording, HAR or VCR cassette as a session. Nothing runs.', { path }, newSession),
-  'session.export': action('Writes a session to a file.', {
-    sessionId,
-    format: z.enum(['recording', 'har', 'csv', 'otlp']),
-    path,
-    includeContent: z.boolean().optional(),
-  }),
+  'session.export': action(
+    'Writes a session to a file.',
+    {
+      sessionId,
+      format: z.enum(['recording', 'har', 'csv', 'otlp']),
+      path,
+      includeContent: z.boolean().optional(),
+    },
+    z.object({ warnings: z.array(z.string()) }),
+  ),
   'otlp.send': action(
     "Sends a session's spans to the OpenTelemetry collector that is set up.",
     { sessionId, includeContent: z.boolean().optional() },

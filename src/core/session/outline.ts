@@ -7,6 +7,7 @@ import { fingerprintOf } from '../calls/media.ts';
 import type { HeaderList } from '../log/events.ts';
 import { headerValue } from '../log/exchange.ts';
 import { isRecord } from '../log/json-scan.ts';
+import { detached } from '../text/format.ts';
 
 const SAMPLE_CHARS = 80;
 const MESSAGES_BEFORE_ANSWER = 12;
@@ -121,7 +122,7 @@ function sample(whole: string): string {
   const text = whole.trim();
   if (text.length <= 3 * SAMPLE_CHARS) return text;
   const middle = text.slice(text.length >> 1, (text.length >> 1) + SAMPLE_CHARS);
-  return `${text.length}:${text.slice(0, SAMPLE_CHARS)}${middle}${text.slice(-SAMPLE_CHARS)}`;
+  return detached(`${text.length}:${text.slice(0, SAMPLE_CHARS)}${middle}${text.slice(-SAMPLE_CHARS)}`);
 }
 
 /** How the stock summarizers' prompts begin, in JavaScript and in Python. */

@@ -76,6 +76,11 @@ function pad(value: number): string {
   return String(value).padStart(2, '0');
 }
 
+/** For a part of a long text that is kept, since a slice of a string keeps all of it alive. */
+export function detached(text: string): string {
+  return JSON.parse(JSON.stringify(text)) as string;
+}
+
 const PREVIEW_CHARS = 200;
 
 /** The start of a text, with no line breaks or control characters. */

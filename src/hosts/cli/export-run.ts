@@ -7,6 +7,7 @@ import { wantsContent } from '../../runtime/otlp/target.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import type { Content } from '../../runtime/replace-file.ts';
 import { openStoreToRead } from '../../runtime/store/open-store.ts';
+import { tell } from './terminal-text.ts';
 
 export async function exportSession(request: Omit<ExportRequest, 'prices'>, out?: string): Promise<void> {
   if (!out && request.format === 'recording' && process.stdout.isTTY) {
@@ -16,7 +17,7 @@ export async function exportSession(request: Omit<ExportRequest, 'prices'>, out?
   if (!store) throw new UserError('not-found', `There is no session "${request.sessionId}".`);
   try {
     const includeContent = request.includeContent ?? wantsContent(store, process.env);
-    const content = await exportContent(store, { ...request, includeContent, prices: storedPrices(store) });
+    const content = await exportContent(store, { ...request, includeContent, prices: storedPrices(store) }, tell);
     await (out ? writeExport(out, content) : print(content));
   } finally {
     store.dispose();

@@ -38,7 +38,7 @@ export async function listen({ port, upstream = {}, bind, name, wait }: ListenOp
   if (process.send && !process.connected) return 0;
   const title = clip(name ?? '', MAX_TITLE_CHARS) || undefined;
   const options = { home: kernelHome(env), env, host, port, upstreams: upstream, name: title, tell, warn };
-  const listener = await (wait ? startInTurn(options, stop.signal) : startListener(options));
+  const listener = await start(options, stop.signal, wait);
   if (!listener) return 0;
 
   if (!/^(?:127\.|::1$)/.test(host)) {
@@ -56,17 +56,17 @@ export async function listen({ port, upstream = {}, bind, name, wait }: ListenOp
 }
 
 /** Undefined if it was stopped while it waited. */
-async function startInTurn(options: ListenerOptions, signal: AbortSignal): Promise<Listener | undefined> {
+async function start(options: ListenerOptions, signal: AbortSignal, waits = false): Promise<Listener | undefined> {
   let isWaiting = false;
   while (!signal.aborted) {
     try {
       return await startListener(options);
     } catch (error) {
       if (!(error instanceof AlreadyListening)) throw error;
-      if (!isWaiting) {
-        announce(error.variables, false);
-        tell(`${error.message} This one takes over when that stops.`);
-      }
+      // Also where it gives up, since `listen > xray.env` has emptied that file by now.
+      if (!isWaiting) announce(error.variables, false);
+      if (!waits) throw error;
+      if (!isWaiting) tell(`${error.message} This one takes over when that stops.`);
       isWaiting = true;
       await error.mayHaveStopped(signal);
     }

@@ -41,10 +41,11 @@ export function registerExports(ext: Extension): void {
     if (target.scheme !== 'file') throw new UserError('invalid', 'Choose a place on disk for the export.');
 
     const path = target.fsPath;
-    await withProgress(`Writing ${basename(path)}`, () =>
+    const { warnings } = await withProgress(`Writing ${basename(path)}`, () =>
       ext.client.act('session.export', { sessionId, format, path }),
     );
-    void vscode.window.showInformationMessage(plainText(`Exported the session to ${path}.`));
+    const message = plainText([`Exported the session to ${path}.`, ...warnings].join(' '));
+    void vscode.window[warnings.length > 0 ? 'showWarningMessage' : 'showInformationMessage'](message);
   });
 
   ext.command('agentXray.sendSpans', async (id?: unknown) => {

@@ -25,6 +25,8 @@ export interface MirrorOptions {
   drains?: boolean;
   /** A `storeThread` that many mirrors share. Whoever made it ends it, with `closeStoreThread`. */
   thread?: Thread;
+  /** Hears of each batch that the store has taken or refused. */
+  onReceipt?: (failure?: string) => void;
 }
 
 interface Stored {
@@ -58,6 +60,7 @@ export class StoreMirror {
   readonly #drains: boolean;
   readonly #thread: Thread;
   readonly #ownsThread: boolean;
+  readonly #onReceipt: MirrorOptions['onReceipt'];
   #copying: Promise<unknown> | undefined;
   /** How many of the events that are in the log. */
   #stored = 0;
@@ -66,7 +69,9 @@ export class StoreMirror {
   #prices: JsonObject | undefined;
   #failure: { message: string; at: number } | undefined;
 
-  constructor(log: MemoryLog, { home, warn, sessionId = randomUUID(), drains = false, thread }: MirrorOptions) {
+  constructor(log: MemoryLog, options: MirrorOptions) {
+    const { home, warn, sessionId = randomUUID(), drains = false, thread, onReceipt } = options;
+    this.#onReceipt = onReceipt;
     this.#drains = drains;
     this.#log = log;
     this.#sessionId = sessionId;
@@ -159,14 +164,18 @@ export class StoreMirror {
     for (const bytes of rebuilt) release(bytes);
     this.#prices = prices ?? this.#prices ?? {};
     this.#failure = failure === undefined ? undefined : { message: failure, at: Date.now() };
-    if (failure !== undefined) return batch.events.length;
+    if (failure === undefined) this.#passOver(batch.events.length, hashes);
+    this.#onReceipt?.(failure);
+    return batch.events.length;
+  }
+
+  #passOver(events: number, hashes: Set<string>): void {
     this.#isOpen = true;
     if (this.#drains) {
-      events.splice(0, batch.events.length);
-      for (const hash of hashes) blobs.delete(hash);
+      this.#log.events.splice(0, events);
+      for (const hash of hashes) this.#log.blobs.delete(hash);
     } else {
-      this.#stored += batch.events.length;
+      this.#stored += events;
     }
-    return batch.events.length;
   }
 }

@@ -9,11 +9,16 @@ import { requireSession, type Store } from '../store/store.ts';
 
 export type ExportRequest = Omit<ActionParams<'session.export'>, 'path'> & { prices: JsonObject };
 
-export async function exportContent(store: Store, request: ExportRequest): Promise<Content> {
+/** `warn` hears what the file lacks, by the time that its last part has been taken. */
+export async function exportContent(
+  store: Store,
+  request: ExportRequest,
+  warn: (message: string) => void,
+): Promise<Content> {
   const { sessionId, format, prices, includeContent = false } = request;
   const { title } = requireSession(store, sessionId);
   const readBlob: BlobReader = (hash, room) => store.blobs.get(hash, room);
-  if (format === 'har') return harLines({ events: store.log.read(sessionId, 0), readBlob });
+  if (format === 'har') return harLines({ events: store.log.read(sessionId, 0), readBlob }, warn);
   if (format === 'recording') {
     const writer = new RecordingWriter(readBlob);
     for (const event of store.log.read(sessionId, 0)) writer.add(event);

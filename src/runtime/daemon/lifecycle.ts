@@ -82,8 +82,8 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
 
     async 'session.export'(params) {
       const { includeContent = wantsContent(store, access.env) } = params;
-      await transfer('export', { ...params, includeContent, path: resolve(params.path), prices: kernel.prices() });
-      return {};
+      const request = { ...params, includeContent, path: resolve(params.path), prices: kernel.prices() };
+      return { warnings: await transfer<string[]>('export', request) };
     },
 
     async 'otlp.send'({ sessionId, includeContent = wantsContent(store, access.env) }) {

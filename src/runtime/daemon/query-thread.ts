@@ -19,7 +19,9 @@ answer(connection, 'query', async (request: QueryRequest) => JSON.stringify((awa
 answer(connection, 'import', async (request: ImportRequest) => (await transfers()).importSession(store, request));
 answer(connection, 'export', async (request: ExportRequest & { path: string }) => {
   const { exportContent, writeExport } = await import('./export-session.ts');
-  await writeExport(request.path, await exportContent(store, request));
+  const warnings: string[] = [];
+  await writeExport(request.path, await exportContent(store, request, (message) => warnings.push(message)));
+  return warnings;
 });
 answer(connection, 'otlp.send', async (request: SendRequest) =>
   (await sender()).sendSpans(indexes.current(request.sessionId, request.prices), request),

@@ -34,9 +34,14 @@ export class KeptMarks implements Marks {
     this.#hashes.add(hash);
   }
 
-  save(): void {
-    const lines = (hashes: string[]) => hashes.map((hash) => `${hash}\n`).join('');
+  /** Gives the function that saves what has been added until now. */
+  takeUnsaved(): () => void {
     const added = this.#unsaved.splice(0);
+    return () => this.#save(added);
+  }
+
+  #save(added: string[]): void {
+    const lines = (hashes: string[]) => hashes.map((hash) => `${hash}\n`).join('');
     if (this.#hashes.size <= 2 * MARKS_KEPT) {
       if (added.length > 0) this.#attempt(() => appendFileSync(this.#file, lines(added)));
       return;

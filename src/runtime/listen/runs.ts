@@ -1,6 +1,6 @@
 /** The sessions that `listen` writes to. Nothing says when a program ends, so a run is over once it has been quiet. */
 import { randomUUID } from 'node:crypto';
-import type { LogWriter } from '../../core/log/events.ts';
+import type { LogEvent, LogWriter } from '../../core/log/events.ts';
 import { MemoryLog } from '../../core/log/memory-log.ts';
 import { closeStoreThread, StoreMirror, storeThread } from '../capture/store-mirror.ts';
 import type { Thread } from '../thread.ts';
@@ -41,6 +41,8 @@ export class Runs {
   readonly #current = new Map<string, Run>();
   readonly #unfinished = new Set<Run>();
   readonly #finishing = new Map<Run, Promise<void>>();
+  /** Oldest first, each with the last event that every log held then. */
+  readonly #waiting: { lasts: [MemoryLog, LogEvent | undefined][]; work: () => void }[] = [];
   #isAllStored = true;
 
   constructor(options: RunsOptions) {
@@ -50,8 +52,13 @@ export class Runs {
   }
 
   get isBehind(): boolean {
-    const runs = [...this.#unfinished, ...this.#finishing.keys()];
-    return runs.reduce((sum, { log }) => sum + log.events.length, 0) > this.#limits.backlog;
+    return this.#logs().reduce((sum, log) => sum + log.events.length, 0) > this.#limits.backlog;
+  }
+
+  /** Calls `work` once all that has been written is in the store, which may be never. */
+  whenStored(work: () => void): void {
+    this.#waiting.push({ lasts: this.#logs().map((log) => [log, log.events.at(-1)]), work });
+    this.#callWaiting();
   }
 
   /** Gives the log for one call of the program that `key` stands for. Its session stays open until `end`. */
@@ -81,12 +88,25 @@ export class Runs {
     return this.#isAllStored;
   }
 
+  #logs(): MemoryLog[] {
+    return [...this.#unfinished, ...this.#finishing.keys()].map(({ log }) => log);
+  }
+
+  #callWaiting(): void {
+    const isStored = ([log, last]: [MemoryLog, LogEvent | undefined]) => !last || !log.events.includes(last);
+    while (this.#waiting[0]?.lasts.every(isStored)) this.#waiting.shift()?.work();
+  }
+
   #start(key: string, title: string, at: number): Run {
     const { home, warn, onStart } = this.#options;
     const log = new MemoryLog(title);
     log.append({ kind: 'session.created', at, source: 'capture', origin: title });
     const sessionId = randomUUID();
-    const mirror = new StoreMirror(log, { home, warn, sessionId, drains: true, thread: this.#thread });
+    const onReceipt = (failure?: string) => {
+      if (failure) warn(`Calls cannot be stored just now. They are kept in memory and tried again. ${failure}`);
+      else this.#callWaiting();
+    };
+    const mirror = new StoreMirror(log, { home, warn, sessionId, drains: true, thread: this.#thread, onReceipt });
     const quiet = setTimeout(() => run.openCalls === 0 && this.#retire(run), this.#limits.quietMs);
     const run: Run = { key, log, mirror, calls: 0, openCalls: 0, quiet };
     this.#unfinished.add(run);
@@ -106,6 +126,8 @@ export class Runs {
       this.#finishing.delete(run);
       if (failure === undefined) return;
       this.#isAllStored = false;
+      // These would wait for ever, and hold up all that come later.
+      this.#waiting.splice(0, this.#waiting.findLastIndex(({ lasts }) => lasts.some(([log]) => log === run.log)) + 1);
       this.#options.warn(`The session "${run.log.title}" was not fully stored. ${failure}`);
     });
     this.#finishing.set(run, finishing);

@@ -5,7 +5,7 @@ import { asText } from '../../core/calls/json.ts';
 import { writeCall } from '../../core/calls/neutral.ts';
 import type { JsonObject } from '../../core/log/events.ts';
 import { clip } from '../../core/text/format.ts';
-import { isGenAi, readCall } from '../../sources/otlp/genai.ts';
+import { isGenAi, readCall, roleOf } from '../../sources/otlp/genai.ts';
 import { InnermostSpans } from '../../sources/otlp/innermost.ts';
 import type { Receiver } from '../../sources/otlp/receiver.ts';
 import type { Sightings } from '../../sources/otlp/sightings.ts';
@@ -105,20 +105,24 @@ export class SpanIntake implements Receiver {
       if (this.#innermost.claim(span)) this.#write(span);
       this.#events.delete(span.key);
     }
-    this.#marks.save();
+    // Marks on disk for calls that were never stored would make us drop those calls when they are sent again.
+    this.#options.runs.whenStored(this.#marks.takeUnsaved());
   }
 
   #write(span: Span): void {
     const { runs, sightings, name, warn } = this.#options;
     const call = readCall({ ...span, events: [...span.events, ...(this.#events.get(span.key) ?? [])] }, Date.now());
-    if (!sightings.add(call, span.scope)) return;
+    const isTotals = roleOf(span) === 'step';
+    if (isTotals ? sightings.isWireDuring(call) : !sightings.add(call, span.scope)) return;
     const program = nameOf(span.resource);
     const identity = JSON.stringify(IDENTITY.map((key) => span.resource[key]));
     const { log, end } = runs.beginCall(identity, name ?? program, call.at);
-    if (isGenAi(span)) {
+    if (isGenAi(span) && !isTotals) {
       writeCall(log, call);
     } else {
-      const message = `A model call from ${program} was not counted, as its span is not in the GenAI conventions.`;
+      const message = isTotals
+        ? `An agent in ${program} spent tokens that were not counted, as no span of its model calls arrived.`
+        : `A model call from ${program} was not counted, as its span is not in the GenAI conventions.`;
       log.append({ kind: 'notice', at: call.at, level: 'warning', skipped: true, message });
       warn(`${message} Give that program the base URLs too, and its calls are read from the wire.`);
     }

@@ -32,25 +32,33 @@ export class InnermostSpans {
     this.#marks = marks;
   }
 
-  /** Takes note of any span, and says whether it is a model's. */
+  /** Takes note of any span, and says whether it is a model's, or an agent's that states tokens. */
   add(span: Span): boolean {
     const { key, parentKey } = span;
     const node = { key, parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
     this.#nodes.set(key, node);
     const isModel = node.role === 'completion' || node.role === 'embeddings';
+    if (isModel) this.#marks.add(coverOf(span));
+    const isClaimant = isModel || node.hasUsage;
     const own = isModel ? [node.role, factOf(node)] : [];
     const facts = FACTS.filter((fact) => own.includes(fact) || this.#marks.has(`${key} holds ${fact}`));
-    if (facts.length === 0) return isModel;
+    if (facts.length === 0) return isClaimant;
     for (const above of this.#keysAbove(node)) for (const fact of facts) this.#marks.add(`${above} holds ${fact}`);
-    return isModel;
+    return isClaimant;
   }
 
-  /** Whether a model span is a call. Ask once its neighbours have had time to be added; it says yes only once. */
+  /** Whether such a span counts. Ask once its neighbours have had time to be added; it says yes only once. */
   claim(span: Span): boolean {
     const { key, parentKey } = span;
     const node = { key, parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
     if (this.#marks.has(`${key} is settled`)) return false;
     this.#marks.add(`${key} is settled`);
+    if (node.role === 'step') {
+      // An agent that runs at its provider has only its totals. Any other repeats the sum of its calls.
+      const isAlone = !this.#marks.has(coverOf(span));
+      this.#marks.add(coverOf(span));
+      return isAlone;
+    }
     // An inner span without counts does not take the place of one that has them.
     if (this.#marks.has(`${key} holds ${factOf(node)}`)) return false;
     const isCoveredBy = (above: string) => {
@@ -74,6 +82,10 @@ export class InnermostSpans {
     }
     return keys;
   }
+}
+
+function coverOf({ key }: Span): string {
+  return `the trace ${key.split('-')[0]} has a span that counts`;
 }
 
 function factOf({ role, hasUsage }: Node): string {

@@ -28,6 +28,11 @@ export class Sightings {
     return !earlier;
   }
 
+  /** Whether any call passed through the proxy in that time. */
+  isWireDuring(span: Sighting): boolean {
+    return this.#recent.some((seen) => seen.by[0] === WIRE && isAlongside(seen, span));
+  }
+
   /** Wraps an observer of the proxy, to note the calls that it sees. */
   watch(observe: Observe): Observe {
     return (request) => {
@@ -58,14 +63,15 @@ export class Sightings {
   }
 }
 
-/** Local servers reuse response ids, and some instrumentations leave cache reads out of the input. */
+/** Local servers reuse response ids, and instrumentations may leave out the cached input or the reasoning. */
 function isSame(seen: Sighting, span: Sighting, isWire: boolean): boolean {
   const [a, b] = [seen.answer, span.answer];
-  if (a.usage && b.usage && a.usage.output !== b.usage.output) return false;
+  const isOutputSame = !a.usage || !b.usage || a.usage.output === b.usage.output;
   if (a.id && b.id && !LANGCHAIN_ID.test(b.id)) {
-    return a.id === b.id && (isWire || (Boolean(a.usage ?? !b.usage) && isAlongside(seen, span)));
+    if (a.id !== b.id) return false;
+    return (isWire && isOutputSame) || ((isWire || Boolean(a.usage ?? !b.usage)) && isAlongside(seen, span));
   }
-  return isWire && isAlongside(seen, span) && (!b.usage || b.usage.input === a.usage?.input);
+  return isWire && isOutputSame && isAlongside(seen, span) && (!b.usage || b.usage.input === a.usage?.input);
 }
 
 function isAlongside(a: Sighting, b: Sighting): boolean {

@@ -108,7 +108,7 @@ describe('agent-xray listen, as a proxy', () => {
     const first = await listen(upstream);
     const { home, variables } = first;
     const second = await runCli(['listen'], { home });
-    assert.deepEqual([second.code, second.stdout], [2, '']);
+    assert.deepEqual([second.code, second.stdout], [2, first.printed]);
     assert.match(second.stderr, /already listening on port \d+/);
 
     const { port } = new URL(await serve((_, response) => response.end()));

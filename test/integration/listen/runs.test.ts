@@ -5,7 +5,7 @@ import { DatabaseSync } from 'node:sqlite';
 import { writeCall } from '../../../src/core/calls/neutral.ts';
 import { KeptMarks } from '../../../src/runtime/listen/kept-marks.ts';
 import { Runs } from '../../../src/runtime/listen/runs.ts';
-import { storeFile } from '../../../src/runtime/store/open-store.ts';
+import { openStore, storeFile } from '../../../src/runtime/store/open-store.ts';
 import { receiverRoute } from '../../../src/sources/otlp/receiver.ts';
 import { eventually } from '../../support/eventually.ts';
 import { tempDir } from '../../support/home.ts';
@@ -79,11 +79,27 @@ describe("listen's sessions over time", () => {
     await eventually(async () => assert.equal((await post()).status, 200));
   });
 
+  it('says at once that the store refuses calls, and calls them stored only when they are', async () => {
+    const heard = [];
+    home = tempDir();
+    openStore(home).dispose();
+    runs = new Runs({ home, warn: (message) => heard.push(message), onStart() {} });
+    const db = new DatabaseSync(storeFile(home));
+    db.exec("CREATE TRIGGER no BEFORE INSERT ON sessions BEGIN SELECT RAISE(ABORT, 'no room'); END");
+    begin('shop', 1)();
+    runs.whenStored(() => heard.push(storedInputs(home)));
+    await eventually(() => assert.equal(heard.length, 1));
+    assert.match(heard.pop(), /cannot be stored just now.*no room/);
+    db.exec('DROP TRIGGER no');
+    db.close();
+    await eventually(() => assert.deepEqual(heard, [[['shop', [1]]]]));
+  });
+
   it('forgets the oldest spans, so that their file stays small', () => {
     home = tempDir();
     const marks = new KeptMarks(home, assert.fail);
     for (let at = 0; at <= 200_000; at++) marks.add(`${at}`);
-    marks.save();
+    marks.takeUnsaved()();
     const again = new KeptMarks(home, assert.fail);
     assert.deepEqual([marks.has('0'), again.has('0'), again.has('150000')], [false, false, true]);
     assert.ok(statSync(join(home, 'listen-spans')).size < 2e6);

@@ -81,6 +81,8 @@ describe('agent-xray listen, as a receiver of spans', () => {
     const report = JSON.parse((await runCli(['inspect', sessions[1].id, '--json'], { home })).stdout);
     const { api, cost, rows } = report.calls[1];
     assert.deepEqual([api, cost, rows.reduce((sum, row) => sum + row.tokens, 0)], ['otlp', 0.5, 1000]);
+    const har = await runCli(['export', sessions[1].id, '--format', 'har'], { home });
+    assert.match(har.stderr, /The HAR file leaves out 2 calls whose traffic was not seen/);
   });
 
   it('counts a batch once, across a restart too, and tells runs apart by their resource', async () => {
@@ -148,6 +150,14 @@ describe('agent-xray listen, as a receiver of spans', () => {
     assert.match(stderr, /A model call from shop was not counted/);
     const [{ id, title, calls }, ...others] = storedSessions(home);
     assert.deepEqual([title, calls, others], ['shop', [], []]);
+    assert.notEqual((await runCli(['check', id, '--max-cost', '1'], { home })).code, 0);
+  });
+
+  it("marks an agent's tokens as uncounted where no span of its calls arrives", async () => {
+    const { post, stop, home } = await listen();
+    await post(batch([span(1, chat(900, 40, { 'gen_ai.operation.name': 'invoke_agent' }))]));
+    assert.match((await stop()).stderr, /An agent in shop spent tokens that were not counted/);
+    const [{ id }] = storedSessions(home);
     assert.notEqual((await runCli(['check', id, '--max-cost', '1'], { home })).code, 0);
   });
 

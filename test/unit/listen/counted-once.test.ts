@@ -54,6 +54,14 @@ describe('the spans that count', () => {
     assert.deepEqual(counted([outer, embedding]), [1, 2]);
   });
 
+  it("include an agent's totals only where its trace has no model span, and then once", () => {
+    const totals = chat(9, 1, { 'gen_ai.operation.name': 'invoke_agent' });
+    const [agent, subagent] = [span(1, totals), span(2, totals, { parent: 1 })];
+    assert.deepEqual(counted([agent], [agent]), [1]);
+    assert.deepEqual(counted([subagent, agent]), [2]);
+    assert.deepEqual(counted([inner], [subagent], [agent]), [3]);
+  });
+
   it('include one that is its own parent, and are the same span in hex and in base64', () => {
     assert.deepEqual(counted([span(1, chat(9, 1), { parent: 1 })]), [1]);
     const base64 = (hex) => Buffer.from(hex, 'hex').toString('base64');
@@ -81,6 +89,7 @@ describe('a call that is reported twice', () => {
 
   it('is known on the wire by its id, by its counts and time, or by failing then', () => {
     assert.equal(afterWire().add(report({ id: 'r1', usage }, 60_000), 'a'), false);
+    assert.equal(afterWire().add(report({ id: 'r1', usage: { input: 4, output: 0 } }), 'a'), false);
     assert.equal(afterWire().add(report({ usage }), 'a'), false);
     assert.equal(afterWire().add(report({ id: 'lc_run--1', usage }), 'a'), false);
     assert.equal(afterWire(500).add(report({}), 'a'), false);
@@ -89,7 +98,7 @@ describe('a call that is reported twice', () => {
   it('is not confused with another call', () => {
     assert.equal(afterWire().add(report({ usage }, 60_000), 'a'), true);
     assert.equal(afterWire().add(report({ id: 'r2', usage }), 'a'), true);
-    assert.equal(afterWire().add(report({ id: 'r1', usage: { input: 9, output: 2 } }), 'a'), true);
+    assert.equal(afterWire().add(report({ id: 'r1', usage: { input: 9, output: 2 } }, 60_000), 'a'), true);
     assert.equal(afterWire(500).add(report({ usage }), 'a'), true);
   });
 

@@ -2,10 +2,10 @@
  * What each row has cost over the whole session. A model has no memory, so a row is paid for in every call that
  * carries it. Each call is counted once, when its bill is known, and on whatever branch it was made.
  */
-import { toBytes, toText } from '#bytes';
 import { endsExchange, type LogEvent } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';
+import { detached } from '../../text/format.ts';
 import { previewOf } from '../rows/request-text.ts';
 import { type Row, rowsOf } from '../rows/rows.ts';
 import { chargeOf } from './cost.ts';
@@ -97,8 +97,7 @@ function begin(state: Lifetimes, row: Row, call: CallRecord): Lifetime {
     band,
     label,
     toolName,
-    // A copy, since a slice of a string keeps all of it alive.
-    preview: toText(toBytes(previewOf(row))),
+    preview: detached(previewOf(row)),
     sizeTokens: row.tokens,
     first: call,
     last: call,

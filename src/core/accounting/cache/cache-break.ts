@@ -90,7 +90,8 @@ function findBaseline(index: SessionIndex, call: CallRecord): CallRecord | undef
     // A call that was still in flight had left nothing in the cache.
     .filter(({ exchange }) => exchange.end && exchange.end.seq < call.seq);
   const prompt = promptOf(index, call);
-  return neighbours.findLast((other) => likeness(promptOf(index, other), prompt) >= 0.5) ?? neighbours.at(-1);
+  const isAlike = (other: CallRecord) => prompt !== '' && likeness(promptOf(index, other), prompt) >= 0.5;
+  return neighbours.findLast(isAlike) ?? neighbours.at(-1);
 }
 
 function promptOf(index: SessionIndex, call: CallRecord): string {

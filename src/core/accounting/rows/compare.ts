@@ -1,4 +1,5 @@
 /** Matches the rows of two requests. */
+import { detached } from '../../text/format.ts';
 import type { Row } from './rows.ts';
 import type { CacheBreak } from './views.ts';
 
@@ -6,6 +7,8 @@ const CONTEXT_CHARS = 40;
 const DIFFERENCE_CHARS = 60;
 /** The search for a row's earlier version goes no further, which keeps two unrelated requests cheap to compare. */
 const CANDIDATES = 8;
+/** The engine compares two strings far faster than a loop does. */
+const BLOCK_CHARS = 1024;
 
 export interface Comparison {
   /** For each row of the later request: the same row in the earlier one, or an earlier version of it. */
@@ -61,7 +64,8 @@ export function likeness(before: string, after: string): number {
 
 export function firstDifference(before: string, after: string): NonNullable<CacheBreak['difference']> {
   const offset = commonStart(before, after);
-  const excerpt = (text: string, start: number, end: number) => text.slice(Math.max(0, start), end).toWellFormed();
+  const excerpt = (text: string, start: number, end: number) =>
+    detached(text.slice(Math.max(0, start), end).toWellFormed());
   return {
     offset,
     common: excerpt(after, offset - CONTEXT_CHARS, offset),
@@ -72,6 +76,8 @@ export function firstDifference(before: string, after: string): NonNullable<Cach
 
 function commonStart(a: string, b: string): number {
   let length = 0;
+  const blockOf = (text: string) => text.slice(length, length + BLOCK_CHARS);
+  while (length + BLOCK_CHARS < a.length && blockOf(a) === blockOf(b)) length += BLOCK_CHARS;
   while (length < a.length && a.charCodeAt(length) === b.charCodeAt(length)) length++;
   const splitsPair = length < a.length && (a.codePointAt(length - 1) ?? 0) > 0xffff;
   return splitsPair ? length - 1 : length;
