@@ -22,11 +22,13 @@ export function* harLines(log: Log, warn: (message: string) => void = () => {}):
   const { room } = new Scratch();
   const readBlob = (hash: string) => log.readBlob(hash, room);
   let [leftOut, sizeBytes] = [0, 0];
-  const events = Iterator.from(log.events).map((event) => {
-    if (event.kind === 'model.called') leftOut++;
-    return event;
-  });
-  for (const [index, exchange] of gatherExchanges(events).entries()) {
+  function* onTheWire() {
+    for (const event of log.events) {
+      if (event.kind === 'model.called') leftOut++;
+      else yield event;
+    }
+  }
+  for (const [index, exchange] of gatherExchanges(onTheWire()).entries()) {
     const line = `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, readBlob))}`;
     sizeBytes += Buffer.byteLength(line);
     yield line;

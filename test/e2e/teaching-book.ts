@@ -120,7 +120,7 @@ export function describeBook(stage) {
       await ticked('project');
       await press('own-agent');
       const terminal = editor.page.locator('.terminal-wrapper.active');
-      await terminal.getByText('appear in the X-ray panel').waitFor();
+      await terminal.getByText('show in the X-ray panel').waitFor();
       await terminal.click();
       await editor.page.keyboard.type(
         `OPENAI_API_KEY=scripted "${process.execPath}" my-agent-2/agent.mjs scripted-model\n`,

@@ -153,6 +153,8 @@ export class EditorWindow {
 
   /** Chooses an item of the context menu of `target`. */
   async fromMenu(target: Locator, item: string): Promise<void> {
+    // The tooltip of what was clicked last may cover the target, and stays while the mouse does.
+    await this.page.mouse.move(0, 0);
     await target.click({ button: 'right' });
     await this.page.getByRole('menuitem', { name: item }).hover();
     await this.page.keyboard.press('Enter');

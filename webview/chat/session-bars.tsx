@@ -1,6 +1,6 @@
 /** What surrounds the transcript: the session's labels and branches above it, the queue and any notice below. */
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
-import { act } from '../bridge/index.ts';
+import { act, useQuery } from '../bridge/index.ts';
 import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural, useAction } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';
 import { command, useSession } from './session.ts';
@@ -32,11 +32,7 @@ export function SessionBar({ status }: { status: SessionStatus }) {
         </Badge>
       )}
       {label && <Badge>{label}</Badge>}
-      {label && origin && (
-        <span class="muted clip" title={origin}>
-          {origin}
-        </span>
-      )}
+      {source === 'capture' ? <RunName /> : label && <Origin text={origin} />}
       {branches.length > 1 && (
         <span class="branch-switcher row">
           <Icon name="git-branch" />
@@ -52,6 +48,21 @@ export function SessionBar({ status }: { status: SessionStatus }) {
       {select.error && <Note tone="error">{select.error}</Note>}
     </header>
   );
+}
+
+function Origin({ text }: { text?: string }) {
+  if (!text) return null;
+  return (
+    <span class="muted clip" title={text}>
+      {text}
+    </span>
+  );
+}
+
+/** A terminal learns a command's name only after its session has begun, so the title has it and the log does not. */
+function RunName() {
+  const { sessionId } = useSession();
+  return <Origin text={useQuery('sessions.list', {}).value?.find(({ id }) => id === sessionId)?.title} />;
 }
 
 export function ServerWelcome() {

@@ -44,7 +44,9 @@ export function registerTerminal(ext: Extension): void {
     vscode.window.onDidStartTerminalShellExecution(({ terminal, execution }) =>
       captureOf(terminal)?.commandStarted(execution),
     ),
-    vscode.window.onDidEndTerminalShellExecution(({ terminal }) => captureOf(terminal)?.commandEnded()),
+    vscode.window.onDidEndTerminalShellExecution(({ terminal, execution }) =>
+      captureOf(terminal)?.commandEnded(execution),
+    ),
     vscode.window.onDidCloseTerminal((terminal) => {
       const capture = captureOf(terminal);
       if (!capture) return;

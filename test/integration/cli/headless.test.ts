@@ -32,7 +32,7 @@ describe('agent-xray run', () => {
     const { context, cli, newest } = await setUp(['First.', { toolCalls: [write('/big.md', noise)] }, 'Later.']);
     await cli(['run', 'one']);
     const sessionId = await newest();
-    const limited = ['-c', 'ulimit -f 1000; exec "$@"', 'sh', process.execPath, CLI_PATH];
+    const limited = ['-c', 'unset NODE_COMPILE_CACHE; ulimit -f 1000; exec "$@"', 'sh', process.execPath, CLI_PATH];
     const options = { env: scrubbedEnv(context.home, context.env), timeout: 40_000 };
     await assert.rejects(promisify(execFile)('sh', [...limited, 'run', 'two', '--session', sessionId], options), {
       killed: false,

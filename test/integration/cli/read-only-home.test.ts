@@ -29,8 +29,8 @@ const HAR = {
 
 /** Permissions do not bind root, unless it gives up its capabilities. */
 const UNPRIVILEGED = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
-/** No file may grow, as on a full disk. */
-const NO_ROOM = ['sh', '-c', 'ulimit -f 0; exec "$@"', 'sh'];
+/** No file may grow, as on a full disk. Node writes its compile cache as it exits, and this limit would kill it then. */
+const NO_ROOM = ['sh', '-c', 'unset NODE_COMPILE_CACHE; ulimit -f 0; exec "$@"', 'sh'];
 
 function run(wrapper, home, args) {
   const [program, ...rest] = [...wrapper, process.execPath, CLI_PATH, ...args];

@@ -26,7 +26,7 @@ describe('the build', () => {
   // Text that only the library's own code holds, and that survives minifying.
   const libraries = {
     LangChain: 'lc_serializable',
-    'the tokenizer': '<|endofprompt|>',
+    'the tokenizer': 'encodeNative',
     zod: '$ZodError',
     undici: 'UND_ERR_PRX_CONN',
   };

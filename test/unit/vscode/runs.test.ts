@@ -40,7 +40,7 @@ describe("a terminal's runs", () => {
 
   it("name a call that came just before the shell's report, but not a background job's", async () => {
     call();
-    clock += 5000;
+    clock += 15_000;
     runs.commandStarted('ls');
     runs.commandEnded();
     call();
@@ -51,6 +51,13 @@ describe("a terminal's runs", () => {
       [undefined, 1, true],
       ['curl', 2, false],
     ]);
+  });
+
+  it('take the name that the shell reports at the end', async () => {
+    runs.commandStarted('X-ray Terminal');
+    call();
+    runs.commandEnded('python agent.py');
+    assert.deepEqual(await summary(), [['python agent.py', 1, true]]);
   });
 
   it('keep a session open until its last answer has ended', async () => {

@@ -5,7 +5,7 @@
 import type { Observe } from '../../../core/log/exchange.ts';
 
 /** The shell's report goes round by the window, so a quick program's first call can get here before it. */
-const REPORT_DELAY_MS = 3000;
+const REPORT_DELAY_MS = 10_000;
 
 export interface RunSession {
   observe: Observe;
@@ -63,8 +63,10 @@ export class Runs {
     this.#title = title;
   }
 
-  commandEnded(): void {
+  /** Some shells know the command line for certain only at its end. */
+  commandEnded(title?: string): void {
     const run = this.#run;
+    if (title && title !== this.#title) run?.session.rename(title);
     this.#run = undefined;
     this.#title = undefined;
     if (!run) return;

@@ -62,8 +62,8 @@ export class TerminalCapture {
     this.#runs.commandStarted(titleOf(this.#command, this.#folder) || this.#name);
   }
 
-  commandEnded(): void {
-    this.#runs.commandEnded();
+  commandEnded({ commandLine }: vscode.TerminalShellExecution): void {
+    this.#runs.commandEnded(titleOf(wordsOf(commandLine.value), this.#folder));
   }
 
   /** Ends any call that is still going. The daemon stores what it has by itself when the window closes. */
@@ -88,12 +88,14 @@ export class TerminalCapture {
           if (focus.current.sessionId === previousId) focus.set({ sessionId });
         });
     // A store that refuses now is offered the session again with its calls.
-    const opened = opening.catch(() => {});
+    let opened = opening.catch(() => {});
     this.#latestId = sessionId;
     this.#isWaiting = false;
     return {
       observe: client.observer({ sessionId }, opened),
-      rename: (title) => this.#ext.background(opened.then(() => client.act('session.rename', { sessionId, title }))),
+      rename(title) {
+        opened = opened.then(() => client.act('session.rename', { sessionId, title })).catch(() => {});
+      },
       finish: () => opened.then(() => this.#conclude(sessionId)).catch((error: unknown) => this.#ext.showError(error)),
     };
   }
