@@ -141,6 +141,7 @@ else {
   await compare('paced streams through --transparent, on open connections', 1.05, {
     isTransparent,
     connectsFirst: true,
+    rounds: 9,
   });
   for (const streams of [20, 100]) {
     await compare('paced streams through --transparent, on new connections', 1.05, { isTransparent, streams });

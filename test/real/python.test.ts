@@ -85,7 +85,7 @@ for (const kind of SERVERS) {
         if (kind === 'llama.cpp')
           return assert.deepEqual([usage.input, usage.output], [billed.inputTokens, billed.outputTokens]);
         assert.equal(usage, null);
-        assert.match(stderr, /needs stream_options.include_usage/);
+        assert.match(stderr, /send "stream_options": \{"include_usage": true\}/);
       });
     });
 

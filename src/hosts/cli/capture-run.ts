@@ -7,16 +7,18 @@ import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
 import { titleOf } from '../../runtime/capture/title.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { replaceFile } from '../../runtime/replace-file.ts';
-import { recordExchange } from '../../sources/http/exchange-recorder.ts';
 import { runBehind } from './capture-child.ts';
 import { Follower } from './capture-follower.ts';
 import { openCaptureProxy, type ProxyFlags } from './capture-proxy.ts';
+import { recordCapture } from './capture-recorder.ts';
 import { SavingGuard } from './capture-saving.ts';
 import type { Summary } from './capture-summary.ts';
 import { tell } from './terminal-text.ts';
 
-/** Loading the price table would delay the program's start, and a shorter run is summed up quickly at its end. */
+/** A shorter run is summed up quickly at its end. */
 const SUM_UP_AFTER_MS = 3000;
+/** Loading the price table stalls any stream that is open, so it waits for a pause between calls, but only this long. */
+const SUM_UP_BY_MS = 10_000;
 
 export interface CaptureOptions extends ProxyFlags {
   name?: string;
@@ -29,12 +31,17 @@ export async function capture(command: string[], { name, out, ...flags }: Captur
   const log = new MemoryLog(name ?? titleOf(command));
   log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: log.title });
   const onGap = (message: string) => log.append({ kind: 'gap', at: Date.now(), message });
-  const proxy = await openCaptureProxy({ ...flags, command }, recordExchange(log), onGap);
+  const startedAt = performance.now();
+  const observe = recordCapture(log, () => {
+    if (performance.now() - startedAt > SUM_UP_AFTER_MS) sumUpEarly();
+  });
+  const proxy = await openCaptureProxy({ ...flags, command }, observe, onGap);
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
   const save = out === undefined ? undefined : startRecording(log, out);
   let summary: Promise<Summary> | undefined;
   const sumUp = () => (summary ??= import('./capture-summary.ts').then(({ Summary }) => new Summary(log, mirror)));
-  const sumUpTimer = setTimeout(() => void sumUp().catch(() => {}), SUM_UP_AFTER_MS);
+  const sumUpEarly = () => void sumUp().catch(() => {});
+  const sumUpTimer = setTimeout(sumUpEarly, SUM_UP_BY_MS);
 
   const guard = new SavingGuard();
   try {
