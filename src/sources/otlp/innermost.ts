@@ -34,8 +34,8 @@ export class InnermostSpans {
 
   /** Takes note of any span, and says whether it is a model's, or an agent's that states tokens. */
   add(span: Span): boolean {
-    const { key, parentKey } = span;
-    const node = { key, parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
+    const { key } = span;
+    const node = nodeOf(span);
     this.#nodes.set(key, node);
     const isModel = node.role === 'completion' || node.role === 'embeddings';
     if (isModel) this.#marks.add(coverOf(span));
@@ -49,8 +49,8 @@ export class InnermostSpans {
 
   /** Whether such a span counts. Ask once its neighbours have had time to be added; it says yes only once. */
   claim(span: Span): boolean {
-    const { key, parentKey } = span;
-    const node = { key, parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
+    const { key } = span;
+    const node = nodeOf(span);
     if (this.#marks.has(`${key} is settled`)) return false;
     this.#marks.add(`${key} is settled`);
     if (node.role === 'step') {
@@ -82,6 +82,10 @@ export class InnermostSpans {
     }
     return keys;
   }
+}
+
+function nodeOf(span: Span): Node {
+  return { key: span.key, parentKey: span.parentKey, role: roleOf(span), hasUsage: hasUsage(span) };
 }
 
 function coverOf({ key }: Span): string {

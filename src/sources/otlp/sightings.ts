@@ -69,7 +69,8 @@ function isSame(seen: Sighting, span: Sighting, isWire: boolean): boolean {
   const isOutputSame = !a.usage || !b.usage || a.usage.output === b.usage.output;
   if (a.id && b.id && !LANGCHAIN_ID.test(b.id)) {
     if (a.id !== b.id) return false;
-    return (isWire && isOutputSame) || ((isWire || Boolean(a.usage ?? !b.usage)) && isAlongside(seen, span));
+    if (isWire) return isOutputSame || isAlongside(seen, span);
+    return Boolean(a.usage ?? !b.usage) && isAlongside(seen, span);
   }
   return isWire && isOutputSame && isAlongside(seen, span) && (!b.usage || b.usage.input === a.usage?.input);
 }

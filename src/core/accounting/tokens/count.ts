@@ -1,6 +1,6 @@
 import { countTokens as countO200k, encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { LRUCache } from 'lru-cache';
-import { hashOf } from '#bytes';
+import { fingerprintOf } from '../../calls/media.ts';
 import { sumOf } from './apportion.ts';
 
 /** Text such as `<|endoftext|>` is ordinary text when a user sends it. */
@@ -78,7 +78,7 @@ function forLongTexts(count: (text: string) => number): (text: string) => number
   let known: LRUCache<string, number> | undefined;
   function countBlock(block: string): number {
     known ??= new LRUCache({ max: REMEMBERED_BLOCKS });
-    const key = hashOf(block, 'sha1');
+    const key = fingerprintOf(block);
     const tokens = known.get(key) ?? count(block);
     known.set(key, tokens);
     return tokens;
