@@ -27,7 +27,7 @@ import type { FileSource, Sources } from './find-sources.ts';
 import { type LogIndex, logIdOf, type Work } from './log-index.ts';
 
 /** Raise the number when a reader, or the sharing of a bill, would give another answer. */
-const READERS = `1 ${manifest.version} ${manifest.devDependencies['@pydantic/genai-prices']}`;
+const READERS = `2 ${manifest.version} ${manifest.devDependencies['@pydantic/genai-prices']}`;
 const STRETCH_MS = 100;
 
 export type Progress = NonNullable<LogsState['progress']>;
