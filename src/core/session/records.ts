@@ -54,6 +54,8 @@ export interface CallRecord extends Placed {
   readonly response: CallResponse;
   /** The call before this one in the same conversation, failed attempts included. A summarizer's call has none. */
   previous?: CallRecord;
+  /** Tells the prompt that it brings from others. Kept where its lane was inferred, so that no request is read again for it. */
+  promptKey?: string;
   /** Absent where the source kept no times. */
   firstTokenMs?: number;
   durationMs?: number;

@@ -15,6 +15,7 @@ import type { PriceOverrides } from '../log/price-overrides.ts';
 import { Scratch } from '../log/scratch.ts';
 import { type Abilities, abilitiesOf } from './abilities.ts';
 import { Conversations } from './conversations.ts';
+import { promptKeyOf } from './prompts.ts';
 import { type CallRecord, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
 import { RequestChain } from './request-chain.ts';
 import { collectResults } from './tool-results.ts';
@@ -244,6 +245,7 @@ export class SessionIndex extends TurnIndex {
         call.lane = this.openLane(`call-${call.number}`, origin.name, origin.parent, origin.tool).id;
     });
     call.exchange.lane = call.lane;
+    call.promptKey = promptKeyOf(this.requestOf(call));
     collectResults(call, this.requestOf(call), this.results);
   }
 

@@ -16,7 +16,7 @@ export interface PendingStep {
 }
 
 /** The steps of a lane's conversation on the current branch. A summarizer's call is none. */
-export function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[] {
+function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[] {
   return lane.calls.filter((call) => !call.exchange.purpose && index.branches.includes(call));
 }
 

@@ -38,18 +38,33 @@ export interface Strip {
   cells: StripCell[];
 }
 
-export interface PhraseView {
+/** What became of a phrase in the agent's own latest conversation. */
+export interface Verdict {
+  verdict: 'present' | 'lost' | 'never';
+  /** The first call of that conversation without it. Null unless it is lost, and until a call has followed the loss. */
+  lostAt: number | null;
+  /** With `never`, it is `eviction` for a result that was cut before it was sent, and `unseen` where input is hidden. */
+  cause: Removal | null;
+  /** The verdict in one or two plain sentences. */
+  text: string;
+}
+
+export interface WhyView extends Verdict {
   calls: number;
+  /** The calls whose request holds it, side calls and subagents included. */
   carried: number;
-  /** Whether a conversation that ever carried it, or the one above that, still holds it. */
+  steps: Step[];
+  moreSteps: number;
+}
+
+export interface PhraseView extends WhyView {
+  /** The verdict is `present`. */
   inContext: boolean;
   /** Some calls were billed for input that we cannot see, and so cannot search. */
   hasUnseen: boolean;
   strips: Strip[];
   /** Lanes that carried it and have no strip, for lack of room. */
   moreLanes: number;
-  steps: Step[];
-  moreSteps: number;
   /** The files that hold it now. Null for traffic seen only on the wire, whose files we do not know. */
   files: { path: string; excerpt: Excerpt }[] | null;
 }

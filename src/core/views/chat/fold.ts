@@ -5,10 +5,10 @@
 import { isBilled } from '../../accounting/bill/cost.ts';
 import { endsExchange, type LogEvent, startsExchange } from '../../log/events.ts';
 import type { Position } from '../../session/branches.ts';
-import { textOf } from '../../session/outline.ts';
 import type { CallRecord, ExchangeRecord, ToolRecord } from '../../session/records.ts';
-import { Projection, type SessionIndex } from '../../session/session-index.ts';
+import { Projection } from '../../session/session-index.ts';
 import type { Turn } from '../../session/turn.ts';
+import { openingOf } from '../../session/wire-turns.ts';
 import { plural } from '../../text/format.ts';
 
 type Subject =
@@ -194,37 +194,4 @@ export class Transcript extends Projection {
     const message = `The turn reached its limit on ${record.gate.limit}, and ${event.by} ${choice}.`;
     this.addAside(event, { kind: 'note', level: 'info', message });
   }
-}
-
-/** Traffic seen only on the wire has no turns, so they are found in what each request adds to its conversation. */
-interface Opening {
-  text: string;
-  /** How many messages the request already held, where it is the first of its conversation to be seen. */
-  earlierMessages: number;
-}
-
-/** The prompt that this call is the first to carry. A retry, or a call that brings tool results, has none. */
-function openingOf(index: SessionIndex, call: CallRecord): Opening | undefined {
-  const opening = lastPrompt(index, call);
-  const { previous } = call;
-  if (!previous) return opening;
-  if (opening.text === '') return undefined;
-  const retried = lastPrompt(index, previous);
-  const isRetry = retried.text === opening.text && retried.earlierMessages === opening.earlierMessages;
-  return isRetry && !wasAnswered(previous) ? undefined : { ...opening, earlierMessages: 0 };
-}
-
-function wasAnswered({ response }: CallRecord): boolean {
-  return response.finish !== undefined && response.finish !== 'error';
-}
-
-function lastPrompt(index: SessionIndex, call: CallRecord): Opening {
-  const messages = index.requestOf(call).messages.filter(({ role }) => role !== 'system');
-  const earlierMessages = messages.findLastIndex(({ role }) => role === 'assistant') + 1;
-  const added = messages.slice(earlierMessages);
-  // Programs put reminders of their own beside tool results, and nobody typed those.
-  const bringsResults = added.some(({ parts }) => parts.some(({ type }) => type === 'tool-result'));
-  if (bringsResults) return { text: '', earlierMessages: messages.length };
-  const texts = added.map(({ parts }) => textOf(parts)).filter((text) => text !== '');
-  return { text: texts.join('\n\n'), earlierMessages };
 }

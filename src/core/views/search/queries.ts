@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { Sightings } from '../../answers/why/sightings.ts';
-import { stepsOfLane, storyOf } from '../../answers/why/steps.ts';
-import { compactionAfter } from '../../answers/why/unsent-compaction.ts';
 import type { PhraseView, Strip, StripCell } from '../../answers/why/views.ts';
+import { whyOf } from '../../answers/why/why.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord, LaneRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -12,7 +11,6 @@ import { textOfVersion } from '../files/versions.ts';
 import { defineQuery } from '../query.ts';
 
 const LISTED_LANES = 16;
-const LISTED_STEPS = 60;
 const LISTED_FILES = 40;
 /** Beyond this many calls, one cell each would be too thin to see. */
 const SEPARATE_CALLS = 120;
@@ -24,32 +22,19 @@ function trace(index: SessionIndex, { phrase }: { phrase: string }): PhraseView 
   const family = new Set(holders.flatMap(withAncestors));
   const related = lanes.filter((lane) => !family.has(lane) && lane.parent && family.has(lane.parent));
   const shown = new Set([...family, ...related].slice(0, LISTED_LANES));
-  const story = storyOf(seen);
-  const holdsNow = (lane: LaneRecord) => {
-    const last = stepsOfLane(index, lane).at(-1);
-    if (!last) return false;
-    return compactionAfter(seen, last)?.keepsPhrase ?? (seen.inRequest(last) ?? seen.inAnswer(last)) !== undefined;
-  };
+  const why = whyOf(index, phrase);
   return {
-    calls: index.calls.length,
-    carried: index.calls.filter((call) => seen.inRequest(call)).length,
-    inContext: [...family].some((lane) => (!lane.parent || isAtWork(index, lane)) && holdsNow(lane)),
+    ...why,
+    inContext: why.verdict === 'present',
     hasUnseen: index.calls.some((call) => hidesHistory(index, call)),
     strips: lanes.filter((lane) => shown.has(lane)).map((lane) => stripOf(seen, lane)),
     moreLanes: holders.filter((lane) => !shown.has(lane)).length,
-    steps: story.slice(0, LISTED_STEPS).map((step) => step.tell()),
-    moreSteps: Math.max(0, story.length - LISTED_STEPS),
     files: index.hasAgentState && index.turns.size > 0 ? filesWith(seen) : null,
   };
 }
 
 function withAncestors(lane: LaneRecord): LaneRecord[] {
   return lane.parent ? [...withAncestors(lane.parent), lane] : [lane];
-}
-
-function isAtWork(index: SessionIndex, { tool }: LaneRecord): boolean {
-  if (!tool || tool.ended || tool.carried) return false;
-  return !index.turns.get(tool.turn ?? '')?.end;
 }
 
 function hidesHistory(index: SessionIndex, call: CallRecord): boolean {
