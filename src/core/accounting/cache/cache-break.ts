@@ -7,7 +7,7 @@ import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { modelOf, priceOf, splitInput } from '../prices/prices.ts';
-import { type Comparison, compareRows, likeness, sentRows } from '../rows/compare.ts';
+import { ALIKE, type Comparison, compareRows, likeness, sentRows } from '../rows/compare.ts';
 import { layoutOf } from '../rows/layouts.ts';
 import { type Row, rowsOf } from '../rows/rows.ts';
 import type { CacheBreak } from '../rows/views.ts';
@@ -71,6 +71,7 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
     row: now.rows.indexOf(row),
     rowKey: row.key,
     reason: cause.reason,
+    ...(cause.change && { change: cause.change }),
     ...(cause.difference && { difference: cause.difference }),
     previousSeq: before.call.seq,
     lostTokens,
@@ -92,7 +93,7 @@ function findBaseline(index: SessionIndex, call: CallRecord): CallRecord | undef
     // A call that was still in flight had left nothing in the cache.
     .filter(({ exchange }) => exchange.end && exchange.end.seq < call.seq);
   const prompt = promptOf(index, call);
-  const isAlike = (other: CallRecord) => prompt !== '' && likeness(promptOf(index, other), prompt) >= 0.5;
+  const isAlike = (other: CallRecord) => prompt !== '' && likeness(promptOf(index, other), prompt) >= ALIKE;
   return neighbours.findLast(isAlike) ?? neighbours.at(-1);
 }
 
@@ -120,9 +121,9 @@ function sideOf(index: SessionIndex, call: CallRecord | undefined): Side | undef
 function repeatedTokens(now: Side, before: Side, { origins }: Comparison) {
   const shareOf = (row: Row) => {
     const origin = origins.get(row);
-    if (!origin || origin.key === row.key) return origin ? 1 : 0;
+    if (!origin || origin.textKey === row.textKey) return origin ? 1 : 0;
     const share = likeness(origin.text, row.text);
-    return share >= 0.5 ? share : 0;
+    return share >= ALIKE ? share : 0;
   };
   const includes = (row: Row) => shareOf(row) > 0;
   const sent = Math.round(sumOf(now.sent, (row) => row.tokens * shareOf(row)));

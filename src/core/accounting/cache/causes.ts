@@ -28,7 +28,7 @@ interface Miss {
   change?: PrefixChange;
 }
 
-type Explanation = Pick<CacheBreak, 'cause' | 'reason' | 'difference'> & { row?: Row };
+type Explanation = Pick<CacheBreak, 'cause' | 'reason' | 'difference' | 'change'> & { row?: Row };
 
 /** Undefined where the miss is too small to matter, or the server may simply have no cache. */
 export function explainMiss(miss: Miss): Explanation | undefined {

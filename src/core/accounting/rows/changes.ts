@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { compareRows, firstDifference, sentRows } from './compare.ts';
+import { compareRows, firstDifference, isAltered, sentRows } from './compare.ts';
 import type { Layout } from './layout.ts';
 import { layoutOf } from './layouts.ts';
 import { previewOf, requestForDiff } from './request-text.ts';
@@ -16,9 +16,10 @@ export function changesOf(index: SessionIndex, call: CallRecord, withText: boole
   const { previous } = call;
   const before = previous ? sentRows(rowsOf(index, previous)) : [];
   const after = sentRows(rowsOf(index, call));
-  const { origins, dropped } = compareRows(before, after);
+  const comparison = compareRows(before, after);
+  const { origins, dropped } = comparison;
   const added = after.filter((row) => !origins.has(row));
-  const altered = after.filter((row) => (origins.get(row) ?? row).key !== row.key);
+  const altered = after.filter((row) => isAltered(comparison, row));
 
   const changed = [
     ...altered.map((row) => ({ change: 'altered' as const, row })),

@@ -60,6 +60,11 @@ export interface CacheBreak {
   rowKey: string;
   /** One or two plain sentences. */
   reason: string;
+  /**
+   * What changed, where that has a remedy of its own. `window` dropped the oldest messages, `result` rewrote an earlier
+   * result, and `unseen` is an inference about what the source leaves out. With `unmarked` it is only a remark.
+   */
+  change?: 'clock' | 'window' | 'summary' | 'tools' | 'result' | 'reasoning' | 'unseen';
   /** For a changed row: the characters around the first difference. `offset` is its place in the row's text. */
   difference?: { offset: number; common: string; before: string; after: string };
   /** The call that it is compared with. */
