@@ -17,6 +17,7 @@ import { skillsQueries } from './skills/queries.ts';
 import { spendQueries } from './spend/queries.ts';
 import { statusQueries } from './status/queries.ts';
 import { tutorQueries } from './tutor/queries.ts';
+import { whatIfQueries } from './what-if/queries.ts';
 
 export const sessionQueries = {
   ...statusQueries,
@@ -32,6 +33,7 @@ export const sessionQueries = {
   ...filesQueries,
   ...costsQueries,
   ...findingsQueries,
+  ...whatIfQueries,
   ...searchQueries,
   ...browserQueries,
   ...compareQueries,

@@ -14,9 +14,14 @@ export interface CacheRules {
   stepTokens: number;
   /** Only a prefix that ends in a breakpoint is cached. */
   needsMarks: boolean;
+  /** Any shared start is a hit. Otherwise only one that ended in a breakpoint is, be it the request's or the provider's. */
+  matchesAnyPrefix: boolean;
   /** How many blocks before a breakpoint are searched for an earlier one's entry. */
   lookBackBlocks: number;
+  /** The longest that this request asked for. */
   ttlSeconds: number;
+  /** Set where a request may choose between two lifetimes. */
+  choice?: { usualSeconds: number; longSeconds: number };
   /** Set where an entry may outlive `ttlSeconds`: until then, expiry is only possible. */
   longestSeconds?: number;
   /** Top-level fields that are part of what the cache matches. */
@@ -24,23 +29,28 @@ export interface CacheRules {
 }
 
 const FIVE_MINUTES = 300;
-const ONE_DAY = 24 * 3600;
+const ONE_HOUR = 3600;
+const ONE_DAY = 24 * ONE_HOUR;
 
 const UNKNOWN_SERVER: CacheRules = {
   isKnown: false,
   minimumTokens: 0,
   stepTokens: 256,
   needsMarks: false,
+  matchesAnyPrefix: true,
   lookBackBlocks: Infinity,
-  ttlSeconds: 3600,
+  ttlSeconds: ONE_HOUR,
   settings: [],
 };
 
+type Asked = Pick<Layout, 'settings' | 'slots'>;
+
 /** `model` is the response's name for it, which is the real one where the request has a deployment's. */
-export function cacheRules(model: string, layout: Layout): CacheRules {
+export function cacheRules(model: string, layout: Asked): CacheRules {
   if (model.includes('claude')) return claudeRules(model, layout);
   if (model.includes('amazon.nova')) {
-    return { ...UNKNOWN_SERVER, isKnown: true, minimumTokens: 1000, needsMarks: true, ttlSeconds: FIVE_MINUTES };
+    const marks = { needsMarks: true, matchesAnyPrefix: false };
+    return { ...UNKNOWN_SERVER, ...marks, isKnown: true, minimumTokens: 1000, ttlSeconds: FIVE_MINUTES };
   }
   if (model.includes('gemini')) {
     const minimumTokens = /gemini-[12]/.test(model) ? 2048 : 4096;
@@ -54,7 +64,7 @@ export function marksLastBlock(layout: Layout): boolean {
   return isRecord(layout.settings.cache_control);
 }
 
-function claudeRules(model: string, layout: Layout): CacheRules {
+function claudeRules(model: string, layout: Asked): CacheRules {
   const ttls = layout.slots.flatMap(({ cacheMark }) => cacheMark?.ttlSeconds ?? []);
   const topLevelTtl = readTtlSeconds(asObject(layout.settings.cache_control).ttl) ?? FIVE_MINUTES;
   return {
@@ -62,7 +72,9 @@ function claudeRules(model: string, layout: Layout): CacheRules {
     minimumTokens: claudeMinimum(model),
     stepTokens: 64,
     needsMarks: true,
+    matchesAnyPrefix: false,
     lookBackBlocks: 20,
+    choice: { usualSeconds: FIVE_MINUTES, longSeconds: ONE_HOUR },
     ttlSeconds: ttls.reduce((longest, ttl) => Math.max(longest, ttl), topLevelTtl),
     settings: ['tool_choice', 'thinking', 'output_config', 'output_format', 'speed'],
   };
@@ -76,17 +88,21 @@ function claudeMinimum(model: string): number {
   return version >= 4.7 ? 2048 : 4096;
 }
 
-function openAiRules(model: string, { settings }: Layout): CacheRules {
+function openAiRules(model: string, { settings }: Asked): CacheRules {
   const options = asObject(settings.prompt_cache_options);
-  const usualTtl = /gpt-(5\.[6-9]|[6-9])/.test(model) ? 1800 : FIVE_MINUTES;
+  const hasBreakpoints = /gpt-(5\.[6-9]|[6-9])/.test(model);
+  const usualTtl = hasBreakpoints ? ONE_HOUR / 2 : FIVE_MINUTES;
   // From GPT-4.1 on the default retention is a day, which is a maximum. `ttl` is a minimum.
   const usualRetention = /gpt-(4\.1|[5-9])/.test(model) ? ONE_DAY : undefined;
   const retention = settings.prompt_cache_retention;
+  const longSeconds = hasBreakpoints ? ONE_DAY / 2 : usualRetention;
   return {
     isKnown: true,
     minimumTokens: 1024,
     stepTokens: 128,
     needsMarks: options.mode === 'explicit',
+    matchesAnyPrefix: !hasBreakpoints,
+    choice: longSeconds ? { usualSeconds: usualTtl, longSeconds } : undefined,
     lookBackBlocks: Infinity,
     ttlSeconds: readTtlSeconds(options.ttl) ?? usualTtl,
     longestSeconds: retention ? readTtlSeconds(retention) : usualRetention,

@@ -9,7 +9,7 @@ const OPEN_MODEL =
 const SERVES_OTHER_MODELS = ['ollama-chat', 'bedrock-converse'];
 
 /** The model's name decides before the API does, since gateways serve every model over Chat Completions. */
-export function chooseFraming(request: CallRequest, url: string): Framing {
+export function chooseFraming(request: Pick<CallRequest, 'api' | 'model'>, url: string): Framing {
   const model = request.model.slice(0, 256).toLowerCase();
   if (model.includes('claude')) return anthropicFraming(model);
   if (model.includes('gemini') || request.api.startsWith('gemini')) return geminiFraming(model, url);

@@ -1,0 +1,80 @@
+/** A part is a row without its text: all that a simulation needs to tell whether two requests begin alike. */
+import { likeness } from '../../accounting/rows/compare.ts';
+import type { Row } from '../../accounting/rows/rows.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
+
+/** Where two texts part is known to within this. */
+const PRINT_CHARS = 64;
+/** A new stretch of prompt is compared with this many that came before it. */
+const RECENT_PROMPTS = 8;
+const LEAST_LIKENESS = 0.5;
+
+export interface Part extends Pick<Row, 'textKey' | 'kind' | 'band' | 'label' | 'toolName' | 'toolCallId'> {
+  /** Empty where no request showed it. */
+  pieceKey: string;
+  /** A hash for each stretch of its text. */
+  prints: Int32Array;
+  /** It is a later version of that part, as a prompt with a clock is, and this share of it is what varies. */
+  version?: { of: Part; varyingShare: number };
+}
+
+/** A part that no request showed, such as a summary that was never written. */
+export function madeUpPart(kind: Part['kind'], band: Part['band']): Part {
+  return { pieceKey: '', textKey: '', kind, band, label: '', prints: new Int32Array() };
+}
+
+/** The share of a part that it has in common with another from their start. */
+export function sharedStart({ prints, kind }: Part, other: Part): number {
+  let same = 0;
+  while (same < prints.length && prints[same] === other.prints[same]) same++;
+  return same === 0 || kind !== other.kind ? 0 : same / prints.length;
+}
+
+export class PartTable {
+  private readonly byKey = new Map<string, Part>();
+  private readonly prompts = new Map<string, { part: Part; text: string }[]>();
+
+  /** `isPrompt` is for a row that a program writes afresh for each request. */
+  intern(row: Row, isPrompt: boolean): Part {
+    const known = this.byKey.get(row.key);
+    if (known) return known;
+    const { key, textKey, kind, band, label, toolName, toolCallId, text } = row;
+    const [pieceKey = key] = key.split('#');
+    const part: Part = { pieceKey, textKey, kind, band, label, toolName, toolCallId, prints: printsOf(text) };
+    this.byKey.set(key, part);
+    if (isPrompt) this.findEarlierVersion(part, text);
+    return part;
+  }
+
+  private findEarlierVersion(part: Part, text: string): void {
+    const place = `${part.kind} ${part.label}`;
+    const recent = this.prompts.get(place) ?? [];
+    let best = LEAST_LIKENESS;
+    for (const earlier of recent) {
+      const share = sameShare(earlier.text, text);
+      if (share < best) continue;
+      best = share;
+      part.version = { of: earlier.part, varyingShare: 1 - share };
+    }
+    if (!part.version) this.prompts.set(place, [...recent.slice(1 - RECENT_PROMPTS), { part, text }]);
+  }
+}
+
+/** By its two ends, or by its lines where it differs in several places. */
+function sameShare(before: string, after: string): number {
+  const lines = new Set(before.split('\n'));
+  const kept = sumOf(after.split('\n'), (line) => (lines.has(line) ? line.length + 1 : 0));
+  return Math.max(likeness(before, after), kept / (after.length + 1));
+}
+
+function printsOf(text: string): Int32Array {
+  const prints = new Int32Array(Math.ceil(text.length / PRINT_CHARS));
+  for (let at = 0; at < prints.length; at++) {
+    let hash = 0;
+    const end = Math.min(text.length, (at + 1) * PRINT_CHARS);
+    for (let unit = at * PRINT_CHARS; unit < end; unit++)
+      hash = (Math.imul(hash, 16_777_619) + text.charCodeAt(unit)) | 0;
+    prints[at] = hash;
+  }
+  return prints;
+}

@@ -1,0 +1,130 @@
+/** A session's billed calls as requests to simulate. Each is read once, so that trying another change is quick. */
+import { cacheRules } from '../../accounting/cache/cache-rules.ts';
+import { modelOf, priceCall, priceOf } from '../../accounting/prices/prices.ts';
+import type { Layout } from '../../accounting/rows/layout.ts';
+import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
+import type { Usage } from '../../calls/billing.ts';
+import { endsExchange, type LogEvent } from '../../log/events.ts';
+import type { CallRecord } from '../../session/records.ts';
+import { Projection, type SessionIndex } from '../../session/session-index.ts';
+import { seenMarks } from './marks.ts';
+import { madeUpPart, type Part, PartTable } from './parts.ts';
+import type { Request } from './request.ts';
+
+/** Two conversations on one model are taken to have the same unseen head where its sizes are this close. */
+const SAME_HEAD_SHARE = 0.03;
+
+export function runOf(index: SessionIndex): Run {
+  return index.project(Run);
+}
+
+class Run extends Projection {
+  private readonly byCall = new Map<CallRecord, Request>();
+  private readonly waiting = new Set<CallRecord>();
+  private readonly table = new PartTable();
+  private readonly heads = new Map<string, { part: Part; tokens: number }[]>();
+
+  get size(): number {
+    return this.byCall.size;
+  }
+
+  /** In the order in which they were sent. */
+  get requests(): Request[] {
+    return [...this.byCall.values()].sort((a, b) => a.call.number - b.call.number);
+  }
+
+  apply(event: LogEvent): void {
+    if (!endsExchange(event)) return;
+    const ended = this.index.exchanges.get(event.exchange)?.call;
+    if (ended && ended.reader.api !== 'embeddings') this.waiting.add(ended);
+    for (const call of this.waiting) {
+      const { usage, finish } = call.response;
+      // A background response gets its bill from a later exchange.
+      if (usage || finish !== 'pending') this.waiting.delete(call);
+      if (usage && usage.input > 0) this.byCall.set(call, this.read(call, usage));
+    }
+  }
+
+  private read(call: CallRecord, usage: Usage): Request {
+    const { index } = this;
+    const layout = layoutOf(index, call);
+    const model = modelOf(index, call);
+    let { previous } = call;
+    while (previous && !this.byCall.has(previous)) previous = previous.previous;
+    const before = previous && this.byCall.get(previous);
+
+    const rows = rowsOf(index, call);
+    const rules = cacheRules(model, layout);
+    const sent = rows.filter(isInPrefix);
+    const firstMessage = sent.find(({ kind }) => kind === 'message');
+    const unseenHead = sumOf(rows.slice(0, firstMessage ? rows.indexOf(firstMessage) : undefined), (row) =>
+      isUnseen(row) ? row.tokens : 0,
+    );
+    const head = this.headOf(model, unseenHead, before);
+    // A first message is written afresh only where the conversation goes on with nothing else dropped.
+    const isRewritten = before !== undefined && sent.length >= before.parts.length;
+    const parts = sent.map((row) =>
+      this.table.intern(row, row.kind !== 'message' || (row === firstMessage && (isRewritten || !before))),
+    );
+    const placed = head.tokens + sumOf(sent, ({ tokens }) => tokens);
+    const last = sent.at(-1);
+    const closing = Math.min(
+      usage.input - placed,
+      sumOf(rows.slice(last ? rows.indexOf(last) + 1 : 0), ({ tokens }) => tokens),
+    );
+    return {
+      call,
+      previous,
+      role: call.exchange.purpose === 'summary' || call.reader.compacts ? 'summarizer' : 'step',
+      model,
+      url: call.exchange.url,
+      settings: JSON.stringify(rules.settings.map((name) => layout.settings[name] ?? null)),
+      rules,
+      parts: [head.part, ...parts],
+      tokens: Float32Array.from([head.tokens, ...sent.map(({ tokens }) => tokens)]),
+      unplaced: usage.input - placed - closing,
+      closing,
+      output: usage.output,
+      priceRatio: statedRatio(index, call, model),
+      marks: seenMarks(call, layout, sent, rules),
+      billed: isHidden(call, layout) ? usage : undefined,
+    };
+  }
+
+  /** What a conversation's unseen part grows by is most often added to its messages, so the head keeps its least size. */
+  private headOf(model: string, tokens: number, before: Request | undefined): { part: Part; tokens: number } {
+    const [part] = before?.model === model ? before.parts : [];
+    if (part) return { part, tokens: Math.min(tokens, before?.tokens[0] ?? 0) };
+    const known = this.heads.get(model) ?? [];
+    const same = known.find((head) => Math.abs(head.tokens - tokens) <= tokens * SAME_HEAD_SHARE);
+    if (same) return { part: same.part, tokens };
+    const head = { part: madeUpPart('unseen', 'unseen'), tokens };
+    this.heads.set(model, [...known, head]);
+    return head;
+  }
+}
+
+function isUnseen({ kind, label }: Row): boolean {
+  return kind === 'unseen' || (kind === 'overhead' && label === 'unexplained');
+}
+
+/** Reasoning that the provider has dropped no longer stands in the prompt, and that breaks the prefix. */
+function isInPrefix(row: Row): boolean {
+  if (isUnseen(row) || row.deferred) return false;
+  return row.label === 'reasoning' ? row.tokens > 0 : row.kind !== 'overhead' || row.label !== 'framing';
+}
+
+/** Its history is with the provider, or its bill is the sum of several passes. */
+function isHidden({ seen, response }: CallRecord, { held, slots, problems }: Layout): boolean {
+  if (seen === 'counts' || problems.length > 0 || response.ranHostedTools || response.lastPassInput) return true;
+  return held !== undefined && held.type !== 'unlogged-head' && !slots.some((slot) => slot.held);
+}
+
+function statedRatio(index: SessionIndex, call: CallRecord, model: string): number {
+  const { response, exchange, at } = call;
+  if (response.statedUsd === undefined) return 1;
+  const listed = priceCall({ ...response, statedUsd: undefined, url: exchange.url, model, at }, index.prices)?.usd;
+  return listed ? (priceOf(index, call)?.usd ?? listed) / listed : 1;
+}

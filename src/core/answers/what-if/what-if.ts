@@ -1,0 +1,108 @@
+/** Prices the same run under a change. The run as it was is simulated too, so that the two differ only by the change. */
+import { LRUCache } from 'lru-cache';
+import { type Charge, chargesOf } from '../../accounting/bill/cost.ts';
+import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { sumOf } from '../../accounting/tokens/apportion.ts';
+import { Memo } from '../../session/memo.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { compactAt } from './compaction.ts';
+import { notesOn } from './notes.ts';
+import { toModel } from './other-model.ts';
+import { dropRepeats } from './repeats.ts';
+import { capResults, dropTools, stabilize } from './reshape.ts';
+import { runOf } from './run.ts';
+import { serversOf } from './servers.ts';
+import { type Simulated, simulate } from './simulate.ts';
+import type { Changes, RunTotals, WhatIfView } from './views.ts';
+
+const REMEMBERED_CHANGES = 24;
+
+type Line = Pick<Charge, 'usage' | 'usd'>;
+
+/** A panel asks again on every chunk of a stream, and the answer changes only when a call ends. */
+const latest = new Memo<SessionIndex, ReturnType<typeof prepare>>();
+
+export function whatIfOf(index: SessionIndex, changes: Changes): WhatIfView {
+  const charges = chargesOf(index).filter(({ state }) => state !== 'running' && state !== 'refused');
+  const prepared = latest.get(index, () => prepare(index, charges), `${charges.length} ${runOf(index).size}`);
+  const key = JSON.stringify(changes);
+  const view = prepared.views.get(key) ?? answer(index, prepared, changes);
+  prepared.views.set(key, view);
+  return view;
+}
+
+function prepare(index: SessionIndex, charges: Charge[]) {
+  const { requests } = runOf(index);
+  const simulated = new Set(requests.map(({ call }) => call.exchange));
+  const setting = { prices: index.prices, serverOf: serversOf(requests), cache: undefined };
+  return {
+    requests,
+    setting,
+    charges,
+    /** Images, embeddings and calls with no usage, which keep their bill. */
+    others: charges.filter(({ exchange }) => !simulated.has(exchange)),
+    asItWas: simulate(requests, setting),
+    views: new LRUCache<string, WhatIfView>({ max: REMEMBERED_CHANGES }),
+  };
+}
+
+function answer(index: SessionIndex, prepared: ReturnType<typeof prepare>, changes: Changes): WhatIfView {
+  const { requests, setting, charges, others, asItWas } = prepared;
+  const unusedTools = changes.dropUnusedTools ? unusedToolsOf(index) : new Set<string>();
+  let changed = requests;
+  if (changes.dropRepeats) changed = dropRepeats(index, changed);
+  if (changes.model !== undefined) changed = toModel(index, changed, changes.model);
+  if (unusedTools.size > 0) changed = changed.map((request) => dropTools(request, unusedTools));
+  const { capResults: mostTokens } = changes;
+  if (mostTokens !== undefined) changed = changed.map((request) => capResults(request, mostTokens));
+  if (changes.cache === 'best') changed = changed.map(stabilize);
+  const compacted = changes.compactAt === undefined ? undefined : compactAt(changed, changes.compactAt);
+  changed = compacted?.requests ?? changed;
+  const after =
+    changed === requests && !changes.cache ? asItWas : simulate(changed, { ...setting, cache: changes.cache });
+
+  const runs = {
+    actual: totalsOf(charges),
+    simulated: totalsOf([...asItWas, ...others]),
+    changed: totalsOf([...after, ...others]),
+  };
+  const [simulated, cost] = [runs.simulated.cost, runs.changed.cost];
+  const isComparable = unpricedModels(asItWas) === unpricedModels(after);
+  return {
+    changes,
+    actual: runs.actual.cost,
+    simulated,
+    cost,
+    saving: simulated !== null && cost !== null && isComparable ? simulated - cost : null,
+    runs,
+    notes: notesOn({ index, changes, runs, asItWas, after, others, unusedTools, compacted }),
+  };
+}
+
+function unusedToolsOf(index: SessionIndex): Set<string> {
+  const rows = [...lifetimesOf(index).rows.values()];
+  const called = new Set([
+    ...index.tools.map(({ name }) => name),
+    ...rows.flatMap(({ kind, toolName }) => (kind === 'message' ? (toolName ?? []) : [])),
+  ]);
+  return new Set(rows.flatMap(({ kind, label }) => (kind === 'tool' && !called.has(label) ? label : [])));
+}
+
+function unpricedModels(calls: Simulated[]): string {
+  return [...new Set(calls.flatMap(({ usd, request }) => (usd === null ? request.model : [])))].sort().join('\n');
+}
+
+function totalsOf(lines: Line[]): RunTotals {
+  const sum = (count: 'input' | 'cacheRead' | 'cacheWrite' | 'output') =>
+    sumOf(lines, ({ usage }) => usage?.[count] ?? 0);
+  const unpriced = lines.filter(({ usd }) => usd === null).length;
+  return {
+    calls: lines.length,
+    input: sum('input'),
+    cacheRead: sum('cacheRead'),
+    cacheWrite: sum('cacheWrite'),
+    output: sum('output'),
+    cost: unpriced === lines.length ? null : sumOf(lines, ({ usd }) => usd ?? 0),
+    unpriced,
+  };
+}
