@@ -54,7 +54,10 @@ export function toolCallInWords(name: string, args: Json, maxChars = CALL_CHARS)
   const shown: string[] = [];
   for (const [key, value] of pairs) {
     const isFull = shown.join(', ').length > maxChars;
-    shown.push(isFull ? '…' : key + valueInWords(value, Math.max(LEAST_VALUE_CHARS, shareChars - key.length)));
+    // The first argument is most often the one that matters.
+    const leastChars = shown.length === 0 ? maxChars / 2 : 0;
+    const valueChars = Math.max(LEAST_VALUE_CHARS, Math.floor(leastChars), shareChars - key.length);
+    shown.push(isFull ? '…' : key + valueInWords(value, valueChars));
     if (isFull) break;
   }
   return `${clipAtWord(name, CALL_CHARS)}(${shown.join(', ')})`;

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import type { LifetimeRow, LifetimeSort } from '../../../src/core/views/costs/queries.ts';
 import { useQuery, useViewState } from '../../bridge/index.ts';
 import {
+  Badge,
   Cell,
   formatCost,
   formatCount,
@@ -10,6 +11,7 @@ import {
   LinkButton,
   type ListColumn,
   Loaded,
+  plural,
   type RowLook,
   TextBlock,
   VirtualList,
@@ -88,6 +90,9 @@ function lookOf(row: LifetimeRow): RowLook {
       <Cell class="list-main">
         <span class="swatch" />
         <span class="costs-name clip">{row.label}</span>
+        {row.versions > 1 && (
+          <Badge title="Its text changed as the run went on.">{plural(row.versions, 'version')}</Badge>
+        )}
         <span class="clip muted">{row.preview}</span>
       </Cell>
       <Cell class="number costs-size muted">{formatCount(row.sizeTokens)}</Cell>
@@ -101,7 +106,7 @@ function lookOf(row: LifetimeRow): RowLook {
 }
 
 function Detail({ sessionId, row }: { sessionId: string; row: LifetimeRow }) {
-  const { firstCall, lastCall, selection, key, label } = row;
+  const { firstCall, lastCall, selection, key, label, versions, asker } = row;
   const query = useQuery('context.row', { sessionId, seq: selection.seq, key, limit: SHOWN_CHARS });
   return (
     <Loaded query={query}>
@@ -112,6 +117,8 @@ function Detail({ sessionId, row }: { sessionId: string; row: LifetimeRow }) {
             {text.length < totalChars && '…'}
           </TextBlock>
           <p class="costs-detail muted">
+            {asker && `The result of ${asker}. `}
+            {versions > 1 && `This is the latest of ${plural(versions, 'version')}. `}
             {firstCall === lastCall
               ? `Sent in call ${firstCall}.`
               : `First sent in call ${firstCall}, last in call ${lastCall}.`}{' '}

@@ -1,7 +1,7 @@
 import { useRef } from 'preact/hooks';
 import type { Tile } from '../../../src/core/views/costs/treemap.ts';
 import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
-import { ACROSS, formatCost, formatTokens, Loaded, stepTo, useSize } from '../../ui/index.ts';
+import { ACROSS, formatCost, formatTokens, Loaded, plural, stepTo, useSize } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 
 const LABEL_WIDTH_PX = 44;
@@ -28,8 +28,9 @@ export function Treemap({ sessionId }: { sessionId: string }) {
   }
 
   function drawTile(tile: Tile, at: number) {
-    const { x, y, width, height, label, preview, band, sent, selection } = tile;
-    const name = `${label}: ${amountOf(tile)}, sent ${sent}×`;
+    const { x, y, width, height, label, preview, band, sent, versions, selection } = tile;
+    const inVersions = versions > 1 ? plural(versions, 'version') : '';
+    const name = `${label}: ${amountOf(tile)}, sent ${sent}×${inVersions && ` in ${inVersions}`}`;
     const lines = width < LABEL_WIDTH_PX ? 0 : Math.floor((height - 6) / LINE_PX);
     return (
       <div
@@ -46,6 +47,7 @@ export function Treemap({ sessionId }: { sessionId: string }) {
       >
         {lines > 0 && <b class="clip">{width < WHOLE_LABEL_PX ? label.replace(/^\w+: /, '') : label}</b>}
         {lines > 1 && width >= (amountOf(tile).length + 1) * DIGIT_PX && <span class="clip">{amountOf(tile)}</span>}
+        {lines > 2 && inVersions && <span class="clip">{inVersions}</span>}
       </div>
     );
   }

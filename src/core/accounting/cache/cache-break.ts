@@ -30,8 +30,17 @@ const settled = new Memo<Usage, CacheBreak | null>();
 
 /** Null where the cache held, where there was nothing to reuse, and where the server did not say what it cached. */
 export function cacheBreakOf(index: SessionIndex, call: CallRecord): CacheBreak | null {
-  const { usage, cacheUnstated } = call.response;
-  return usage && !cacheUnstated ? settled.get(usage, () => findBreak(index, call)) : null;
+  const miss = possibleBreakOf(index, call);
+  return call.response.cacheUnstated ? null : miss;
+}
+
+/**
+ * As `cacheBreakOf`, but also where the server did not say what it cached. There the requests alone must show that
+ * no cache of prefixes could have held, and what that cost is unknown.
+ */
+export function possibleBreakOf(index: SessionIndex, call: CallRecord): CacheBreak | null {
+  const { usage } = call.response;
+  return usage && call.reader.api !== 'embeddings' ? settled.get(usage, () => findBreak(index, call)) : null;
 }
 
 function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
@@ -46,7 +55,7 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
   const enough = Math.min(LONG_PROMPT_TOKENS, sumOf(before.sent, ({ tokens }) => tokens) / 2);
   if (isOnlyNeighbour && repeated.sent < enough) return null;
 
-  const rules = rulesFor(index, before, now);
+  const { rules, hidesMarks } = rulesFor(index, before, now);
   const missed = repeated.all - now.usage.cacheRead;
   const slack = now.usage.cacheRead === 0 ? 0 : rules.stepTokens + repeated.all * ROW_ERROR;
   if (repeated.sent === 0 || missed <= slack) return null;
@@ -58,6 +67,7 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
     before,
     now,
     rules,
+    hidesMarks,
     missed,
     repeated: repeated.all,
     change: brokeSomething ? change : undefined,
@@ -65,7 +75,10 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
   const row = cause?.row ?? firstMissed;
   if (!cause || !row || (isOnlyNeighbour && repeated.all < rules.minimumTokens)) return null;
 
-  const lostTokens = repeated.all < rules.minimumTokens ? 0 : missed;
+  const { cacheUnstated } = call.response;
+  const isUnknown = cacheUnstated && cause.cause === 'changed';
+  const mayHaveHeld = isUnknown ? tokensBefore(now.rows, row, cause.difference?.offset) : 0;
+  const lostTokens = repeated.all < rules.minimumTokens ? 0 : Math.max(0, missed - mayHaveHeld);
   return {
     cause: cause.cause,
     row: now.rows.indexOf(row),
@@ -75,8 +88,13 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
     ...(cause.difference && { difference: cause.difference }),
     previousSeq: before.call.seq,
     lostTokens,
-    lostUsd: extraCost(index, now, lostTokens),
+    lostUsd: isUnknown ? null : extraCost(index, now, lostTokens),
   };
+}
+
+function tokensBefore(rows: Row[], row: Row, offset = 0): number {
+  const inRow = Math.round((row.tokens * offset) / Math.max(1, row.text.length));
+  return sumOf(rows.slice(0, rows.indexOf(row)), ({ tokens }) => tokens) + inRow;
 }
 
 /**
@@ -98,11 +116,12 @@ function findBaseline(index: SessionIndex, call: CallRecord): CallRecord | undef
 }
 
 /** A log or a span shows no breakpoints, so only the bill tells of the longer lifetime. */
-function rulesFor(index: SessionIndex, before: Side, now: Side): CacheRules {
+function rulesFor(index: SessionIndex, before: Side, now: Side): { rules: CacheRules; hidesMarks: boolean } {
   const rules = cacheRules(modelOf(index, before.call), before.layout);
-  if (!now.call.reader.isAgentLog && now.call.reader.api !== 'otlp') return rules;
+  if (!now.call.reader.isAgentLog && now.call.reader.api !== 'otlp') return { rules, hidesMarks: false };
   const isLong = [before, now].some(({ call }) => call.response.cacheWriteLongTokens);
-  return { ...rules, needsMarks: false, ttlSeconds: Math.max(rules.ttlSeconds, isLong ? ONE_HOUR_SECONDS : 0) };
+  const ttlSeconds = Math.max(rules.ttlSeconds, isLong ? ONE_HOUR_SECONDS : 0);
+  return { rules: { ...rules, needsMarks: false, ttlSeconds }, hidesMarks: rules.needsMarks };
 }
 
 function promptOf(index: SessionIndex, call: CallRecord): string {

@@ -1,13 +1,17 @@
 /** The causes of a cache miss, in the order in which they are tried. */
 import type { Usage } from '../../calls/billing.ts';
 import type { CallRecord } from '../../session/records.ts';
+import { clipAtWord, withoutEscapes } from '../../text/excerpts.ts';
 import { changedSettings } from '../rows/changes.ts';
 import type { Layout } from '../rows/layout.ts';
+import { leavesOf } from '../rows/pieces.ts';
 import type { Row } from '../rows/rows.ts';
 import type { CacheBreak } from '../rows/views.ts';
 import { sumOf } from '../tokens/apportion.ts';
-import { type CacheRules, marksLastBlock } from './cache-rules.ts';
+import { type CacheRules, cacheRules, marksLastBlock } from './cache-rules.ts';
 import type { PrefixChange } from './prefix-change.ts';
+
+const SETTING_CHARS = 80;
 
 /** One of the two calls that are compared. */
 export interface Side {
@@ -22,6 +26,8 @@ interface Miss {
   before: Side;
   now: Side;
   rules: CacheRules;
+  /** The model caches up to breakpoints, but the source does not show them. */
+  hidesMarks: boolean;
   /** Tokens that both requests hold, and those of them that were not read from the cache. */
   repeated: number;
   missed: number;
@@ -33,18 +39,31 @@ type Explanation = Pick<CacheBreak, 'cause' | 'reason' | 'difference' | 'change'
 /** Undefined where the miss is too small to matter, or the server may simply have no cache. */
 export function explainMiss(miss: Miss): Explanation | undefined {
   const { before, now, rules, change } = miss;
+  const bare = unmarked(miss);
+  // Where nothing was to be cached, no change can have lost it.
+  if (bare) return withRemark(tooShort(miss) ?? bare, change);
+  if (now.call.response.cacheUnstated) return change && { ...change, cause: 'changed' };
   if (before.layout.model !== now.layout.model) {
     const reason = `The model changed from ${before.layout.model} to ${now.layout.model}, and each has its own cache.`;
     return { cause: 'model', reason };
   }
   const hasCache = rules.isKnown || [before, now].some(({ usage }) => usage.cacheRead + usage.cacheWrite > 0);
-  const obstacle = hasCache ? (tooShort(miss) ?? unmarked(miss) ?? expired(miss)) : undefined;
+  const obstacle = hasCache ? (tooShort(miss) ?? expired(miss)) : undefined;
   if (change) {
     const reason = obstacle ? `${change.reason} It would have missed anyway. ${obstacle.reason}` : change.reason;
     return { ...change, cause: 'changed', reason };
   }
   if (!hasCache) return undefined;
   return obstacle ?? otherSettings(miss) ?? droppedReasoning(miss) ?? beyondMarks(miss);
+}
+
+function withRemark(cause: Explanation, change: PrefixChange | undefined): Explanation {
+  if (!change) return cause;
+  return {
+    ...cause,
+    change: change.change,
+    reason: `${cause.reason} The start is not stable either. ${change.reason}`,
+  };
 }
 
 function tooShort({ now, rules, repeated }: Miss): Explanation | undefined {
@@ -55,8 +74,10 @@ function tooShort({ now, rules, repeated }: Miss): Explanation | undefined {
 
 function unmarked({ before, now, rules }: Miss): Explanation | undefined {
   if (!rules.needsMarks || now.usage.cacheRead > 0) return undefined;
-  const bare = [now, before].find((side) => lastMark(side) < 0 && side.usage.cacheWrite === 0);
-  if (!bare) return undefined;
+  const isBare = (side: Side) => lastMark(side) < 0 && side.usage.cacheRead + side.usage.cacheWrite === 0;
+  const isSameModel = before.layout.model === now.layout.model;
+  const bare = isSameModel || isBare(before) ? [now, before].find(isBare) : undefined;
+  if (!bare || (!isSameModel && !cacheRules(now.layout.model, now.layout).needsMarks)) return undefined;
   const which = bare === now ? 'This request' : 'The previous request';
   const usualField = now.layout.model.includes('gpt') ? 'prompt_cache_breakpoint' : 'cache_control';
   const field = now.call.reader.api === 'bedrock-converse' ? 'cachePoint' : usualField;
@@ -66,22 +87,25 @@ function unmarked({ before, now, rules }: Miss): Explanation | undefined {
   };
 }
 
-function idleSecondsOf({ before, now }: Miss): number {
-  return (now.call.at - before.call.at) / 1000;
+/** A log dates a request by the message before it, which may be far older, as in a session that was resumed. */
+function idleSecondsOf({ before: { call }, now }: Miss): number {
+  const usedAt = call.reader.isAgentLog ? (call.exchange.end?.at ?? call.at) : call.at;
+  return (now.call.at - usedAt) / 1000;
 }
 
 function expired(miss: Miss): Explanation | undefined {
   const { ttlSeconds, longestSeconds = ttlSeconds } = miss.rules;
   const idleSeconds = idleSecondsOf(miss);
   if (idleSeconds <= longestSeconds) return undefined;
-  const times = `${span(idleSeconds)} passed since the previous call, and an entry lasts about ${span(longestSeconds)}`;
+  const passed = span(idleSeconds) === span(longestSeconds) ? `over ${span(idleSeconds)}` : span(idleSeconds);
+  const times = `${passed} passed since the previous call, and an entry lasts about ${span(longestSeconds)}`;
   return { cause: 'expired', reason: `The cache probably expired: ${times}.` };
 }
 
 function otherSettings({ before, now, rules }: Miss): Explanation | undefined {
   const setting = changedSettings(before.layout, now.layout).find(({ name }) => rules.settings.includes(name));
   if (!setting) return undefined;
-  const shown = (json: string) => json.slice(0, 80) || 'unset';
+  const shown = (json: string) => clipAtWord(withoutEscapes(json), SETTING_CHARS) || 'unset';
   const change = `from ${shown(setting.before)} to ${shown(setting.after)}`;
   return { cause: 'settings', reason: `The setting ${setting.name} changed ${change}, and the cache matches on it.` };
 }
@@ -91,19 +115,24 @@ function droppedReasoning({ before, now, rules }: Miss): Explanation | undefined
   const turnStart = before.sent.findLastIndex(({ band }) => band === 'user');
   const reasoning = before.sent.slice(turnStart + 1).find(({ label }) => label === 'reasoning');
   const row = now.sent.find(({ key }) => key === reasoning?.key);
-  if (!row || !now.sent.slice(before.sent.length).some(({ band }) => band === 'user')) return undefined;
+  if (!reasoning || !row || !now.sent.slice(before.sent.length).some(({ band }) => band === 'user')) return undefined;
   const uncachedBefore = sumOf(now.rows.slice(0, now.rows.indexOf(row)), ({ tokens, cached }) => tokens - cached);
-  if (uncachedBefore > 2 * rules.stepTokens) return undefined;
+  // A hit may end well before the change, at the last entry that is left. Then only the bill can tell.
+  const hasLeftBill =
+    now.usage.input < before.usage.input || (now.call.reader.isAgentLog && reasoning.tokens > 0 && row.tokens === 0);
+  if (uncachedBefore > 2 * rules.stepTokens && !hasLeftBill) return undefined;
   const reason = "The provider probably dropped the last turn's reasoning, as it may when a new user message arrives.";
-  return { cause: 'changed', reason, row };
+  return { cause: 'changed', change: 'reasoning', reason, row };
 }
 
 /** With breakpoints, the cache may have done all that it was asked to. */
 function beyondMarks(miss: Miss): Explanation | undefined {
   const { before, now, rules } = miss;
+  const stored = before.usage.cacheRead + before.usage.cacheWrite;
+  const gotAllStored = now.usage.cacheRead + rules.stepTokens >= stored;
+  if (miss.hidesMarks && gotAllStored) return notStored(miss);
   if (!rules.needsMarks) return unexplained(miss);
   const earlierMark = lastMark(before);
-  const stored = before.usage.cacheRead + before.usage.cacheWrite;
   if (stored === 0) {
     const marked = before.rows.slice(0, before.rows.findLastIndex((row) => row.marked) + 1);
     const repeated = sumOf(marked, (row) => row.tokens);
@@ -111,7 +140,6 @@ function beyondMarks(miss: Miss): Explanation | undefined {
   }
 
   const nextMark = now.sent.findIndex((row, at) => at >= earlierMark && isMarked(now, row));
-  const gotAllStored = now.usage.cacheRead + rules.stepTokens >= stored;
   if (gotAllStored || nextMark < 0 || now.sent[earlierMark]?.key !== before.sent[earlierMark]?.key) {
     if (miss.missed < rules.minimumTokens) return undefined;
     const reason = `About ${miss.missed} repeated tokens are unmarked: no cache breakpoint ends them in both requests.`;
@@ -125,6 +153,11 @@ function beyondMarks(miss: Miss): Explanation | undefined {
   };
 }
 
+function notStored({ missed, rules }: Miss): Explanation | undefined {
+  const reason = `About ${missed} repeated tokens were probably unmarked: the previous call did not write them to the cache.`;
+  return missed < rules.minimumTokens ? undefined : { cause: 'unmarked', reason };
+}
+
 function unexplained(miss: Miss): Explanation {
   const { now, rules } = miss;
   if (rules.longestSeconds !== undefined && idleSecondsOf(miss) > rules.ttlSeconds) {
@@ -134,12 +167,31 @@ function unexplained(miss: Miss): Explanation {
       reason: `Nothing that was seen explains this miss. The cache may have expired: ${times}.`,
     };
   }
+  const byChance = rules.needsMarks ? '' : ' This cache also misses by chance.';
+  const gotPastHead = now.sent.some(({ band, cached }) => band === 'assistant' && cached > 0);
+  if (now.call.seen !== 'wire' && gotPastHead) {
+    const reason =
+      'The messages cannot explain this miss, and the hit shows that what stands before them was the same.';
+    return { cause: 'unexplained', reason: `${reason}${byChance}` };
+  }
   if (now.call.seen !== 'wire') {
     const reason = `The messages cannot explain this miss. The system prompt or tools may have changed, which ${now.call.reader.keptIn} does not show.`;
-    return { cause: 'unexplained', reason };
+    if (!miss.hidesMarks) return { cause: 'unexplained', reason: `${reason}${byChance}` };
+    const opening =
+      now.call.turn === miss.before.call.turn ? '' : ' It opens a turn, where an agent may write its prompt anew.';
+    const remark = loadedTools(miss) ? ' A tool search had just loaded more tools.' : opening;
+    return { cause: 'unexplained', change: 'unseen', reason: `${reason}${remark}` };
   }
   const untimed = now.call.exchange.untimed ? ' The recording has no exact times, so it may have expired.' : '';
-  return { cause: 'unexplained', reason: `The request cannot explain this miss: its prefix is unchanged.${untimed}` };
+  return {
+    cause: 'unexplained',
+    reason: `The request cannot explain this miss: its prefix is unchanged.${untimed}${byChance}`,
+  };
+}
+
+function loadedTools({ before, now }: Miss): boolean {
+  const added = now.layout.slots.slice(before.layout.slots.length).flatMap(({ piece }) => leavesOf(piece));
+  return added.some((part) => part.type === 'other' && part.label === 'tool_reference');
 }
 
 function isMarked({ layout, sent }: Side, row: Row): boolean {

@@ -2,18 +2,20 @@
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { modelOf } from '../../accounting/prices/prices.ts';
-import { windowOf } from '../../accounting/window.ts';
-import type { CallRecord, ToolRecord } from '../../session/records.ts';
+import { asksForLongWindow, windowOf } from '../../accounting/window.ts';
+import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { formatCount, formatShare, formatTokens, oneLine, plural } from '../../text/format.ts';
-import { conclude, evidenceAt, type Finding, sumWaste, type Waste } from './finding.ts';
+import { clipAtWord, toolCallInWords, withoutEscapes } from '../../text/excerpts.ts';
+import { formatCount, formatShare, formatTokens, plural } from '../../text/format.ts';
+import { conclude, evidenceAt, type Finding, isAgentLog, sumWaste, type Waste } from './finding.ts';
+import { loopsOf } from './loops.ts';
 
-/** Looking twice is ordinary. */
-const LOOP_CALLS = 3;
 /** A limit this low is meant to be reached: it is a probe, or a one-word classification. */
 const PROBE_TOKENS = 16;
 const NEARLY_FULL = 0.8;
-const ARGUMENT_CHARS = 60;
+const RESULT_CHARS = 48;
+/** A cassette keeps every run that was recorded into it. A loop or a retry would not wait this long. */
+const ANOTHER_RUN_MS = 60_000;
 
 function billOf(index: SessionIndex, call: CallRecord, share = 1): Waste {
   const { usage, usd } = chargeOf(index, call.exchange);
@@ -28,12 +30,17 @@ export function findRepeatedRequests(index: SessionIndex): Finding[] {
       seen !== 'counts' && reader.api !== 'embeddings' && exchange.body && chargeOf(index, exchange).state === 'done',
   );
   const groups = Map.groupBy(answered, ({ branch, exchange }) => `${branch} ${exchange.url} ${exchange.body?.hash}`);
-  const evidence = [...groups.values()].flatMap(([first, ...repeats]) =>
-    repeats
+  const evidence = [...groups.values()].flatMap((calls) => {
+    let [first] = calls;
+    return calls.slice(1).flatMap((call, position) => {
+      if (call.exchange.untimed && call.at - (calls[position]?.at ?? 0) > ANOTHER_RUN_MS) first = call;
+      // Requests that are sent side by side are samples.
+      const wasAnswered = (first?.exchange.end?.seq ?? Infinity) < call.seq;
       // The same words mean something new each time that the provider holds the conversation.
-      .filter((call) => call.response.usage?.input === first?.response.usage?.input)
-      .map((call) => evidenceAt(call, `the same request as call ${first?.number}`, billOf(index, call))),
-  );
+      if (!wasAnswered || call.response.usage?.input !== first?.response.usage?.input) return [];
+      return evidenceAt(call, `the same request as call ${first?.number}`, billOf(index, call));
+    });
+  });
   return conclude(evidence, {
     kind: 'repeated-requests',
     title: `${plural(evidence.length, 'call repeats', 'calls repeat')} a request that was already answered`,
@@ -43,26 +50,23 @@ export function findRepeatedRequests(index: SessionIndex): Finding[] {
 }
 
 export function findRepeatedToolCalls(index: SessionIndex): Finding[] {
-  const wasRefused = ({ rule, gate }: ToolRecord) => rule === 'deny' || gate?.decided?.decision.type === 'reject';
-  const ran = index.tools.filter((tool) => tool.call && (tool.ended ?? tool.carried) && !wasRefused(tool));
-  const alike = Map.groupBy(ran, ({ branch, lane, turn, name, args }) =>
-    JSON.stringify([branch, lane, turn, name, args]),
-  );
-  const evidence = [...alike.values()]
-    .filter((tools) => tools.length >= LOOP_CALLS)
-    .flatMap((tools) => [...Map.groupBy(tools, ({ ended, carried }) => ended?.result.hash ?? carried?.text).values()])
-    .flatMap((tools) => {
-      const last = tools.at(-1);
-      if (!last?.call || tools.length < LOOP_CALLS) return [];
-      const bills = tools.slice(1).flatMap(({ call }) => (call ? billOf(index, call, 1 / call.tools.length) : []));
-      const args = oneLine(JSON.stringify(last.args)).slice(0, ARGUMENT_CHARS).toWellFormed();
-      return evidenceAt(last.call, `${last.name} ${args}: ${tools.length}×`, sumWaste(bills));
-    });
+  const evidence = loopsOf(index).flatMap((tools) => {
+    const [first, last] = [tools[0], tools.at(-1)];
+    if (!first || !last) return [];
+    const bills = tools.slice(1).map(({ call }) => billOf(index, call, 1 / call.tools.length));
+    const asked = `asked ${tools.length}× in calls ${first.call.number} to ${last.call.number}`;
+    const result = clipAtWord(withoutEscapes((index.resultOf(last) ?? '').slice(0, 8 * RESULT_CHARS)), RESULT_CHARS);
+    const label = `${toolCallInWords(last.name, last.args)}, ${asked}, gave ${result ? `“${result}”` : 'no text'} each time`;
+    return evidenceAt(last.call, label, sumWaste(bills));
+  });
   return conclude(evidence, {
     kind: 'repeated-tool-calls',
     title: `${plural(evidence.length, 'tool call was', 'tool calls were')} repeated to no effect`,
-    detail: 'The arguments and the result were the same each time. The model calls that asked again are counted here.',
-    advice: 'Have the result say what to do next, or stop the loop in the harness after the second identical call.',
+    detail:
+      'Within one turn, the arguments and the result were the same each time, and nothing was changed in between. The model calls that asked again are counted here.',
+    advice: isAgentLog(index)
+      ? 'Interrupt the agent when it repeats itself, and tell it what the result means or what to try instead.'
+      : 'Have the result say what to do next, or stop the loop in the harness after the second identical call.',
   });
 }
 
@@ -78,7 +82,9 @@ export function findCutOutput(index: SessionIndex): Finding[] {
     kind: 'cut-output',
     title: `${plural(evidence.length, 'answer was', 'answers were')} cut off at the output limit`,
     detail: 'The model had not finished, and the whole call was billed.',
-    advice: 'Raise the limit on output tokens, which reasoning also counts against, or ask for less at a time.',
+    advice: isAgentLog(index)
+      ? 'Ask for less at a time, such as a long file in parts, or raise the limit on output in the agent’s settings.'
+      : 'Raise the limit on output tokens, which reasoning also counts against, or ask for less at a time.',
   });
 }
 
@@ -88,15 +94,17 @@ export function findFullWindows(index: SessionIndex): Finding[] {
   const full = lifetimesOf(index).calls.flatMap((call) => {
     // A batch of embeddings is billed as one, but each text has the window to itself.
     if (call.reader.api === 'embeddings') return [];
-    const model = modelOf(index, call);
+    const model = `${modelOf(index, call)} ${asksForLongWindow(call)}`;
     if (!windows.has(model)) windows.set(model, windowOf(index, call));
     const window = windows.get(model);
     const { usage, lastPassInput, ranHostedTools } = call.response;
     // Hosted tools bill the sum of several passes, which no one window held.
     const tokens = lastPassInput ?? (ranHostedTools ? 0 : (usage?.input ?? 0));
-    return window && tokens >= window * NEARLY_FULL ? { call, tokens, window, share: tokens / window } : [];
+    return window && tokens >= window * NEARLY_FULL ? { call, model, tokens, window, share: tokens / window } : [];
   });
-  const fullest = full.sort((a, b) => b.share - a.share);
+  // A request that outgrew the window and was answered shows that the model had a larger one.
+  const outgrown = new Set(full.flatMap(({ model, share }) => (share > 1 ? model : [])));
+  const fullest = full.filter(({ model }) => !outgrown.has(model)).sort((a, b) => b.share - a.share);
   const peaks = [...Map.groupBy(fullest, ({ call }) => call.lane).values()].flatMap((calls) => calls.slice(0, 1));
   const evidence = peaks.map(({ call, tokens, window }) => {
     const label = `${index.lanes.get(call.lane)?.name}: ${formatTokens(tokens)} of ${formatTokens(window)} tokens`;
@@ -106,6 +114,8 @@ export function findFullWindows(index: SessionIndex): Finding[] {
     kind: 'full-window',
     title: `The context window was ${formatShare(peaks[0]?.share)} full`,
     detail: 'A request that outgrows the window is refused, or loses its oldest messages.',
-    advice: 'Summarize sooner, clear old tool results, or hand long reading to a subagent.',
+    advice: isAgentLog(index)
+      ? 'Compact the conversation at a natural break, or start a new one for the next task.'
+      : 'Summarize sooner, clear old tool results, or hand long reading to a subagent.',
   });
 }

@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import { cacheReadOf, totalsOf } from '../../accounting/bill/cost.ts';
-import { type Lifetime, lifetimesOf, sumTallies, type Tally } from '../../accounting/bill/lifetimes.ts';
+import {
+  type Lifetime,
+  lifetimesOf,
+  type MergedLifetime,
+  mergedLifetimesOf,
+  sumTallies,
+  type Tally,
+} from '../../accounting/bill/lifetimes.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type Page, type PageParams, pageOf, pageParams } from '../page.ts';
@@ -10,7 +17,11 @@ import { treemapOf } from './treemap.ts';
 const SORTS = ['label', 'size', 'sent', 'tokens', 'cached', 'usd'] as const;
 export type LifetimeSort = (typeof SORTS)[number];
 
-export interface LifetimeRow extends Tally, Pick<Lifetime, 'key' | 'band' | 'label' | 'preview' | 'sizeTokens'> {
+export interface LifetimeRow
+  extends Tally,
+    Pick<MergedLifetime, 'key' | 'band' | 'label' | 'preview' | 'sizeTokens' | 'versions'> {
+  /** For a result, the tool call that it answers. */
+  asker?: string;
   /** Of its tokens; null where no call of the session stated a cached count. */
   cacheShare: number | null;
   firstCall: number;
@@ -31,7 +42,7 @@ export interface LifetimeTotals {
   estimatedCalls: number;
 }
 
-const SORT_VALUES: Record<Exclude<LifetimeSort, 'label'>, (row: Lifetime) => number> = {
+const SORT_VALUES: Record<Exclude<LifetimeSort, 'label'>, (row: MergedLifetime) => number> = {
   size: (row) => row.sizeTokens,
   sent: ({ all }) => all.sent,
   tokens: ({ all }) => all.tokens,
@@ -39,8 +50,8 @@ const SORT_VALUES: Record<Exclude<LifetimeSort, 'label'>, (row: Lifetime) => num
   usd: ({ all }) => all.usd ?? 0,
 };
 
-function billedRows(index: SessionIndex): Lifetime[] {
-  return [...lifetimesOf(index).rows.values()].filter(({ all }) => all.tokens > 0);
+function billedRows(index: SessionIndex): MergedLifetime[] {
+  return mergedLifetimesOf(index).filter(({ all }) => all.tokens > 0);
 }
 
 function totals(index: SessionIndex): LifetimeTotals {
@@ -65,15 +76,18 @@ function page(
   params: PageParams & { sort: LifetimeSort; descending: boolean },
 ): Page<LifetimeRow> {
   const { sort, descending, selection } = params;
-  const compare = (a: Lifetime, b: Lifetime) =>
+  const compare = (a: MergedLifetime, b: MergedLifetime) =>
     sort === 'label' ? a.label.localeCompare(b.label) : SORT_VALUES[sort](a) - SORT_VALUES[sort](b);
   const rows = billedRows(index).sort((a, b) => (compare(a, b) || a.all.tokens - b.all.tokens) * (descending ? -1 : 1));
-  const position = rows.findIndex(({ key }) => key === selection?.row);
+  const selected = lifetimesOf(index).rows.get(selection?.row ?? '');
+  const familyOf = (row?: Lifetime) => (row?.firstVersion ?? row)?.key;
+  const position = rows.findIndex((row) => familyOf(row) === familyOf(selected));
   const statesCache = index.calls.some(({ response }) => cacheReadOf(response) !== undefined);
-  const viewOf = ({ key, band, label, preview, sizeTokens, all, first, last }: Lifetime): LifetimeRow => {
+  const viewOf = (row: MergedLifetime): LifetimeRow => {
+    const { key, band, label, preview, sizeTokens, versions, asker, all, first, last } = row;
     const place = { firstCall: first.number, lastCall: last.number, selection: { seq: last.seq, row: key } };
     const cacheShare = statesCache ? all.cached / all.tokens : null;
-    return { key, band, label, preview, sizeTokens, ...all, cacheShare, ...place };
+    return { key, band, label, preview, sizeTokens, versions, asker: asker?.words, ...all, cacheShare, ...place };
   };
   return pageOf(rows, params, viewOf, position);
 }

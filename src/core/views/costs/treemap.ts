@@ -1,6 +1,6 @@
 /** Every row as a rectangle whose area is what it has cost, with the rows of one band side by side. */
 import { hierarchy, treemap } from 'd3-hierarchy';
-import { type Lifetime, sumTallies, type Tally } from '../../accounting/bill/lifetimes.ts';
+import { type MergedLifetime, sumTallies, type Tally } from '../../accounting/bill/lifetimes.ts';
 import type { Band } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Selection } from '../../session/selection.ts';
@@ -14,6 +14,8 @@ interface Leaf extends Tally {
   band: Band;
   label: string;
   preview: string;
+  /** More than 1 where the row was reworded as it went, as by a clock. */
+  versions: number;
   /** Of the row, or of the costliest of those that share the tile. */
   selection: Selection;
 }
@@ -32,7 +34,7 @@ interface Node {
   children?: Node[];
 }
 
-export function treemapOf(rows: Lifetime[], { width, height }: { width: number; height: number }): Treemap {
+export function treemapOf(rows: MergedLifetime[], { width, height }: { width: number; height: number }): Treemap {
   const total = sumTallies(rows.map(({ all }) => all));
   const measure = total.usd && !total.partial ? 'usd' : 'tokens';
   const valueOf = (tally: Tally) => tally[measure] ?? 0;
@@ -57,11 +59,11 @@ export function treemapOf(rows: Lifetime[], { width, height }: { width: number; 
   return { measure, tiles };
 }
 
-function leafOf(rows: Lifetime[]): Leaf[] {
+function leafOf(rows: MergedLifetime[]): Leaf[] {
   const [row] = rows;
   if (!row) return [];
-  const name = rows.length > 1 ? { label: plural(rows.length, 'small row'), preview: '' } : row;
+  const name = rows.length > 1 ? { label: plural(rows.length, 'small row'), preview: '', versions: 1 } : row;
   const selection = { seq: row.last.seq, row: row.key };
   const tally = sumTallies(rows.map(({ all }) => all));
-  return [{ band: row.band, label: name.label, preview: name.preview, selection, ...tally }];
+  return [{ band: row.band, label: name.label, preview: name.preview, versions: name.versions, selection, ...tally }];
 }
