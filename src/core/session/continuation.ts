@@ -9,16 +9,22 @@ export interface Tail {
   answers: Set<string>;
   /** The keys of its own answer, once that has ended. */
   answer?: string[];
+  /** What a request has of that answer if it quotes it, once one was looked for. */
+  quotes?: string[];
+  /** It was taken for a side call, though it repeats a conversation. */
+  isAside?: boolean;
 }
 
 /** How surely a request continues a tail; 0 where it does not. */
-export function continuationScore({ call, outline: earlier, answers, answer }: Tail, outline: Outline): number {
+export function continuationScore(tail: Tail, outline: Outline): number {
+  const { call, outline: earlier, answers, answer, isAside } = tail;
   if (outline.heldId !== undefined && outline.heldId === earlier.heldId) return Infinity;
   const isSameAgent = outline.sender.agent !== undefined && earlier.persona === outline.persona;
   const isSameHolder = outline.heldId === earlier.heldId;
   if (isSameHolder && isSameRequest(earlier, outline)) {
     // While the first is in flight, or once it has succeeded, the same request is a twin's and not a retry.
     if (hasFailed(call)) return earlier.persona === outline.persona || earlier.system === outline.system ? 10 : 0;
+    if (isAside) return 0;
     const isRedone = call.previous !== undefined || (earlier.system !== outline.system && isTwin(earlier, outline));
     return call.exchange.end && (isSameAgent || isRedone) ? 0.5 : 0;
   }
@@ -32,6 +38,7 @@ export function continuationScore({ call, outline: earlier, answers, answer }: T
   const isSure = fresh.some(isDistinct);
   if (outline.heldId !== undefined && !isSure) return 0;
   const repliesToIt = fresh.some((key) => outline.answerKeys.has(key));
+  if (isAside && (!repliesToIt || earlier.persona !== outline.persona)) return 0;
   const follows = echoed.length > 0 && holdsEnd;
   const isRelated =
     isSure ||
@@ -65,4 +72,15 @@ export function hasFailed({ exchange, response }: CallRecord): boolean {
     (response.text === '' && response.toolCalls.length === 0 && !response.usage) ||
     (exchange.end.outcome !== 'complete' && response.finish === undefined)
   );
+}
+
+/** The latest of those with the highest score above zero. */
+export function highest(tails: Tail[], scoreOf: (tail: Tail) => number): Tail | undefined {
+  let best: Tail | undefined;
+  let bestScore = 0;
+  for (const tail of tails) {
+    const score = scoreOf(tail);
+    if (score > 0 && score >= bestScore) [best, bestScore] = [tail, score];
+  }
+  return best;
 }

@@ -4,61 +4,69 @@
  * A shared system prompt or opening is never enough, since unrelated runs have those too.
  */
 import type { CallRequest } from '../calls/call.ts';
-import { asObject, asText } from '../calls/json.ts';
-import { continuationScore, hasFailed, isSameRequest, isTwin, type Tail } from './continuation.ts';
-import { keysOfAnswer, type Outline, outlineOf, type Sender, textOf } from './outline.ts';
-import type { CallRecord, ToolRecord } from './records.ts';
+import { asText } from '../calls/json.ts';
+import { choreBeside, handoffAskedBy, isHandoff, wasPassedOver } from './change-of-speaker.ts';
+import { continuationScore, hasFailed, highest, isSameRequest, type Tail } from './continuation.ts';
+import { findParent } from './delegation.ts';
+import { isSameSender, keysOfAnswer, type Outline, outlineOf, textOf } from './outline.ts';
+import { promptKeyOf } from './prompts.ts';
+import { countQuoted, quotesOf, transcriptOf } from './quotes.ts';
+import type { CallRecord, Chore, LaneRecord, WireFacts } from './records.ts';
+import { findSummary, type Summarized } from './summaries.ts';
 import { keyBeforeAnswer, keysOfOpening, keysOfQuotable, keysOfQuotes, keysOfRequest, senderKey } from './tail-keys.ts';
 import { ANY, Tails } from './tails.ts';
+import { WireLanes } from './wire-lanes.ts';
 
 /** A client that goes back repeats an earlier answer. A conversation is filed under this many of those. */
 const FILED_ANSWERS = 24;
-const SHORTEST_QUOTE_CHARS = 40;
-/** A shorter argument is a subagent's task only if it is most of the subagent's first message. */
-const LONG_TASK_CHARS = 80;
+/** What has no key to look up is looked for among this many of the latest calls. */
+const RECENT_TAILS = 4;
+const SHORTEST_QUOTE_CHARS = 16;
+const OPENING_CHARS = 40;
 
-/** A conversation that goes on in `lane`, or one that begins, perhaps as a fork of `previous`. */
-export type Origin =
-  | { lane: string; previous?: CallRecord }
-  | { lane?: undefined; previous?: CallRecord; name: string; parent?: string; tool?: ToolRecord };
+/** The call that is being placed. */
+type Next = Tail & { wire: WireFacts; request: CallRequest };
 
 export class Conversations {
+  readonly lanes: WireLanes;
   private readonly tails = new Tails();
   private readonly byResponseId = new Map<string, CallRecord>();
   /** How many messages each lane's latest request had. */
   private readonly latestInLane = new Map<string, number>();
   private readonly requestOf: (call: CallRecord) => CallRequest;
-  private rootCount = 0;
 
-  constructor(requestOf: (call: CallRecord) => CallRequest) {
+  constructor(lanes: Map<string, LaneRecord>, requestOf: (call: CallRecord) => CallRequest) {
+    this.lanes = new WireLanes(lanes, requestOf);
     this.requestOf = requestOf;
   }
 
-  /** `open` gives the call its lane. */
-  place(call: CallRecord, open: (origin: Origin) => void): void {
+  /** Gives the call its lane, and the call before it. */
+  place(call: CallRecord): void {
     const request = this.requestOf(call);
     const outline = outlineOf(request, call.exchange.http?.headers ?? []);
     const keys = keysOfRequest(request, outline);
-    if (call.exchange.purpose === 'summary') {
-      const prompts = promptsOf(request);
-      const near = peersAmong(this.tails.find([ANY, senderKey(outline.sender), ...keysOfQuotes(prompts)]), outline);
-      const summarized = this.findQuoted(prompts.join('\n'), near) ?? near.at(-1);
-      if (summarized) return open({ lane: summarized.call.lane });
-    }
+    const summarized = call.exchange.purpose === 'summary' && this.findSummarized(request, outline);
+    if (summarized) return this.lanes.put(call, summarized.call.lane);
 
     const named = request.held?.type === 'previous-response' ? this.byResponseId.get(request.held.id) : undefined;
-    const tail = named
-      ? this.tails.get(named)
-      : (this.findContinued([...keys, keyBeforeAnswer(request)], outline) ?? this.findSummarized(request, outline));
-    const previous = named ?? tail?.call;
-    const isFork = tail !== undefined && !named && this.isOvertaken(tail);
-    open(previous && !isFork ? { lane: previous.lane, previous } : { previous, ...this.begin(request, outline) });
+    // The provider keeps a system prompt that was sent as a message.
+    const inherited = request.system.length + request.tools.length === 0 ? named?.wire?.speaker : undefined;
+    const wire: WireFacts = {
+      speaker: inherited ?? this.lanes.speakers.of(request, () => this.quotesAgent(request)),
+      promptKey: promptKeyOf(request),
+      user: asText(request.settings.safety_identifier ?? request.settings.user),
+    };
+    call.wire = wire;
+    const next: Next = { call, outline, answers: new Set(), wire, request };
+    const tail = named ? this.tailOf(named) : this.findContinued([...keys, keyBeforeAnswer(request)], outline);
+    const summary = named ? undefined : findSummary({ tails: this.tails, requestOf: this.requestOf }, next, tail);
+    if (summary) this.resume(next, summary);
+    else if (tail) this.follow(next, tail, !named && this.isOvertaken(tail));
+    else this.begin(next);
 
-    const next: Tail = { call, outline, answers: isFork ? new Set() : (tail?.answers ?? new Set()) };
-    // An answered request that is made again may still be continued by whoever made it first.
-    if (tail && (hasFailed(tail.call) || !isSameRequest(tail.outline, outline))) this.tails.delete(tail);
-    for (const key of tail?.answer ?? []) next.answers.add(key);
-    this.tails.file(next, [...keys, ...keysOfOpening(request), ...[...next.answers].slice(-FILED_ANSWERS)]);
+    const { answers, isAside } = next;
+    const filed = [...keys, ...keysOfOpening(request), ...[...answers].slice(-FILED_ANSWERS)];
+    this.tails.file({ call, outline, answers, isAside }, filed);
     this.latestInLane.set(call.lane, outline.messageCount);
   }
 
@@ -70,95 +78,145 @@ export class Conversations {
     this.tails.file(tail, [...tail.answer, ...keysOfQuotable(call.response)]);
   }
 
+  private begin(next: Next): void {
+    const parent = findParent(this.tails, next.request, next.outline);
+    const recent = parent ? [] : peersAmong(this.tails.latest(RECENT_TAILS), next.outline);
+    const giver = recent.find((tail, at) => this.handsOver(tail, next, at === 0));
+    const retold = giver ?? recent.find((tail) => this.isRetold(tail, next));
+    if (retold) this.follow(next, retold, false);
+    else this.lanes.begin(next.call, parent);
+  }
+
+  private follow(next: Next, tail: Tail, isFork: boolean): void {
+    const { call, wire, outline, request } = next;
+    call.previous = tail.call;
+    const chore = choreBeside(tail, next, request);
+    if (chore) {
+      wire.speaker.chore ??= chore;
+      next.isAside = true;
+      if (tail.call.wire) this.lanes.markAgent(tail.call.wire.speaker);
+      return this.lanes.begin(call);
+    }
+
+    const isRepeat = isSameRequest(tail.outline, outline) && outline.heldId === tail.outline.heldId;
+    if (isRepeat) next.isAside = tail.isAside;
+    const passedOver = wasPassedOver(tail, next, this.requestOf);
+    if (passedOver && tail.call.previous) {
+      this.setAside(tail.call, passedOver, wire);
+      this.goOn(next, tail.call.previous);
+    } else if (isFork) {
+      this.lanes.begin(call, findParent(this.tails, request, outline));
+    } else if (isRepeat) {
+      this.lanes.put(call, tail.call.lane);
+    } else if (isHandoff(tail, next)) {
+      this.goOn(next, tail.call);
+      wire.takesOver = true;
+      this.lanes.handOver(call, tail.call, handoffAskedBy(tail.call));
+    } else {
+      // What was taken for a side call was the first of another agent.
+      if (tail.isAside && tail.call.wire) tail.call.wire.takesOver = true;
+      this.goOn(next, tail.call);
+    }
+    if (!isFork) next.answers = tail.answers;
+    for (const key of tail.answer ?? []) next.answers.add(key);
+    // An answered request that is made again may still be continued by whoever made it first.
+    if (hasFailed(tail.call) || !isSameRequest(tail.outline, outline)) this.tails.delete(tail);
+  }
+
+  private goOn({ call, wire, request }: Next, previous: CallRecord): void {
+    call.previous = previous;
+    for (const { speaker } of [previous.wire ?? wire, wire]) this.lanes.markAgent(speaker);
+    this.lanes.suggestName(previous.lane, request.messages.findLast(({ role }) => role === 'assistant')?.name);
+    this.lanes.put(call, previous.lane);
+  }
+
+  private resume(next: Next, { summarizer, step, quote }: Summarized): void {
+    Object.assign(next.wire, { summary: quote, promptKey: promptKeyOf(next.request, summarizer.response.text) });
+    this.setAside(summarizer, 'summary', step.wire);
+    this.goOn(next, step);
+    for (const tail of [step, summarizer].flatMap((call) => this.tails.get(call) ?? [])) {
+      for (const key of [...tail.answers, ...(tail.answer ?? [])]) next.answers.add(key);
+      this.tails.delete(tail);
+    }
+  }
+
+  /** Under a prompt of its own, its speaker's later calls are known at once. */
+  private setAside({ wire }: CallRecord, chore: Chore, agent: WireFacts | undefined): void {
+    if (!wire) return;
+    wire.chore = chore;
+    const { speaker } = wire;
+    if (speaker.tools === '' && speaker.prompt !== agent?.speaker.prompt)
+      Object.assign(speaker, { chore, isAgent: false });
+  }
+
+  /** A stored response may be named again after another call has continued it. */
+  private tailOf(call: CallRecord): Tail {
+    return (
+      this.tails.get(call) ?? {
+        call,
+        outline: outlineOf(this.requestOf(call), call.exchange.http?.headers ?? []),
+        answers: new Set(),
+      }
+    );
+  }
+
   private findContinued(keys: string[], outline: Outline): Tail | undefined {
     const best = (tails: Tail[]) => highest(peersAmong(tails, outline), (peer) => continuationScore(peer, outline));
     // An answer that is still arriving is not filed yet.
     return best(this.tails.find(keys)) ?? best(this.tails.find([ANY]));
   }
 
-  private isOvertaken({ call, outline }: Tail): boolean {
-    return (this.latestInLane.get(call.lane) ?? 0) > outline.messageCount;
+  private isOvertaken({ call, outline, isAside }: Tail): boolean {
+    return !isAside && !this.lanes.choreOf(call) && (this.latestInLane.get(call.lane) ?? 0) > outline.messageCount;
   }
 
-  private begin(request: CallRequest, outline: Outline) {
-    const { session, agent, parentAgent, role } = outline.sender;
-    const tool = this.findDelegation(request, outline);
-    if (tool) return { name: asText(asObject(tool.args).subagent_type) || role || tool.name, parent: tool.lane, tool };
-
-    // Of the parent's own calls, those without tools are chores, such as naming the session.
-    const isParent = ({ outline: { sender, hasTools } }: Tail) =>
-      sender.session === session && sender.agent === parentAgent && !sender.role && hasTools;
-    const keys = (agent ?? role) === undefined ? [] : [ANY, senderKey({ session, agent: parentAgent })];
-    const parent = this.tails.find(keys).findLast(isParent);
-    if (parent) return { name: role ?? 'subagent', parent: parent.call.lane };
-    this.rootCount += 1;
-    return { name: `conversation ${this.rootCount}` };
+  /** A handoff may pass none of the history on. */
+  private handsOver(tail: Tail, next: Next, isLatest: boolean): boolean {
+    const target = next.wire.speaker.chore ? undefined : handoffAskedBy(tail.call)?.toLowerCase();
+    if (target === undefined || !isHandoff(tail, next) || tail.call.wire?.speaker === next.wire.speaker) return false;
+    const isNamed = target !== '' && next.request.system.some(({ text }) => text.toLowerCase().includes(target));
+    return isNamed || (isLatest && next.wire.speaker.isAgent);
   }
 
-  /** A subagent's first message is an argument of a tool call that has no result yet. The longest such one wins. */
-  private findDelegation(request: CallRequest, outline: Outline): ToolRecord | undefined {
-    const prompts = promptsOf(request);
-    const isTask = (value: string) =>
-      prompts.some(
-        (text) => (value.length >= LONG_TASK_CHARS || 2 * value.length > text.length) && text.includes(value),
-      );
-    let best: { tool: ToolRecord; length: number } | undefined;
-    for (const tail of this.tails.find([ANY, ...keysOfQuotes(prompts)])) {
-      if (tail.call.tools.length === 0 || isTwin(tail.outline, outline)) continue;
-      for (const tool of tail.call.tools.filter(({ carried, subLane }) => !carried && !subLane)) {
-        for (const value of Object.values(asObject(tool.args)).map((each) => asText(each).trim())) {
-          if (value.length > (best?.length ?? 0) && isTask(value)) best = { tool, length: value.length };
-        }
-      }
-    }
-    return best?.tool;
+  /** Some programs send the whole conversation as one text, which opens as it did and now has the last answer in it. */
+  private isRetold({ call, outline }: Tail, { wire, request }: Next): boolean {
+    if (
+      call.wire?.speaker !== wire.speaker ||
+      wire.speaker.chore ||
+      outline.messageCount !== 1 ||
+      request.messages.length !== 1
+    )
+      return false;
+    const text = textOf(request.messages[0]?.parts ?? []);
+    const quotes = quotesOf(call.response).filter((quote) => text.includes(quote));
+    if (quotes.length === 0) return false;
+    const earlier = textOf(this.requestOf(call).messages[0]?.parts ?? []);
+    return text.includes(earlier.slice(0, OPENING_CHARS)) && quotes.some((quote) => !earlier.includes(quote));
   }
 
-  /** After a summary, a request may share no message with its conversation. It quotes the summarizer's answer. */
-  private findSummarized(request: CallRequest, outline: Outline): Tail | undefined {
-    const opening = request.messages.slice(0, 2).map(({ parts }) => textOf(parts));
-    const texts = [request.system.map(({ text }) => text).join('\n'), ...opening];
-    const isQuoted = ({ response }: CallRecord) => {
-      const answer = response.text.trim();
-      return answer.length >= SHORTEST_QUOTE_CHARS && texts.some((text) => text.includes(answer));
-    };
-    const isOwn = ({ call, outline: { sender, persona } }: Tail) =>
-      isSameSender(sender, outline.sender) && persona === outline.persona && call.previous !== undefined;
-    const summarizer = this.tails.find([ANY, ...keysOfQuotes(texts)]).findLast(({ call }) => isQuoted(call));
-    if (!summarizer || isOwn(summarizer)) return summarizer;
-    const prompts = promptsOf(this.requestOf(summarizer.call));
-    return this.findQuoted(prompts.join('\n'), this.tails.find([ANY, ...keysOfQuotes(prompts)]).filter(isOwn));
-  }
-
-  /** The conversation of which a transcript quotes the most. */
-  private findQuoted(transcript: string, tails: Tail[]): Tail | undefined {
-    return highest(tails, ({ call }) => {
-      const starts = this.requestOf(call).messages.map(({ parts }) => textOf(parts).trim().slice(0, LONG_TASK_CHARS));
-      return starts.filter((start) => start !== '' && transcript.includes(start)).length;
+  private quotesAgent(request: CallRequest): boolean {
+    const [transcript, text] = [transcriptOf(request), textOf(request.messages[0]?.parts ?? [])];
+    return this.tails.latest(RECENT_TAILS).some(({ call }) => {
+      if (!call.wire?.speaker.isAgent) return false;
+      // A question that is asked afresh is no quotation, nor is a conversation that is sent as one text.
+      const earlier = this.requestOf(call).messages.map(({ parts }) => textOf(parts));
+      if (
+        earlier.includes(text) ||
+        (earlier.length === 1 && text.startsWith(earlier[0]?.slice(0, OPENING_CHARS) ?? ''))
+      )
+        return false;
+      return countQuoted(transcript, call, this.requestOf, SHORTEST_QUOTE_CHARS) > 0;
     });
   }
-}
 
-function promptsOf({ messages }: CallRequest): string[] {
-  const parts = messages.flatMap((message) => (message.role === 'user' ? message.parts : []));
-  return parts.flatMap((part) => (part.type === 'text' ? part.text.trim() : []));
-}
-
-/** The latest of those with the highest score above zero. */
-function highest(tails: Tail[], scoreOf: (tail: Tail) => number): Tail | undefined {
-  let best: Tail | undefined;
-  let bestScore = 0;
-  for (const tail of tails) {
-    const score = scoreOf(tail);
-    if (score > 0 && score >= bestScore) [best, bestScore] = [tail, score];
+  /** The conversation that a call is known to summarize: the one of which it quotes the most. */
+  private findSummarized(request: CallRequest, outline: Outline): Tail | undefined {
+    const transcript = transcriptOf(request);
+    const near = peersAmong(this.tails.find([ANY, senderKey(outline.sender), ...keysOfQuotes([transcript])]), outline);
+    return highest(near, ({ call }) => countQuoted(transcript, call, this.requestOf)) ?? near.at(-1);
   }
-  return best;
 }
 
 function peersAmong(tails: Tail[], { sender }: Outline): Tail[] {
   return tails.filter((tail) => isSameSender(tail.outline.sender, sender));
-}
-
-function isSameSender(a: Sender, b: Sender): boolean {
-  return a.session === b.session && a.agent === b.agent && a.role === b.role;
 }

@@ -7,7 +7,7 @@ const known = new Memo<SessionIndex, Map<string, string>>();
 
 /** Each lane's name, numbered where several share it: "reader 1", "reader 2". */
 export function laneLabels(index: SessionIndex): Map<string, string> {
-  return known.get(index, () => labelLanes(index), index.lanes.size);
+  return known.get(index, () => labelLanes(index), `${index.lanes.size} ${index.calls.length}`);
 }
 
 function labelLanes(index: SessionIndex): Map<string, string> {
@@ -18,9 +18,10 @@ function labelLanes(index: SessionIndex): Map<string, string> {
   return labels;
 }
 
-/** The main conversation needs no label. */
+/** The main conversation needs no label, unless it turned out to be a side call's, or one agent's of several. */
 export function laneLabel(index: SessionIndex, lane: string): string | undefined {
-  return lane === MAIN_LANE ? undefined : (laneLabels(index).get(lane) ?? lane);
+  const isPlain = lane === MAIN_LANE && index.lanes.get(lane)?.name === MAIN_LANE;
+  return isPlain ? undefined : (laneLabels(index).get(lane) ?? lane);
 }
 
 /** A lane's calls and those of the subagents that it started. */

@@ -29,6 +29,9 @@ export interface Outline {
   /** The id of the conversation or the response that the provider holds. */
   heldId?: string;
   messageCount: number;
+  /** Of the first and the last message. A request that has only grown has these in the same places. */
+  ends: string;
+  model: string;
   /** One for each part of the latest messages, in order. */
   keys: Set<string>;
   /** Those of the last assistant turn. */
@@ -62,6 +65,8 @@ export function outlineOf(request: CallRequest, headers: HeaderList): Outline {
     },
     heldId: held?.type === 'conversation' || held?.type === 'previous-response' ? held.id : undefined,
     messageCount: messages.length,
+    ends: endsOf(messages, messages.length),
+    model: request.model,
     keys: keysOf(messages.slice(Math.max(0, answerStart - MESSAGES_BEFORE_ANSWER))),
     answerKeys: keysOf(messages.slice(answerStart, answerEnd)),
     persona: fingerprintOf([...tools.map(({ name }) => name).sort(), opening].join('\n')),
@@ -69,6 +74,14 @@ export function outlineOf(request: CallRequest, headers: HeaderList): Outline {
     system: fingerprintOf(systemText),
     hasTools: tools.length > 0,
   };
+}
+
+export function endsOf(messages: Message[], count: number): string {
+  return fingerprintOf([...keysOf([messages[0], messages[count - 1]].flatMap((end) => end ?? []))].join('\n'));
+}
+
+export function isSameSender(a: Sender, b: Sender): boolean {
+  return a.session === b.session && a.agent === b.agent && a.role === b.role;
 }
 
 /** The keys that a later request has if it repeats this answer. */

@@ -3,6 +3,8 @@ import type { CallRequest } from '../calls/call.ts';
 import { fingerprintOf } from '../calls/media.ts';
 import { textOf } from './outline.ts';
 
+const ENDING_CHARS = 40;
+
 export interface Prompt {
   /** Empty where the request brings tool results, and no prompt. */
   text: string;
@@ -21,8 +23,14 @@ export function lastPromptOf(request: CallRequest): Prompt {
   return { text: texts.join('\n\n'), earlierMessages };
 }
 
-/** Equal for a request and its retry, and empty where there is no prompt. */
-export function promptKeyOf(request: CallRequest): string {
+/** Equal for a request and its retry, and empty where there is no prompt, or none after the `summary` that it carries. */
+export function promptKeyOf(request: CallRequest, summary?: string): string {
   const { text, earlierMessages } = lastPromptOf(request);
+  if (summary !== undefined && endsWith(text, summary)) return '';
   return text && `${earlierMessages} ${fingerprintOf(text)}`;
+}
+
+function endsWith(text: string, summary: string): boolean {
+  const bare = (each: string) => each.replace(/<\/?[\w-]{1,30}>|[\s"'{}[\]()]/g, '').slice(-ENDING_CHARS);
+  return bare(text).endsWith(bare(summary));
 }

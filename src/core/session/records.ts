@@ -54,13 +54,46 @@ export interface CallRecord extends Placed {
   readonly response: CallResponse;
   /** The call before this one in the same conversation, failed attempts included. A summarizer's call has none. */
   previous?: CallRecord;
-  /** Tells the prompt that it brings from others. Kept where its lane was inferred, so that no request is read again for it. */
-  promptKey?: string;
+  /** Set where its lane was inferred. */
+  wire?: WireFacts;
   /** Absent where the source kept no times. */
   firstTokenMs?: number;
   durationMs?: number;
   /** Known once the call has ended. */
   tools: ToolRecord[];
+}
+
+/** What a side call is for. */
+export type Chore = 'title' | 'guard' | 'summary' | 'other';
+
+/** A part of a program that calls a model. */
+export interface Speaker {
+  /** Equal for system prompts that open alike and say the same of their agent. */
+  prompt: string;
+  /** The first line of the system prompt, less its digits. */
+  opening: string;
+  /** The names of its tools. */
+  tools: string;
+  /** What its system prompt calls it. */
+  name?: string;
+  chore?: Chore;
+  /** It may choose a tool, or an answer of its own has come back as history. */
+  isAgent: boolean;
+}
+
+/** What was noted of a request as it was placed, so that it need not be read again. */
+export interface WireFacts {
+  speaker: Speaker;
+  /** Tells the prompt that it brings from others. Empty where it brings none. */
+  promptKey: string;
+  /** The end user that the request names. */
+  user: string;
+  /** Set where later calls showed this one to be a side call, whoever made it. */
+  chore?: Chore;
+  /** A stretch of the summary that it is the first to carry. */
+  summary?: string;
+  /** It takes the conversation over from the agent of `previous`. */
+  takesOver?: boolean;
 }
 
 export interface ToolRecord extends Placed {

@@ -15,8 +15,7 @@ import type { PriceOverrides } from '../log/price-overrides.ts';
 import { Scratch } from '../log/scratch.ts';
 import { type Abilities, abilitiesOf } from './abilities.ts';
 import { Conversations } from './conversations.ts';
-import { promptKeyOf } from './prompts.ts';
-import { type CallRecord, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
+import { type CallRecord, type Chore, type LaneRecord, placeOf, type ToolRecord } from './records.ts';
 import { RequestChain } from './request-chain.ts';
 import { collectResults } from './tool-results.ts';
 import { Traffic } from './traffic.ts';
@@ -56,7 +55,7 @@ export class SessionIndex extends TurnIndex {
   readonly calls = this.traffic.calls;
   readonly exchanges = this.traffic.exchanges;
 
-  private readonly conversations = new Conversations((call) => this.requestOf(call));
+  private readonly conversations = new Conversations(this.lanes, (call) => this.requestOf(call));
   private readonly toolsById = new Map<string, ToolRecord>();
   private readonly toolsBySeq = new Map<number, ToolRecord>();
   private readonly requests = new LRUCache<CallRecord, CallRequest>({
@@ -121,6 +120,11 @@ export class SessionIndex extends TurnIndex {
   /** The call whose request a logged call's begins with. It may be in another lane. */
   continuedBy(call: CallRecord): CallRecord | undefined {
     return this.chain.continued(call);
+  }
+
+  /** What the traffic so far shows a side call to be for. `sideCallOf` also knows those that a source marked. */
+  choreOf(call: CallRecord): Chore | undefined {
+    return this.conversations.lanes.choreOf(call);
   }
 
   /** The tool call that a `tool.*` or `gate.opened` event is about. */
@@ -238,15 +242,8 @@ export class SessionIndex extends TurnIndex {
   }
 
   private inferLane(call: CallRecord): void {
-    this.conversations.place(call, (origin) => {
-      call.previous = origin.previous;
-      if (origin.lane !== undefined) call.lane = origin.lane;
-      else if (this.lanes.get(MAIN_LANE)?.calls.length)
-        call.lane = this.openLane(`call-${call.number}`, origin.name, origin.parent, origin.tool).id;
-    });
-    call.exchange.lane = call.lane;
-    call.promptKey = promptKeyOf(this.requestOf(call));
-    collectResults(call, this.requestOf(call), this.results);
+    this.conversations.place(call);
+    if (!this.choreOf(call)) collectResults(call, this.requestOf(call), this.results);
   }
 
   private addTools(call: CallRecord, event: LogEvent): void {

@@ -42,6 +42,11 @@ export class Tails {
     this.byCall.delete(tail.call);
   }
 
+  /** Newest first. */
+  latest(count: number): Tail[] {
+    return (this.byKey.get(ANY) ?? []).slice(-count).reverse();
+  }
+
   /** Oldest first. Of a key that too many share, only the latest are given. */
   find(keys: string[]): Tail[] {
     const lists = keys.map((key) => this.byKey.get(key) ?? []).sort((a, b) => a.length - b.length);

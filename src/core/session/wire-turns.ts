@@ -29,11 +29,11 @@ export function openingOf(index: SessionIndex, call: CallRecord): Prompt | undef
 function opensTurn(index: SessionIndex, call: CallRecord): boolean {
   const { previous } = call;
   if (!previous) return true;
-  const keyOf = (each: CallRecord) => each.promptKey ?? promptKeyOf(index.requestOf(each));
+  const keyOf = (each: CallRecord) => each.wire?.promptKey ?? promptKeyOf(index.requestOf(each));
   const key = keyOf(call);
-  if (key === '') return false;
+  if (key === '' || call.wire?.chore === 'summary') return false;
   const { finish, toolCalls } = previous.response;
   // The model was at work and none of its answers is left, so a summary has taken the place of its results.
-  if (toolCalls.length > 0 && key.startsWith('0 ')) return false;
+  if (toolCalls.length > 0 && (key.startsWith('0 ') || call.wire?.summary)) return false;
   return key !== keyOf(previous) || (finish !== undefined && finish !== 'error');
 }

@@ -82,6 +82,9 @@ describe('hundreds of interleaved conversations', () => {
         [[system('You sell.'), user(`So far:\n${summary}`)], 'Anything else?'],
       ];
     });
-    assertLanes(index, [0, 1, 3], [2]);
+    const summarizer = index.lanes.get(`call-${2 * COUNT + 1}`);
+    assert.deepEqual([summarizer.name, summarizer.calls.length], ['side call: summarizer', COUNT]);
+    index.lanes.delete(summarizer.id);
+    assertLanes(index, [0, 1, 3]);
   });
 });

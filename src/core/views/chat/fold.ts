@@ -41,7 +41,6 @@ export class Transcript extends Projection {
   readonly turns: TurnFold[] = [];
   readonly slots = new Map<string, Slot>();
   private readonly turnsById = new Map<string, TurnFold>();
-  private readonly wireTurnsByLane = new Map<string, TurnFold>();
   private readonly slotsByRecord = new Map<CallRecord | ToolRecord, Slot>();
   /** Background responses, whose outcome comes in some later exchange. */
   private readonly pending = new Set<CallRecord>();
@@ -146,11 +145,10 @@ export class Transcript extends Projection {
     const delegated = this.parentOf(call.lane);
     if (delegated) return delegated.turn;
     const opening = openingOf(this.index, call);
-    const current = this.wireTurnsByLane.get(call.lane);
+    const current = call.previous && this.slotsByRecord.get(call.previous)?.turn;
     if (current && !opening) return current;
 
     const turn = this.addTurn(`seq-${call.seq}`, call, { lane: call.lane });
-    this.wireTurnsByLane.set(call.lane, turn);
     if (opening?.earlierMessages) {
       const message = `This request already held ${plural(opening.earlierMessages, 'earlier message')}.`;
       this.addSlot(turn, call, { kind: 'note', level: 'info', message });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { chargeOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { otherTrafficNotice } from '../../answers/other-traffic.ts';
 import { UserError } from '../../log/user-error.ts';
+import { laneLabel } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { defineQuery } from '../query.ts';
 import { editedArguments } from '../tool-effects.ts';
@@ -58,7 +59,7 @@ function turnOf(
   shown: { afterSeq: number; branch: string },
 ): TranscriptTurn {
   const { id, record, lane, slots, billed } = turn;
-  const conversation = lane === undefined || lane === 'main' ? undefined : index.lanes.get(lane)?.name;
+  const conversation = lane === undefined ? undefined : laneLabel(index, lane);
   return {
     id,
     state: record ? (record.end?.outcome ?? 'running') : 'seen',
