@@ -1,68 +1,144 @@
 /** Why a call no longer carries a row that the one before it in its conversation did. */
-import { compareRows, likeness, sentRows } from '../../accounting/rows/compare.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
-import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
+import { laneLabels } from '../../session/lanes.ts';
+import { quotesOf } from '../../session/quotes.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { sideCallOf } from '../../session/side-calls.ts';
+import { isObservation, readsAsSummary } from '../../session/wording.ts';
+import { successorOf } from './successor.ts';
 import type { Removal } from './views.ts';
 
-const SHORTEST_SUMMARY_CHARS = 40;
+const START_CHARS = 20;
+/** A summarizer is looked for among this many calls before the one that carries its summary. */
+const SUMMARIZER_CALLS = 8;
+/** These keep messages from us. Others keep only the head of the prompt. */
+const HOLDS_MESSAGES = new Set(['previous-response', 'conversation', 'unlogged']);
 
 export interface Explanation {
   type: Removal;
+  /** As a step of the story, which shows the call beside it. */
   text: string;
-  /** The row that took its place. */
-  rowKey?: string;
+  /** As the verdict, which stands alone. */
+  sentence: string;
+  /** What took its place. */
+  successor?: Piece;
 }
 
-export function explainRemoval(index: SessionIndex, before: CallRecord, call: CallRecord, piece: Piece): Explanation {
-  const earlier = sentRows(rowsOf(index, before));
-  const rows = sentRows(rowsOf(index, call));
-  const { origins } = compareRows(earlier, rows);
-  const successor = rows.find((row) => origins.get(row)?.key === piece.key);
+export function piecesOf(index: SessionIndex, call: CallRecord): Piece[] {
+  return layoutOf(index, call).slots.map(({ piece }) => piece);
+}
+
+/** The call was billed for earlier messages that we cannot see. */
+export function hidesMessages(index: SessionIndex, call: CallRecord): boolean {
+  const layout = layoutOf(index, call);
+  return HOLDS_MESSAGES.has(layout.held?.type ?? '') && !layout.slots.some((slot) => slot.held);
+}
+
+/** Without a `piece`, it was in the answer to `before`. */
+export function explainRemoval(index: SessionIndex, before: CallRecord, call: CallRecord, piece?: Piece): Explanation {
+  const [earlier, later] = [piecesOf(index, before), piecesOf(index, call)];
+  const name = piece ? nameOf(piece) : 'an answer of the model';
+  const [where, when] = [`It was in ${name}`, `in call ${call.number}`];
+  const changed = (successor?: Piece): Explanation => {
+    const verb = successor ? 'changed' : 'removed';
+    const sentence = `Your agent ${verb} ${name} ${when}, and the phrase went with the old text.`;
+    return { type: 'edit', text: `${where}, which was ${verb}.`, sentence, successor };
+  };
+  const isMessage = ({ kind }: Piece) => kind === 'message';
+  if (call.seen === 'counts' || ((!piece || isMessage(piece)) && hidesMessages(index, call))) return unseenIn(call);
+
   const keys = new Set(earlier.map(({ key }) => key));
-  const summary = rows.find((row) => !keys.has(row.key) && isSummary(index, row, before, call));
-
-  const where = `It was in ${nameOf(piece)}`;
-  if (successor && (piece.toolCallId || (piece.band === 'results' && !summary))) {
-    return { type: 'eviction', text: `${where}, which was cut short or replaced.`, rowKey: successor.key };
+  const added = later.filter(({ key }) => !keys.has(key));
+  const successor =
+    piece && isMessage(piece) ? successorOf(piece, earlier.filter(isMessage), later.filter(isMessage)) : undefined;
+  const summary = findSummary(index, added, before, call);
+  if (piece && successor && wasCut(piece, successor, earlier) && (piece.band === 'results' || successor !== summary)) {
+    const sentence = successor.text.startsWith(piece.text.slice(0, START_CHARS))
+      ? `Your agent shortened ${name} ${when}, and the phrase was in the part that it cut.`
+      : `Your agent replaced ${name} ${when}, and the phrase is not in what it put there.`;
+    return { type: 'eviction', text: `${where}, which was cut short or replaced.`, sentence, successor };
   }
-  if (summary && piece.kind === 'message') {
-    const isSealed = layoutOf(index, call).slots.some(
-      ({ piece: { key, source } }) => key === summary.key && source?.type === 'other' && source.opaque,
-    );
-    const text = isSealed
-      ? `${where}. The provider’s summary replaced that. It is encrypted, so the model may still have it.`
-      : `${where}. A summary replaced that, and does not repeat it.`;
-    return { type: 'summary', text, rowKey: summary.key };
+  const wasSummary = (of: Piece) =>
+    findSummary(index, [of], before.previous ?? before, before) !== undefined || summary?.kind === of.kind;
+  if (summary && (!piece || isMessage(piece) || wasSummary(piece))) return summarized(summary, name, call);
+  if (call.wire?.takesOver) {
+    const taker = laneLabels(index).get(call.lane);
+    const sentence = `It was in ${name}, which was not passed on when “${taker}” took over ${when}.`;
+    return { type: 'boundary', text: `${where}, which the handoff did not pass on.`, sentence };
   }
-  if (piece.kind === 'message' && layoutOf(index, call).held && !rows.some(({ held }) => held)) {
-    return { type: 'unseen', text: 'The provider holds this conversation, so the model may still have it.' };
-  }
-  if (piece.kind !== 'message' || (successor && isEdit(piece, successor, earlier, rows))) {
-    return { type: 'edit', text: `${where}, which was ${successor ? 'changed' : 'removed'}.`, rowKey: successor?.key };
-  }
-  return { type: 'truncation', text: `${where}, which was dropped from the history with nothing in its place.` };
+  if (piece && !isMessage(piece))
+    return changed(added.find(({ kind, label }) => kind === piece.kind && label === piece.label));
+  if (successor) return changed(successor);
+  return {
+    type: 'truncation',
+    text: `${where}, which was dropped from the history with nothing in its place.`,
+    sentence: `It was in ${name}, which your agent dropped from its history ${when}, with nothing in its place.`,
+  };
 }
 
-/** In a sliding window, another message comes to stand in the same place. That is no new version of it. */
-function isEdit(piece: Piece, successor: Row, earlier: Row[], rows: Row[]): boolean {
-  const keptItsPlace = (row: Row, at: number) => row.kind === 'message' && earlier[at]?.key === row.key;
-  const grew = rows.length > earlier.length;
-  return grew || rows.some(keptItsPlace) || likeness(piece.text, successor.text) >= 0.5;
+export function unseenIn({ seen, number, reader }: CallRecord): Explanation {
+  const text =
+    seen === 'counts'
+      ? `Only this call’s counts were kept in ${reader.keptIn}, so the model may still have it.`
+      : 'The provider holds this conversation, so the model may still have it.';
+  return { type: 'unseen', text, sentence: `It cannot be seen from call ${number} on. ${text}` };
 }
 
-/** Known by its wording, or as a prompt that quotes what a model answered since the conversation's last step. */
-function isSummary(index: SessionIndex, row: Row, before: CallRecord, call: CallRecord): boolean {
-  if (row.band === 'summary') return true;
-  const isPrompt = row.band === 'user' || row.band === 'instructions';
-  if (!isPrompt && (row.band !== 'assistant' || row.toolName)) return false;
-  return index.calls.slice(before.number - (isPrompt ? 1 : 0), call.number - 1).some(({ response, lane }) => {
-    const answer = response.text.trim();
-    const isSubagent = index.lanes.get(lane)?.parent?.id === call.lane;
-    return !isSubagent && answer.length >= SHORTEST_SUMMARY_CHARS && row.text.includes(answer);
-  });
+export function summarized(summary: Piece, name: string, call: CallRecord): Explanation {
+  const [where, when] = [`It was in ${name}`, `in call ${call.number}`];
+  if (summary.source?.type === 'other' && summary.source.opaque) {
+    const doubt = 'It is encrypted, so the model may still have it.';
+    return {
+      type: 'unseen',
+      text: `${where}. The provider’s summary replaced that. ${doubt}`,
+      sentence: `The provider’s summary replaced ${name} ${when}. That summary is encrypted, so the model may still have the phrase.`,
+      successor: summary,
+    };
+  }
+  return {
+    type: 'summary',
+    text: `${where}. A summary replaced that, and does not repeat it.`,
+    sentence: `${where}, which was replaced ${when} by a summary that does not repeat it.`,
+    successor: summary,
+  };
+}
+
+/** An agent that has no tool calls gets its results as user messages. */
+function wasCut(piece: Piece, successor: Piece, earlier: Piece[]): boolean {
+  if (piece.band === 'results' || piece.toolName !== undefined) return true;
+  const at = earlier.findIndex(({ key }) => key === piece.key);
+  const asked = earlier[at - 1];
+  const followsAnswer = piece.band === 'user' && asked?.band === 'assistant';
+  if (followsAnswer && isObservation(piece.text, asked.text)) return true;
+  const keepsStart = successor.text.startsWith(piece.text.slice(0, START_CHARS));
+  const isShorter = successor.text.length < piece.text.length * (keepsStart ? 1 : 0.5);
+  return isShorter && (keepsStart || followsAnswer);
+}
+
+/** Known from how the call was placed, by its wording, or as a quotation of what a model answered since the last step. */
+export function findSummary(
+  index: SessionIndex,
+  added: Piece[],
+  before: CallRecord,
+  call: CallRecord,
+): Piece | undefined {
+  const between = index.calls.slice(Math.max(before.number, call.number - 1 - SUMMARIZER_CALLS), call.number - 1);
+  const maySummarize = (other: CallRecord) =>
+    other.wire ? sideCallOf(index, other) === 'summary' : other.lane === call.lane;
+  // Where lanes are given, a summarizer's call is taken for the step before.
+  const answers = [...between.filter(maySummarize), ...(call.wire ? [] : [before])];
+  const quotes = [call.wire?.summary ?? [], ...answers.map(({ response }) => quotesOf(response))].flat();
+  const texts = added.filter(({ kind, band, toolName }) => kind !== 'tool' && band !== 'results' && !toolName);
+  const isQuoting = ({ band, text }: Piece) =>
+    (band !== 'assistant' || (call.wire?.summary ?? between.length > 0)) &&
+    quotes.some((quote) => text.includes(quote));
+  return (
+    texts.find(({ band }) => band === 'summary') ??
+    texts.find(isQuoting) ??
+    texts.find(({ text, kind }) => readsAsSummary(text, kind === 'system'))
+  );
 }
 
 /** A row as a sentence names it. */

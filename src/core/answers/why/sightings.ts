@@ -45,6 +45,10 @@ export class Sightings {
     return exchange.end ? this.inText(response, read) : this.find(read());
   }
 
+  holds(call: CallRecord): boolean {
+    return (this.inRequest(call) ?? this.inAnswer(call)) !== undefined;
+  }
+
   /** `key` names a text that does not change. */
   inText(key: unknown, read: () => string): Excerpt | undefined {
     if (!this.texts.has(key)) this.texts.set(key, this.find(read()));

@@ -3,10 +3,13 @@ import { MAIN_LANE } from '../../log/events.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord, LaneRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { sideCallOf, stepBefore } from '../../session/side-calls.ts';
 import { plural } from '../../text/format.ts';
-import { explainRemoval, nameOf } from './removal.ts';
+import { SIDE_CALLS } from './elsewhere.ts';
+import { type Explanation, explainRemoval, nameOf } from './removal.ts';
 import type { Sightings } from './sightings.ts';
 import { compactionAfter } from './unsent-compaction.ts';
+import type { Loss } from './verdict.ts';
 import type { Step } from './views.ts';
 
 /** Explaining a removal compares two requests, so it is put off until the step is known to be listed. */
@@ -15,19 +18,24 @@ export interface PendingStep {
   tell(): Step;
 }
 
-/** The steps of a lane's conversation on the current branch. A summarizer's call is none. */
+/** The steps of a lane's conversation on the current branch. A side call is none. */
 function stepsOfLane(index: SessionIndex, lane: LaneRecord): CallRecord[] {
-  return lane.calls.filter((call) => !call.exchange.purpose && index.branches.includes(call));
+  return lane.calls.filter((call) => !sideCallOf(index, call) && index.branches.includes(call));
 }
 
-export function storyOf(seen: Sightings): PendingStep[] {
+/** `loss` is the verdict's, which may lie between two conversations. */
+export function storyOf(seen: Sightings, loss?: Loss): PendingStep[] {
   const { index } = seen;
   const lanes = [...index.lanes.values()];
   const steps = lanes.flatMap((lane) => [
     ...withinLane(seen, lane),
+    ...inSideCall(seen, lane),
     ...atReport(seen, lane),
     ...atUnsentSummary(seen, lane),
   ]);
+  if (loss && (stepBefore(index, loss.call) !== loss.holder || !seen.inRequest(loss.holder))) {
+    steps.push(stepAt(seen, loss.call, () => removalStep(seen, loss.holder, loss.call, loss)));
+  }
   return [...steps, ...atTasks(seen, lanes), ...atRewind(seen)].sort((a, b) => a.seq - b.seq);
 }
 
@@ -43,7 +51,8 @@ function lastSeenIn(seen: Sightings, call: CallRecord): Step['lastSeen'] {
 
 function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
   return stepsOfLane(seen.index, lane).flatMap((call) => {
-    const { previous, seq } = call;
+    const { seq } = call;
+    const previous = stepBefore(seen.index, call);
     const now = seen.inRequest(call);
     const before = previous && seen.inRequest(previous);
     if (now) {
@@ -54,10 +63,7 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
     }
     const steps: PendingStep[] = [];
     if (previous && before) {
-      const explain = () => {
-        const { rowKey, ...words } = explainRemoval(seen.index, previous, call, before.piece);
-        return { ...words, selection: { seq, row: rowKey }, lastSeen: lastSeenIn(seen, previous) };
-      };
+      const explain = () => removalStep(seen, previous, call, explainRemoval(seen.index, previous, call, before.piece));
       steps.push(stepAt(seen, call, explain));
     }
     const excerpt = seen.inAnswer(call);
@@ -66,15 +72,34 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
   });
 }
 
+function removalStep(seen: Sightings, holder: CallRecord, { seq }: CallRecord, { type, text, successor }: Explanation) {
+  return { type, text, selection: { seq, row: successor?.key }, lastSeen: lastSeenIn(seen, holder) };
+}
+
+/** Said once for a lane. A summarizer has what its conversation had, which needs no saying. */
+function inSideCall(seen: Sightings, lane: LaneRecord): PendingStep[] {
+  for (const call of lane.calls) {
+    const kind = call.exchange.purpose ? undefined : sideCallOf(seen.index, call);
+    const sighting = kind && kind !== 'summary' && seen.inRequest(call);
+    if (!sighting) continue;
+    const text = `This is ${SIDE_CALLS[kind]}, and no part of the agent’s conversation.`;
+    const selection = { seq: call.seq, row: sighting.piece.key };
+    return [stepAt(seen, call, () => ({ type: 'entered', text, excerpt: sighting.excerpt, selection }))];
+  }
+  return [];
+}
+
 function atUnsentSummary(seen: Sightings, lane: LaneRecord): PendingStep[] {
   const last = stepsOfLane(seen.index, lane).at(-1);
-  const compaction = last && (seen.inRequest(last) ?? seen.inAnswer(last)) && compactionAfter(seen, last);
+  const compaction = last && seen.holds(last) && compactionAfter(seen, last);
   if (!compaction || compaction.keepsPhrase) return [];
   const { seq } = compaction;
   const step: Step = {
-    type: 'summary',
+    type: compaction.isSealed ? 'unseen' : 'summary',
     laneName: laneLabels(seen.index).get(lane.id) ?? lane.id,
-    text: 'A summary has replaced its message and does not repeat it, so the next call will not carry it.',
+    text: compaction.isSealed
+      ? 'The provider’s summary has replaced its message. It is encrypted, so the model may still have it.'
+      : 'A summary has replaced its message and does not repeat it, so the next call will not carry it.',
     selection: { seq },
     lastSeen: lastSeenIn(seen, last),
   };
@@ -115,7 +140,7 @@ function atReport(seen: Sightings, lane: LaneRecord): PendingStep[] {
 
 function atRewind(seen: Sightings): PendingStep[] {
   const { index } = seen;
-  const holders = index.calls.filter((call) => seen.inRequest(call) ?? seen.inAnswer(call));
+  const holders = index.calls.filter((call) => seen.holds(call));
   const left = holders.at(-1);
   const main = index.lanes.get(MAIN_LANE);
   // Where the current branch ever had it, that branch's own steps say what became of it.

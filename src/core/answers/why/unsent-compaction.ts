@@ -10,6 +10,8 @@ export interface UnsentCompaction {
   seq: number;
   /** The phrase is in the summary, or in something that the summary does not replace. */
   keepsPhrase: boolean;
+  /** Only the provider can read the summary. */
+  isSealed: boolean;
 }
 
 /** `last` is the latest step of its conversation. */
@@ -21,7 +23,7 @@ export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompac
       (event) => event.seq > last.seq && (event.lane ?? MAIN_LANE) === last.lane && index.branches.includes(event),
     );
   const latest = compactions.at(-1);
-  if (!latest || latest.sealed) return undefined;
+  if (!latest) return undefined;
 
   const replaced = sumOf(compactions, ({ replacedMessages }) => replacedMessages);
   const pieces = layoutOf(index, last).slots.map(({ piece }) => piece);
@@ -35,7 +37,7 @@ export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompac
     seen.inText(latest.summary.hash, () => index.readText(latest.summary)) ??
     kept.find((piece) => seen.inPiece(piece)) ??
     (keepsAnswer ? seen.inAnswer(last) : undefined);
-  return { seq: latest.seq, keepsPhrase: sighting !== undefined };
+  return { seq: latest.seq, keepsPhrase: sighting !== undefined, isSealed: latest.sealed === true };
 }
 
 /** As the harness counts them: all parts of one answer are one message, and an earlier summary is none. */

@@ -18,7 +18,7 @@ const SEPARATE_CALLS = 120;
 function trace(index: SessionIndex, { phrase }: { phrase: string }): PhraseView {
   const seen = Sightings.of(index, phrase);
   const lanes = [...index.lanes.values()].filter(({ calls }) => calls.length > 0);
-  const holders = lanes.filter(({ calls }) => calls.some((call) => seen.inRequest(call) ?? seen.inAnswer(call)));
+  const holders = lanes.filter(({ calls }) => calls.some((call) => seen.holds(call)));
   const family = new Set(holders.flatMap(withAncestors));
   const related = lanes.filter((lane) => !family.has(lane) && lane.parent && family.has(lane.parent));
   const shown = new Set([...family, ...related].slice(0, LISTED_LANES));
