@@ -4,7 +4,8 @@ import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { findBrokenCaches } from './cache-findings.ts';
 import { findCutOutput, findFullWindows, findRepeatedRequests, findRepeatedToolCalls } from './call-findings.ts';
-import { byWaste, type Finding } from './finding.ts';
+import { byWaste, type Finding, measureOf } from './finding.ts';
+import { findForgetting } from './forgetting.ts';
 import { findDuplicates, findResentResults, findUnusedSchemas } from './row-findings.ts';
 
 /** A new finding is listed here. */
@@ -17,13 +18,16 @@ const FINDERS = [
   findBrokenCaches,
   findCutOutput,
   findFullWindows,
+  findForgetting,
 ];
+/** Only a finding that wastes this much of the bill comes before a loss that nobody seems to have missed. */
+const LARGE_SHARE = 0.05;
 
 export interface FindingsView {
   /** The calls that were looked at, and their bill. */
   calls: number;
   usd: number | null;
-  /** Costliest first; those with no price follow, by tokens. */
+  /** Costliest first; those with no price follow, by tokens. Forgetting has no price, and is placed by its harm. */
   findings: Finding[];
 }
 
@@ -33,8 +37,20 @@ const latest = new Memo<SessionIndex, FindingsView>();
 export function findingsOf(index: SessionIndex): FindingsView {
   const { calls } = lifetimesOf(index);
   const find = () => {
-    const findings = FINDERS.flatMap((finder) => finder(index)).sort(byWaste);
+    const findings = inOrder(
+      index,
+      FINDERS.flatMap((finder): Finding[] => finder(index)),
+    );
     return { calls: calls.length, usd: totalsOf(index, calls).usd, findings };
   };
   return latest.get(index, find, calls.length);
+}
+
+function inOrder(index: SessionIndex, findings: Finding[]): Finding[] {
+  const { shareOf } = measureOf(index);
+  const rank = (finding: Finding) => {
+    if ('neededAgain' in finding) return finding.neededAgain ? 0 : 2;
+    return shareOf(finding) >= LARGE_SHARE ? 1 : 3;
+  };
+  return findings.sort((a, b) => rank(a) - rank(b) || byWaste(a, b));
 }

@@ -23,6 +23,7 @@ const TITLES: Record<string, string> = {
   'repeated-tool-calls': 'Tool calls were repeated to no effect',
   'cut-output': 'Answers were cut off at the output limit',
   'full-window': 'The context window was nearly full',
+  forgetting: 'The agent lost things that the user said',
 };
 
 /** In the order of the session's charges. */

@@ -1,0 +1,63 @@
+/** What the user said and a summary, a window or a cut then took from the agent. No model is asked. */
+import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { clip, plural } from '../../text/format.ts';
+import { conversationsOf, ownCallsOf } from '../why/own-calls.ts';
+import { conclude, type Evidence, evidenceAt, type Finding, isAgentLog } from './finding.ts';
+import { type Loss, lossesIn } from './losses.ts';
+
+const QUOTE_CHARS = 90;
+const LISTED_SPECIFICS = 3;
+/** Forgetting has no price that can be worked out. */
+const NO_WASTE = { tokens: 0, usd: null, partial: false };
+
+export interface ForgettingEvidence extends Evidence {
+  /** Search, or `why`, tells its whole story. */
+  phrase: string;
+}
+
+export interface Forgetting extends Finding {
+  /** How many of its losses the agent or the user then had to make good. */
+  neededAgain: number;
+}
+
+export function findForgetting(index: SessionIndex): Forgetting[] {
+  const messages = [...lifetimesOf(index).rows.values()].filter(({ kind }) => kind === 'message');
+  const drops = new Set(messages.map(({ last }) => last));
+  const losses = conversationsOf(index, ownCallsOf(index)).flatMap((calls) => lossesIn(index, calls, drops));
+  const neededAgain = losses.filter(({ again }) => again).length;
+  const rank = ({ again, specifics }: Loss) =>
+    again ? 0 : specifics.some(({ isInstruction }) => isInstruction) ? 1 : 2;
+  const evidence = losses.sort((a, b) => rank(a) - rank(b)).map(evidenceOf);
+  const again = neededAgain === 0 ? '' : `, and needed ${losses.length === 1 ? 'it' : `${neededAgain} of them`} again`;
+  return conclude(evidence, {
+    kind: 'forgetting',
+    title: `The agent lost ${plural(losses.length, 'thing')} that the user said${again}`,
+    detail:
+      'These instructions and specifics left the conversation, and nothing that stayed in it repeats them. They are matched by their words, so an instruction may live on in others.',
+    advice: isAgentLog(index)
+      ? 'Put what must last in the agent’s instructions file, such as AGENTS.md or CLAUDE.md, or say it again after a compaction.'
+      : 'Keep what must last in the system prompt or in a pinned message, or tell the summarizer to keep the user’s instructions, names and numbers word for word.',
+  }).map((finding) => ({ ...finding, neededAgain }));
+}
+
+function evidenceOf(loss: Loss): ForgettingEvidence {
+  const { sentence, specifics, saidIn, lostIn, cause, phrase } = loss;
+  const named = [...new Set(specifics.map(({ text }) => clip(text, QUOTE_CHARS)))].slice(0, LISTED_SPECIFICS);
+  const quote = `“${clip(sentence, QUOTE_CHARS)}”`;
+  const what = specifics.some(({ isInstruction }) => isInstruction) ? quote : `${named.join(', ')} in ${quote}`;
+  const how =
+    cause === 'summary' ? 'left out of a summary' : cause === 'eviction' ? 'cut off' : 'dropped from the history';
+  const label = `${what}: said in call ${saidIn.number}, ${how} in call ${lostIn.number}${againOf(loss)}`;
+  return { ...evidenceAt(lostIn, label, NO_WASTE), phrase };
+}
+
+function againOf({ again }: Loss): string {
+  if (!again) return '';
+  const how = {
+    fetched: `fetched again${again.tool ? ` with ${again.tool}` : ''}`,
+    asked: 'asked for again',
+    repeated: 'said again',
+  };
+  return `, ${how[again.how]} in call ${again.call.number}`;
+}

@@ -1,0 +1,189 @@
+/** Follows what the user said through a conversation: when it left, and whether it had to be got again. */
+import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import type { Piece } from '../../accounting/rows/pieces.ts';
+import { Memo } from '../../session/memo.ts';
+import type { CallRecord } from '../../session/records.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { isObservation } from '../../session/wording.ts';
+import { type Explanation, explainRemoval, findSummary, piecesOf } from '../why/removal.ts';
+import type { Removal } from '../why/views.ts';
+import { findSpecific, type Sentence, sentencesOf, type Specific } from './specifics.ts';
+
+/** Only this many are followed, which bounds the work for one call. */
+const MOST_FOLLOWED = 60;
+const MANY_ROWS = 20;
+const PHRASE_CHARS = 60;
+/** A shorter specific turns up in a tool's result by chance. */
+const DISTINCT_CHARS = 3;
+const ASKS = /\b(?:what|which|who|where|remind|provide|give|tell|confirm|repeat|resend|share|again)\b/;
+
+/** Some of a sentence of the user's that its conversation no longer has. */
+export interface Loss {
+  sentence: string;
+  specifics: Specific[];
+  saidIn: CallRecord;
+  lostIn: CallRecord;
+  cause: Removal;
+  /** Text that the call before held, and `lostIn` does not. */
+  phrase: string;
+  again?: { how: 'fetched' | 'asked' | 'repeated'; call: CallRecord; tool?: string };
+}
+
+/** Its message is gone, but another row may still repeat it. */
+type Orphan = Pick<Loss, 'sentence' | 'specifics' | 'saidIn'> & { piece: Piece };
+
+const sentences = new Memo<Piece, Sentence[]>();
+
+/** `drops` has the calls that were the last to carry some message. Nothing is read of the others until something is lost. */
+export function lossesIn(index: SessionIndex, conversation: CallRecord[], drops: Set<CallRecord>): Loss[] {
+  const losses: Loss[] = [];
+  let orphans: Orphan[] = [];
+  for (const [at, call] of conversation.entries()) {
+    const step = conversation[at - 1];
+    if (!step) continue;
+    // A refused request is not counted among those that carried anything.
+    if (drops.has(step) || (!step.response.usage && drops.has(conversation[at - 2] ?? step))) {
+      const drop = new Drop(index, step, call);
+      orphans = [...orphans.slice(-MOST_FOLLOWED), ...drop.orphans()].flatMap((orphan) => {
+        const { kept, loss } = drop.sift(orphan);
+        if (loss) losses.push(loss);
+        return kept.length > 0 ? { ...orphan, specifics: kept } : [];
+      });
+    }
+    const open = losses
+      .toSpliced(MOST_FOLLOWED / 2, Math.max(0, losses.length - MOST_FOLLOWED))
+      .filter(({ again }) => !again);
+    if (open.length > 0) noteReturns(index, step, call, open);
+  }
+  return losses;
+}
+
+/** Two neighbouring requests, of which the later lacks something. */
+class Drop {
+  private readonly index: SessionIndex;
+  private readonly step: CallRecord;
+  private readonly call: CallRecord;
+  private readonly before: Piece[];
+  private readonly after: Piece[];
+  private readonly dropped: Piece[];
+  private readonly added: Piece[];
+  /** Where many rows went at once, they went for one reason. */
+  private wholesale?: Explanation;
+  private left?: { text: string; summary: string };
+
+  constructor(index: SessionIndex, step: CallRecord, call: CallRecord) {
+    this.index = index;
+    this.step = step;
+    this.call = call;
+    this.before = piecesOf(index, step);
+    this.after = piecesOf(index, call);
+    const [had, has] = [new Set(this.before.map(({ key }) => key)), new Set(this.after.map(({ key }) => key))];
+    this.dropped = this.before.filter(({ key }) => !has.has(key));
+    this.added = this.after.filter(({ key }) => !had.has(key));
+  }
+
+  orphans(): Orphan[] {
+    return this.dropped.flatMap((piece) => {
+      if (piece.band !== 'user' || piece.source?.type !== 'text') return [];
+      const found = sentences.get(piece, () => sentencesOf(piece.text));
+      const first = found.length > 0 ? lifetimesOf(this.index).rows.get(piece.key)?.first : undefined;
+      const saidIn = first && (first.lane === this.step.lane || this.step.wire?.takesOver) ? first : this.step;
+      if (found.length === 0 || !this.isTyped(piece, saidIn) || !this.causeOf(piece)) return [];
+      return found.map(({ text, specifics }) => ({ sentence: text, specifics, saidIn, piece }));
+    });
+  }
+
+  sift({ piece, ...orphan }: Orphan): { kept: Specific[]; loss?: Loss } {
+    this.left ??= {
+      text: this.after
+        .map(({ text, kind }) => (kind === 'overhead' ? '' : text))
+        .join('\n')
+        .toLowerCase(),
+      summary: findSummary(this.index, this.added, this.step, this.call)?.text.toLowerCase() ?? '',
+    };
+    const { text, summary } = this.left;
+    const kept = orphan.specifics.filter(
+      (each) => findSpecific(each, text) >= 0 || findSpecific(each, summary, true) >= 0,
+    );
+    const specifics = orphan.specifics.filter((each) => !kept.includes(each));
+    const [first] = specifics;
+    if (!first) return { kept };
+    const isOwn = this.dropped.includes(piece);
+    const holder = isOwn
+      ? piece
+      : this.dropped.find((each) => findSpecific(first, each.text.toLowerCase(), each.band !== 'results') >= 0);
+    const cause = holder && this.causeOf(holder);
+    if (!holder || !cause) return { kept };
+    const phrase = isOwn ? orphan.sentence : wordsAt(holder.text, findSpecific(first, holder.text.toLowerCase(), true));
+    return { kept, loss: { ...orphan, specifics, lostIn: this.call, cause, phrase } };
+  }
+
+  /** Programs also write in the user's name: results, reminders beside results, summaries, and a command's expansion. */
+  private isTyped(piece: Piece, saidIn: CallRecord): boolean {
+    const earlier = this.before.slice(0, this.before.indexOf(piece)).findLast(({ band }) => band !== 'user');
+    if (saidIn.reader.isAgentLog)
+      return [...this.index.turns.values()].some(({ text }) => text.includes(piece.text.trim()));
+    if (earlier?.band === 'results' || isObservation(piece.text, earlier?.band === 'assistant' ? earlier.text : ''))
+      return false;
+    return !saidIn.previous || findSummary(this.index, [piece], saidIn.previous, saidIn) === undefined;
+  }
+
+  /** Undefined where it went on purpose, or may not have gone at all. */
+  private causeOf(piece: Piece): Removal | undefined {
+    const explained = this.wholesale ?? explainRemoval(this.index, this.step, this.call, piece);
+    const { type, successor } = explained;
+    if (this.dropped.length > MANY_ROWS && type !== 'eviction' && type !== 'edit') this.wholesale = explained;
+    if (type === 'summary') return type;
+    if (type === 'truncation') return this.wentBack() ? undefined : type;
+    if (type !== 'eviction' || !successor) return undefined;
+    // A program adds what it retrieved to the latest prompt alone, and then sends the prompt as it was typed.
+    const typed = successor.text.trim();
+    const rest = piece.text.replace(typed, '');
+    const wasAdded =
+      piece.band === 'user' && rest !== piece.text && (!piece.text.startsWith(typed) || /^\s*\n/.test(rest));
+    return wasAdded ? undefined : type;
+  }
+
+  /** The end of the conversation was taken back, where a window takes its start. */
+  private wentBack(): boolean {
+    const answer = this.step.response;
+    const isAnswer = ({ band, text, toolName }: Piece) =>
+      band === 'assistant' &&
+      (toolName ? answer.toolCalls.some(({ name }) => name === toolName) : text.trim() === answer.text.trim());
+    const last = this.before.findLast(({ kind }) => kind === 'message');
+    return last !== undefined && this.dropped.includes(last) && !this.after.some(isAnswer);
+  }
+}
+
+function wordsAt(text: string, at: number): string {
+  const [line = ''] = text.slice(at, at + PHRASE_CHARS).split('\n');
+  return (line.length < PHRASE_CHARS ? line : line.replace(/\s+\S*$/, '')).toWellFormed();
+}
+
+/** Looks at what a call adds to its conversation, and at its answer. */
+function noteReturns(index: SessionIndex, step: CallRecord, call: CallRecord, losses: Loss[]): void {
+  const pieces = piecesOf(index, call);
+  const fresh = pieces.slice(pieces.findLastIndex(({ band }) => band === 'assistant') + 1);
+  const added = fresh
+    .filter(({ band }) => band === 'results' || band === 'user')
+    .map((piece) => ({ piece, text: piece.text.toLowerCase() }));
+  const questions = (call.response.text.toLowerCase().match(/[^.!?\n]{1,300}\?/g) ?? []).filter((question) =>
+    ASKS.test(question),
+  );
+  for (const loss of losses) {
+    const distinct = loss.specifics.filter(
+      ({ text, isInstruction }) => text.length >= DISTINCT_CHARS && !isInstruction,
+    );
+    const isBack = ({ piece, text }: (typeof added)[number]) =>
+      (piece.band === 'user' ? loss.specifics : distinct.map((each) => ({ ...each, stems: [] }))).some(
+        (each) => findSpecific(each, text) >= 0,
+      );
+    const back = loss.lostIn === call ? undefined : added.find(isBack)?.piece;
+    const isAskedFor = ({ cue }: Specific) => cue !== undefined && questions.some((question) => question.includes(cue));
+    if (back && (back.band === 'results' || isObservation(back.text, step.response.text)))
+      loss.again = { how: 'fetched', call, tool: back.toolName };
+    else if (back)
+      loss.again = step.response.text.includes('?') ? { how: 'asked', call: step } : { how: 'repeated', call };
+    else if (loss.specifics.some(isAskedFor)) loss.again = { how: 'asked', call };
+  }
+}
