@@ -37,7 +37,7 @@ const PROGRAM_LABEL =
   /^\W{0,3}(?:system|reminder|context|environment|retrieved|current (?:date|time)|AGENTS\.md|request interrupted)\b[^.\n]{0,30}(?:[:\]]|\n)/i;
 /** Code, a table, a log, a quotation or a shell's prompt. */
 const NOT_PROSE =
-  /^(?:\s{4}|\t|\s*[>$#|{}[\]<+@]|\s*at \S+ \(|\s*\d[\d:/.T-]{7})|[{};|]\s*$|=>|[\u2500-\u25ff]|\b\w*(?:Error|Exception|ERROR|WARN\w*):/;
+  /^(?:\s{4}|\t|\s*(?:[>$#|{}[\]<+@➜❯]|'\/)|\s*at \S+ \(|\s*\d[\d:/.T-]{7})|[{};|]\s*$|=>|[\u2500-\u25ff]|\b\w*(?:Error|Exception|ERROR|WARN\w*):/;
 const COMMAND =
   /\b(?:never|always|must(?:n['’]t)?|do not|don['’]t|make sure|be sure to|remember (?:to|that)|under no circumstances|avoid|only (?:use|ever))\b/i;
 /** "I don't know" and "it always fails" command nothing. */
@@ -45,9 +45,9 @@ const LEADS_TO_COMMAND = /(?:^\W*|[,;:(–—-] *|\b(?:please|and|but|so|also|ju
 const NO_COMMAND =
   /^(?:never ?mind|(?:don['’]t|do not) (?:worry|know|think|mind|care|understand|see)|must (?:have|be (?:a|an|the|some\w*)\b))/i;
 const LITERAL =
-  /https?:\/\/[^\s<>"'`)\]]+|[\w.+-]+@[\w-]+\.[\w.]+|["“`]([^"“”`]{3,60})["”`]|(?<![\w/])(?:~|\.{1,2})?(?:\/[\w.@-]+){2,}|\b[\w./-]*[\w-]{2}\.[a-z]{2,5}\b|[$€£#]?\b[\w-]*\d(?:[\w-]|[.,:/]\d)*%?|(?<=[\p{Ll},] |\b(?:Dr|Mr|Ms|Mrs)\. )\p{Lu}\p{Ll}[\p{L}-]+(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu;
+  /https?:\/\/[^\s<>"'`)\]]+|[\w.+-]+@[\w-]+\.[\w.]+|(?<![\w.,!?])["“`](?=\S)([^"“”`]{3,60})(?<=\S)["”`]|(?<![\w/])(?:~|\.{1,2})?(?:\/[\w.@-]+){2,}|\b[\w./-]*[\w-]{2}\.[a-z]{2,5}\b|[$€£#]?\b[\w-]*\d(?:[\w-]|[.,:/]\d)*%?|(?<=[\p{Ll},] |\b(?:Dr|Mr|Ms|Mrs)\. )\p{Lu}\p{Ll}[\p{L}-]+(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu;
 const COMMON = new Set(
-  'about after also always anything avoid been before being circumstances could does ever every from have into just make more must never only other please remember should some sure than that their them then there these they thing this under used very want were what when where which while will with without would your the and for not you any are use don all can our its but has was'.split(
+  'about after also always anything avoid been before being circumstances could does ever every from happen have into just make more must never only other please remember should some sure than that their them then there these they thing this under used very want were what when where which while will with without would your the and for not you any are use don all can our its but has was'.split(
     ' ',
   ),
 );
@@ -81,7 +81,7 @@ function proseOf(paragraph: string): string[] {
 function readSentence(text: string): Sentence {
   const literals = [...text.matchAll(LITERAL)].flatMap((match) => readLiteral(match, text));
   const command = COMMAND.exec(text);
-  const rest = command ? text.slice(command.index).replace(/[.!]+$/, '') : '';
+  const rest = command ? text.slice(command.index).replace(/[.!]+$|(?:[,;]| [–—-]) .*/, '') : '';
   const isCommand =
     command &&
     !text.endsWith('?') &&

@@ -73,7 +73,8 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
 }
 
 function removalStep(seen: Sightings, holder: CallRecord, { seq }: CallRecord, { type, text, successor }: Explanation) {
-  return { type, text, selection: { seq, row: successor?.key }, lastSeen: lastSeenIn(seen, holder) };
+  // What an encrypted summary holds is unseen, but the step is a summary all the same.
+  return { type: type === 'unseen' && successor ? 'summary' : type, text, selection: { seq, row: successor?.key }, lastSeen: lastSeenIn(seen, holder) };
 }
 
 /** Said once for a lane. A summarizer has what its conversation had, which needs no saying. */
@@ -95,7 +96,7 @@ function atUnsentSummary(seen: Sightings, lane: LaneRecord): PendingStep[] {
   if (!compaction || compaction.keepsPhrase) return [];
   const { seq } = compaction;
   const step: Step = {
-    type: compaction.isSealed ? 'unseen' : 'summary',
+    type: 'summary',
     laneName: laneLabels(seen.index).get(lane.id) ?? lane.id,
     text: compaction.isSealed
       ? 'The provider’s summary has replaced its message. It is encrypted, so the model may still have it.'

@@ -59,7 +59,7 @@ function turnOf(
   shown: { afterSeq: number; branch: string },
 ): TranscriptTurn {
   const { id, record, lane, slots, billed } = turn;
-  const conversation = lane === undefined ? undefined : laneLabel(index, lane);
+  const conversation = lane !== undefined && laneLabel(index, lane) ? index.lanes.get(lane)?.name : undefined;
   return {
     id,
     state: record ? (record.end?.outcome ?? 'running') : 'seen',
