@@ -1,7 +1,7 @@
 // Usage: node esbuild.mjs [--production] [--watch] [node] [webview]
 //
-// The extension, the CLI and their threads are one ES module build with code splitting. They share chunks, so the
-// package holds each library once, and what the source loads with `await import()` is not even parsed until then.
+// The extension, the CLI, the MCP server and their threads are one ES module build with code splitting. They share chunks, so
+// the package holds each library once, and what the source loads with `await import()` is not even parsed until then.
 // The two .cjs files that the editor and npm start are small launchers for those modules.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -41,6 +41,7 @@ const builds = {
       entryPoints: {
         extension: 'src/hosts/vscode/main.ts',
         cli: 'src/hosts/cli/main.ts',
+        mcp: 'src/hosts/mcp/main.ts',
         'daemon-thread': 'src/hosts/vscode/daemon/daemon-thread.ts',
         'proxy-thread': 'src/hosts/vscode/terminal/proxy-thread.ts',
         'query-thread': 'src/runtime/daemon/query-thread.ts',

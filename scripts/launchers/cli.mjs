@@ -5,12 +5,18 @@ import { cacheDir, findNode, MINIMUM_NODE } from '../lib/locations.mjs';
 import { handOver } from '../lib/processes.mjs';
 import { runCached } from './run-cached.mjs';
 
+/** They are in the bundle that scripts/lib/inspect-bundle.mjs makes. Each runs other code, so each has its own cache. */
+const READING_COMMANDS = ['inspect', 'show', 'why', 'whatif', 'compare', 'check', 'spend'];
+
 const node = findNode();
 if (node === process.execPath) {
   const [command, ...rest] = process.argv.slice(2);
-  if (['inspect', 'check', 'spend'].includes(command) && !rest.includes('--help') && !rest.includes('-h')) {
+  if (READING_COMMANDS.includes(command) && !rest.includes('--help') && !rest.includes('-h')) {
     // Not in the shared temporary folder, where another user could put code.
-    runCached(join(__dirname, 'inspect.cjs'), join(cacheDir(), 'compiled', command === 'spend' ? 'spend' : 'inspect'));
+    runCached(join(__dirname, 'inspect.cjs'), join(cacheDir(), 'compiled', command));
+  } else if (command === 'mcp') {
+    process.argv.splice(2, 1);
+    void import('./node/mcp.mjs');
   } else {
     void import('./node/cli.mjs');
   }

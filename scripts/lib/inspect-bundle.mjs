@@ -1,4 +1,4 @@
-// dist/inspect.cjs: the command line with only `inspect`, `check` and `spend`, in one script. Those end within moments, so
+// dist/inspect.cjs: the command line with only the commands that read, in one script. Those end within moments, so
 // finding and linking forty modules was much of their time. scripts/launchers/run-cached.mjs starts it.
 import { nodeModule } from './node-module.mjs';
 
@@ -9,8 +9,9 @@ const readingCommands = {
       contents: `
         import { registerCheck } from './check.ts';
         import { registerInspect } from './inspect.ts';
+        import { registerQuestions } from './questions.ts';
         import { registerSpend } from './spend.ts';
-        export const commands = [registerInspect, registerCheck, registerSpend];`,
+        export const commands = [registerInspect, registerQuestions, registerCheck, registerSpend];`,
     }));
   },
 };

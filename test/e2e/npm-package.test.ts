@@ -3,7 +3,8 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson } from '../../scripts/lib/project.mjs';
 import { cheapenBuild, copyCheckout, example, openShell } from '../support/doc-examples.ts';
-import { tempDir } from '../support/home.ts';
+import { scrubbedEnv, tempDir } from '../support/home.ts';
+import { connectMcp } from '../support/mcp.ts';
 
 describe('the npm package, installed as cli.md says', () => {
   let checkout;
@@ -27,6 +28,11 @@ describe('the npm package, installed as cli.md says', () => {
 
     const sessions = await openShell(prefix)('bin/agent-xray sessions --json');
     assert.deepEqual([JSON.parse(sessions.stdout), sessions.stderr], [[], '']);
+
+    const mcp = await connectMcp({ command: join(prefix, 'bin', 'agent-xray'), args: ['mcp'], env: scrubbedEnv() });
+    const file = join(prefix, 'lib/node_modules/agent-xray/fixtures/demo/review.xray');
+    const { totals } = await mcp.ask('inspect', { file }).finally(mcp.close);
+    assert.ok(totals.cost > 0);
   });
 
   it('is built and linked', async () => {

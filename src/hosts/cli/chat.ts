@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { kernelHome } from '../../runtime/paths.ts';
-import { withDaemon } from './with-daemon.ts';
+import { sessionFor, withDaemon } from './with-daemon.ts';
 
 export function registerChat(program: Command): void {
   program
@@ -10,7 +10,7 @@ export function registerChat(program: Command): void {
     .action(({ session }: { session?: string }) =>
       withDaemon({}, async (client, daemon) => {
         const { ChatClient } = await import('./terminal/chat-client.ts');
-        const sessionId = session ?? (await client.act('session.create', {})).sessionId;
+        const sessionId = await sessionFor(client, session);
         const chat = new ChatClient(client, sessionId, kernelHome(process.env));
         for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => chat.quit());
         await chat.run();

@@ -1,61 +1,74 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { PriceOverrides } from '../../core/log/price-overrides.ts';
-import type { Limits } from './check-limits.ts';
-import { readPrices, type ReadLog, withLog } from './read-log.ts';
-import { tell, terminalLine } from './terminal-text.ts';
+import { FINDING_KINDS, type FindingKind } from '../../core/answers/check/kinds.ts';
+import type { Limits } from '../../core/answers/check/limits.ts';
+import { UserError } from '../../core/log/user-error.ts';
+import type { SessionIndex } from '../../core/session/session-index.ts';
+import { parseIncrease, parseShare, parseTokens, parseUsd } from './option-values.ts';
+import { FILE_HELP, PRICES_HELP, readPrices, tellWarnings, withIndex } from './read-log.ts';
+import { terminalJson, terminalLine } from './terminal-text.ts';
 
-const DECIMAL = /^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+interface CheckOptions extends Omit<Limits, 'increase'> {
+  baseline?: string;
+  maxIncrease?: number;
+  json?: boolean;
+  prices?: string;
+}
 
 export function registerCheck(program: Command): void {
   program
     .command('check')
-    .description('hold a session, recording, HAR file or VCR cassette to a budget; exits with 1 on a breach')
-    .argument('<file-or-id>', "the file to read, or a stored session's id")
+    .description('hold a run to a budget, to a baseline or to having no finding of a kind; exits with 1 on a breach')
+    .argument('<file-or-id>', FILE_HELP)
     .option('--max-cost <usd>', 'the most that all calls may cost together', parseUsd)
     .option('--max-input <tokens>', 'the most input tokens over all calls, cached ones included', parseTokens)
     .option('--max-call-input <tokens>', 'the most input tokens in any one call', parseTokens)
     .option('--min-cache <share>', 'the least share of the input read from the cache: 0.8 or 80%', parseShare)
+    .option('--baseline <file-or-id>', 'the run that --max-increase measures from')
+    .option('--max-increase <share>', "the most that the cost may rise above the baseline's: 0.1 or 10%", parseIncrease)
+    .option('--fail-on <kind>', `fail on a finding of this kind; repeatable: ${FINDING_KINDS.join(', ')}`, addKinds)
     .option('--allow-unread', 'pass although some spending could not be read, and hold the rest to the limits')
-    .option('--prices <file>', 'JSON of prices by model, as in the setting agentXray.prices')
+    .option('--json', 'print each result and the totals as JSON')
+    .option('--prices <file>', PRICES_HELP)
     .action(check);
 }
 
-async function check(source: string, { prices: pricesFile, ...limits }: Limits & { prices?: string }): Promise<void> {
+async function check(file: string, options: CheckOptions): Promise<void> {
+  const { baseline: baselineFile, maxIncrease: maxShare, json, prices: pricesFile, ...limits } = options;
+  if (baselineFile === undefined && maxShare !== undefined)
+    throw new UserError('invalid', '--max-increase needs --baseline FILE, the run to measure from.');
+  if (baselineFile !== undefined && maxShare === undefined)
+    throw new UserError('invalid', '--baseline needs --max-increase SHARE, such as 10%.');
   const prices = await readPrices(pricesFile);
-  await withLog(source, (log) => report(log, prices, limits));
+  await withIndex(file, { prices, reach: limits.failOn ? 'findings' : 'bill' }, (index) =>
+    baselineFile === undefined || maxShare === undefined
+      ? report(index, limits, json)
+      : withIndex(baselineFile, { prices, reach: 'bill' }, (baseline) =>
+          report(index, { ...limits, increase: { baseline, maxShare } }, json),
+        ),
+  );
 }
 
-async function report(log: ReadLog, prices: PriceOverrides, limits: Limits): Promise<void> {
-  const { SessionIndex } = await import('../../core/session/session-index.ts');
-  const { checkLimits } = await import('./check-limits.ts');
-  const index = SessionIndex.of(log, prices);
-  for (const event of index.events) {
-    if (event.kind === 'gap' || (event.kind === 'notice' && event.level === 'warning')) tell(event.message);
-  }
+async function report(index: SessionIndex, limits: Limits, json = false): Promise<void> {
+  const { checkLimits } = await import('../../core/answers/check/limits.ts');
+  const baseline = limits.increase?.baseline;
+  await tellWarnings(index);
+  if (baseline) await tellWarnings(baseline, 'In the baseline: ');
 
   const results = checkLimits(index, limits);
-  for (const { holds, text } of results) console.log(`${holds ? 'ok  ' : 'FAIL'}  ${terminalLine(text)}`);
-  if (results.some(({ holds }) => !holds)) process.exitCode = 1;
+  const ok = results.every(({ holds }) => holds);
+  if (json) {
+    const { reportTotals } = await import('../../core/answers/inspect/report.ts');
+    const { unreadOf } = await import('../../core/accounting/bill/unread.ts');
+    const figures = (run: SessionIndex) => ({ totals: reportTotals(run), unread: unreadOf(run, true) });
+    console.log(terminalJson({ ok, results, ...figures(index), baseline: baseline && figures(baseline) }, 2));
+  } else {
+    for (const { holds, text } of results) console.log(`${holds ? 'ok  ' : 'FAIL'}  ${terminalLine(text)}`);
+  }
+  if (!ok) process.exitCode = 1;
 }
 
-function decimal(text: string): number {
-  return DECIMAL.test(text) ? Number(text) : Number.NaN;
-}
-
-function parseUsd(text: string): number {
-  const usd = decimal(text);
-  if (Number.isFinite(usd)) return usd;
-  throw new InvalidArgumentError('Give an amount in US dollars, such as 0.25.');
-}
-
-function parseTokens(text: string): number {
-  const tokens = decimal(text);
-  if (Number.isSafeInteger(tokens)) return tokens;
-  throw new InvalidArgumentError('Give a whole number of tokens, such as 200000.');
-}
-
-function parseShare(text: string): number {
-  const share = text.endsWith('%') ? decimal(text.slice(0, -1)) / 100 : decimal(text);
-  if (share <= 1) return share;
-  throw new InvalidArgumentError('Give a share from 0 to 1, such as 0.8, or a percentage, such as 80%.');
+function addKinds(names: string, earlier: FindingKind[] = []): FindingKind[] {
+  const kinds = names.split(',').map((name) => FINDING_KINDS.find((kind) => kind === name));
+  if (kinds.every((kind) => kind !== undefined)) return [...earlier, ...kinds];
+  throw new InvalidArgumentError(`The kinds are ${FINDING_KINDS.join(', ')}.`);
 }

@@ -6,6 +6,8 @@ import { registerDoctor } from './doctor.ts';
 import { registerInspect } from './inspect.ts';
 import { registerConnections, registerPlugins } from './kernel.ts';
 import { registerListen } from './listen.ts';
+import { registerMcp } from './mcp.ts';
+import { registerQuestions } from './questions.ts';
 import { registerReplay } from './replay.ts';
 import { registerRun } from './run.ts';
 import { registerServe } from './serve.ts';
@@ -16,14 +18,16 @@ export const commands = [
   registerRun,
   registerChat,
   registerInspect,
+  registerQuestions,
+  registerCheck,
   registerSpend,
   registerCapture,
   registerListen,
   registerReplay,
   registerSessions,
   registerServe,
+  registerMcp,
   registerConnections,
   registerPlugins,
   registerDoctor,
-  registerCheck,
 ];

@@ -1,40 +1,67 @@
-/** `export` to a file or to stdout. It only reads the store, so it needs no daemon, and it makes no temporary copy. */
-import { once } from 'node:events';
+/** `export`. It only reads, so it needs no daemon, and it makes no temporary copy. */
 import { UserError } from '../../core/log/user-error.ts';
-import { isLogId } from '../../core/text/coding-agents.ts';
+import { plural } from '../../core/text/format.ts';
 import { exportContent, type ExportRequest, writeExport } from '../../runtime/daemon/export-session.ts';
-import { createLogFinder } from '../../runtime/daemon/session-logs.ts';
+import { createLogFinder, openFileLog } from '../../runtime/daemon/session-logs.ts';
 import { storedPrices } from '../../runtime/kernel/stored-prices.ts';
-import { wantsContent } from '../../runtime/otlp/target.ts';
+import type { Named } from '../../runtime/names.ts';
+import type { SendResult } from '../../runtime/otlp/sender.ts';
+import { addressOf, requireTarget, wantsContent } from '../../runtime/otlp/target.ts';
 import { kernelHome } from '../../runtime/paths.ts';
-import type { Content } from '../../runtime/replace-file.ts';
 import { openStore, openStoreToRead } from '../../runtime/store/open-store.ts';
-import { tell } from './terminal-text.ts';
+import { resolveName } from './read-log.ts';
+import { print, tell } from './terminal-text.ts';
 
-export async function exportSession(request: Omit<ExportRequest, 'prices'>, out?: string): Promise<void> {
-  if (!out && request.format === 'recording' && process.stdout.isTTY) {
+export async function exportRun(name: string, options: Omit<ExportRequest, 'prices' | 'sessionId'>, out?: string) {
+  if (!out && options.format === 'recording' && process.stdout.isTTY) {
     throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
   }
   const home = kernelHome(process.env);
-  const logs = isLogId(request.sessionId)
-    ? new (await import('../../runtime/logs/followed-logs.ts')).FollowedLogs(home)
-    : undefined;
+  const named = await resolveName(name);
+  const sessionId = idOf(named);
+  const logs =
+    sessionId && !named.session
+      ? new (await import('../../runtime/logs/followed-logs.ts')).FollowedLogs(home)
+      : undefined;
   const store = logs ? openStore(home) : openStoreToRead(home);
-  if (!store) throw new UserError('not-found', `There is no session "${request.sessionId}".`);
   try {
-    const includeContent = request.includeContent ?? wantsContent(store, process.env);
-    const content = await exportContent(
-      createLogFinder(store, logs),
-      { ...request, includeContent, prices: storedPrices(store) },
-      tell,
-    );
+    const source =
+      sessionId && store ? { sessionId, findLog: createLogFinder(store, logs) } : await openFileLog(named.path ?? name);
+    const includeContent = options.includeContent ?? wantsContent(store, process.env);
+    const request = {
+      ...options,
+      sessionId: source.sessionId,
+      includeContent,
+      prices: store ? storedPrices(store) : {},
+    };
+    const content = await exportContent(source.findLog, request, tell);
     await (out ? writeExport(out, content) : print(content));
   } finally {
     logs?.dispose();
+    store?.dispose();
+  }
+}
+
+/** To the collector, from a thread, since the exporter's sockets and retries end only with that. */
+export async function sendRun(name: string, includeContent?: boolean): Promise<void> {
+  const home = kernelHome(process.env);
+  const named = await resolveName(name);
+  const thread = (await import('../../runtime/thread.ts')).queryThread(home);
+  const store = openStore(home);
+  try {
+    const target = { ...requireTarget(store, process.env), ...(includeContent && { includeContent }) };
+    const sessionId = idOf(named);
+    const request = { sessionId, path: named.path, target, prices: storedPrices(store), isFinal: true };
+    const { spans, failure } = await thread.ask<SendResult>(sessionId ? 'otlp.send' : 'otlp.sendFile', request);
+    // A collector that is down is no fault in how the command was used.
+    if (failure) throw new Error(failure);
+    console.error(`Sent ${plural(spans, 'span')} to ${addressOf(target)}.`);
+  } finally {
+    await thread.dispose();
     store.dispose();
   }
 }
 
-async function print(content: Content): Promise<void> {
-  for (const part of content) if (!process.stdout.write(part)) await once(process.stdout, 'drain');
+function idOf(named: Named): string | undefined {
+  return named.session ? named.session.id : named.id;
 }

@@ -1,4 +1,4 @@
-/** What `inspect` prints for a person: the calls, what the largest request is made of, and what went wrong. */
+/** What `inspect` prints for a person: the bill and the findings, what the largest request is made of, then the calls. */
 import { cacheReadOf, chargesOf, totalsOf, unpricedModels } from '../../core/accounting/bill/cost.ts';
 import { uncountedNotes, unreadOf } from '../../core/accounting/bill/unread.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
@@ -6,25 +6,31 @@ import { rowsOf } from '../../core/accounting/rows/rows.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
 import type { Waste } from '../../core/answers/findings/finding.ts';
 import { findingsOf } from '../../core/answers/findings/findings.ts';
+import { followUpOf } from '../../core/answers/inspect/follow-up.ts';
+import { reportTotals, summarizeCall } from '../../core/answers/inspect/report.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
+import { clipAtWord } from '../../core/text/excerpts.ts';
 import { clip, formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
-import { reportTotals, summarizeCall } from './inspect-report.ts';
+import { followUpCommand, type Source } from './command-lines.ts';
 import { table } from './table.ts';
-import { terminalLine } from './terminal-text.ts';
+import { paragraphs, terminalLine } from './terminal-text.ts';
 
 const LISTED_ROWS = 12;
 const LISTED_EVIDENCE = 3;
 const LISTED_MISSES = 2;
+const LISTED_NOTES = 8;
+/** Of a long session: its first calls, its last, and its costliest. */
+const LISTED_CALLS = { whole: 40, atEachEnd: 8, costliest: 8 };
 const NOTE_CHARS = 600;
-const EVIDENCE_CHARS = 200;
+const EVIDENCE_CHARS = 400;
 const CELL_CHARS = 36;
 const BAR_CELLS = 20;
 const USD_PLACES = 5;
 
-type Summary = ReturnType<typeof summarizeCall> & { call: CallRecord; tokens: number };
+type Summary = Omit<ReturnType<typeof summarizeCall>, 'call'> & { call: CallRecord; tokens: number };
 
-export function inspectionText(index: SessionIndex): string[] {
+export function inspectionText(index: SessionIndex, source: Source = { file: 'FILE' }, all = false): string[] {
   const summaries = index.calls.map((call): Summary => {
     const summary = summarizeCall(index, call);
     return { ...summary, call, tokens: summary.usage?.input ?? summary.estimate };
@@ -37,30 +43,42 @@ export function inspectionText(index: SessionIndex): string[] {
   const bill = [...(chargesOf(index).length > 0 ? [totalsLine(index)] : []), ...uncounted, ...priceHint(index)];
   if (!largest) return bill.map((line) => `${line}\n`);
   const scripted = index.created?.scripted ? ['This recording is of a scripted model, so its bill is simulated.'] : [];
-  const sections = [
-    scripted,
-    callTable(index, summaries),
-    bill,
+  return paragraphs([
+    [...bill, ...scripted],
+    findingLines(index, source),
     rowTable(index, largest),
-    notes(summaries),
+    callTable(summaries, all),
+    notes(summaries, all),
     missLines(index),
-    findingLines(index),
-  ];
-  const filled = sections.filter((lines) => lines.length > 0);
-  return filled.map((lines, position) => `${position > 0 ? '\n' : ''}${lines.join('\n')}\n`);
+  ]);
 }
 
-function callTable(index: SessionIndex, summaries: Summary[]): string[] {
-  const lines = summaries.map(({ call, model, status, usage, estimate, cost, toolCalls, text }) => [
-    String(call.number),
-    index.lanes.get(call.lane)?.name ?? call.lane,
-    model,
-    ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
-    usage || cost !== null ? formatUsd(cost, USD_PLACES) : formatCount(null),
-    toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
+function callTable(summaries: Summary[], all: boolean): string[] {
+  const { whole, atEachEnd, costliest } = LISTED_CALLS;
+  const byCost = summaries.toSorted((a, b) => (b.cost ?? 0) - (a.cost ?? 0) || b.tokens - a.tokens);
+  const chosen = new Set([
+    ...summaries.slice(0, atEachEnd),
+    ...summaries.slice(-atEachEnd),
+    ...byCost.slice(0, costliest),
   ]);
+  const listed = all || summaries.length <= whole ? summaries : summaries.filter((summary) => chosen.has(summary));
+  const lines = listed.flatMap(({ call, laneLabel, model, status, usage, estimate, cost, toolCalls, text }, at) => {
+    const line = [
+      String(call.number),
+      laneLabel,
+      model,
+      ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
+      usage || cost !== null ? formatUsd(cost, USD_PLACES) : formatCount(null),
+      toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
+    ];
+    return call.number > (listed[at - 1]?.call.number ?? 0) + 1 ? [['…'], line] : [line];
+  });
   const heading = ['#', 'lane', 'model', 'status', 'input', 'estimate', 'cached', 'output', 'cost', 'answer'];
-  return table([heading, ...lines], new Set([1, 2, 9]), CELL_CHARS);
+  const title =
+    listed.length < summaries.length
+      ? `The first, costliest and last of ${plural(summaries.length, 'call')} (--all lists each):`
+      : 'The calls:';
+  return [title, ...table([heading, ...lines], new Set([1, 2, 9]), CELL_CHARS)];
 }
 
 function totalsLine(index: SessionIndex): string {
@@ -117,13 +135,15 @@ function rowTable(index: SessionIndex, { call, tokens, usage }: Summary): string
 }
 
 function noteOn(call: CallRecord, remark: string): string {
-  return `Call ${call.number}: ${terminalLine(remark.slice(0, NOTE_CHARS))}`;
+  return `Call ${call.number}: ${terminalLine(clipAtWord(remark, NOTE_CHARS))}`;
 }
 
-function notes(summaries: Summary[]): string[] {
-  return summaries.flatMap(({ call, error, problems }) =>
+function notes(summaries: Summary[], all: boolean): string[] {
+  const lines = summaries.flatMap(({ call, error, problems }) =>
     [error, ...problems].flatMap((remark) => (remark ? noteOn(call, remark) : [])),
   );
+  const rest = all ? 0 : lines.length - LISTED_NOTES;
+  return rest > 0 ? [...lines.slice(0, LISTED_NOTES), `   and ${formatCount(rest)} more; --all lists each.`] : lines;
 }
 
 /** One fault in a loop misses on every call, and would bury the findings. */
@@ -144,7 +164,7 @@ function missLines(index: SessionIndex): string[] {
   });
 }
 
-function findingLines(index: SessionIndex): string[] {
+function findingLines(index: SessionIndex, source: Source): string[] {
   const { findings } = findingsOf(index);
   if (findings.length === 0) return ['No findings.'];
   const priced = (waste: Waste) =>
@@ -153,15 +173,14 @@ function findingLines(index: SessionIndex): string[] {
     const listed = finding.evidence.slice(0, LISTED_EVIDENCE);
     const rest = finding.evidenceCount - listed.length;
     return [
-      `${position + 1}. ${finding.title}${priced(finding)}`,
+      `${position + 1}. ${terminalLine(finding.title)}${priced(finding)}`,
       ...listed.map(
-        (each) => `   call ${each.call}: ${terminalLine(each.label.slice(0, EVIDENCE_CHARS))}${priced(each)}`,
+        (each) => `   call ${each.call}: ${terminalLine(clipAtWord(each.label, EVIDENCE_CHARS))}${priced(each)}`,
       ),
       ...(rest > 0 ? [`   and ${rest} more`] : []),
-      `   → ${finding.advice}`,
+      `   → ${terminalLine(finding.advice)}`,
+      `   ${followUpCommand(source, followUpOf(index, finding))}`,
     ];
   });
   return ['Findings, costliest first (estimates, at the rates paid):', ...blocks];
 }
-
-/** Columns are aligned right, as numbers are, unless they are among `textColumns`. */

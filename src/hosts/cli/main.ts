@@ -20,7 +20,10 @@ const program = new Command('agent-xray')
   .configureOutput({
     outputError: (text, write) => write(`agent-xray: ${terminalLine(text.replace(/^error: /, '').trim())}\n`),
   })
-  .exitOverride();
+  .exitOverride((error) => {
+    if (error.code !== 'commander.executeSubCommandAsync') throw error;
+    process.exitCode = error.exitCode;
+  });
 for (const register of commands) register(program);
 
 // A reader such as `head` may leave before we have finished.

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { plural } from '../../core/text/format.ts';
+import { type ReadLog, withLog } from './read-log.ts';
 import { tell, terminalText } from './terminal-text.ts';
 
 export function registerReplay(program: Command): void {
@@ -7,19 +8,19 @@ export function registerReplay(program: Command): void {
     .command('replay')
     .description("answer a program's model calls from a recording, with no key and no network")
     .usage('[options] <file> -- <command...>')
-    .argument('<file>', 'a recording, HAR file or VCR cassette')
+    .argument('<file>', "a recording, HAR file or VCR cassette, or a stored session's id or the start of it")
     .argument('<command...>', 'the program and its arguments')
     .option('--paced', 'answer at the recorded pace, not at once')
-    .action(replay);
+    .action((file: string, command: string[], { paced }: { paced?: boolean }) =>
+      withLog(file, (log) => replay(log, command, paced)),
+    );
 }
 
-async function replay(file: string, command: string[], { paced }: { paced?: boolean }): Promise<void> {
-  const { importFile } = await import('../../sources/files/read-file.ts');
+async function replay(log: ReadLog, command: string[], paced = false): Promise<void> {
   const { ReplayMatcher } = await import('../../sources/proxy/replay-matcher.ts');
   const { startReplayServer } = await import('../../sources/proxy/replay-server.ts');
   const { runBehind } = await import('./capture-child.ts');
 
-  const log = await importFile(file);
   for (const event of log.events) if (event.kind === 'notice' || event.kind === 'gap') tell(event.message);
   let answered = 0;
   let missed = 0;

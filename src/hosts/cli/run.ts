@@ -6,7 +6,7 @@ import { connectionOf } from '../../core/protocol/connections.ts';
 import { LEAN_PARTS } from '../../core/text/lean.ts';
 import { ENVIRONMENT_ID } from '../../runtime/kernel/connections.ts';
 import { tell } from './terminal-text.ts';
-import { withDaemon } from './with-daemon.ts';
+import { sessionFor, withDaemon } from './with-daemon.ts';
 
 interface RunOptions {
   session?: string;
@@ -47,7 +47,7 @@ function run(text: string, { session, model, approve, lean }: RunOptions): Promi
     const { watchHeadless } = await import('./terminal/headless.ts');
     const { countTurns } = await import('./terminal/follow-session.ts');
     await requireConnection(client, session === undefined);
-    const sessionId = session ?? (await client.act('session.create', {})).sessionId;
+    const sessionId = await sessionFor(client, session);
     const from = await countTurns(client, sessionId);
     if (model) await client.act('session.configure', { sessionId, config: { model } });
     if (lean) await client.act('session.configure', { sessionId, config: { parts: LEAN_PARTS } });

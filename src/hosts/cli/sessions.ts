@@ -1,13 +1,10 @@
 /** The commands that list stored sessions and move them to and from files. */
 import { type Command, Option } from 'commander';
-import { UserError } from '../../core/log/user-error.ts';
 import type { ActionInput } from '../../core/protocol/actions.ts';
-import type { Client } from '../../core/protocol/client.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
-import { plural } from '../../core/text/format.ts';
 import { kernelHome } from '../../runtime/paths.ts';
+import { FILE_HELP } from './read-log.ts';
 import { terminalJson, terminalLine } from './terminal-text.ts';
-import { withDaemon } from './with-daemon.ts';
 
 const SCRIPTED = '(scripted)';
 
@@ -45,7 +42,7 @@ export function registerSessions(program: Command): void {
   program
     .command('export')
     .description('write a session to a file or to stdout; otlp with no --out goes to your OpenTelemetry collector')
-    .argument('<id>')
+    .argument('<file-or-id>', FILE_HELP)
     .addOption(
       new Option('--format <format>', 'what to write')
         .choices(['recording', 'har', 'csv', 'otlp'])
@@ -53,11 +50,11 @@ export function registerSessions(program: Command): void {
     )
     .option('--out <file>', 'the file to write')
     .option('--content', 'put prompts, answers, arguments and results in otlp spans')
-    .action(async (sessionId: string, { format, out, content: includeContent }: ExportOptions) => {
-      if (format === 'otlp' && !out)
-        return withDaemon({}, (client) => sendToCollector(client, sessionId, includeContent));
-      const { exportSession } = await import('./export-run.ts');
-      await exportSession({ sessionId, format, includeContent }, out);
+    .action(async (name: string, { format, out, content: includeContent }: ExportOptions) => {
+      const { exportRun, sendRun } = await import('./export-run.ts');
+      await (format === 'otlp' && !out
+        ? sendRun(name, includeContent)
+        : exportRun(name, { format, includeContent }, out));
     });
 }
 
@@ -65,15 +62,4 @@ function sessionLine({ id, createdAt, source, scripted, title }: SessionRecord):
   const time = new Date(createdAt).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' });
   const label = scripted && !title.endsWith(SCRIPTED) ? ` ${SCRIPTED}` : '';
   return `${id}  ${time}  ${source.padEnd(7)}  ${terminalLine(title)}${label}`;
-}
-
-async function sendToCollector(client: Client, sessionId: string, includeContent?: boolean): Promise<void> {
-  try {
-    const { spans, address } = await client.act('otlp.send', { sessionId, includeContent });
-    console.error(`Sent ${plural(spans, 'span')} to ${address}.`);
-  } catch (error) {
-    // A collector that is down is no fault in how the command was used.
-    if (error instanceof UserError && error.code === 'unavailable') throw new Error(error.message, { cause: error });
-    throw error;
-  }
 }

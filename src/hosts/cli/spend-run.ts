@@ -1,3 +1,4 @@
+import { COSTLIEST_SESSIONS, spendJson } from '../../core/answers/spend/json.ts';
 import { reportSpend } from '../../core/answers/spend/report.ts';
 import type { SpendSession } from '../../core/answers/spend/sessions.ts';
 import type { Grouping, SpendReport } from '../../core/answers/spend/views.ts';
@@ -14,7 +15,6 @@ import { readPrices } from './read-log.ts';
 import { findingsText, spendText } from './spend-text.ts';
 import { tell, terminalJson } from './terminal-text.ts';
 
-const SESSIONS_FOR_FINDINGS = 5;
 const FEW_CALLS = 2000;
 const QUIET_MS = 1000;
 /** In a pipe, each report of progress is a line that stays. */
@@ -58,8 +58,7 @@ export async function runSpend(paths: string[], options: SpendOptions): Promise<
 
     // On a terminal there is the table to read meanwhile, but a pipe's reader waits for all of it.
     const isWorthWaiting = process.stdout.isTTY || report.totals.calls <= FEW_CALLS;
-    const count =
-      by === 'tool' ? Infinity : (options.findings ?? (!json && isWorthWaiting ? SESSIONS_FOR_FINDINGS : 0));
+    const count = by === 'tool' ? Infinity : (options.findings ?? (!json && isWorthWaiting ? COSTLIEST_SESSIONS : 0));
     const chosen = new Set(report.session.slice(0, count).map(({ id }) => id));
     if (chosen.size > 0) {
       await reader.takeApart(sessions.filter(({ id }) => chosen.has(id)));
@@ -102,26 +101,6 @@ function changePermissions(index: LogIndex, { allow = [], revoke = [] }: SpendOp
     index.allow(agent, false);
     tell(`${CODING_AGENTS[agent].name}'s logs are no longer read, and their counts are forgotten.`);
   }
-}
-
-/** Programs read it, so fields are added and never changed. */
-function spendJson(report: SpendReport, { by, since, until }: SpendOptions) {
-  const { totals, session, findings, takenApart, notes } = report;
-  const groups = report[by].map((group) => ({ ...group, models: undefined, costliest: undefined }));
-  return {
-    by,
-    since,
-    until,
-    totals,
-    groups,
-    costliest: session.slice(0, SESSIONS_FOR_FINDINGS),
-    findings: findings.map(({ costliest: { sessionId, call }, ...finding }) => ({
-      ...finding,
-      costliest: { id: sessionId, call },
-    })),
-    takenApart,
-    notes,
-  };
 }
 
 function createProgress() {

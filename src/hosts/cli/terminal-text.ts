@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+
 // C0 and C1 controls but for tab and newline, and the marks that reorder text.
 // oxlint-disable-next-line no-control-regex
 const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
@@ -20,4 +22,15 @@ export function tell(message: string): void {
 export function terminalJson(value: unknown, indent?: number): string {
   const escaped = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(value, null, indent).replace(CONTROLS, escaped);
+}
+
+/** Waits for a slow reader, so that a long output is never held whole. */
+export async function print(parts: Iterable<string | Uint8Array>): Promise<void> {
+  for (const part of parts) if (!process.stdout.write(part)) await once(process.stdout, 'drain');
+}
+
+/** The sections that have any lines, with an empty line between them. */
+export function paragraphs(sections: string[][]): string[] {
+  const filled = sections.filter((lines) => lines.length > 0);
+  return filled.map((lines, position) => `${position > 0 ? '\n' : ''}${lines.join('\n')}\n`);
 }

@@ -1,6 +1,8 @@
 import type { Client } from '../../core/protocol/client.ts';
+import { isLogId } from '../../core/text/coding-agents.ts';
 import type { Daemon } from '../../runtime/daemon/daemon.ts';
 import type { Role } from '../../runtime/daemon/directory.ts';
+import { findById } from '../../runtime/names.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { tell } from './terminal-text.ts';
 
@@ -33,4 +35,11 @@ export async function withDaemon<Result>(
     await daemon.dispose();
     await network.dispose();
   }
+}
+
+/** The session that `--session` names by its id or the start of it, or else a new one. */
+export async function sessionFor(client: Client, prefix: string | undefined): Promise<string> {
+  if (prefix === undefined) return (await client.act('session.create', {})).sessionId;
+  // The daemon says why a log takes no prompt.
+  return isLogId(prefix) ? prefix : findById(prefix, await client.query('sessions.list', {}), 'session').id;
 }

@@ -12,6 +12,7 @@ import { registerArgumentsEditor } from './gates/arguments-editor.ts';
 import { registerGateNotifications } from './gates/notifications.ts';
 import { registerListen } from './listen.ts';
 import { registerLogs } from './logs/commands.ts';
+import { registerMcp } from './mcp.ts';
 import { registerPlugins } from './plugins.ts';
 import { registerTheme } from './preferences.ts';
 import { registerRecordings } from './recordings.ts';
@@ -45,6 +46,7 @@ export const features = [
   registerWorkspaceGraph,
   registerBrowser,
   registerCompare,
+  registerMcp,
   registerTutor,
   registerTheme,
 ];

@@ -7,7 +7,7 @@ import { openStore } from '../store/open-store.ts';
 import { parentConnection } from '../thread.ts';
 import type { ExportRequest } from './export-session.ts';
 import { IndexCache, type QueryRequest } from './index-cache.ts';
-import { createLogFinder } from './session-logs.ts';
+import { createLogFinder, openFileLog } from './session-logs.ts';
 import type { ImportRequest } from './transfers.ts';
 
 const { home } = workerData as { home: string };
@@ -32,5 +32,10 @@ answer(connection, 'export', async (request: ExportRequest & { path: string }) =
 answer(connection, 'otlp.send', async (request: SendRequest) =>
   (await sender()).sendSpans(indexes.current(request.sessionId, request.prices), request),
 );
+answer(connection, 'otlp.sendFile', async (request: SendRequest & { path: string }) => {
+  const { sessionId, findLog: findFile } = await openFileLog(request.path);
+  const index = new IndexCache(findFile).current(sessionId, request.prices);
+  return (await sender()).sendSpans(index, { ...request, sessionId });
+});
 answer(connection, 'otlp.hurry', async () => (await sender()).hurry());
 connection.listen();

@@ -4,10 +4,13 @@ import { basename, dirname, resolve, sep } from 'node:path';
 import { UserError } from '../../core/log/user-error.ts';
 import type { CodingAgent } from '../../core/text/coding-agents.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { findNamed, type KnownIds } from '../names.ts';
 import type { Env } from '../paths.ts';
 import type { Store } from '../store/store.ts';
 import { filesIn, standardFolders } from './folders.ts';
 import type { LogIndex } from './log-index.ts';
+
+const KINDS = 'file, folder or session';
 
 export interface FileSource {
   path: string;
@@ -57,16 +60,17 @@ export function findOwnSources(index: LogIndex, store: Store | undefined, env: E
   return { files, stored, refused, leftOut: all.length - stored.length, isGone };
 }
 
-/** Each name is a file, a folder, or the id of a stored session or of a log. */
+/** Each name is a file, a folder, or the id of a stored session or of a log, or the start of one. */
 export function findNamedSources(names: string[], index: LogIndex, openStore: () => Store | undefined): Sources {
   const [refused, folders]: [string[], string[]] = [[], []];
   const files = new Map<string, FileSource>();
   const stored = new Map<string, SessionRecord>();
+  const known: KnownIds = { sessions: () => openStore()?.sessions.list() ?? [], logs: (id) => index.startingWith(id) };
   for (const name of names) {
-    const path = existsSync(name) ? resolve(name) : index.find(name)?.path;
-    const record = path === undefined ? openStore()?.sessions.get(name) : undefined;
-    if (record) stored.set(name, record);
-    else if (path === undefined) throw new UserError('not-found', `There is no file, folder or session "${name}".`);
+    const { session, path: given = '' } = findNamed(name, known, KINDS);
+    const path = resolve(given);
+    if (session) stored.set(session.id, session);
+    else if (given === name && !existsSync(name)) throw new UserError('not-found', `There is no ${KINDS} "${name}".`);
     else if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) files.set(path, { path, isNamed: true });
     else {
       folders.push(path);

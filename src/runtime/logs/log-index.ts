@@ -2,10 +2,11 @@
  * The little that is kept of coding agents' logs: whose folders may be read, where each log lies, and its counts. It is
  * a file apart from the store, since all but the permissions can be worked out again, and losing those is safe.
  */
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { hashOf } from '#bytes';
+import { UserError } from '../../core/log/user-error.ts';
 import { type CodingAgent, isCodingAgent } from '../../core/text/coding-agents.ts';
 import type { LogQueries, LogRecord } from '../../core/protocol/logs.ts';
 import { makePrivateFolder } from '../store/home.ts';
@@ -42,14 +43,42 @@ export class LogIndex {
   /** Why nothing can be kept, as on a read-only home. Everything else then works from memory. */
   readonly fault?: unknown;
 
-  constructor(home: string) {
+  /** With `inMemory`, it leaves the home as it is, and learns what is kept there from `catchUp`. */
+  constructor(home: string, { inMemory = false } = {}) {
     this.#file = join(home, 'logs.sqlite');
     try {
-      makePrivateFolder(home);
-      this.#db = open(this.#file);
+      if (!inMemory) makePrivateFolder(home);
+      this.#db = open(inMemory ? ':memory:' : this.#file);
     } catch (error) {
       this.fault = explain(error, this.#file);
       this.#db = open(':memory:');
+    }
+  }
+
+  /** For an index in memory: copies what the file holds now. A file that cannot be read allows nothing. */
+  catchUp(): void {
+    const before = this.allowed();
+    this.#db.exec('DELETE FROM allowed');
+    try {
+      if (existsSync(this.#file)) this.#copyFile();
+    } catch (error) {
+      if (!(explain(error, this.#file) instanceof UserError)) throw error;
+    }
+    const now = this.allowed();
+    for (const agent of before) if (!now.includes(agent)) this.allow(agent, false);
+  }
+
+  #copyFile(): void {
+    this.#all('ATTACH ? AS kept', this.#file);
+    try {
+      // Another process may have made the file, and not yet its tables, of which this is the last.
+      if (this.#all("SELECT 1 FROM kept.sqlite_schema WHERE name = 'worked'").length === 0) return;
+      this.#db.exec(`
+        INSERT INTO main.allowed SELECT * FROM kept.allowed;
+        REPLACE INTO main.logs SELECT * FROM kept.logs;
+        INSERT OR IGNORE INTO main.worked SELECT * FROM kept.worked`);
+    } finally {
+      this.#db.exec('DETACH kept');
     }
   }
 
@@ -71,6 +100,10 @@ export class LogIndex {
 
   find(id: string): LogRecord | undefined {
     return this.#all<LogRecord>(`SELECT ${COLUMNS} FROM logs WHERE id = ?`, id)[0];
+  }
+
+  startingWith(prefix: string): LogRecord[] {
+    return this.#all(`SELECT ${COLUMNS} FROM logs WHERE instr(id, ?) = 1 ORDER BY updatedAt DESC`, prefix);
   }
 
   projects(): LogQueries['logs.projects'] {

@@ -29,7 +29,7 @@ export function saveSettings(store: Store, settings: OtlpSettings): void {
   store.values.set(KERNEL_SCOPE, SETTINGS_KEY, settings);
 }
 
-export function wantsContent(store: Store, env: Env): boolean {
+export function wantsContent(store: Store | undefined, env: Env): boolean {
   const variable = read(env, CONTENT_VARIABLE);
   if (variable === undefined) return settingsOf(store).includeContent ?? false;
   return /^(true|span_only|span_and_event)$/i.test(variable);
@@ -93,8 +93,8 @@ function parseUrl(text: string, name: string): URL {
   throw new UserError('invalid', `${name} is not an http or https URL.`);
 }
 
-function settingsOf(store: Store): OtlpSettings {
-  return (store.values.get(KERNEL_SCOPE, SETTINGS_KEY) ?? {}) as OtlpSettings;
+function settingsOf(store: Store | undefined): OtlpSettings {
+  return (store?.values.get(KERNEL_SCOPE, SETTINGS_KEY) ?? {}) as OtlpSettings;
 }
 
 /** The specification treats an empty variable as unset. */

@@ -1,6 +1,6 @@
 /** Reads a coding agent's logs from the disk, and never writes there. */
 import { Buffer } from 'node:buffer';
-import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, constants, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { toLatin1 } from '#bytes';
 import { AgentLog, findFormat, mayBeLog } from '../logs/agent-log.ts';
@@ -8,6 +8,8 @@ import { readAsUtf8 } from './text.ts';
 
 const LOG_FILE = /\.jsonl?(?:\.gz|\.zst)?$/i;
 
+/** A pipe may lie among the subagents' files, and opening it would wait for a writer. */
+const WITHOUT_WAITING = constants.O_RDONLY | constants.O_NONBLOCK;
 const STEP_BYTES = 4 << 20;
 const HEAD_BYTES = 16 << 10;
 const DAY_MS = 24 * 3600 * 1000;
@@ -57,7 +59,7 @@ export function mayBeLogFile(path: string): boolean {
 function readHead(path: string): Uint8Array {
   let file: number | undefined;
   try {
-    file = openSync(path, 'r');
+    file = openSync(path, WITHOUT_WAITING);
     const head = Buffer.allocUnsafe(HEAD_BYTES);
     return readAsUtf8(head.subarray(0, readSync(file, head, 0, HEAD_BYTES, 0)));
   } catch {
@@ -77,7 +79,7 @@ let shared: Uint8Array | undefined;
 
 /** A long log comes in steps of whole lines, so that its size does not decide the memory. Each overwrites the last. */
 function* textsOf(path: string): Generator<Uint8Array, void> {
-  const file = openSync(path, 'r');
+  const file = openSync(path, WITHOUT_WAITING);
   try {
     let room = (shared ??= Buffer.allocUnsafe(STEP_BYTES));
     for (let position = 0, isLast = false; !isLast; ) {

@@ -133,7 +133,7 @@ describe('agent-xray run', () => {
     [['run', ' '], /prompt is empty/],
     [['run'], /missing required argument/],
     [['chat', '--session', 'nope'], /no session "nope"/],
-    [['export', 'nope', '--format', 'har'], /no session "nope"/],
+    [['export', 'nope', '--format', 'har'], /no file or session "nope"/],
     [['import', 'absent.har'], /no such file/],
     [['inspect', '0123456789ab'], /no file or session "0123456789ab"/],
     [['frobnicate'], /unknown command/],

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { indexForInspection } from '../../../src/core/answers/inspect/report.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { chatQueries } from '../../../src/core/views/chat/queries.ts';
-import { indexForInspection, inspectionJson } from '../../../src/hosts/cli/inspect-report.ts';
+import { inspectionJson } from '../../../src/hosts/cli/inspect-json.ts';
 import { inspectionText } from '../../../src/hosts/cli/inspect-text.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { URLS } from '../../support/bodies.ts';
@@ -12,6 +13,7 @@ import { describeCorpus } from '../../support/corpus.ts';
 import { tempDir } from '../../support/home.ts';
 import { chatCall, sessionOf, system, total, user, words } from '../../support/wire-sessions.ts';
 import { wireExpectations } from '../../support/wire-expected.ts';
+import { chatAnswer, WireLog } from '../../support/wire-log.ts';
 
 const callsOf = (index) => JSON.parse([...inspectionJson(index)].join('')).calls;
 
@@ -113,7 +115,7 @@ describe('inspect', function () {
     const index = sessionOf([small, small, large]);
     assert.match(
       inspectionText(index).join(''),
-      /1\. 1 answer was cut off.*\n +call 3: .*\n +→ Raise.*\n2\. 1 call repeats/,
+      /1\. 1 answer was cut off.*\n +call 3: .*\n +→ Raise.*\n +agent-xray show FILE 3\n2\. 1 call repeats/,
     );
     const { findings } = JSON.parse([...inspectionJson(index)].join(''));
     assert.deepEqual(
@@ -123,7 +125,29 @@ describe('inspect', function () {
         ['repeated-requests', 2],
       ],
     );
-    assert.match(inspectionText(sessionOf([small])).join(''), /No findings\.\n$/);
+    assert.match(inspectionText(sessionOf([small])).join(''), /^1 call: .*\n\nNo findings\.\n/);
+  });
+
+  it('leads with the totals and findings, and lists only some calls of a long session unless asked', () => {
+    const calls = Array.from({ length: 1000 }, (_, at) => chatCall([user(`Order ${at}`)], at === 500 ? 9000 : 10));
+    Object.assign(calls[700].response.choices[0], { finish_reason: 'length' });
+    calls[700].response.usage.completion_tokens = 500;
+    const index = sessionOf(calls);
+    const text = inspectionText(index).join('');
+    assert.match(text, /^1,000 calls: .*\n\nFindings.*\n1\. 1 answer was cut off/);
+    const numbers = (printed) => printed.match(/^ *\d+(?= .*gpt-4o)/gm).map(Number);
+    assert.deepEqual(numbers(text), [1, 2, 3, 4, 5, 6, 7, 8, 501, 701, 993, 994, 995, 996, 997, 998, 999, 1000]);
+    assert.ok(text.split('\n').length < 60);
+    assert.equal(numbers(inspectionText(index, { file: 'FILE' }, true).join('')).length, 1000);
+  });
+
+  it('tells lanes of one name apart', () => {
+    const log = new WireLog();
+    for (const lane of ['a', 'b']) {
+      log.add({ kind: 'lane.opened', lane, name: 'reader', parent: 'main' });
+      log.exchange({ labels: { lane }, response: chatAnswer() });
+    }
+    assert.match(inspectionText(log.index()).join(''), /\n1 +reader 1 .*\n2 +reader 2 /);
   });
 
   it('prints no control character that a recording holds', () => {

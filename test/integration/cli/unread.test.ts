@@ -107,7 +107,7 @@ describe('a batch of embeddings', () => {
     const file = harOf(batch, paid);
     const { stdout } = await callCli(['check', file, '--max-input', '2000', '--max-call-input', '2000']);
     assert.match(stdout, /^FAIL {2}input of 51,000 .*\nok {4}largest input, 1,000 /);
-    assert.match((await callCli(['inspect', file])).stdout, /\$0\.00450\.\n\nThe largest request, call 2/);
+    assert.match((await callCli(['inspect', file])).stdout, /\$0\.00450\.\n[^]*\nThe largest request, call 2/);
   });
 });
 

@@ -107,7 +107,8 @@ describe('the docs’ commands', () => {
 
   for (const { page, line, isShell, examples } of BLOCKS) {
     const commands = isShell ? examples.filter((command) => RUN_HERE.test(command)) : [];
-    if (commands.length === 0) continue;
+    // The blocks of the recipe for CI follow from each other, so ci.test.ts runs them.
+    if (commands.length === 0 || page === 'ci.md') continue;
     const script = commands.join('\n');
     const lacksJq = /\| jq /.test(script) && execaSync('sh', ['-c', 'command -v jq'], { reject: false }).failed;
 

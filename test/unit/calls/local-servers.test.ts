@@ -6,7 +6,7 @@ import { chooseFraming } from '../../../src/core/accounting/tokens/choose-framin
 import { LANGCHAIN } from '../../../src/core/calls/langchain.ts';
 import { exportCsv } from '../../../src/export/csv.ts';
 import { encodeOtlp } from '../../../src/export/otlp/sdk-spans.ts';
-import { checkLimits } from '../../../src/hosts/cli/check-limits.ts';
+import { checkLimits } from '../../../src/core/answers/check/limits.ts';
 import { inspectionText } from '../../../src/hosts/cli/inspect-text.ts';
 import { answerOf, bytesOf, requestOf, sse, URLS, usage } from '../../support/bodies.ts';
 import { readSpans } from '../../support/otlp-receiver.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { parsePrices } from '../../../src/hosts/cli/prices-file.ts';
+import { parsePrices } from '../../../src/runtime/prices-file.ts';
 
 const PRICES = { 'my//model': { input: 2, output: 10 } };
 const VALUE = '{\n  // In dollars\n  "my//model": { "input": 2, /* agreed */ "output": 10, },\n}';

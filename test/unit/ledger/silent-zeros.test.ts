@@ -3,8 +3,8 @@ import { gzipSync } from 'node:zlib';
 import { chargesOf } from '../../../src/core/accounting/bill/cost.ts';
 import { uncountedNotes, unreadOf } from '../../../src/core/accounting/bill/unread.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
-import { checkLimits } from '../../../src/hosts/cli/check-limits.ts';
-import { reportTotals } from '../../../src/hosts/cli/inspect-report.ts';
+import { checkLimits } from '../../../src/core/answers/check/limits.ts';
+import { reportTotals } from '../../../src/core/answers/inspect/report.ts';
 import { importBytes } from '../../../src/sources/files/readers.ts';
 import { chatAnswer, chatRequest, frame, user, WireLog } from '../../support/wire-log.ts';
 

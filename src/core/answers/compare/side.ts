@@ -1,5 +1,5 @@
 /** One side's figures. They are the Ledger's, for one branch. */
-import { chargesOf } from '../../accounting/bill/cost.ts';
+import { type Charge, chargesOf } from '../../accounting/bill/cost.ts';
 import { sessionTotals, unreadItemsOf } from '../../accounting/bill/unread.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { Band } from '../../accounting/rows/views.ts';
@@ -9,6 +9,7 @@ import { UserError } from '../../log/user-error.ts';
 import { Memo } from '../../session/memo.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import type { Shortfall } from '../../text/comparison.ts';
 import { oneLine } from '../../text/format.ts';
 import type { SideView } from './views.ts';
 
@@ -26,7 +27,7 @@ export function sideOf(index: SessionIndex, branch = index.branches.current): Si
 
 export function describeSide(side: Side): SideView {
   const { index, branch } = side;
-  const charges = chargesOf(index).filter(({ exchange }) => index.branches.includes(exchange, branch));
+  const charges = chargesOn(side);
   const calls = charges.flatMap(({ exchange }) => exchange.call ?? []);
   const inputs = calls
     .filter(({ reader }) => reader.api !== 'embeddings')
@@ -35,18 +36,42 @@ export function describeSide(side: Side): SideView {
   return {
     branch,
     totals: sessionTotals(index, branch),
-    unreadCount: unreadItemsOf(index).filter(({ source }) => index.branches.includes(source, branch)).length,
-    unpricedFees: charges.filter(({ feesLeftOut }) => feesLeftOut).length,
+    ...shortfallOf(side),
     models: [...new Set(charges.map(({ model }) => oneLine(model)))].filter(Boolean),
     scripted: index.created?.scripted ?? false,
     toolCalls: sumOf(calls, ({ tools }) => tools.length),
-    unreportedCalls: charges.filter(({ usage, state }) => !usage && (state === 'done' || state === 'failed')).length,
     largestInput: inputs.length > 0 ? inputs.reduce((most, input) => Math.max(most, input)) : null,
     bands: sumByBand(calls.flatMap((call) => bandsOf(index, call))),
     imageInput: sumOf(charges, ({ exchange, usage }) => (exchange.call ? 0 : (usage?.input ?? 0))),
     elapsedMs: timed.length > 0 ? elapsedMs(side, timed) : null,
     modelMs: timed.length > 0 ? sumOf(timed, (exchange) => durationOf(exchange) ?? 0) : null,
   };
+}
+
+export function chargesOn({ index, branch }: Side): Charge[] {
+  return chargesOf(index).filter(({ exchange }) => index.branches.includes(exchange, branch));
+}
+
+export function shortfallOf(side: Side): Shortfall {
+  const { index, branch } = side;
+  const charges = chargesOn(side);
+  return {
+    unreadCount: unreadItemsOf(index).filter(({ source }) => index.branches.includes(source, branch)).length,
+    unreportedCalls: charges.filter(({ usage, state }) => !usage && (state === 'done' || state === 'failed')).length,
+    unpricedFees: charges.filter(({ feesLeftOut }) => feesLeftOut).length,
+  };
+}
+
+/** Below 0 where `a` ran first, and 0 where the logs do not tell. It goes by when they ran, not when they were stored. */
+export function orderOf(a: Side, b: Side): number {
+  const [first, second] = [startOf(a), startOf(b)];
+  return Math.sign(a.index === b.index ? first.seq - second.seq : first.at - second.at);
+}
+
+/** A branch begins with the rewind that made it. */
+function startOf({ index, branch }: Side): { seq: number; at: number } {
+  const rewind = index.eventsOf('branch.created').find((event) => event.branch === branch);
+  return rewind ?? { seq: 0, at: index.calls[0]?.at ?? index.created?.at ?? 0 };
 }
 
 function bandsOf(index: SessionIndex, call: CallRecord): SideView['bands'] {

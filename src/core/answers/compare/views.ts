@@ -1,19 +1,14 @@
 /** What the Compare tab draws. A side is one branch of one session, from its start. */
 import type { Totals } from '../../accounting/bill/cost.ts';
 import type { Band, CacheBreak, ChangesView } from '../../accounting/rows/views.ts';
+import type { Shortfall } from '../../text/comparison.ts';
 
-export interface SideView {
+export interface SideView extends Shortfall {
   branch: string;
   totals: Totals;
   models: string[];
   scripted: boolean;
   toolCalls: number;
-  /** Calls that have ended with no usage, whose tokens are in no figure. */
-  unreportedCalls: number;
-  /** Billed requests, answers and entries that could not be read. */
-  unreadCount: number;
-  /** Calls that ran hosted tools whose fees are not counted. */
-  unpricedFees: number;
   largestInput: number | null;
   /** Billed input over all calls. With `imageInput`, they sum to `totals.input`. */
   bands: { band: Band; tokens: number }[];

@@ -74,7 +74,12 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
 
 function removalStep(seen: Sightings, holder: CallRecord, { seq }: CallRecord, { type, text, successor }: Explanation) {
   // What an encrypted summary holds is unseen, but the step is a summary all the same.
-  return { type: type === 'unseen' && successor ? 'summary' : type, text, selection: { seq, row: successor?.key }, lastSeen: lastSeenIn(seen, holder) };
+  return {
+    type: type === 'unseen' && successor ? 'summary' : type,
+    text,
+    selection: { seq, row: successor?.key },
+    lastSeen: lastSeenIn(seen, holder),
+  };
 }
 
 /** Said once for a lane. A summarizer has what its conversation had, which needs no saying. */

@@ -1,0 +1,44 @@
+/** What `compare` answers, on the command line and over MCP. A is the baseline. Fields are added and never changed. */
+import { sessionTotals } from '../../accounting/bill/unread.ts';
+import { plural } from '../../text/format.ts';
+import { shortfallNote } from '../../text/comparison.ts';
+import { reportTotals } from '../inspect/report.ts';
+import { divergenceOf } from './divergence.ts';
+import { chargesOn, shortfallOf, type Side } from './side.ts';
+
+export type Comparison = ReturnType<typeof compareRuns>;
+
+export function compareRuns(a: Side, b: Side) {
+  const [before, after] = [wholeCost(a), wholeCost(b)];
+  // The difference of two lower bounds says nothing.
+  const cost = before === null || after === null ? null : after - before;
+  return {
+    a: reportTotals(a.index, a.branch),
+    b: reportTotals(b.index, b.branch),
+    /** B less A, in USD and as a share of A. */
+    change: { cost, share: cost !== null && before ? cost / before : null },
+    parting: divergenceOf(a, b, false),
+    notes: [...notesOn('A', a), ...notesOn('B', b)],
+  };
+}
+
+function wholeCost({ index, branch }: Side): number | null {
+  const { usd, partial } = sessionTotals(index, branch);
+  return partial ? null : usd;
+}
+
+function notesOn(name: string, side: Side): string[] {
+  const { index, branch } = side;
+  const branches = [...index.branches.all.keys()];
+  const unpriced = unpricedOf(side);
+  return [
+    shortfallNote(name, shortfallOf(side)),
+    unpriced > 0 && `${name}’s cost leaves out ${plural(unpriced, 'call')} with no known price.`,
+    branches.length > 1 && `${name} is the branch ${branch}, from its start. Its session has ${branches.join(', ')}.`,
+    index.created?.scripted && `${name} is of a scripted model, so its bill is simulated.`,
+  ].filter((note) => typeof note === 'string');
+}
+
+function unpricedOf(side: Side): number {
+  return chargesOn(side).filter(({ usage, usd }) => usage && usd === null).length;
+}

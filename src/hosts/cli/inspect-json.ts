@@ -1,0 +1,14 @@
+import { unreadOf } from '../../core/accounting/bill/unread.ts';
+import { findingsOf } from '../../core/answers/findings/findings.ts';
+import { reportCall, reportFinding, reportTotals } from '../../core/answers/inspect/report.ts';
+import type { SessionIndex } from '../../core/session/session-index.ts';
+import { terminalJson } from './terminal-text.ts';
+
+/** One call to a line, made as it is printed: the rows of a long conversation grow with its square. */
+export function* inspectionJson(index: SessionIndex): Generator<string> {
+  yield index.created?.scripted ? '{"scripted":true,"calls":[' : '{"calls":[';
+  for (const call of index.calls) yield `${call.number > 1 ? ',' : ''}\n${terminalJson(reportCall(index, call))}`;
+  const findings = findingsOf(index).findings.map((finding) => `\n${terminalJson(reportFinding(finding))}`);
+  yield `\n],"findings":[${findings.join(',')}\n],`;
+  yield `\n"totals":${terminalJson(reportTotals(index))},\n"unread":${terminalJson(unreadOf(index, true))}}\n`;
+}
