@@ -14,18 +14,23 @@ export function describeCompare(stage) {
       await editor.pick('Coast survey');
       panel = await editor.webview('xray');
       await panel.getByText('They have no request in common').waitFor();
-      await panel.getByRole('button', { name: 'Swap A and B' }).click();
+      await panel.getByText('A, the earlier run, is the baseline').waitFor();
+      for (const run of ['later', 'earlier']) {
+        await panel.getByRole('button', { name: 'Swap A and B' }).click();
+        await panel.getByText(`A, the ${run} run, is the baseline`).waitFor();
+      }
       await editor.page.locator('.part.sidebar .monaco-list-row.selected', { hasText: 'Coast survey' }).waitFor();
       await editor.runCommand('Compare With Another Session or Branch…');
       await editor.pick('Survey the north');
       await panel.getByText('They have 1 request in common').waitFor();
+      await panel.getByText('A, the earlier run, is the baseline').waitFor();
       await editor.screenshot('compare');
       assert.deepEqual(await seriousViolations(panel, '[role="tabpanel"]'), []);
     });
 
     it("opens the two requests in the editor's diff", async () => {
       await panel.getByRole('button', { name: 'Open the diff' }).click();
-      await editor.page.getByRole('tab', { name: /A call 3 ↔ B call 2/ }).waitFor();
+      await editor.page.getByRole('tab', { name: /A call 2 ↔ B call 3/ }).waitFor();
       await editor.page.locator('.monaco-diff-editor').getByText('north').first().waitFor();
       await closeTab(editor);
     });

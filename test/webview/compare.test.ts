@@ -1,11 +1,16 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { demoPath } from '../../src/runtime/daemon/demos.ts';
+import { encodeHar } from '../../src/export/har.ts';
 import { SOUTH, startCoastSurvey } from '../support/coast-survey.ts';
-import { eventually } from '../support/eventually.ts';
 import { seeInTab, showTab } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 import { wastefulRun } from '../support/wasteful-run.ts';
+import { chatAnswer, chatRequest, user, WireLog } from '../support/wire-log.ts';
+
+function runAt(at: number, input: number): Uint8Array {
+  const log = Object.assign(new WireLog(), { at });
+  const request = chatRequest([user(`Read ${input} lines`)], 'gpt-4o');
+  return encodeHar(log.exchange({ request, response: chatAnswer({ model: 'gpt-4o', input }) }));
+}
 
 describe('the Compare tab', () => {
   let host, panel;
@@ -25,24 +30,56 @@ describe('the Compare tab', () => {
     await seeInTab(panel, 'Pick a session for B');
   });
 
-  it("starts with a session's own branches, and takes another session", async () => {
-    await host.open('review.xray', readFileSync(demoPath('review')));
-    await seeInTab(panel, 'The first that differ are');
-    await panel.getByRole('combobox', { name: 'Session B' }).press('End');
-    await seeInTab(panel, 'They have no request in common');
-    assert.equal((await figures('Calls'))[1], '3');
+  it('makes the earlier run the baseline, whichever is open and whichever was stored first', async () => {
+    await host.open('after.har', runAt(Date.UTC(2026, 10, 2), 150));
+    await host.open('before.har', runAt(Date.UTC(2026, 10, 1), 1000));
+    const [before, after] = await host.client.query('sessions.list', {});
+    for (const [own, other] of [
+      [before, after],
+      [after, before],
+    ]) {
+      host.focus({ sessionId: own.id, compared: [{ sessionId: own.id }, { sessionId: other.id }] });
+      await panel.locator(`.header .badge[title$="${own.title}"]`).waitFor();
+      await seeInTab(panel, 'A, the earlier run, is the baseline');
+      await panel.getByRole('row', { name: /^Cost .*−85%/ }).waitFor();
+      assert.deepEqual(await figures('Tokens in'), ['1,000', '150']);
+    }
   });
 
-  it('swaps the sides, and picks another by keyboard', async () => {
+  it('keeps a swap, and says that the baseline is then the later run', async () => {
     await panel.getByRole('button', { name: 'Swap A and B' }).click();
-    await eventually(async () => assert.equal((await figures('Calls'))[0], '3'));
-    await panel.getByRole('combobox', { name: 'Session B' }).press('End');
-    await seeInTab(panel, 'both made the same 3 requests');
-    await panel.getByRole('combobox', { name: 'Branch B' }).press('ArrowUp');
+    await showTab(panel, 'Context');
+    await showTab(panel, 'Compare');
+    await seeInTab(panel, 'A, the later run, is the baseline');
+    assert.deepEqual(await figures('Tokens in'), ['150', '1,000']);
+  });
+
+  it('leaves the keyboard in a list whose run becomes the baseline', async () => {
+    // The list is newest first, so this goes to after.har and back.
+    const list = (name) => panel.getByRole('combobox', { name });
+    await list('Session B').press('ArrowDown');
+    await seeInTab(panel, 'both made the same 1 request');
+    await host.page.keyboard.press('ArrowUp');
+    await seeInTab(panel, 'A, the earlier run, is the baseline');
+    assert.ok(await list('Session A').evaluate((element) => element.matches(':focus-within')));
+    assert.ok((await list('Session A').boundingBox()).y < (await list('Session B').boundingBox()).y);
+  });
+
+  it("starts with a session's own branches, the earlier as the baseline", async () => {
+    const { id } = (await host.client.query('sessions.list', {})).at(-1);
+    host.focus({ sessionId: id });
     await seeInTab(panel, 'They have 1 request in common');
-    assert.deepEqual(await figures('Calls'), ['3', '2']);
-    assert.deepEqual(await figures('Tool calls'), ['1', '0']);
+    await seeInTab(panel, 'A, the earlier run, is the baseline');
+    assert.deepEqual(await figures('Calls'), ['2', '3']);
+    assert.deepEqual(await figures('Tool calls'), ['0', '1']);
     await panel.getByRole('region', { name: 'Where they part' }).getByText(SOUTH).first().waitFor();
+  });
+
+  it('picks another branch by keyboard', async () => {
+    await panel.getByRole('combobox', { name: 'Branch A' }).press('ArrowDown');
+    await seeInTab(panel, 'both made the same 3 requests');
+    await host.page.keyboard.press('ArrowUp');
+    await seeInTab(panel, 'They have 1 request in common');
   });
 
   it('fits a narrow window', async () => {

@@ -14,6 +14,8 @@ export const LOGS_REFRESH_MS = 30_000;
 export interface Compared {
   sessionId: string;
   branch?: string;
+  /** On the first of two: the user made it the baseline. Otherwise the earlier run is. */
+  isBaseline?: boolean;
 }
 
 /** Shared by every view of one window. */

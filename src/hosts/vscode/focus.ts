@@ -21,8 +21,9 @@ export function readFocus(value: unknown): Partial<Focus> {
 }
 
 function readCompared(value: unknown): Compared | undefined {
-  const { sessionId, branch } = fieldsOf(value);
-  return typeof sessionId === 'string' ? { sessionId, branch: textOrNothing(branch) } : undefined;
+  const { sessionId, branch, isBaseline } = fieldsOf(value);
+  if (typeof sessionId !== 'string') return undefined;
+  return { sessionId, branch: textOrNothing(branch), ...(isBaseline === true && { isBaseline }) };
 }
 
 /** The session, selection and tab that every view of this window shows. It outlives a reload. */

@@ -10,7 +10,10 @@ import { Figures } from './figures.tsx';
 const LABEL_CHARS = 60;
 const LISTED_LOGS = 30;
 
-/** One side is always the session that the window shows, so that the header and Events are about it too. */
+/**
+ * One side is always the session that the window shows, so that the header and Events are about it too. However the two
+ * were chosen, the earlier is A, the baseline, until the user swaps them.
+ */
 export function Compare({ sessionId }: PanelProps) {
   const { compared } = useFocus();
   const sessions = useSessions([sessionId, compared?.[0].sessionId, compared?.[1].sessionId]);
@@ -18,9 +21,14 @@ export function Compare({ sessionId }: PanelProps) {
   const exists = (side: Compared) => sessions.value?.some(({ id }) => id === side.sessionId);
   const pair = compared?.every(exists) && compared.some((side) => side.sessionId === sessionId) ? compared : undefined;
   const otherBranch = status?.branches.findLast(({ id }) => id !== status.branch);
-  const [a, b] = pair ?? [{ sessionId }, otherBranch && { sessionId, branch: otherBranch.id }];
-  const show = (first: Compared, second: Compared | undefined) =>
-    setFocus({ sessionId: first.sessionId, ...(second && { compared: [first, second] }) });
+  const [first, second] = pair ?? [{ sessionId }, otherBranch && { sessionId, branch: otherBranch.id }];
+  const order = useOrder(first, second, sessions.value);
+  const isTurned = second !== undefined && !first.isBaseline && (order.value ?? 0) > 0;
+  const [a, b] = isTurned ? [second, first] : [first, second];
+  const show = (own: Compared, other: Compared | undefined) =>
+    setFocus({ sessionId: own.sessionId, ...(other && { compared: [own, other] }) });
+  // A list keeps the keyboard's focus when its run changes letter, since only the style sheet moves it.
+  const [firstName, secondName] = isTurned ? ['B', 'A'] : ['A', 'B'];
 
   return (
     <Loaded query={sessions}>
@@ -32,12 +40,26 @@ export function Compare({ sessionId }: PanelProps) {
         return (
           <div class="pane">
             <div class="compare-sides">
-              <SidePicker name="A" side={a} sessions={options} onChange={(side) => show(side, b)} />
-              <SidePicker name="B" side={b} sessions={options} onChange={(side) => show(a, side)} />
-              <IconButton icon="arrow-swap" label="Swap A and B" disabled={!b} onClick={() => b && show(b, a)} />
+              <SidePicker name={firstName} side={first} sessions={options} onChange={(side) => show(side, second)} />
+              <SidePicker
+                name={secondName}
+                side={second}
+                sessions={options}
+                onChange={(side) => show(runOf(first), side)}
+              />
+              <IconButton
+                icon="arrow-swap"
+                label="Swap A and B"
+                disabled={!b}
+                onClick={() => b && show({ ...b, isBaseline: true }, runOf(a))}
+              />
             </div>
             {b ? (
-              <Comparison key={JSON.stringify([a, b])} a={a} b={b} />
+              <Loaded query={order.busy ? { ...order, value: undefined } : order}>
+                {(sign) => (
+                  <Comparison key={JSON.stringify([a, b])} a={runOf(a)} b={b} order={isTurned ? -sign : sign} />
+                )}
+              </Loaded>
             ) : (
               <Empty
                 icon="git-compare"
@@ -52,6 +74,17 @@ export function Compare({ sessionId }: PanelProps) {
       }}
     </Loaded>
   );
+}
+
+function runOf({ sessionId, branch }: Compared): Compared {
+  return { sessionId, branch };
+}
+
+/** Below 0 where `first` ran before `second`. Files with no dates go by when they were stored. */
+function useOrder(first: Compared, second: Compared | undefined, records: { id: string; at: number }[] = []) {
+  const query = useQuery('compare.order', second ? { ...runOf(first), other: second } : null);
+  const storedAt = (side?: Compared) => records.find(({ id }) => id === side?.sessionId)?.at ?? 0;
+  return { ...query, value: query.value && (query.value.order || Math.sign(storedAt(first) - storedAt(second))) };
 }
 
 /** The stored sessions and the latest logs, with the logs among `named`, however old. */
@@ -81,7 +114,7 @@ interface SidePickerProps {
 function SidePicker({ name, side, sessions, onChange }: SidePickerProps) {
   const status = useQuery('session.status', side ? { sessionId: side.sessionId } : null).value;
   return (
-    <div class="compare-side row">
+    <div class="compare-side row" data-side={name}>
       <b class="compare-letter">{name}</b>
       <Dropdown
         label={`Session ${name}`}
@@ -104,7 +137,8 @@ function SidePicker({ name, side, sessions, onChange }: SidePickerProps) {
   );
 }
 
-function Comparison({ a, b }: { a: Compared; b: Compared }) {
+/** `order` is below 0 where A ran first. */
+function Comparison({ a, b, order }: { a: Compared; b: Compared; order: number }) {
   const [queryA, queryB] = [useQuery('compare.side', a), useQuery('compare.side', b)];
   return (
     <Loaded query={queryA}>
@@ -112,6 +146,10 @@ function Comparison({ a, b }: { a: Compared; b: Compared }) {
         <Loaded query={queryB}>
           {(sideB) => (
             <div class="compare-body" tabIndex={0} role="group" aria-label="Comparison">
+              <p class="muted compare-baseline">
+                A{order < 0 ? ', the earlier run,' : order > 0 ? ', the later run,' : ''} is the baseline. Each change
+                is from A to B.
+              </p>
               <Divergence
                 a={{ sessionId: a.sessionId, branch: sideA.branch }}
                 b={{ sessionId: b.sessionId, branch: sideB.branch }}

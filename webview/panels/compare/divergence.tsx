@@ -1,8 +1,9 @@
 import { useEffect } from 'preact/hooks';
-import type { DivergenceView, DivergingCall } from '../../../src/core/answers/compare/views.ts';
+import type { DivergingCall } from '../../../src/core/answers/compare/views.ts';
 import type { Compared } from '../../../src/core/protocol/view.ts';
+import { partingSentence } from '../../../src/core/text/comparison.ts';
 import { client, runCommand, setFocus, useQuery } from '../../bridge/index.ts';
-import { LinkButton, Loaded, plural } from '../../ui/index.ts';
+import { LinkButton, Loaded } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 import { Difference } from '../context/cache-miss.tsx';
 import { EditorButton } from '../editor-button.tsx';
@@ -28,7 +29,7 @@ export function Divergence({ a, b, callsOfB }: { a: Compared; b: Compared; calls
               <h2 class="caption spacer">Where they part</h2>
               {divergence.a && divergence.b && <EditorButton label="Open the diff" icon="diff" open={openDiff} />}
             </div>
-            <p>{summarize(divergence)}</p>
+            <p>{partingSentence(divergence)}</p>
             {divergence.a && <Call name="A" side={a} call={divergence.a} />}
             {divergence.b && <Call name="B" side={b} call={divergence.b} />}
             {divergence.settings.map(({ name, before, after }) => (
@@ -42,15 +43,6 @@ export function Divergence({ a, b, callsOfB }: { a: Compared; b: Compared; calls
       </Loaded>
     </section>
   );
-}
-
-function summarize({ shared, a, b }: DivergenceView): string {
-  const requests = plural(shared, 'request');
-  if (!a && !b) return shared === 0 ? 'Neither has made a request.' : `Nowhere: both made the same ${requests}.`;
-  if (a && b) return `They have ${shared === 0 ? 'no request' : requests} in common. The first that differ are:`;
-  const [longer, shorter] = a ? ['A', 'B'] : ['B', 'A'];
-  if (shared === 0) return `${shorter} has made no request. ${longer} starts with:`;
-  return `${longer} made all of ${shorter}’s ${requests}, and more. The first of those is:`;
 }
 
 function Call({ name, side, call }: { name: string; side: Compared; call: DivergingCall }) {

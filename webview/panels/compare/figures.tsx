@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { SideView } from '../../../src/core/answers/compare/views.ts';
-import { formatCost, formatCount, formatDuration, formatShare, formatUsd, Note, plural } from '../../ui/index.ts';
+import { formatChange, shortfallNote } from '../../../src/core/text/comparison.ts';
+import { formatCost, formatCount, formatDuration, formatShare, formatUsd, Note } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 
 type Amount = number | null;
@@ -35,7 +36,7 @@ export function Figures({ a, b }: Sides) {
   const [usdA, usdB] = [a, b].map(({ totals }) => (totals.partial ? null : totals.usd));
   return (
     <>
-      <FigureTable label="Totals">
+      <FigureTable label="Totals" nameOfA="A, baseline">
         <Line name="Cost" a={formatCost(a.totals)} b={formatCost(b.totals)}>
           <Change a={usdA ?? null} b={usdB ?? null} format={formatUsd} />
         </Line>
@@ -84,7 +85,15 @@ function Bands({ a, b }: Sides) {
   );
 }
 
-function FigureTable({ label, children }: { label: string; children: ComponentChildren }) {
+function FigureTable({
+  label,
+  nameOfA = 'A',
+  children,
+}: {
+  label: string;
+  nameOfA?: string;
+  children: ComponentChildren;
+}) {
   return (
     <table class="compare-table" aria-label={label}>
       <thead>
@@ -92,9 +101,9 @@ function FigureTable({ label, children }: { label: string; children: ComponentCh
           <th scope="col" class="caption">
             {label}
           </th>
-          <th scope="col">A</th>
+          <th scope="col">{nameOfA}</th>
           <th scope="col">B</th>
-          <th scope="col" title="B less A">
+          <th scope="col" title="B less the baseline, and that as a share of the baseline">
             Change
           </th>
         </tr>
@@ -127,13 +136,8 @@ function Line({ name, title, kind, a, b, children }: LineProps) {
 }
 
 function Change({ a, b, format }: { a: Amount; b: Amount; format: (amount: number) => string }) {
-  const difference = a === null || b === null ? null : b - a;
-  const isNone = difference !== null && Math.abs(difference) < 1e-12;
-  if (difference === null || isNone) return <Signed muted amount={isNone ? 'same' : '–'} />;
-  const sign = difference > 0 ? '+' : '−';
-  const ratio = a ? Math.abs(difference) / a : undefined;
-  const relative = ratio === undefined ? '' : ratio >= 9 ? `×${formatCount(ratio + 1)}` : sign + formatShare(ratio);
-  return <Signed amount={sign + format(Math.abs(difference))} relative={relative.replace(/^.</, '<')} />;
+  const change = formatChange(a, b, format);
+  return change ? <Signed {...change} /> : <Signed muted amount={a === null || b === null ? '–' : 'same'} />;
 }
 
 function Signed({ amount, relative, muted }: { amount: string; relative?: string; muted?: boolean }) {
@@ -155,16 +159,7 @@ function About({ name, side: { models, scripted } }: { name: string; side: SideV
   );
 }
 
-function Shortfall({ name, side: { unreadCount, unreportedCalls, unpricedFees } }: { name: string; side: SideView }) {
-  const causes = [
-    unreadCount > 0 && `${plural(unreadCount, 'request is', 'requests are')} unread`,
-    unreportedCalls > 0 && `${plural(unreportedCalls, 'call')} reported no usage`,
-    unpricedFees > 0 && `${plural(unpricedFees, 'call')} ran hosted tools whose fees are not counted`,
-  ].filter((cause) => cause !== false);
-  if (causes.length === 0) return null;
-  return (
-    <Note tone="warning">
-      {name}’s totals may be too low: {new Intl.ListFormat('en').format(causes)}.
-    </Note>
-  );
+function Shortfall({ name, side }: { name: string; side: SideView }) {
+  const note = shortfallNote(name, side);
+  return note ? <Note tone="warning">{note}</Note> : null;
 }
