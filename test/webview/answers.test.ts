@@ -21,7 +21,7 @@ describe('the answers of the X-ray panel', () => {
     await panel.getByRole('article').first().waitFor();
     const titles = await panel.getByRole('article').getByRole('heading').allTextContents();
     assert.deepEqual(titles, [
-      '1 large result was sent again and again',
+      '1 result of fetch_page was sent again and again',
       'A change early in the request broke the cache in 5 calls',
       '1 tool schema was never called',
     ]);
@@ -44,6 +44,13 @@ describe('the answers of the X-ray panel', () => {
     await panel.getByRole('group', { name: 'result: fetch_page' }).getByText('<b>of trains</b>').waitFor();
     await selectedRow(panel, COSTS, 'result: fetch_page').click();
     assert.equal((await readTable(panel, COSTS))[0].Sent, '4×');
+  });
+
+  it('shows a prompt with a clock as one tile and one row', async () => {
+    const tiles = panel.getByRole('listbox', { name: 'Rows by lifetime cost' });
+    await tiles.getByRole('option', { name: /^instructions: .* sent 6× in 6 versions$/ }).click();
+    await selectedRow(panel, COSTS, '6 versions').waitFor();
+    assert.equal(await tiles.getByRole('option', { name: /^instructions/ }).count(), 1);
   });
 
   it('sorts the table by a column', async () => {

@@ -77,7 +77,8 @@ function fairShare(sizes: number[], total: number): number {
 function valueInWords(value: Json, maxChars: number, depth = 0): string {
   if (typeof value === 'string') {
     // A path is told by its end.
-    const clip = /^[^\s:]*[/\\]\S*$/.test(value.slice(2)) && !value.includes('://') ? clipStartAtWord : clipAtWord;
+    const isPath = /[/\\]/.test(value) && !/\s|:\/\//.test(value);
+    const clip = isPath ? clipStartAtWord : clipAtWord;
     return `"${clip(withoutEscapes(value), maxChars)}"`;
   }
   if (typeof value !== 'object' || value === null) return String(value);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
-import { ask, PRICES, Wire } from '../../support/conversations.ts';
+import { ask, PRICES, schema, Wire } from '../../support/conversations.ts';
 import { assistant, system, total, user, words } from '../../support/wire-sessions.ts';
 
 const opening = [system(words(2000)), user('Name a tree')];
@@ -63,5 +63,61 @@ describe('the lifetime cost of rows', () => {
       for (const { area, share } of areas) assert.ok(Math.abs(area / 240_000 - share) < 0.01);
     });
     await fc.assert(property, { seed: 5, numRuns: 40 });
+  });
+});
+
+describe('the versions of a row', () => {
+  const headOf = (wire) =>
+    ask(wire.index(), 'lifetime.rows')
+      .rows.filter(({ band }) => band === 'instructions' || band === 'tools')
+      .map(({ label, versions, sent }) => `${label}: ${versions} in ${sent}`)
+      .sort();
+
+  /** One conversation, with a call for each system prompt and its tools. */
+  function talk(...heads) {
+    const wire = new Wire();
+    const messages = [];
+    for (const [at, [prompt, ...tools]] of heads.entries()) {
+      const answer = `This is answer number ${at}, and it is long enough to be told from others.`;
+      messages.push(user(`Question ${at}`));
+      wire.chat([system(prompt), ...messages], answer, { tools });
+      messages.push(assistant(answer));
+    }
+    return wire;
+  }
+
+  it('are one across conversations where only times, dates and ids differ', () => {
+    const wire = new Wire();
+    const stamps = ['Friday 31 July, 11:59 PM', 'Saturday 01 August, 12:00 AM', 'Saturday 01 August, 1:05 AM'];
+    for (const [at, stamp] of stamps.entries())
+      wire.chat([
+        system(`It is ${stamp}.${words(300)} Request ${'a9f3c 77b01 c0de5'.split(' ')[at]}.`),
+        user(`Item ${at}`),
+      ]);
+    assert.deepEqual(headOf(wire), ['instructions: 3 in 3']);
+  });
+
+  it('are one where a prompt or a schema is reworded within a conversation, and any of them finds that row', () => {
+    const heads = ['oak', 'elm', 'ash'].map((tree) => [
+      `${words(300)} Notes: ${tree}`,
+      schema('look', `Finds ${tree}`),
+    ]);
+    const wire = talk(...heads);
+    assert.deepEqual(headOf(wire), ['instructions: 3 in 3', 'look: 3 in 3']);
+    const index = wire.index();
+    const [{ seq }] = index.calls;
+    const [{ key }] = ask(index, 'context.call', { seq }).groups[0].rows;
+    assert.equal(ask(index, 'lifetime.rows', { selection: { seq, row: key } }).position, 0);
+  });
+
+  it("are not another agent's prompt, though the two share most of their words", () => {
+    const agent = (name) => [`${words(300)} You are ${name}.`, schema(name)];
+    assert.deepEqual(
+      headOf(talk(agent('triage'), agent('billing'))).filter((row) => row.startsWith('instructions')),
+      ['instructions: 1 in 1', 'instructions: 1 in 1'],
+    );
+    const wire = new Wire();
+    for (const worker of [1, 2]) wire.chat([system(`You are worker ${worker}.${words(300)}`), user(`Item ${worker}`)]);
+    assert.deepEqual(headOf(wire), ['instructions: 1 in 1', 'instructions: 1 in 1']);
   });
 });

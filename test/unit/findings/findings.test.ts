@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
@@ -183,4 +183,19 @@ describeCorpus('wire', 'findings on real traffic', (dir) => {
       if (estimatedCalls === 0) assert.equal(input.tokens, ask(index, 'ledger.totals').input, name);
     }
   });
+});
+
+describeCorpus('cases', 'findings on planted runs', (dir) => {
+  const answers = JSON.parse(readFileSync(join(dir, 'expected-answers.json'), 'utf8'));
+  for (const [name, answer] of Object.entries(answers)) {
+    const kind = answer.with ?? answer.without;
+    if (!kind) continue;
+    it(`${name} is ${answer.with ? 'with' : 'without'} ${kind}`, async () => {
+      const { findings } = ask(SessionIndex.of(await importFile(join(dir, name))), 'findings.list');
+      assert.equal(
+        findings.some((finding) => finding.kind === kind),
+        kind === answer.with,
+      );
+    });
+  }
 });

@@ -112,10 +112,6 @@ function Detail({ sessionId, row }: { sessionId: string; row: LifetimeRow }) {
     <Loaded query={query}>
       {({ text, totalChars }) => (
         <>
-          <TextBlock plain label={label}>
-            {text}
-            {text.length < totalChars && '…'}
-          </TextBlock>
           <p class="costs-detail muted">
             {asker && `The result of ${asker}. `}
             {versions > 1 && `This is the latest of ${plural(versions, 'version')}. `}
@@ -124,6 +120,10 @@ function Detail({ sessionId, row }: { sessionId: string; row: LifetimeRow }) {
               : `First sent in call ${firstCall}, last in call ${lastCall}.`}{' '}
             <LinkButton onClick={() => showInContext(selection)}>Show it in Context</LinkButton>
           </p>
+          <TextBlock plain label={label}>
+            {text}
+            {text.length < totalChars && '…'}
+          </TextBlock>
         </>
       )}
     </Loaded>

@@ -178,7 +178,9 @@ function unexplained(miss: Miss): Explanation {
     const reason = `The messages cannot explain this miss. The system prompt or tools may have changed, which ${now.call.reader.keptIn} does not show.`;
     if (!miss.hidesMarks) return { cause: 'unexplained', reason: `${reason}${byChance}` };
     const opening =
-      now.call.turn === miss.before.call.turn ? '' : ' It opens a turn, where an agent may write its prompt anew.';
+      now.call.turn === miss.before.call.turn
+        ? ''
+        : ' This call opens a turn, where an agent may write its prompt anew.';
     const remark = loadedTools(miss) ? ' A tool search had just loaded more tools.' : opening;
     return { cause: 'unexplained', change: 'unseen', reason: `${reason}${remark}` };
   }

@@ -1,7 +1,6 @@
 /** Findings about whole calls. */
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
-import { modelOf } from '../../accounting/prices/prices.ts';
 import { asksForLongWindow, windowOf } from '../../accounting/window.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -94,7 +93,7 @@ export function findFullWindows(index: SessionIndex): Finding[] {
   const full = lifetimesOf(index).calls.flatMap((call) => {
     // A batch of embeddings is billed as one, but each text has the window to itself.
     if (call.reader.api === 'embeddings') return [];
-    const model = `${modelOf(index, call)} ${asksForLongWindow(call)}`;
+    const model = `${chargeOf(index, call.exchange).model} ${asksForLongWindow(call)}`;
     if (!windows.has(model)) windows.set(model, windowOf(index, call));
     const window = windows.get(model);
     const { usage, lastPassInput, ranHostedTools } = call.response;

@@ -87,6 +87,8 @@ export function findResentResults(index: SessionIndex): Finding[] {
   const evidence = tools.flatMap(({ rows }) =>
     rows.map((row) => evidenceAt(row.last, `${describe(row)}, sent ${row.all.sent}×`, row.again, row.key)),
   );
+  // A result that was shortened has a row for each of its forms.
+  const count = new Set(tools.flatMap(({ rows }) => rows.map((row) => row.asker?.row ?? row))).size;
   const shares = tools.slice(0, NAMED_TOOLS).map(({ name, share }) => `${formatShare(share)} for ${name}`);
   const source = tools.length > 1 ? plural(tools.length, 'tool') : tools[0]?.name;
   const took = `Sending them again took ${formatShare(total)} of ${of}`;
@@ -94,7 +96,7 @@ export function findResentResults(index: SessionIndex): Finding[] {
     tools.length > 1 ? `: ${shares.join(', ')}${tools.length > NAMED_TOOLS ? ', and less for the rest' : ''}` : '';
   return conclude(evidence, {
     kind: 'resent-results',
-    title: `${plural(evidence.length, 'result')} of ${source} ${evidence.length === 1 ? 'was' : 'were'} sent again and again`,
+    title: `${plural(count, 'result')} of ${source} ${count === 1 ? 'was' : 'were'} sent again and again`,
     detail: `A result stays in the conversation, and every later call pays for it. ${took}${split}.`,
     advice: isAgentLog(index)
       ? 'Clear or compact the conversation between tasks. Ask for parts of files and for quieter commands, or have a subagent do the reading.'
