@@ -56,7 +56,8 @@ export function countQuoted(
   // Where the provider holds the history, each request has only what it added.
   for (let call: CallRecord | undefined = last, links = 0; call && links < HELD_LINKS; links++) {
     const { messages, held } = requestOf(call);
-    for (const { parts } of messages) texts.push(textOf(parts));
+    for (const { parts } of messages)
+      texts.push(textOf(parts.flatMap((part) => (part.type === 'tool-result' ? part.content : part))));
     call = held?.id ? call.previous : undefined;
   }
   return texts.filter((text) => {

@@ -16,7 +16,8 @@ const FORCED_TOOL =
 export class Speakers {
   private readonly byKey = new Map<string, Speaker>();
   private hasAgent = false;
-  private hasMoreThanChores = false;
+  /** The chore of every speaker, with undefined for those that state none. */
+  private readonly chores = new Set<Chore | undefined>();
 
   /** `quotesAgent` says whether the request repeats some of an agent's conversation. It is asked only in doubt. */
   of(request: CallRequest, quotesAgent: () => boolean): Speaker {
@@ -44,7 +45,7 @@ export class Speakers {
     const speaker = this.byKey.get(keyOf(chore)) ?? { prompt, opening, tools, name, chore, isAgent };
     this.byKey.set(keyOf(chore), speaker);
     this.hasAgent ||= isAgent;
-    this.hasMoreThanChores ||= !isPlainChore(chore);
+    this.chores.add(chore);
     return speaker;
   }
 
@@ -56,13 +57,11 @@ export class Speakers {
   choreOf({ isAgent, chore, opening }: Speaker): Chore | undefined {
     if (isAgent) return undefined;
     if (this.hasAgent) return chore ?? (opening === '' ? undefined : 'other');
-    return isPlainChore(chore) && this.hasMoreThanChores ? chore : undefined;
+    // Summarizing or classifying may be all that a program is for.
+    const works: (Chore | undefined)[] =
+      chore === 'title' || chore === 'guard' ? [undefined, 'summary', 'other'] : [undefined];
+    return works.some((work) => this.chores.has(work)) ? chore : undefined;
   }
-}
-
-/** Summarizing or classifying may be all that a program is for. */
-function isPlainChore(chore: Chore | undefined): boolean {
-  return chore === 'title' || chore === 'guard';
 }
 
 /** The first line, less its digits, since programs put clocks there. */

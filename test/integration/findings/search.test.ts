@@ -146,6 +146,7 @@ describe('where did it go, in our own agent', () => {
     await rig.send('Go');
     const view = trace(rig);
     assert.deepEqual([view.carried, view.inContext], [0, false]);
+    assert.deepEqual([view.verdict, view.lostAt, view.cause], ['lost', 3, 'eviction']);
     assert.match(view.files[0].path, /^\/large_tool_results\//);
   });
 

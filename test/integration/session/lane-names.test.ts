@@ -85,6 +85,12 @@ describe('side calls on the wire', () => {
     check(program, 'main (front desk) 1', 'call-2 (chandler 1) 2 5', 'call-3 (chandler 2) 3 4');
   });
 
+  inEveryApi('knows a chore beside an agent that makes one call', (program) => {
+    program.talk(PLAIN).ask('Is there a berth?');
+    program.once({ system: 'Classify the mood.' }, 'Is there a berth?', 'Calm');
+    check(program, 'main (main) 1', 'call-2 (side call: Classify the mood) 2*');
+  });
+
   inEveryApi('finds none in a batch of summaries', (program) => {
     for (const text of ['The tide is high.', 'The wind is low.'])
       program.once({ system: 'Summarize this.' }, text, 'Fine');

@@ -161,7 +161,7 @@ describe('the ledger', () => {
     const { rows } = ask(delegationLog().index(), 'ledger.rows');
     assert.deepEqual(
       rows.map((row) => row.laneLabel ?? row.label),
-      ['Conversation 1', 'call 1', 'counter', 'call 3'],
+      ['Main conversation', 'call 1', 'counter', 'call 3'],
     );
     assert.equal(rows[0].totals.input, 1100);
   });

@@ -44,33 +44,37 @@ export function Search({ sessionId }: PanelProps) {
   );
 }
 
+const VERDICTS: Record<PhraseView['verdict'], string> = {
+  present: 'Still in the context',
+  lost: 'No longer in the context',
+  never: 'Never in the context',
+};
+
 function Answer({ sessionId, view }: { sessionId: string; view: PhraseView }) {
-  const { calls, carried, inContext, strips, steps, files, hasUnseen } = view;
-  const unseen = 'Some calls use history that the provider holds, which cannot be searched.';
-  if (strips.length === 0 && !files?.length) {
+  const { calls, carried, inContext, text, cause, strips, steps, files, hasUnseen } = view;
+  if (strips.length === 0 && !files?.length && !inContext) {
     return (
       <Empty icon="search-stop" title="No call carried it">
-        It is in no request or answer of the {plural(calls, 'call')}
-        {files && ', and in no file'}. {hasUnseen && unseen}
+        {text} {files && 'No file holds it.'}
       </Empty>
     );
   }
-  const gone = hasUnseen
-    ? 'Not in what was sent last'
-    : carried > 0
-      ? 'No longer in the context'
-      : 'Never in the context';
   return (
     <div class="search stack">
-      <p class="search-verdict row" role="status">
-        <Badge tone={inContext ? 'good' : 'warning'} icon={inContext ? 'check' : 'eye-closed'}>
-          {inContext ? 'Still in the context' : gone}
-        </Badge>
-        <span>
-          Carried by {formatCount(carried)} of {plural(calls, 'call')}
-        </span>
-      </p>
-      {hasUnseen && <Note>{unseen}</Note>}
+      <div class="search-verdict stack" role="status">
+        <p class="row">
+          <Badge tone={inContext ? 'good' : 'warning'} icon={inContext ? 'check' : 'eye-closed'}>
+            {cause === 'unseen' ? 'Not in what can be seen' : VERDICTS[view.verdict]}
+          </Badge>
+          <span class="muted">
+            Carried by {formatCount(carried)} of {plural(calls, 'call')}
+          </span>
+        </p>
+        <p class="search-answer">{text}</p>
+      </div>
+      {hasUnseen && cause !== 'unseen' && (
+        <Note>Some of the input was billed but not seen, and cannot be searched.</Note>
+      )}
       {strips.length > 0 && <Strips view={view} />}
       {steps.length > 0 && <Story view={view} />}
       <Files sessionId={sessionId} files={files} />
@@ -120,11 +124,11 @@ function Story({ view: { steps, moreSteps, strips } }: { view: PhraseView }) {
   return (
     <section class="stack" aria-label="What happened to it">
       <h2 class="caption">What happened to it</h2>
-      {steps.map(({ type, call, laneName, text, excerpt, selection, lastSeen }, at) => (
+      {steps.map(({ type, title, call, laneName, text, excerpt, selection, lastSeen }, at) => (
         <div key={at} class="search-step" data-kind={LOOKS[type].kind}>
           <Icon name={LOOKS[type].icon} class="lead" />
           <div>
-            <b class="strong">{LOOKS[type].title}</b>
+            <b class="strong">{title ?? LOOKS[type].title}</b>
             {call !== undefined && (
               <>
                 {' at '}

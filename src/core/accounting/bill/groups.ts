@@ -1,4 +1,5 @@
 /** The Ledger and Jobs list things by turn. Traffic seen only on the wire has no turns, and goes by conversation. */
+import { laneLabel } from '../../session/lanes.ts';
 import type { LaneRecord, Placed } from '../../session/records.ts';
 import type { Turn } from '../../session/turn.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -33,7 +34,9 @@ export function groupByTurn<Item>(index: SessionIndex, items: Item[], placeOf: (
   for (const item of items) {
     const { turn, lane, seq } = placeOf(item);
     const owner = hasTurns ? index.turns.get(turn ?? '') : rootOf(index.lanes.get(lane));
-    const label = hasTurns ? 'Between turns' : `Conversation ${groups.size + 1}`;
+    const label = hasTurns
+      ? 'Between turns'
+      : (laneLabel(index, rootOf(index.lanes.get(lane))?.id ?? lane) ?? 'Main conversation');
     const group = groups.get(owner) ?? { label, seq, items: [] };
     groups.set(owner, group);
     group.items.push(item);

@@ -43,7 +43,7 @@ const COMMAND =
 /** "I don't know" and "it always fails" command nothing. */
 const LEADS_TO_COMMAND = /(?:^\W*|[,;:(–—-] *|\b(?:please|and|but|so|also|just|should|you(?= (?:must|are)))\s+)$/i;
 const NO_COMMAND =
-  /^(?:never ?mind|(?:don['’]t|do not) (?:worry|know|think|mind|care|understand|see)|must (?:have|be (?:a|an|the|some\w*)\b))/i;
+  /^(?:never ?mind|(?:don['’]t|do not) (?:worry|know|think|mind|care|understand|see)|must (?:have (?:been|\w+ed)|be some\w*)\b)/i;
 const LITERAL =
   /https?:\/\/[^\s<>"'`)\]]+|[\w.+-]+@[\w-]+\.[\w.]+|(?<![\w.,!?])["“`](?=\S)([^"“”`]{3,60})(?<=\S)["”`]|(?<![\w/])(?:~|\.{1,2})?(?:\/[\w.@-]+){2,}|\b[\w./-]*[\w-]{2}\.[a-z]{2,5}\b|[$€£#]?\b[\w-]*\d(?:[\w-]|[.,:/]\d)*%?|(?<=[\p{Ll},] |\b(?:Dr|Mr|Ms|Mrs)\. )\p{Lu}\p{Ll}[\p{L}-]+(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu;
 const COMMON = new Set(

@@ -5,7 +5,6 @@ import type { CallRecord, LaneRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf, stepBefore } from '../../session/side-calls.ts';
 import { plural } from '../../text/format.ts';
-import { SIDE_CALLS } from './elsewhere.ts';
 import { type Explanation, explainRemoval, nameOf } from './removal.ts';
 import type { Sightings } from './sightings.ts';
 import { compactionAfter } from './unsent-compaction.ts';
@@ -76,6 +75,7 @@ function removalStep(seen: Sightings, holder: CallRecord, { seq }: CallRecord, {
   // What an encrypted summary holds is unseen, but the step is a summary all the same.
   return {
     type: type === 'unseen' && successor ? 'summary' : type,
+    title: type === 'boundary' ? 'Not passed on' : undefined,
     text,
     selection: { seq, row: successor?.key },
     lastSeen: lastSeenIn(seen, holder),
@@ -88,9 +88,17 @@ function inSideCall(seen: Sightings, lane: LaneRecord): PendingStep[] {
     const kind = call.exchange.purpose ? undefined : sideCallOf(seen.index, call);
     const sighting = kind && kind !== 'summary' && seen.inRequest(call);
     if (!sighting) continue;
-    const text = `This is ${SIDE_CALLS[kind]}, and no part of the agent’s conversation.`;
+    const text = 'That is no part of the agent’s conversation.';
     const selection = { seq: call.seq, row: sighting.piece.key };
-    return [stepAt(seen, call, () => ({ type: 'entered', text, excerpt: sighting.excerpt, selection }))];
+    return [
+      stepAt(seen, call, () => ({
+        type: 'entered',
+        title: 'Given to a side call',
+        text,
+        excerpt: sighting.excerpt,
+        selection,
+      })),
+    ];
   }
   return [];
 }

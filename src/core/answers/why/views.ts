@@ -7,6 +7,8 @@ export type Removal = 'summary' | 'eviction' | 'truncation' | 'edit' | 'boundary
 /** One thing that happened to the phrase. */
 export interface Step {
   type: 'entered' | 'written' | Removal;
+  /** Where the usual heading of its type would mislead. */
+  title?: string;
   /** The call in which it shows; absent for a rewind or a compaction that no call has followed. */
   call?: number;
   laneName: string;

@@ -74,7 +74,8 @@ export function rowOf(index: SessionIndex, entry: Entry): EventRow {
     kind: kindOf(entry),
     offsetMs: event && !untimed ? event.at - (index.events[0]?.at ?? 0) : undefined,
     lane,
-    laneLabel: laneLabel(index, lane),
+    // An event that names no lane is the session's, whatever the first lane turned out to be.
+    laneLabel: entry.type === 'event' && entry.event.lane === undefined ? undefined : laneLabel(index, lane),
     rail,
     rails,
     edge: entry.type === 'lane' ? entry.edge : undefined,
