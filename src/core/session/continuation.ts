@@ -1,4 +1,5 @@
-import { isDistinct, keysOfAnswer, type Outline } from './outline.ts';
+import type { CallRequest } from '../calls/call.ts';
+import { endsOf, isDistinct, keysOfAnswer, type Outline } from './outline.ts';
 import type { CallRecord } from './records.ts';
 
 /** A call that no other has continued yet. */
@@ -52,6 +53,10 @@ export function continuationScore(tail: Tail, outline: Outline): number {
   return (
     1 + Number(isSure) * 4 + Number(repliesToIt) * 2 + Number(follows) + shared.length / Math.max(1, earlier.keys.size)
   );
+}
+
+export function hasOnlyGrown(earlier: Outline, later: Outline, { messages }: CallRequest): boolean {
+  return later.heldId !== undefined || (!earlier.heldId && earlier.ends === endsOf(messages, earlier.messageCount));
 }
 
 export function isSameRequest(a: Outline, b: Outline): boolean {

@@ -6,7 +6,7 @@
 import type { CallRequest } from '../calls/call.ts';
 import { asText } from '../calls/json.ts';
 import { choreBeside, handoffAskedBy, isHandoff, wasPassedOver } from './change-of-speaker.ts';
-import { continuationScore, hasFailed, highest, isSameRequest, type Tail } from './continuation.ts';
+import { continuationScore, hasFailed, hasOnlyGrown, highest, isSameRequest, type Tail } from './continuation.ts';
 import { findParent } from './delegation.ts';
 import { isSameSender, keysOfAnswer, type Outline, outlineOf, textOf } from './outline.ts';
 import { promptKeyOf } from './prompts.ts';
@@ -59,7 +59,10 @@ export class Conversations {
     call.wire = wire;
     const next: Next = { call, outline, answers: new Set(), wire, request };
     const tail = named ? this.tailOf(named) : this.findContinued([...keys, keyBeforeAnswer(request)], outline);
-    const summary = named ? undefined : findSummary({ tails: this.tails, requestOf: this.requestOf }, next, tail);
+    wire.hasOnlyGrown = tail !== undefined && hasOnlyGrown(tail.outline, outline, request);
+    const summary = wire.hasOnlyGrown
+      ? undefined
+      : findSummary({ tails: this.tails, requestOf: this.requestOf }, next, tail);
     if (summary) this.resume(next, summary);
     else if (tail) this.follow(next, tail, !named && this.isOvertaken(tail));
     else this.begin(next);
@@ -184,6 +187,7 @@ export class Conversations {
       call.wire?.speaker !== wire.speaker ||
       wire.speaker.chore ||
       outline.messageCount !== 1 ||
+      outline.heldId ||
       request.messages.length !== 1
     )
       return false;

@@ -88,6 +88,8 @@ export interface WireFacts {
   promptKey: string;
   /** The end user that the request names. */
   user: string;
+  /** The first and the last message of the request that it continues are where they were. */
+  hasOnlyGrown?: boolean;
   /** Set where later calls showed this one to be a side call, whoever made it. */
   chore?: Chore;
   /** A stretch of the summary that it is the first to carry. */

@@ -6,7 +6,7 @@ import type { CallRequest } from '../calls/call.ts';
 import { detached } from '../text/format.ts';
 import { textOf } from './outline.ts';
 import type { Chore, Speaker } from './records.ts';
-import { choreOf, nameIn } from './wording.ts';
+import { asksForChatTitle, choreOf, nameIn } from './wording.ts';
 
 const OPENING_CHARS = 80;
 /** How each API says that the model must call a tool. */
@@ -22,7 +22,9 @@ export class Speakers {
   /** `quotesAgent` says whether the request repeats some of an agent's conversation. It is asked only in doubt. */
   of(request: CallRequest, quotesAgent: () => boolean): Speaker {
     const system = request.system.map(({ text }) => text).join('\n');
-    const [opening, name, stated] = [openingOf(system), nameIn(system), choreOf(system)];
+    const last = request.messages.at(-1);
+    const isTitle = last?.role === 'user' && asksForChatTitle(textOf(last.parts));
+    const [opening, name, stated] = [openingOf(system), nameIn(system), isTitle ? 'title' : choreOf(system)];
     const prompt = JSON.stringify([opening, name, stated]);
     const tools = request.tools
       .map((tool) => tool.name)
@@ -31,7 +33,7 @@ export class Speakers {
     // A single tool is also how a program asks for an answer in a fixed shape.
     const isFormat =
       request.tools.length === 1 && (stated !== undefined || FORCED_TOOL.test(JSON.stringify(request.settings)));
-    const isAgent = request.tools.length > 0 && !isFormat;
+    const isAgent = request.tools.length > 0 && !isFormat && !isTitle;
 
     const keyOf = (chore?: Chore) => `${prompt}${tools}\n${isAgent}\n${chore}`;
     let chore = isAgent ? undefined : stated;

@@ -4,7 +4,7 @@
  */
 import type { CallRequest } from '../calls/call.ts';
 import { highest, type Tail } from './continuation.ts';
-import { endsOf, isSameSender, type Outline } from './outline.ts';
+import { isSameSender, textOf } from './outline.ts';
 import { lastPromptOf } from './prompts.ts';
 import { countQuoted, type Passage, passagesOf, quotesOf, transcriptOf } from './quotes.ts';
 import type { CallRecord } from './records.ts';
@@ -31,14 +31,13 @@ interface Known {
 /** `continued` is the conversation that the request repeats some of, if any. */
 export function findSummary(known: Known, next: Tail, continued: Tail | undefined): Summarized | undefined {
   const { tails, requestOf } = known;
-  if (continued && hasOnlyGrown(continued.outline, next.outline, requestOf(next.call))) return undefined;
   const passages = passagesOf(requestOf(next.call));
   // What follows the last answer is the prompt, though a model may have reworded it.
   if (continued && next.outline.answerKeys.size > 0 && passages.at(-1)?.role === 'user') passages.pop();
   const named = tails.find(keysOfQuotes(passages.map(({ text }) => text)));
   for (const candidate of new Set([...named.reverse(), ...tails.latest(RECENT_TAILS)])) {
     const summarizer = candidate.call;
-    const quotes = summarizer.exchange.end ? (candidate.quotes ??= quotesOf(summarizer.response)) : [];
+    const quotes = summarizer.exchange.end ? (candidate.quotes ??= quotesOfSummary(summarizer)) : [];
     const holders = passages.filter(({ text }) => quotes.some((quote) => text.includes(quote)));
     if (holders.length === 0) continue;
     const step = summarizer.previous
@@ -51,35 +50,41 @@ export function findSummary(known: Known, next: Tail, continued: Tail | undefine
   return undefined;
 }
 
-function hasOnlyGrown(earlier: Outline, later: Outline, request: CallRequest): boolean {
-  return (
-    later.heldId !== undefined || (!earlier.heldId && earlier.ends === endsOf(request.messages, earlier.messageCount))
-  );
+/** A single word is in a request by chance, unless the call that wrote it was asked for a summary. */
+function quotesOfSummary({ response, wire }: CallRecord): string[] {
+  const [quotes, whole] = [quotesOf(response), response.text.trim()];
+  return quotes.length === 0 && whole !== '' && wire?.speaker.chore === 'summary' ? [whole] : quotes;
 }
 
 /** The summarizer was sent the conversation's own messages, so it may be an ordinary step whose answer is simply repeated. */
 function stepBeforeOwn({ requestOf }: Known, summarizer: Tail, next: Tail, holders: Passage[]): CallRecord | undefined {
-  const { previous, response, wire } = summarizer.call;
-  if (!previous || !isSameAgent(previous, requestOf(next.call), next)) return undefined;
-  if (
-    wire?.takesOver ||
-    (summarizer.outline.messageCount === 1 && !summarizer.outline.heldId && wire?.speaker === previous.wire?.speaker)
-  )
-    return undefined;
-  const isOther =
-    wire?.speaker.prompt !== previous.wire?.speaker.prompt && wire?.speaker.prompt !== next.call.wire?.speaker.prompt;
-  // An agent whose prompt changes with every call does not go back to the one before.
-  const isBack =
-    summarizer.isAside ||
-    previous.wire?.speaker.opening === next.call.wire?.speaker.opening ||
-    holders.some(({ role }) => role === 'system');
-  if (isOther && !wire?.summary && (!wire?.speaker.isAgent || wire.speaker.tools === '') && isBack) return previous;
-  const asked = lastPromptOf(requestOf(summarizer.call)).text;
-  if (asked === '' || transcriptOf(requestOf(next.call)).includes(asked)) return undefined;
-  const isRepeated = holders.some(({ role, text }) => role === 'assistant' && text.trim() === response.text.trim());
-  // A sliding window also drops a question and keeps its answer, but then it keeps no earlier answer.
-  const keepsEarlier = [...summarizer.outline.answerKeys].some((key) => next.outline.keys.has(key));
-  return !isRepeated || keepsEarlier || choreOf(asked) === 'summary' ? previous : undefined;
+  const { call, outline, answer = [] } = summarizer;
+  const { previous, wire } = call;
+  const request = requestOf(next.call);
+  if (!previous || !wire || wire.takesOver || !isSameAgent(previous, request, next)) return undefined;
+  if (isOtherSpeaker(summarizer, next, holders)) return previous;
+  const isOneText = outline.messageCount === 1 && !outline.heldId;
+  const asked = lastPromptOf(requestOf(call)).text;
+  if (isOneText || asked === '' || transcriptOf(request).includes(asked)) return undefined;
+
+  const answers = holders.filter(({ role }) => role === 'assistant');
+  const [first] = request.messages;
+  if (answers.length === 0) return previous;
+  // An answer that stands where it was given is no summary, though a window or a cut may have taken its question.
+  if (first?.role !== 'assistant' && request.messages.length >= outline.messageCount + 2) return undefined;
+  const keys = [...next.outline.keys];
+  const place = keys.findIndex((key) => answer.includes(key));
+  const isBeforeEarlier = place >= 0 && keys.slice(place + 1).some((key) => outline.answerKeys.has(key));
+  const isLabelled = place < 0 && first?.role === 'assistant' && answers[0]?.text === textOf(first.parts);
+  return isBeforeEarlier || isLabelled || choreOf(asked) === 'summary' ? previous : undefined;
+}
+
+/** It had a prompt of its own, and the conversation has gone back to the agent's. */
+function isOtherSpeaker({ call: { wire, previous }, isAside }: Tail, next: Tail, holders: Passage[]): boolean {
+  const [before, own, after] = [previous?.wire?.speaker, wire?.speaker, next.call.wire?.speaker];
+  if (!own || wire?.summary || own.prompt === before?.prompt || own.prompt === after?.prompt) return false;
+  if (own.isAgent && own.tools !== '') return false;
+  return isAside === true || before?.opening === after?.opening || holders.some(({ role }) => role === 'system');
 }
 
 /** The conversation that the summarizer was given as a transcript. */
@@ -90,11 +95,15 @@ function findTranscribed(
   continued: Tail | undefined,
 ): CallRecord | undefined {
   const { tails, requestOf } = known;
-  if (summarizer.call.wire?.speaker.isAgent && continued) return undefined;
+  const isAgent = summarizer.call.wire?.speaker.isAgent;
+  if (isAgent && continued && summarizer.outline.messageCount > 1) return undefined;
   const transcript = transcriptOf(requestOf(summarizer.call));
   const isSummarizer = summarizer.call.wire?.speaker.chore === 'summary';
   if (continued && continued !== summarizer) {
-    return isSummarizer || countQuoted(transcript, continued.call, requestOf) > 0 ? continued.call : undefined;
+    // An agent's other conversations may open as this one does.
+    return isSummarizer || countQuoted(transcript, continued.call, requestOf) > (isAgent ? 1 : 0)
+      ? continued.call
+      : undefined;
   }
   // The stages of a pipeline quote each other too, but none has a conversation.
   const isOwn = ({ call, outline }: Tail) =>

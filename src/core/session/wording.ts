@@ -36,6 +36,13 @@ export function choreOf(text: string): Chore | undefined {
   return (found.find(({ chore }) => chore === 'title') ?? found.sort((a, b) => a.at - b.at)[0])?.chore;
 }
 
+const ABOUT_CHAT = new RegExp(String.raw`\b${CHAT}\b`, 'i');
+
+/** Nobody asks an agent to give their chat a title, so this is a side call's whatever else is sent with it. */
+export function asksForChatTitle(text: string): boolean {
+  return ABOUT_CHAT.test(text.slice(0, INSTRUCTION_CHARS)) && choreOf(text) === 'title';
+}
+
 const OWN_NAME =
   /\b(?:[Yy]our (?:internal )?name is|[Yy]ou are (?:an? \w+ )?(?:called|named)) ["'`]?([\p{L}\d_-]+(?: \p{Lu}[\p{L}\d]*)*)/u;
 const ROLE = /\b[Yy]ou(?: are|['’]re) (?:(?:the|an?|our) |(?=\p{Lu}))([\p{L}\d_'’/ -]+)/u;
@@ -88,7 +95,7 @@ export function readsAsSummary(text: string, isSystem: boolean): boolean {
 const RESULT_LABEL =
   /^\W{0,3}(?:observation|(?:tool|function|command|execution|code)[ _](?:results?|outputs?|response)|result|output|exit ?code|returncode)\b[^\n]{0,40}?[:>\]\n]/i;
 const ACTION =
-  /^\W{0,3}(?:action(?: input)?|tool(?: call)?)\W{0,3}:|<(?:tool_call|function|execute\w*|invoke)\b|^\s*\{\s*"(?:tool|action|function)\w*"/im;
+  /^\W{0,3}(?:action(?: input)?|tool(?: call)?)\W{0,3}:|<(?:tool_call|function|execute\w*|invoke)\b|^ *\{\s*"(?:tool|action|function)\w*"/im;
 
 /** A user message that is a tool's result, in an agent that asks for its tools in plain text. */
 export function isObservation(text: string, answerBefore: string): boolean {

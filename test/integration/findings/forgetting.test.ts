@@ -42,6 +42,17 @@ describe('forgetting, found unasked', () => {
     check(program, `${PHONE}, left out of a summary in call 4`, `${BERTH}, left out of a summary in call 4`);
   });
 
+  inEveryApi('sees a loss behind a side call that was sent the same messages', (program) => {
+    const talk = program.talk(AGENT).ask('My boat is at berth 19C.').ask('Is the tide high?');
+    program.send({ system: 'Is this safe?' }, [...talk.history, said('user', 'Well?')], said('assistant', 'Yes'));
+    const all = [...talk.history];
+    talk.history.splice(0, 2);
+    talk.ask('Any fog?');
+    check(program, `${BERTH}, dropped from the history in call 4`);
+    program.send({ system: 'Write a title.' }, [...all, said('user', 'Go.')], said('assistant', 'Tides'));
+    check(program, `${BERTH}, dropped from the history in call 4`);
+  });
+
   inEveryApi('is quiet about what a summary keeps in other words', (program) => {
     summarized(program, 'Moored in 19-c; wants no phoning in the morning.').ask('Any fog?');
     check(program);

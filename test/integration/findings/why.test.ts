@@ -105,6 +105,20 @@ describe('why, after the agent’s own summary', () => {
     check(program, 'lost 5 summary');
   });
 
+  inEveryApi('follows one of a single word, where a summary was asked for', (program) => {
+    program.once({ system: 'Summarize.' }, threeTurns(program).transcript, 'Boats.');
+    program.talk(AGENT).tell('Notes: Boats.').ask('Any fog?');
+    check(program, 'lost 5 summary');
+  });
+
+  inEveryApi('follows one that was asked of the agent itself, tools and all', (program) => {
+    const talk = threeTurns(program);
+    program.once(AGENT, `Notes on this:\n${talk.transcript}`, summaries.long);
+    talk.history.splice(0, 4, said('user', summaries.long));
+    talk.ask('Any fog?');
+    check(program, 'lost 5 summary');
+  });
+
   inEveryApi('knows one by its label where the summarizer was not seen', (program) => {
     threeTurns(program);
     program.talk(AGENT).tell(`Summary of the conversation so far: ${summaries.long}`).ask('Any fog?');
@@ -188,6 +202,8 @@ describe('why, beside side calls', () => {
     'a title from the first message': (program) => program.once({ system: 'Write a title.' }, FIRST, 'A boat'),
     'a title under the agent’s own prompt': (program) =>
       program.once(PLAIN, `Suggest a short title for: ${FIRST}`, 'A boat'),
+    'a title that is asked of the agent itself': (program, all) =>
+      program.send(AGENT, [...all, said('user', 'Give this chat a title.')], said('assistant', 'A boat')),
     'a chore in unknown words': (program) => program.once({ system: 'Wie heißt das?' }, FIRST, 'Ein Boot'),
     'a chore with no system prompt': (program, all) =>
       program.once({}, `Mood? ${all.map(({ text }) => text).join(' ')}`, 'Calm'),
@@ -255,7 +271,10 @@ describe('why, when a result is cut', () => {
     });
 
     inEveryApi(`says that it was ${verb} in an agent with no tool calls`, (program) => {
-      const talk = program.talk(PLAIN).ask('Find my boat.', 'look(boats)').ask(whole, 'look(quay)');
+      const talk = program
+        .talk(PLAIN)
+        .ask('Find my boat.', 'I will look at the boats.')
+        .ask(whole, 'I will look at the quay.');
       talk.rewrite(2, cut).ask('The quay is empty.', 'I lost it.');
       check(program, 'lost 3 eviction');
     });

@@ -1,10 +1,9 @@
 /** What the user said and a summary, a window or a cut then took from the agent. No model is asked. */
-import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { clip, plural } from '../../text/format.ts';
 import { conversationsOf, ownCallsOf } from '../why/own-calls.ts';
 import { conclude, type Evidence, evidenceAt, type Finding, isAgentLog } from './finding.ts';
-import { type Loss, lossesIn } from './losses.ts';
+import { dropsOf, type Loss, lossesIn } from './losses.ts';
 
 const QUOTE_CHARS = 90;
 const LISTED_SPECIFICS = 3;
@@ -22,9 +21,8 @@ export interface Forgetting extends Finding {
 }
 
 export function findForgetting(index: SessionIndex): Forgetting[] {
-  const messages = [...lifetimesOf(index).rows.values()].filter(({ kind }) => kind === 'message');
-  const drops = new Set(messages.map(({ last }) => last));
-  const losses = conversationsOf(index, ownCallsOf(index)).flatMap((calls) => lossesIn(index, calls, drops));
+  const mayDrop = dropsOf(index);
+  const losses = conversationsOf(index, ownCallsOf(index)).flatMap((calls) => lossesIn(index, calls, mayDrop));
   const neededAgain = losses.filter(({ again }) => again).length;
   const rank = ({ again, specifics }: Loss) =>
     again ? 0 : specifics.some(({ isInstruction }) => isInstruction) ? 1 : 2;

@@ -4,6 +4,7 @@ import type { Piece } from '../../accounting/rows/pieces.ts';
 import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { sideCallOf } from '../../session/side-calls.ts';
 import { isObservation } from '../../session/wording.ts';
 import { type Explanation, explainRemoval, findSummary, piecesOf } from '../why/removal.ts';
 import type { Removal } from '../why/views.ts';
@@ -34,15 +35,32 @@ type Orphan = Pick<Loss, 'sentence' | 'specifics' | 'saidIn'> & { piece: Piece }
 
 const sentences = new Memo<Piece, Sentence[]>();
 
-/** `drops` has the calls that were the last to carry some message. Nothing is read of the others until something is lost. */
-export function lossesIn(index: SessionIndex, conversation: CallRecord[], drops: Set<CallRecord>): Loss[] {
+type MayDrop = (step: CallRecord, call: CallRecord) => boolean;
+
+/** Says, without reading them, whether a call may lack a message of the step before: some call since was the last to carry one. */
+export function dropsOf(index: SessionIndex): MayDrop {
+  const messages = [...lifetimesOf(index).rows.values()].filter(({ kind }) => kind === 'message');
+  const lasts = new Set(messages.map(({ last }) => last));
+  // A side call may carry a message after the agent has let it go.
+  let count = 0;
+  const sideLasts = index.calls.map(
+    (call) => (count += Number(lasts.has(call) && sideCallOf(index, call) !== undefined)),
+  );
+  return (step, call) =>
+    lasts.has(step) ||
+    sideLasts[step.number - 1] !== sideLasts[call.number - 1] ||
+    // A refused request is not counted among those that carried anything.
+    (!step.response.usage && lasts.has(step.previous ?? step)) ||
+    call.wire?.hasOnlyGrown === false;
+}
+
+export function lossesIn(index: SessionIndex, conversation: CallRecord[], mayDrop: MayDrop): Loss[] {
   const losses: Loss[] = [];
   let orphans: Orphan[] = [];
   for (const [at, call] of conversation.entries()) {
     const step = conversation[at - 1];
     if (!step) continue;
-    // A refused request is not counted among those that carried anything.
-    if (drops.has(step) || (!step.response.usage && drops.has(conversation[at - 2] ?? step))) {
+    if (mayDrop(step, call)) {
       const drop = new Drop(index, step, call);
       orphans = [...orphans.slice(-MOST_FOLLOWED), ...drop.orphans()].flatMap((orphan) => {
         const { kept, loss } = drop.sift(orphan);
