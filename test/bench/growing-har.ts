@@ -9,8 +9,12 @@ function prose(words) {
   return Array.from({ length: words }, nextWord).join(' ');
 }
 
-/** Writes one conversation until the file has that size, and returns its number of calls. */
-export function writeGrowingHar(file: string, sizeBytes: number): number {
+/** Writes one conversation until the file has that size or that many calls, and returns its number of calls. */
+export function writeGrowingHar(
+  file: string,
+  sizeBytes: number,
+  { mostCalls = Infinity, resultWords = 200 } = {},
+): number {
   const tools = [
     { type: 'function', function: { name: 'read', description: prose(80), parameters: { type: 'object' } } },
   ];
@@ -20,7 +24,8 @@ export function writeGrowingHar(file: string, sizeBytes: number): number {
   ];
   appendFileSync(file, '{"log":{"version":"1.2","entries":[');
   let calls = 0;
-  for (; statSync(file).size < sizeBytes; calls++) {
+  let cached_tokens = 0;
+  for (; calls < mostCalls && statSync(file).size < sizeBytes; calls++) {
     const body = JSON.stringify({ model: 'gpt-4.1', messages, tools });
     const toolCall = {
       id: `call_${calls}`,
@@ -28,7 +33,9 @@ export function writeGrowingHar(file: string, sizeBytes: number): number {
       function: { name: 'read', arguments: `{"page":${calls}}` },
     };
     const message = { role: 'assistant', content: prose(30), tool_calls: [toolCall] };
-    const usage = { prompt_tokens: Math.round(body.length / 4), completion_tokens: 50 };
+    const prompt_tokens = Math.round(body.length / 4);
+    const usage = { prompt_tokens, completion_tokens: 50, prompt_tokens_details: { cached_tokens } };
+    cached_tokens = prompt_tokens - (prompt_tokens % 128);
     const answer = JSON.stringify({
       model: 'gpt-4.1',
       choices: [{ index: 0, message, finish_reason: 'tool_calls' }],
@@ -42,7 +49,7 @@ export function writeGrowingHar(file: string, sizeBytes: number): number {
       response: { status: 200, headers: [], content: { mimeType: 'application/json', text: answer } },
     };
     appendFileSync(file, (calls > 0 ? ',' : '') + JSON.stringify(entry));
-    messages.push(message, { role: 'tool', tool_call_id: toolCall.id, content: prose(200) });
+    messages.push(message, { role: 'tool', tool_call_id: toolCall.id, content: prose(resultWords) });
   }
   appendFileSync(file, ']}}');
   return calls;

@@ -172,12 +172,13 @@ export function describeThemes(stage) {
       for (const [tab, part, within] of [
         ['Search', '.search-step', 'body'],
         ['Findings', '.finding', TAB],
+        ['What if', '.what-if-switch > .number', TAB],
         ['Costs', '.tile', TAB],
       ]) {
         await showTab(panel, tab);
         await panel.locator(part).first().waitFor();
         await themes.audit(panel, ['dark', 'light'], within);
-        await editor.screenshot(tab.toLowerCase());
+        await editor.screenshot(tab.toLowerCase().replace(' ', '-'));
       }
     });
   });

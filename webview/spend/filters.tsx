@@ -68,6 +68,7 @@ function DateField({ label, day = '', onDay }: { label: string; day?: string; on
   return (
     <input
       ref={field}
+      class="field"
       type="date"
       aria-label={label}
       min={FIRST_DAY}

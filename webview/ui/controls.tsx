@@ -2,6 +2,7 @@
 import {
   provideVSCodeDesignSystem,
   vsCodeButton,
+  vsCodeCheckbox,
   vsCodeDropdown,
   vsCodeOption,
   vsCodeTextField,
@@ -9,7 +10,13 @@ import {
 import { type ComponentChildren, h } from 'preact';
 import { Icon } from './icon.tsx';
 
-provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeDropdown(), vsCodeOption(), vsCodeTextField());
+provideVSCodeDesignSystem().register(
+  vsCodeButton(),
+  vsCodeCheckbox(),
+  vsCodeDropdown(),
+  vsCodeOption(),
+  vsCodeTextField(),
+);
 
 const element = (tag: string, props: Record<string, unknown>, ...children: ComponentChildren[]) =>
   h(`vscode-${tag}`, props, ...children);
@@ -84,6 +91,19 @@ export function TextField({ label, onInput, placeholder = '', disabled = false, 
   const handleInput = (event: Event) => onInput(controlOf(event).value);
   const props = { ...rest, 'aria-label': label, placeholder, disabled, onInput: handleInput };
   return element('text-field', props, <span class="sr-only">{label}</span>, startIcon(icon));
+}
+
+interface CheckboxProps {
+  label: string;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+  disabled?: boolean;
+}
+
+export function Checkbox({ label, checked, onChange, disabled = false }: CheckboxProps) {
+  // The toolkit also reports a change that we made ourselves.
+  const handleChange = (event: Event) => controlOf(event).checked !== checked && onChange(!checked);
+  return element('checkbox', { checked, disabled, 'aria-label': label, onChange: handleChange }, label);
 }
 
 interface DropdownProps<Value> {

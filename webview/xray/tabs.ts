@@ -13,6 +13,7 @@ import { Plan } from '../panels/plan/plan.tsx';
 import type { PanelProps } from '../panels/props.ts';
 import { Search } from '../panels/search/search.tsx';
 import { Skills } from '../panels/skills/skills.tsx';
+import { WhatIf } from '../panels/what-if/what-if.tsx';
 
 /** One tab of the X-ray panel. Its component fills a flex column, and scrolls by itself. */
 export interface PanelTab {
@@ -39,6 +40,7 @@ export const tabs: PanelTab[] = [
   { id: 'ledger', title: 'Ledger', icon: 'credit-card', component: Ledger },
   { id: 'costs', title: 'Costs', icon: 'pie-chart', component: Costs },
   { id: 'findings', title: 'Findings', icon: 'lightbulb', component: Findings },
+  { id: 'whatif', title: 'What if', icon: 'beaker', component: WhatIf },
   { id: 'search', title: 'Search', icon: 'search', component: Search },
   { id: 'compare', title: 'Compare', icon: 'git-compare', component: Compare },
   { id: 'jobs', title: 'Jobs', icon: 'list-tree', component: Jobs },

@@ -1,6 +1,8 @@
 import './findings.css';
 import { useState } from 'preact/hooks';
 import type { Finding, Waste } from '../../../src/core/answers/findings/finding.ts';
+import type { Changes, Fix } from '../../../src/core/answers/what-if/views.ts';
+import { describeChanges, describeSaving } from '../../../src/core/text/savings.ts';
 import { useQuery } from '../../bridge/index.ts';
 import {
   Empty,
@@ -14,6 +16,7 @@ import {
   plural,
 } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
+import { useShowWhatIf } from '../what-if/choices.ts';
 import { showInContext } from './show-in-context.ts';
 
 const FIRST_EVIDENCE = 3;
@@ -28,12 +31,15 @@ const LOOKS: Record<string, [icon: string, kind: string]> = {
   'repeated-requests': ['sync', 'model'],
   'repeated-tool-calls': ['sync', 'tool'],
   'broken-cache': ['debug-disconnect', 'system'],
+  forgetting: ['eye-closed', 'compaction'],
   'cut-output': ['warning', 'error'],
   'full-window': ['dashboard', 'error'],
 };
 
 export function Findings({ sessionId }: PanelProps) {
   const query = useQuery('findings.list', { sessionId });
+  const fixes = useQuery('whatif.findings', { sessionId }).value;
+  const showWhatIf = useShowWhatIf(sessionId);
   const isSecondHand = useQuery('session.status', { sessionId }).value?.isSecondHand;
   return (
     <Loaded query={query}>
@@ -58,7 +64,13 @@ export function Findings({ sessionId }: PanelProps) {
               overlap.
             </p>
             {findings.map((finding) => (
-              <FindingCard key={finding.id} finding={finding} billUsd={usd} />
+              <FindingCard
+                key={finding.id}
+                finding={finding}
+                billUsd={usd}
+                fix={fixes?.[finding.id]}
+                onWhatIf={showWhatIf}
+              />
             ))}
           </div>
         );
@@ -67,7 +79,14 @@ export function Findings({ sessionId }: PanelProps) {
   );
 }
 
-function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number | null }) {
+interface CardProps {
+  finding: Finding;
+  billUsd: number | null;
+  fix?: Fix;
+  onWhatIf: (changes: Changes) => void;
+}
+
+function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
   const { title, detail, advice, evidence, evidenceCount, usd } = finding;
   const [showsAll, setShowsAll] = useState(false);
   const [icon, kind] = LOOKS[finding.kind] ?? ['lightbulb', 'model'];
@@ -101,6 +120,12 @@ function FindingCard({ finding, billUsd }: { finding: Finding; billUsd: number |
       <p class="finding-advice">
         <b>What to do.</b> {advice}
       </p>
+      {fix && (
+        <p class="finding-advice">
+          <LinkButton onClick={() => onWhatIf(fix.changes)}>What if {describeChanges(fix.changes)}?</LinkButton>{' '}
+          {fix.saving !== null && <span class="muted">In a simulation, that {describeSaving(fix.saving)}.</span>}
+        </p>
+      )}
     </article>
   );
 }

@@ -1,5 +1,5 @@
 /** Finds a model in the offline table of @pydantic/genai-prices, or in the user's overrides. */
-import { calcPrice, type PriceCalculation, type PriceOptions } from '@pydantic/genai-prices';
+import { calcPrice, findProvider, type PriceCalculation, type PriceOptions } from '@pydantic/genai-prices';
 import { modelInPath, pathOf } from '../../calls/define-api.ts';
 import type { PriceOverrides } from '../../log/price-overrides.ts';
 
@@ -15,6 +15,7 @@ const BEDROCK_ID = /^(?:bedrock\/)?(?:[a-z]+\.)?(?:anthropic|amazon|meta|mistral
 const VERTEX_PATH = /\/publishers\/[^/]+\/models\//;
 /** The table finds OpenAI's other models by their names, but not these. */
 const OPENAI_EMBEDDING = /^text-embedding-(3|ada)-/;
+const NOT_FOR_TEXT = /audio|embedding|image|live|realtime|transcribe|tts/;
 const SNAPSHOT_SUFFIX = /[-@](\d{8}|\d{4}-\d{2}-\d{2}|latest)$/;
 
 const lookups = new Map<string, PriceCalculation | null>();
@@ -57,6 +58,13 @@ function search(model: string, url: string, options: PriceOptions): PriceCalcula
     lookUp(model, options) ??
     lookUp(bare, OPENAI_EMBEDDING.test(bare) ? { ...options, providerId: 'openai' } : options)
   );
+}
+
+/** The largest makers' models that answer in text, for a person to choose from. */
+export function listedModels(): string[] {
+  const models = ['anthropic', 'openai', 'google'].flatMap((providerId) => findProvider({ providerId })?.models ?? []);
+  const names = models.filter(({ deprecated }) => !deprecated).map(({ id }) => id);
+  return [...new Set(names)].filter((id) => /^(claude|gpt|o\d|gemini)/.test(id) && !NOT_FOR_TEXT.test(id));
 }
 
 /** Bedrock prices by the id in the path. The model that a response names has lost its `global.` or its region. */

@@ -1,13 +1,11 @@
 /** A part is a row without its text: all that a simulation needs to tell whether two requests begin alike. */
+import { Versions } from '../../accounting/bill/versions.ts';
 import { likeness } from '../../accounting/rows/compare.ts';
 import type { Row } from '../../accounting/rows/rows.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 
 /** Where two texts part is known to within this. */
 const PRINT_CHARS = 64;
-/** A new stretch of prompt is compared with this many that came before it. */
-const RECENT_PROMPTS = 8;
-const LEAST_LIKENESS = 0.5;
 
 export interface Part extends Pick<Row, 'textKey' | 'kind' | 'band' | 'label' | 'toolName' | 'toolCallId'> {
   /** Empty where no request showed it. */
@@ -32,39 +30,34 @@ export function sharedStart({ prints, kind }: Part, other: Part): number {
 
 export class PartTable {
   private readonly byKey = new Map<string, Part>();
-  private readonly prompts = new Map<string, { part: Part; text: string }[]>();
+  private readonly versions = new Versions<{ part: Part; text: string }>();
 
-  /** `isPrompt` is for a row that a program writes afresh for each request. */
-  intern(row: Row, isPrompt: boolean): Part {
-    const known = this.byKey.get(row.key);
-    if (known) return known;
-    const { key, textKey, kind, band, label, toolName, toolCallId, text } = row;
-    const [pieceKey = key] = key.split('#');
-    const part: Part = { pieceKey, textKey, kind, band, label, toolName, toolCallId, prints: printsOf(text) };
-    this.byKey.set(key, part);
-    if (isPrompt) this.findEarlierVersion(part, text);
-    return part;
-  }
-
-  private findEarlierVersion(part: Part, text: string): void {
-    const place = `${part.kind} ${part.label}`;
-    const recent = this.prompts.get(place) ?? [];
-    let best = LEAST_LIKENESS;
-    for (const earlier of recent) {
-      const share = sameShare(earlier.text, text);
-      if (share < best) continue;
-      best = share;
-      part.version = { of: earlier.part, varyingShare: 1 - share };
-    }
-    if (!part.version) this.prompts.set(place, [...recent.slice(1 - RECENT_PROMPTS), { part, text }]);
+  partsOf(lane: string, rows: Row[]): Part[] {
+    const first = rows.findIndex(({ kind }) => kind === 'message');
+    // Some programs fill in the first message afresh for each request, as they do the prompt.
+    const head = (first < 0 ? rows : rows.slice(0, first + 1)).map(
+      (row): Row => (row.kind === 'message' ? { ...row, kind: 'system' } : row),
+    );
+    const familyOf = this.versions.advance(lane, head);
+    return rows.map((row, at) => {
+      const known = this.byKey.get(row.key);
+      if (known) return known;
+      const { key, textKey, kind, band, label, toolName, toolCallId, text } = row;
+      const [pieceKey = key] = key.split('#');
+      const part: Part = { pieceKey, textKey, kind, band, label, toolName, toolCallId, prints: printsOf(text) };
+      const earlier = head[at] && familyOf(head[at], { part, text });
+      if (earlier) part.version = { of: earlier.part, varyingShare: varyingShare(earlier.text, text) };
+      this.byKey.set(key, part);
+      return part;
+    });
   }
 }
 
 /** By its two ends, or by its lines where it differs in several places. */
-function sameShare(before: string, after: string): number {
+function varyingShare(before: string, after: string): number {
   const lines = new Set(before.split('\n'));
   const kept = sumOf(after.split('\n'), (line) => (lines.has(line) ? line.length + 1 : 0));
-  return Math.max(likeness(before, after), kept / (after.length + 1));
+  return 1 - Math.max(likeness(before, after), kept / (after.length + 1));
 }
 
 function printsOf(text: string): Int32Array {

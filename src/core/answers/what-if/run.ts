@@ -63,11 +63,7 @@ class Run extends Projection {
       isUnseen(row) ? row.tokens : 0,
     );
     const head = this.headOf(model, unseenHead, before);
-    // A first message is written afresh only where the conversation goes on with nothing else dropped.
-    const isRewritten = before !== undefined && sent.length >= before.parts.length;
-    const parts = sent.map((row) =>
-      this.table.intern(row, row.kind !== 'message' || (row === firstMessage && (isRewritten || !before))),
-    );
+    const parts = this.table.partsOf(call.lane, sent);
     const placed = head.tokens + sumOf(sent, ({ tokens }) => tokens);
     const last = sent.at(-1);
     const closing = Math.min(

@@ -1,17 +1,7 @@
 /** What a what-if is asked, and what it answers. Money is in USD, and null where it is unknown. */
+import type { Changes } from '../../text/savings.ts';
 
-/** Any of these may be asked together. With none, the run is simulated as it was. */
-export interface Changes {
-  model?: string;
-  cache?: 'best' | 'none';
-  dropUnusedTools?: boolean;
-  /** The most tokens that a tool's result may have. */
-  capResults?: number;
-  /** The history is kept whole until a request would pass this many tokens, and is then summarized. */
-  compactAt?: number;
-  /** Second copies of a text, repeated requests and looping tool calls are left out. */
-  dropRepeats?: boolean;
-}
+export type { Changes };
 
 export interface RunTotals {
   calls: number;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { listedModels } from '../../accounting/prices/price-table.ts';
 import { findingsOf } from '../../answers/findings/findings.ts';
 import { fixesOf, fixOf } from '../../answers/what-if/fixes.ts';
 import type { Fix } from '../../answers/what-if/views.ts';
@@ -29,5 +30,6 @@ function fixesOfFindings(index: SessionIndex): Record<string, Fix> {
 export const whatIfQueries = {
   'whatif.price': defineQuery(changes, whatIfOf),
   'whatif.fixes': defineQuery({}, fixesOf),
+  'whatif.models': defineQuery({}, (index) => [...new Set([...Object.keys(index.prices), ...listedModels()])]),
   'whatif.findings': defineQuery({}, fixesOfFindings),
 };
