@@ -1,7 +1,8 @@
 /** What `whatif` prints for a person: the outcome, the bill beside the simulations, and what they assume. */
 import type { PricedRun } from '../../core/answers/inspect/priced.ts';
 import type { Fix, RunTotals } from '../../core/answers/what-if/views.ts';
-import { formatCost, formatCount, formatShare, formatUsd } from '../../core/text/format.ts';
+import { formatCost, formatCount, formatShare } from '../../core/text/format.ts';
+import { describeOutcome, describeSaving } from '../../core/text/savings.ts';
 import { flagsOf } from './command-lines.ts';
 import { table } from './table.ts';
 import { paragraphs, terminalLine } from './terminal-text.ts';
@@ -18,7 +19,7 @@ export function whatIfText(view: PricedRun): string[] {
     ...(fixes ? [] : [runLine('simulated, as changed', runs.changed)]),
   ];
   return paragraphs([
-    fixes || view.saving === null ? [] : [`This ${describeSaving(view.saving)}.`],
+    fixes ? [] : [`${describeOutcome(view)}.`],
     table(lines, new Set([0]), CELL_CHARS),
     fixes ? fixLines(fixes, view.simulated) : [],
     notes.map(terminalLine),
@@ -40,9 +41,4 @@ function fixLines(fixes: Fix[], simulated: number | null): string[] {
     'Each change alone (add its flag for the details, or --model for another model):',
     ...table(lines, new Set([0, 1]), CELL_CHARS),
   ];
-}
-
-function describeSaving(saving: number): string {
-  if (Math.abs(saving) < 5e-7) return 'saves nothing';
-  return saving > 0 ? `saves ${formatUsd(saving)}` : `costs ${formatUsd(-saving)} more`;
 }

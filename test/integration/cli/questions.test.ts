@@ -68,10 +68,7 @@ describe('the commands that ask about a run', function () {
       [(await json('inspect', 'trip.har')).totals.cost, true, undefined],
     );
     const { stdout } = await cli('whatif', 'trip.har', '--cap-results', '500');
-    assert.match(
-      stdout,
-      /^This (would save about|saves) \$[^]*\nthe bill .*\nsimulated, as it was .*\nsimulated, as changed /,
-    );
+    assert.match(stdout, /^This would save about \$[^]*\nthe bill .*\nsimulated, as it was .*\nsimulated, as changed /);
     assert.match(notes[0], /same steps/);
     for (const note of notes) assert.ok(stdout.includes(note), note);
   });
@@ -132,7 +129,7 @@ describe('the commands that ask about a run', function () {
     const commands = stdout.match(/(?<=→ .*\n {3})agent-xray .*/g);
     assert.equal(commands.length, (await json('inspect', 'trip.har')).findings.length);
     assert.ok(commands.some((command) => command.includes('--drop-unused-tools --prices prices.json')));
-    assert.match((await openShell(cwd)(...commands)).stdout, /This (would save about|saves)/);
+    assert.match((await openShell(cwd)(...commands)).stdout, /This would save about/);
   });
 
   it('inspect sends what was forgotten to why, and check can fail on it', async () => {
