@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
+import { findForgetting } from '../../../src/core/answers/findings/forgetting.ts';
 import { explainRemoval } from '../../../src/core/answers/why/removal.ts';
+import { whyOf } from '../../../src/core/answers/why/why.ts';
 import { answerOf, sse, URLS, usage } from '../../support/bodies.ts';
 import { checkAnyChunking, checkNoEarlyFinish } from '../../support/more-apis.ts';
 import { ask, sessionOf, total, user, words } from '../../support/wire-sessions.ts';
@@ -131,6 +133,14 @@ describe('a compaction by the provider', () => {
     );
     const { type, text } = explainRemoval(index, index.calls[1], index.calls[2], messagesOf(index, 1)[1]);
     assert.deepEqual([type, /encrypted, so the model may still have it/.test(text)], ['summary', true]);
+  });
+
+  it('is not blamed for what it may still hold', () => {
+    const told = [user('Never leave berth 19C.')];
+    const compact = call(told, [summary], 320, { url: `${URLS.responses}/compact` });
+    const index = sessionOf([compact, call([{ ...summary, id: undefined }, user('And?')], [], 60)]);
+    assert.partialDeepStrictEqual(whyOf(index, 'berth 19C'), { verdict: 'lost', lostAt: 2, cause: 'unseen' });
+    assert.deepEqual(findForgetting(index), []);
   });
 
   it('replaces the stored history before it', () => {

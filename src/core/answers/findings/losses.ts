@@ -151,7 +151,7 @@ class Drop {
     const explained = this.wholesale ?? explainRemoval(this.index, this.step, this.call, piece);
     const { type, successor } = explained;
     if (this.dropped.length > MANY_ROWS && type !== 'eviction' && type !== 'edit') this.wholesale = explained;
-    if (type === 'summary') return type;
+    if (type === 'summary') return explained.isSealed ? undefined : type;
     if (type === 'truncation') return this.wentBack() ? undefined : type;
     if (type !== 'eviction' || !successor) return undefined;
     // A program adds what it retrieved to the latest prompt alone, and then sends the prompt as it was typed.

@@ -22,6 +22,8 @@ export interface Explanation {
   text: string;
   /** As the verdict, which stands alone. */
   sentence: string;
+  /** Only the provider can read the summary, so the verdict is that it is unseen. */
+  isSealed?: boolean;
   /** What took its place. */
   successor?: Piece;
 }
@@ -91,7 +93,8 @@ export function summarized(summary: Piece, name: string, call: CallRecord): Expl
   if (summary.source?.type === 'other' && summary.source.opaque) {
     const doubt = 'It is encrypted, so the model may still have it.';
     return {
-      type: 'unseen',
+      type: 'summary',
+      isSealed: true,
       text: `${where}. The provider’s summary replaced that. ${doubt}`,
       sentence: `The provider’s summary replaced ${name} ${when}. That summary is encrypted, so the model may still have the phrase.`,
       successor: summary,

@@ -72,9 +72,8 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
 }
 
 function removalStep(seen: Sightings, holder: CallRecord, { seq }: CallRecord, { type, text, successor }: Explanation) {
-  // What an encrypted summary holds is unseen, but the step is a summary all the same.
   return {
-    type: type === 'unseen' && successor ? 'summary' : type,
+    type,
     title: type === 'boundary' ? 'Not passed on' : undefined,
     text,
     selection: { seq, row: successor?.key },

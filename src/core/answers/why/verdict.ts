@@ -134,5 +134,11 @@ function present(text: string): Judgement {
 }
 
 function lost(loss: Loss): Judgement {
-  return { verdict: 'lost', lostAt: loss.call.number, cause: loss.type, text: loss.sentence, loss };
+  return {
+    verdict: 'lost',
+    lostAt: loss.call.number,
+    cause: loss.isSealed ? 'unseen' : loss.type,
+    text: loss.sentence,
+    loss,
+  };
 }
