@@ -22,8 +22,9 @@ async function capture(build: object): Promise<SessionIndex> {
   const key = JSON.stringify(build);
   if (captured.has(key)) return captured.get(key);
   let page = 0;
-  const server = await startCachingServer(({ tools }) => {
-    if (!tools) return { text: prose(build.summaryTokens ?? 400, `summary${page}`) };
+  const server = await startCachingServer(({ tools, messages }) => {
+    if (!tools || JSON.stringify(messages.at(-1)).includes('Sum up'))
+      return { text: prose(build.summaryTokens ?? 400, `summary${page}`) };
     return page < PAGES ? { tool: 'read_page', args: { page: ++page } } : { text: 'There are 412 crates.' };
   });
   const out = join(tempDir('what-if'), 'run.xray');
@@ -102,6 +103,13 @@ describe('a what-if, against the real change', function () {
         { window: undefined },
         { compactAt: 100_000 },
       );
+    });
+  }
+
+  for (const summary of ['after the task', 'in the prompt', 'of everything', 'within']) {
+    describe(`to a program that puts its summary ${summary}`, () => {
+      const build = { ...GPT, summary, compactAt: 7000 };
+      check('a larger size', build, { compactAt: 14_000 }, { compactAt: 14_000 });
     });
   }
 

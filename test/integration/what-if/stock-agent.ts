@@ -9,18 +9,7 @@ for (const name of ['OPENAI_BASE_URL', 'ANTHROPIC_BASE_URL']) {
   if (!process.env[name]?.startsWith('http://127.0.0.1:')) throw new Error(`${name} must be on loopback.`);
 }
 
-const {
-  model,
-  marks,
-  clock,
-  spareTools,
-  cap,
-  compactAt,
-  keep = 2,
-  window,
-  pause = 5,
-  twice,
-} = JSON.parse(process.argv[2]);
+const { model, marks, clock, spareTools, cap, compactAt, summary, window, pause = 5 } = JSON.parse(process.argv[2]);
 const isClaude = model.startsWith('claude');
 const schema = { type: 'object', properties: { page: { type: 'number' } } };
 const names = ['read_page', ...(spareTools ? ['send_mail', 'print_label', 'book_truck'] : [])];
@@ -76,24 +65,39 @@ async function ask(system: string, offered, history, isMarked) {
 }
 
 const task = { role: 'user', text: `Count the crates on every page. ${prose(200, 'task')}` };
-let history = twice ? [task, { ...task }] : [task];
+const rules = prose(1500, 'rules');
+let history = [task];
+let prompt = rules;
 for (;;) {
-  const { size, message } = await ask(prose(1500, 'rules'), tools, history, true);
+  const { size, message } = await ask(prompt, tools, history, true);
   if (!message.asked) break;
   const { page } = message.asked.args;
   const tokens = encode(`Page ${page}. ${prose(700 + 450 * (page % 4), `page${page}`)}`).slice(0, cap);
   history.push(message, { role: 'user', answers: message.asked.id, text: decode(tokens) });
   if (window) history = [task, ...history.slice(1).slice(-window)];
-  if (size + tokens.length > compactAt) {
-    const transcript = history
-      .slice(0, -keep)
-      .map(({ role, text, asked }) => `${role}: ${text ?? JSON.stringify(asked)}`);
-    const summary = await ask(
-      'Sum up this conversation.',
-      undefined,
-      [{ role: 'user', text: transcript.join('\n') }],
-      false,
-    );
-    history = [{ role: 'user', text: `So far: ${summary.message.text}` }, ...history.slice(-keep)];
-  }
+  if (size + tokens.length > compactAt) await compact();
+}
+
+/** `summary` is how: after the task, in the prompt, of everything, or asked for within the conversation. */
+async function compact() {
+  const from = summary === 'after the task' || summary === 'in the prompt' ? 1 : 0;
+  const to = summary === 'of everything' || summary === 'within' ? history.length : -2;
+  const transcript = history
+    .slice(from, to)
+    .map(({ role, text, asked }) => `${role}: ${text ?? JSON.stringify(asked)}`);
+  const { message } = await (summary === 'within'
+    ? ask(prompt, tools, [...history, { role: 'user', text: 'Sum up this conversation.' }], true)
+    : ask(
+        'Sum up this conversation.',
+        undefined,
+        [{ role: 'user', text: prompt.slice(rules.length) + transcript.join('\n') }],
+        false,
+      ));
+  const text = `So far: ${message.text}`;
+  if (summary === 'in the prompt') prompt = `${rules}\n${text}`;
+  history = [
+    ...history.slice(0, from),
+    ...(summary === 'in the prompt' ? [] : [{ role: 'user', text }]),
+    ...history.slice(to),
+  ];
 }

@@ -98,7 +98,7 @@ export class SimulatedCache {
   private keep(request: Request, prefixes: Prefix[]): void {
     const stored = { request, prefixes: prefixes.sort((a, b) => a.usedAt - b.usedAt).slice(-KEPT_PREFIXES) };
     const own = request.previous && this.byCall.get(request.previous);
-    if (request.role === 'step') this.byCall.set(request.call, stored);
+    this.byCall.set(request.call, stored);
     // A request that this one extends has nothing left to give that this one has not.
     const isExtended =
       own?.prefixes.length && own.prefixes.every(({ count }) => count <= sharedCount(own.request.parts, request.parts));

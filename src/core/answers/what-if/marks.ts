@@ -60,7 +60,7 @@ export function bestMarks(requests: Request[]): number[][] {
       counts[other]?.add(shared);
       if (other === own && shared === earlier.parts.length) counts[at]?.add(request.parts.length);
     }
-    if (request.role === 'step') places.set(request.call, at);
+    places.set(request.call, at);
   }
   return requests.map((request, at) => {
     const wanted = [...(counts[at] ?? [])];

@@ -99,15 +99,15 @@ function onTools({ changes, unusedTools, asItWas }: Outcome): Note {
 
 function onCompaction({ compacted, changes }: Outcome): Note[] {
   if (!compacted) return [];
-  const { habit, summaries } = compacted;
+  const { like, summaryTokens, summaries } = compacted;
   const size = `${formatCount(changes.compactAt)} tokens`;
   if (summaries === 0)
     return [`The history is kept whole: no request passes ${size} with enough history to summarize.`];
-  const summary = `${formatCount(habit.summaryTokens)} tokens`;
+  const summary = `${formatCount(summaryTokens)} tokens`;
   return [
     `The history is kept whole up to ${size}, which takes ${plural(summaries, 'summary', 'summaries')}. Their calls are in the cost.`,
-    habit.isSeen
-      ? `As in the run, a summary has about ${summary} and is followed by the last ${plural(habit.keptCount ?? 0, 'row')}.`
+    like
+      ? `As in the run, a summary has about ${summary} and ${plural(like.pinnedCount + like.keptCount, 'row stays', 'rows stay')} beside it.`
       : `The run has no summary to go by, so one is taken to have ${summary} and to replace all but the last step.`,
   ];
 }

@@ -3,6 +3,7 @@ import { Versions } from '../../accounting/bill/versions.ts';
 import { likeness } from '../../accounting/rows/compare.ts';
 import type { Row } from '../../accounting/rows/rows.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
+import type { CallRecord } from '../../session/records.ts';
 
 /** Where two texts part is known to within this. */
 const PRINT_CHARS = 64;
@@ -32,7 +33,7 @@ export class PartTable {
   private readonly byKey = new Map<string, Part>();
   private readonly versions = new Versions<{ part: Part; text: string }>();
 
-  partsOf(lane: string, rows: Row[]): Part[] {
+  partsOf({ lane, wire }: CallRecord, rows: Row[]): Part[] {
     const first = rows.findIndex(({ kind }) => kind === 'message');
     // Some programs fill in the first message afresh for each request, as they do the prompt.
     const head = (first < 0 ? rows : rows.slice(0, first + 1)).map(
@@ -42,11 +43,13 @@ export class PartTable {
     return rows.map((row, at) => {
       const known = this.byKey.get(row.key);
       if (known) return known;
-      const { key, textKey, kind, band, label, toolName, toolCallId, text } = row;
+      const { key, textKey, kind, label, toolName, toolCallId, text } = row;
+      const band = wire?.summary !== undefined && text.includes(wire.summary) ? 'summary' : row.band;
       const [pieceKey = key] = key.split('#');
       const part: Part = { pieceKey, textKey, kind, band, label, toolName, toolCallId, prints: printsOf(text) };
       const earlier = head[at] && familyOf(head[at], { part, text });
-      if (earlier) part.version = { of: earlier.part, varyingShare: varyingShare(earlier.text, text) };
+      if (earlier && band !== 'summary')
+        part.version = { of: earlier.part, varyingShare: varyingShare(earlier.text, text) };
       this.byKey.set(key, part);
       return part;
     });

@@ -9,6 +9,7 @@ import type { Usage } from '../../calls/billing.ts';
 import { endsExchange, type LogEvent } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';
+import { sideCallOf } from '../../session/side-calls.ts';
 import { seenMarks } from './marks.ts';
 import { madeUpPart, type Part, PartTable } from './parts.ts';
 import type { Request } from './request.ts';
@@ -30,9 +31,12 @@ class Run extends Projection {
     return this.byCall.size;
   }
 
-  /** In the order in which they were sent. */
+  /** In the order in which they were sent. Only a later call may show that one was a summarizer's. */
   get requests(): Request[] {
-    return [...this.byCall.values()].sort((a, b) => a.call.number - b.call.number);
+    const isSummarizer = (call: CallRecord) => call.reader.compacts || sideCallOf(this.index, call) === 'summary';
+    return [...this.byCall.values()]
+      .map((request): Request => (isSummarizer(request.call) ? { ...request, role: 'summarizer' } : request))
+      .sort((a, b) => a.call.number - b.call.number);
   }
 
   apply(event: LogEvent): void {
@@ -63,7 +67,7 @@ class Run extends Projection {
       isUnseen(row) ? row.tokens : 0,
     );
     const head = this.headOf(model, unseenHead, before);
-    const parts = this.table.partsOf(call.lane, sent);
+    const parts = this.table.partsOf(call, sent);
     const placed = head.tokens + sumOf(sent, ({ tokens }) => tokens);
     const last = sent.at(-1);
     const closing = Math.min(
@@ -73,7 +77,7 @@ class Run extends Projection {
     return {
       call,
       previous,
-      role: call.exchange.purpose === 'summary' || call.reader.compacts ? 'summarizer' : 'step',
+      role: 'step',
       model,
       url: call.exchange.url,
       settings: JSON.stringify(rules.settings.map((name) => layout.settings[name] ?? null)),
