@@ -3,7 +3,7 @@ import { whatIfOf } from '../../../src/core/answers/what-if/what-if.ts';
 import { prose } from '../../support/agent-logs.ts';
 import { WireLog } from '../../support/wire-log.ts';
 
-export const PRICES = { 'claude-sonnet-4': { input: 4, output: 20 } };
+const PRICES = { 'claude-sonnet-4': { input: 4, output: 20 } };
 export const text = (words: string, ttl?: string) => ({
   type: 'text',
   text: words,

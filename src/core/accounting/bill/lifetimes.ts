@@ -15,7 +15,7 @@ import { chargeOf } from './cost.ts';
 import { Versions } from './versions.ts';
 
 /** Short texts repeat by chance: "ok", or an empty list. */
-const SHORTEST_COPY_TOKENS = 150;
+export const SHORTEST_COPY_TOKENS = 150;
 
 /** A sum over calls. */
 export interface Tally {

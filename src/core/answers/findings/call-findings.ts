@@ -23,23 +23,28 @@ function billOf(index: SessionIndex, call: CallRecord, share = 1): Waste {
 }
 
 /** A retry after a refusal or a failure is no repeat, and neither is a call that a rewind made again. */
-export function findRepeatedRequests(index: SessionIndex): Finding[] {
+export function repeatedRequestsOf(index: SessionIndex): { call: CallRecord; first: CallRecord }[] {
   const answered = index.calls.filter(
     ({ exchange, seen, reader }) =>
       seen !== 'counts' && reader.api !== 'embeddings' && exchange.body && chargeOf(index, exchange).state === 'done',
   );
   const groups = Map.groupBy(answered, ({ branch, exchange }) => `${branch} ${exchange.url} ${exchange.body?.hash}`);
-  const evidence = [...groups.values()].flatMap((calls) => {
+  return [...groups.values()].flatMap((calls) => {
     let [first] = calls;
     return calls.slice(1).flatMap((call, position) => {
       if (call.exchange.untimed && call.at - (calls[position]?.at ?? 0) > ANOTHER_RUN_MS) first = call;
       // Requests that are sent side by side are samples.
       const wasAnswered = (first?.exchange.end?.seq ?? Infinity) < call.seq;
       // The same words mean something new each time that the provider holds the conversation.
-      if (!wasAnswered || call.response.usage?.input !== first?.response.usage?.input) return [];
-      return evidenceAt(call, `the same request as call ${first?.number}`, billOf(index, call));
+      return first && wasAnswered && call.response.usage?.input === first.response.usage?.input ? { call, first } : [];
     });
   });
+}
+
+export function findRepeatedRequests(index: SessionIndex): Finding[] {
+  const evidence = repeatedRequestsOf(index).map(({ call, first }) =>
+    evidenceAt(call, `the same request as call ${first.number}`, billOf(index, call)),
+  );
   return conclude(evidence, {
     kind: 'repeated-requests',
     title: `${plural(evidence.length, 'call repeats', 'calls repeat')} a request that was already answered`,

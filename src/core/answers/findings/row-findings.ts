@@ -29,21 +29,20 @@ function rowsIn(index: SessionIndex): Lifetime[] {
   return [...lifetimesOf(index).rows.values()];
 }
 
-export function findUnusedSchemas(index: SessionIndex): Finding[] {
+export function unusedSchemasOf(index: SessionIndex): Lifetime[] {
   const rows = mergedLifetimesOf(index);
   // A recording that begins in the middle shows earlier calls only in its messages.
   const called = new Set([
     ...index.tools.map(({ name }) => name),
     ...rows.flatMap(({ kind, toolName }) => (kind === 'message' ? (toolName ?? []) : [])),
   ]);
-  const unused = rows.filter(
-    (row) =>
-      row.kind === 'tool' &&
-      row.all.sent >= UNUSED_AFTER_CALLS &&
-      row.all.tokens > 0 &&
-      !called.has(row.label) &&
-      isOrdinaryTool(index, row),
+  return rows.filter(
+    (row) => row.kind === 'tool' && row.all.tokens > 0 && !called.has(row.label) && isOrdinaryTool(index, row),
   );
+}
+
+export function findUnusedSchemas(index: SessionIndex): Finding[] {
+  const unused = unusedSchemasOf(index).filter(({ all }) => all.sent >= UNUSED_AFTER_CALLS);
   const evidence = [...Map.groupBy(unused, ({ label }) => label)].flatMap(([name, versions]) => {
     const latest = versions.at(-1);
     if (!latest) return [];

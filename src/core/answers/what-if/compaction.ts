@@ -4,7 +4,18 @@
  */
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { CallRecord } from '../../session/records.ts';
-import { headOf, type Item, isSummary, partsOf, type SeenSummary, sizeOf, stepsOf, without } from './history.ts';
+import {
+  headOf,
+  type Item,
+  isSamePlace,
+  isSummary,
+  messagesOf,
+  partsOf,
+  type SeenSummary,
+  sizeOf,
+  stepsOf,
+  without,
+} from './history.ts';
 import { madeUpPart } from './parts.ts';
 import { inputOf, type Request, withParts } from './request.ts';
 
@@ -34,8 +45,7 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
   const result: Request[] = [];
   for (const { request, before, added, edited } of steps) {
     const earlier = before && contexts.get(before.call);
-    const ownHead = headOf(request);
-    const head = earlier && ownHead.some(isSummary) ? earlier.head : ownHead;
+    const head = headAfter(earlier?.head, request);
     const history = [...without(earlier?.history ?? [], edited), ...added];
     const [from, to] = [like?.pinnedCount ?? 0, history.length - (like?.keptCount ?? added.length)];
     const replaced = history.slice(from, Math.max(0, to));
@@ -54,6 +64,35 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
     result.push(request.billed ? request : withItems(request, [...head, ...history]));
   }
   return { requests: result, summaries: result.length - steps.length, summaryTokens, like };
+}
+
+/** Each part keeps the size that it came in with. A summary that the program put in the prompt is left out. */
+function headAfter(earlier: Item[] | undefined, request: Request): Item[] {
+  const own = headOf(request);
+  if (earlier && own.some(isSummary)) return earlier;
+  return own.map(({ part, tokens }, at) => {
+    const known = earlier?.[at];
+    return { part, tokens: known && isSamePlace(part, known.part) ? known.tokens : tokens };
+  });
+}
+
+/** A summarizer that is sent the messages as one text gets as much less of it as a change has taken from them. */
+export function withShorterTranscripts(requests: Request[], changed: Request[]): Request[] {
+  const now = new Map(changed.map((request) => [request.call, request]));
+  const ratios = new Map<CallRecord, number>();
+  for (const { before, summary } of requests.some(({ role }) => role === 'summarizer') ? stepsOf(requests) : []) {
+    const after = before && now.get(before.call);
+    if (!after || !summary?.summarizer || summary.summarizer.isInPlace) continue;
+    ratios.set(summary.summarizer.request.call, sizeOf(messagesOf(after)) / sizeOf(messagesOf(before)));
+  }
+  return changed.map((request) => {
+    const ratio = ratios.get(request.call);
+    if (!ratio) return request;
+    return {
+      ...request,
+      tokens: request.tokens.map((size, at) => (request.parts[at]?.band === 'user' ? size * ratio : size)),
+    };
+  });
 }
 
 /** As a coding agent does it: at the end of the conversation, which is cached. */

@@ -1,6 +1,10 @@
 /** The change that answers each finding, with a size that suits the run. */
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { possibleBreakOf } from '../../accounting/cache/cache-break.ts';
+import { modelOf, priceOf } from '../../accounting/prices/prices.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
+import { windowOf } from '../../accounting/window.ts';
+import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Changes, Fix } from './views.ts';
@@ -8,25 +12,27 @@ import { whatIfOf } from './what-if.ts';
 
 const LEAST_CAP_TOKENS = 100;
 const LEAST_COMPACT_TOKENS = 1000;
+/** Room is left for the answer. */
+const USABLE_WINDOW = 0.9;
 
 /** Undefined where no change to the requests would help, as with an answer that was cut off. */
-export function fixOf(index: SessionIndex, { kind }: Pick<Finding, 'kind' | 'id'>): Changes | undefined {
+export function fixOf(index: SessionIndex, { kind, evidence }: Finding): Changes | undefined {
   switch (kind) {
     case 'unused-schemas':
       return { dropUnusedTools: true };
     case 'resent-results':
       return { capResults: capOf(index) };
     case 'broken-cache':
-      return { cache: 'best' };
+      return cacheFixOf(index, index.calls[(evidence[0]?.call ?? 0) - 1]);
     case 'duplicate-content':
     case 'repeated-requests':
     case 'repeated-tool-calls':
       return { dropRepeats: true };
     case 'full-window':
       return { compactAt: smallerSizeOf(index) };
-    // What it would cost to remember.
+    // This is what it would cost to remember.
     case 'forgetting':
-      return { compactAt: Math.max(LEAST_COMPACT_TOKENS, roundDown(4 * largestInputOf(index))) };
+      return { compactAt: largerSizeOf(index, 10) };
     default:
       return undefined;
   }
@@ -44,33 +50,45 @@ export function fixesOf(index: SessionIndex): Fix[] {
   return all.map((changes) => ({ changes, saving: whatIfOf(index, changes).saving }));
 }
 
-/** At most half of the size of result on which the middle token was spent. */
+/** `call` is that of the costliest miss. No marks help a window that slides, or a change of model. */
+function cacheFixOf(index: SessionIndex, call: CallRecord | undefined): Changes {
+  const miss = call && possibleBreakOf(index, call);
+  if (miss?.change === 'window') return { cache: 'best', compactAt: largerSizeOf(index, 3) };
+  const before = miss?.cause === 'model' && call?.previous;
+  return before && priceOf(index, before)?.rates ? { model: modelOf(index, before) } : { cache: 'best' };
+}
+
+/** At most half of the size of result on which the middle token was spent, as 1, 2 or 5 times a power of ten. */
 function capOf(index: SessionIndex): number {
   const results = [...lifetimesOf(index).rows.values()].filter(({ band }) => band === 'results');
   let rest = sumOf(results, ({ all }) => all.tokens) / 2;
   const middle = results.sort((a, b) => a.sizeTokens - b.sizeTokens).find(({ all }) => (rest -= all.tokens) <= 0);
-  return Math.max(LEAST_CAP_TOKENS, roundDown((middle?.sizeTokens ?? 0) / 2));
+  const half = Math.max(LEAST_CAP_TOKENS, (middle?.sizeTokens ?? 0) / 2);
+  const power = 10 ** Math.floor(Math.log10(half));
+  return power * ([5, 2].find((digit) => digit * power <= half) ?? 1);
 }
 
+/** Halfway from the first request of the largest conversation to its largest. */
 function smallerSizeOf(index: SessionIndex): number {
-  const least =
-    lifetimesOf(index).calls.find(({ lane }) => lane === largestOf(index)?.lane)?.response.usage?.input ?? 0;
-  const halfway = (least + largestInputOf(index)) / 2;
-  const step = 10 ** Math.floor(Math.log10(Math.max(1, halfway)) - 1);
-  return Math.max(LEAST_COMPACT_TOKENS, Math.round(halfway / step) * step);
+  const largest = largestOf(index);
+  const first = index.calls.find((call) => call.lane === largest?.lane && inputOf(call) > 0);
+  return roundSize((inputOf(first) + inputOf(largest)) / 2);
 }
 
-function largestOf(index: SessionIndex) {
-  const inputOf = ({ response }: SessionIndex['calls'][number]) => response.usage?.input ?? 0;
-  return index.calls.reduce((most, call) => (most && inputOf(most) >= inputOf(call) ? most : call), index.calls[0]);
+function largerSizeOf(index: SessionIndex, times: number): number {
+  const largest = largestOf(index);
+  const room = USABLE_WINDOW * ((largest && windowOf(index, largest)) ?? Infinity);
+  return roundSize(Math.max(inputOf(largest), Math.min(times * inputOf(largest), room)));
 }
 
-function largestInputOf(index: SessionIndex): number {
-  return largestOf(index)?.response.usage?.input ?? 0;
+function largestOf({ calls }: SessionIndex): CallRecord | undefined {
+  return calls.reduce((most, call) => (inputOf(call) > inputOf(most) ? call : most), calls[0]);
 }
 
-/** To 1, 2 or 5 times a power of ten. */
-function roundDown(tokens: number): number {
-  const power = 10 ** Math.floor(Math.log10(Math.max(1, tokens)));
-  return power * ([5, 2].find((digit) => digit * power <= tokens) ?? 1);
+function inputOf(call: CallRecord | undefined): number {
+  return call?.response.usage?.input ?? 0;
+}
+
+function roundSize(tokens: number): number {
+  return Math.max(LEAST_COMPACT_TOKENS, Number(tokens.toPrecision(2)));
 }

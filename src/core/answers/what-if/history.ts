@@ -2,7 +2,7 @@
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { madeUpPart, type Part } from './parts.ts';
-import { headCount, inputOf, type Request, sharedCount } from './request.ts';
+import { headCount, inputOf, type Request, sharedCount, sumTokens } from './request.ts';
 
 export interface Item {
   part: Part;
@@ -56,7 +56,12 @@ function stepFrom(before: Request, request: Request, summarizer: Request | undef
     // A window takes whole steps. An answer whose call is still there was only shortened.
     const ids = new Set(added.map(({ part }) => part.toolCallId).filter(Boolean));
     const slides = dropped.some((item) => isAnswer(item) && !ids.has(item.part.toolCallId));
-    return { request, before, added, edited: slides ? [] : dropped };
+    return {
+      request,
+      before,
+      added: dropped.length > 0 ? added : asBilled(added, before, request),
+      edited: slides ? [] : dropped,
+    };
   }
 
   const isInPlace =
@@ -81,6 +86,21 @@ function stepFrom(before: Request, request: Request, summarizer: Request | undef
   };
 }
 
+/** A row's tokens are an estimate, but what a request grew by is known. */
+function asBilled(added: Item[], before: Request, request: Request): Item[] {
+  const placed = ({ tokens }: Request) => sumTokens(tokens, tokens.length);
+  const isSameHead =
+    headCount(before) === headCount(request) &&
+    headOf(request).every((item, at) => isSamePlace(item.part, before.parts[at]));
+  const ratio = (placed(request) - placed(before)) / sizeOf(added);
+  return isSameHead && ratio > 0 ? added.map(({ part, tokens }) => ({ part, tokens: tokens * ratio })) : added;
+}
+
+/** The same part, or another version of it. */
+export function isSamePlace(part: Part, other: Part | undefined): boolean {
+  return (part.version?.of ?? part) === (other?.version?.of ?? other);
+}
+
 export function isSummary({ part }: Item): boolean {
   return part.band === 'summary';
 }
@@ -98,7 +118,7 @@ export function headOf(request: Request): Item[] {
   return itemsOf(request, 0, headCount(request));
 }
 
-function messagesOf(request: Request, from = 0): Item[] {
+export function messagesOf(request: Request, from = 0): Item[] {
   return itemsOf(request, Math.max(from, headCount(request)));
 }
 

@@ -1,11 +1,11 @@
 /** Prices the same run under a change. The run as it was is simulated too, so that the two differ only by the change. */
 import { LRUCache } from 'lru-cache';
 import { type Charge, chargesOf } from '../../accounting/bill/cost.ts';
-import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { compactAt } from './compaction.ts';
+import { unusedSchemasOf } from '../findings/row-findings.ts';
+import { compactAt, withShorterTranscripts } from './compaction.ts';
 import { notesOn } from './notes.ts';
 import { toModel } from './other-model.ts';
 import { dropRepeats } from './repeats.ts';
@@ -48,13 +48,13 @@ function prepare(index: SessionIndex, charges: Charge[]) {
 
 function answer(index: SessionIndex, prepared: ReturnType<typeof prepare>, changes: Changes): WhatIfView {
   const { requests, setting, charges, others, asItWas } = prepared;
-  const unusedTools = changes.dropUnusedTools ? unusedToolsOf(index) : new Set<string>();
-  let changed = requests;
-  if (changes.dropRepeats) changed = dropRepeats(index, changed);
-  if (changes.model !== undefined) changed = toModel(index, changed, changes.model);
-  if (unusedTools.size > 0) changed = changed.map((request) => dropTools(request, unusedTools));
-  const { capResults: mostTokens } = changes;
+  const unusedTools = new Set(changes.dropUnusedTools ? unusedSchemasOf(index).map(({ label }) => label) : []);
+  const { model, capResults: mostTokens } = changes;
+  const recounted = model === undefined ? requests : toModel(index, requests, model);
+  let changed = changes.dropRepeats ? dropRepeats(index, recounted) : recounted;
   if (mostTokens !== undefined) changed = changed.map((request) => capResults(request, mostTokens));
+  if (changed !== recounted) changed = withShorterTranscripts(recounted, changed);
+  if (unusedTools.size > 0) changed = changed.map((request) => dropTools(request, unusedTools));
   if (changes.cache === 'best') changed = changed.map(stabilize);
   const compacted = changes.compactAt === undefined ? undefined : compactAt(changed, changes.compactAt);
   changed = compacted?.requests ?? changed;
@@ -77,15 +77,6 @@ function answer(index: SessionIndex, prepared: ReturnType<typeof prepare>, chang
     runs,
     notes: notesOn({ index, changes, runs, asItWas, after, others, unusedTools, compacted }),
   };
-}
-
-function unusedToolsOf(index: SessionIndex): Set<string> {
-  const rows = [...lifetimesOf(index).rows.values()];
-  const called = new Set([
-    ...index.tools.map(({ name }) => name),
-    ...rows.flatMap(({ kind, toolName }) => (kind === 'message' ? (toolName ?? []) : [])),
-  ]);
-  return new Set(rows.flatMap(({ kind, label }) => (kind === 'tool' && !called.has(label) ? label : [])));
 }
 
 function unpricedModels(calls: Simulated[]): string {
