@@ -67,7 +67,7 @@ export function startCachingServer(answer: (body) => { text?: string; tool?: str
     if (blocks.filter(({ life }) => life).length > 4)
       return [400, { type: 'error', error: { message: 'A maximum of 4 blocks with cache_control may be provided.' } }];
     const { size, read, written, long } = useMarks(body.model, blocks, now, {
-      minimum: body.model.includes('haiku') ? 4096 : 1024,
+      minimum: /(haiku|opus)-4-5/.test(body.model) ? 4096 : 1024,
       lookBack: 20,
     });
     const content = tool
