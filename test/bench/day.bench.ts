@@ -130,7 +130,7 @@ async function runDay(calls, atOnce, shape) {
   });
   const [, sessionId] = /agent-xray inspect (\S+)/.exec(captured.stderr);
 
-  assert.ok((await measure('inspect', ['inspect', file])).lines > calls);
+  assert.ok((await measure('inspect', ['inspect', file, '--all'])).lines > calls);
   assert.ok((await measure('inspect --json', ['inspect', file, '--json'])).lines > calls);
   const checked = await measure('check', ['check', file, '--max-cost', '1e6', '--max-input', '1e12']);
   assert.ok(checked.tail.includes(`in ${count} calls`), checked.tail);

@@ -52,7 +52,7 @@ async function reportErrors(dir: string) {
     ['the same, long sessions', long, 'cold'],
     ['shown what each model’s first call found', sessions, 'warm'],
     ['the same, long sessions', long, 'warm'],
-  ]) {
+  ] as const) {
     const [worst] = some.toSorted((a, b) => b[error] - a[error]);
     const detail = `${some.length} sessions; worst ${worst[error].toFixed(0)}% (${worst.name}, ${worst.calls} calls)`;
     report(`median error, ${what}`, median(some.map((each) => each[error])), { unit: '%', atMost: 3, detail });

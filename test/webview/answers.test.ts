@@ -24,6 +24,7 @@ describe('the answers of the X-ray panel', () => {
       '1 result of fetch_page was sent again and again',
       'A change early in the request broke the cache in 5 calls',
       '1 tool schema was never called',
+      'The agent lost 1 thing that the user said',
     ]);
     const amounts = (await panel.locator('.finding > b').allTextContents()).map(numberIn);
     assert.deepEqual(
@@ -32,6 +33,13 @@ describe('the answers of the X-ray panel', () => {
     );
     await panel.getByRole('article', { name: 'never called' }).getByRole('button', { name: 'call 7' }).click();
     await selectedRow(panel, 'Rows of the request', 'send_mail').waitFor();
+  });
+
+  it('leads from what was forgotten to its story', async () => {
+    await showTab(panel, 'Findings');
+    await panel.getByRole('article', { name: 'The agent lost' }).getByRole('button', { name: 'Why?' }).click();
+    await panel.getByText('Lost to a summary').first().waitFor();
+    assert.match(await panel.getByRole('textbox', { name: 'Phrase to trace' }).inputValue(), /door code is blue heron/);
   });
 
   it('draws the costliest row as the largest tile, and finds it in the table', async () => {

@@ -64,7 +64,9 @@ function stepBeforeOwn({ requestOf }: Known, summarizer: Tail, next: Tail, holde
   if (!previous || !wire || wire.takesOver || !isSameAgent(previous, request, next)) return undefined;
   if (isOtherSpeaker(summarizer, next, holders)) return previous;
   const isOneText = outline.messageCount === 1 && !outline.heldId;
-  const asked = lastPromptOf(requestOf(call)).text;
+  // In the middle of a tool loop, the question follows the last results.
+  const last = requestOf(call).messages.at(-1);
+  const asked = lastPromptOf(requestOf(call)).text || (last?.role === 'user' ? textOf(last.parts) : '');
   if (isOneText || asked === '' || transcriptOf(request).includes(asked)) return undefined;
 
   const answers = holders.filter(({ role }) => role === 'assistant');

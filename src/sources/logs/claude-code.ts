@@ -57,6 +57,8 @@ class ClaudeFile {
   /** The subagent whose file is read alone, and so is the main conversation. */
   #loneAgent?: string;
   #hasOwnTitle = false;
+  /** As the user's latest prompt in the main conversation had it. */
+  #settings?: JsonObject;
 
   constructor(transcript: Transcript, facts: LogFacts) {
     this.#transcript = transcript;
@@ -170,6 +172,9 @@ class ClaudeFile {
       if (agentId && !starters.has(agentId)) starters.set(agentId, asText(results[0]?.tool_use_id));
       return { kind: 'results', read: () => [{ role: 'user', parts: readContent(content, readAnthropicBlock) }] };
     }
+    const { level, maxThinkingTokens } = asObject(line.thinkingMetadata);
+    const thinking = level ?? maxThinkingTokens;
+    if (thinking !== undefined) this.#settings = { thinking };
     const parts = readContent(content, readAnthropicBlock);
     const text = textsOf(parts).join('\n\n');
     if (line.isCompactSummary === true) return { kind: 'history', summary: text, read: () => [summaryMessage(text)] };
@@ -197,6 +202,7 @@ class ClaudeFile {
       usage,
       at: known?.at ?? at,
       finish,
+      settings: known?.settings ?? (answer.lane === MAIN_LANE ? this.#settings : undefined),
       outputMayBeShort: finish === undefined,
     });
   }

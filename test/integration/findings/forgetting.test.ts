@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { findingsOf } from '../../../src/core/answers/findings/findings.ts';
-import { findForgetting, type ForgettingEvidence } from '../../../src/core/answers/findings/forgetting.ts';
+import { findForgetting } from '../../../src/core/answers/findings/forgetting.ts';
 import { findSpecific, sentencesOf } from '../../../src/core/answers/findings/specifics.ts';
 import { whyOf } from '../../../src/core/answers/why/why.ts';
 import { inEveryApi, type Program, said } from '../../support/dialects.ts';
@@ -15,7 +15,7 @@ const PHONE = '“Never phone me before noon.”: said in call 1';
 /** Also holds `why` to each piece of evidence. */
 function check({ wire }: Program, ...labels: string[]) {
   const index = wire.index();
-  const evidence = findForgetting(index).flatMap((finding) => finding.evidence as ForgettingEvidence[]);
+  const evidence = findForgetting(index).flatMap((finding) => finding.evidence);
   assert.deepEqual(
     evidence.map(({ label }) => label),
     labels,
@@ -51,6 +51,11 @@ describe('forgetting, found unasked', () => {
     check(program, `${BERTH}, dropped from the history in call 4`);
     program.send({ system: 'Write a title.' }, [...all, said('user', 'Go.')], said('assistant', 'Tides'));
     check(program, `${BERTH}, dropped from the history in call 4`);
+  });
+
+  inEveryApi('lists a plain fact that the user asked it to keep', (program) => {
+    windowed(program, 'My skipper is deaf, so remember that.').ask('Any fog?');
+    check(program, '“My skipper is deaf, so remember that.”: said in call 1, dropped from the history in call 3');
   });
 
   inEveryApi('is quiet about what a summary keeps in other words', (program) => {

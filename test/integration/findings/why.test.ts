@@ -91,6 +91,13 @@ describe('why, after the agent’s own summary', () => {
     check(program, 'lost 4 summary');
   });
 
+  inEveryApi('follows one that was asked for at the end of a tool loop', (program) => {
+    const talk = program.talk(AGENT).tell(FIRST).use('look', 'High tide.').use('look', 'A calm sea.', { at: 'sea' });
+    program.send(AGENT, [...talk.history, said('user', 'Boil all this down.')], said('assistant', summaries.long));
+    program.talk(AGENT).tell(`Notes: ${summaries.long}`).answer('All is well.');
+    check(program, 'lost 4 summary');
+  });
+
   inEveryApi('follows one that is rewritten in the system prompt after every turn', (program) => {
     let notes = '';
     for (const [prompt, summary] of [

@@ -164,7 +164,7 @@ describe('agent-xray spend', () => {
     const { stdout } = await runCli(['spend', folder], { home });
     assert.match(
       stdout,
-      /These are API prices[^]*costliest sessions:\n.*Tidy the[^]*1\. Large results were sent again and again, in 1 session/,
+      /These are API prices[^]*costliest sessions:\n.*Tidy the[^]*1\. Results were sent again and again, in 1 session/,
     );
     assert.ok(!stdout.includes('\u001b'));
     const [, id] = /agent-xray inspect (\S+)/.exec(stdout);

@@ -26,6 +26,23 @@ const CORRECTIONS: { difference: RegExp; why: string }[] = [
       /^(paused: (context\.call|ledger\.rowTallies) \S+ \S*\.(estimate|tokens|usd) was |paused: explain\.(digest|event) .* was "(\{|The provider counted)|inspect --json of a capture \.output\.calls\[3\]\.estimate was 8 )/,
     why: "Claude's and Gemini's input is estimated more closely, which moves a few tokens between the rows of a call.",
   },
+  {
+    difference: /^(chat|capture): lifetime\.(totals|rows|treemap) /,
+    why: 'The versions of a stretch of the system prompt are one row, and the later ones count as re-sent.',
+  },
+  {
+    difference:
+      /^(capture:|inspect --json of a capture) .*\.((reason|label) was "The system prompt \(instructions\) changed|advice was "Keep the start)/,
+    why: 'A change is quoted in whole words without escapes, and a clock has advice of its own.',
+  },
+  {
+    difference: /^((capture|import): .* was "[Cc]onversation \d+"|capture: explain\.digest \S+ \.text was)/,
+    why: 'Lanes are named from what the wire shows.',
+  },
+  {
+    difference: /^capture: search\.phrase \S+ \.(inContext was true|steps had 3)/,
+    why: "The verdict is about the agent's own latest conversation.",
+  },
 ];
 
 export function unexplained(released: unknown, today: unknown, path: string): string[] {

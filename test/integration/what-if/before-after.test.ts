@@ -51,8 +51,6 @@ function check(title: string, before: object, made: object, changes: object) {
     const { actual, simulated, cost } = whatIfOf(was, changes);
     const real = whatIfOf(is, {}).actual;
     const figures = JSON.stringify({ actual, simulated, cost, real });
-    if (true)
-      console.log(title, (100 * (simulated / actual - 1)).toFixed(2), (100 * (cost / real - 1)).toFixed(2), figures);
     assert.ok(Math.abs(real / actual - 1) > 0.06, `The change must matter: ${figures}`);
     assert.ok(Math.abs(simulated / actual - 1) <= 0.03, `As it was: ${figures}`);
     assert.ok(Math.abs(cost / real - 1) <= 0.03, `As changed: ${figures}`);

@@ -32,6 +32,13 @@ describe("Claude Code's log", () => {
     assert.deepEqual([index.created.agent, index.created.project, noticesOf(index)], ['claude-code', '/work/shop', []]);
   });
 
+  it('blames a miss on thinking that was turned on', () => {
+    const log = new ClaudeLog().prompt(prose(3000), { thinkingMetadata: { level: 'none' } }).answer('Done.');
+    log.cachedTokens = 20_000;
+    const index = indexOf(log.prompt('Think harder.', { thinkingMetadata: { level: 'high' } }).answer('Yes.').text);
+    assert.match(cacheBreakOf(index, index.calls[1]).reason, /The setting thinking changed from "none" to "high"/);
+  });
+
   it('counts lines once that are written twice, or again under new ids', () => {
     const { records, text } = twoTurns();
     const replayed = records

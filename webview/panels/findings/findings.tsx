@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Finding, Waste } from '../../../src/core/answers/findings/finding.ts';
 import type { Changes, Fix } from '../../../src/core/answers/what-if/views.ts';
 import { describeChanges, describeSaving } from '../../../src/core/text/savings.ts';
-import { useQuery } from '../../bridge/index.ts';
+import { setFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import {
   Empty,
   formatCost,
@@ -50,8 +50,8 @@ export function Findings({ sessionId }: PanelProps) {
               icon={calls > 0 ? 'pass' : 'lightbulb'}
               title={calls > 0 ? `Nothing to report in ${plural(calls, 'call')}` : 'No call has ended yet'}
             >
-              This looks for unused schemas, large results sent again and again, the same content twice, repeated calls,
-              broken caches, output cut at the limit and a window nearly full.
+              This looks for things that the agent forgot, unused schemas, results sent again and again, the same
+              content twice, repeated calls, broken caches, output cut at the limit and a window nearly full.
               {isSecondHand && ' It cannot look in what a log or trace leaves out, such as schemas.'}
             </Empty>
           );
@@ -106,7 +106,9 @@ function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
             <LinkButton title="Show it in Context" onClick={() => showInContext(each.selection)}>
               call {each.call}
             </LinkButton>
-            <span>{each.label}</span>
+            <span>
+              {each.label} {each.phrase !== undefined && <WhyLink phrase={each.phrase} />}
+            </span>
             <span class="number muted">{amountOf(each)}</span>
           </li>
         ))}
@@ -127,6 +129,19 @@ function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
         </p>
       )}
     </article>
+  );
+}
+
+function WhyLink({ phrase }: { phrase: string }) {
+  const [, setPhrase] = useViewState('search.phrase', '');
+  const show = () => {
+    setPhrase(phrase);
+    setFocus({ tab: 'search' });
+  };
+  return (
+    <LinkButton title="Trace it in Search" onClick={show}>
+      Why?
+    </LinkButton>
   );
 }
 

@@ -12,6 +12,8 @@ export interface Evidence extends Waste {
   /** The number of the call in which to look. */
   call: number;
   selection: Selection;
+  /** For something that was forgotten: Search, or `why`, tells its whole story. */
+  phrase?: string;
 }
 
 /** The sums of two findings may overlap, as when an unused schema is also behind a broken cache. */

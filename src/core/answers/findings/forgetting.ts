@@ -1,6 +1,7 @@
 /** What the user said and a summary, a window or a cut then took from the agent. No model is asked. */
 import type { SessionIndex } from '../../session/session-index.ts';
-import { clip, plural } from '../../text/format.ts';
+import { clipAtWord } from '../../text/excerpts.ts';
+import { plural } from '../../text/format.ts';
 import { conversationsOf, ownCallsOf } from '../why/own-calls.ts';
 import { conclude, type Evidence, evidenceAt, type Finding, isAgentLog } from './finding.ts';
 import { dropsOf, type Loss, lossesIn } from './losses.ts';
@@ -9,11 +10,6 @@ const QUOTE_CHARS = 90;
 const LISTED_SPECIFICS = 3;
 /** Forgetting has no price that can be worked out. */
 const NO_WASTE = { tokens: 0, usd: null, partial: false };
-
-export interface ForgettingEvidence extends Evidence {
-  /** Search, or `why`, tells its whole story. */
-  phrase: string;
-}
 
 export interface Forgetting extends Finding {
   /** How many of its losses the agent or the user then had to make good. */
@@ -39,10 +35,10 @@ export function findForgetting(index: SessionIndex): Forgetting[] {
   }).map((finding) => ({ ...finding, neededAgain }));
 }
 
-function evidenceOf(loss: Loss): ForgettingEvidence {
+function evidenceOf(loss: Loss): Evidence {
   const { sentence, specifics, saidIn, lostIn, cause, phrase } = loss;
-  const named = [...new Set(specifics.map(({ text }) => clip(text, QUOTE_CHARS)))].slice(0, LISTED_SPECIFICS);
-  const quote = `“${clip(sentence, QUOTE_CHARS)}”`;
+  const named = [...new Set(specifics.map(({ text }) => clipAtWord(text, QUOTE_CHARS)))].slice(0, LISTED_SPECIFICS);
+  const quote = `“${clipAtWord(sentence, QUOTE_CHARS)}”`;
   const what = specifics.some(({ isInstruction }) => isInstruction) ? quote : `${named.join(', ')} in ${quote}`;
   const how =
     cause === 'summary' ? 'left out of a summary' : cause === 'eviction' ? 'cut off' : 'dropped from the history';

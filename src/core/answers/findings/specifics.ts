@@ -39,7 +39,9 @@ const PROGRAM_LABEL =
 const NOT_PROSE =
   /^(?:\s{4}|\t|\s*(?:[>$#|{}[\]<+@➜❯]|'\/)|\s*at \S+ \(|\s*\d[\d:/.T-]{7})|[{};|]\s*$|=>|[\u2500-\u25ff]|\b\w*(?:Error|Exception|ERROR|WARN\w*):/;
 const COMMAND =
-  /\b(?:never|always|must(?:n['’]t)?|do not|don['’]t|make sure|be sure to|remember (?:to|that)|under no circumstances|avoid|only (?:use|ever))\b/i;
+  /\b(?:never|always|must(?:n['’]t)?|do not|don['’]t|make sure|be sure to|remember (?:to|that)|(?:keep|bear) in mind|under no circumstances|avoid|only (?:use|ever))\b/i;
+/** It makes an instruction of what comes before it. */
+const KEEP_THAT = /[,;–—-] *(?:(?:so|and|please) )*(?:keep|remember|note) (?:that|this|it)(?: in mind)?[.!]*$/i;
 /** "I don't know" and "it always fails" command nothing. */
 const LEADS_TO_COMMAND = /(?:^\W*|[,;:(–—-] *|\b(?:please|and|but|so|also|just|should|you(?= (?:must|are)))\s+)$/i;
 const NO_COMMAND =
@@ -47,7 +49,7 @@ const NO_COMMAND =
 const LITERAL =
   /https?:\/\/[^\s<>"'`)\]]+|[\w.+-]+@[\w-]+\.[\w.]+|(?<![\w.,!?])["“`](?=\S)([^"“”`]{3,60})(?<=\S)["”`]|(?<![\w/])(?:~|\.{1,2})?(?:\/[\w.@-]+){2,}|\b[\w./-]*[\w-]{2}\.[a-z]{2,5}\b|[$€£#]?\b[\w-]*\d(?:[\w-]|[.,:/]\d)*%?|(?<=[\p{Ll},] |\b(?:Dr|Mr|Ms|Mrs)\. )\p{Lu}\p{Ll}[\p{L}-]+(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu;
 const COMMON = new Set(
-  'about after also always anything avoid been before being circumstances could does ever every from happen have into just make more must never only other please remember should some sure than that their them then there these they thing this under used very want were what when where which while will with without would your the and for not you any are use don all can our its but has was'.split(
+  'about after also always anything avoid bear been before being circumstances could does ever every from happen have into just keep make mind more must never only other please remember should some sure than that their them then there these they thing this under used very want were what when where which while will with without would your the and for not you any are use don all can our its but has was'.split(
     ' ',
   ),
 );
@@ -80,17 +82,21 @@ function proseOf(paragraph: string): string[] {
 
 function readSentence(text: string): Sentence {
   const literals = [...text.matchAll(LITERAL)].flatMap((match) => readLiteral(match, text));
-  const command = COMMAND.exec(text);
-  const rest = command ? text.slice(command.index).replace(/[.!]+$|(?:[,;]| [–—-]) .*/, '') : '';
-  const isCommand =
-    command &&
-    !text.endsWith('?') &&
-    !NO_COMMAND.test(rest) &&
-    (/^must/i.test(rest) || LEADS_TO_COMMAND.test(text.slice(0, command.index)));
-  const stems = isCommand ? stemsOf(rest) : [];
+  const rest = instructionIn(text);
+  const stems = stemsOf(rest);
   // Its specifics stand for it, since a summary may put the rest in any words.
   const isBare = stems.length > 0 && !literals.some((literal) => rest.includes(literal.text));
   return { text, specifics: isBare ? [{ text: rest, isInstruction: true, forms: [], stems }, ...literals] : literals };
+}
+
+/** Empty where the sentence gives none. */
+function instructionIn(text: string): string {
+  if (KEEP_THAT.test(text)) return text.replace(KEEP_THAT, '').trim();
+  const command = COMMAND.exec(text);
+  if (!command || text.endsWith('?')) return '';
+  const rest = text.slice(command.index).replace(/[.!]+$|(?:[,;]| [–—-]) .*/, '');
+  const isCommand = /^must/i.test(rest) || LEADS_TO_COMMAND.test(text.slice(0, command.index));
+  return isCommand && !NO_COMMAND.test(rest) ? rest : '';
 }
 
 function readLiteral(match: RegExpExecArray, sentence: string): Specific[] {

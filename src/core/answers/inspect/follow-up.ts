@@ -2,7 +2,6 @@ import type { SessionIndex } from '../../session/session-index.ts';
 import type { Finding } from '../findings/finding.ts';
 import { fixOf } from '../what-if/fixes.ts';
 import type { Changes } from '../what-if/views.ts';
-import { phraseOf } from './report.ts';
 
 /** The question that prices a finding's fix, or else explains it. Its fields are named as the command's are. */
 export type FollowUp =
@@ -10,7 +9,7 @@ export type FollowUp =
 
 export function followUpOf(index: SessionIndex, finding: Finding): FollowUp {
   const [first] = finding.evidence;
-  const phrase = first && phraseOf(first);
+  const phrase = first?.phrase;
   if (phrase) return { command: 'why', phrase };
   const changes = fixOf(index, finding);
   return changes ? { command: 'whatif', ...changes } : { command: 'show', call: first?.call ?? 1 };

@@ -78,14 +78,8 @@ export function reportFinding({ id: _id, evidence, ...finding }: Finding) {
   return { ...finding, evidence: evidence.map(reportEvidence) };
 }
 
-function reportEvidence(evidence: Evidence) {
-  const { call, label, tokens, usd } = evidence;
-  return { call, label, tokens, usd, phrase: phraseOf(evidence) };
-}
-
-/** What was forgotten has a phrase that `why` can follow. */
-export function phraseOf(evidence: Evidence): string | undefined {
-  return 'phrase' in evidence && typeof evidence.phrase === 'string' ? evidence.phrase : undefined;
+function reportEvidence({ call, label, tokens, usd, phrase }: Evidence) {
+  return { call, label, tokens, usd, phrase };
 }
 
 /** What a reader of the session must be told beside any figure. The less grave come only with `all`. */

@@ -17,7 +17,7 @@ const MCP_TOOL = /^mcp(?:__(.+?)__|_([^_]+)_)./;
 /** A finding's own title has its figures in it. */
 const TITLES: Record<string, string> = {
   'unused-schemas': 'Tool schemas were never called',
-  'resent-results': 'Large results were sent again and again',
+  'resent-results': 'Results were sent again and again',
   'duplicate-content': 'Rows repeated what the request already held',
   'repeated-requests': 'Requests were repeated after they had been answered',
   'repeated-tool-calls': 'Tool calls were repeated to no effect',

@@ -55,7 +55,8 @@ class Run extends Projection {
     const { index } = this;
     const layout = layoutOf(index, call);
     const model = modelOf(index, call);
-    let { previous } = call;
+    // In a log, a summarizer's call goes on from its conversation though it is no step of it.
+    let previous = call.previous ?? (call.reader.isAgentLog ? index.continuedBy(call) : undefined);
     while (previous && !this.byCall.has(previous)) previous = previous.previous;
     const before = previous && this.byCall.get(previous);
 

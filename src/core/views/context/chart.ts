@@ -12,6 +12,7 @@ import { Memo } from '../../session/memo.ts';
 import { SUMMARIZER_OPENINGS } from '../../session/outline.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { sideCallOf } from '../../session/side-calls.ts';
 
 type BarBody = Pick<ChartBar, 'bands' | 'compaction' | 'cacheCause'>;
 
@@ -57,9 +58,9 @@ export function chartOf(
   return { total: calls.length, offset, bars };
 }
 
-/** The request that fills the window of the conversation itself: neither a subagent's nor a summarizer's. */
+/** The request that fills the window of the conversation itself: neither a subagent's nor a side call's. */
 export function gaugeOf(index: SessionIndex): GaugeView | null {
-  const isOwn = ({ lane, exchange }: CallRecord) => !index.lanes.get(lane)?.parent && !exchange.purpose;
+  const isOwn = (call: CallRecord) => !index.lanes.get(call.lane)?.parent && !sideCallOf(index, call);
   const call = index.calls.findLast((candidate) => isOwn(candidate) && index.branches.includes(candidate));
   if (!call) return null;
   const { bands } = bodyOf(index, call);
@@ -67,7 +68,9 @@ export function gaugeOf(index: SessionIndex): GaugeView | null {
 }
 
 function bodyOf(index: SessionIndex, call: CallRecord): BarBody {
-  return bodies.get(call, () => makeBody(index, call), call.response.usage ?? call.exchange.body);
+  const body = bodies.get(call, () => makeBody(index, call), call.response.usage ?? call.exchange.body);
+  // Only a later call may show that this one wrote a summary.
+  return sideCallOf(index, call) === 'summary' ? { ...body, compaction: 'summarizer' } : body;
 }
 
 function makeBody(index: SessionIndex, call: CallRecord): BarBody {
@@ -88,8 +91,8 @@ function compactionOf(index: SessionIndex, call: CallRecord): ChartBar['compacti
   const pieces = piecesOf(call);
   const opening = pieces.find(({ kind }) => kind === 'message')?.text ?? '';
   if (call.reader.api === 'embeddings') return undefined;
-  if (call.exchange.purpose === 'summary' || call.reader.compacts || SUMMARIZER_OPENINGS.test(opening))
-    return 'summarizer';
+  if (call.reader.compacts || SUMMARIZER_OPENINGS.test(opening)) return 'summarizer';
+  if (call.wire?.summary !== undefined) return 'compacted';
   const summary = pieces.findLast(({ band }) => band === 'summary');
   return summary && !(call.previous && piecesOf(call.previous).some(({ key }) => key === summary.key))
     ? 'compacted'
