@@ -14,9 +14,6 @@ export interface Changes {
   dropRepeats?: boolean;
 }
 
-/** Less than this is the rounding of the simulation. */
-const LEAST_USD = 5e-7;
-
 /** To follow "What if". */
 export function describeChanges({
   model,
@@ -40,7 +37,7 @@ export function describeChanges({
 
 /** "saves $0.42", "costs $0.10 more" or "saves nothing". */
 export function describeSaving(saving: number): string {
-  if (Math.abs(saving) < LEAST_USD) return 'saves nothing';
+  if (saving === 0) return 'saves nothing';
   return saving > 0 ? `saves ${formatUsd(saving)}` : `costs ${formatUsd(-saving)} more`;
 }
 
@@ -52,9 +49,9 @@ export function describeOutcome(view: {
   const { saving, simulated, cost } = view;
   if (cost === null) return 'The cost is not known';
   if (saving === null) return `The run would cost about ${formatUsd(cost)}`;
-  if (Math.abs(saving) < LEAST_USD) return 'This would save nothing';
-  const [amount, share] = [formatUsd(Math.abs(saving)), formatShare(Math.abs(saving) / (simulated ?? 0))];
-  return saving > 0
-    ? `This would save about ${amount}, or ${share}`
-    : `This would cost about ${amount} more, or ${share}`;
+  if (saving === 0) return 'This would save nothing';
+  const share = Math.abs(saving) / (simulated ?? 0);
+  if (saving > 0) return `This would save about ${formatUsd(saving)}, or ${formatShare(share)}`;
+  const more = share < 1 ? formatShare(share) : `${(share + 1).toFixed(1)} times as much`;
+  return `This would cost about ${formatUsd(-saving)} more, or ${more}`;
 }

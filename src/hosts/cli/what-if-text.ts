@@ -28,13 +28,14 @@ export function whatIfText(view: PricedRun): string[] {
 
 function runLine(name: string, { cost, unpriced, calls, input, cacheRead, cacheWrite, output }: RunTotals): string[] {
   const price = formatCost({ usd: cost, partial: unpriced > 0 }, USD_PLACES);
-  return [name, price, ...[calls, input, cacheRead, cacheWrite, output].map(formatCount)];
+  const counts = [input, cacheRead, cacheWrite, output].map((count) => formatCount(input > 0 ? count : null));
+  return [name, price, formatCount(calls), ...counts];
 }
 
 function fixLines(fixes: Fix[], simulated: number | null): string[] {
   const lines = fixes.map(({ changes, saving }) => {
     const outcome = saving === null ? 'unknown' : describeSaving(saving);
-    const share = saving && simulated && outcome !== describeSaving(0) ? formatShare(Math.abs(saving) / simulated) : '';
+    const share = saving && simulated ? formatShare(Math.abs(saving) / simulated) : '';
     return [flagsOf(changes).join(' '), outcome, share];
   });
   return [

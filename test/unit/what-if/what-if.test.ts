@@ -5,7 +5,7 @@ import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { ClaudeLog, prose } from '../../support/agent-logs.ts';
 import { ask, asks, chatAnswer, user, WireLog } from '../../support/wire-log.ts';
 import { indexOf } from '../logs/read.ts';
-import { ClaudeRun, text } from './runs.ts';
+import { ClaudeRun, said, text } from './runs.ts';
 
 const hasNote = ({ notes }, words: string) =>
   assert.ok(
@@ -141,6 +141,47 @@ describe('a what-if', () => {
     );
   });
 
+  it('caches a document that several questions share, though it is in the same message', () => {
+    const run = new ClaudeRun();
+    for (const question of ['Who signed it?', 'When does it end, and why?', 'What does it cost?'])
+      run.call({ system: [text('Read.')], messages: [said('user', `${prose(5000)}\n${question}`)], input: 5000 });
+    const { cacheRead, cacheWrite } = run.whatIf({ cache: 'best' }).runs.changed;
+    assert.deepEqual(
+      [cacheRead, cacheWrite].map((tokens) => Math.round(tokens / 100)),
+      [100, 50],
+    );
+  });
+
+  it('offers all of a conversation’s tools throughout, where that is cheaper', () => {
+    const tool = (name) => ({ name, description: prose(50), input_schema: {} });
+    const steps = [1, 2, 3].map((count) => ({
+      input: 3000 + 100 * count,
+      tools: ['c', 'b', 'a'].slice(0, count).map(tool),
+    }));
+    const { runs } = new ClaudeRun().chat(...steps).whatIf({ cache: 'best' });
+    assert.equal(runs.simulated.cacheRead, 0);
+    assert.ok(runs.changed.cacheRead > 6000);
+  });
+
+  it('keeps the size of an answer, and of a file that only the bill knows, under another model', () => {
+    const picture = {
+      role: 'user',
+      content: [{ type: 'image_url', image_url: { url: 'https://pictures.test/a.png' } }],
+    };
+    const response = chatAnswer({ model: 'gpt-4o', input: 800, output: 60 });
+    const index = new WireLog().exchange({ request: { model: 'gpt-4o', messages: [picture] }, response }).index();
+    const { input, output } = whatIfOf(index, { model: 'claude-haiku-4-5' }).runs.changed;
+    assert.deepEqual([input, output], [800, 60]);
+  });
+
+  it('gives no cache to a model that has none, and no mark to a question that nothing follows', () => {
+    const cached = toolRun([2000, 2000], { usage: { prompt_tokens_details: { cached_tokens: 1024 } } }).index();
+    assert.equal(whatIfOf(cached, { model: 'gpt-3.5-turbo' }).runs.changed.cacheRead, 0);
+    const request = { model: 'gpt-4o', messages: [user(prose(3000))] };
+    const lone = new WireLog().exchange({ request, response: chatAnswer({ model: 'gpt-4o', input: 3000 }) }).index();
+    assert.equal(whatIfOf(lone, { model: 'claude-sonnet-4-5' }).runs.changed.cacheWrite, 0);
+  });
+
   it('follows a session as it grows', () => {
     const log = toolRun([500, 500]);
     const index = new SessionIndex(log.readBlob);
@@ -186,6 +227,7 @@ describe('a what-if', () => {
         assert.ok(cacheRead >= 0 && cacheWrite >= 0 && cacheRead + cacheWrite <= all);
       assert.ok(cost > 0);
       if (some.cache === 'none') assert.equal(runs.changed.cacheRead + runs.changed.cacheWrite, 0);
+      assert.equal(whatIfOf(index, { compactAt: 1e6 }).saving, 0);
       const best = whatIfOf(index, { cache: 'best' }).cost;
       assert.ok(best <= simulated + 1e-9 && best <= whatIfOf(index, { cache: 'none' }).cost + 1e-9);
     });

@@ -125,7 +125,9 @@ function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
       {fix && (
         <p class="finding-advice">
           <LinkButton onClick={() => onWhatIf(fix.changes)}>What if {describeChanges(fix.changes)}?</LinkButton>{' '}
-          {fix.saving !== null && <span class="muted">In a simulation, that {describeSaving(fix.saving)}.</span>}
+          {fix.saving !== null && fix.saving !== 0 && (
+            <span class="muted">In a simulation, that {describeSaving(fix.saving)}.</span>
+          )}
         </p>
       )}
     </article>

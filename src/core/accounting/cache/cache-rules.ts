@@ -12,6 +12,8 @@ export interface CacheRules {
   minimumTokens: number;
   /** A hit may fall this far short of the shared prefix, because the cache is kept in steps. */
   stepTokens: number;
+  /** Set where the provider documents that a hit is a multiple of this. */
+  exactStepTokens?: number;
   /** Only a prefix that ends in a breakpoint is cached. */
   needsMarks: boolean;
   /** Any shared start is a hit. Otherwise only one that ended in a breakpoint is, be it the request's or the provider's. */
@@ -100,6 +102,7 @@ function openAiRules(model: string, { settings }: Asked): CacheRules {
     isKnown: true,
     minimumTokens: 1024,
     stepTokens: 128,
+    exactStepTokens: 128,
     needsMarks: options.mode === 'explicit',
     matchesAnyPrefix: !hasBreakpoints,
     choice: longSeconds ? { usualSeconds: usualTtl, longSeconds } : undefined,

@@ -22,9 +22,10 @@ export function compareRuns(a: Side, b: Side) {
   };
 }
 
+/** A run that made no call has saved nothing: it has failed. */
 function wholeCost({ index, branch }: Side): number | null {
-  const { usd, partial } = sessionTotals(index, branch);
-  return partial ? null : usd;
+  const { usd, partial, calls } = sessionTotals(index, branch);
+  return partial || calls === 0 ? null : usd;
 }
 
 function notesOn(name: string, side: Side): string[] {
@@ -32,6 +33,7 @@ function notesOn(name: string, side: Side): string[] {
   const branches = [...index.branches.all.keys()];
   const unpriced = unpricedOf(side);
   return [
+    chargesOn(side).length === 0 && `${name} has no model call.`,
     shortfallNote(name, shortfallOf(side)),
     unpriced > 0 && `${name}’s cost leaves out ${plural(unpriced, 'call')} with no known price.`,
     branches.length > 1 && `${name} is the branch ${branch}, from its start. Its session has ${branches.join(', ')}.`,

@@ -28,7 +28,8 @@ export const CAUSE_WORDS: Record<Exclude<CacheCause, 'too-short'>, CacheWords> =
   },
   unmarked: {
     title: 'Repeated input was not marked for the cache',
-    advice: 'Put a cache breakpoint on the last block of each request, or at the end of the part that stays the same.',
+    advice:
+      'Put a cache breakpoint on the last block of each request, or at the end of the part that stays the same. After a step of over 20 blocks, keep one where the last request ended.',
     logAdvice: 'Check that prompt caching is on in the agent’s settings, and that no gateway strips its breakpoints.',
   },
   expired: {

@@ -12,8 +12,8 @@ import type { CallRecord } from '../../session/records.ts';
 import { SessionIndex } from '../../session/session-index.ts';
 import type { Evidence, Finding } from '../findings/finding.ts';
 
-/** How much of every call an answer needs. Each takes in those before it. */
-export type Reach = 'bill' | 'rows' | 'findings';
+/** How much of every call an answer needs. The last two both take in the rows. */
+export type Reach = 'bill' | 'rows' | 'findings' | 'simulation';
 
 /** Works each call out while the index still holds its request and rows, so that neither is made twice. */
 export function indexForInspection(
@@ -30,7 +30,8 @@ export function indexForInspection(
     if (reach === 'rows' || !endsExchange(event)) continue;
     lifetimesOf(index);
     const ended = index.exchanges.get(event.exchange)?.call;
-    if (ended) cacheBreakOf(index, ended);
+    if (reach === 'simulation') runOf(index);
+    else if (ended) cacheBreakOf(index, ended);
   }
   return index;
 }

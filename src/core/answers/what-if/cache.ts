@@ -10,8 +10,6 @@ import { headCount, type Mark, type Request, sharedCount, sumTokens } from './re
 const RECENT_REQUESTS = 32;
 /** Further back than any provider looks. */
 const KEPT_PREFIXES = 24;
-/** A cache with no marks is read in steps. Only OpenAI says how long they are. */
-const STEP_TOKENS = 128;
 
 /** The first `count` parts of a request, at the size at which they were stored. */
 interface Prefix {
@@ -71,7 +69,7 @@ export class SimulatedCache {
       Math.max(0, ...some.map(({ count, tokens }) => (count === hit?.count ? hit.tokens : tokens)));
     const found = Math.min(Math.max(hit?.tokens ?? 0, warmTokens), reach(ends), sizeOf(request, parts.length));
     if (rules.matchesAnyPrefix) {
-      const read = found < rules.minimumTokens ? 0 : found - (found % STEP_TOKENS);
+      const read = found < rules.minimumTokens ? 0 : found - (found % (rules.exactStepTokens ?? 1));
       return { ...NO_USE, read: Math.max(read, warmTokens) };
     }
     const writtenLong = Math.max(0, reach(ends.filter(({ isLong }) => isLong)) - found);

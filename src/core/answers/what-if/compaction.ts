@@ -6,7 +6,6 @@ import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { CallRecord } from '../../session/records.ts';
 import {
   headOf,
-  type Item,
   isSamePlace,
   isSummary,
   messagesOf,
@@ -17,7 +16,7 @@ import {
   without,
 } from './history.ts';
 import { madeUpPart } from './parts.ts';
-import { inputOf, type Request, withParts } from './request.ts';
+import { inputOf, type Item, type Request, withParts } from './request.ts';
 
 /** For a run that never wrote a summary: a tenth of the size, within these bounds. */
 const SUMMARY_TOKENS = { share: 0.1, least: 100, most: 4000 };
@@ -41,17 +40,25 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
     : Math.min(most, Math.max(least, mostTokens * share));
   const summaryTokens = Math.round(usual);
 
+  /** Absent for a call that is sent as it was. */
   const contexts = new Map<CallRecord, { head: Item[]; history: Item[] }>();
   const result: Request[] = [];
-  for (const { request, before, added, edited } of steps) {
-    const earlier = before && contexts.get(before.call);
-    const head = headAfter(earlier?.head, request);
-    const history = [...without(earlier?.history ?? [], edited), ...added];
+  for (const { request, before, added, edited, forgets } of steps) {
+    const simulated = before && contexts.get(before.call);
+    if (!before || (!simulated && !forgets && inputOf(request) <= mostTokens)) {
+      result.push(request);
+      continue;
+    }
+    const earlier = simulated ?? { head: headOf(before), history: messagesOf(before) };
+    const isAsSent = !simulated && !forgets;
+    const head = isAsSent ? headOf(request) : headAfter(earlier.head, request);
+    const history = isAsSent ? messagesOf(request) : [...without(earlier.history, edited), ...added];
     const [from, to] = [like?.pinnedCount ?? 0, history.length - (like?.keptCount ?? added.length)];
     const replaced = history.slice(from, Math.max(0, to));
     const size = sizeOf(head) + sizeOf(history) + request.unplaced + request.closing;
     // Where the prompt alone is near the size, there is nothing to gain.
-    if (size > mostTokens && sizeOf(replaced) > 2 * summaryTokens && earlier && !request.billed) {
+    const summarizes = size > mostTokens && sizeOf(replaced) > 2 * summaryTokens && !request.billed;
+    if (summarizes) {
       const summarizer =
         (like?.summarizer?.isInPlace ?? request.call.reader.isAgentLog)
           ? askedInPlace(request, [...head, ...history.slice(0, to)])
@@ -60,18 +67,18 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
       result.push({ ...summarizer, role: 'summarizer', unplaced: 0, output, billed: undefined });
       history.splice(from, replaced.length, { part: madeUpPart('message', 'summary'), tokens: summaryTokens });
     }
-    contexts.set(request.call, { head, history });
+    if (summarizes || !isAsSent) contexts.set(request.call, { head, history });
     result.push(request.billed ? request : withItems(request, [...head, ...history]));
   }
   return { requests: result, summaries: result.length - steps.length, summaryTokens, like };
 }
 
-/** Each part keeps the size that it came in with. A summary that the program put in the prompt is left out. */
-function headAfter(earlier: Item[] | undefined, request: Request): Item[] {
+/** Each part that we saw keeps the size that it came in with. A summary that the program put in the prompt is left out. */
+function headAfter(earlier: Item[], request: Request): Item[] {
   const own = headOf(request);
-  if (earlier && own.some(isSummary)) return earlier;
+  if (own.some(isSummary)) return earlier;
   return own.map(({ part, tokens }, at) => {
-    const known = earlier?.[at];
+    const known = part.kind === 'unseen' ? undefined : earlier[at];
     return { part, tokens: known && isSamePlace(part, known.part) ? known.tokens : tokens };
   });
 }

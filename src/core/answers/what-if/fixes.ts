@@ -54,8 +54,10 @@ export function fixesOf(index: SessionIndex): Fix[] {
 function cacheFixOf(index: SessionIndex, call: CallRecord | undefined): Changes {
   const miss = call && possibleBreakOf(index, call);
   if (miss?.change === 'window') return { cache: 'best', compactAt: largerSizeOf(index, 3) };
-  const before = miss?.cause === 'model' && call?.previous;
-  return before && priceOf(index, before)?.rates ? { model: modelOf(index, before) } : { cache: 'best' };
+  const both = miss?.cause === 'model' && call?.previous ? [call.previous, call] : [];
+  const rateOf = (each: CallRecord) => priceOf(index, each)?.rates?.input ?? Infinity;
+  const [cheaper] = both.filter((each) => rateOf(each) < Infinity).sort((a, b) => rateOf(a) - rateOf(b));
+  return cheaper ? { model: modelOf(index, cheaper) } : { cache: 'best' };
 }
 
 /** At most half of the size of result on which the middle token was spent, as 1, 2 or 5 times a power of ten. */

@@ -2,12 +2,7 @@
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { madeUpPart, type Part } from './parts.ts';
-import { headCount, inputOf, type Request, sharedCount, sumTokens } from './request.ts';
-
-export interface Item {
-  part: Part;
-  tokens: number;
-}
+import { headCount, inputOf, type Item, itemsOf, type Request, sharedCount, sumTokens } from './request.ts';
 
 export interface Step {
   request: Request;
@@ -17,6 +12,8 @@ export interface Step {
   /** Those that the program edited out or replaced. What a summary or a window took is not among them. */
   edited: Item[];
   summary?: SeenSummary;
+  /** A summary or a window took earlier messages. */
+  forgets?: boolean;
 }
 
 export interface SeenSummary {
@@ -61,6 +58,7 @@ function stepFrom(before: Request, request: Request, summarizer: Request | undef
       before,
       added: dropped.length > 0 ? added : asBilled(added, before, request),
       edited: slides ? [] : dropped,
+      forgets: slides,
     };
   }
 
@@ -76,6 +74,7 @@ function stepFrom(before: Request, request: Request, summarizer: Request | undef
     before,
     added: swallowed > 0 ? [{ part: madeUpPart('message', 'assistant'), tokens: swallowed }, ...added] : added,
     edited: [],
+    forgets: true,
     summary: {
       tokens: summary.part.kind === 'message' ? summary.tokens : (summarizer?.output ?? 0),
       pinnedCount,
@@ -88,7 +87,7 @@ function stepFrom(before: Request, request: Request, summarizer: Request | undef
 
 /** A row's tokens are an estimate, but what a request grew by is known. */
 function asBilled(added: Item[], before: Request, request: Request): Item[] {
-  const placed = ({ tokens }: Request) => sumTokens(tokens, tokens.length);
+  const placed = ({ tokens }: Request) => sumTokens(tokens, tokens.length) - (tokens[0] ?? 0);
   const isSameHead =
     headCount(before) === headCount(request) &&
     headOf(request).every((item, at) => isSamePlace(item.part, before.parts[at]));
@@ -120,10 +119,6 @@ export function headOf(request: Request): Item[] {
 
 export function messagesOf(request: Request, from = 0): Item[] {
   return itemsOf(request, Math.max(from, headCount(request)));
-}
-
-function itemsOf({ parts, tokens }: Request, from: number, to?: number): Item[] {
-  return parts.slice(from, to).map((part, at) => ({ part, tokens: tokens[from + at] ?? 0 }));
 }
 
 export function partsOf(items: Item[]): Part[] {

@@ -29,14 +29,14 @@ export function notesOn(outcome: Outcome): string[] {
   const notes = [
     'This is an estimate. It assumes that the agent takes the same steps and gives the same answers after the change.',
     onGap(outcome),
-    ...onModel(outcome),
-    onCache(outcome),
-    onTools(outcome),
-    ...onCompaction(outcome),
-    onWindow(outcome),
+    ...(outcome.asItWas.length > 0 ? onChanges(outcome) : []),
     ...onLeftOut(outcome),
   ];
   return notes.filter((note) => typeof note === 'string');
+}
+
+function onChanges(outcome: Outcome): Note[] {
+  return [...onModel(outcome), onCache(outcome), onTools(outcome), ...onCompaction(outcome), onWindow(outcome)];
 }
 
 function onGap({ runs: { actual, simulated } }: Outcome): Note {
@@ -46,10 +46,11 @@ function onGap({ runs: { actual, simulated } }: Outcome): Note {
   const missed = actual.cacheRead < simulated.cacheRead;
   const cause =
     missed === gap < 0 && actual.cacheRead !== simulated.cacheRead
-      ? `the real cache hit ${missed ? 'less' : 'more'} often than its rules and the requests explain`
-      : 'the server billed at other rates than the price table has';
+      ? `hit ${missed ? 'less' : 'more'} often than its rules and the requests explain`
+      : 'was written to in another way than the requests show';
   const side = gap < 0 ? 'below' : 'above';
-  return `The simulation of the run as it was is ${formatShare(Math.abs(gap))} ${side} the bill, because ${cause}. The saving is measured from the simulation.`;
+  const rest = missed ? ' No change can be shown to mend those misses.' : '';
+  return `The simulation of the run as it was is ${formatShare(Math.abs(gap))} ${side} the bill, because the real cache ${cause}.${rest} The saving is measured from the simulation.`;
 }
 
 function onModel({ changes: { model, cache }, asItWas, after }: Outcome): Note[] {
@@ -62,7 +63,7 @@ function onModel({ changes: { model, cache }, asItWas, after }: Outcome): Note[]
     models.size > 1 && `The calls of all ${models.size} models go to it.`,
     needsNewMarks &&
       !cache &&
-      'That model caches only up to a mark, so the prompt and the last message are taken to be marked.',
+      'That model caches only up to a mark, so the prompt and the end of each conversation are taken to be marked.',
   ];
 }
 
@@ -74,11 +75,12 @@ function onCache({ changes, asItWas, after, runs }: Outcome): Note {
   if (changes.cache !== 'best') return undefined;
   if (after.every(({ request }) => !request.rules.isKnown) && runs.changed.cacheRead === 0)
     return 'This model is not known to have a cache, and the run shows none.';
+  const longCalls = (calls: Simulated[]) => calls.filter(({ isLong }) => isLong).length;
   const steps = [
-    'Whatever varies in the prompt is moved to the end of the request, the tools keep one order, and the settings stay the same.',
+    'Whatever varies in the prompt is moved to the end of the request, and the tools and settings stay the same.',
     after.some(({ request }) => !request.rules.matchesAnyPrefix) &&
-      'Marks go on the prompt and on the end of what the next request repeats.',
-    after.some(({ isLong }) => isLong) && 'The longer cache lifetime pays for itself here, because of the pauses.',
+      'Marks go on the prompt, where the previous request ended, and on the end of what the next one repeats.',
+    longCalls(after) > longCalls(asItWas) && 'The longer cache lifetime pays for itself here, because of the pauses.',
     after.some(({ request }) => request.call.reader.isAgentLog) &&
       'A coding agent sets all this itself, so it may not be yours to change.',
     isUnstated && 'The server reported no cached count, so this holds only if it passes on its maker’s cache.',
@@ -105,7 +107,7 @@ function onCompaction({ compacted, changes }: Outcome): Note[] {
     return [`The history is kept whole: no request passes ${size} with enough history to summarize.`];
   const summary = `${formatCount(summaryTokens)} tokens`;
   return [
-    `The history is kept whole up to ${size}, which takes ${plural(summaries, 'summary', 'summaries')}. Their calls are in the cost.`,
+    `The history is kept whole up to ${size}, which takes ${plural(summaries, 'summary', 'summaries')}. The cost includes the summarizer.`,
     like
       ? `As in the run, a summary has about ${summary} and ${plural(like.pinnedCount + like.keptCount, 'row stays', 'rows stay')} beside it.`
       : `The run has no summary to go by, so one is taken to have ${summary} and to replace all but the last step.`,

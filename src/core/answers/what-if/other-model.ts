@@ -3,14 +3,14 @@ import { cacheRules } from '../../accounting/cache/cache-rules.ts';
 import { bedrockModel } from '../../accounting/prices/price-table.ts';
 import { priceCall } from '../../accounting/prices/prices.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
-import { PieceTable } from '../../accounting/rows/pieces.ts';
+import { leavesOf, PieceTable } from '../../accounting/rows/pieces.ts';
 import { chooseFraming } from '../../accounting/tokens/choose-framing.ts';
 import type { Framing } from '../../accounting/tokens/framing.ts';
 import { UserError } from '../../log/user-error.ts';
 import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { clip } from '../../text/format.ts';
-import type { Request } from './request.ts';
+import { headCount, type Request } from './request.ts';
 
 const ONE_TOKEN = { input: 1, cacheRead: 0, cacheWrite: 0, output: 1, reasoning: 0 };
 
@@ -30,6 +30,12 @@ export function toModel(index: SessionIndex, requests: Request[], model: string)
     return recount;
   };
   const scaled = requests.map((request) => ({ request, ratios: recountOf(request).ratiosOf(request) }));
+  const continued = new Set(requests.flatMap(({ previous }) => previous ?? []));
+  // Nobody marks a question that nothing follows.
+  const newMarks = (request: Request) =>
+    request.previous || continued.has(request.call) || !rules.needsMarks
+      ? undefined
+      : [{ count: headCount(request), isLong: false }];
   return scaled.map(({ request, ratios }) => {
     if (request.model === model) return request;
     // What we cannot read, the answers among it, grows or shrinks as the run's text does.
@@ -40,7 +46,7 @@ export function toModel(index: SessionIndex, requests: Request[], model: string)
       url: urlOf(index, request, model),
       rules,
       priceRatio: 1,
-      marks: request.rules.needsMarks ? request.marks : undefined,
+      marks: request.rules.needsMarks ? request.marks : newMarks(request),
       tokens: request.tokens.map((tokens, at) => tokens * (ratios[at] || overall)),
       unplaced: request.unplaced * overall,
       output: request.output * overall,
@@ -68,7 +74,8 @@ function urlOf(index: SessionIndex, { url, call }: Request, model: string): stri
 /** How many tokens one family of models makes of each row, for each that another makes. */
 class Recount {
   private readonly ratios = new Map<string, number>();
-  private readonly sums = { from: 0, to: 0 };
+  /** They do not start at nothing, so that a few words decide little. */
+  private readonly sums = { from: 100, to: 100 };
   private readonly index: SessionIndex;
   private readonly from: Framing;
   private readonly to: Framing;
@@ -80,7 +87,7 @@ class Recount {
   }
 
   get overall(): number {
-    return this.sums.from > 0 ? this.sums.to / this.sums.from : 1;
+    return this.sums.to / this.sums.from;
   }
 
   /** One for each part; 0 where it has no text to count. */
@@ -106,11 +113,14 @@ class Recount {
       }
       const isMessage = Number(piece.kind === 'message');
       const [old, now] = [before(piece) + from.perMessage * isMessage, after(piece) + to.perMessage * isMessage];
-      this.ratios.set(piece.key, old > 0 ? now / old : 0);
-      // The markup around tools differs far more than the count of a text does.
-      if (piece.kind === 'tool' || (piece.band === 'assistant' && piece.toolName)) continue;
-      this.sums.from += old;
-      this.sums.to += now;
+      const media = leavesOf(piece).filter((part) => part.type === 'media');
+      // Only the bill knows the size of such a file.
+      const isGuess = media.some(({ width, pages }) => !width && !pages);
+      this.ratios.set(piece.key, isGuess ? 1 : old > 0 ? now / old : 0);
+      // Files, and the markup around tools, differ far more than the count of a text does.
+      if (media.length > 0 || piece.kind === 'tool' || (piece.band === 'assistant' && piece.toolName)) continue;
+      this.sums.from += before(piece);
+      this.sums.to += after(piece);
     }
   }
 }

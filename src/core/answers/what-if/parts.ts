@@ -7,6 +7,8 @@ import type { CallRecord } from '../../session/records.ts';
 
 /** Where two texts part is known to within this. */
 const PRINT_CHARS = 64;
+/** A shorter start of a message is not worth a block of its own. */
+const LEAST_START_PRINTS = 16;
 
 export interface Part extends Pick<Row, 'textKey' | 'kind' | 'band' | 'label' | 'toolName' | 'toolCallId'> {
   /** Empty where no request showed it. */
@@ -15,6 +17,8 @@ export interface Part extends Pick<Row, 'textKey' | 'kind' | 'band' | 'label' | 
   prints: Int32Array;
   /** It is a later version of that part, as a prompt with a clock is, and this share of it is what varies. */
   version?: { of: Part; varyingShare: number };
+  /** It is a first message that begins as another conversation's does, for this share of it. */
+  start?: { part: Part; share: number };
 }
 
 /** A part that no request showed, such as a summary that was never written. */
@@ -33,6 +37,8 @@ export class PartTable {
   private readonly byKey = new Map<string, Part>();
   private readonly versions = new Versions<{ part: Part; text: string }>();
 
+  private lastOpening?: Part;
+
   partsOf({ lane, wire }: CallRecord, rows: Row[]): Part[] {
     const first = rows.findIndex(({ kind }) => kind === 'message');
     // Some programs fill in the first message afresh for each request, as they do the prompt.
@@ -50,9 +56,25 @@ export class PartTable {
       const earlier = head[at] && familyOf(head[at], { part, text });
       if (earlier && band !== 'summary')
         part.version = { of: earlier.part, varyingShare: varyingShare(earlier.text, text) };
+      else if (at === first) this.findStart(part);
       this.byKey.set(key, part);
       return part;
     });
+  }
+
+  private findStart(part: Part): void {
+    const earlier = this.lastOpening;
+    this.lastOpening = part;
+    const same = earlier ? Math.round(sharedStart(part, earlier) * part.prints.length) : 0;
+    if (!earlier || same < LEAST_START_PRINTS) return;
+    const known = earlier.start?.part;
+    // Two questions may begin alike too, and a text may end anywhere within a stretch.
+    const start =
+      known && known.prints.length <= same + 1
+        ? known
+        : { ...madeUpPart('message', part.band), prints: part.prints.slice(0, same) };
+    for (const each of [earlier, part])
+      each.start ??= { part: start, share: Math.min(1, start.prints.length / each.prints.length) };
   }
 }
 

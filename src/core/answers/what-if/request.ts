@@ -37,6 +37,15 @@ export interface Request {
   billed?: Usage;
 }
 
+export interface Item {
+  part: Part;
+  tokens: number;
+}
+
+export function itemsOf({ parts, tokens }: Request, from: number, to?: number): Item[] {
+  return parts.slice(from, to).map((part, at) => ({ part, tokens: tokens[from + at] ?? 0 }));
+}
+
 export function inputOf({ tokens, unplaced, closing }: Request): number {
   return sumTokens(tokens, tokens.length) + unplaced + closing;
 }

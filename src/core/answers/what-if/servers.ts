@@ -2,13 +2,12 @@
  * What only the bill tells of the server behind each model: whether it has a cache at all, what that held before the
  * run began, and in a log, the lifetime that the agent asked for. No other cached count enters a simulation.
  */
-import type { CacheRules } from '../../accounting/cache/cache-rules.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { Request } from './request.ts';
 
 export interface Server {
-  /** Under `rules`, which are another model's where that was changed. `atBest` is for a program that would mend that. */
-  caches(rules: CacheRules, atBest: boolean): boolean;
+  /** The request may be for another model. `atBest` is for a program that would mend what keeps it from the cache. */
+  caches(request: Request, atBest: boolean): boolean;
   billsWrites(model: string): boolean;
   /** The share of a call's input that was cached before the run began. */
   warmShare(call: CallRecord): number;
@@ -36,8 +35,10 @@ function serverOf(requests: Request[]): Server {
   const unmarked = requests.filter(({ marks }) => !marks).map(({ call }) => call);
   const longLanes = new Set(unmarked.filter(({ response }) => response.cacheWriteLongTokens).map(({ lane }) => lane));
   return {
-    caches: (rules, atBest) =>
-      hasRead || hasWritten || (rules.isKnown && (atBest || !isUncached || !first?.rules.isKnown)),
+    caches: ({ rules, model }, atBest) => {
+      if (!rules.isKnown) return model === first?.model && (hasRead || hasWritten);
+      return hasRead || hasWritten || atBest || !isUncached || !first?.rules.isKnown;
+    },
     billsWrites: (model) => hasWritten || model !== first?.model || first.rules.needsMarks,
     warmShare: (call) => {
       const usage = call === first?.call ? call.response.usage : null;

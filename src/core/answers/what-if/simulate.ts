@@ -27,7 +27,6 @@ export function simulate(requests: Request[], setting: Setting): Simulated[] {
   const asSent = (request: Request) => sentMarks(request, setting.serverOf(request.call).isLong(request.call));
   if (setting.cache !== 'best') return send(requests, setting, asSent);
 
-  const costOf = (calls: Simulated[]) => sumOf(calls, ({ usd, usage }) => usd ?? usage.input - usage.cacheRead);
   return agentsOf(requests).flatMap((own) => {
     const counts = bestMarks(own);
     const best = (isLong: boolean) => (_: Request, at: number) =>
@@ -38,13 +37,18 @@ export function simulate(requests: Request[], setting: Setting): Simulated[] {
   });
 }
 
+/** For choosing among ways to send a run. With no price, the one that reads most from the cache is the cheapest. */
+export function costOf(calls: Simulated[]): number {
+  return sumOf(calls, ({ usd, usage }) => usd ?? usage.input - usage.cacheRead);
+}
+
 function send(requests: Request[], setting: Setting, marksOf: (request: Request, at: number) => Mark[]): Simulated[] {
   const cache = new SimulatedCache();
   return requests.map((request, at) => {
-    const { call, rules, billed, role } = request;
+    const { call, billed, role } = request;
     const server = setting.serverOf(call);
     const input = inputOf(request);
-    const hasCache = setting.cache !== 'none' && server.caches(rules, setting.cache === 'best');
+    const hasCache = setting.cache !== 'none' && server.caches(request, setting.cache === 'best');
     const warmTokens = role === 'step' ? input * server.warmShare(call) : 0;
     const simulated = hasCache ? cache.send(request, marksOf(request, at), warmTokens) : NO_USE;
     const use = billed && setting.cache !== 'none' ? asBilled(call, billed, input) : simulated;

@@ -9,13 +9,15 @@ import { compactAt, withShorterTranscripts } from './compaction.ts';
 import { notesOn } from './notes.ts';
 import { toModel } from './other-model.ts';
 import { dropRepeats } from './repeats.ts';
-import { capResults, dropTools, stabilize } from './reshape.ts';
+import { capResults, dropTools } from './reshape.ts';
 import { runOf } from './run.ts';
 import { serversOf } from './servers.ts';
-import { type Simulated, simulate } from './simulate.ts';
+import { costOf, type Simulated, simulate } from './simulate.ts';
+import { stablePrefixes } from './stable-prefix.ts';
 import type { Changes, RunTotals, WhatIfView } from './views.ts';
 
 const REMEMBERED_CHANGES = 24;
+const LEAST_USD = 5e-7;
 
 type Line = Pick<Charge, 'usage' | 'usd'>;
 
@@ -55,11 +57,14 @@ function answer(index: SessionIndex, prepared: ReturnType<typeof prepare>, chang
   if (mostTokens !== undefined) changed = changed.map((request) => capResults(request, mostTokens));
   if (changed !== recounted) changed = withShorterTranscripts(recounted, changed);
   if (unusedTools.size > 0) changed = changed.map((request) => dropTools(request, unusedTools));
-  if (changes.cache === 'best') changed = changed.map(stabilize);
-  const compacted = changes.compactAt === undefined ? undefined : compactAt(changed, changes.compactAt);
-  changed = compacted?.requests ?? changed;
-  const after =
-    changed === requests && !changes.cache ? asItWas : simulate(changed, { ...setting, cache: changes.cache });
+  const outcomes = (changes.cache === 'best' ? stablePrefixes(changed) : [changed]).map((sent) => {
+    const compacted = changes.compactAt === undefined ? undefined : compactAt(sent, changes.compactAt);
+    const final = compacted?.requests ?? sent;
+    const isSame =
+      !changes.cache && final.length === requests.length && final.every((each, at) => each === requests[at]);
+    return { compacted, after: isSame ? asItWas : simulate(final, { ...setting, cache: changes.cache }) };
+  });
+  const { compacted, after } = outcomes.reduce((a, b) => (costOf(b.after) < costOf(a.after) ? b : a));
 
   const runs = {
     actual: totalsOf(charges),
@@ -73,10 +78,15 @@ function answer(index: SessionIndex, prepared: ReturnType<typeof prepare>, chang
     actual: runs.actual.cost,
     simulated,
     cost,
-    saving: simulated !== null && cost !== null && isComparable ? simulated - cost : null,
+    saving: simulated !== null && cost !== null && isComparable ? roundUsd(simulated - cost) : null,
     runs,
     notes: notesOn({ index, changes, runs, asItWas, after, others, unusedTools, compacted }),
   };
+}
+
+/** Two sums of the same prices in another order differ in their last bits. */
+function roundUsd(usd: number): number {
+  return Math.abs(usd) < LEAST_USD ? 0 : usd;
 }
 
 function unpricedModels(calls: Simulated[]): string {
