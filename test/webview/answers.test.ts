@@ -56,7 +56,7 @@ describe('the answers of the X-ray panel', () => {
 
   it('shows a prompt with a clock as one tile and one row', async () => {
     const tiles = panel.getByRole('listbox', { name: 'Rows by lifetime cost' });
-    await tiles.getByRole('option', { name: /^instructions: .* sent 6× in 6 versions$/ }).click();
+    await tiles.getByRole('option', { name: /^instructions: .*, 6 versions, sent 6×$/ }).click();
     await selectedRow(panel, COSTS, '6 versions').waitFor();
     assert.equal(await tiles.getByRole('option', { name: /^instructions/ }).count(), 1);
   });

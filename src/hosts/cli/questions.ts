@@ -69,7 +69,7 @@ async function why(file: string, phrase: string, { json, prices }: Options): Pro
 }
 
 async function whatIf(file: string, { json, prices, ...changes }: Options & Changes): Promise<void> {
-  await withIndex(file, { prices: await readPrices(prices), reach: 'findings' }, async (index) => {
+  await withIndex(file, { prices: await readPrices(prices), reach: 'simulation' }, async (index) => {
     const view = (await import('../../core/answers/inspect/priced.ts')).priceRun(index, changes);
     await tellWarnings(index);
     await print(json ? asJson(view) : (await import('./what-if-text.ts')).whatIfText(view));

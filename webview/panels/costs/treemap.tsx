@@ -30,7 +30,7 @@ export function Treemap({ sessionId }: { sessionId: string }) {
   function drawTile(tile: Tile, at: number) {
     const { x, y, width, height, label, preview, band, sent, versions, selection } = tile;
     const inVersions = versions > 1 ? plural(versions, 'version') : '';
-    const name = `${label}: ${amountOf(tile)}, sent ${sent}×${inVersions && ` in ${inVersions}`}`;
+    const name = `${label}: ${amountOf(tile)}${inVersions && `, ${inVersions}`}, sent ${sent}×`;
     const lines = width < LABEL_WIDTH_PX ? 0 : Math.floor((height - 6) / LINE_PX);
     return (
       <div

@@ -11,6 +11,7 @@ import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { SessionIndex } from '../../session/session-index.ts';
 import type { Evidence, Finding } from '../findings/finding.ts';
+import { runOf } from '../what-if/run.ts';
 
 /** How much of every call an answer needs. The last two both take in the rows. */
 export type Reach = 'bill' | 'rows' | 'findings' | 'simulation';

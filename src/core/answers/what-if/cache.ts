@@ -98,8 +98,8 @@ export class SimulatedCache {
     const own = request.previous && this.byCall.get(request.previous);
     this.byCall.set(request.call, stored);
     // A request that this one extends has nothing left to give that this one has not.
-    const isExtended =
-      own?.prefixes.length && own.prefixes.every(({ count }) => count <= sharedCount(own.request.parts, request.parts));
+    const shared = own ? sharedCount(own.request.parts, request.parts) : 0;
+    const isExtended = own?.prefixes.every(({ count }) => count <= shared);
     this.recent = [...this.recent.filter((each) => each !== own || !isExtended).slice(1 - RECENT_REQUESTS), stored];
   }
 }

@@ -40,24 +40,18 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
     : Math.min(most, Math.max(least, mostTokens * share));
   const summaryTokens = Math.round(usual);
 
-  /** Absent for a call that is sent as it was. */
-  const contexts = new Map<CallRecord, { head: Item[]; history: Item[] }>();
+  const contexts = new Map<CallRecord, { head: Item[]; history: Item[]; isAsSent: boolean }>();
   const result: Request[] = [];
   for (const { request, before, added, edited, forgets } of steps) {
-    const simulated = before && contexts.get(before.call);
-    if (!before || (!simulated && !forgets && inputOf(request) <= mostTokens)) {
-      result.push(request);
-      continue;
-    }
-    const earlier = simulated ?? { head: headOf(before), history: messagesOf(before) };
-    const isAsSent = !simulated && !forgets;
-    const head = isAsSent ? headOf(request) : headAfter(earlier.head, request);
-    const history = isAsSent ? messagesOf(request) : [...without(earlier.history, edited), ...added];
+    const earlier = before && contexts.get(before.call);
+    const head = headAfter(earlier?.head ?? [], request);
+    const history = [...without(earlier?.history ?? [], edited), ...added];
+    const wasAsSent = (earlier?.isAsSent ?? true) && !forgets;
+    const size = wasAsSent ? inputOf(request) : sizeOf(head) + sizeOf(history) + request.unplaced + request.closing;
     const [from, to] = [like?.pinnedCount ?? 0, history.length - (like?.keptCount ?? added.length)];
-    const replaced = history.slice(from, Math.max(0, to));
-    const size = sizeOf(head) + sizeOf(history) + request.unplaced + request.closing;
+    const replaced = earlier && size > mostTokens && !request.billed ? history.slice(from, Math.max(0, to)) : [];
     // Where the prompt alone is near the size, there is nothing to gain.
-    const summarizes = size > mostTokens && sizeOf(replaced) > 2 * summaryTokens && !request.billed;
+    const summarizes = sizeOf(replaced) > 2 * summaryTokens;
     if (summarizes) {
       const summarizer =
         (like?.summarizer?.isInPlace ?? request.call.reader.isAgentLog)
@@ -67,8 +61,9 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
       result.push({ ...summarizer, role: 'summarizer', unplaced: 0, output, billed: undefined });
       history.splice(from, replaced.length, { part: madeUpPart('message', 'summary'), tokens: summaryTokens });
     }
-    if (summarizes || !isAsSent) contexts.set(request.call, { head, history });
-    result.push(request.billed ? request : withItems(request, [...head, ...history]));
+    const isAsSent = wasAsSent && !summarizes;
+    contexts.set(request.call, { head, history, isAsSent });
+    result.push(isAsSent || request.billed ? request : withItems(request, [...head, ...history]));
   }
   return { requests: result, summaries: result.length - steps.length, summaryTokens, like };
 }
@@ -76,7 +71,7 @@ export function compactAt(requests: Request[], mostTokens: number): Compacted {
 /** Each part that we saw keeps the size that it came in with. A summary that the program put in the prompt is left out. */
 function headAfter(earlier: Item[], request: Request): Item[] {
   const own = headOf(request);
-  if (own.some(isSummary)) return earlier;
+  if (earlier.length > 0 && own.some(isSummary)) return earlier;
   return own.map(({ part, tokens }, at) => {
     const known = part.kind === 'unseen' ? undefined : earlier[at];
     return { part, tokens: known && isSamePlace(part, known.part) ? known.tokens : tokens };
