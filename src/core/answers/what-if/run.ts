@@ -11,8 +11,8 @@ import type { CallRecord } from '../../session/records.ts';
 import { Projection, type SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf } from '../../session/side-calls.ts';
 import { seenMarks } from './marks.ts';
-import { madeUpPart, type Part, PartTable } from './parts.ts';
-import type { Request } from './request.ts';
+import { madeUpPart, PartTable } from './parts.ts';
+import type { Item, Request } from './request.ts';
 
 /** Two conversations on one model are taken to have the same unseen head where its sizes are this close. */
 const SAME_HEAD_SHARE = 0.03;
@@ -25,7 +25,8 @@ class Run extends Projection {
   private readonly byCall = new Map<CallRecord, Request>();
   private readonly waiting = new Set<CallRecord>();
   private readonly table = new PartTable();
-  private readonly heads = new Map<string, { part: Part; tokens: number }[]>();
+  private readonly headsByModel = new Map<string, Item[]>();
+  private readonly headsByLane = new Map<string, Item>();
 
   get size(): number {
     return this.byCall.size;
@@ -55,10 +56,8 @@ class Run extends Projection {
     const { index } = this;
     const layout = layoutOf(index, call);
     const model = modelOf(index, call);
-    // In a log, a summarizer's call goes on from its conversation though it is no step of it.
-    let previous = call.previous ?? (call.reader.isAgentLog ? index.continuedBy(call) : undefined);
+    let { previous } = call;
     while (previous && !this.byCall.has(previous)) previous = previous.previous;
-    const before = previous && this.byCall.get(previous);
 
     const rows = rowsOf(index, call);
     const rules = cacheRules(model, layout);
@@ -67,7 +66,7 @@ class Run extends Projection {
     const unseenHead = sumOf(rows.slice(0, firstMessage ? rows.indexOf(firstMessage) : undefined), (row) =>
       isUnseen(row) ? row.tokens : 0,
     );
-    const head = this.headOf(model, unseenHead, before);
+    const head = this.headOf(call.lane, model, unseenHead);
     const parts = this.table.partsOf(call, sent);
     const placed = head.tokens + sumOf(sent, ({ tokens }) => tokens);
     const last = sent.at(-1);
@@ -95,14 +94,16 @@ class Run extends Projection {
   }
 
   /** What a conversation's unseen part grows by is most often added to its messages, so the head keeps its least size. */
-  private headOf(model: string, tokens: number, before: Request | undefined): { part: Part; tokens: number } {
-    const [part] = before?.model === model ? before.parts : [];
-    if (part) return { part, tokens: Math.min(tokens, before?.tokens[0] ?? 0) };
-    const known = this.heads.get(model) ?? [];
-    const same = known.find((head) => Math.abs(head.tokens - tokens) <= tokens * SAME_HEAD_SHARE);
-    if (same) return { part: same.part, tokens };
-    const head = { part: madeUpPart('unseen', 'unseen'), tokens };
-    this.heads.set(model, [...known, head]);
+  private headOf(lane: string, model: string, tokens: number): Item {
+    const own = this.headsByLane.get(`${lane}\n${model}`);
+    const known = this.headsByModel.get(model) ?? [];
+    const same = own ?? known.find((head) => Math.abs(head.tokens - tokens) <= tokens * SAME_HEAD_SHARE);
+    const head = {
+      part: same?.part ?? madeUpPart('unseen', 'unseen'),
+      tokens: Math.min(tokens, own?.tokens ?? tokens),
+    };
+    if (!same) this.headsByModel.set(model, [...known, head]);
+    this.headsByLane.set(`${lane}\n${model}`, head);
     return head;
   }
 }
