@@ -39,7 +39,7 @@ describe('the Search panel', () => {
       /No longer in the context.*dropped from its history in call 6.*Call 7 has it, but that is a side call for a title/,
     );
     const strips = await panel.locator('.strips > .clip').allTextContents();
-    assert.deepEqual(strips, ['side call: guard', 'front desk', 'side call: title']);
+    assert.deepEqual(strips, ['side call: guard', 'main', 'side call: title']);
   });
 
   it('says when only a side call held the phrase', () =>

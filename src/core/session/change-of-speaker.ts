@@ -1,6 +1,6 @@
 /** A request that repeats a conversation under another system prompt: a handoff, a side call, or the same agent told otherwise. */
 import type { CallRequest } from '../calls/call.ts';
-import type { Tail } from './continuation.ts';
+import { isSameRequest, type Tail } from './continuation.ts';
 import { lastPromptOf } from './prompts.ts';
 import type { CallRecord, Chore } from './records.ts';
 import { choreOf, handoffTargetOf } from './wording.ts';
@@ -19,13 +19,15 @@ export function isHandoff(before: Tail, next: Tail): boolean {
   return from.opening !== to.opening && from.tools !== to.tools && from.tools !== '' && to.tools !== '';
 }
 
-/** This is a first judgement, which stands until the call's answer comes back as history. */
-export function choreBeside(before: Tail, next: Tail, request: CallRequest): Chore | undefined {
+/** This is a first judgement, which stands until the call's answer comes back as history. `known` is that of its speaker's earlier calls. */
+export function choreBeside(before: Tail, next: Tail, request: CallRequest, known?: Chore): Chore | undefined {
   const [from, to] = [before.call.wire?.speaker, next.call.wire?.speaker];
-  if (!from || !to || to.isAgent || from.prompt === to.prompt || handoffAskedBy(before.call) !== undefined)
-    return undefined;
-  const stated = to.chore ?? choreOf(lastPromptOf(request).text);
-  if (stated || before.call.tools.length > 0) return stated;
+  if (!from || !to || to.isAgent || from.prompt === to.prompt) return undefined;
+  // A guard that runs beside the agent is sent the same messages, and knows nothing of the tools that it then asked for.
+  const followsTools = before.call.tools.length > 0 && !isSameRequest(before.outline, next.outline);
+  if (followsTools && handoffAskedBy(before.call) !== undefined) return undefined;
+  const stated = to.chore ?? choreOf(lastPromptOf(request).text) ?? known;
+  if (stated || followsTools) return stated;
   const asksNothing = request.messages.at(-1)?.role === 'assistant';
   return asksNothing || from.tools !== to.tools || before.outline.model !== next.outline.model ? 'other' : undefined;
 }

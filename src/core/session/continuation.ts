@@ -16,8 +16,8 @@ export interface Tail {
   isAside?: boolean;
 }
 
-/** How surely a request continues a tail; 0 where it does not. */
-export function continuationScore(tail: Tail, outline: Outline): number {
+/** How surely a request continues a tail; 0 where it does not. A side call is continued only by one that has its answer. */
+export function continuationScore(tail: Tail, outline: Outline, isSideCall: boolean): number {
   const { call, outline: earlier, answers, answer, isAside } = tail;
   if (outline.heldId !== undefined && outline.heldId === earlier.heldId) return Infinity;
   const isSameAgent = outline.sender.agent !== undefined && earlier.persona === outline.persona;
@@ -25,13 +25,14 @@ export function continuationScore(tail: Tail, outline: Outline): number {
   if (isSameHolder && isSameRequest(earlier, outline)) {
     // While the first is in flight, or once it has succeeded, the same request is a twin's and not a retry.
     if (hasFailed(call)) return earlier.persona === outline.persona || earlier.system === outline.system ? 10 : 0;
-    if (isAside) return 0;
+    if (isAside || isSideCall) return 0;
     const isRedone = call.previous !== undefined || (earlier.system !== outline.system && isTwin(earlier, outline));
     return call.exchange.end && (isSameAgent || isRedone) ? 0.5 : 0;
   }
 
   const shared = [...earlier.keys].filter((key) => outline.keys.has(key));
   const echoed = (answer ?? keysOfAnswer(call.response)).filter((key) => outline.keys.has(key));
+  if (isSideCall && echoed.length === 0) return 0;
   const fresh = echoed.filter((key) => !earlier.keys.has(key));
   const holdsEnd = shared.length > 0 && shared.at(-1) === [...earlier.keys].at(-1);
   const grew = outline.messageCount > earlier.messageCount;

@@ -58,11 +58,11 @@ export class Conversations {
     };
     call.wire = wire;
     const next: Next = { call, outline, answers: new Set(), wire, request };
-    const tail = named ? this.tailOf(named) : this.findContinued([...keys, keyBeforeAnswer(request)], outline);
+    const tail = named ? this.tailOf(named) : this.findContinued([...keys, keyBeforeAnswer(request)], next);
     wire.hasOnlyGrown = tail !== undefined && hasOnlyGrown(tail.outline, outline, request);
-    const summary = wire.hasOnlyGrown
-      ? undefined
-      : findSummary({ tails: this.tails, requestOf: this.requestOf }, next, tail);
+    // A guard may be the first to be sent a summary, but it is the agent that goes on from it.
+    const mayResume = !wire.hasOnlyGrown && !this.lanes.usualChoreOf(wire.speaker);
+    const summary = mayResume && findSummary({ tails: this.tails, requestOf: this.requestOf }, next, tail);
     if (summary) this.resume(next, summary);
     else if (tail) this.follow(next, tail, !named && this.isOvertaken(tail));
     else this.begin(next);
@@ -84,16 +84,18 @@ export class Conversations {
   private begin(next: Next): void {
     const parent = findParent(this.tails, next.request, next.outline);
     const recent = parent ? [] : peersAmong(this.tails.latest(RECENT_TAILS), next.outline);
-    const giver = recent.find((tail, at) => this.handsOver(tail, next, at === 0));
-    const retold = giver ?? recent.find((tail) => this.isRetold(tail, next));
-    if (retold) this.follow(next, retold, false);
+    const latest = recent.find(({ call }) => !this.lanes.choreOf(call));
+    const before =
+      recent.find((tail) => this.handsOver(tail, next, tail === latest)) ??
+      recent.find((tail) => this.isRetold(tail, next) || (tail === latest && this.slidPast(tail, next)));
+    if (before) this.follow(next, before, false);
     else this.lanes.begin(next.call, parent);
   }
 
   private follow(next: Next, tail: Tail, isFork: boolean): void {
     const { call, wire, outline, request } = next;
     call.previous = tail.call;
-    const chore = choreBeside(tail, next, request);
+    const chore = choreBeside(tail, next, request, this.lanes.usualChoreOf(wire.speaker));
     if (chore) {
       wire.speaker.chore ??= chore;
       next.isAside = true;
@@ -163,8 +165,17 @@ export class Conversations {
     );
   }
 
-  private findContinued(keys: string[], outline: Outline): Tail | undefined {
-    const best = (tails: Tail[]) => highest(peersAmong(tails, outline), (peer) => continuationScore(peer, outline));
+  private findContinued(keys: string[], { outline, wire: { speaker } }: Next): Tail | undefined {
+    const gaveLastAnswer = ({ call, answers, answer = [] }: Tail) =>
+      !this.lanes.choreOf(call) && [...outline.answerKeys].some((key) => answers.has(key) || answer.includes(key));
+    const best = (tails: Tail[]) => {
+      const peers = peersAmong(tails, outline);
+      // A guard's requests grow with another's answers. Those that no one gave may be a second agent's own, reworded.
+      const mayBeOwn = !speaker.isAgent && !speaker.chore && !peers.some(gaveLastAnswer);
+      const isSideCall = ({ call }: Tail) =>
+        this.lanes.choreOf(call) !== undefined && !(mayBeOwn && call.wire?.speaker === speaker);
+      return highest(peers, (peer) => continuationScore(peer, outline, isSideCall(peer)));
+    };
     // An answer that is still arriving is not filed yet.
     return best(this.tails.find(keys)) ?? best(this.tails.find([ANY]));
   }
@@ -184,7 +195,9 @@ export class Conversations {
   /** Some programs send the whole conversation as one text, which opens as it did and now has the last answer in it. */
   private isRetold({ call, outline }: Tail, { wire, request }: Next): boolean {
     if (
-      call.wire?.speaker !== wire.speaker ||
+      call.wire?.speaker.prompt !== wire.speaker.prompt ||
+      call.wire.speaker.tools !== wire.speaker.tools ||
+      call.wire.speaker.chore ||
       wire.speaker.chore ||
       outline.messageCount !== 1 ||
       outline.heldId ||
@@ -196,6 +209,17 @@ export class Conversations {
     if (quotes.length === 0) return false;
     const earlier = textOf(this.requestOf(call).messages[0]?.parts ?? []);
     return text.includes(earlier.slice(0, OPENING_CHARS)) && quotes.some((quote) => !earlier.includes(quote));
+  }
+
+  /** A window that has just shrunk to a single turn has no room for that turn beside the next prompt. */
+  private slidPast({ call }: Tail, { wire, request }: Next): boolean {
+    const { previous, wire: last, exchange, tools } = call;
+    if (!previous || last?.speaker !== wire.speaker || last.user !== wire.user) return false;
+    if (last.hasOnlyGrown || last.summary || !exchange.end || tools.length > 0 || request.messages.length !== 1)
+      return false;
+    const prompts = (each: CallRecord) =>
+      this.requestOf(each).messages.filter(({ role, parts }) => role === 'user' && textOf(parts) !== '').length;
+    return last.promptKey === '' && prompts(call) === 1 && prompts(previous) > 1;
   }
 
   private quotesAgent(request: CallRequest): boolean {

@@ -18,9 +18,10 @@ function labelLanes(index: SessionIndex): Map<string, string> {
   return labels;
 }
 
-/** The main conversation needs no label, unless it turned out to be a side call's, or one agent's of several. */
+/** The main conversation needs no label, unless it is one agent's of several. A side call before it may have taken its id. */
 export function laneLabel(index: SessionIndex, lane: string): string | undefined {
-  const isPlain = lane === MAIN_LANE && index.lanes.get(lane)?.name === MAIN_LANE;
+  const { name, parent } = index.lanes.get(lane) ?? {};
+  const isPlain = name === MAIN_LANE && !parent;
   return isPlain ? undefined : (laneLabels(index).get(lane) ?? lane);
 }
 

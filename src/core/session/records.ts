@@ -79,6 +79,8 @@ export interface Speaker {
   chore?: Chore;
   /** It may choose a tool, or an answer of its own has come back as history. */
   isAgent: boolean;
+  /** It has no system prompt, but has sent several texts under one first line. */
+  fillsTemplate?: boolean;
 }
 
 /** What was noted of a request as it was placed, so that it need not be read again. */

@@ -3,6 +3,7 @@
  * tool, or whose answers come back as history. Beside an agent, one that does neither makes side calls.
  */
 import type { CallRequest } from '../calls/call.ts';
+import { fingerprintOf } from '../calls/media.ts';
 import { detached } from '../text/format.ts';
 import { textOf } from './outline.ts';
 import type { Chore, Speaker } from './records.ts';
@@ -15,6 +16,8 @@ const FORCED_TOOL =
 
 export class Speakers {
   private readonly byKey = new Map<string, Speaker>();
+  /** Of the first text that was sent under each first line. */
+  private readonly fingerprints = new Map<Speaker, string>();
   private hasAgent = false;
   /** The chore of every speaker, with undefined for those that state none. */
   private readonly chores = new Set<Chore | undefined>();
@@ -37,15 +40,21 @@ export class Speakers {
 
     const keyOf = (chore?: Chore) => `${prompt}${tools}\n${isAgent}\n${chore}`;
     let chore = isAgent ? undefined : stated;
+    let filled = '';
     if (!isAgent && !stated && !request.held?.id && request.messages.every(({ role }) => role !== 'assistant')) {
       // The instruction may be in the message, but a person also asks an agent for a summary.
-      const asked = choreOf(textOf(request.messages[0]?.parts ?? []));
+      const text = textOf(request.messages[0]?.parts ?? []);
+      const asked = choreOf(text);
       const mayBePerson = this.byKey.get(keyOf())?.isAgent && asked !== 'title';
       if (asked) chore = mayBePerson && !quotesAgent() ? undefined : asked;
       else if ((mayBePerson || (opening === '' && this.hasAgent)) && quotesAgent()) chore = 'other';
+      if (!chore && opening === '' && text.trim().includes('\n')) filled = text;
     }
-    const speaker = this.byKey.get(keyOf(chore)) ?? { prompt, opening, tools, name, chore, isAgent };
-    this.byKey.set(keyOf(chore), speaker);
+    // Where there is no system prompt, a message's first line may do its work.
+    const key = keyOf(chore) + openingOf(filled);
+    const speaker = this.byKey.get(key) ?? { prompt, opening, tools, name, chore, isAgent };
+    this.byKey.set(key, speaker);
+    if (filled) this.noteFilled(speaker, fingerprintOf(filled));
     this.hasAgent ||= isAgent;
     this.chores.add(chore);
     return speaker;
@@ -56,13 +65,18 @@ export class Speakers {
   }
 
   /** It may change as more of the session is seen: a title can be asked for before the agent has spoken. */
-  choreOf({ isAgent, chore, opening }: Speaker): Chore | undefined {
+  choreOf({ isAgent, chore, opening, fillsTemplate }: Speaker): Chore | undefined {
     if (isAgent) return undefined;
-    if (this.hasAgent) return chore ?? (opening === '' ? undefined : 'other');
+    if (this.hasAgent) return chore ?? (opening === '' && !fillsTemplate ? undefined : 'other');
     // Summarizing or classifying may be all that a program is for.
     const works: (Chore | undefined)[] =
       chore === 'title' || chore === 'guard' ? [undefined, 'summary', 'other'] : [undefined];
     return works.some((work) => this.chores.has(work)) ? chore : undefined;
+  }
+
+  private noteFilled(speaker: Speaker, fingerprint: string): void {
+    if (!this.fingerprints.has(speaker)) this.fingerprints.set(speaker, fingerprint);
+    else if (this.fingerprints.get(speaker) !== fingerprint) speaker.fillsTemplate = true;
   }
 }
 

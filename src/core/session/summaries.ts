@@ -117,10 +117,13 @@ function findTranscribed(
   return highest([...near].filter(isOwn), ({ call }) => countQuoted(transcript, call, requestOf))?.call;
 }
 
-/** The summary may have been put in the system prompt, even at its start. */
+/** Its tools may be chosen for each call. Its system prompt may have gone with the history, or have the summary put in it. */
 function isSameAgent({ wire }: CallRecord, request: CallRequest, next: Tail): boolean {
   const [before, now] = [wire?.speaker, next.call.wire?.speaker];
-  if (!before || !now || before.tools !== now.tools) return false;
+  if (!before || !now) return false;
+  if (before.tools !== now.tools)
+    return before.tools !== '' && now.tools !== '' && before.opening !== '' && before.prompt === now.prompt;
+  if (now.tools !== '' && now.opening === '') return true;
   const holdsOpening = ({ text }: { text: string }) => text.replace(/\d+/g, '').includes(before.opening);
   return before.opening === now.opening || wire?.summary !== undefined || request.system.some(holdsOpening);
 }

@@ -4,7 +4,7 @@ import { MAIN_LANE } from '../log/events.ts';
 import { textOf } from './outline.ts';
 import type { CallRecord, Chore, LaneRecord, Speaker, ToolRecord } from './records.ts';
 import { Speakers } from './speakers.ts';
-import { firstWordsOf } from './wording.ts';
+import { firstWordsOf, isName } from './wording.ts';
 
 const CHORE_NAMES = { title: 'title', guard: 'guard', summary: 'summarizer' };
 /** Such as "You are a helpful assistant", which says nothing. */
@@ -35,6 +35,7 @@ export class WireLanes {
   /** The first of each speaker, which its later side calls join. */
   private readonly firstLanes = new Map<Speaker, LaneRecord>();
   private readonly agentNames = new Set<string>();
+  private hasGathered = false;
 
   constructor(all: Map<string, LaneRecord>, requestOf: (call: CallRecord) => CallRequest) {
     this.all = all;
@@ -45,15 +46,19 @@ export class WireLanes {
     return wire?.chore ?? (wire && !this.all.get(lane)?.parent ? this.speakers.choreOf(wire.speaker) : undefined);
   }
 
+  /** What the speaker's earlier calls are taken to be for, if they are side calls. */
+  usualChoreOf(speaker: Speaker): Chore | undefined {
+    return this.firstLanes.has(speaker) ? this.speakers.choreOf(speaker) : undefined;
+  }
+
   put(call: CallRecord, lane: string): void {
     for (const placed of [call, call.exchange, ...call.tools]) placed.lane = lane;
   }
 
   /** Gives a call a new lane, unless it is one more of a speaker's side calls. */
   begin(call: CallRecord, origin: Origin = {}): void {
-    const speaker = call.wire?.speaker;
-    const shared = speaker && !origin.parent && this.speakers.choreOf(speaker) && this.firstLanes.get(speaker);
-    this.put(call, (shared || this.open(call, origin)).id);
+    const shared = origin.parent ? undefined : this.sharedLaneOf(call);
+    this.put(call, (shared ?? this.open(call, origin)).id);
   }
 
   /** An agent that is handed the conversation again goes on in the lane that it had. */
@@ -72,7 +77,11 @@ export class WireLanes {
       );
     };
     const lane = team.find(isOwn) ?? this.open(call, { parent: giver.parent?.id });
-    if (!team.includes(lane)) team.push(lane);
+    if (!team.includes(lane)) {
+      team.push(lane);
+      this.tellApart(giver, call);
+      this.tellApart(lane, from);
+    }
     Object.assign(this.namings.get(lane) ?? {}, { team });
     this.suggestName(lane.id, target);
     this.put(call, lane.id);
@@ -81,13 +90,17 @@ export class WireLanes {
   suggestName(id: string, name: string | undefined): void {
     const lane = this.all.get(id);
     const naming = lane && this.namings.get(lane);
-    if (naming && name) naming.given ??= firstWordsOf(name);
+    if (naming && name && isName(name)) naming.given ??= firstWordsOf(name);
   }
 
   /** Where its calls were taken for side calls and share a lane, each becomes a conversation. */
   markAgent(speaker: Speaker): void {
     if (speaker.name && this.firstLanes.has(speaker)) this.agentNames.add(speaker.name);
-    if (speaker.isAgent) return;
+    if (!speaker.isAgent) this.split(speaker);
+    if (!this.hasGathered) this.gather();
+  }
+
+  private split(speaker: Speaker): void {
     this.speakers.markAgent(speaker);
     const shared = this.firstLanes.get(speaker);
     const calls = shared?.calls.splice(0) ?? [];
@@ -97,6 +110,34 @@ export class WireLanes {
       if (isJoined) this.put(call, follows?.lane ?? this.open(call, {}, `call-${call.number}`).id);
       this.all.get(call.lane)?.calls.push(call);
     }
+  }
+
+  /** Until there was an agent, side calls could not be told from conversations, and each was given a lane. */
+  private gather(): void {
+    this.hasGathered = true;
+    for (const [lane, { first }] of this.namings) {
+      const shared = lane.parent ? undefined : this.sharedLaneOf(first);
+      if (!shared || shared === lane || lane.calls.some(({ tools }) => tools.some(({ subLane }) => subLane))) continue;
+      for (const call of lane.calls) this.put(call, shared.id);
+      shared.calls.push(...lane.calls);
+      this.namings.delete(lane);
+      this.all.delete(lane.id);
+    }
+    for (const { calls } of this.firstLanes.values()) calls.sort((a, b) => a.seq - b.seq);
+  }
+
+  private sharedLaneOf({ wire }: CallRecord): LaneRecord | undefined {
+    return wire && this.speakers.choreOf(wire.speaker) && this.firstLanes.get(wire.speaker);
+  }
+
+  /** A framework may open the prompts of all its agents alike, so one is named for its first line that the other lacks. */
+  private tellApart(lane: LaneRecord, other: CallRecord): void {
+    const naming = this.namings.get(lane);
+    if (!naming) return;
+    const linesOf = (call: CallRecord) => this.requestOf(call).system.flatMap(({ text }) => text.trim().split('\n'));
+    const [lines, shared] = [linesOf(naming.first), new Set(linesOf(other))];
+    const own = lines.findIndex((line) => line.trim() !== '' && !shared.has(line));
+    if (own > 0) naming.firstWords = firstWordsOf(lines[own] ?? '') || naming.firstWords;
   }
 
   private open(call: CallRecord, { name, parent: parentId, tool }: Origin, id = this.idFor(call)): LaneRecord {
@@ -132,7 +173,15 @@ export class WireLanes {
     const chore = this.choreOf(first);
     if (chore) return `side call: ${chore === 'other' ? (stated ?? firstWords) : CHORE_NAMES[chore]}`;
     const isOneOfSeveral = team !== undefined || (stated !== undefined && this.agentNames.size > 1);
-    return lane.id === MAIN_LANE && !isOneOfSeveral ? MAIN_LANE : (stated ?? firstWords);
+    return !isOneOfSeveral && lane === this.firstConversation() ? MAIN_LANE : (stated ?? firstWords);
+  }
+
+  private firstConversation(): LaneRecord | undefined {
+    for (const lane of this.all.values()) {
+      const first = this.namings.get(lane)?.first;
+      if (!first || !this.choreOf(first)) return lane;
+    }
+    return undefined;
   }
 }
 

@@ -9,29 +9,39 @@ const NAME_CHARS = 32;
 
 const MAKE = '(?:give|generate|write|create|suggest|come up with|produce|provide|return|make|reply with|update|extend)';
 const CHAT = '(?:this|the|a) (?:following )?(?:chat|conversation|session|thread)';
-const CHORES: [Chore, RegExp][] = [
-  [
-    'title',
-    new RegExp(String.raw`\b(?:${MAKE}s?\b[^.\n]{0,60}\btitles?|(?:name|title|label) ${CHAT}|title gen\w+)\b`, 'i'),
-  ],
-  [
-    'guard',
-    /\b(?:guardrails?|moderat(?:or|ion)|jailbreak|prompt injection|safety (?:check|classifier|filter)|(?:is|if|whether)\b[^.\n]{0,50}\b(?:safe|unsafe|harmful|toxic|violates))\b/i,
-  ],
-  [
-    'summary',
-    new RegExp(
+/** Compiling these takes longer than reading a small session, so each is tried only on a text that has one of its cues. */
+const CHORES: { chore: Chore; cues: string; words: RegExp }[] = [
+  {
+    chore: 'title',
+    cues: 'title name label',
+    words: new RegExp(String.raw`\b(?:${MAKE}s?\b[^.\n]{0,60}\btitles?|(?:name|title|label) ${CHAT}|title gen\w+)\b`),
+  },
+  {
+    chore: 'guard',
+    cues: 'guardrail moderat jailbreak injection safe harmful toxic violates',
+    words:
+      /\b(?:guardrails?|moderat(?:or|ion)|jailbreak|prompt injection|safety (?:check|classifier|filter)|(?:is|if|whether)\b[^.\n]{0,50}\b(?:safe|unsafe|harmful|toxic|violates))\b/,
+  },
+  {
+    chore: 'summary',
+    cues: 'sum condense recap compress compact',
+    words: new RegExp(
       String.raw`\b(?:summari[sz](?:e|er|ing)|condense|sum up|recap|(?:compress|compact) ${CHAT}|${MAKE}\b[^.\n]{0,40}\bsummary)\b`,
-      'i',
     ),
-  ],
-  ['other', /\b(?:classify|classifier|categori[sz]e|follow-up questions|extract\b[^.\n]{0,30}\b(?:facts|memories))\b/i],
+  },
+  {
+    chore: 'other',
+    cues: 'classif categori follow-up extract',
+    words: /\b(?:classify|classifier|categori[sz]e|follow-up questions|extract\b[^.\n]{0,30}\b(?:facts|memories))\b/,
+  },
 ];
 
 /** The chore that a text asks for in its first words. */
 export function choreOf(text: string): Chore | undefined {
-  const instruction = text.trimStart().slice(0, INSTRUCTION_CHARS);
-  const found = CHORES.map(([chore, words]) => ({ chore, at: instruction.search(words) })).filter(({ at }) => at >= 0);
+  const instruction = text.trimStart().slice(0, INSTRUCTION_CHARS).toLowerCase();
+  const found = CHORES.filter(({ cues }) => cues.split(' ').some((cue) => instruction.includes(cue)))
+    .map(({ chore, words }) => ({ chore, at: instruction.search(words) }))
+    .filter(({ at }) => at >= 0);
   // A title is often asked for as a kind of summary.
   return (found.find(({ chore }) => chore === 'title') ?? found.sort((a, b) => a.at - b.at)[0])?.chore;
 }
@@ -40,7 +50,7 @@ const ABOUT_CHAT = new RegExp(String.raw`\b${CHAT}\b`, 'i');
 
 /** Nobody asks an agent to give their chat a title, so this is a side call's whatever else is sent with it. */
 export function asksForChatTitle(text: string): boolean {
-  return ABOUT_CHAT.test(text.slice(0, INSTRUCTION_CHARS)) && choreOf(text) === 'title';
+  return choreOf(text) === 'title' && ABOUT_CHAT.test(text.slice(0, INSTRUCTION_CHARS));
 }
 
 const OWN_NAME =
@@ -55,8 +65,14 @@ const NO_NAME = /^(?:assistant|agent|chatbot|bot|model|(?:large )?language model
 export function nameIn(system: string): string | undefined {
   const start = system.slice(0, NAME_SEARCH_CHARS);
   const role = ROLE.exec(start)?.[1]?.replace(ROLE_END, '').replace(PRAISE, '').trim();
-  const name = OWN_NAME.exec(start)?.[1] ?? role;
-  return name === undefined || NO_NAME.test(name) ? undefined : firstWordsOf(name);
+  const mayBeNamed = start.includes(' name') || start.includes(' called');
+  const name = (mayBeNamed ? OWN_NAME.exec(start)?.[1] : undefined) ?? role;
+  return name !== undefined && isName(name) ? firstWordsOf(name) : undefined;
+}
+
+/** Every agent is a "model" or an "assistant". */
+export function isName(name: string): boolean {
+  return !NO_NAME.test(name);
 }
 
 const HANDOFF_TOOL = /^(?:(?:transfer|hand_?off|hand_?over|switch)_(?:back_)?to_(.+)|hand_?off)$/i;

@@ -7,12 +7,15 @@ const CALL_CHARS = 100;
 const LEAST_VALUE_CHARS = 24;
 const JSON_START = /^\s*(?:\{\s*"|\[\s*[{["]|")/;
 const ESCAPE = /\\(?:u([0-9a-fA-F]{4})|(["\\/])|[bfnrt])/g;
+/** As a terminal gets them, or as JSON escapes them. */
+// oxlint-disable-next-line no-control-regex -- these begin with the escape character
+const COLOUR = /(?:\u001b|\\u001[bB])\[[\d;?]{0,40}[A-Za-z]/g;
 /** A path, a URL or a list has no spaces, but it has joints. */
 const JOINT = /[/\\,;:&?|_\-。、，]/;
 
 /** At most `maxChars` long. A cut falls between words where there are any, and is marked by an ellipsis. */
 export function clipAtWord(text: string, maxChars: number): string {
-  const line = oneLine(text, Infinity);
+  const line = oneLine(withoutColours(text), Infinity);
   if (line.length <= maxChars) return line;
   const end = lastBreak(line.slice(0, maxChars));
   return detached(`${line.slice(0, end).replace(/[\s\p{Cs}]+$/u, '')}…`);
@@ -20,7 +23,7 @@ export function clipAtWord(text: string, maxChars: number): string {
 
 /** As `clipAtWord`, but it keeps the end. */
 export function clipStartAtWord(text: string, maxChars: number): string {
-  const line = oneLine(text, Infinity);
+  const line = oneLine(withoutColours(text), Infinity);
   if (line.length <= maxChars) return line;
   const tail = line.slice(-maxChars);
   const start = tail.length - lastBreak(tail.split('').reverse().join(''));
@@ -31,6 +34,10 @@ export function clipStartAtWord(text: string, maxChars: number): string {
 function lastBreak(text: string): number {
   const breaks = [text.lastIndexOf(' '), text.split('').findLastIndex((char) => JOINT.test(char))];
   return breaks.find((at) => at >= text.length / 3) ?? text.length - 1;
+}
+
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR, '');
 }
 
 /** Other text keeps its backslashes, as a Windows path must. `whole` is what the text is a part of. */

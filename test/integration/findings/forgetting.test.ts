@@ -4,7 +4,7 @@ import { findingsOf } from '../../../src/core/answers/findings/findings.ts';
 import { findForgetting } from '../../../src/core/answers/findings/forgetting.ts';
 import { findSpecific, sentencesOf } from '../../../src/core/answers/findings/specifics.ts';
 import { whyOf } from '../../../src/core/answers/why/why.ts';
-import { inEveryApi, type Program, said } from '../../support/dialects.ts';
+import { inEveryApi, Program, said } from '../../support/dialects.ts';
 import { words } from '../../support/wire-sessions.ts';
 
 const AGENT = { system: 'You look after a marina.', tools: ['look'] };
@@ -51,6 +51,56 @@ describe('forgetting, found unasked', () => {
     check(program, `${BERTH}, dropped from the history in call 4`);
     program.send({ system: 'Write a title.' }, [...all, said('user', 'Go.')], said('assistant', 'Tides'));
     check(program, `${BERTH}, dropped from the history in call 4`);
+  });
+
+  inEveryApi('says where the agent was told, though a side call was told first', (program) => {
+    program.once({ system: 'Write a title.' }, FIRST, 'Boats');
+    windowed(program).ask('Any fog?');
+    check(program, ...[PHONE, BERTH].map((label) => `${label.replace(/1$/, '2')}, dropped from the history in call 4`));
+  });
+
+  const changes = { 'other tools': { ...AGENT, tools: ['look', 'pay'] }, 'no system prompt': { tools: AGENT.tools } };
+  for (const [name, agent] of Object.entries(changes)) {
+    inEveryApi(`follows an agent that has ${name} after its summary`, (program) => {
+      Object.assign(summarized(program, 'A sailor asked about the tide.'), { agent }).ask('Any fog?');
+      check(program, `${PHONE}, left out of a summary in call 4`, `${BERTH}, left out of a summary in call 4`);
+    });
+  }
+
+  inEveryApi('lists what a handoff did not pass on', (program) => {
+    const talk = program.talk(AGENT).ask(FIRST).tell('Let me pay.').use('transfer_to_billing', 'Done.');
+    Object.assign(talk, { agent: { system: 'Handle billing.', tools: ['pay'] }, history: [] }).ask('Let me pay.');
+    check(program, `${PHONE}, left out of a handoff in call 3`, `${BERTH}, left out of a handoff in call 3`);
+  });
+
+  inEveryApi('follows a window over a history that is sent as one text', (program) => {
+    const lines: string[] = [];
+    for (const [at, prompt] of [FIRST, 'Is the tide high?', 'Any fog?', 'And wind?'].entries()) {
+      const answer = `The keeper in Dover has looked at chart ${at + 40}.`;
+      program.once(
+        {},
+        ['This is a chat between a sailor and a marina.', ...lines.slice(-2), prompt].join('\n'),
+        answer,
+      );
+      lines.push(prompt, answer);
+    }
+    check(program, `${PHONE}, dropped from the history in call 3`, `${BERTH}, dropped from the history in call 3`);
+  });
+
+  inEveryApi('follows a window over turns that are all alike', (program) => {
+    const talk = program.talk(AGENT).ask(FIRST, 'ok').ask('go on', 'ok').ask('go on', 'ok');
+    talk.history.splice(0, 2);
+    talk.ask('go on', 'ok');
+    check(program, `${PHONE}, dropped from the history in call 4`, `${BERTH}, dropped from the history in call 4`);
+  });
+
+  it('follows a window that is too small for a whole turn', () => {
+    const program = new Program('Chat Completions');
+    const talk = program.talk(AGENT).ask('Hello.').tell('My boat is at berth 19C.').use('look', 'Found.');
+    talk.history.splice(0, 2);
+    talk.answer('I see it.').history = [];
+    talk.ask('Any fog?');
+    check(program, `${BERTH.replace(/1$/, '2')}, dropped from the history in call 4`);
   });
 
   inEveryApi('lists a plain fact that the user asked it to keep', (program) => {
@@ -175,6 +225,14 @@ describe('the specifics of a message', () => {
       'Thanks, but do not touch the tests. The report must be in French.': ['do not touch the tests', 'French'],
       'It always fails, and I never know why. Never mind. Give me 3 ideas.': [],
       'What is the weather in Paris?': [],
+      'Happy Friday! That must be tough. The hull must be blue.': ['must be blue'],
+      'Ich habe eine Frage zu Liegeplatz 19C.': ['19C'],
+      '<task>\nGo to 19C.\n</task>': ['19C'],
+      '<user_message>Go to 19C.</user_message><tide_table>See 44A.</tide_table>': ['19C'],
+      'Context: our boat is at 19C.': ['19C'],
+      'Context: Berth 44A is free.': [],
+      'Context: Berth 44A is free.\n\nQuestion: Can I have 19C?': ['19C'],
+      [`${'We sailed past Dover. '.repeat(90)}Never phone me. Please use 19C.`]: ['Never phone me', '19C'],
     };
     assert.deepEqual(
       Object.keys(examples).map((text) => specificsOf(text).map((each) => each.text)),

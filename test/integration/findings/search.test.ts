@@ -17,6 +17,11 @@ describe('matching a phrase', () => {
     assert.equal(finderOf('a.c')('abc'), undefined);
   });
 
+  it('leaves colour codes out of an excerpt, also one that its edge would cut', () => {
+    const { before, after } = finderOf('heron')(`\u001b[38;5;12m${'a'.repeat(66)} heron\\u001b[0m flies`);
+    assert.deepEqual([before, after], [`${'a'.repeat(66)} `, ' flies']);
+  });
+
   it('finds any text in itself and in its JSON', async () => {
     const texts = fc.string({ unit: 'grapheme', minLength: 1 }).filter((text) => text.trim() !== '');
     const property = fc.property(texts, (text) => [text, JSON.stringify(text)].every((held) => finderOf(text)(held)));

@@ -34,7 +34,7 @@ describe('side calls on the wire', () => {
     inEveryApi(`knows a title that is asked for before ${kind} speaks`, (program) => {
       program.once({ system: 'Come up with a title.' }, 'Is there a berth?', 'Berths');
       program.talk(agent).ask('Is there a berth?');
-      check(program, 'main (side call: title) 1*', 'call-2 (front desk) 2');
+      check(program, 'main (side call: title) 1*', 'call-2 (main) 2');
     });
 
     inEveryApi(`keeps a guard before each turn of ${kind} in one lane`, (program) => {
@@ -47,7 +47,7 @@ describe('side calls on the wire', () => {
         );
         talk.ask(prompt);
       }
-      check(program, 'main (side call: guard) 1* 3* 5*', 'call-2 (front desk) 2 4 6');
+      check(program, 'main (side call: guard) 1* 3* 5*', 'call-2 (main) 2 4 6');
     });
 
     inEveryApi(`names a chore of ${kind} by its first words`, (program) => {
@@ -59,6 +59,59 @@ describe('side calls on the wire', () => {
       check(program, 'main (main) 1 2 4', 'call-3 (side call: Rate the mood) 3* 5*');
     });
   }
+
+  for (const order of ['before', 'after']) {
+    inEveryApi(
+      `keeps a guard that is sent the history ${order} the agent out of a summary and a handoff`,
+      (program) => {
+        const talk = program.talk(AGENT);
+        const turn = (prompt: string, act: () => void) => {
+          const messages = [...talk.tell(prompt).history];
+          const guard = () => program.send({ system: 'Spot any homework.' }, messages, said('assistant', 'None'));
+          for (const step of order === 'before' ? [guard, act] : [act, guard]) step();
+        };
+        turn('Is there a berth?', () => talk.answer('There is one by the fuel dock.'));
+        turn('How deep?', () => talk.use('look', 'Deep.'));
+        talk.answer('It is deep enough for a keel.');
+        program.once({ system: 'Boil it down.' }, talk.transcript, 'A sailor asked for a deep berth, and got one.');
+        talk.history = [said('user', 'Earlier: A sailor asked for a deep berth, and got one.')];
+        turn('How much?', () => talk.answer('It is twenty a night.'));
+        turn('Let me pay.', () => talk.use('transfer_to_billing', 'Done.'));
+        Object.assign(talk, {
+          agent: { system: 'Handle money.', tools: ['pay'] },
+          history: [said('user', 'Let me pay.')],
+        });
+        talk.answer('It is paid in full.');
+        turn('Thanks.', () => talk.answer('Fair winds to you.'));
+
+        const index = program.wire.index();
+        const lanes = [...index.lanes.values()].map(({ name, calls }) => `${name} ${calls.length}`);
+        assert.deepEqual(lanes.sort(), [
+          'billing 2',
+          'front desk 5',
+          'side call: Spot any homework 5',
+          'side call: summarizer 1',
+        ]);
+      },
+    );
+  }
+
+  inEveryApi('knows a chore with no system prompt by the line that its messages open with', (program) => {
+    const talk = program.talk({});
+    for (const prompt of ['Is there a berth?', 'How much?', 'And for a week?']) {
+      program.once({}, `Rude or not?\n\n${prompt}`, 'Not');
+      talk.ask(prompt);
+    }
+    talk.history = [];
+    talk.ask('Hello again.\nIs the tide high?');
+    check(program, 'main (side call: Rude or not?) 1* 3* 5*', 'call-2 (main) 2 4 6', 'call-7 (Hello again) 7');
+  });
+
+  inEveryApi('follows a second agent with no tools whose answers come back reworded', (program) => {
+    program.talk(AGENT).ask('Is there a berth?');
+    program.talk({ system: 'You are the chandler.' }).ask('Rope?').rewrite(1, 'Thought: yes.').ask('How much?');
+    check(program, 'main (front desk) 1', 'call-2 (chandler) 2 3');
+  });
 
   it('knows a chore that is made to answer through a tool', () => {
     const wire = new Wire().chat([user('Is there a berth?')], 'Yes', { tools: [schema('look')] });
@@ -126,6 +179,21 @@ describe('the names of lanes', () => {
     talk.agent = { system: 'You are the cashier.' };
     talk.ask('Now?').ask('Thanks.');
     check(program, 'main (front desk) 1', 'call-2 (cashier) 2 3');
+  });
+
+  inEveryApi('skips the lines that a framework puts before the prompt of every agent', (program) => {
+    const preamble = '# Setting\nSeveral agents share this chat.\n\n';
+    const talk = program.talk({ system: `${preamble}Greet sailors.`, tools: ['transfer_to_billing'] });
+    talk.tell('A refund, please.').use('transfer_to_billing', 'Done.');
+    talk.agent = { system: `${preamble}Handle money.`, tools: ['pay'] };
+    talk.answer('It is paid.');
+    check(program, 'main (Greet sailors) 1', 'call-2 (billing) 2');
+  });
+
+  it('takes no name from an answer that is signed "model"', () => {
+    const wire = new Wire().chat([user('Hello')]).chat([user('Paint?')], 'No');
+    wire.chat([user('Paint?'), { ...assistant('No'), name: 'model' }, user('Why?')]);
+    check({ wire }, 'main (main) 1', 'call-2 (Paint?) 2 3');
   });
 
   it('takes a name from a header, or from the name on an answer', () => {

@@ -54,6 +54,10 @@ describe('a loop', () => {
     assert.deepEqual(loopsIn(busy, busy, busy, ['status', { job: 7 }, 'done']), []);
   });
 
+  it('is one though an argument says what to wait for', () => {
+    assert.equal(loopsIn(...Array(4).fill(['open', { page: '/tides', waitFor: 'idle' }, '404'])).length, 1);
+  });
+
   it('stays one when the agent breaks out of it by doing something else', () => {
     assert.equal(loopsIn(test, test, test, edit(1), ['shell', test[1], 'passed']).length, 1);
   });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { cacheBreakOf } from '../../../src/core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
+import { whyOf } from '../../../src/core/answers/why/why.ts';
 import { CodexLog, GeminiLog, PiLog } from '../../support/agent-logs.ts';
 import { indexOf, inputsOf, lastSent, noticesOf, promptsOf } from './read.ts';
 
@@ -89,6 +90,21 @@ describe("Codex's log", () => {
       ['result: mcp__shop__search', 'message from /root/scan'],
     );
     assert.deepEqual([promptsOf(index), index.calls[1].response.text], [['Look.'], 'Done.']);
+  });
+
+  it('knows only the user’s messages to be left beside an encrypted summary that no call has followed', () => {
+    const message = (text) => ({ type: 'message', role: 'user', content: [{ type: 'input_text', text }] });
+    const history = [message('Paint the hull.'), { type: 'compaction', encrypted_content: 'gAAAA' }];
+    const log = new CodexLog()
+      .add({ type: 'response_item', payload: message('# AGENTS.md instructions for /boat\n\nUse tar.') })
+      .prompt('Paint the hull.')
+      .answer('It is red now.', 9000)
+      .add({ type: 'compacted', payload: { message: '', replacement_history: history } });
+    const verdicts = ['Use tar', 'Paint the hull', 'red now'].map((phrase) => whyOf(indexOf(log.text), phrase));
+    assert.deepEqual(
+      verdicts.map(({ verdict, cause }) => cause ?? verdict),
+      ['unseen', 'present', 'unseen'],
+    );
   });
 
   it('gives an encrypted summary what the bill has beside the unseen part', () => {

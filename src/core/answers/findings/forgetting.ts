@@ -1,4 +1,4 @@
-/** What the user said and a summary, a window or a cut then took from the agent. No model is asked. */
+/** What the user said and a summary, a window, a cut or a handoff then took from the agent. No model is asked. */
 import type { SessionIndex } from '../../session/session-index.ts';
 import { clipAtWord } from '../../text/excerpts.ts';
 import { plural } from '../../text/format.ts';
@@ -8,6 +8,12 @@ import { dropsOf, type Loss, lossesIn } from './losses.ts';
 
 const QUOTE_CHARS = 90;
 const LISTED_SPECIFICS = 3;
+const HOW: Record<Loss['cause'], string> = {
+  summary: 'left out of a summary',
+  eviction: 'cut off',
+  truncation: 'dropped from the history',
+  boundary: 'left out of a handoff',
+};
 /** Forgetting has no price that can be worked out. */
 const NO_WASTE = { tokens: 0, usd: null, partial: false };
 
@@ -40,9 +46,7 @@ function evidenceOf(loss: Loss): Evidence {
   const named = [...new Set(specifics.map(({ text }) => clipAtWord(text, QUOTE_CHARS)))].slice(0, LISTED_SPECIFICS);
   const quote = `“${clipAtWord(sentence, QUOTE_CHARS)}”`;
   const what = specifics.some(({ isInstruction }) => isInstruction) ? quote : `${named.join(', ')} in ${quote}`;
-  const how =
-    cause === 'summary' ? 'left out of a summary' : cause === 'eviction' ? 'cut off' : 'dropped from the history';
-  const label = `${what}: said in call ${saidIn.number}, ${how} in call ${lostIn.number}${againOf(loss)}`;
+  const label = `${what}: said in call ${saidIn.number}, ${HOW[cause]} in call ${lostIn.number}${againOf(loss)}`;
   return { ...evidenceAt(lostIn, label, NO_WASTE), phrase };
 }
 

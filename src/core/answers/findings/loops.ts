@@ -71,10 +71,10 @@ function onlyLooks({ name }: ToolRecord): boolean {
   return ONLY_LOOKS.test(wordsOf(name)) && !CHANGES.test(wordsOf(name));
 }
 
-/** By its name, by an argument such as `wait_seconds: 30` or `action: "wait"`, or by a command that sleeps. */
+/** By its name, by an argument such as `wait_seconds: 30` or `action: "wait"`, or by a command that sleeps. `wait_until: "load"` says only when a call is done. */
 function waits({ name, args }: ToolRecord): boolean {
   const asksToWait = ([key, value]: [string, unknown]) =>
-    (Boolean(value) && WAITS.test(wordsOf(key))) ||
+    ((value === true || Number.parseFloat(String(value)) > 0) && WAITS.test(wordsOf(key))) ||
     value === 'wait' ||
     SLEEPS.test(
       [value]

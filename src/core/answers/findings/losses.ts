@@ -4,7 +4,7 @@ import type { Piece } from '../../accounting/rows/pieces.ts';
 import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { sideCallOf } from '../../session/side-calls.ts';
+import { sideCallOf, stepBefore } from '../../session/side-calls.ts';
 import { isObservation } from '../../session/wording.ts';
 import { type Explanation, explainRemoval, findSummary, piecesOf } from '../why/removal.ts';
 import type { Removal } from '../why/views.ts';
@@ -24,7 +24,7 @@ export interface Loss {
   specifics: Specific[];
   saidIn: CallRecord;
   lostIn: CallRecord;
-  cause: Removal;
+  cause: Extract<Removal, 'summary' | 'eviction' | 'truncation' | 'boundary'>;
   /** Text that the call before held, and `lostIn` does not. */
   phrase: string;
   again?: { how: 'fetched' | 'asked' | 'repeated'; call: CallRecord; tool?: string };
@@ -62,7 +62,7 @@ export function lossesIn(index: SessionIndex, conversation: CallRecord[], mayDro
     if (!step) continue;
     if (mayDrop(step, call)) {
       const drop = new Drop(index, step, call);
-      orphans = [...orphans.slice(-MOST_FOLLOWED), ...drop.orphans()].flatMap((orphan) => {
+      orphans = [...orphans.slice(-MOST_FOLLOWED), ...drop.orphans(conversation)].flatMap((orphan) => {
         const { kept, loss } = drop.sift(orphan);
         if (loss) losses.push(loss);
         return kept.length > 0 ? { ...orphan, specifics: kept } : [];
@@ -100,13 +100,13 @@ class Drop {
     this.added = this.after.filter(({ key }) => !had.has(key));
   }
 
-  orphans(): Orphan[] {
+  orphans(conversation: CallRecord[]): Orphan[] {
     return this.dropped.flatMap((piece) => {
       if (piece.band !== 'user' || piece.source?.type !== 'text') return [];
-      const found = sentences.get(piece, () => sentencesOf(piece.text));
-      const first = found.length > 0 ? lifetimesOf(this.index).rows.get(piece.key)?.first : undefined;
-      const saidIn = first && (first.lane === this.step.lane || this.step.wire?.takesOver) ? first : this.step;
-      if (found.length === 0 || !this.isTyped(piece, saidIn) || !this.causeOf(piece)) return [];
+      const found = sentences.get(piece, () => sentencesOf(this.newTextOf(piece)));
+      if (found.length === 0) return [];
+      const saidIn = this.firstWith(piece, conversation);
+      if (!this.isTyped(piece, saidIn) || !this.causeOf(piece)) return [];
       return found.map(({ text, specifics }) => ({ sentence: text, specifics, saidIn, piece }));
     });
   }
@@ -136,6 +136,29 @@ class Drop {
     return { kept, loss: { ...orphan, specifics, lostIn: this.call, cause, phrase } };
   }
 
+  /** Where a conversation is sent as one text, the user has added only what follows the last answer. */
+  private newTextOf({ text }: Piece): string {
+    const isOneText = this.before.filter(({ kind }) => kind === 'message').length === 1;
+    const answer = isOneText ? stepBefore(this.index, this.step)?.response.text.trim() : undefined;
+    if (!answer || !text.includes(answer)) return text;
+    const added = text.slice(text.lastIndexOf(answer) + answer.length);
+    return isObservation(added.trimStart(), answer) ? '' : added;
+  }
+
+  /** A side call or another conversation may have had the same text before this one did. */
+  private firstWith({ key }: Piece, conversation: CallRecord[]): CallRecord {
+    const first = lifetimesOf(this.index).rows.get(key)?.first;
+    if (first?.lane === this.step.lane && !sideCallOf(this.index, first)) return first;
+    const calls = conversation.filter(({ seq }) => seq >= (first?.seq ?? 0) && seq <= this.step.seq);
+    let [low, high] = [0, calls.length - 1];
+    // It is most often the very next call.
+    for (let at = 0; low < high; at = (low + high) >> 1) {
+      if (piecesOf(this.index, calls[at] ?? this.step).some((piece) => piece.key === key)) high = at;
+      else low = at + 1;
+    }
+    return calls[low] ?? this.step;
+  }
+
   /** Programs also write in the user's name: results, reminders beside results, summaries, and a command's expansion. */
   private isTyped(piece: Piece, saidIn: CallRecord): boolean {
     const earlier = this.before.slice(0, this.before.indexOf(piece)).findLast(({ band }) => band !== 'user');
@@ -147,11 +170,12 @@ class Drop {
   }
 
   /** Undefined where it went on purpose, or may not have gone at all. */
-  private causeOf(piece: Piece): Removal | undefined {
+  private causeOf(piece: Piece): Loss['cause'] | undefined {
     const explained = this.wholesale ?? explainRemoval(this.index, this.step, this.call, piece);
     const { type, successor } = explained;
     if (this.dropped.length > MANY_ROWS && type !== 'eviction' && type !== 'edit') this.wholesale = explained;
     if (type === 'summary') return explained.isSealed ? undefined : type;
+    if (type === 'boundary') return type;
     if (type === 'truncation') return this.wentBack() ? undefined : type;
     if (type !== 'eviction' || !successor) return undefined;
     // A program adds what it retrieved to the latest prompt alone, and then sends the prompt as it was typed.
@@ -169,6 +193,9 @@ class Drop {
       band === 'assistant' &&
       (toolName ? answer.toolCalls.some(({ name }) => name === toolName) : text.trim() === answer.text.trim());
     const last = this.before.findLast(({ kind }) => kind === 'message');
+    const [only, second] = this.after.filter(({ kind }) => kind === 'message');
+    // With a single message left, there is no earlier point that it could have gone back to.
+    if (this.step.wire && !second && !this.before.some(({ key }) => key === only?.key)) return false;
     return last !== undefined && this.dropped.includes(last) && !this.after.some(isAnswer);
   }
 }

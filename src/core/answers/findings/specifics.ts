@@ -6,6 +6,7 @@ const LONGEST_MESSAGE_CHARS = 1500;
 const LONGEST_PARAGRAPH_CHARS = 600;
 const LONGEST_SENTENCE_CHARS = 300;
 const LONGEST_LIST_LINES = 12;
+const EDGE_SENTENCES = 3;
 const STEM_CHARS = 5;
 
 export interface Specific {
@@ -30,11 +31,19 @@ export interface Sentence {
   specifics: Specific[];
 }
 
-/** A program's tags have names of several words, or are one of these. One such as `<task>` may be the user's own. */
+/** A program may put these around what the user typed. */
+const WRAPPER = /<\/?(?:(?:user|human|customer)[ _-])?(?:task|query|question|message|request|input|prompt)>/gi;
+/** A program's other tags have names of several words, or are one of these. */
 const INJECTED =
   /<([a-z]{1,20}[ _-][\w-]{1,30}|context|documents?|environment|files?|reminder|skill|system)\b[^>\n]{0,200}>[\s\S]*?(?:<\/\1>|$)|```[\s\S]*?(?:```|$)/gi;
+/** People also write "Context:", and go on about themselves. */
 const PROGRAM_LABEL =
-  /^\W{0,3}(?:system|reminder|context|environment|retrieved|current (?:date|time)|AGENTS\.md|request interrupted)\b[^.\n]{0,30}(?:[:\]]|\n)/i;
+  /^\W{0,3}(?:system|reminder|context|environment|retrieved|current (?:date|time)|AGENTS\.md|request interrupted)\b[^.\n]{0,30}(?:[:\]]|\n)(?! *(?:I|we|my|our)\b)/i;
+/** After what a program retrieved, this marks what the user typed. */
+const QUESTION_LABEL = /(?:^|(?<=[.!?] ))(?:user )?(?:question|query|request): */im;
+const GREETING = /^(?:happy|merry|good|hi|hello|hey|dear|thanks),? \S+$/i;
+/** German gives every noun a capital, so there a capital marks no name. */
+const GERMAN = /\b(?:ich|und|nicht|bitte|wir|eine[mnrs]?|meine?[mnrs]?|für|zu[mr]|guten)\b/i;
 /** Code, a table, a log, a quotation or a shell's prompt. */
 const NOT_PROSE =
   /^(?:\s{4}|\t|\s*(?:[>$#|{}[\]<+@➜❯]|'\/)|\s*at \S+ \(|\s*\d[\d:/.T-]{7})|[{};|]\s*$|=>|[\u2500-\u25ff]|\b\w*(?:Error|Exception|ERROR|WARN\w*):/;
@@ -45,7 +54,7 @@ const KEEP_THAT = /[,;–—-] *(?:(?:so|and|please) )*(?:keep|remember|note) (?
 /** "I don't know" and "it always fails" command nothing. */
 const LEADS_TO_COMMAND = /(?:^\W*|[,;:(–—-] *|\b(?:please|and|but|so|also|just|should|you(?= (?:must|are)))\s+)$/i;
 const NO_COMMAND =
-  /^(?:never ?mind|(?:don['’]t|do not) (?:worry|know|think|mind|care|understand|see)|must (?:have (?:been|\w+ed)|be some\w*)\b)/i;
+  /^(?:never ?mind|(?:don['’]t|do not) (?:worry|know|think|mind|care|understand|see)|must (?:have (?:been|\w+ed)|be (?:hard|tough|difficult|nice|fun|tiring|joking)$|be some\w*)\b)/i;
 const LITERAL =
   /https?:\/\/[^\s<>"'`)\]]+|[\w.+-]+@[\w-]+\.[\w.]+|(?<![\w.,!?])["“`](?=\S)([^"“”`]{3,60})(?<=\S)["”`]|(?<![\w/])(?:~|\.{1,2})?(?:\/[\w.@-]+){2,}|\b[\w./-]*[\w-]{2}\.[a-z]{2,5}\b|[$€£#]?\b[\w-]*\d(?:[\w-]|[.,:/]\d)*%?|(?<=[\p{Ll},] |\b(?:Dr|Mr|Ms|Mrs)\. )\p{Lu}\p{Ll}[\p{L}-]+(?: \p{Lu}\p{Ll}[\p{L}-]*)*/gu;
 const COMMON = new Set(
@@ -55,22 +64,30 @@ const COMMON = new Set(
 );
 
 export function sentencesOf(message: string): Sentence[] {
-  const own = message.replace(INJECTED, '\n\n').trim();
-  if (PROGRAM_LABEL.test(own)) return [];
+  const whole = message.replace(WRAPPER, '\n\n').replace(INJECTED, '\n\n').trim();
+  const own = PROGRAM_LABEL.test(whole) ? (whole.split(QUESTION_LABEL).slice(1).at(-1) ?? '') : whole;
   const paragraphs = own.split(/\n\s*\n/);
   const typed =
     own.length <= LONGEST_MESSAGE_CHARS
-      ? paragraphs
-      : [...new Set([paragraphs[0] ?? '', paragraphs.at(-1) ?? ''])].filter(
-          ({ length }) => length <= LONGEST_PARAGRAPH_CHARS,
-        );
-  return typed
-    .flatMap(proseOf)
+      ? paragraphs.flatMap(splitSentences)
+      : [...new Set([paragraphs[0] ?? '', paragraphs.at(-1) ?? ''])].flatMap(typedAtEdge);
+  return typed.map((sentence) => readSentence(detached(sentence))).filter(({ specifics }) => specifics.length > 0);
+}
+
+/** A long paragraph may have been pasted, so only what it asks for at its own ends counts. */
+function typedAtEdge(paragraph: string): string[] {
+  const all = splitSentences(paragraph);
+  if (paragraph.length <= LONGEST_PARAGRAPH_CHARS) return all;
+  return all
+    .toSpliced(EDGE_SENTENCES, Math.max(0, all.length - 2 * EDGE_SENTENCES))
+    .filter((sentence) => /\bplease\b/i.test(sentence) || COMMAND.exec(sentence)?.index === 0);
+}
+
+function splitSentences(paragraph: string): string[] {
+  return proseOf(paragraph)
     .flatMap((line) => line.split(/(?<=[.!?])(?<!\b(?:Dr|Mr|Ms|Mrs|St|No|e\.g|i\.e)\.)\s+/))
     .map((sentence) => sentence.replace(/^\s*(?:[-*•]|\d{1,2}[.)])(?:\s+|$)/, '').trim())
-    .filter(({ length }) => length <= LONGEST_SENTENCE_CHARS)
-    .map((sentence) => readSentence(detached(sentence)))
-    .filter(({ specifics }) => specifics.length > 0);
+    .filter(({ length }) => length <= LONGEST_SENTENCE_CHARS);
 }
 
 /** What follows a line of pasted output in its paragraph was pasted too. */
@@ -111,7 +128,8 @@ function readLiteral(match: RegExpExecArray, sentence: string): Specific[] {
   if (/^\p{Lu}\D*$/u.test(text) && !quoted && !/[./@]/.test(text)) {
     // The subject of a question that has been answered is nothing to keep in mind.
     const isAsked = /^(?:wh(?:at|o|ere|en|ich|y)|how)\b/i.test(sentence);
-    return isAsked ? [] : [{ ...specific, forms: formsOf(text.split(' ').filter(({ length }) => length > 2)) }];
+    if (isAsked || GREETING.test(sentence) || GERMAN.test(sentence)) return [];
+    return [{ ...specific, forms: formsOf(text.split(' ').filter(({ length }) => length > 2)) }];
   }
   // A small count may be written as a word, and is in nearly every text by chance.
   if (/^#?(?:\d|1[0-2])(?:st|nd|rd|th|x|d)?$/i.test(text)) return [];

@@ -1,6 +1,8 @@
 /** Finds a phrase as a person would recall it: in any case, across lines, and inside JSON strings. */
+import { withoutColours } from '../../text/excerpts.ts';
 
 const EXCERPT_CHARS = 70;
+const READ_CHARS = 10 * EXCERPT_CHARS;
 /** White space, plain or escaped, and the line number that a file tool puts at the start of a line. */
 const GAP = String.raw`(?:\s|\\[nrt])+(?:\d+(?:\t|\\t|→)\s*)?`;
 
@@ -19,11 +21,14 @@ export function finderOf(phrase: string): Finder {
     const found = pattern.exec(text);
     if (!found) return undefined;
     const [start, end] = [found.index, found.index + found[0].length];
-    const shown = (from: number, to: number) => text.slice(Math.max(0, from), to).replace(/\s+/g, ' ').toWellFormed();
+    const shown = (part: string) => part.replace(/\s+/g, ' ').toWellFormed();
+    // Colour codes go first, so that no cut falls inside one.
+    const before = withoutColours(text.slice(Math.max(0, start - READ_CHARS), start));
+    const after = withoutColours(text.slice(end, end + READ_CHARS));
     return {
-      before: (start > EXCERPT_CHARS ? '…' : '') + shown(start - EXCERPT_CHARS, start),
-      match: shown(start, Math.min(end, start + 10 * EXCERPT_CHARS)),
-      after: shown(end, end + EXCERPT_CHARS) + (end + EXCERPT_CHARS < text.length ? '…' : ''),
+      before: (before.length > EXCERPT_CHARS ? '…' : '') + shown(before.slice(-EXCERPT_CHARS)),
+      match: shown(found[0].slice(0, READ_CHARS)),
+      after: shown(after.slice(0, EXCERPT_CHARS)) + (after.length > EXCERPT_CHARS ? '…' : ''),
     };
   };
 }

@@ -151,6 +151,7 @@ export function nameOf({ kind, band, label, toolName }: Piece): string {
   if (band === 'results') return `the result of ${toolName ?? 'a tool'}`;
   if (toolName) return `the arguments of ${toolName}`;
   if (band === 'summary') return 'a summary';
-  if (band === 'assistant') return label === 'reasoning' ? 'the model’s reasoning' : 'an answer of the model';
+  // Programs also write in the model's name.
+  if (band === 'assistant') return label === 'reasoning' ? 'the model’s reasoning' : 'an assistant message';
   return band === 'user' ? 'a user message' : 'a system message';
 }

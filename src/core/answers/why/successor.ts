@@ -11,12 +11,16 @@ export function successorOf(piece: Piece, before: Piece[], after: Piece[]): Piec
   const copies = new Map<string, number>();
   for (const { key } of after) copies.set(key, (copies.get(key) ?? 0) + 1);
   for (const { key } of before) copies.set(key, (copies.get(key) ?? 0) - 1);
+  // Where a user says the same again and again, a window slides one of those prompts into its place.
+  const slidIn = ({ band, text }: Piece) =>
+    band === 'user' && after.length <= before.length && before.some((each) => each.text === text);
   // Every cleared result may read alike, so one is new if there are more of it than there were.
   const mayReplace = (other: Piece) =>
     other.label === piece.label &&
     other.toolCallId === piece.toolCallId &&
     (copies.get(other.key) ?? 0) >= 0 &&
-    other.key !== piece.key;
+    other.key !== piece.key &&
+    !slidIn(other);
   const isNew = (other: Piece) => mayReplace(other) && copies.get(other.key) !== 0;
 
   const at = before.findIndex(({ key }) => key === piece.key);

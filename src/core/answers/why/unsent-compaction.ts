@@ -6,6 +6,8 @@ import { MAIN_LANE } from '../../log/events.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { Sightings } from './sightings.ts';
 
+const COUNTED = new Set(['user', 'assistant', 'results']);
+
 export interface UnsentCompaction {
   seq: number;
   /** The phrase is in the summary, or in something that the summary does not replace. */
@@ -30,9 +32,15 @@ export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompac
   // A compaction in the model's own node is logged after the call that already carried its summary.
   const isCarried = ({ band, text }: Piece) => band === 'summary' && text.includes(index.readText(latest.summary));
   if (latest.by === undefined && pieces.some(isCarried)) return undefined;
-  const messages = messagesOf(pieces);
-  const kept = [...pieces.filter(({ kind }) => kind !== 'message'), ...messages.slice(replaced).flat()];
-  const keepsAnswer = replaced <= messages.length;
+  // A log's counts leave out what the program wrote for itself.
+  const messages = messagesOf(pieces.filter(({ band }) => !last.reader.isAgentLog || COUNTED.has(band)));
+  // Beside an encrypted summary, a provider keeps the user's messages and not the latest ones.
+  const prompts = messages.filter(([first]) => first?.band === 'user');
+  const left = latest.sealed
+    ? prompts.slice(Math.max(0, prompts.length - latest.keptMessages))
+    : messages.slice(replaced);
+  const kept = [...pieces.filter(({ kind }) => kind !== 'message'), ...left.flat()];
+  const keepsAnswer = !latest.sealed && replaced <= messages.length;
   const sighting =
     seen.inText(latest.summary.hash, () => index.readText(latest.summary)) ??
     kept.find((piece) => seen.inPiece(piece)) ??
