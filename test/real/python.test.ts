@@ -22,7 +22,7 @@ const PROGRAMS = [
     program: 'handoff.py',
     api: 'openai-responses',
     prints: [`forecaster: ${DONE}`, SUNNY, `forecaster: ${DONE}`],
-    lanes: [['transfer_to_forecaster', DONE, 'get_weather', DONE]],
+    lanes: [['transfer_to_forecaster'], [DONE, 'get_weather', DONE]],
   },
   { program: 'typed_agent.py', api: 'openai-chat', prints: [SUNNY, DONE, DONE], lanes: [['get_weather', DONE, DONE]] },
   {
