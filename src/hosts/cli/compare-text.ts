@@ -10,7 +10,11 @@ import { paragraphs, terminalLine } from './terminal-text.ts';
 const CELL_CHARS = 24;
 const TOKENS = { input: 'tokens in', cacheRead: '· cache read', cacheWrite: '· cache write', output: 'tokens out' };
 
-export function compareText({ a, b, change, parting, notes }: Comparison, nameA: string, nameB: string): string[] {
+export function compareText(
+  { a, b, change, statesCache, parting, notes }: Comparison,
+  nameA: string,
+  nameB: string,
+): string[] {
   const cost = ({ cost: usd, unpriced }: ReportedTotals) =>
     formatCost({ usd: unpriced > 0 && usd === 0 ? null : usd, partial: unpriced > 0 });
   const counts = (name: string, before: number | null, after: number | null) => [
@@ -23,7 +27,7 @@ export function compareText({ a, b, change, parting, notes }: Comparison, nameA:
     ['cost', cost(a), cost(b), ...changeCells(change.cost === null ? null : a.cost, b.cost, formatUsd)],
     counts('calls', a.calls, b.calls),
     ...(Object.keys(TOKENS) as (keyof typeof TOKENS)[]).map((key) =>
-      counts(TOKENS[key], reported(a, key), reported(b, key)),
+      counts(TOKENS[key], reported(a, key, statesCache.a), reported(b, key, statesCache.b)),
     ),
   ];
   return paragraphs([
@@ -35,7 +39,8 @@ export function compareText({ a, b, change, parting, notes }: Comparison, nameA:
 }
 
 /** Calls that reported no usage used an unknown number of tokens, not none. */
-function reported(totals: ReportedTotals, key: keyof typeof TOKENS): number | null {
+function reported(totals: ReportedTotals, key: keyof typeof TOKENS, statesCache: boolean): number | null {
+  if (key.startsWith('cache') && !statesCache) return null;
   return totals.calls > 0 && totals.input + totals.output === 0 ? null : totals[key];
 }
 

@@ -104,6 +104,15 @@ describe('the commands that ask about a run', function () {
     );
   });
 
+  it('compare shows no cached count that was not stated, and no saving for a run with no call', async () => {
+    const response = { ...chatAnswer({ model: 'gpt-4o' }), usage: { prompt_tokens: 90, completion_tokens: 9 } };
+    writeFileSync(join(cwd, 'unstated.har'), encodeHar(new WireLog().exchange({ response })));
+    assert.match((await cli('compare', 'trip.har', 'unstated.har')).stdout, /cache read +0 +– +–\n/);
+    writeFileSync(join(cwd, 'idle.har'), encodeHar(new WireLog().exchange({ path: '/health' })));
+    const { change, notes } = await json('compare', 'trip.har', 'idle.har');
+    assert.deepEqual([change.cost, notes], [null, ['B has no model call.']]);
+  });
+
   it('compare takes a branch of each side, and names the others', async () => {
     const review = demoPath('review');
     const { notes, parting } = await json('compare', review, review);

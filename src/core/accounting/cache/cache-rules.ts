@@ -2,6 +2,7 @@
 import { asObject } from '../../calls/json.ts';
 import { readTtlSeconds } from '../../calls/parts.ts';
 import { isRecord } from '../../log/json-scan.ts';
+import type { CallRecord } from '../../session/records.ts';
 import type { Layout } from '../rows/layout.ts';
 import { claudeVersion } from '../tokens/anthropic-framing.ts';
 
@@ -59,6 +60,11 @@ export function cacheRules(model: string, layout: Asked): CacheRules {
     return { ...UNKNOWN_SERVER, isKnown: !/gemini-(1|2\.0)/.test(model), minimumTokens, stepTokens: minimumTokens };
   }
   return /\b(gpt-(4o|4\.|[5-9])|o\d\b)/.test(model) ? openAiRules(model, layout) : UNKNOWN_SERVER;
+}
+
+/** A log dates a request by the message before it, which may be far older, as in a session that was resumed. */
+export function cacheUsedAt({ reader, exchange, at }: CallRecord): number {
+  return reader.isAgentLog ? (exchange.end?.at ?? at) : at;
 }
 
 /** A top-level `cache_control` puts a breakpoint on the last block. */

@@ -8,7 +8,7 @@ import { leavesOf } from '../rows/pieces.ts';
 import type { Row } from '../rows/rows.ts';
 import type { CacheBreak } from '../rows/views.ts';
 import { sumOf } from '../tokens/apportion.ts';
-import { type CacheRules, cacheRules, marksLastBlock } from './cache-rules.ts';
+import { type CacheRules, cacheUsedAt, cacheRules, marksLastBlock } from './cache-rules.ts';
 import type { PrefixChange } from './prefix-change.ts';
 
 const SETTING_CHARS = 80;
@@ -87,10 +87,8 @@ function unmarked({ before, now, rules }: Miss): Explanation | undefined {
   };
 }
 
-/** A log dates a request by the message before it, which may be far older, as in a session that was resumed. */
-function idleSecondsOf({ before: { call }, now }: Miss): number {
-  const usedAt = call.reader.isAgentLog ? (call.exchange.end?.at ?? call.at) : call.at;
-  return (now.call.at - usedAt) / 1000;
+function idleSecondsOf({ before, now }: Miss): number {
+  return (now.call.at - cacheUsedAt(before.call)) / 1000;
 }
 
 function expired(miss: Miss): Explanation | undefined {

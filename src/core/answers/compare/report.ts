@@ -17,9 +17,15 @@ export function compareRuns(a: Side, b: Side) {
     b: reportTotals(b.index, b.branch),
     /** B less A, in USD and as a share of A. */
     change: { cost, share: cost !== null && before ? cost / before : null },
+    /** False where no call stated a cached count, so that the 0 in its totals stands for unknown. */
+    statesCache: { a: statesCache(a), b: statesCache(b) },
     parting: divergenceOf(a, b, false),
     notes: [...notesOn('A', a), ...notesOn('B', b)],
   };
+}
+
+function statesCache({ index, branch }: Side): boolean {
+  return sessionTotals(index, branch).cacheShare !== null;
 }
 
 /** A run that made no call has saved nothing: it has failed. */

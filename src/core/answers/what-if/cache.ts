@@ -3,6 +3,7 @@
  * need none, every prefix of every request. A request is compared with its own conversation's last and with the
  * latest few others, and takes over the prefixes that it shares with them, so the work does not grow with the run.
  */
+import { cacheUsedAt } from '../../accounting/cache/cache-rules.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { sharedStart } from './parts.ts';
 import { headCount, type Mark, type Request, sharedCount, sumTokens } from './request.ts';
@@ -42,18 +43,18 @@ export class SimulatedCache {
   /** `warmTokens` of its start were in the cache before the run began. */
   send(request: Request, marks: Mark[], warmTokens = 0): CacheUse {
     const { rules, parts, call } = request;
-    const { at } = call;
+    const usedAt = cacheUsedAt(call);
     const wanted = rules.matchesAnyPrefix
       ? [{ count: parts.length, isLong: marks.some(({ isLong }) => isLong) }]
       : marks;
-    const readyAt = at + (call.firstTokenMs ?? call.durationMs ?? 0);
+    const readyAt = call.at + (call.firstTokenMs ?? call.durationMs ?? 0);
     const ends = wanted
       .map(({ count, isLong }) => ({
         count,
         isLong,
         tokens: sizeOf(request, count),
         readyAt,
-        usedAt: at,
+        usedAt,
         lifeMs: lifeOf(request, isLong),
       }))
       .filter(({ tokens }) => tokens >= rules.minimumTokens);
@@ -62,7 +63,7 @@ export class SimulatedCache {
     const isFound = ({ count }: Prefix) =>
       ends.some((end) => count <= end.count && end.count - count <= rules.lookBackBlocks);
     const hit = held.usable.filter(isFound).reduce<Prefix | undefined>(longer, undefined);
-    if (hit) hit.usedAt = at;
+    if (hit) hit.usedAt = usedAt;
     this.keep(request, [...(rules.matchesAnyPrefix ? (hit ? [hit] : []) : held.all), ...ends]);
 
     const reach = (some: typeof ends) =>
