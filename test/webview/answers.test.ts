@@ -26,6 +26,8 @@ describe('the answers of the X-ray panel', () => {
       '1 tool schema was never called',
       'The agent lost 1 thing that the user said',
     ]);
+    const clock = await panel.getByRole('article', { name: 'broke the cache' }).textContent();
+    assert.ok(clock.includes('Put the time at the end') && !clock.includes('A window that slides'), clock);
     const amounts = (await panel.locator('.finding > b').allTextContents()).map(numberIn);
     assert.deepEqual(
       amounts,

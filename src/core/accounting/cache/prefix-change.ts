@@ -21,6 +21,7 @@ export function findPrefixChange(before: Row[], after: Row[], comparison: Compar
 
   const origin = comparison.origins.get(row);
   if (row.band === 'summary') return { row, change: 'summary', reason: 'A summary replaced the earlier messages.' };
+  if (origin === old && row.kind !== 'message') return describeEdit(old, row);
   const window = findWindow(before, position, origin === old, comparison);
   if (window && !origin && row.band !== 'assistant' && row.band !== 'results')
     return { row, change: 'summary', reason: `The oldest messages were replaced by ${row.label} ${quote(row)}.` };
