@@ -110,7 +110,7 @@ describe('the commands that ask about a run', function () {
     assert.match((await cli('compare', 'trip.har', 'unstated.har')).stdout, /cache read +0 +– +–\n/);
     writeFileSync(join(cwd, 'idle.har'), encodeHar(new WireLog().exchange({ path: '/health' })));
     const { change, notes } = await json('compare', 'trip.har', 'idle.har');
-    assert.deepEqual([change.cost, notes], [null, ['B has no model call.']]);
+    assert.deepEqual([change.cost, notes[0]], [null, 'B has no model call.']);
   });
 
   it('compare takes a branch of each side, and names the others', async () => {

@@ -47,7 +47,7 @@ export function Treemap({ sessionId }: { sessionId: string }) {
       >
         {lines > 0 && <b class="clip">{width < WHOLE_LABEL_PX ? label.replace(/^\w+: /, '') : label}</b>}
         {lines > 1 && width >= (amountOf(tile).length + 1) * DIGIT_PX && <span class="clip">{amountOf(tile)}</span>}
-        {lines > 2 && inVersions && <span class="clip">{inVersions}</span>}
+        {lines > 2 && inVersions && <span class="clip"> {inVersions}</span>}
       </div>
     );
   }
