@@ -7,10 +7,11 @@ import type { CallRequest } from '../calls/call.ts';
 import { asText } from '../calls/json.ts';
 import { choreBeside, handoffAskedBy, isHandoff, wasPassedOver } from './change-of-speaker.ts';
 import { continuationScore, hasFailed, hasOnlyGrown, highest, isSameRequest, type Tail } from './continuation.ts';
+import { OPENING_CHARS, retelling } from './one-text.ts';
 import { findParent } from './delegation.ts';
 import { isSameSender, keysOfAnswer, type Outline, outlineOf, textOf } from './outline.ts';
 import { promptKeyOf } from './prompts.ts';
-import { countQuoted, quotesOf, transcriptOf } from './quotes.ts';
+import { countQuoted, transcriptOf } from './quotes.ts';
 import type { CallRecord, Chore, LaneRecord, WireFacts } from './records.ts';
 import { findSummary, type Summarized } from './summaries.ts';
 import { keyBeforeAnswer, keysOfOpening, keysOfQuotable, keysOfQuotes, keysOfRequest, senderKey } from './tail-keys.ts';
@@ -22,7 +23,6 @@ const FILED_ANSWERS = 24;
 /** What has no key to look up is looked for among this many of the latest calls. */
 const RECENT_TAILS = 4;
 const SHORTEST_QUOTE_CHARS = 16;
-const OPENING_CHARS = 40;
 
 /** The call that is being placed. */
 type Next = Tail & { wire: WireFacts; request: CallRequest };
@@ -58,10 +58,12 @@ export class Conversations {
     };
     call.wire = wire;
     const next: Next = { call, outline, answers: new Set(), wire, request };
-    const tail = named ? this.tailOf(named) : this.findContinued([...keys, keyBeforeAnswer(request)], next);
+    const recent = named || request.messages.length > 1 ? [] : peersAmong(this.tails.latest(RECENT_TAILS), outline);
+    const grown = recent.find((each) => retelling(each, next, this.requestOf) === 'grown');
+    const tail = named ? this.tailOf(named) : (grown ?? this.findContinued([...keys, keyBeforeAnswer(request)], next));
     wire.hasOnlyGrown = tail !== undefined && hasOnlyGrown(tail.outline, outline, request);
     // A guard may be the first to be sent a summary, but it is the agent that goes on from it.
-    const mayResume = !wire.hasOnlyGrown && !this.lanes.usualChoreOf(wire.speaker);
+    const mayResume = !wire.hasOnlyGrown && !grown && !this.lanes.usualChoreOf(wire.speaker);
     const summary = mayResume && findSummary({ tails: this.tails, requestOf: this.requestOf }, next, tail);
     if (summary) this.resume(next, summary);
     else if (tail) this.follow(next, tail, !named && this.isOvertaken(tail));
@@ -87,7 +89,9 @@ export class Conversations {
     const latest = recent.find(({ call }) => !this.lanes.choreOf(call));
     const before =
       recent.find((tail) => this.handsOver(tail, next, tail === latest)) ??
-      recent.find((tail) => this.isRetold(tail, next) || (tail === latest && this.slidPast(tail, next)));
+      recent.find(
+        (tail) => retelling(tail, next, this.requestOf) !== undefined || (tail === latest && this.slidPast(tail, next)),
+      );
     if (before) this.follow(next, before, false);
     else this.lanes.begin(next.call, parent);
   }
@@ -190,25 +194,6 @@ export class Conversations {
     if (target === undefined || !isHandoff(tail, next) || tail.call.wire?.speaker === next.wire.speaker) return false;
     const isNamed = target !== '' && next.request.system.some(({ text }) => text.toLowerCase().includes(target));
     return isNamed || (isLatest && next.wire.speaker.isAgent);
-  }
-
-  /** Some programs send the whole conversation as one text, which opens as it did and now has the last answer in it. */
-  private isRetold({ call, outline }: Tail, { wire, request }: Next): boolean {
-    if (
-      call.wire?.speaker.prompt !== wire.speaker.prompt ||
-      call.wire.speaker.tools !== wire.speaker.tools ||
-      call.wire.speaker.chore ||
-      wire.speaker.chore ||
-      outline.messageCount !== 1 ||
-      outline.heldId ||
-      request.messages.length !== 1
-    )
-      return false;
-    const text = textOf(request.messages[0]?.parts ?? []);
-    const quotes = quotesOf(call.response).filter((quote) => text.includes(quote));
-    if (quotes.length === 0) return false;
-    const earlier = textOf(this.requestOf(call).messages[0]?.parts ?? []);
-    return text.includes(earlier.slice(0, OPENING_CHARS)) && quotes.some((quote) => !earlier.includes(quote));
   }
 
   /** A window that has just shrunk to a single turn has no room for that turn beside the next prompt. */

@@ -14,6 +14,8 @@ import { choreOf } from './wording.ts';
 
 /** A summary that its label or tags hide from the look-up is still found among this many of the latest calls. */
 const RECENT_TAILS = 6;
+/** Trying a call means reading its request again, and a stock answer is in many. */
+const MOST_TRIED = 8;
 
 export interface Summarized {
   summarizer: CallRecord;
@@ -35,11 +37,13 @@ export function findSummary(known: Known, next: Tail, continued: Tail | undefine
   // What follows the last answer is the prompt, though a model may have reworded it.
   if (continued && next.outline.answerKeys.size > 0 && passages.at(-1)?.role === 'user') passages.pop();
   const named = tails.find(keysOfQuotes(passages.map(({ text }) => text)));
+  let tried = 0;
   for (const candidate of new Set([...named.reverse(), ...tails.latest(RECENT_TAILS)])) {
     const summarizer = candidate.call;
     const quotes = summarizer.exchange.end ? (candidate.quotes ??= quotesOfSummary(summarizer)) : [];
     const holders = passages.filter(({ text }) => quotes.some((quote) => text.includes(quote)));
     if (holders.length === 0) continue;
+    if (++tried > MOST_TRIED) break;
     const step = summarizer.previous
       ? stepBeforeOwn(known, candidate, next, holders)
       : findTranscribed(known, candidate, next, continued);
