@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { escapedJson } from '../../core/text/escaped-json.ts';
 
 // C0 and C1 controls but for tab and newline, and the marks that reorder text.
 // oxlint-disable-next-line no-control-regex
@@ -20,8 +21,7 @@ export function tell(message: string): void {
 
 /** JSON escapes only the C0 controls by itself. This parses to the same value, and is safe to print. */
 export function terminalJson(value: unknown, indent?: number): string {
-  const escaped = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, indent).replace(CONTROLS, escaped);
+  return escapedJson(value, CONTROLS, indent);
 }
 
 /** Waits for a slow reader, so that a long output is never held whole. */

@@ -1,6 +1,7 @@
 /** Cuts an answer into pages of a few thousand tokens, whatever the size of the run and of any one thing in it. */
 import { isRecord } from '../../core/log/json-scan.ts';
 import { UserError } from '../../core/log/user-error.ts';
+import { escapedJson } from '../../core/text/escaped-json.ts';
 import { plural } from '../../core/text/format.ts';
 
 export const PAGE_BYTES = 7000;
@@ -24,10 +25,8 @@ export interface Answer {
   lists?: Record<string, readonly unknown[]>;
 }
 
-/** It parses to the same value as `JSON.stringify`'s does. */
 export function inertJson(value: unknown): string {
-  const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value).replace(UNSAFE, (character) => character.split('').map(escaped).join(''));
+  return escapedJson(value, UNSAFE);
 }
 
 function bytesOf(value: unknown): number {

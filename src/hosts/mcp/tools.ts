@@ -4,6 +4,7 @@ import { compareRuns } from '../../core/answers/compare/report.ts';
 import { sideOf } from '../../core/answers/compare/side.ts';
 import { priceRun } from '../../core/answers/inspect/priced.ts';
 import { GROUPINGS } from '../../core/answers/spend/views.ts';
+import { changesShape } from '../../core/answers/what-if/changes-shape.ts';
 import { whyOf } from '../../core/answers/why/why.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { parseDay } from '../../core/text/days.ts';
@@ -76,18 +77,7 @@ export const TOOLS: Record<string, Tool> = {
   whatif: tool(
     'Price a change',
     'Prices the same run under one or more changes, in USD: `actual` is the bill, `simulated` the simulation of the run as it was, `cost` that of the run as changed, and `saving` the difference of those two. With no change, `fixes` says what each would save alone. It is an estimate that assumes the same steps, so pass its `notes` on to the user.',
-    {
-      file,
-      model: z.string().trim().min(1).max(256).optional().describe('Send every call to this model.'),
-      cache: z.enum(['best', 'none']).optional().describe('The best cache marks and a stable prefix, or no cache.'),
-      dropUnusedTools: z.boolean().optional().describe('Leave out the schemas of the tools that were never called.'),
-      capResults: count.optional().describe("Cut each tool's result to this many tokens."),
-      compactAt: count.optional().describe('Summarize the history whenever a request would pass this many tokens.'),
-      dropRepeats: z
-        .boolean()
-        .optional()
-        .describe('Leave out second copies, repeated requests and looping tool calls.'),
-    },
+    { file, ...changesShape },
     async ({ file: run, page: _page, ...changes }, runs) => {
       const index = await runs.open(run);
       const { notes, ...head } = priceRun(index, changes);

@@ -115,9 +115,11 @@ export function totalsOf(index: SessionIndex, calls: readonly CallRecord[]): Tot
   return sumCharges(calls.map((call) => chargeOf(index, call.exchange)));
 }
 
-/** Every charge of the session, images and old branches included, in order of request. */
-export function chargesOf(index: SessionIndex): Charge[] {
-  return [...index.exchanges.values()].filter(isBilled).map((exchange) => chargeOf(index, exchange));
+/** Every charge of the session, or of one branch, images included, in order of request. */
+export function chargesOf(index: SessionIndex, branch?: string): Charge[] {
+  return [...index.exchanges.values()]
+    .filter((exchange) => isBilled(exchange) && (branch === undefined || index.branches.includes(exchange, branch)))
+    .map((exchange) => chargeOf(index, exchange));
 }
 
 export function sumCharges(charges: readonly Charge[]): Totals {

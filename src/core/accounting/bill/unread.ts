@@ -77,7 +77,7 @@ function endpointOf({ url, call }: ExchangeRecord): string {
 /** The session's totals, or one branch's, which are a lower bound where anything is unread. */
 export function sessionTotals(index: SessionIndex, branch?: string): Totals {
   const counts = (thing: UnreadItem['source']) => branch === undefined || index.branches.includes(thing, branch);
-  const totals = sumCharges(chargesOf(index).filter(({ exchange }) => counts(exchange)));
+  const totals = sumCharges(chargesOf(index, branch));
   const hasUnread = unreadItemsOf(index).some(({ source }) => counts(source));
   return hasUnread ? { ...totals, partial: true, usd: totals.usd || null } : totals;
 }

@@ -5,6 +5,7 @@ import type { SessionIndex } from '../../session/session-index.ts';
 import { chooseFraming } from '../tokens/choose-framing.ts';
 import { statedSections } from './contributors.ts';
 import { type Layout, layOut, type Slot } from './layout.ts';
+import type { Piece } from './pieces.ts';
 import { SlotShelf } from './slot-shelf.ts';
 
 /** A prompt that is one growing text makes a new piece with every call, so pieces can far outgrow distinct content. */
@@ -17,6 +18,16 @@ const layouts = new WeakMap<CallRecord, { layout: Layout; body?: BlobRef }>();
 export function layoutOf(index: SessionIndex, call: CallRecord): Layout {
   const known = layouts.get(call);
   return known && known.body === call.exchange.body ? known.layout : shelve(index, call).layout;
+}
+
+export function piecesOf(index: SessionIndex, call: CallRecord): Piece[] {
+  return layoutOf(index, call).slots.map(({ piece }) => piece);
+}
+
+/** What the call was billed for beyond its request, unless an earlier call showed us that. */
+export function unseenHeldOf(index: SessionIndex, call: CallRecord): Layout['held'] {
+  const layout = layoutOf(index, call);
+  return layout.held && !layout.slots.some((slot) => slot.held) ? layout.held : undefined;
 }
 
 function slotsOf(index: SessionIndex, call: CallRecord): Slot[] {

@@ -1,15 +1,17 @@
 /** What `compare` answers, on the command line and over MCP. A is the baseline. Fields are added and never changed. */
+import { chargesOf, type Totals } from '../../accounting/bill/cost.ts';
 import { sessionTotals } from '../../accounting/bill/unread.ts';
 import { plural } from '../../text/format.ts';
 import { shortfallNote } from '../../text/comparison.ts';
 import { reportTotals } from '../inspect/report.ts';
 import { divergenceOf } from './divergence.ts';
-import { chargesOn, shortfallOf, type Side } from './side.ts';
+import { shortfallOf, type Side } from './side.ts';
 
 export type Comparison = ReturnType<typeof compareRuns>;
 
 export function compareRuns(a: Side, b: Side) {
-  const [before, after] = [wholeCost(a), wholeCost(b)];
+  const [totalsA, totalsB] = [sessionTotals(a.index, a.branch), sessionTotals(b.index, b.branch)];
+  const [before, after] = [wholeCost(totalsA), wholeCost(totalsB)];
   // The difference of two lower bounds says nothing.
   const cost = before === null || after === null ? null : after - before;
   return {
@@ -18,35 +20,27 @@ export function compareRuns(a: Side, b: Side) {
     /** B less A, in USD and as a share of A. */
     change: { cost, share: cost !== null && before ? cost / before : null },
     /** False where no call stated a cached count, so that the 0 in its totals stands for unknown. */
-    statesCache: { a: statesCache(a), b: statesCache(b) },
+    statesCache: { a: totalsA.cacheShare !== null, b: totalsB.cacheShare !== null },
     parting: divergenceOf(a, b, false),
     notes: [...notesOn('A', a), ...notesOn('B', b)],
   };
 }
 
-function statesCache({ index, branch }: Side): boolean {
-  return sessionTotals(index, branch).cacheShare !== null;
-}
-
 /** A run that made no call has saved nothing: it has failed. */
-function wholeCost({ index, branch }: Side): number | null {
-  const { usd, partial, calls } = sessionTotals(index, branch);
+function wholeCost({ usd, partial, calls }: Totals): number | null {
   return partial || calls === 0 ? null : usd;
 }
 
 function notesOn(name: string, side: Side): string[] {
   const { index, branch } = side;
   const branches = [...index.branches.all.keys()];
-  const unpriced = unpricedOf(side);
+  const charges = chargesOf(index, branch);
+  const unpriced = charges.filter(({ usage, usd }) => usage && usd === null).length;
   return [
-    chargesOn(side).length === 0 && `${name} has no model call.`,
+    charges.length === 0 && `${name} has no model call.`,
     shortfallNote(name, shortfallOf(side)),
     unpriced > 0 && `${name}’s cost leaves out ${plural(unpriced, 'call')} with no known price.`,
     branches.length > 1 && `${name} is the branch ${branch}, from its start. Its session has ${branches.join(', ')}.`,
     index.created?.scripted && `${name} is of a scripted model, so its bill is simulated.`,
   ].filter((note) => typeof note === 'string');
-}
-
-function unpricedOf(side: Side): number {
-  return chargesOn(side).filter(({ usage, usd }) => usage && usd === null).length;
 }

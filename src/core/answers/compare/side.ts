@@ -1,5 +1,5 @@
 /** One side's figures. They are the Ledger's, for one branch. */
-import { type Charge, chargesOf } from '../../accounting/bill/cost.ts';
+import { chargesOf } from '../../accounting/bill/cost.ts';
 import { sessionTotals, unreadItemsOf } from '../../accounting/bill/unread.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { Band } from '../../accounting/rows/views.ts';
@@ -27,7 +27,7 @@ export function sideOf(index: SessionIndex, branch = index.branches.current): Si
 
 export function describeSide(side: Side): SideView {
   const { index, branch } = side;
-  const charges = chargesOn(side);
+  const charges = chargesOf(index, branch);
   const calls = charges.flatMap(({ exchange }) => exchange.call ?? []);
   const inputs = calls
     .filter(({ reader }) => reader.api !== 'embeddings')
@@ -48,13 +48,8 @@ export function describeSide(side: Side): SideView {
   };
 }
 
-export function chargesOn({ index, branch }: Side): Charge[] {
-  return chargesOf(index).filter(({ exchange }) => index.branches.includes(exchange, branch));
-}
-
-export function shortfallOf(side: Side): Shortfall {
-  const { index, branch } = side;
-  const charges = chargesOn(side);
+export function shortfallOf({ index, branch }: Side): Shortfall {
+  const charges = chargesOf(index, branch);
   return {
     unreadCount: unreadItemsOf(index).filter(({ source }) => index.branches.includes(source, branch)).length,
     unreportedCalls: charges.filter(({ usage, state }) => !usage && (state === 'done' || state === 'failed')).length,

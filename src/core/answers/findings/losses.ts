@@ -1,12 +1,13 @@
 /** Follows what the user said through a conversation: when it left, and whether it had to be got again. */
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { piecesOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
 import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf, stepBefore } from '../../session/side-calls.ts';
 import { isObservation } from '../../session/wording.ts';
-import { type Explanation, explainRemoval, findSummary, piecesOf } from '../why/removal.ts';
+import { type Explanation, explainRemoval, findSummary } from '../why/removal.ts';
 import type { Removal } from '../why/views.ts';
 import { findSpecific, type Sentence, sentencesOf, type Specific } from './specifics.ts';
 

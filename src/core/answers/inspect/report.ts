@@ -67,7 +67,7 @@ export type ReportedTotals = ReturnType<typeof reportTotals>;
 
 /** Of one branch, or else of all. The counts are those of `calls`. The cost also holds images, and sums what is known. */
 export function reportTotals(index: SessionIndex, branch?: string) {
-  const charges = chargesOf(index).filter(({ exchange }) => !branch || index.branches.includes(exchange, branch));
+  const charges = chargesOf(index, branch);
   const { calls, input, cacheRead, cacheWrite, output } = sumCharges(charges.filter(({ exchange }) => exchange.call));
   const unpriced = charges.filter(({ usd }) => usd === null).length;
   const unpricedFees = charges.filter(({ feesLeftOut }) => feesLeftOut).length;

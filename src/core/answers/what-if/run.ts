@@ -1,14 +1,14 @@
 /** A session's billed calls as requests to simulate. Each is read once, so that trying another change is quick. */
+import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { cacheRules } from '../../accounting/cache/cache-rules.ts';
 import { modelOf, priceCall, priceOf } from '../../accounting/prices/prices.ts';
-import type { Layout } from '../../accounting/rows/layout.ts';
-import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { layoutOf, unseenHeldOf } from '../../accounting/rows/layouts.ts';
 import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Usage } from '../../calls/billing.ts';
-import { endsExchange, type LogEvent } from '../../log/events.ts';
+import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
-import { Projection, type SessionIndex } from '../../session/session-index.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf } from '../../session/side-calls.ts';
 import { seenMarks } from './marks.ts';
 import { madeUpPart, PartTable } from './parts.ts';
@@ -17,16 +17,24 @@ import type { Item, Request } from './request.ts';
 /** Two conversations on one model are taken to have the same unseen head where its sizes are this close. */
 const SAME_HEAD_SHARE = 0.03;
 
+const runs = new Memo<SessionIndex, Run>();
+
 export function runOf(index: SessionIndex): Run {
-  return index.project(Run);
+  return runs.get(index, () => new Run(index)).catchUp();
 }
 
-class Run extends Projection {
+class Run {
+  private readonly index: SessionIndex;
   private readonly byCall = new Map<CallRecord, Request>();
-  private readonly waiting = new Set<CallRecord>();
+  /** How many of the session's billed calls have been looked at. */
+  private looked = 0;
   private readonly table = new PartTable();
   private readonly headsByModel = new Map<string, Item[]>();
   private readonly headsByLane = new Map<string, Item>();
+
+  constructor(index: SessionIndex) {
+    this.index = index;
+  }
 
   get size(): number {
     return this.byCall.size;
@@ -40,16 +48,14 @@ class Run extends Projection {
       .sort((a, b) => a.call.number - b.call.number);
   }
 
-  apply(event: LogEvent): void {
-    if (!endsExchange(event)) return;
-    const ended = this.index.exchanges.get(event.exchange)?.call;
-    if (ended && ended.reader.api !== 'embeddings') this.waiting.add(ended);
-    for (const call of this.waiting) {
-      const { usage, finish } = call.response;
-      // A background response gets its bill from a later exchange.
-      if (usage || finish !== 'pending') this.waiting.delete(call);
-      if (usage && usage.input > 0) this.byCall.set(call, this.read(call, usage));
+  catchUp(): this {
+    const { calls } = lifetimesOf(this.index);
+    for (const call of calls.slice(this.looked)) {
+      const { usage } = call.response;
+      if (usage && usage.input > 0 && call.reader.api !== 'embeddings') this.byCall.set(call, this.read(call, usage));
     }
+    this.looked = calls.length;
+    return this;
   }
 
   private read(call: CallRecord, usage: Usage): Request {
@@ -89,7 +95,7 @@ class Run extends Projection {
       output: usage.output,
       priceRatio: statedRatio(index, call, model),
       marks: seenMarks(call, layout, sent, rules),
-      billed: isHidden(call, layout) ? usage : undefined,
+      billed: isHidden(index, call) ? usage : undefined,
     };
   }
 
@@ -119,9 +125,12 @@ function isInPrefix(row: Row): boolean {
 }
 
 /** Its history is with the provider, or its bill is the sum of several passes. */
-function isHidden({ seen, response }: CallRecord, { held, slots, problems }: Layout): boolean {
-  if (seen === 'counts' || problems.length > 0 || response.ranHostedTools || response.lastPassInput) return true;
-  return held !== undefined && held.type !== 'unlogged-head' && !slots.some((slot) => slot.held);
+function isHidden(index: SessionIndex, call: CallRecord): boolean {
+  const { seen, response } = call;
+  const isUnreadable = layoutOf(index, call).problems.length > 0;
+  if (seen === 'counts' || isUnreadable || response.ranHostedTools || response.lastPassInput) return true;
+  const held = unseenHeldOf(index, call);
+  return held !== undefined && held.type !== 'unlogged-head';
 }
 
 function statedRatio(index: SessionIndex, call: CallRecord, model: string): number {

@@ -1,4 +1,5 @@
 /** The run as a program would send it that keeps the start of its requests the same. */
+import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Part } from './parts.ts';
 import { headCount, type Item, itemsOf, type Request } from './request.ts';
 
@@ -19,19 +20,20 @@ export function stablePrefixes(requests: Request[]): Request[][] {
     }
   }
 
-  let someAreMissing = false;
+  const someAreMissing = requests.some(({ call }, at) => {
+    const count = openings[at]?.filter(isTool).length ?? 0;
+    return count > 0 && count < (offered.get(call.lane)?.size ?? 0);
+  });
   const stabilize = (offersAll: boolean) =>
     requests.map((request, at) => {
       const opening = openings[at] ?? [];
       const own = opening.filter(isTool);
       const all = [...(offered.get(request.call.lane)?.values() ?? [])];
-      someAreMissing ||= own.length > 0 && own.length < all.length;
       const placeOf = ({ part }: Item) => order.get(part.label) ?? 0;
       const tools = (offersAll && own.length > 0 ? all : own).sort((a, b) => placeOf(a) - placeOf(b));
       return withOpening(request, opening.toSpliced(opening.findIndex(isTool), own.length, ...tools));
     });
-  const inOrder = stabilize(false);
-  return someAreMissing ? [inOrder, stabilize(true)] : [inOrder];
+  return (someAreMissing ? [false, true] : [false]).map(stabilize);
 }
 
 function isTool({ part }: Item): boolean {
@@ -59,10 +61,7 @@ function withOpening(request: Request, opening: Item[]): Request {
   const tokens = new Float32Array(parts.length);
   tokens.set(opening.map((item) => item.tokens));
   tokens.set(request.tokens.subarray(count), opening.length);
-  const moved = itemsOf(request, 0, count).reduce(
-    (sum, item) => sum + item.tokens * (item.part.version?.varyingShare ?? 0),
-    0,
-  );
+  const moved = sumOf(itemsOf(request, 0, count), (item) => item.tokens * (item.part.version?.varyingShare ?? 0));
   const marks = request.marks?.map((mark) =>
     mark.count < count ? mark : { ...mark, count: mark.count + opening.length - count },
   );

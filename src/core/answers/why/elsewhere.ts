@@ -1,10 +1,11 @@
 /** The verdict on a phrase that no call of the agent's own ever had. */
+import { piecesOf } from '../../accounting/rows/layouts.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord, LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type SideCall, sideCallOf } from '../../session/side-calls.ts';
 import { plural } from '../../text/format.ts';
-import { hidesMessages, piecesOf } from './removal.ts';
+import { hidesMessages } from './removal.ts';
 import type { Sightings } from './sightings.ts';
 import type { Verdict } from './views.ts';
 

@@ -1,5 +1,5 @@
 /** Why a call no longer carries a row that the one before it in its conversation did. */
-import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { piecesOf, unseenHeldOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import { quotesOf } from '../../session/quotes.ts';
@@ -28,14 +28,9 @@ export interface Explanation {
   successor?: Piece;
 }
 
-export function piecesOf(index: SessionIndex, call: CallRecord): Piece[] {
-  return layoutOf(index, call).slots.map(({ piece }) => piece);
-}
-
 /** The call was billed for earlier messages that we cannot see. */
 export function hidesMessages(index: SessionIndex, call: CallRecord): boolean {
-  const layout = layoutOf(index, call);
-  return HOLDS_MESSAGES.has(layout.held?.type ?? '') && !layout.slots.some((slot) => slot.held);
+  return HOLDS_MESSAGES.has(unseenHeldOf(index, call)?.type ?? '');
 }
 
 /** Without a `piece`, it was in the answer to `before`. */

@@ -1,5 +1,5 @@
 /** A compaction that no call has followed yet: no request shows its effect, so that is worked out from its event. */
-import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { piecesOf } from '../../accounting/rows/layouts.ts';
 import type { Piece } from '../../accounting/rows/pieces.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { MAIN_LANE } from '../../log/events.ts';
@@ -28,7 +28,7 @@ export function compactionAfter(seen: Sightings, last: CallRecord): UnsentCompac
   if (!latest) return undefined;
 
   const replaced = sumOf(compactions, ({ replacedMessages }) => replacedMessages);
-  const pieces = layoutOf(index, last).slots.map(({ piece }) => piece);
+  const pieces = piecesOf(index, last);
   // A compaction in the model's own node is logged after the call that already carried its summary.
   const isCarried = ({ band, text }: Piece) => band === 'summary' && text.includes(index.readText(latest.summary));
   if (latest.by === undefined && pieces.some(isCarried)) return undefined;

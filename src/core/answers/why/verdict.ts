@@ -1,4 +1,5 @@
 /** Whether the agent's own latest conversation has a phrase, and if not, what became of it. */
+import { piecesOf } from '../../accounting/rows/layouts.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { stepBefore } from '../../session/side-calls.ts';
@@ -11,7 +12,6 @@ import {
   findSummary,
   hidesMessages,
   nameOf,
-  piecesOf,
   summarized,
   unseenIn,
 } from './removal.ts';

@@ -2,7 +2,7 @@
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { modelOf } from '../../accounting/prices/prices.ts';
-import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { layoutOf, piecesOf } from '../../accounting/rows/layouts.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { CallHeading, ChartBar, ChartView, GaugeView } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
@@ -87,14 +87,13 @@ function makeBody(index: SessionIndex, call: CallRecord): BarBody {
 
 /** A request that is merely smaller than the last is no compaction: it has to carry a new summary. */
 function compactionOf(index: SessionIndex, call: CallRecord): ChartBar['compaction'] {
-  const piecesOf = (of: CallRecord) => layoutOf(index, of).slots.map(({ piece }) => piece);
-  const pieces = piecesOf(call);
+  const pieces = piecesOf(index, call);
   const opening = pieces.find(({ kind }) => kind === 'message')?.text ?? '';
   if (call.reader.api === 'embeddings') return undefined;
   if (call.reader.compacts || SUMMARIZER_OPENINGS.test(opening)) return 'summarizer';
   if (call.wire?.summary !== undefined) return 'compacted';
   const summary = pieces.findLast(({ band }) => band === 'summary');
-  return summary && !(call.previous && piecesOf(call.previous).some(({ key }) => key === summary.key))
+  return summary && !(call.previous && piecesOf(index, call.previous).some(({ key }) => key === summary.key))
     ? 'compacted'
     : undefined;
 }

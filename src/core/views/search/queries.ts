@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { layoutOf } from '../../accounting/rows/layouts.ts';
+import { unseenHeldOf } from '../../accounting/rows/layouts.ts';
 import { Sightings } from '../../answers/why/sightings.ts';
 import type { PhraseView, Strip, StripCell } from '../../answers/why/views.ts';
 import { whyOf } from '../../answers/why/why.ts';
 import { laneLabels } from '../../session/lanes.ts';
-import type { CallRecord, LaneRecord } from '../../session/records.ts';
+import type { LaneRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { filesAt } from '../files/files.ts';
 import { textOfVersion } from '../files/versions.ts';
@@ -26,7 +26,7 @@ function trace(index: SessionIndex, { phrase }: { phrase: string }): PhraseView 
   return {
     ...why,
     inContext: why.verdict === 'present',
-    hasUnseen: index.calls.some((call) => hidesHistory(index, call)),
+    hasUnseen: index.calls.some((call) => unseenHeldOf(index, call) !== undefined),
     strips: lanes.filter((lane) => shown.has(lane)).map((lane) => stripOf(seen, lane)),
     moreLanes: holders.filter((lane) => !shown.has(lane)).length,
     files: index.hasAgentState && index.turns.size > 0 ? filesWith(seen) : null,
@@ -35,11 +35,6 @@ function trace(index: SessionIndex, { phrase }: { phrase: string }): PhraseView 
 
 function withAncestors(lane: LaneRecord): LaneRecord[] {
   return lane.parent ? [...withAncestors(lane.parent), lane] : [lane];
-}
-
-function hidesHistory(index: SessionIndex, call: CallRecord): boolean {
-  const { held, slots } = layoutOf(index, call);
-  return held !== undefined && !slots.some((slot) => slot.held);
 }
 
 function stripOf(seen: Sightings, { id, depth, calls }: LaneRecord): Strip {
