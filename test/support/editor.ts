@@ -115,9 +115,13 @@ export async function launchEditor(options: EditorOptions & { extensionsDir: str
   const { home = tempDir('home'), theme = 'dark', size = { width: 1440, height: 900 } } = options;
   const workspace = tempDir('workspace');
   writeFiles(workspace, options.files ?? {});
+  const env = scrubbedEnv(home, options.env);
+  // A long prompt wraps while the terminal's panel is opening. The editor then loses its place on the screen, from
+  // which it reads the line of the first command.
+  writeFiles(env.HOME, { '.bashrc': "PS1='$ '\n" });
   const server = await startEditorServer({
     extensionsDir: options.extensionsDir,
-    env: scrubbedEnv(home, options.env),
+    env,
     settings: { 'workbench.colorTheme': THEMES[theme].id, ...options.settings },
     workspaceTrust: options.workspaceTrust,
   });
