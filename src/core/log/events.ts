@@ -88,6 +88,8 @@ export interface StatedWindow {
   source: 'llama.cpp' | 'Ollama' | 'LM Studio' | 'vLLM' | 'list' | 'setting' | 'log';
 }
 
+export type Side = 'request' | 'answer';
+
 export type UserBrowserAction = 'click' | 'type' | 'key' | 'scroll' | 'navigate' | 'resize' | 'dialog' | 'close';
 
 /** Each kind of event and its fields. `by` names the client that asked. */
@@ -161,6 +163,16 @@ export interface EventBodies {
   'http.response': { exchange: string; status: number; headers: HeaderList };
   'http.chunks': { exchange: string; chunks: Chunk[] };
   'http.end': { exchange: string; outcome: 'complete' | 'aborted' | 'failed'; error?: string };
+
+  /** The debugger holds the request before it has gone anywhere, or the answer before the program has seen it. */
+  'debug.paused': { exchange: string; side: Side; reason: string };
+  /** What was held goes on. A request's times, and its chunks' `afterMs`, count from here. */
+  'debug.resumed': { exchange: string };
+  /**
+   * A person's version, which went on in place of the one in the `http.*` events. An answer's comes after `http.end`,
+   * with the headers that the program got under status 200. `kept` repeats an edit that was made in an earlier call.
+   */
+  'debug.edited': { exchange: string; side: Side; body: BlobRef; headers?: HeaderList; kept?: boolean };
 
   /** A model call whose wire was not seen. */
   'model.called': {

@@ -110,6 +110,9 @@ const BODIES = {
   'http.response': { exchange: text, status: count, headers },
   'http.chunks': { exchange: text, chunks: z.array(chunk) },
   'http.end': { exchange: text, outcome: text, error: optionalText },
+  'debug.paused': { exchange: text, side: text, reason: text },
+  'debug.resumed': { exchange: text },
+  'debug.edited': { exchange: text, side: text, body: blobRef, headers: headers.optional(), kept: flag },
   'model.called': {
     exchange: text,
     given: blobRef,

@@ -40,6 +40,14 @@ export interface ExchangeRecord extends Placed {
   replayed?: boolean;
   /** Its events' times are only an order. */
   untimed?: boolean;
+  /** Where the debugger holds it now. */
+  paused?: Pick<LogEvent<'debug.paused'>, 'side' | 'reason'>;
+  /** The debugger has not let it go upstream, so it has cost nothing. */
+  unsent?: boolean;
+  /** A person changed the request: `body` is what went out, and this is what the program sent. */
+  requestEdit?: { original?: BlobRef; kept: boolean };
+  /** A person changed or wrote the answer: the program got `body`, and `chunks` are the provider's `original`. */
+  answerEdit?: { body: BlobRef; original: CallResponse };
   call?: CallRecord;
 }
 

@@ -190,6 +190,13 @@ export class SessionIndex extends TurnIndex {
         if (answered) this.addTools(answered, event);
         return;
       }
+      case 'debug.paused':
+      case 'debug.resumed':
+      case 'debug.edited': {
+        const edited = this.traffic.debug(event, this.readBlob);
+        if (edited) this.takeEdit(edited, event);
+        return;
+      }
       case 'tool.ruled':
         this.touchTool(event, event).rule = event.rule;
         return;
@@ -239,6 +246,16 @@ export class SessionIndex extends TurnIndex {
     if (!call.exchange.purpose) return;
     for (const later of this.calls.slice(call.number)) if (later.previous === call) later.previous = call.previous;
     call.previous = undefined;
+  }
+
+  /** A call keeps its lane, since the program goes on from its own version. */
+  private takeEdit(call: CallRecord, event: LogEvent): void {
+    this.requests.delete(call);
+    // One that has folded the call as it was starts again.
+    for (const [key, { applied }] of this.projections) if (applied >= call.seq) this.projections.delete(key);
+    if (!call.exchange.answerEdit) return;
+    for (const tool of call.tools.splice(0)) this.tools.splice(this.tools.lastIndexOf(tool), 1);
+    this.addTools(call, event);
   }
 
   private inferLane(call: CallRecord): void {

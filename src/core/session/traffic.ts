@@ -4,11 +4,12 @@ import type { CallReader, CallResponse, ResponseReader } from '../calls/call.ts'
 import { LANGCHAIN } from '../calls/langchain.ts';
 import { neutralReader } from '../calls/neutral.ts';
 import { chunkBytes } from '../log/chunks.ts';
-import type { BlobRef, Json, LogEvent, Seen } from '../log/events.ts';
+import type { BlobReader, BlobRef, Json, LogEvent, Seen } from '../log/events.ts';
 import { ChunkEvents } from '../log/packing.ts';
 import type { CallRecord, ExchangeRecord, Placed } from './records.ts';
 
 type AnswerEvent = LogEvent<'http.response' | 'http.chunks' | 'http.end' | 'model.streamed' | 'model.ended'>;
+type DebugEvent = LogEvent<'debug.paused' | 'debug.resumed' | 'debug.edited'>;
 
 const NO_ANSWER: CallResponse = { text: '', reasoning: '', toolCalls: [], usage: null, problems: [] };
 
@@ -86,6 +87,8 @@ export class Traffic {
     }
 
     exchange.end = event;
+    exchange.paused = undefined;
+    if (exchange.unsent) startAt(exchange, event.at);
     if (event.kind === 'model.ended' && event.given)
       Object.assign(exchange, { body: event.given, purpose: event.purpose });
     if (!answer) return this.settleBackgroundCall(exchange);
@@ -94,6 +97,40 @@ export class Traffic {
     if (timed) call.durationMs = event.at - exchange.at;
     answer.read = answer.reader?.read();
     answer.reader = undefined;
+    return call;
+  }
+
+  /** Returns the call that a person's edit has changed, if any. */
+  debug(event: DebugEvent, readBlob: BlobReader): CallRecord | undefined {
+    const exchange = this.exchanges.get(event.exchange);
+    const answer = exchange?.call && this.answers.get(exchange.call);
+    if (!exchange?.call || !answer) return undefined;
+    const { call } = exchange;
+    if (event.kind === 'debug.paused') {
+      exchange.paused = event;
+      if (event.side === 'request') exchange.unsent = true;
+      return undefined;
+    }
+    if (event.kind === 'debug.resumed') {
+      if (exchange.unsent && !exchange.end) Object.assign(startAt(exchange, event.at), { unsent: false });
+      exchange.paused = undefined;
+      return undefined;
+    }
+    if (event.side === 'request') {
+      const { original } = exchange.requestEdit ?? { original: exchange.body };
+      const isUndone = original?.hash === event.body.hash;
+      exchange.requestEdit = isUndone ? undefined : { original, kept: event.kept === true };
+      exchange.body = event.body;
+      return call;
+    }
+    const reader = call.reader.readResponse(200, event.headers);
+    reader.push(readBlob(event.body.hash));
+    reader.end();
+    // The conversation goes on from what the program got, and the bill is for what the provider gave.
+    const { id, text, reasoning, toolCalls, finish } = reader.read();
+    const original = exchange.answerEdit?.original ?? call.response;
+    exchange.answerEdit = { body: event.body, original };
+    answer.read = { ...original, id, text, reasoning, toolCalls, finish, error: undefined };
     return call;
   }
 
@@ -132,4 +169,10 @@ export class Traffic {
     answer.read = outcome;
     return call;
   }
+}
+
+/** The time that a request was held is no part of its call. */
+function startAt(exchange: ExchangeRecord, at: number): ExchangeRecord {
+  if (exchange.call) exchange.call.at = at;
+  return Object.assign(exchange, { at });
 }

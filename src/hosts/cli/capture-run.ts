@@ -3,14 +3,14 @@ import { dirname } from 'node:path';
 import { MemoryLog } from '../../core/log/memory-log.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { RecordingWriter } from '../../export/recording.ts';
+import { openCaptureProxy, type ProxyFlags } from '../../runtime/launch/proxy.ts';
+import { recordCapture } from '../../runtime/capture/recorder.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
 import { titleOf } from '../../runtime/capture/title.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { replaceFile } from '../../runtime/replace-file.ts';
 import { runBehind } from './capture-child.ts';
 import { Follower } from './capture-follower.ts';
-import { openCaptureProxy, type ProxyFlags } from './capture-proxy.ts';
-import { recordCapture } from './capture-recorder.ts';
 import { SavingGuard } from './capture-saving.ts';
 import type { Summary } from './capture-summary.ts';
 import { tell } from './terminal-text.ts';
@@ -35,7 +35,8 @@ export async function capture(command: string[], { name, out, ...flags }: Captur
   const observe = recordCapture(log, () => {
     if (performance.now() - startedAt > SUM_UP_AFTER_MS) sumUpEarly();
   });
-  const proxy = await openCaptureProxy({ ...flags, command }, observe, onGap);
+  const program = { command, cwd: process.cwd(), env: process.env };
+  const proxy = await openCaptureProxy(program, flags, { observe, warn: tell, onGap });
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
   const save = out === undefined ? undefined : startRecording(log, out);
   let summary: Promise<Summary> | undefined;

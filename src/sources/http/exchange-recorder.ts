@@ -1,6 +1,15 @@
 import { toChunk } from '../../core/log/chunks.ts';
 import { decodeBody, MAX_BODY_BYTES } from '../../core/log/compression.ts';
-import type { Chunk, EventBodies, EventDraft, HeaderList, LogWriter, Place } from '../../core/log/events.ts';
+import type {
+  BlobRef,
+  Chunk,
+  EventBodies,
+  EventDraft,
+  HeaderList,
+  LogWriter,
+  Place,
+  Side,
+} from '../../core/log/events.ts';
 import {
   type ExchangeObserver,
   headerValue,
@@ -25,10 +34,10 @@ export function recordExchange(writer: LogWriter, labels: ExchangeLabels = {}, n
   return (request) => new ExchangeRecorder(writer, labels, now, request);
 }
 
-class ExchangeRecorder implements ExchangeObserver {
+export class ExchangeRecorder implements ExchangeObserver {
   readonly #writer: LogWriter;
   readonly #now: () => number;
-  readonly #startedAt: number;
+  #startedAt: number;
   readonly #place: Place = {};
   readonly #exchange: string;
   readonly #redactor = new Redactor();
@@ -86,6 +95,21 @@ class ExchangeRecorder implements ExchangeObserver {
     this.#flush();
     const reason = error === undefined ? {} : { error: this.#redactor.text(error) };
     this.#append({ kind: 'http.end', ...this.#common(), outcome, ...reason });
+  }
+
+  pause(side: Side, reason: string): void {
+    this.#append({ kind: 'debug.paused', ...this.#common(), side, reason: this.#redactor.text(reason) });
+  }
+
+  resume(): void {
+    this.#startedAt = this.#now();
+    this.#append({ kind: 'debug.resumed', ...this.#common(), at: this.#startedAt });
+  }
+
+  edit(side: Side, bytes: Uint8Array, facts: Pick<EventBodies['debug.edited'], 'headers' | 'kept'> = {}): void {
+    let body: BlobRef | undefined;
+    this.#attempt(() => (body = this.#writer.putBlob(this.#redactor.wholeBody(bytes, []))));
+    if (body) this.#append({ kind: 'debug.edited', ...this.#common(), side, body, ...facts });
   }
 
   #add(bytes: Uint8Array): void {

@@ -6,7 +6,7 @@ import { dropConnection } from './gateway.ts';
 import type { Watch } from './watcher.ts';
 
 /** These belong to one connection, not to the message. */
-const HOP_HEADERS =
+export const HOP_HEADERS =
   /^(?:host|connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/i;
 
 export interface Forwarding {
@@ -64,7 +64,7 @@ function relay(incoming: IncomingMessage, response: ServerResponse, observer: Wa
   incoming.on('end', () => observer().end('complete'));
 }
 
-function without(names: RegExp, rawHeaders: string[]): string[] {
+export function without(names: RegExp, rawHeaders: string[]): string[] {
   return rawHeaders.filter((_, index) => !names.test(rawHeaders[index - (index % 2)] ?? ''));
 }
 

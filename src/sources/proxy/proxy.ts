@@ -6,6 +6,7 @@ import { UserError } from '../../core/log/user-error.ts';
 import type { FileVariable } from './env-files.ts';
 import { forward, headersToRecord, headersToSend } from './forward.ts';
 import { type Gateway, openGateway, type Route, sendError } from './gateway.ts';
+import { type Interceptor, intercept } from './intercept.ts';
 import { AZURE_VARIABLE, hiddenBaseUrl, misdirection, remedy } from './key-rules.ts';
 import { PROVIDERS, type Provider, SETUPS } from './providers.ts';
 import { UpstreamAgents } from './upstream-agents.ts';
@@ -17,6 +18,7 @@ export interface ProxyOptions {
   /** What each SDK's base-URL variable would hold. These outrank the environment. */
   upstreams?: Partial<Record<Provider, string>>;
   observe: Observe;
+  interceptor?: Interceptor;
   /** What the program that runs now may load from its `.env`. */
   inFiles?(this: void): FileVariable[];
   /** What to do about a refusal, where that is not a flag of the command line. */
@@ -77,13 +79,18 @@ export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(t
     const { method = 'GET' } = request;
     const framing = request.headers['transfer-encoding'] && { 'Transfer-Encoding': 'chunked' };
     const headers = { ...headersToSend(request), ...framing };
+    const unanswered = (cause: string) => sendError(response, 502, `Cannot reach ${url.origin} (${cause}).`);
+    if (options.interceptor?.takes(method, url.origin + path)) {
+      const onward = { url, path, method, headers: headersToSend(request), agents };
+      return intercept(options.interceptor, request, response, onward, unanswered);
+    }
     const agent = agents.agentFor(url);
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, { path, method, headers, agent });
     const sent = { method, url: url.origin + path, headers: headersToRecord(outgoing.getHeaders()) };
     forward(request, response, outgoing, {
       watch: () => watcher.watch(sent, request),
       explain: (error) => agents.explain(url, error),
-      unanswered: (cause) => sendError(response, 502, `Cannot reach ${url.origin} (${cause}).`),
+      unanswered,
     });
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { MemoryLog } from '../../../src/core/log/memory-log.ts';
 import { gatherExchanges } from '../../../src/core/log/recorded.ts';
-import { recordCapture } from '../../../src/hosts/cli/capture-recorder.ts';
+import { recordCapture } from '../../../src/runtime/capture/recorder.ts';
 import { eventually } from '../../support/eventually.ts';
 import { CHAT_URL } from '../../support/traffic.ts';
 

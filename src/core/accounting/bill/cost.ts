@@ -57,7 +57,7 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
   const spent = !replayed && !index.created?.scripted && index.can.grow;
   const cacheUnstated = call?.response.cacheUnstated;
   const endedEarly = state === 'failed' && !isTurnedAway(exchange) && (!call?.response.error || endsEarly(exchange));
-  const usd = state === 'refused' ? 0 : bill.usd;
+  const usd = state === 'refused' || (exchange.end && exchange.unsent) ? 0 : bill.usd;
   const charge = {
     ...bill,
     usd,
@@ -73,9 +73,9 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
 }
 
 /** The server refused it, or it never arrived. */
-export function isTurnedAway({ http, replayed, end }: ExchangeRecord): boolean {
-  // A request that a replay has no answer for is sent nowhere.
-  const neverSent = replayed === true || NEVER_CONNECTED.test(end?.error ?? '');
+export function isTurnedAway({ http, replayed, unsent, answerEdit, end }: ExchangeRecord): boolean {
+  // A request that a replay has no answer for is sent nowhere, nor is one whose run ends while it is paused.
+  const neverSent = replayed === true || (unsent === true && !answerEdit) || NEVER_CONNECTED.test(end?.error ?? '');
   return http !== undefined && (http.status === undefined ? neverSent : http.status >= 300);
 }
 

@@ -176,6 +176,16 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
       return explanation('harnesses', [
         `The model's window is ${describeWindow(event.window)}. A request and its answer must fit in it together, so the harness compacts the conversation before it is full.`,
       ]);
+    case 'debug.paused':
+      return explanation('harnesses', [
+        `The debugger held this call's ${event.side}: ${quote(event.reason)}. To the program, the model was only slow.`,
+      ]);
+    case 'debug.resumed':
+      return explanation('harnesses', ['The debugger let the call go on. The time that it was held is not counted.']);
+    case 'debug.edited':
+      return explanation('harnesses', [
+        `A person changed this call's ${event.side} in the debugger. The log keeps both versions.`,
+      ]);
     case 'notice':
       return explanation('harnesses', [
         `This ${event.level === 'warning' ? 'warning' : 'note'} is for you, and is not part of the conversation: ${quote(event.message)}.`,

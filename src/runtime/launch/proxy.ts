@@ -1,12 +1,12 @@
 /** The proxy that a captured program runs behind. */
 import type { Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { behindListener, withoutListener } from '../../runtime/listen/address.ts';
-import { preloadFile } from '../../runtime/paths.ts';
+import { behindListener, withoutListener } from '../listen/address.ts';
+import { preloadFile } from '../paths.ts';
 import { readEnvFiles } from '../../sources/proxy/env-files.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
+import type { Interceptor } from '../../sources/proxy/intercept.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
-import { tell } from './terminal-text.ts';
 
 const RUNS_HERE =
   '- it runs here with this environment, not in a container, under sudo or in a server that was already running (use agent-xray listen for those).';
@@ -22,14 +22,22 @@ export interface CaptureProxy extends Gateway {
   advice(): string[];
 }
 
-/** `onGap` hears of calls that may have passed unseen. */
+export interface Watchers {
+  observe: Observe;
+  interceptor?: Interceptor;
+  warn(this: void, message: string): void;
+  /** Hears of calls that may have passed unseen. */
+  onGap(this: void, message: string): void;
+}
+
+/** `env` is the environment that the program would have had. */
 export async function openCaptureProxy(
-  { upstream, transparent, host, command = [] }: ProxyFlags & { command?: string[] },
-  observe: Observe,
-  onGap: (message: string) => void = tell,
+  { command, cwd, env }: { command: string[]; cwd: string; env: NodeJS.ProcessEnv },
+  { upstream, transparent, host }: ProxyFlags,
+  { onGap, ...watchers }: Watchers,
 ): Promise<CaptureProxy> {
-  const inFiles = behindListener(readEnvFiles(process.cwd(), command), process.env);
-  const common = { env: withoutListener(process.env), observe, warn: tell };
+  const inFiles = behindListener(readEnvFiles(cwd, command), env);
+  const common = { env: withoutListener(env), ...watchers };
   if (!transparent) {
     if (host) throw new UserError('invalid', '--host needs --transparent. Without it, use --upstream NAME=URL.');
     const { checkEnvFiles, startProxy } = await import('../../sources/proxy/proxy.ts');
