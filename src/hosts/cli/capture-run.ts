@@ -10,9 +10,9 @@ import { titleOf } from '../../runtime/capture/title.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { replaceFile } from '../../runtime/replace-file.ts';
 import { runBehind } from './capture-child.ts';
-import { Follower } from './capture-follower.ts';
+import { Follower } from '../../runtime/capture/follower.ts';
 import { SavingGuard } from './capture-saving.ts';
-import type { Summary } from './capture-summary.ts';
+import type { Summary } from '../../runtime/capture/summary.ts';
 import { tell } from './terminal-text.ts';
 
 /** A shorter run is summed up quickly at its end. */
@@ -40,7 +40,8 @@ export async function capture(command: string[], { name, out, ...flags }: Captur
   const mirror = new StoreMirror(log, { home: kernelHome(process.env), warn: tell });
   const save = out === undefined ? undefined : startRecording(log, out);
   let summary: Promise<Summary> | undefined;
-  const sumUp = () => (summary ??= import('./capture-summary.ts').then(({ Summary }) => new Summary(log, mirror)));
+  const sumUp = () =>
+    (summary ??= import('../../runtime/capture/summary.ts').then(({ Summary }) => new Summary(log, mirror)));
   const sumUpEarly = () => void sumUp().catch(() => {});
   const sumUpTimer = setTimeout(sumUpEarly, SUM_UP_BY_MS);
 

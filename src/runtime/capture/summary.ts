@@ -7,7 +7,7 @@ import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, plural } from '../../core/text/format.ts';
-import { Follower } from './capture-follower.ts';
+import { Follower } from './follower.ts';
 
 const MAX_LISTED_REQUESTS = 3;
 /** Tokenizing more would hold up the end. `inspect` has the estimate of a run of any length. */
