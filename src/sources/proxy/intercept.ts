@@ -15,7 +15,7 @@ import { dropConnection } from './gateway.ts';
 import type { UpstreamAgents } from './upstream-agents.ts';
 
 /** These describe the bytes of the body that the program sent. */
-const BODY_HEADERS = /^content-(?:length|encoding)$/i;
+const BODY_HEADERS = /^(?:content-length|content-encoding|transfer-encoding)$/i;
 
 export interface Reply {
   status: number;
@@ -49,6 +49,8 @@ export interface Onward {
   method: string;
   headers: OutgoingHttpHeaders;
   agents: UpstreamAgents;
+  /** The headers are all that the program sent, `Host` too, and Node is to add none. */
+  isVerbatim?: boolean;
 }
 
 /** `unanswered` ends the program's request where the interceptor has no reply. */
@@ -76,10 +78,11 @@ export function intercept(
   });
 }
 
-export function interceptedOf({ url, path, method, headers, agents }: Onward, body: Buffer, left: AbortSignal) {
+export function interceptedOf(onward: Onward, body: Buffer, left: AbortSignal) {
+  const { url, path, method, headers, agents, isVerbatim } = onward;
   async function send(signal: AbortSignal, edited?: Uint8Array): Promise<Reply> {
-    const kept = Object.entries(headers).filter(([name]) => !edited || !BODY_HEADERS.test(name));
-    const options = { path, method, headers: Object.fromEntries(kept), agent: agents.agentFor(url), signal };
+    const own = { headers: headersFor(headers, edited), setDefaultHeaders: !isVerbatim };
+    const options = { path, method, ...own, agent: agents.agentFor(url), signal };
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, options).end(edited ?? body);
     const [incoming] = (await once(outgoing, 'response').catch((error: unknown) => {
       throw new Error(agents.explain(url, error));
@@ -91,6 +94,13 @@ export function interceptedOf({ url, path, method, headers, agents }: Onward, bo
   }
   const request = { method, url: url.origin + path, headers: headersToRecord(headers), body };
   return { request, left, send } satisfies Intercepted;
+}
+
+/** A request's headers, made to fit a body that a person has changed. */
+export function headersFor(headers: OutgoingHttpHeaders, edited: Uint8Array | undefined): OutgoingHttpHeaders {
+  if (!edited) return headers;
+  const kept = Object.entries(headers).filter(([name]) => !BODY_HEADERS.test(name));
+  return { ...Object.fromEntries(kept), 'content-length': edited.byteLength };
 }
 
 /**

@@ -6,31 +6,40 @@ const EXCERPT_CHARS = 40;
 const MAX_DIFF_CHARS = 20_000;
 const MAX_CHANGED_LINES = 1000;
 
-/** A sentence on the first place where two JSON values differ, or undefined if they are equal. */
-export function firstDifference(recorded: unknown, sent: unknown, path: string): string | undefined {
-  if (recorded === sent) return undefined;
-  const children = pairChildren(recorded, sent, path);
-  if (children) {
-    for (const child of children) {
-      const difference = firstDifference(...child);
-      if (difference) return difference;
-    }
-    return undefined;
-  }
-  const bothText = typeof recorded === 'string' && typeof sent === 'string';
-  const from = bothText ? Math.max(0, sharedPrefix(recorded, sent) - EXCERPT_CHARS / 2) : 0;
-  return `${path}: recorded ${excerpt(recorded, from)}, sent ${excerpt(sent, from)}`;
+export interface Difference {
+  steps: (string | number)[];
+  recorded: unknown;
+  sent: unknown;
 }
 
-function pairChildren(recorded: unknown, sent: unknown, path: string): [unknown, unknown, string][] | undefined {
+/** Each place where two JSON values differ, in order. */
+export function* differencesOf(
+  recorded: unknown,
+  sent: unknown,
+  steps: Difference['steps'] = [],
+): Generator<Difference> {
+  if (recorded === sent) return;
+  const children = pairChildren(recorded, sent);
+  if (!children) yield { steps, recorded, sent };
+  for (const [step, ...pair] of children ?? []) yield* differencesOf(...pair, [...steps, step]);
+}
+
+export function describeDifference({ steps, recorded, sent }: Difference): string {
+  const path = steps.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
+  const bothText = typeof recorded === 'string' && typeof sent === 'string';
+  const from = bothText ? Math.max(0, sharedPrefix(recorded, sent) - EXCERPT_CHARS / 2) : 0;
+  return `${path.slice(1)}: recorded ${excerpt(recorded, from)}, sent ${excerpt(sent, from)}`;
+}
+
+function pairChildren(recorded: unknown, sent: unknown): [string | number, unknown, unknown][] | undefined {
   if (Array.isArray(recorded) && Array.isArray(sent)) {
     const length = Math.max(recorded.length, sent.length);
-    return Array.from({ length }, (_, index) => [recorded[index], sent[index], `${path}[${index}]`]);
+    return Array.from({ length }, (_, index) => [index, recorded[index], sent[index]]);
   }
   if (!isRecord(recorded) || !isRecord(sent)) return undefined;
   const own = (object: Record<string, unknown>, key: string) => (Object.hasOwn(object, key) ? object[key] : undefined);
   const keys = new Set([...Object.keys(sent), ...Object.keys(recorded)]);
-  return [...keys].map((key) => [own(recorded, key), own(sent, key), `${path}.${key}`]);
+  return [...keys].map((key) => [key, own(recorded, key), own(sent, key)]);
 }
 
 function excerpt(value: unknown, from: number): string {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { chunkBytes } from '../../core/log/chunks.ts';
-import type { RecordedExchange } from '../../core/log/recorded.ts';
+import { chunkBytes, toChunk } from '../../core/log/chunks.ts';
+import type { Chunk, HeaderList } from '../../core/log/events.ts';
 import { describeRequest, withBody } from '../http/tee.ts';
-import type { ReplayMatcher } from './replay-matcher.ts';
+import type { Reply } from './intercept.ts';
+import type { Match, ReplayMatcher } from './replay-matcher.ts';
 
 export type Pace = 'recorded' | 'instant';
 
@@ -24,8 +25,28 @@ export function replayFetch(matcher: ReplayMatcher, pace: Pace = 'instant'): typ
   };
 }
 
-export async function playExchange(exchange: RecordedExchange, pace: Pace, signal?: AbortSignal): Promise<Response> {
-  const { request, response, end } = exchange;
+/** What the program got at the time. It rejects, or its body throws, where the recorded exchange failed. */
+export async function replyFrom(exchange: Match, pace: Pace, signal: AbortSignal): Promise<Reply> {
+  const { status, headers, body } = await playExchange(exchange, pace, signal);
+  // A redirect would lead the program out of the recording and onto the network.
+  const rawHeaders = [...headers].filter(([name]) => name !== 'location').flat();
+  return { status, rawHeaders, body: body ?? [] };
+}
+
+/** An answer that a person gave came in one piece, and how long they took over it is left out. */
+function answerOf({ request, response, chunks, end, givenAnswer, unsent, readBlob }: Match) {
+  if (!givenAnswer) return { response, chunks, end };
+  const at = unsent ? request.at : (end ?? request).at;
+  return {
+    response: { at, status: 200, headers: givenAnswer.headers },
+    chunks: [toChunk(readBlob(givenAnswer.body.hash), 0)],
+    end: { at, outcome: 'complete', error: undefined },
+  };
+}
+
+async function playExchange(exchange: Match, pace: Pace, signal?: AbortSignal): Promise<Response> {
+  const { request } = exchange;
+  const { response, chunks, end } = answerOf(exchange);
   const startedAt = performance.now();
   const cancelled = new AbortController();
   const stopped = signal ? AbortSignal.any([signal, cancelled.signal]) : cancelled.signal;
@@ -41,10 +62,10 @@ export async function playExchange(exchange: RecordedExchange, pace: Pace, signa
   await reach((response ?? end ?? request).at - request.at);
   if (!response || response.status < 200 || response.status > 599) throw new TypeError('fetch failed', { cause });
 
-  const chunks = exchange.chunks.values();
+  const coming = chunks.values();
   const source: UnderlyingDefaultSource<Uint8Array> = {
     async pull(controller) {
-      const chunk = chunks.next().value;
+      const chunk = coming.next().value;
       await reach(chunk?.afterMs ?? 0);
       if (chunk) controller.enqueue(new Uint8Array(chunkBytes(chunk)));
       else if (end?.outcome === 'complete') controller.close();
@@ -53,12 +74,12 @@ export async function playExchange(exchange: RecordedExchange, pace: Pace, signa
     cancel: () => cancelled.abort(),
   };
   const body = BODILESS_STATUSES.has(response.status) ? null : new ReadableStream(source, { highWaterMark: 0 });
-  return new Response(body, { status: response.status, headers: headersOf(exchange, pace) });
+  return new Response(body, { status: response.status, headers: headersOf(response.headers, chunks, pace) });
 }
 
-function headersOf({ response, chunks }: RecordedExchange, pace: Pace): Headers {
+function headersOf(recorded: HeaderList, chunks: Chunk[], pace: Pace): Headers {
   const headers = new Headers();
-  for (const [name, value] of response?.headers ?? []) {
+  for (const [name, value] of recorded) {
     const isValid = /^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t -~\xa0-\xff]*$/.test(value);
     // Scrubbed values are left out, since a client may choke on `Content-Type: **REDACTED**`.
     if (isValid && !STALE_HEADERS.has(name) && !/^\W*REDACTED\W*$/.test(value)) headers.append(name, value);

@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pairHeaders } from '../../core/log/exchange.ts';
-import type { RecordedExchange } from '../../core/log/recorded.ts';
 import { messageOf } from '../../core/log/user-error.ts';
 import { BodyCopy } from '../http/body-copy.ts';
 import { dropConnection, type Gateway, openGateway, sendError } from './gateway.ts';
 import { PROVIDERS, SETUPS } from './providers.ts';
-import { type Pace, playExchange } from './replay-fetch.ts';
-import { type ReplayMatcher, ReplayMiss } from './replay-matcher.ts';
+import { type Pace, replyFrom } from './replay-fetch.ts';
+import { type Match, type ReplayMatcher } from './replay-matcher.ts';
+import { ReplayMiss } from './replay-miss.ts';
 
 /** The SDKs refuse to start without a key, though nothing here reads one. */
 const PLACEHOLDER_KEY = 'agent-xray-replay-needs-no-key';
@@ -28,7 +28,7 @@ export async function startReplayServer(options: ReplayServerOptions): Promise<G
       // What came before `/v1` in the recorded URL was the recorder's own base URL, which may have had no `/v1`.
       const url = target.replace(/^\/v1(?=\/)/, '');
       const headers = pairHeaders(request.rawHeaders);
-      let exchange: RecordedExchange;
+      let exchange: Match;
       try {
         exchange = options.matcher.take({ method: request.method ?? 'GET', url, headers, body: body.bytes() });
       } catch (error) {
@@ -49,13 +49,11 @@ export async function startReplayServer(options: ReplayServerOptions): Promise<G
   return gateway;
 }
 
-async function answer(exchange: RecordedExchange, pace: Pace, response: ServerResponse): Promise<void> {
+async function answer(exchange: Match, pace: Pace, response: ServerResponse): Promise<void> {
   const left = new AbortController();
   response.on('close', () => left.abort());
-  const played = await playExchange(exchange, pace, left.signal);
-  // A redirect would lead the program out of the recording and onto the network.
-  const headers = [...played.headers].filter(([name]) => name !== 'location');
-  response.writeHead(played.status, headers.flat()).flushHeaders();
-  for await (const chunk of played.body ?? []) response.write(chunk);
+  const played = await replyFrom(exchange, pace, left.signal);
+  response.writeHead(played.status, played.rawHeaders).flushHeaders();
+  for await (const chunk of played.body) response.write(chunk);
   response.end();
 }

@@ -7,7 +7,7 @@ import { trustedRoots } from '../http/trusted-roots.ts';
 import { loopbackExemption } from './gateway.ts';
 
 /** Below the five seconds after which many servers close an idle connection. It does not apply to one in use. */
-const IDLE_CONNECTION_MS = 4000;
+export const IDLE_CONNECTION_MS = 4000;
 
 export class UpstreamAgents {
   private readonly env: NodeJS.ProcessEnv;

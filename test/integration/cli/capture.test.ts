@@ -129,10 +129,7 @@ describe('agent-xray capture and replay', () => {
     it('names the nearest request and the first difference on a miss', async () => {
       const { code, stderr } = await runCli(['replay', out, '--', ...CLIENTS, 'Say goodbye.']);
       assert.equal(code, 1);
-      assert.match(
-        stderr,
-        /nearest is request 1 .*messages\[0\]\.content: recorded "Say hello\.", sent "Say goodbye\."/,
-      );
+      assert.match(stderr, /nearest is call 1 .*messages\[0\]\.content: recorded "Say hello\.", sent "Say goodbye\."/);
       assert.match(stderr, /^\+ +"content": "Say goodbye\."/m);
     });
   });

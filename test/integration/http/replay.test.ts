@@ -45,7 +45,7 @@ describe('replay as a fetch', () => {
     const replay = fetchOf({ body: ask('Sum these numbers') }, { body: ask('Be brief.\nIt is Monday today.') });
     await assert.rejects(replay(CHAT_URL, post(ask('Be brief.\nIt is Friday today.'))), {
       name: 'ReplayMiss',
-      message: /nearest is request 2 .* at body\.messages\[0\]\.content: recorded ".*Monday.*", sent ".*Friday/,
+      message: /nearest is call 2 .* at body\.messages\[0\]\.content: recorded ".*Monday.*", sent ".*Friday/,
       detail: /\n-It is Monday today.*\n\+It is Friday today/,
     });
   });

@@ -9,7 +9,8 @@ import { messageOf } from '../../../core/log/user-error.ts';
 import type { GateRecord } from '../../../core/session/records.ts';
 import type { Turn } from '../../../core/session/turn.ts';
 import { replayFetch } from '../../../sources/proxy/replay-fetch.ts';
-import { ReplayMatcher, ReplayMiss } from '../../../sources/proxy/replay-matcher.ts';
+import { ReplayMatcher } from '../../../sources/proxy/replay-matcher.ts';
+import { ReplayMiss } from '../../../sources/proxy/replay-miss.ts';
 import { decisionEntries } from '../../turns/decisions.ts';
 import type { Entry, SessionLog } from '../../turns/session-log.ts';
 import { authorOf, type StateChange } from '../../turns/state.ts';
@@ -236,10 +237,13 @@ export class Player {
     const { recorded } = this;
     return async (input, init) => {
       const turn = this.log.state.lastTurn;
-      this.matcher ??= new ReplayMatcher({
-        events: recorded.traffic(turn && recorded.followedBy(turn)),
-        readBlob: recorded.readBlob,
-      });
+      this.matcher ??= new ReplayMatcher(
+        {
+          events: recorded.traffic(turn && recorded.followedBy(turn)),
+          readBlob: recorded.readBlob,
+        },
+        { wholeLog: recorded.events },
+      );
       const isAsking = [...(turn?.gates.values() ?? [])].some(({ decided }) => decided?.by !== RECORDING);
       const pace = this.returning()?.hasGate && !isAsking ? 'instant' : this.playback.pace;
       try {

@@ -21,6 +21,7 @@ export interface ChildParts {
   /** All else that the program is to trust. */
   roots: string[];
   preloadFile: string;
+  isReplay?: boolean;
 }
 
 export interface ChildEnv {
@@ -31,7 +32,7 @@ export interface ChildEnv {
 }
 
 export function prepareChild(parts: ChildParts): ChildEnv {
-  const { env, proxyUrl, authorization, hosts, certificate } = parts;
+  const { env, proxyUrl, authorization, hosts, certificate, isReplay } = parts;
   const folder = mkdtempSync(join(tmpdir(), 'agent-xray-ca-'));
   function write(name: string, lines: string[]): string {
     writeFileSync(join(folder, name), lines.map((line) => `${line}\n`).join(''));
@@ -41,7 +42,14 @@ export function prepareChild(parts: ChildParts): ChildEnv {
   const bundled = [...BUNDLE_VARIABLES, ...OUTRANKING_VARIABLES.filter((name) => env[name])];
   const passedFile = write('passed.txt', []);
   const port = Number(proxyUrl.port);
-  const preload: PreloadSettings = { port, authorization, pattern: hosts.pattern.source, certificate, passedFile };
+  const preload: PreloadSettings = {
+    port,
+    authorization,
+    pattern: hosts.pattern.source,
+    certificate,
+    passedFile,
+    isReplay,
+  };
 
   return {
     env: {

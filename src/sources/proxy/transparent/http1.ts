@@ -3,10 +3,14 @@ import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { describeFailure } from '../../../core/log/exchange.ts';
-import { forward, headersToRecord } from '../forward.ts';
+import { forward, headersToRecord, headersToSend } from '../forward.ts';
+import { type Interceptor, intercept } from '../intercept.ts';
+import type { UpstreamAgents } from '../upstream-agents.ts';
 import { UNWATCHED, type Watch, type Watcher } from '../watcher.ts';
 import { splice } from './dialer.ts';
 import { isRecorded } from './hosts.ts';
+
+export const PROXY_HEADERS = /^proxy-(?:authorization|connection)$/i;
 
 export const SERVER_OPTIONS = {
   // A model may be silent for many minutes, and only the client may decide that it has waited long enough.
@@ -27,23 +31,29 @@ export function requestHead({ method, rawHeaders }: IncomingMessage, path: strin
   return Buffer.from(`${method} ${path} HTTP/1.1\r\n${lines.join('')}\r\n`, 'latin1');
 }
 
+/** Where one of the program's connections leads. */
+export interface FarEnd {
+  url: URL;
+  reopen(this: void): Promise<Socket>;
+  /** For an intercepted request, which may outlast the connection. */
+  agents: UpstreamAgents;
+}
+
 /** The upstream of one of the program's connections. It opens another only when the last has closed. */
 class Link extends http.Agent {
-  readonly url: URL;
-  readonly #reopen: () => Promise<Socket>;
+  readonly far: FarEnd;
   #unused: Socket | undefined;
 
-  constructor(url: URL, first: Socket, reopen: () => Promise<Socket>) {
+  constructor(far: FarEnd, first: Socket | undefined) {
     super({ keepAlive: true });
-    this.url = url;
+    this.far = far;
     this.#unused = first;
-    this.#reopen = reopen;
   }
 
   async take(): Promise<Socket> {
     const unused = this.#unused;
     this.#unused = undefined;
-    const socket = unused?.readable ? unused : await this.#reopen();
+    const socket = unused?.readable ? unused : await this.far.reopen();
     socket.allowHalfOpen = false;
     return socket;
   }
@@ -60,19 +70,21 @@ class Link extends http.Agent {
 
 export class Http1Carrier {
   readonly #watcher: Watcher;
+  readonly #interceptor: Interceptor | undefined;
   readonly #links = new WeakMap<Socket, Link>();
   /** It listens nowhere, and only parses the connections that it is handed. */
   readonly #server;
 
-  constructor(watcher: Watcher) {
+  constructor(watcher: Watcher, interceptor: Interceptor | undefined) {
+    this.#interceptor = interceptor;
     this.#watcher = watcher;
     this.#server = http.createServer(SERVER_OPTIONS);
     this.#server.on('request', (request, response) => this.#forward(request, response));
     this.#server.on('upgrade', (request, _, head) => void this.#upgrade(request, head));
   }
 
-  carry(client: Socket, upstream: Socket, url: URL, reopen: () => Promise<Socket>): void {
-    const link = new Link(url, upstream, reopen);
+  carry(client: Socket, upstream: Socket | undefined, far: FarEnd): void {
+    const link = new Link(far, upstream);
     this.#links.set(client, link);
     client.on('close', () => link.destroy());
     this.#server.emit('connection', client);
@@ -87,16 +99,22 @@ export class Http1Carrier {
   }
 
   #forward(request: IncomingMessage, response: ServerResponse): void {
-    const { method, url: path, rawHeaders: headers, socket } = request;
+    const { method = 'GET', url: path = '/', rawHeaders: headers, socket } = request;
     const agent = this.#links.get(socket) as Link;
+    const { url, agents } = agent.far;
+    // The program meets the same fault that we did, and not an answer of ours.
+    const unanswered = () => socket.destroy();
+    if (isRecorded(url, path) && this.#interceptor?.takes(method, url.origin + path)) {
+      const onward = { url, path, method, headers: headersToSend(request, PROXY_HEADERS), agents, isVerbatim: true };
+      return intercept(this.#interceptor, request, response, onward, unanswered);
+    }
     try {
       const { maxHeaderSize } = SERVER_OPTIONS;
       const outgoing = http.request({ method, path, headers, agent, setDefaultHeaders: false, maxHeaderSize });
       forward(request, response, outgoing, {
-        watch: () => this.#watch(request, agent.url, true),
+        watch: () => this.#watch(request, url, true),
         explain: describeFailure,
-        // The program meets the same fault that we did, and not an answer of ours.
-        unanswered: () => socket.destroy(),
+        unanswered,
       });
     } catch {
       // Node reads some requests that it will not write.
@@ -112,7 +130,7 @@ export class Http1Carrier {
     if (/\/responses(?:\?|$)/.test(path)) {
       return void socket.end('HTTP/1.1 426 Upgrade Required\r\nConnection: close\r\nContent-Length: 0\r\n\r\n');
     }
-    const observer = this.#watch(request, link.url, false)();
+    const observer = this.#watch(request, link.far.url, false)();
     socket.on('close', () => observer.end('aborted'));
     try {
       const upstream = await link.take();

@@ -5,21 +5,33 @@ import { describeFailure } from '../../../core/log/exchange.ts';
 import { headersToRecord } from '../forward.ts';
 import { UNWATCHED, type Watch, type Watcher } from '../watcher.ts';
 import { isRecorded } from './hosts.ts';
+import { type Http2Interceptor, LIMITS } from './http2-intercept.ts';
 
 const { NGHTTP2_FLAG_END_STREAM: END_STREAM, NGHTTP2_REFUSED_STREAM, NGHTTP2_CANCEL } = http2.constants;
-/** In megabytes. Node's default of 10 would refuse a few long requests at once. */
-const LIMITS = { maxSessionMemory: 1024 };
 
-export function carryHttp2(client: Socket, upstream: Socket, url: URL, watcher: Watcher): void {
+/** Without an `upstream`, a stream that is not intercepted is refused. */
+export function carryHttp2(
+  client: Socket,
+  upstream: Socket | undefined,
+  url: URL,
+  { watcher, http2Interceptor }: { watcher: Watcher; http2Interceptor: Http2Interceptor | undefined },
+): void {
+  // A program that has ended its side is gone, and its streams would otherwise stay open until the next write.
+  client.allowHalfOpen = false;
   const near = http2.performServerHandshake(client, LIMITS);
-  const far = http2.connect(url, { ...LIMITS, createConnection: () => upstream, settings: { enablePush: false } });
+  const far =
+    upstream && http2.connect(url, { ...LIMITS, createConnection: () => upstream, settings: { enablePush: false } });
   // A session's fault reaches its streams too, and is dealt with there.
-  near.on('error', () => {}).on('close', () => far.destroy());
-  far.on('error', () => {});
-  for (const event of ['goaway', 'close']) far.on(event, () => near.close());
+  near.on('error', () => {}).on('close', () => far?.destroy());
+  far?.on('error', () => {});
+  for (const event of ['goaway', 'close']) far?.on(event, () => near.close());
 
   near.on('stream', (stream, headers, flags, rawHeaders?: string[]) => {
     stream.on('error', () => {});
+    const { ':method': method = 'GET', ':path': path = '/' } = headers;
+    const sent = { method, url: url.origin + path, headers: headersToRecord(headers) };
+    if (isRecorded(url, path) && http2Interceptor?.takes(sent)) return http2Interceptor.answer(stream, headers, sent);
+    if (!far) return stream.close(NGHTTP2_CANCEL);
     let outgoing: ClientHttp2Stream;
     try {
       // The object joins a repeated header, and the list, which needs Node 22.17, forgets which must not be indexed.
@@ -32,8 +44,6 @@ export function carryHttp2(client: Socket, upstream: Socket, url: URL, watcher: 
     stream.pipe(outgoing, { end: false });
     // A stream that was reset ends too, and must not pass for a whole one.
     stream.on('end', () => stream.rstCode || outgoing.end());
-    const { ':method': method = 'GET', ':path': path = '/' } = headers;
-    const sent = { method, url: url.origin + path, headers: headersToRecord(headers) };
     relay(stream, outgoing, isRecorded(url, path) ? watcher.watch(sent, stream) : UNWATCHED);
   });
 }

@@ -13,6 +13,8 @@ export interface PreloadSettings {
   pattern: string;
   certificate: string;
   passedFile: string;
+  /** No connection to a read host is left as it is, since its calls would go live. */
+  isReplay?: boolean;
 }
 
 type Options = tls.ConnectionOptions & Partial<net.TcpNetConnectOpts>;
@@ -31,7 +33,7 @@ function readArguments(args: unknown[]): { options: Options; callback: (() => vo
   };
 }
 
-function install({ port, authorization, pattern, certificate, passedFile }: PreloadSettings): void {
+function install({ port, authorization, pattern, certificate, passedFile, isReplay }: PreloadSettings): void {
   const readHosts = new RegExp(pattern);
   const passed = new Set<string>();
   // oxlint-disable-next-line typescript/unbound-method
@@ -41,7 +43,7 @@ function install({ port, authorization, pattern, certificate, passedFile }: Prel
   function isRead(options: Options): boolean {
     if (options.path || !options.port || Number(options.port) === port) return false;
     const address = `${(options.host || 'localhost').toLowerCase()}:${options.port}`;
-    if (readHosts.test(address) && !OWN_WAYS.some((name) => options[name])) return true;
+    if (readHosts.test(address) && (isReplay || !OWN_WAYS.some((name) => options[name]))) return true;
     try {
       if (!passed.has(address)) appendFileSync(passedFile, `${address}\n`);
     } catch {

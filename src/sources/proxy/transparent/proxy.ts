@@ -11,16 +11,17 @@ import { trustedRoots } from '../../http/trusted-roots.ts';
 import type { FileVariable } from '../env-files.ts';
 import { forward, headersToRecord, headersToSend } from '../forward.ts';
 import { type Gateway, sendError } from '../gateway.ts';
+import { type Interceptor, intercept } from '../intercept.ts';
 import { UpstreamAgents } from '../upstream-agents.ts';
 import { UNWATCHED, Watcher } from '../watcher.ts';
 import { createAuthority } from './authority.ts';
 import { prepareChild } from './child-env.ts';
 import { Dialer, splice } from './dialer.ts';
 import { type Address, addressOf, isRecorded, readHosts } from './hosts.ts';
-import { requestHead, SERVER_OPTIONS } from './http1.ts';
+import { PROXY_HEADERS, requestHead, SERVER_OPTIONS } from './http1.ts';
+import { Http2Interceptor } from './http2-intercept.ts';
 import { Reader } from './reader.ts';
 
-const PROXY_HEADERS = /^proxy-(?:authorization|connection)$/i;
 const MAX_LISTED_HOSTS = 20;
 const LOGIN_NEEDED = 'Proxy-Authenticate: Basic realm="Agent X-ray"';
 
@@ -34,6 +35,9 @@ export interface TransparentOptions {
   /** The built `preload.ts`. Node does not start without it, so it must outlive every program. */
   preloadFile: string;
   observe: Observe;
+  interceptor?: Interceptor;
+  /** Nothing reaches a read host but what the interceptor sends. */
+  isReplay?: boolean;
   /** Each of these two hears a message once. */
   warn(this: void, message: string): void;
   /** A model's host was reached unread, so calls may be missing. */
@@ -61,8 +65,11 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
   const authority = await createAuthority();
   const dialer = new Dialer(env, roots.secureContext);
   const agents = new UpstreamAgents(env, roots);
+  const directAgents = new UpstreamAgents({}, roots);
   const watcher = new Watcher(options.observe);
-  const reader = new Reader({ authority, dialer, watcher, warn, missed });
+  const { interceptor, isReplay } = options;
+  const http2Interceptor = interceptor && new Http2Interceptor(interceptor, dialer);
+  const reader = new Reader({ authority, dialer, watcher, interceptor, http2Interceptor, warn, missed });
   const secret = randomBytes(16).toString('hex');
   const authorization = `Basic ${btoa(`xray:${secret}`)}`;
   const sockets = new Set<Socket>();
@@ -84,6 +91,12 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
     return socket.on('error', () => {}).on('close', () => sockets.delete(socket));
   }
 
+  function keepBack({ host }: URL): never {
+    const message = `Something for ${host} was not sent, because a replay answers only the HTTP requests that a capture records.`;
+    warn(message);
+    throw new Error(message);
+  }
+
   async function connect(request: IncomingMessage, client: Socket, url: URL | null): Promise<void> {
     const preloaded = request.headers['x-ray-preload'];
     function refuse(status: string): void {
@@ -97,16 +110,22 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
     const left = new AbortController();
     client.on('close', () => left.abort());
     // Node's own plain connections know nothing of a network proxy.
-    const dial = async () => keep(await dialer.dial(address, left.signal, preloaded === 'plain'));
+    const isDirect = preloaded === 'plain';
+    const isKeptBack = reads && isReplay;
+    const dial = async () => (isKeptBack ? keepBack(url) : keep(await dialer.dial(address, left.signal, isDirect)));
 
-    const upstream = await dial().catch((error: unknown) => {
+    let upstream: Socket | undefined;
+    try {
+      if (!isKeptBack) upstream = await dial();
+    } catch (error) {
       if (reads && !left.signal.aborted) warn(`Cannot reach ${url.host} (${describeFailure(error)}).`);
-    });
-    if (!upstream) return refuse('502 Bad Gateway');
+      return refuse('502 Bad Gateway');
+    }
     if (request.method === 'CONNECT' && !preloaded) client.write('HTTP/1.1 200 Connection established\r\n\r\n');
-    if (!reads) return splice(client, upstream);
-    await reader.read({ client, address, signal: left.signal, dial }, upstream).catch(() => {
-      for (const socket of [client, upstream]) socket.destroy();
+    if (!reads && upstream) return splice(client, upstream);
+    const connection = { client, address, signal: left.signal, dial, agents: isDirect ? directAgents : agents };
+    await reader.read(connection, upstream).catch(() => {
+      for (const socket of [client, upstream]) socket?.destroy();
     });
   }
 
@@ -119,15 +138,27 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
     }
     if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return sendError(response, 400, 'This is a proxy.');
     const path = pathOf(request);
-    const isWatched = isRead(addressOf(url)) && isRecorded(url, path);
+    const reads = isRead(addressOf(url));
+    const isWatched = reads && isRecorded(url, path);
     const headers = headersToSend(request, PROXY_HEADERS);
+    const unanswered = () => response.destroy();
+    if (isWatched && interceptor?.takes(method, url.origin + path)) {
+      return intercept(
+        interceptor,
+        request,
+        response,
+        { url, path, method, headers, agents, isVerbatim: true },
+        unanswered,
+      );
+    }
+    if (reads && isReplay) keepBack(url);
     const onward = { path, method, headers, agent: agents.agentFor(url), setDefaultHeaders: false };
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, onward);
     const sent = { method, url: url.origin + path, headers: headersToRecord(outgoing.getHeaders()) };
     forward(request, response, outgoing, {
       watch: () => (isWatched ? watcher.watch(sent, request) : UNWATCHED),
       explain: (error) => agents.explain(url, error),
-      unanswered: () => response.destroy(),
+      unanswered,
     });
   }
 
@@ -169,7 +200,7 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
       for (const socket of sockets) socket.destroy();
       await closed;
       await watcher.settled();
-      agents.dispose();
+      for (const upstreams of [agents, directAgents, http2Interceptor]) upstreams?.dispose();
       notePassed();
       child.dispose();
     },

@@ -2,17 +2,21 @@
  * Opens up a connection to a read host. The upstream is met first, and offered what the program offered, so that the
  * program agrees on the same protocol with us as it would have with the upstream. Whatever turns out not to be HTTP,
  * and any server that we cannot verify, is tunnelled after all: the program then judges it as it would have.
+ * In a replay there is no upstream to meet, and whatever the interceptor does not take is refused.
  */
 import type { Socket } from 'node:net';
 import tls, { type TLSSocket } from 'node:tls';
 import { getExtensionData, readTlsClientHello } from 'read-tls-client-hello';
 import { describeFailure } from '../../../core/log/exchange.ts';
+import type { Interceptor } from '../intercept.ts';
+import type { UpstreamAgents } from '../upstream-agents.ts';
 import type { Watcher } from '../watcher.ts';
 import type { Authority } from './authority.ts';
 import { type Dialer, splice } from './dialer.ts';
 import { type Address, urlOf } from './hosts.ts';
 import { Http1Carrier } from './http1.ts';
 import { carryHttp2 } from './http2.ts';
+import type { Http2Interceptor } from './http2-intercept.ts';
 
 const TLS_HANDSHAKE = 0x16;
 const HTTP_REQUEST = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /;
@@ -22,13 +26,16 @@ export interface Connection {
   address: Address;
   /** Aborts when the program hangs up. */
   signal: AbortSignal;
-  dial(): Promise<Socket>;
+  dial(this: void): Promise<Socket>;
+  agents: UpstreamAgents;
 }
 
 export interface ReaderParts {
   authority: Authority;
   dialer: Dialer;
   watcher: Watcher;
+  interceptor: Interceptor | undefined;
+  http2Interceptor: Http2Interceptor | undefined;
   warn(message: string): void;
   missed(host: string, reason: string): void;
 }
@@ -42,45 +49,48 @@ export class Reader {
 
   constructor(parts: ReaderParts) {
     this.#parts = parts;
-    this.#http1 = new Http1Carrier(parts.watcher);
+    this.#http1 = new Http1Carrier(parts.watcher, parts.interceptor);
   }
 
-  async read(connection: Connection, upstream: Socket): Promise<void> {
-    const { client, address } = connection;
+  async read(connection: Connection, upstream: Socket | undefined): Promise<void> {
+    const { client, address, dial, agents } = connection;
     const first = await firstBytes(client, upstream);
     if (first?.[0] === TLS_HANDSHAKE) await this.#readTls(connection, upstream);
-    else if (!isHttp(first)) splice(client, upstream);
-    else this.#http1.carry(client, upstream, urlOf(address, false), () => connection.dial());
+    else if (!isHttp(first)) splice(client, upstream ?? (await dial()));
+    else this.#http1.carry(client, upstream, { url: urlOf(address, false), reopen: dial, agents });
   }
 
-  async #readTls(connection: Connection, plain: Socket): Promise<void> {
-    const { client, address, signal } = connection;
-    const { dialer, watcher } = this.#parts;
+  async #readTls(connection: Connection, plain: Socket | undefined): Promise<void> {
+    const { client, address, signal, dial, agents } = connection;
+    const { dialer } = this.#parts;
     const url = urlOf(address, true);
     const hello = await readTlsClientHello(client).catch(() => undefined);
     const name = (hello && getExtensionData(hello, 'sni')?.serverName) ?? address.host;
     const offered = hello && getExtensionData(hello, 'alpn')?.protocols;
 
-    let upstream: TLSSocket;
+    let upstream: TLSSocket | undefined;
     try {
-      upstream = await dialer.secure(plain, name, offered, signal);
+      upstream = plain && (await dialer.secure(plain, name, offered, signal));
     } catch (error) {
       signal.throwIfAborted();
       const advice = 'If its certificate is from a private CA, name that CA’s file in SSL_CERT_FILE';
       this.#parts.missed(url.host, `it could not be verified (${describeFailure(error)}). ${advice}`);
-      return splice(client, await connection.dial());
+      return splice(client, await dial());
     }
-    const agreed = upstream.alpnProtocol ? [upstream.alpnProtocol] : undefined;
+    // Of an upstream that was not met, only this is known: it speaks HTTP/2 if the program offers nothing else.
+    const protocol = upstream ? upstream.alpnProtocol : ['http/1.1', 'h2'].find((known) => offered?.includes(known));
+    const agreed = protocol ? [protocol] : undefined;
     const secured = await this.#accept(client, name, agreed);
     if (!secured) {
-      upstream.destroy();
+      upstream?.destroy();
       return this.#parts.warn(
         `The program broke off its connection to ${url.host}. If it trusts only certificates of its own, add the file in NODE_EXTRA_CA_CERTS to them, or capture it without --transparent.`,
       );
     }
-    if (upstream.alpnProtocol === 'h2') return carryHttp2(secured, upstream, url, watcher);
-    if (!agreed && !isHttp(await firstBytes(secured, upstream))) return splice(secured, upstream);
-    this.#http1.carry(secured, upstream, url, async () => dialer.secure(await connection.dial(), name, agreed, signal));
+    if (protocol === 'h2') return carryHttp2(secured, upstream, url, this.#parts);
+    const reopen = async () => dialer.secure(await dial(), name, agreed, signal);
+    if (!agreed && !isHttp(await firstBytes(secured, upstream))) return splice(secured, upstream ?? (await reopen()));
+    this.#http1.carry(secured, upstream, { url, reopen, agents });
   }
 
   /** Undefined where the program hangs up instead. */
@@ -112,14 +122,15 @@ function isHttp(bytes: Buffer | undefined): boolean {
 }
 
 /** What the program says first, left unread. Undefined where the server speaks first, or either hangs up. */
-async function firstBytes(client: Socket, upstream: Socket): Promise<Buffer | undefined> {
+async function firstBytes(client: Socket, upstream: Socket | undefined): Promise<Buffer | undefined> {
+  const sockets = upstream ? [client, upstream] : [client];
   await new Promise<void>((resolve) => {
     function wake(): void {
-      for (const socket of [client, upstream]) socket.off('readable', wake).off('close', wake);
+      for (const socket of sockets) socket.off('readable', wake).off('close', wake);
       resolve();
     }
-    for (const socket of [client, upstream]) socket.on('readable', wake).on('close', wake);
-    if (client.destroyed || upstream.destroyed) wake();
+    for (const socket of sockets) socket.on('readable', wake).on('close', wake);
+    if (sockets.some(({ destroyed }) => destroyed)) wake();
   });
   const bytes = client.read() as Buffer | null;
   if (bytes) client.unshift(bytes);
