@@ -1,6 +1,6 @@
 // Usage: node esbuild.mjs [--production] [--watch] [node] [webview]
 //
-// The extension, the CLI, the MCP server and their threads are one ES module build with code splitting. They share chunks, so
+// The extension, the CLI, the MCP server, the debug adapter and their threads are one ES module build with code splitting. They share chunks, so
 // the package holds each library once, and what the source loads with `await import()` is not even parsed until then.
 // The two .cjs files that the editor and npm start are small launchers for those modules.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
@@ -42,6 +42,8 @@ const builds = {
         extension: 'src/hosts/vscode/main.ts',
         cli: 'src/hosts/cli/main.ts',
         mcp: 'src/hosts/mcp/main.ts',
+        dap: 'src/hosts/debug/main.ts',
+        runner: 'src/runtime/debug/runner.ts',
         'daemon-thread': 'src/hosts/vscode/daemon/daemon-thread.ts',
         'proxy-thread': 'src/hosts/vscode/terminal/proxy-thread.ts',
         'query-thread': 'src/runtime/daemon/query-thread.ts',

@@ -14,9 +14,9 @@ if (node === process.execPath) {
   if (READING_COMMANDS.includes(command) && !rest.includes('--help') && !rest.includes('-h')) {
     // Not in the shared temporary folder, where another user could put code.
     runCached(join(__dirname, 'inspect.cjs'), join(cacheDir(), 'compiled', command));
-  } else if (command === 'mcp') {
+  } else if (command === 'mcp' || command === 'dap') {
     process.argv.splice(2, 1);
-    void import('./node/mcp.mjs');
+    void (command === 'mcp' ? import('./node/mcp.mjs') : import('./node/dap.mjs'));
   } else {
     void import('./node/cli.mjs');
   }

@@ -6,7 +6,7 @@ import { registerDoctor } from './doctor.ts';
 import { registerInspect } from './inspect.ts';
 import { registerConnections, registerPlugins } from './kernel.ts';
 import { registerListen } from './listen.ts';
-import { registerMcp } from './mcp.ts';
+import { registerOtherHosts } from './other-hosts.ts';
 import { registerQuestions } from './questions.ts';
 import { registerReplay } from './replay.ts';
 import { registerRun } from './run.ts';
@@ -26,7 +26,7 @@ export const commands = [
   registerReplay,
   registerSessions,
   registerServe,
-  registerMcp,
+  registerOtherHosts,
   registerConnections,
   registerPlugins,
   registerDoctor,

@@ -106,6 +106,13 @@ export class StoreMirror {
     if (this.#failure) throw new UserError('unavailable', `The capture cannot be stored. ${this.#failure.message}`);
   }
 
+  /** Resolves once the store has taken or refused all that the log holds now. */
+  async flush(): Promise<void> {
+    while (this.#copying) await this.#copying;
+    this.#copying = (this.#finished ?? this.#copy(false)).finally(() => (this.#copying = undefined));
+    await this.#copying;
+  }
+
   /** Never rejects. `sessionId` is absent where nothing was stored, as when no request arrived. */
   finish(): Promise<Stored> {
     return (this.#finished ??= this.#finish());

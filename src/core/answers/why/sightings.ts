@@ -20,7 +20,7 @@ export class Sightings {
   private readonly requests = new Memo<CallRecord, Sighting | undefined>();
   private readonly texts = new Map<unknown, Excerpt | undefined>();
 
-  private constructor(index: SessionIndex, phrase: string) {
+  constructor(index: SessionIndex, phrase: string) {
     this.index = index;
     this.find = finderOf(phrase);
   }
