@@ -1,6 +1,7 @@
 /** The bill as a table for a spreadsheet: one line for each attempt, on every branch, and one for each thing unread. */
 import { type Charge, cacheReadOf, chargesOf } from '../core/accounting/bill/cost.ts';
 import { groupByTurn } from '../core/accounting/bill/groups.ts';
+import { errorOf, marksOf, shownStateOf } from '../core/accounting/bill/marks.ts';
 import { describeUnread, type UnreadItem, unreadItemsOf } from '../core/accounting/bill/unread.ts';
 import { laneLabels } from '../core/session/lanes.ts';
 import { durationOf } from '../core/session/records.ts';
@@ -28,6 +29,9 @@ const COLUMNS = [
   'duration_ms',
   'tool_calls',
   'error',
+  'request_edit',
+  'answer_edit',
+  'replayed',
 ] as const;
 
 /** What is not known is an empty cell. */
@@ -41,6 +45,7 @@ type Cells = Partial<Record<(typeof COLUMNS)[number], Cell>>;
 function cellsOf(index: SessionIndex, group: string, charge: Charge): Cells {
   const { exchange, usage, usd } = charge;
   const { call, untimed } = exchange;
+  const marks = marksOf(exchange);
   return {
     call: call?.number,
     kind: call ? (exchange.purpose ?? 'completion') : 'image',
@@ -51,7 +56,7 @@ function cellsOf(index: SessionIndex, group: string, charge: Charge): Cells {
     api: call?.reader.api,
     model: charge.model,
     status: exchange.http?.status,
-    state: charge.state,
+    state: shownStateOf(charge),
     input_tokens: usage?.input,
     cache_read_tokens: cacheReadOf(charge),
     cache_write_tokens: usage?.cacheWrite,
@@ -62,7 +67,10 @@ function cellsOf(index: SessionIndex, group: string, charge: Charge): Cells {
     first_token_ms: call?.firstTokenMs,
     duration_ms: durationOf(exchange),
     tool_calls: call?.response.toolCalls.map(({ name }) => name).join(' '),
-    error: call?.response.error ?? exchange.end?.error,
+    error: errorOf(exchange),
+    request_edit: marks?.request,
+    answer_edit: marks?.answer,
+    replayed: marks?.replayed && 'true',
   };
 }
 

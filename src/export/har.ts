@@ -28,7 +28,9 @@ export function* harLines(log: Log, warn: (message: string) => void = () => {}):
       else yield event;
     }
   }
-  for (const [index, exchange] of gatherExchanges(onTheWire()).entries()) {
+  const all = gatherExchanges(onTheWire());
+  const sent = all.filter(({ unsent }) => !unsent);
+  for (const [index, exchange] of sent.entries()) {
     const line = `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, readBlob))}`;
     sizeBytes += Buffer.byteLength(line);
     yield line;
@@ -36,6 +38,11 @@ export function* harLines(log: Log, warn: (message: string) => void = () => {}):
   yield '\n]}}\n';
   if (leftOut > 0) {
     warn(`The HAR file leaves out ${plural(leftOut, 'call')} whose traffic was not seen. A recording holds them all.`);
+  }
+  if (sent.length < all.length) {
+    warn(
+      `The HAR file leaves out ${plural(all.length - sent.length, 'call')} that the debugger never sent. A recording holds them all.`,
+    );
   }
   if (sizeBytes > MAX_FILE_BYTES) {
     warn(`The HAR file is over ${MAX_FILE_BYTES / 2 ** 20} MB, too large to be read back. A recording has no limit.`);
@@ -46,7 +53,10 @@ export function encodeHar(log: Log): Uint8Array {
   return Buffer.from([...harLines(log)].join(''));
 }
 
-function toEntry({ request, response, chunks, end }: RecordedExchange, readBlob: BlobReader): object {
+/** It has the provider's side of an edited call: the request that went out, and the answer that came back. */
+function toEntry(exchange: RecordedExchange, readBlob: BlobReader): object {
+  const { request, response, chunks, end, sentBody = request.body, givenAnswer } = exchange;
+  const edited = [exchange.sentBody && 'request', givenAnswer && 'answer'].filter(Boolean);
   const elapsed = (at: number) => (request.untimed ? 0 : Math.max(0, at - request.at));
   const time = elapsed(end?.at ?? request.at + (chunks.at(-1)?.afterMs ?? 0));
   const wait = Math.min(time, response ? elapsed(response.at) : time);
@@ -67,8 +77,8 @@ function toEntry({ request, response, chunks, end }: RecordedExchange, readBlob:
       ...messageFields(request.headers),
       queryString: toPairs(query),
       // HAR has no encoding for a request's body, and a field of one's own must begin with an underscore.
-      postData: request.body && toContent(readBlob(request.body.hash), request.headers, '_encoding'),
-      bodySize: request.body?.sizeBytes ?? 0,
+      postData: sentBody && toContent(readBlob(sentBody.hash), request.headers, '_encoding'),
+      bodySize: sentBody?.sizeBytes ?? 0,
     },
     response: {
       status: response?.status ?? 0,
@@ -81,7 +91,11 @@ function toEntry({ request, response, chunks, end }: RecordedExchange, readBlob:
     },
     cache: {},
     timings: { send: 0, wait, receive: time - wait },
-    _agentXray: extension,
+    _agentXray: { ...extension, ...(edited.length > 0 && { edited }) },
+    comment:
+      edited.length > 0
+        ? `Edited in the debugger: the ${edited.join(' and the ')}. This entry is what the provider got and gave.`
+        : undefined,
   };
 }
 

@@ -3,6 +3,7 @@ import { closeDaemons } from '../support/daemon-rig.ts';
 import { startEditor } from '../support/editor.ts';
 import { startReceiver } from '../support/otlp-receiver.ts';
 import { describeCompare } from './panel-compare.ts';
+import { debuggedFiles, describeDebugged } from './panel-debugged.ts';
 import { describeDemo } from './panel-demo.ts';
 import { recordingFiles, describeRecordings } from './panel-recordings.ts';
 import { SESSION_FILES, describeSessions } from './panel-sessions.ts';
@@ -17,7 +18,7 @@ describe('the X-ray panel in the editor', () => {
     Object.assign(stage, { model, receiver: await startReceiver() });
     stage.editor = await startEditor({
       home,
-      files: { ...(await recordingFiles()), ...SESSION_FILES },
+      files: { ...(await recordingFiles()), ...SESSION_FILES, ...debuggedFiles() },
       env: { OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' },
       settings: { 'agentXray.otlp.endpoint': stage.receiver.origin },
     });
@@ -29,4 +30,5 @@ describe('the X-ray panel in the editor', () => {
   describeSessions(stage);
   describeDemo(stage);
   describePolicy(stage);
+  describeDebugged(stage);
 });

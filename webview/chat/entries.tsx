@@ -2,7 +2,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { isOwnUrl, OWN_ORIGIN } from '../../src/core/protocol/own-url.ts';
 import type { AnswerEntry, CompactionEntry, Entry, StateEntry } from '../../src/core/views/chat/views.ts';
 import { runCommand } from '../bridge/index.ts';
-import { Icon, JsonView, Markdown, Note, plural } from '../ui/index.ts';
+import { Icon, JsonView, Markdown, Marks, Note, plural } from '../ui/index.ts';
 import { showInXray } from './session.ts';
 import { ToolCard } from './tool-card.tsx';
 
@@ -51,11 +51,21 @@ function openOwnPage(href: string) {
 }
 
 function Answer({ entry }: { entry: AnswerEntry }) {
-  const { text, reasoning, streaming, problem, seq } = entry;
+  const { text, reasoning, streaming, problem, marks, seq } = entry;
   const prose = useMemo(() => text !== '' && <Markdown text={text} resolveLink={openOwnPage} />, [text]);
-  if (!prose && reasoning === '' && !problem) return null;
+  if (!prose && reasoning === '' && !problem && !marks) return null;
   return (
     <div class="answer stack" aria-busy={streaming}>
+      {marks && (
+        <button
+          type="button"
+          class="attempt row"
+          title="Show this call in the X-ray"
+          onClick={() => showInXray({ seq })}
+        >
+          <Marks marks={marks} />
+        </button>
+      )}
       {reasoning !== '' && <Reasoning text={reasoning} inProgress={streaming && text === ''} />}
       {prose}
       {problem && (

@@ -5,6 +5,7 @@ export { JsonView } from './json-view.tsx';
 export { ACROSS, stepAmongButtons, stepTo } from './keys.ts';
 export { KINDS } from './kinds.ts';
 export { Markdown } from './markdown.tsx';
+export { EditedMark, MARK_ICONS, Marks } from './marks.tsx';
 export { mount } from './mount.tsx';
 export { Busy, Empty, ErrorBoundary, Failed, Loaded, Note } from './states.tsx';
 export { type Column, Table } from './table.tsx';

@@ -1,12 +1,22 @@
 import type { GaugeView } from '../../src/core/accounting/rows/views.ts';
 import { agentName } from '../../src/core/text/coding-agents.ts';
+import { editedNote, replayedNote } from '../../src/core/text/marks.ts';
 import type { LedgerTotals } from '../../src/core/views/ledger/queries.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { runCommand, setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { BANDS } from '../panels/context/bands.ts';
 import { EditorButton } from '../panels/editor-button.tsx';
 import type { PanelProps } from '../panels/props.ts';
-import { Badge, formatCost, formatCount, formatShare, formatTokens, IconButton } from '../ui/index.ts';
+import {
+  Badge,
+  formatCost,
+  formatCount,
+  formatShare,
+  formatTokens,
+  formatUsd,
+  IconButton,
+  MARK_ICONS,
+} from '../ui/index.ts';
 
 const SOURCES = {
   live: undefined,
@@ -21,6 +31,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
   const { selection } = useFocus();
   const gauge = useQuery('context.gauge', { sessionId }).value;
   const totals = useQuery('ledger.totals', { sessionId }).value;
+  const marks = totals?.marks;
   const source = agentName(status.agent) ?? (status.isSecondHand ? 'Trace' : SOURCES[status.source]);
   return (
     <header class="header">
@@ -33,6 +44,16 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
             Scripted
           </Badge>
         )}
+        {marks?.editedCount ? (
+          <Badge icon={MARK_ICONS.edited} title={editedNote(marks)}>
+            {formatCount(marks.editedCount)} edited
+          </Badge>
+        ) : null}
+        {marks?.pausedCalls.length ? (
+          <Badge tone="warning" icon={MARK_ICONS.paused}>
+            Paused at {marks.pausedCalls.length > 1 ? 'calls' : 'call'} {marks.pausedCalls.join(', ')}
+          </Badge>
+        ) : null}
         {isEarly && <Badge icon="ellipsis">Reading the session</Badge>}
         {!isEarly && status.state === 'waiting' && (
           <Badge tone="warning" icon="debug-pause">
@@ -95,7 +116,8 @@ function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: 
 
 function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean }) {
   const calls = totals.calls - totals.images;
-  const isOnlyRecorded = totals.recordedUsd > 0 && totals.spentUsd === 0;
+  const { marks } = totals;
+  const isOnlyRecorded = totals.recordedUsd > 0 && totals.spentUsd === 0 && marks.replayedCount === 0;
   return (
     <div class="header-group header-figures row">
       {totals.cacheShare !== null && (
@@ -108,6 +130,11 @@ function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean
         <b>{formatCost(totals)}</b>
         {isOnlyRecorded && !scripted && ' recorded'}
       </button>
+      {marks.replayedCount > 0 && (
+        <span title={replayedNote(marks)}>
+          <b>{formatUsd(marks.liveUsd)}</b> spent
+        </span>
+      )}
       {totals.unreadCount > 0 && (
         <Badge tone="warning" icon="warning" title={totals.notes.join('\n')}>
           {formatCount(totals.unreadCount)} unread

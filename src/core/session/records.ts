@@ -42,6 +42,8 @@ export interface ExchangeRecord extends Placed {
   untimed?: boolean;
   /** Where the debugger holds it now. */
   paused?: Pick<LogEvent<'debug.paused'>, 'side' | 'reason'>;
+  /** When the debugger held it. The last has no end while it is paused. */
+  pauses?: [from: number, to?: number][];
   /** The debugger has not let it go upstream, so it has cost nothing. */
   unsent?: boolean;
   /** A person changed the request: `body` is what went out, and this is what the program sent. */

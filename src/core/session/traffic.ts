@@ -87,7 +87,7 @@ export class Traffic {
     }
 
     exchange.end = event;
-    exchange.paused = undefined;
+    endPause(exchange, event.at);
     if (exchange.unsent) startAt(exchange, event.at);
     if (event.kind === 'model.ended' && event.given)
       Object.assign(exchange, { body: event.given, purpose: event.purpose });
@@ -107,13 +107,14 @@ export class Traffic {
     if (!exchange?.call || !answer) return undefined;
     const { call } = exchange;
     if (event.kind === 'debug.paused') {
+      if (!exchange.paused) (exchange.pauses ??= []).push([event.at]);
       exchange.paused = event;
       if (event.side === 'request') exchange.unsent = true;
       return undefined;
     }
     if (event.kind === 'debug.resumed') {
       if (exchange.unsent && !exchange.end) Object.assign(startAt(exchange, event.at), { unsent: false });
-      exchange.paused = undefined;
+      endPause(exchange, event.at);
       return undefined;
     }
     if (event.side === 'request') {
@@ -130,6 +131,8 @@ export class Traffic {
     const { id, text, reasoning, toolCalls, finish } = reader.read();
     const original = exchange.answerEdit?.original ?? call.response;
     exchange.answerEdit = { body: event.body, original };
+    // A restarted run repeats an answer by hand with no pause.
+    if (exchange.http?.status === undefined && exchange.end?.outcome === 'complete') exchange.unsent = true;
     answer.read = { ...original, id, text, reasoning, toolCalls, finish, error: undefined };
     return call;
   }
@@ -169,6 +172,11 @@ export class Traffic {
     answer.read = outcome;
     return call;
   }
+}
+
+function endPause(exchange: ExchangeRecord, at: number): void {
+  if (exchange.paused) exchange.pauses?.at(-1)?.push(at);
+  exchange.paused = undefined;
 }
 
 /** The time that a request was held is no part of its call. */

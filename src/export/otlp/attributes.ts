@@ -4,6 +4,7 @@
  */
 import { type Attributes, SpanKind } from '@opentelemetry/api';
 import { type Charge, chargeOf } from '../../core/accounting/bill/cost.ts';
+import { errorOf, marksOf, shownStateOf } from '../../core/accounting/bill/marks.ts';
 import { bedrockModel } from '../../core/accounting/prices/price-table.ts';
 import { asObject } from '../../core/calls/json.ts';
 import type { LogEvent } from '../../core/log/events.ts';
@@ -105,15 +106,15 @@ function describeTool({ tool, inferred }: Extract<Subject, { type: 'tool' }>, cl
 }
 
 function describeCharge(index: SessionIndex, charge: Charge): Description {
-  const { exchange, model, usage, usd, spent, state } = charge;
+  const { exchange, model, usage, usd, spent } = charge;
+  const [state, marks] = [shownStateOf(charge), marksOf(exchange)];
   const cachedUsage = charge.cacheUnstated ? null : usage;
   const { call, http, purpose, untimed, end } = exchange;
   const status = http?.status;
   const asked = (call && index.requestOf(call).model) || model;
   const url = URL.parse(exchange.url);
   const hasFailed = state === 'refused' || state === 'failed';
-  const brokenOff =
-    end?.outcome !== 'complete' ? end?.outcome : call?.response.error ? 'provider_error' : 'ended_early';
+  const brokenOff = end?.outcome !== 'complete' ? end?.outcome : errorOf(exchange) ? 'provider_error' : 'ended_early';
   return {
     operation: operationOf(call),
     about: asked,
@@ -135,6 +136,9 @@ function describeCharge(index: SessionIndex, charge: Charge): Description {
       'gen_ai.usage.cost': usd ?? undefined,
       'agent_xray.cost_usd': usd ?? undefined,
       'agent_xray.spent': spent,
+      'agent_xray.request_edit': marks?.request,
+      'agent_xray.answer_edit': marks?.answer,
+      'agent_xray.replayed': marks?.replayed,
       'agent_xray.purpose': purpose,
       'agent_xray.untimed': untimed,
       'agent_xray.outcome': state === 'running' ? 'unfinished' : state,

@@ -65,6 +65,7 @@ class SpanTree extends Projection {
     else if (turn && event.kind === 'turn.ended') this.endTurn(turn, event);
     else if (exchange && startsExchange(event)) this.startExchange(exchange, event);
     else if (exchange && endsExchange(event)) this.endExchange(exchange, event);
+    else if (exchange && event.kind === 'debug.resumed') this.resume(exchange, event);
     else if (tool && event.kind === 'tool.started') this.startTool(tool, event, false);
     else if (tool && event.kind === 'tool.ended') this.endTool(tool, event);
   }
@@ -98,6 +99,9 @@ class SpanTree extends Projection {
   }
 
   private endExchange(ended: ExchangeRecord, event: LogEvent): void {
+    // It began when the debugger let it go.
+    const span = this.open.get(ended);
+    if (span) span.startAt = ended.at;
     // A background response is finished by a later GET, which is another exchange.
     this.inBackground.add(ended);
     for (const exchange of this.inBackground) {
@@ -105,6 +109,15 @@ class SpanTree extends Projection {
       this.inBackground.delete(exchange);
       if (!this.close(exchange, event) || exchange.turn !== undefined || !exchange.laneInferred) continue;
       for (const tool of exchange.call?.tools ?? []) this.startTool(tool, event, true);
+    }
+  }
+
+  /** No tool could begin while its answer was held. */
+  private resume({ call, end }: ExchangeRecord, { at, seq }: LogEvent): void {
+    if (!end || end.seq > seq) return;
+    for (const span of call?.tools.flatMap((tool) => this.open.get(tool) ?? []) ?? []) {
+      span.startAt = at;
+      extend(span, at);
     }
   }
 

@@ -4,6 +4,7 @@ import type { DivergenceView, DivergingCall } from '../../core/answers/compare/v
 import type { ReportedTotals } from '../../core/answers/inspect/report.ts';
 import { formatChange, partingSentence } from '../../core/text/comparison.ts';
 import { formatCost, formatCount, formatUsd } from '../../core/text/format.ts';
+import { markWords } from '../../core/text/marks.ts';
 import { table } from './table.ts';
 import { paragraphs, terminalLine } from './terminal-text.ts';
 
@@ -69,6 +70,7 @@ function partingLines(parting: DivergenceView): string[] {
 
 function callLine(name: string, call: DivergingCall | null): string[] {
   if (!call) return [];
-  const { number, laneLabel, row } = call;
+  const { laneLabel, row, marks } = call;
+  const number = marks ? `${call.number} [${markWords(marks)}]` : call.number;
   return [`${name}  call ${number}${laneLabel ? ` (${laneLabel})` : ''}${row ? `, ${row.label}: ${row.preview}` : ''}`];
 }

@@ -1,5 +1,6 @@
 /** What `inspect` prints for a person: the bill and the findings, what the largest request is made of, then the calls. */
 import { cacheReadOf, chargesOf, totalsOf, unpricedModels } from '../../core/accounting/bill/cost.ts';
+import { runMarksOf } from '../../core/accounting/bill/marks.ts';
 import { uncountedNotes, unreadOf } from '../../core/accounting/bill/unread.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
@@ -12,6 +13,7 @@ import type { CallRecord } from '../../core/session/records.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { clipAtWord } from '../../core/text/excerpts.ts';
 import { clip, formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
+import { markWords, runNotes } from '../../core/text/marks.ts';
 import { followUpCommand, type Source } from './command-lines.ts';
 import { table } from './table.ts';
 import { paragraphs, terminalLine } from './terminal-text.ts';
@@ -40,7 +42,12 @@ export function inspectionText(index: SessionIndex, source: Source = { file: 'FI
   const [largest] = summaries.toSorted((a, b) => isBatch(a) - isBatch(b) || b.tokens - a.tokens);
   const estimateOf = (call: CallRecord) => summaries[call.number - 1]?.estimate ?? 0;
   const uncounted = uncountedNotes(index, estimateOf, true).map((note) => terminalLine(note));
-  const bill = [...(chargesOf(index).length > 0 ? [totalsLine(index)] : []), ...uncounted, ...priceHint(index)];
+  const bill = [
+    ...(chargesOf(index).length > 0 ? [totalsLine(index)] : []),
+    ...runNotes(runMarksOf(chargesOf(index))),
+    ...uncounted,
+    ...priceHint(index),
+  ];
   if (!largest) return bill.map((line) => `${line}\n`);
   const scripted = index.created?.scripted ? ['This recording is of a scripted model, so its bill is simulated.'] : [];
   return paragraphs([
@@ -60,19 +67,23 @@ function callTable(summaries: Summary[], all: boolean): string[] {
     ...summaries.slice(0, atEachEnd),
     ...summaries.slice(-atEachEnd),
     ...byCost.slice(0, costliest),
+    ...summaries.filter(({ marks }) => marks?.request === 'edited' || marks?.answer),
   ]);
   const listed = all || summaries.length <= whole ? summaries : summaries.filter((summary) => chosen.has(summary));
-  const lines = listed.flatMap(({ call, laneLabel, model, status, usage, estimate, cost, toolCalls, text }, at) => {
-    const line = [
-      String(call.number),
-      laneLabel,
-      model,
-      ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
-      usage || cost !== null ? formatUsd(cost, USD_PLACES) : formatCount(null),
-      toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text,
-    ];
-    return call.number > (listed[at - 1]?.call.number ?? 0) + 1 ? [['…'], line] : [line];
-  });
+  const lines = listed.flatMap(
+    ({ call, laneLabel, model, status, usage, estimate, cost, toolCalls, text, marks }, at) => {
+      const said = toolCalls.length > 0 ? `→ ${toolCalls.map(({ name }) => name).join(', ')}` : text;
+      const line = [
+        String(call.number),
+        laneLabel,
+        model,
+        ...[status, usage?.input, estimate, cacheReadOf(call.response), usage?.output].map(formatCount),
+        usage || cost !== null ? formatUsd(cost, USD_PLACES) : formatCount(null),
+        marks ? `[${markWords(marks)}] ${said}` : said,
+      ];
+      return call.number > (listed[at - 1]?.call.number ?? 0) + 1 ? [['…'], line] : [line];
+    },
+  );
   const heading = ['#', 'lane', 'model', 'status', 'input', 'estimate', 'cached', 'output', 'cost', 'answer'];
   const title =
     listed.length < summaries.length
@@ -85,6 +96,7 @@ function totalsLine(index: SessionIndex): string {
   const { calls, input, output, cost: usd, unpriced } = reportTotals(index);
   const images = chargesOf(index).length - calls;
   const subject = plural(calls, 'call') + (images > 0 ? ` and ${plural(images, 'image request')}` : '');
+  if (chargesOf(index).every(({ exchange }) => exchange.unsent)) return `${subject}, with nothing sent to a provider.`;
   if (input + output === 0 && usd === 0) return `${subject}, with no usage reported.`;
 
   const { cacheShare } = totalsOf(index, index.calls);
@@ -175,7 +187,8 @@ function findingLines(index: SessionIndex, source: Source): string[] {
     return [
       `${position + 1}. ${terminalLine(finding.title)}${priced(finding)}`,
       ...listed.map(
-        (each) => `   call ${each.call}: ${terminalLine(clipAtWord(each.label, EVIDENCE_CHARS))}${priced(each)}`,
+        (each) =>
+          `   call ${each.call}${each.edited ? ' [edited]' : ''}: ${terminalLine(clipAtWord(each.label, EVIDENCE_CHARS))}${priced(each)}`,
       ),
       ...(rest > 0 ? [`   and ${rest} more`] : []),
       `   → ${terminalLine(finding.advice)}`,

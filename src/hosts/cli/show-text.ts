@@ -1,6 +1,7 @@
 /** What `show` prints for a person. Recorded text is indented, so that none of it can pass for a heading of ours. */
 import type { ShownCall } from '../../core/answers/inspect/show.ts';
 import { formatCount, formatUsd, plural } from '../../core/text/format.ts';
+import { describeMarks } from '../../core/text/marks.ts';
 import { paragraphs, terminalLine, terminalText } from './terminal-text.ts';
 
 export function showText(shown: ShownCall, calls: number): string[] {
@@ -8,7 +9,10 @@ export function showText(shown: ShownCall, calls: number): string[] {
     const size = plural(tokens, 'token') + (cached > 0 ? `, ${formatCount(cached)} cached` : '');
     return section([kind, label !== kind && label, size, held && 'held by the provider'], text);
   });
-  return paragraphs([summary(shown, calls).map(terminalLine), ...rows, ...answer(shown)]);
+  const edits = Object.entries(shown.edits ?? {}).map(([side, edit]) =>
+    edit ? section([`the edit of the ${side}`, '- before, + after'], edit.diff) : [],
+  );
+  return paragraphs([summary(shown, calls).map(terminalLine), ...rows, ...answer(shown), ...edits]);
 }
 
 function summary(shown: ShownCall, calls: number): string[] {
@@ -16,6 +20,7 @@ function summary(shown: ShownCall, calls: number): string[] {
   const title = [`Call ${call} of ${calls}`, laneLabel, model, api, status !== null && `status ${status}`];
   return [
     title.filter(Boolean).join(' · '),
+    ...describeMarks(shown.marks).map(({ text }) => text),
     bill(shown),
     unseenNote,
     cacheBreak?.lostTokens && `Cache miss. ${cacheBreak.reason}`,
@@ -24,7 +29,8 @@ function summary(shown: ShownCall, calls: number): string[] {
   ].filter((line) => typeof line === 'string');
 }
 
-function bill({ usage, estimate, cost, cacheUnstated }: ShownCall): string {
+function bill({ usage, estimate, cost, cacheUnstated, marks }: ShownCall): string {
+  if (marks?.unsent || marks?.paused === 'request') return `The input is estimated at ${plural(estimate, 'token')}.`;
   if (!usage) return `No usage was reported. The input is estimated at ${plural(estimate, 'token')}.`;
   const cached = cacheUnstated ? 'no cached count reported' : `${formatCount(usage.cacheRead)} cached`;
   const price = cost === null ? 'cost unknown' : formatUsd(cost);

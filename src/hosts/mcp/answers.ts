@@ -60,7 +60,7 @@ function textOf(args: Json): string {
 }
 
 export function showAnswer(index: SessionIndex, args: { call: number; row?: number; outline?: boolean }): Answer {
-  const { rows: all, ...call } = showCall(index, args.call);
+  const { rows: all, edits, ...call } = showCall(index, args.call);
   const rows = all.map((row, at) => ({ row: at + 1, ...row }));
   if (args.row !== undefined) {
     const row = rows[args.row - 1];
@@ -75,7 +75,17 @@ export function showAnswer(index: SessionIndex, args: { call: number; row?: numb
     ...call.toolCalls.map(({ name, arguments: given }) => ({ kind: 'tool-call', name, text: textOf(given) })),
   ].filter(({ text }) => text !== '');
   const isWhole = answer.length <= SHOWN.items && inertJson(answer).length <= SHOWN.chars;
-  return { head, lists: { ...(!isWhole && { wholeAnswer: answer.flatMap(inPieces) }), rows: rows.flatMap(inPieces) } };
+  const diffs = Object.entries(edits ?? {}).flatMap(([kind, edit]) =>
+    edit ? inPieces({ kind, text: edit.diff }) : [],
+  );
+  return {
+    head,
+    lists: {
+      ...(!isWhole && { wholeAnswer: answer.flatMap(inPieces) }),
+      ...(edits && { edits: diffs }),
+      rows: rows.flatMap(inPieces),
+    },
+  };
 }
 
 /** The first piece has the figures, so that they still add up. */

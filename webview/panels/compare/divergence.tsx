@@ -3,7 +3,7 @@ import type { DivergingCall } from '../../../src/core/answers/compare/views.ts';
 import type { Compared } from '../../../src/core/protocol/view.ts';
 import { partingSentence } from '../../../src/core/text/comparison.ts';
 import { client, runCommand, setFocus, useQuery } from '../../bridge/index.ts';
-import { LinkButton, Loaded } from '../../ui/index.ts';
+import { LinkButton, Loaded, Marks } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 import { Difference } from '../context/cache-miss.tsx';
 import { EditorButton } from '../editor-button.tsx';
@@ -54,6 +54,7 @@ function Call({ name, side, call }: { name: string; side: Compared; call: Diverg
       <LinkButton title="Show it in Context" onClick={show}>
         call {number}
       </LinkButton>
+      <Marks marks={call.marks} />
       {laneLabel && <span class="muted">{laneLabel}</span>}
       {row && (
         <span class="clip" data-kind={BANDS[row.band].kind} title={row.preview}>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { SideView } from '../../../src/core/answers/compare/views.ts';
 import { formatChange, shortfallNote } from '../../../src/core/text/comparison.ts';
+import { runNotes } from '../../../src/core/text/marks.ts';
 import { formatCost, formatCount, formatDuration, formatShare, formatUsd, Note } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 
@@ -49,8 +50,8 @@ export function Figures({ a, b }: Sides) {
           </Line>
         ))}
       </FigureTable>
-      <Shortfall name="A" side={a} />
-      <Shortfall name="B" side={b} />
+      <Notes name="A" side={a} />
+      <Notes name="B" side={b} />
       <Bands a={a} b={b} />
       <About name="A" side={a} />
       <About name="B" side={b} />
@@ -159,7 +160,13 @@ function About({ name, side: { models, scripted } }: { name: string; side: SideV
   );
 }
 
-function Shortfall({ name, side }: { name: string; side: SideView }) {
+function Notes({ name, side }: { name: string; side: SideView }) {
   const note = shortfallNote(name, side);
-  return note ? <Note tone="warning">{note}</Note> : null;
+  const marks = runNotes(side.marks, name).join(' ');
+  return (
+    <>
+      {note && <Note tone="warning">{note}</Note>}
+      {marks && <Note>{marks}</Note>}
+    </>
+  );
 }

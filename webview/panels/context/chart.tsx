@@ -1,6 +1,7 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { ChartBar, ChartView } from '../../../src/core/accounting/rows/views.ts';
-import { ACROSS, formatCount, formatShare, formatTokens, Icon, stepTo, useSize } from '../../ui/index.ts';
+import { markWords } from '../../../src/core/text/marks.ts';
+import { ACROSS, formatCount, formatShare, formatTokens, Icon, MARK_ICONS, stepTo, useSize } from '../../ui/index.ts';
 import { BANDS } from './bands.ts';
 import { estimatesOf, layersOf, type Scale, scaleFor, slotRect, tracksOf } from './chart-shapes.ts';
 
@@ -15,6 +16,9 @@ const MARKS = {
   compacted: { icon: 'fold-down', kind: 'compaction', title: 'Compacted' },
   missed: { icon: 'zap', kind: 'gate', title: 'Cache miss' },
   failed: { icon: 'close', kind: 'error', title: 'Failed' },
+  paused: { icon: MARK_ICONS.paused, kind: 'gate', title: 'Paused' },
+  edited: { icon: MARK_ICONS.edited, kind: 'session', title: 'Edited' },
+  replayed: { icon: MARK_ICONS.replayed, kind: 'session', title: 'Replayed' },
 };
 
 interface ChartProps {
@@ -105,7 +109,15 @@ export function Chart({ chart, currentSeq, laneLabel, onPick, onReach }: ChartPr
   );
 }
 
+/** A bar has room for one. */
 function markOf(bar: ChartBar) {
+  const { paused, request, answer, replayed } = bar.marks ?? {};
+  if (paused) return MARKS.paused;
+  if (request ?? answer) return MARKS.edited;
+  return troubleOf(bar) ?? (replayed && MARKS.replayed);
+}
+
+function troubleOf(bar: ChartBar) {
   if (bar.state === 'failed') return MARKS.failed;
   if (bar.compaction === 'compacted') return MARKS.compacted;
   return bar.cacheCause && MARKS.missed;
@@ -115,7 +127,9 @@ function describeBar(bar: ChartBar, lane: string | undefined): string {
   const name = bar.compaction === 'summarizer' ? 'the summarizer' : lane;
   const cached = bar.cacheUnstated ? '' : `, ${formatShare(bar.cached / bar.tokens)} cached`;
   const size = bar.estimated ? `about ${formatCount(bar.tokens)} tokens` : `${formatCount(bar.tokens)} tokens${cached}`;
-  return [`Call ${bar.number}`, name, size, markOf(bar)?.title.toLowerCase()].filter(Boolean).join(' · ');
+  return [`Call ${bar.number}`, name, size, troubleOf(bar)?.title.toLowerCase(), markWords(bar.marks)]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 function Tracks({ bars, tracks, scale }: { bars: ChartBar[]; tracks: Map<string, number>; scale: Scale }) {

@@ -11,10 +11,12 @@ import {
   formatTokens,
   formatUsd,
   Loaded,
+  Marks,
   Note,
   Tabs,
 } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
+import { MarksNote } from '../marks-note.tsx';
 import type { PanelProps } from '../props.ts';
 import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
@@ -54,7 +56,7 @@ export function Context({ sessionId }: PanelProps) {
         call ? (
           <div class="context pane">
             <Pager sessionId={sessionId} call={call} laneLabel={laneLabel} />
-            <Heading call={call} lane={call.lane === 'main' ? undefined : laneLabel(call)} />
+            <Heading sessionId={sessionId} call={call} lane={call.lane === 'main' ? undefined : laneLabel(call)} />
             <div class="toolbar context-toolbar">
               <Tabs
                 compact
@@ -135,14 +137,19 @@ function Pager(props: {
   );
 }
 
-function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
-  const { usage, estimate, window, state } = call;
+function Heading({ sessionId, call, lane }: { sessionId: string; call: CallView; lane: string | undefined }) {
+  const { usage, estimate, window, state, marks } = call;
+  const unbilled = marks?.unsent
+    ? 'nothing'
+    : state === 'running' || marks?.paused === 'request'
+      ? 'not yet'
+      : 'not reported';
   const error = usage?.input ? (100 * (estimate - usage.input)) / usage.input : undefined;
   const offBy =
     error === undefined || estimate === usage?.input ? '' : ` (${error > 0 ? '+' : '−'}${Math.abs(error).toFixed(1)}%)`;
   const seenTokens = call.groups.reduce((sum, { kind, tokens }) => sum + (kind === 'unseen' ? 0 : tokens), 0);
   const facts: [string, string][] = [
-    ['Billed', usage ? formatCount(usage.input) : state === 'running' ? 'not yet' : 'not reported'],
+    ['Billed', usage ? formatCount(usage.input) : unbilled],
     call.rebuilt
       ? ['Seen', call.seen === 'counts' ? 'none of it' : `about ${formatCount(seenTokens)}`]
       : ['Estimate', formatCount(estimate) + offBy],
@@ -167,12 +174,14 @@ function Heading({ call, lane }: { call: CallView; lane: string | undefined }) {
         )}
         <span class="muted clip">{call.model}</span>
         {state === 'running' && <Badge>running</Badge>}
+        <Marks marks={marks} />
         {call.estimated && (
           <Badge title="The provider has reported no usage, so the rows hold our own count.">rows are estimates</Badge>
         )}
       </div>
       <Facts facts={facts} />
-      {state === 'failed' && (call.error || !usage) && (
+      <MarksNote sessionId={sessionId} seq={call.seq} name={`Call ${call.number}`} marks={marks} />
+      {(state === 'failed' ? call.error || !usage : state === 'paused' && call.error) && (
         <Note tone="error">{call.error ?? 'The call ended without a whole answer.'}</Note>
       )}
       {call.unseenNote && <Note>{call.unseenNote}</Note>}

@@ -1,5 +1,7 @@
 import './costs.css';
+import { runNotes } from '../../../src/core/text/marks.ts';
 import type { LifetimeTotals } from '../../../src/core/views/costs/queries.ts';
+import type { LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
 import { useQuery } from '../../bridge/index.ts';
 import { Empty, formatCost, formatCount, formatShare, formatUsd, Loaded, Note, plural, Stats } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
@@ -8,7 +10,7 @@ import { Treemap } from './treemap.tsx';
 
 export function Costs({ sessionId }: PanelProps) {
   const query = useQuery('lifetime.totals', { sessionId });
-  const unreadCount = useQuery('ledger.totals', { sessionId }).value?.unreadCount ?? 0;
+  const ledger = useQuery('ledger.totals', { sessionId }).value;
   return (
     <Loaded query={query}>
       {(totals) =>
@@ -19,7 +21,7 @@ export function Costs({ sessionId }: PanelProps) {
           </Empty>
         ) : (
           <div class="costs pane">
-            <Summary totals={totals} unreadCount={unreadCount} />
+            <Summary totals={totals} ledger={ledger} />
             <Treemap sessionId={sessionId} />
             <CostTable sessionId={sessionId} />
           </div>
@@ -29,7 +31,8 @@ export function Costs({ sessionId }: PanelProps) {
   );
 }
 
-function Summary({ totals, unreadCount }: { totals: LifetimeTotals; unreadCount: number }) {
+function Summary({ totals, ledger }: { totals: LifetimeTotals; ledger: LedgerTotals | undefined }) {
+  const [unreadCount, notes] = ledger ? [ledger.unreadCount, runNotes(ledger.marks)] : [0, []];
   const { input, again, outputUsd, estimatedCalls } = totals;
   const money = [
     { name: 'Input', value: formatCost(input), title: 'What all the rows below have cost' },
@@ -59,6 +62,7 @@ function Summary({ totals, unreadCount }: { totals: LifetimeTotals; unreadCount:
           {plural(unreadCount, 'request')} could not be read in full. The Ledger says what is missing.
         </Note>
       )}
+      {notes.length > 0 && <Note>{notes.join(' ')}</Note>}
       {estimatedCalls > 0 && <Note>The tokens of {plural(estimatedCalls, 'call')} with no usage are estimates.</Note>}
     </div>
   );

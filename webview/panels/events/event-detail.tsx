@@ -14,6 +14,7 @@ import {
   TextBlock,
 } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
+import { MarksNote } from '../marks-note.tsx';
 import { formatFigure } from './figure.ts';
 import { Frames } from './frames.tsx';
 
@@ -66,6 +67,14 @@ export function EventDetail({ sessionId, row, onLane }: RowProps & { onLane: (la
               Explain
             </IconButton>
           </div>
+          {detail.callSeq !== undefined && (
+            <MarksNote
+              sessionId={sessionId}
+              seq={detail.callSeq}
+              name={row.label.replace(/^c/, 'C')}
+              marks={row.marks}
+            />
+          )}
           {isExplained && <EventExplanation sessionId={sessionId} row={row} />}
           {view === 'parsed' && <Parsed sessionId={sessionId} row={row} detail={detail} />}
           {view === 'frames' && <Frames sessionId={sessionId} row={row} />}

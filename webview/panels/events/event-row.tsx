@@ -1,5 +1,5 @@
 import type { EventRow } from '../../../src/core/views/events/views.ts';
-import { Badge, Cell, formatOffset, Icon, KINDS, type RowLook } from '../../ui/index.ts';
+import { Badge, Cell, formatOffset, Icon, KINDS, Marks, type RowLook } from '../../ui/index.ts';
 import { explainFigure, formatFigure } from './figure.ts';
 
 /** More subagents than this at once share the last rail; their labels still tell them apart. */
@@ -24,6 +24,7 @@ function draw(row: EventRow): RowLook {
         <span class="event-label clip kind-text">{row.label}</span>
         {otherBranch && <OtherBranch branch={otherBranch} />}
         {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
+        <Marks marks={row.marks} />
         <span class="clip spacer" title={row.text}>
           {row.text}
         </span>

@@ -5,6 +5,7 @@ import type { Changes, Fix } from '../../../src/core/answers/what-if/views.ts';
 import { describeChanges, describeSaving } from '../../../src/core/text/savings.ts';
 import { setFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import {
+  EditedMark,
   Empty,
   formatCost,
   formatShare,
@@ -107,7 +108,8 @@ function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
               call {each.call}
             </LinkButton>
             <span>
-              {each.label} {each.phrase !== undefined && <WhyLink phrase={each.phrase} />}
+              {each.edited && <EditedMark />} {each.label}{' '}
+              {each.phrase !== undefined && <WhyLink phrase={each.phrase} />}
             </span>
             <span class="number muted">{amountOf(each)}</span>
           </li>

@@ -9,6 +9,7 @@ import {
   Icon,
   KINDS,
   Loaded,
+  Marks,
   Note,
   type RowLook,
   type Tone,
@@ -34,7 +35,14 @@ const AUTHORIZATIONS: Record<Authorization['state'], { icon: string; tone: Tone;
   unrecorded: { icon: 'dash', tone: 'neutral', title: 'no ruling seen' },
 };
 
-const OUTCOMES = { ok: 'done', running: 'running', error: 'failed', cancelled: 'stopped', cut: 'cut' };
+const OUTCOMES = {
+  ok: 'done',
+  running: 'running',
+  paused: 'paused',
+  error: 'failed',
+  cancelled: 'stopped',
+  cut: 'cut',
+};
 
 const COLUMNS = [
   { title: 'Completions and tool calls', class: 'list-main' },
@@ -105,6 +113,7 @@ function jobLook(row: JobRow): RowLook {
           {row.outcome === 'running' ? <Icon name="loading" spin /> : <Icon name={KINDS[kind].icon} />}
           {row.label}
         </span>
+        <Marks marks={row.marks} />
         {row.laneLabel && <span class="muted">{row.laneLabel}</span>}
         <span class="clip" title={row.text}>
           {row.text}

@@ -1,4 +1,5 @@
 import './ledger.css';
+import { runNotes } from '../../../src/core/text/marks.ts';
 import { API_PRICES } from '../../../src/core/text/spend.ts';
 import type { LedgerRow, LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
 import { runCommand, useQuery } from '../../bridge/index.ts';
@@ -16,6 +17,7 @@ import {
   IconButton,
   LinkButton,
   Loaded,
+  Marks,
   Note,
   plural,
   type RowLook,
@@ -78,19 +80,20 @@ export function Ledger({ sessionId, live }: PanelProps) {
 }
 
 function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: LedgerTotals; decimals: number }) {
-  const { unpricedModels, notes, refusedCalls, otherBranchesUsd, recordedUsd } = totals;
-  const isRecorded = recordedUsd > 0;
+  const { unpricedModels, notes, refusedCalls, otherBranchesUsd, recordedUsd, marks } = totals;
+  // A restarted run has paid for the calls that it did not replay.
+  const isRecorded = recordedUsd > 0 && totals.spentUsd === 0;
   const agent = useQuery('session.status', { sessionId }).value?.agent;
   const stats = [
     {
       name: `${isRecorded ? 'Recorded' : 'Cost'}${totals.partial ? ' (partial)' : ''}`,
       value: formatCost(totals, decimals),
     },
-    ...(isRecorded
+    ...(recordedUsd > 0
       ? [
           {
             name: 'Spent here',
-            value: formatUsd(totals.spentUsd),
+            value: formatUsd(totals.spentUsd, isRecorded ? undefined : decimals),
             title: 'Opening or replaying a recording spends nothing.',
           },
         ]
@@ -137,6 +140,7 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
           {note}
         </Note>
       ))}
+      {runNotes(marks).length > 0 && <Note>{runNotes(marks).join(' ')}</Note>}
       {agent !== undefined && <Note>{API_PRICES}</Note>}
       {refusedCalls > 0 && (
         <Note>{plural(refusedCalls, 'attempt was', 'attempts were')} refused, which costs nothing.</Note>
@@ -168,8 +172,8 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
     cost: formatCost(totals, decimals),
   };
   if (row.type === 'charge' && row.estimatedInput !== undefined) figures.in = `~${formatCount(row.estimatedInput)}`;
-  if (row.type === 'charge' && row.state === 'running') figures.cost = '…';
-  if (row.type === 'charge' && row.state === 'refused') figures.cost = 'free';
+  if (row.type === 'charge' && (row.state === 'running' || row.marks?.paused === 'request')) figures.cost = '…';
+  if (row.type === 'charge' && (row.state === 'refused' || row.marks?.unsent)) figures.cost = 'free';
 
   const cells = (
     <>
@@ -180,6 +184,7 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
           <span class="kind-text ledger-label">{row.label}</span>
           {row.state === 'running' && <Icon name="loading" label="Running" spin />}
           {row.mark && <Badge tone={row.mark.tone}>{row.mark.text}</Badge>}
+          <Marks marks={row.marks} />
           {row.laneLabel ? (
             <span class="clip kind-text" data-kind="subagent">
               {row.laneLabel}

@@ -3,7 +3,18 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Excerpt } from '../../../src/core/answers/why/phrase.ts';
 import type { PhraseView, Step } from '../../../src/core/answers/why/views.ts';
 import { runCommand, useQuery, useViewState } from '../../bridge/index.ts';
-import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, TextField } from '../../ui/index.ts';
+import {
+  Badge,
+  EditedMark,
+  Empty,
+  formatCount,
+  Icon,
+  LinkButton,
+  Loaded,
+  Note,
+  plural,
+  TextField,
+} from '../../ui/index.ts';
 import { showInContext } from '../findings/show-in-context.ts';
 import type { PanelProps } from '../props.ts';
 import { Strips } from './strips.tsx';
@@ -124,7 +135,7 @@ function Story({ view: { steps, moreSteps, strips } }: { view: PhraseView }) {
   return (
     <section class="stack" aria-label="What happened to it">
       <h2 class="caption">What happened to it</h2>
-      {steps.map(({ type, title, call, laneName, text, excerpt, selection, lastSeen }, at) => (
+      {steps.map(({ type, title, call, edited, laneName, text, excerpt, selection, lastSeen }, at) => (
         <div key={at} class="search-step" data-kind={LOOKS[type].kind}>
           <Icon name={LOOKS[type].icon} class="lead" />
           <div>
@@ -132,7 +143,7 @@ function Story({ view: { steps, moreSteps, strips } }: { view: PhraseView }) {
             {call !== undefined && (
               <>
                 {' at '}
-                <LinkButton onClick={() => showInContext(selection)}>call {call}</LinkButton>
+                <LinkButton onClick={() => showInContext(selection)}>call {call}</LinkButton> {edited && <EditedMark />}
               </>
             )}
             {strips.length > 1 && <span class="muted"> · {laneName}</span>}

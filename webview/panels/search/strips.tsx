@@ -1,7 +1,7 @@
 import { useId } from 'preact/hooks';
 import type { PhraseView, Strip, StripCell } from '../../../src/core/answers/why/views.ts';
 import { setFocus, useFocus } from '../../bridge/index.ts';
-import { ACROSS, formatCount, plural, stepTo } from '../../ui/index.ts';
+import { ACROSS, formatCount, Icon, MARK_ICONS, plural, stepTo } from '../../ui/index.ts';
 import { showInContext } from '../findings/show-in-context.ts';
 
 const WIDEST_CELL_PX = 28;
@@ -32,6 +32,11 @@ export function Strips({ view: { strips, calls, moreLanes } }: { view: PhraseVie
             <span class="strip-cell" data-state="carried" data-abandoned="true" /> rewound
           </span>
         )}
+        {strips.some(({ cells }) => cells.some(({ edited }) => edited)) && (
+          <span>
+            <Icon name={MARK_ICONS.edited} /> edited
+          </span>
+        )}
         {moreLanes > 0 && <span>It is in {plural(moreLanes, 'more lane')} too.</span>}
       </div>
     </section>
@@ -50,9 +55,9 @@ function LaneStrip({ strip: { name, depth, cells, calls, carried }, total }: { s
     if (next) setFocus({ selection: next.selection });
   }
 
-  function drawCell({ firstCall, lastCall, state, abandoned, selection }: StripCell, at: number) {
+  function drawCell({ firstCall, lastCall, state, abandoned, edited, selection }: StripCell, at: number) {
     const which = firstCall === lastCall ? `Call ${firstCall}` : `Calls ${firstCall} to ${lastCall}`;
-    const words = `${which}: ${STATES[state]}${abandoned ? ', on a branch that was left' : ''}`;
+    const words = `${which}: ${STATES[state]}${edited ? ', edited' : ''}${abandoned ? ', on a branch that was left' : ''}`;
     const share = (count: number) => `${(100 * count) / total}%`;
     return (
       <span
@@ -68,7 +73,9 @@ function LaneStrip({ strip: { name, depth, cells, calls, carried }, total }: { s
         style={{ left: share(firstCall - 1), width: `calc(${share(lastCall - firstCall + 1)} - 1px)` }}
         onClick={() => setFocus({ selection })}
         onDblClick={() => showInContext(selection)}
-      />
+      >
+        {edited && <Icon name={MARK_ICONS.edited} />}
+      </span>
     );
   }
 

@@ -57,7 +57,7 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
   const spent = !replayed && !index.created?.scripted && index.can.grow;
   const cacheUnstated = call?.response.cacheUnstated;
   const endedEarly = state === 'failed' && !isTurnedAway(exchange) && (!call?.response.error || endsEarly(exchange));
-  const usd = state === 'refused' || (exchange.end && exchange.unsent) ? 0 : bill.usd;
+  const usd = state === 'refused' || exchange.unsent ? 0 : bill.usd;
   const charge = {
     ...bill,
     usd,
@@ -75,7 +75,7 @@ export function chargeOf(index: SessionIndex, exchange: ExchangeRecord): Charge 
 /** The server refused it, or it never arrived. */
 export function isTurnedAway({ http, replayed, unsent, answerEdit, end }: ExchangeRecord): boolean {
   // A request that a replay has no answer for is sent nowhere, nor is one whose run ends while it is paused.
-  const neverSent = replayed === true || (unsent === true && !answerEdit) || NEVER_CONNECTED.test(end?.error ?? '');
+  const neverSent = (unsent ? !answerEdit : replayed === true) || NEVER_CONNECTED.test(end?.error ?? '');
   return http !== undefined && (http.status === undefined ? neverSent : http.status >= 300);
 }
 
@@ -101,6 +101,11 @@ function stateOf(exchange: ExchangeRecord, { usage }: Bill): Charge['state'] {
   const hasAll = usage !== null || end.outcome === 'aborted';
   const whole = end.outcome === 'complete' || (hasAll && call?.response.finish !== undefined);
   return whole && !turnedAway && !call?.response.error && !endsEarly(exchange) ? 'done' : 'failed';
+}
+
+/** It went out and has ended, and nobody said how many tokens it took. */
+export function lacksUsage({ usage, state, exchange }: Charge): boolean {
+  return !usage && !exchange.unsent && (state === 'done' || state === 'failed');
 }
 
 /** Undefined where the server stated no cached count, which is not the same as stating that nothing was cached. */

@@ -79,7 +79,7 @@ export function sumTallies(tallies: Iterable<Tally>): Tally {
 
 class Lifetimes extends Projection {
   readonly rows = new Map<string, Lifetime>();
-  /** The calls that were counted. A refused attempt is free, and is not among them. */
+  /** The calls that were counted. One that was refused or never sent is free, and is not among them. */
   readonly calls: CallRecord[] = [];
   readonly versions = new Versions<Lifetime>();
   private readonly waiting = new Set<CallRecord>();
@@ -92,7 +92,8 @@ class Lifetimes extends Projection {
       // A background response gets its bill from a later exchange.
       if (call.response.finish === 'pending' && !call.response.usage) continue;
       this.waiting.delete(call);
-      if (chargeOf(this.index, call.exchange).state !== 'refused') count(this, call, rowsOf(this.index, call));
+      if (call.exchange.unsent || chargeOf(this.index, call.exchange).state === 'refused') continue;
+      count(this, call, rowsOf(this.index, call));
     }
   }
 }
@@ -117,7 +118,8 @@ function count(state: Lifetimes, call: CallRecord, rows: Row[]): void {
       lifetime.sizeTokens = row.tokens;
     }
 
-    if (row.tokens < SHORTEST_COPY_TOKENS || row.text === '') continue;
+    // A copy in an edited request may be the person's.
+    if (row.tokens < SHORTEST_COPY_TOKENS || row.text === '' || call.exchange.requestEdit) continue;
     const original = byText.get(row.textKey);
     if (original) add((lifetime.copy ??= { tally: emptyTally(), original, call }).tally, row);
     else byText.set(row.textKey, lifetime);

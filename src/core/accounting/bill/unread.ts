@@ -56,7 +56,7 @@ export function unreadOf(index: SessionIndex, isOver?: boolean): Unread[] {
 }
 
 function shortfallOf({ state, usage, usd, exchange, endedEarly }: Charge, isOver: boolean): UnreadReason | undefined {
-  if (endedEarly || (state === 'running' && isOver)) return 'ended-early';
+  if (endedEarly || (state === 'running' && isOver && !exchange.unsent)) return 'ended-early';
   if (state !== 'done' || usage || usd !== null) return undefined;
   if (!exchange.call) return 'unsupported';
   const { finish, text, toolCalls } = exchange.call.response;

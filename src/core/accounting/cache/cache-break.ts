@@ -14,6 +14,7 @@ import type { CacheBreak } from '../rows/views.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import { type CacheRules, cacheRules } from './cache-rules.ts';
 import { explainMiss, type Side } from './causes.ts';
+import { debuggerReason } from './debugger-cause.ts';
 import { findPrefixChange } from './prefix-change.ts';
 
 /** Rows are estimates, so the place of the cache's edge among them is known only this well. */
@@ -79,12 +80,13 @@ function findBreak(index: SessionIndex, call: CallRecord): CacheBreak | null {
   const isUnknown = cacheUnstated && cause.cause === 'changed';
   const mayHaveHeld = isUnknown ? tokensBefore(now.rows, row, cause.difference?.offset) : 0;
   const lostTokens = repeated.all < rules.minimumTokens ? 0 : Math.max(0, missed - mayHaveHeld);
+  const ours = debuggerReason(index, [before.call, call], cause.cause, rules);
   return {
-    cause: cause.cause,
+    cause: ours ? 'debugger' : cause.cause,
     row: now.rows.indexOf(row),
     rowKey: row.key,
-    reason: cause.reason,
-    ...(cause.change && { change: cause.change }),
+    reason: ours ?? cause.reason,
+    ...(!ours && cause.change && { change: cause.change }),
     ...(cause.difference && { difference: cause.difference }),
     previousSeq: before.call.seq,
     lostTokens,

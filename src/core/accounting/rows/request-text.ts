@@ -29,8 +29,8 @@ export function rowText({ kind, band, toolName, text }: Row): string {
 }
 
 /** The body as it was sent, but for its compression; or indented, where `pretty` and it is JSON. */
-export function rawRequest(index: SessionIndex, call: CallRecord, pretty: boolean): string {
-  const { body, http } = call.exchange;
+export function rawRequest(index: SessionIndex, call: CallRecord, pretty: boolean, body = call.exchange.body): string {
+  const { http } = call.exchange;
   if (!body) return '';
   if (call.reader.isAgentLog) {
     const { model, system, messages } = index.requestOf(call);

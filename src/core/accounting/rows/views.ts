@@ -2,6 +2,7 @@
 import type { Usage } from '../../calls/billing.ts';
 import type { ApiName } from '../../calls/call.ts';
 import type { Seen } from '../../log/events.ts';
+import type { CallMarks } from '../../text/marks.ts';
 
 export type RowKind = 'system' | 'tool' | 'message' | 'overhead' | 'unseen';
 
@@ -51,7 +52,9 @@ export interface RowGroup {
   rows: RowView[];
 }
 
-export type CacheCause = 'changed' | 'model' | 'settings' | 'too-short' | 'unmarked' | 'expired' | 'unexplained';
+/** `debugger` is a miss that an edit, a pause or a replay brought about. */
+export type CacheCause =
+  'debugger' | 'changed' | 'model' | 'settings' | 'too-short' | 'unmarked' | 'expired' | 'unexplained';
 
 export interface CacheBreak {
   cause: CacheCause;
@@ -85,7 +88,8 @@ export interface CallHeading {
   /** 0 for a conversation of its own, 1 for a subagent, and so on. */
   laneDepth: number;
   turn?: string;
-  state: 'running' | 'done' | 'failed';
+  state: 'running' | 'done' | 'failed' | 'paused' | 'unsent';
+  marks?: CallMarks;
   /** Billed input, or the estimate where `estimated`. */
   tokens: number;
   cached: number;

@@ -180,7 +180,7 @@ function checkCache(charges: Charge[], limit: number): CheckResult {
   if (cacheShare === null)
     return { ...figures, holds: limit === 0, text: 'cache share is unknown: no call reported a cached count' };
   const holds = cacheShare >= limit - ROUNDING;
-  const unreported = charges.filter(({ usage }) => !usage).length;
+  const unreported = charges.filter(({ usage, exchange }) => !usage && !exchange.unsent).length;
   const note = unreported > 0 ? ` (without ${plural(unreported, 'call')} that reported no usage)` : '';
   const verdict = holds ? 'meets' : 'is under';
   return {
@@ -192,7 +192,7 @@ function checkCache(charges: Charge[], limit: number): CheckResult {
 
 function inputOf(index: SessionIndex, charge: Charge): Input {
   const { usage, exchange } = charge;
-  if (usage || !exchange.call) return { charge, tokens: usage?.input ?? 0, estimated: false };
+  if (usage || !exchange.call || exchange.unsent) return { charge, tokens: usage?.input ?? 0, estimated: false };
   return { charge, tokens: layoutOf(index, exchange.call).estimate, estimated: true };
 }
 

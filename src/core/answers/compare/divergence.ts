@@ -4,6 +4,7 @@
  * and the fields that only name a user or a session.
  */
 import { chargeOf } from '../../accounting/bill/cost.ts';
+import { marksOf } from '../../accounting/bill/marks.ts';
 import { changedSettings } from '../../accounting/rows/changes.ts';
 import { firstDifference, sentRows } from '../../accounting/rows/compare.ts';
 import type { Layout } from '../../accounting/rows/layout.ts';
@@ -94,6 +95,7 @@ function describe({ index, call }: Request, row: Row | undefined): DivergingCall
     seq: call.seq,
     number: call.number,
     laneLabel: laneLabel(index, call.lane),
+    marks: marksOf(call.exchange),
     row: row && { key: row.key, band: row.band, label: row.label, preview: previewOf(row) },
   };
 }

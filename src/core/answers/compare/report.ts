@@ -1,8 +1,10 @@
 /** What `compare` answers, on the command line and over MCP. A is the baseline. Fields are added and never changed. */
 import { chargesOf, type Totals } from '../../accounting/bill/cost.ts';
+import { runMarksOf } from '../../accounting/bill/marks.ts';
 import { sessionTotals } from '../../accounting/bill/unread.ts';
 import { plural } from '../../text/format.ts';
 import { shortfallNote } from '../../text/comparison.ts';
+import { runNotes } from '../../text/marks.ts';
 import { reportTotals } from '../inspect/report.ts';
 import { divergenceOf } from './divergence.ts';
 import { shortfallOf, type Side } from './side.ts';
@@ -39,6 +41,7 @@ function notesOn(name: string, side: Side): string[] {
   return [
     charges.length === 0 && `${name} has no model call.`,
     shortfallNote(name, shortfallOf(side)),
+    ...runNotes(runMarksOf(charges), name),
     unpriced > 0 && `${name}’s cost leaves out ${plural(unpriced, 'call')} with no known price.`,
     branches.length > 1 && `${name} is the branch ${branch}, from its start. Its session has ${branches.join(', ')}.`,
     index.created?.scripted && `${name} is of a scripted model, so its bill is simulated.`,

@@ -1,5 +1,6 @@
 /** One side's figures. They are the Ledger's, for one branch. */
-import { chargesOf } from '../../accounting/bill/cost.ts';
+import { chargesOf, lacksUsage } from '../../accounting/bill/cost.ts';
+import { activeMs, runMarksOf } from '../../accounting/bill/marks.ts';
 import { sessionTotals, unreadItemsOf } from '../../accounting/bill/unread.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import type { Band } from '../../accounting/rows/views.ts';
@@ -37,6 +38,7 @@ export function describeSide(side: Side): SideView {
     branch,
     totals: sessionTotals(index, branch),
     ...shortfallOf(side),
+    marks: runMarksOf(charges),
     models: [...new Set(charges.map(({ model }) => oneLine(model)))].filter(Boolean),
     scripted: index.created?.scripted ?? false,
     toolCalls: sumOf(calls, ({ tools }) => tools.length),
@@ -52,7 +54,7 @@ export function shortfallOf({ index, branch }: Side): Shortfall {
   const charges = chargesOf(index, branch);
   return {
     unreadCount: unreadItemsOf(index).filter(({ source }) => index.branches.includes(source, branch)).length,
-    unreportedCalls: charges.filter(({ usage, state }) => !usage && (state === 'done' || state === 'failed')).length,
+    unreportedCalls: charges.filter(lacksUsage).length,
     unpricedFees: charges.filter(({ feesLeftOut }) => feesLeftOut).length,
   };
 }
@@ -84,6 +86,6 @@ function sumByBand(parts: { band: Band; tokens: number }[]): SideView['bands'] {
 function elapsedMs({ index, branch }: Side, timed: ExchangeRecord[]): number {
   const lastAt = timed.reduce((last, { at, end }) => Math.max(last, end?.at ?? at), 0);
   const turns = index.turnsOn(branch);
-  if (turns.length === 0) return lastAt - (timed[0]?.at ?? lastAt);
+  if (turns.length === 0) return activeMs(timed, lastAt);
   return sumOf(turns, ({ at, end }) => Math.max(0, (end?.at ?? lastAt) - at));
 }

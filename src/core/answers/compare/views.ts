@@ -2,10 +2,12 @@
 import type { Totals } from '../../accounting/bill/cost.ts';
 import type { Band, CacheBreak, ChangesView } from '../../accounting/rows/views.ts';
 import type { Shortfall } from '../../text/comparison.ts';
+import type { CallMarks, RunMarks } from '../../text/marks.ts';
 
 export interface SideView extends Shortfall {
   branch: string;
   totals: Totals;
+  marks: RunMarks;
   models: string[];
   scripted: boolean;
   toolCalls: number;
@@ -23,6 +25,7 @@ export interface DivergingCall {
   seq: number;
   number: number;
   laneLabel?: string;
+  marks?: CallMarks;
   /** Its first row that the other request does not have in that place. Absent where it ends before that place. */
   row?: { key: string; band: Band; label: string; preview: string };
 }

@@ -58,7 +58,7 @@ export function findBrokenCaches(index: SessionIndex): Finding[] {
 
 function missOf(index: SessionIndex, call: CallRecord): Miss | undefined {
   const miss = possibleBreakOf(index, call);
-  if (!miss || miss.cause === 'too-short') return undefined;
+  if (!miss || miss.cause === 'too-short' || miss.cause === 'debugger') return undefined;
   const { cause, change, reason, lostTokens, lostUsd, rowKey } = miss;
   const isUnseen = cause === 'changed' && call.response.cacheUnstated === true;
   // Where cached input is no cheaper, nothing was lost.

@@ -9,7 +9,7 @@ export interface CacheWords {
 
 const CAPTURE = 'Run the agent under capture, which shows the prompt and tools that a log leaves out.';
 
-export const CAUSE_WORDS: Record<Exclude<CacheCause, 'too-short'>, CacheWords> = {
+export const CAUSE_WORDS: Record<Exclude<CacheCause, 'too-short' | 'debugger'>, CacheWords> = {
   changed: {
     title: 'A change early in the request broke the cache',
     advice:

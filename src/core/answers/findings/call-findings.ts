@@ -1,6 +1,7 @@
 /** Findings about whole calls. */
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { isEdited } from '../../accounting/bill/marks.ts';
 import { asksForLongWindow, windowOf } from '../../accounting/window.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -22,13 +23,14 @@ function billOf(index: SessionIndex, call: CallRecord, share = 1): Waste {
   return { tokens, usd: usd === null ? null : usd * share, partial: usd === null };
 }
 
-/** A retry after a refusal or a failure is no repeat, and neither is a call that a rewind made again. */
+/** A retry after a refusal or a failure is no repeat, and neither is what a rewind or an edit brought about. */
 export function repeatedRequestsOf(index: SessionIndex): { call: CallRecord; first: CallRecord }[] {
   const answered = index.calls.filter(
     ({ exchange, seen, reader }) =>
       seen !== 'counts' && reader.api !== 'embeddings' && exchange.body && chargeOf(index, exchange).state === 'done',
   );
-  const groups = Map.groupBy(answered, ({ branch, exchange }) => `${branch} ${exchange.url} ${exchange.body?.hash}`);
+  const own = answered.filter(({ exchange }) => !isEdited(exchange));
+  const groups = Map.groupBy(own, ({ branch, exchange }) => `${branch} ${exchange.url} ${exchange.body?.hash}`);
   return [...groups.values()].flatMap((calls) => {
     let [first] = calls;
     return calls.slice(1).flatMap((call, position) => {

@@ -1,5 +1,6 @@
 import { chargeOf, totalsOf } from '../../accounting/bill/cost.ts';
 import { type Lifetime, lifetimesOf, sumTallies, type Tally } from '../../accounting/bill/lifetimes.ts';
+import { isEdited } from '../../accounting/bill/marks.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -11,6 +12,8 @@ export interface Evidence extends Waste {
   label: string;
   /** The number of the call in which to look. */
   call: number;
+  /** That call was edited in the debugger. */
+  edited?: true;
   selection: Selection;
   /** For something that was forgotten: Search, or `why`, tells its whole story. */
   phrase?: string;
@@ -58,7 +61,16 @@ export function conclude(evidence: Evidence[], words: Words): Finding[] {
 
 export function evidenceAt(call: Lifetime['last'], label: string, waste: Waste, row?: string): Evidence {
   const { tokens, usd, partial } = waste;
-  return { label, call: call.number, selection: { seq: call.seq, row }, tokens, usd, partial };
+  const edited = isEdited(call.exchange) || undefined;
+  return {
+    label,
+    call: call.number,
+    ...(edited && { edited }),
+    selection: { seq: call.seq, row },
+    tokens,
+    usd,
+    partial,
+  };
 }
 
 /** Shares are of the money, or of the input's tokens where some call has no price. */

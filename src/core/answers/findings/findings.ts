@@ -31,7 +31,7 @@ export interface FindingsView {
   findings: Finding[];
 }
 
-/** A panel asks again on every chunk of a stream, and the answer changes only when a call ends. */
+/** A panel asks again on every chunk of a stream, and the answer changes only when a call ends or is edited. */
 const latest = new Memo<SessionIndex, FindingsView>();
 
 export function findingsOf(index: SessionIndex): FindingsView {
@@ -43,7 +43,7 @@ export function findingsOf(index: SessionIndex): FindingsView {
     );
     return { calls: calls.length, usd: totalsOf(index, calls).usd, findings };
   };
-  return latest.get(index, find, calls.length);
+  return latest.get(index, find, calls.length + index.eventsOf('debug.edited').length);
 }
 
 function inOrder(index: SessionIndex, findings: Finding[]): Finding[] {

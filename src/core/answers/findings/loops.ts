@@ -21,8 +21,14 @@ type Asked = ToolRecord & { call: CallRecord };
 /** Each loop's tool calls, in order. */
 export function loopsOf(index: SessionIndex): Asked[][] {
   const wasRefused = ({ rule, gate }: ToolRecord) => rule === 'deny' || gate?.decided?.decision.type === 'reject';
+  // What a person wrote into an answer is not the model's asking.
+  const wasWritten = ({ call, name, args }: ToolRecord) =>
+    call?.exchange.answerEdit?.original.toolCalls.every(
+      (own) => own.name !== name || canonical(own.arguments) !== canonical(args),
+    );
   const ran = index.tools.filter(
-    (tool): tool is Asked => Boolean(tool.call && (tool.ended ?? tool.carried)) && !wasRefused(tool),
+    (tool): tool is Asked =>
+      Boolean(tool.call && (tool.ended ?? tool.carried)) && !wasRefused(tool) && !wasWritten(tool),
   );
   const turns = Map.groupBy(ran, ({ branch, lane, call }) => `${branch}\n${lane}\n${turnOf(index, call)}`);
   return [...turns.values()].flatMap((tools) => (tools.length < LOOP_CALLS ? [] : loopsAmong(tools)));

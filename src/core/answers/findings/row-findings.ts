@@ -34,6 +34,7 @@ export function unusedSchemasOf(index: SessionIndex): Lifetime[] {
   // A recording that begins in the middle shows earlier calls only in its messages.
   const called = new Set([
     ...index.tools.map(({ name }) => name),
+    ...index.calls.flatMap(({ exchange }) => exchange.answerEdit?.original.toolCalls.map(({ name }) => name) ?? []),
     ...rows.flatMap(({ kind, toolName }) => (kind === 'message' ? (toolName ?? []) : [])),
   ]);
   return rows.filter(

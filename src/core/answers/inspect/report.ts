@@ -1,6 +1,7 @@
 /** What `inspect` answers, on the command line and over MCP. Programs read it, so fields are added and never changed. */
 import { chargesOf, sumCharges } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
+import { errorOf, marksOf, runMarksOf } from '../../accounting/bill/marks.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { modelOf, priceOf } from '../../accounting/prices/prices.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
@@ -40,6 +41,7 @@ export function indexForInspection(
 export function summarizeCall(index: SessionIndex, call: CallRecord) {
   const { response, exchange } = call;
   const layout = layoutOf(index, call);
+  const marks = marksOf(exchange);
   return {
     call: call.number,
     api: call.reader.api,
@@ -47,13 +49,14 @@ export function summarizeCall(index: SessionIndex, call: CallRecord) {
     status: exchange.http?.status ?? null,
     lane: call.lane,
     laneLabel: laneLabels(index).get(call.lane) ?? call.lane,
+    ...(marks && { marks }),
     usage: response.usage,
     estimate: layout.estimate,
-    cost: priceOf(index, call)?.usd ?? null,
+    cost: exchange.unsent ? 0 : (priceOf(index, call)?.usd ?? null),
     text: response.text,
     toolCalls: response.toolCalls.map((tool) => ({ name: tool.name, arguments: tool.arguments })),
     finish: response.finish ?? null,
-    error: response.error ?? exchange.end?.error ?? null,
+    error: errorOf(exchange) ?? null,
     problems: [...layout.problems, ...response.problems],
   };
 }
@@ -72,7 +75,19 @@ export function reportTotals(index: SessionIndex, branch?: string) {
   const unpriced = charges.filter(({ usd }) => usd === null).length;
   const unpricedFees = charges.filter(({ feesLeftOut }) => feesLeftOut).length;
   const cost = sumCharges(charges).usd ?? 0;
-  return { calls, input, cacheRead, cacheWrite, output, cost, unpriced, ...(unpricedFees > 0 && { unpricedFees }) };
+  const { editedCount, replayedCount, liveUsd } = runMarksOf(charges);
+  return {
+    calls,
+    input,
+    cacheRead,
+    cacheWrite,
+    output,
+    cost,
+    unpriced,
+    ...(unpricedFees > 0 && { unpricedFees }),
+    ...(editedCount > 0 && { edited: editedCount }),
+    ...(replayedCount > 0 && { replayed: replayedCount, spent: liveUsd }),
+  };
 }
 
 /** Evidence names a call by its place in `calls`, from 1. */
@@ -80,8 +95,8 @@ export function reportFinding({ id: _id, evidence, ...finding }: Finding) {
   return { ...finding, evidence: evidence.map(reportEvidence) };
 }
 
-function reportEvidence({ call, label, tokens, usd, phrase }: Evidence) {
-  return { call, label, tokens, usd, phrase };
+function reportEvidence({ call, edited, label, tokens, usd, phrase }: Evidence) {
+  return { call, ...(edited && { edited }), label, tokens, usd, phrase };
 }
 
 /** What a reader of the session must be told beside any figure. The less grave come only with `all`. */

@@ -25,7 +25,9 @@ type Line = Pick<Charge, 'usage' | 'usd'>;
 const latest = new Memo<SessionIndex, ReturnType<typeof prepare>>();
 
 export function whatIfOf(index: SessionIndex, changes: Changes): WhatIfView {
-  const charges = chargesOf(index).filter(({ state }) => state !== 'running' && state !== 'refused');
+  const charges = chargesOf(index).filter(
+    ({ state, exchange }) => state !== 'running' && state !== 'refused' && !exchange.unsent,
+  );
   const prepared = latest.get(index, () => prepare(index, charges), `${charges.length} ${runOf(index).size}`);
   const key = JSON.stringify(changes);
   const view = prepared.views.get(key) ?? answer(index, prepared, changes);

@@ -7,6 +7,7 @@ import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf } from '../../session/side-calls.ts';
 import { isObservation, readsAsSummary } from '../../session/wording.ts';
+import { editLoss, type Holds } from './edits.ts';
 import { successorOf } from './successor.ts';
 import type { Removal } from './views.ts';
 
@@ -33,8 +34,16 @@ export function hidesMessages(index: SessionIndex, call: CallRecord): boolean {
   return HOLDS_MESSAGES.has(unseenHeldOf(index, call)?.type ?? '');
 }
 
-/** Without a `piece`, it was in the answer to `before`. */
-export function explainRemoval(index: SessionIndex, before: CallRecord, call: CallRecord, piece?: Piece): Explanation {
+/** Without a `piece`, it was in the answer to `before`. `holds` finds what was lost, where that is only a part of it. */
+export function explainRemoval(
+  index: SessionIndex,
+  before: CallRecord,
+  call: CallRecord,
+  piece?: Piece,
+  holds: Holds = (text) => piece && text.includes(piece.text),
+): Explanation {
+  const byPerson = editLoss(index, before, call, holds);
+  if (byPerson) return { type: 'edit', ...byPerson };
   const [earlier, later] = [piecesOf(index, before), piecesOf(index, call)];
   const name = piece ? nameOf(piece) : 'an answer of the model';
   const [where, when] = [`It was in ${name}`, `in call ${call.number}`];

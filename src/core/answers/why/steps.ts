@@ -1,10 +1,12 @@
 /** The story of a phrase: where it entered each conversation, where it left, and which boundaries it did not cross. */
+import { isEdited } from '../../accounting/bill/marks.ts';
 import { MAIN_LANE } from '../../log/events.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord, LaneRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf, stepBefore } from '../../session/side-calls.ts';
 import { plural } from '../../text/format.ts';
+import { answerEffect, requestEffect } from './edits.ts';
 import { type Explanation, explainRemoval, nameOf } from './removal.ts';
 import type { Sightings } from './sightings.ts';
 import { compactionAfter } from './unsent-compaction.ts';
@@ -40,7 +42,13 @@ export function storyOf(seen: Sightings, loss?: Loss): PendingStep[] {
 
 function stepAt(seen: Sightings, call: CallRecord, describe: () => Partial<Step> & Pick<Step, 'type' | 'text'>) {
   const laneName = laneLabels(seen.index).get(call.lane) ?? call.lane;
-  const tell = (): Step => ({ call: call.number, laneName, selection: { seq: call.seq }, ...describe() });
+  const tell = (): Step => ({
+    call: call.number,
+    ...(isEdited(call.exchange) && { edited: true }),
+    laneName,
+    selection: { seq: call.seq },
+    ...describe(),
+  });
   return { seq: call.seq, tell };
 }
 
@@ -57,16 +65,19 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
     if (now) {
       if (before || (previous && seen.inAnswer(previous))) return [];
       const { piece, excerpt } = now;
-      const text = `It came in with ${nameOf(piece)}.`;
+      const isEdit = requestEffect(seen.index, call, seen.find) === 'added';
+      const text = `${isEdit ? 'An edit in the debugger put it in' : 'It came in with'} ${nameOf(piece)}.`;
       return stepAt(seen, call, () => ({ type: 'entered', text, excerpt, selection: { seq, row: piece.key } }));
     }
     const steps: PendingStep[] = [];
     if (previous && before) {
-      const explain = () => removalStep(seen, previous, call, explainRemoval(seen.index, previous, call, before.piece));
+      const explain = () =>
+        removalStep(seen, previous, call, explainRemoval(seen.index, previous, call, before.piece, seen.find));
       steps.push(stepAt(seen, call, explain));
     }
     const excerpt = seen.inAnswer(call);
-    if (excerpt) steps.push(stepAt(seen, call, () => ({ type: 'written', text: 'The model wrote it.', excerpt })));
+    const text = `${answerEffect(call, seen.find) === 'added' ? 'An edit in the debugger' : 'The model'} wrote it.`;
+    if (excerpt) steps.push(stepAt(seen, call, () => ({ type: 'written', text, excerpt })));
     return steps;
   });
 }

@@ -4,6 +4,7 @@ import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord } from '../../session/records.ts';
 import { stepBefore } from '../../session/side-calls.ts';
 import { plural } from '../../text/format.ts';
+import { answerEffect, requestEffect } from './edits.ts';
 import { elsewhere } from './elsewhere.ts';
 import { conversationsOf, isOneOfSeveral, ownCallsOf } from './own-calls.ts';
 import {
@@ -75,20 +76,32 @@ function judgeConversation(seen: Sightings, calls: CallRecord[], place: string):
   const cameBack = changes.findLast(({ call }) => seen.holds(call))?.call;
   if (seen.holds(end)) {
     const piece = seen.inRequest(end)?.piece;
+    const isEdit = (piece ? requestEffect(index, end, seen.find) : answerEffect(end, seen.find)) === 'added';
     const now = piece
-      ? `Call ${end.number}, the agent’s latest${place}, carries it in ${nameOf(piece)}.`
-      : `The model wrote it in call ${end.number}, the agent’s latest${place}.`;
+      ? `Call ${end.number}, the agent’s latest${place}, carries it in ${nameOf(piece)}${isEdit ? ', through an edit in the debugger' : ''}.`
+      : `${isEdit ? 'An edit in the debugger' : 'The model'} wrote it in call ${end.number}, the agent’s latest${place}.`;
     const wasLost = drop && !hidesMessages(index, drop.call);
+    const how = drop && requestEffect(index, drop.call, seen.find) ? 'edited out in the debugger' : 'lost';
     return present(
-      wasLost ? `${now} It was lost in call ${drop.call.number}, and came back in call ${cameBack?.number}.` : now,
+      wasLost ? `${now} It was ${how} in call ${drop.call.number}, and came back in call ${cameBack?.number}.` : now,
     );
   }
   if (!drop) return undefined;
-  const explained = explainRemoval(index, drop.holder, drop.call, seen.inRequest(drop.holder)?.piece);
+  const explained = explainRemoval(index, drop.holder, drop.call, seen.inRequest(drop.holder)?.piece, seen.find);
   const again = earlier
     ? `It was lost in call ${earlier.call.number}, came back in call ${cameBack?.number}, and was lost again. `
     : '';
-  return lost({ ...explained, ...drop, sentence: again + explained.sentence });
+  return lost({ ...explained, ...drop, sentence: again + explained.sentence + lossBehindEdit(seen, drop.holder) });
+}
+
+/** An edit may have put back what the agent had just lost. */
+function lossBehindEdit(seen: Sightings, holder: CallRecord): string {
+  let [first, step]: (CallRecord | undefined)[] = [undefined, holder];
+  while (step && requestEffect(seen.index, step, seen.find) === 'added')
+    [first, step] = [step, stepBefore(seen.index, step)];
+  return first && step && seen.holds(step)
+    ? ` The agent’s own requests have lacked it since call ${first.number}.`
+    : '';
 }
 
 /** The conversation that had it ended, and `next` belongs to another. */

@@ -11,6 +11,8 @@ export interface Step {
   title?: string;
   /** The call in which it shows; absent for a rewind or a compaction that no call has followed. */
   call?: number;
+  /** That call was edited in the debugger. */
+  edited?: true;
   laneName: string;
   /** One or two plain sentences. */
   text: string;
@@ -28,6 +30,7 @@ export interface StripCell {
   state: 'carried' | 'written' | 'absent';
   /** A rewind left it behind. */
   abandoned: boolean;
+  edited?: true;
   selection: Selection;
 }
 
@@ -45,7 +48,7 @@ export interface Verdict {
   verdict: 'present' | 'lost' | 'never';
   /** The first call of that conversation without it. Null unless it is lost, and until a call has followed the loss. */
   lostAt: number | null;
-  /** With `never`, it is `eviction` for a result that was cut before it was sent, and `unseen` where input is hidden. */
+  /** With `never`, it is `eviction` for a result that was cut before it was sent, `edit` for the debugger's, and `unseen` where input is hidden. */
   cause: Removal | null;
   /** The verdict in one or two plain sentences. */
   text: string;

@@ -1,6 +1,7 @@
 /** Whether the agent still has a phrase, and if not, where and how it lost it. */
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf } from '../../session/side-calls.ts';
+import { editedAway } from './edits.ts';
 import { SIDE_CALLS } from './elsewhere.ts';
 import { Sightings } from './sightings.ts';
 import { storyOf } from './steps.ts';
@@ -19,9 +20,11 @@ export function whyOf(index: SessionIndex, phrase: string): WhyView {
   const last = carriers.at(-1);
   const kind = last && loss && last.seq > loss.call.seq ? sideCallOf(index, last) : undefined;
   const aside = kind ? ` Call ${last?.number} has it, but that is ${SIDE_CALLS[kind]}.` : '';
+  const edit = verdict.verdict === 'never' && editedAway(index, seen.find);
   return {
     ...verdict,
     text: verdict.text + aside,
+    ...(edit && { cause: 'edit', text: edit }),
     calls: index.calls.length,
     carried: carriers.length,
     steps: story.slice(0, LISTED_STEPS).map((step) => step.tell()),

@@ -1,4 +1,5 @@
 import { chargeOf, totalsOf } from '../../accounting/bill/cost.ts';
+import { marksOf } from '../../accounting/bill/marks.ts';
 import { asObjects, parseJson } from '../../calls/json.ts';
 import { emptyAnswer } from '../../calls/response-reader.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
@@ -58,15 +59,24 @@ export function entryOf(index: SessionIndex, { key, seq, parent, subject, turn }
 function answerOf(index: SessionIndex, call: CallRecord): Omit<AnswerEntry, 'key' | 'seq'> {
   // A call that turned out to be the summarizer's said nothing to the user.
   const { text, reasoning, toolCalls } = call.exchange.purpose ? emptyAnswer() : call.response;
-  const streaming = !call.exchange.end;
+  const streaming = !call.exchange.end && !call.exchange.paused;
   const preparing = streaming ? toolCalls.map(({ name }) => name) : [];
-  return { kind: 'answer', text, reasoning, streaming, preparing, problem: problemOf(index, call) };
+  return {
+    kind: 'answer',
+    text,
+    reasoning,
+    streaming,
+    preparing,
+    problem: problemOf(index, call),
+    marks: marksOf(call.exchange),
+  };
 }
 
 function problemOf(index: SessionIndex, { exchange, response }: CallRecord): string | undefined {
   const { end, http, replayed } = exchange;
   const status = http?.status;
-  if (!end) return undefined;
+  // The program got a whole answer where a person wrote one.
+  if (!end || exchange.unsent || exchange.answerEdit) return undefined;
   if (chargeOf(index, exchange).state === 'done') {
     if (response.finish === 'length') return 'The answer reached the limit on output tokens.';
     if (response.finish === 'filtered') return 'The provider’s filter stopped the answer.';

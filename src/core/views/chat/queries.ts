@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { chargeOf, sumCharges } from '../../accounting/bill/cost.ts';
+import { activeMs } from '../../accounting/bill/marks.ts';
 import { otherTrafficNotice } from '../../answers/other-traffic.ts';
 import { UserError } from '../../log/user-error.ts';
 import { laneLabel } from '../../session/lanes.ts';
@@ -36,7 +37,9 @@ function pageOf(index: SessionIndex, params: z.output<z.ZodObject<typeof pagePar
   // Leaving a branch and coming back changes nothing on it, so the branch's name is enough.
   const moved = since !== undefined && since.branch !== branch;
   const from = (moved ? undefined : params.from) ?? Math.max(0, all.length - (limit ?? PAGE_TURNS));
-  const afterSeq = since && !moved ? since.seq : 0;
+  // An edit can take tool calls away, which a page of changes cannot say.
+  const editSeq = index.eventsOf('debug.edited').at(-1)?.seq ?? 0;
+  const afterSeq = since && !moved && since.seq >= editSeq ? since.seq : 0;
   const written = filesByTurn(index);
   return {
     seq: index.events.length,
@@ -89,7 +92,8 @@ function durationOf({ record, billed }: TurnFold): number | undefined {
   if (record) return record.end && record.end.at - record.at - record.idleMs;
   const [first] = billed;
   if (!first || billed.some(({ end, untimed }) => !end || untimed)) return undefined;
-  return billed.reduce((latest, { end }) => Math.max(latest, end?.at ?? 0), 0) - first.at;
+  const endAt = billed.reduce((latest, { end }) => Math.max(latest, end?.at ?? 0), 0);
+  return activeMs(billed, endAt);
 }
 
 function toolDetail(index: SessionIndex, { key, whole }: { key: string; whole: boolean }): ToolDetail {

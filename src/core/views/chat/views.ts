@@ -1,6 +1,7 @@
 /** A session as a conversation, for the chat and the terminal client. */
 import type { Totals } from '../../accounting/bill/cost.ts';
 import type { Decision, Failure, Json } from '../../log/events.ts';
+import type { CallMarks } from '../../text/marks.ts';
 
 interface Listed {
   /** Names the entry for good. One that changes is sent again, whole, under the same key. */
@@ -32,6 +33,7 @@ export interface AnswerEntry extends Listed {
   preparing: string[];
   /** Why it is not a whole answer. */
   problem?: string;
+  marks?: CallMarks;
 }
 
 /** `unanswered` never got a result: its turn ended first, or the recording does. */

@@ -1,5 +1,6 @@
 /** A call in brief: a bar of the chart, or the gauge. */
 import { chargeOf } from '../../accounting/bill/cost.ts';
+import { marksOf, shownStateOf } from '../../accounting/bill/marks.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { modelOf } from '../../accounting/prices/prices.ts';
 import { layoutOf, piecesOf } from '../../accounting/rows/layouts.ts';
@@ -22,7 +23,7 @@ const bodies = new Memo<CallRecord, BarBody>();
 export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
   const { seq, number, lane, turn, response, exchange } = call;
   const { usage } = response;
-  const { state } = chargeOf(index, exchange);
+  const state = shownStateOf(chargeOf(index, exchange));
   return {
     seq,
     number,
@@ -31,6 +32,7 @@ export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
     laneDepth: index.lanes.get(lane)?.depth ?? 0,
     turn,
     state: state === 'refused' ? 'failed' : state,
+    marks: marksOf(exchange),
     tokens: usage?.input ?? layoutOf(index, call).estimate,
     cached: usage ? Math.min(usage.cacheRead, usage.input) : 0,
     ...(response.cacheUnstated && { cacheUnstated: true }),

@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { errorOf } from '../../accounting/bill/marks.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { modelOf, priceOf } from '../../accounting/prices/prices.ts';
 import { changesOf } from '../../accounting/rows/changes.ts';
+import { editsOf } from '../../accounting/rows/edits.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { pageOf, previewOf, rawRequest, rowText } from '../../accounting/rows/request-text.ts';
 import { type Row, rowsOf } from '../../accounting/rows/rows.ts';
@@ -52,6 +54,8 @@ export const contextQueries = {
   'context.raw': defineQuery({ seq: whole, pretty: z.boolean().default(true), ...range }, (index, params) =>
     pageOf(rawRequest(index, requireCall(index, params.seq), params.pretty), params.offset, params.limit),
   ),
+  /** Both versions of what was edited in the debugger, laid out for a diff. */
+  'context.edits': defineQuery({ seq: whole }, (index, { seq }) => editsOf(index, requireCall(index, seq))),
   'context.gauge': defineQuery({}, gaugeOf),
   'context.changes': defineQuery({ seq: whole.optional(), withText: z.boolean().default(false) }, (index, params) =>
     changesOf(index, requireCall(index, params.seq), params.withText),
@@ -74,11 +78,11 @@ export function callViewOf(index: SessionIndex, call: CallRecord, rowLimit: numb
     unseenNote: unseenNoteOf(call),
     model: modelOf(index, call),
     status: exchange.http?.status,
-    error: response.error ?? exchange.end?.error,
+    error: errorOf(exchange),
     usage: response.usage,
     estimate: layout.estimate,
     window: windowOf(index, call),
-    usd: priceOf(index, call)?.usd ?? null,
+    usd: exchange.unsent ? 0 : (priceOf(index, call)?.usd ?? null),
     position,
     total: calls.length,
     earlierSeq: calls[position - 1]?.seq,

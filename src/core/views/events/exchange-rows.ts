@@ -1,6 +1,8 @@
 /** The row of one exchange: a model call, an image, or any other request. */
 import { type Charge, cacheReadOf, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
+import { errorOf, marksOf } from '../../accounting/bill/marks.ts';
 import { isUnsupported } from '../../accounting/bill/unread.ts';
+import { answerText } from '../../accounting/rows/edits.ts';
 import { requestText, responseText } from '../../session/bodies.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -18,11 +20,11 @@ export function gistOf({ response, exchange }: CallRecord): string {
   return oneLine(said || exchange.end?.error || '').replace(/^#+ |\*\*(\S.*?)\*\*/g, '$1');
 }
 
-export function markOf({ http, end, call }: ExchangeRecord, state?: Charge['state']): Summary['mark'] {
+export function markOf({ http, end, call, unsent }: ExchangeRecord, state?: Charge['state']): Summary['mark'] {
   if (http?.status !== undefined && http.status >= 400) return { text: `HTTP ${http.status}`, tone: 'error' };
   if (call?.response.finish === 'length') return { text: 'cut at limit', tone: 'warning' };
   if (call?.response.finish === 'filtered') return { text: 'filtered', tone: 'warning' };
-  if (state === 'done') return undefined;
+  if (state === 'done' || unsent) return undefined;
   if (end?.outcome === 'aborted') return { text: 'stopped', tone: 'warning' };
   const isCut = state && end?.outcome === 'complete' && call?.response.endsEarly && !call.response.error;
   if (isCut) return { text: 'ended early', tone: 'error' };
@@ -48,7 +50,8 @@ export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord)
     icon: call ? undefined : 'file-media',
     figure: usage ? { unit: 'flow', from: usage.input, to: usage.output } : undefined,
     mark: markOf(exchange, state),
-    running: !end,
+    marks: marksOf(exchange),
+    running: !end && !exchange.paused,
   };
 }
 
@@ -69,11 +72,12 @@ export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): 
     Reasoning: { unit: 'tokens', amount: usage?.reasoning || undefined },
     [charge?.spent ? 'Cost' : 'Recorded cost']: end && { unit: 'usd', amount: charge?.usd },
     'First token': { unit: 'ms', amount: call?.firstTokenMs },
-    Duration: { unit: 'ms', amount: durationOf(exchange) },
+    Duration: { unit: 'ms', amount: exchange.unsent ? undefined : durationOf(exchange) },
+    'Paused at': exchange.paused?.reason,
     Status: http?.status?.toString(),
     Request: http ? `${http.method} ${url}` : `Not seen: rebuilt from ${call?.reader.keptIn}`,
   });
-  const failure = textSection('Error', call?.response.error ?? end?.error);
+  const failure = textSection('Error', errorOf(exchange));
   if (!call) {
     const bodies = [
       ...bodySection('Request body', requestText(index, exchange)),
@@ -83,11 +87,13 @@ export function exchangeContent(index: SessionIndex, exchange: ExchangeRecord): 
     return { facts, sections: [...failure, ...unread, ...bodies] };
   }
   const { reasoning, text, toolCalls, problems } = call.response;
+  const own = exchange.answerEdit?.original;
   const sections = [
     ...failure,
     ...textSection('Reasoning', reasoning, 'markdown'),
     ...textSection('Answer', text, 'markdown'),
     ...toolCalls.flatMap((asked) => jsonSection(`Asks for ${asked.name}`, asked.arguments)),
+    ...textSection('The model’s own answer', own && !own.error ? answerText(own).trimEnd() : ''),
     ...textSection('Not understood', problems.join('\n')),
   ];
   return { facts, sections };

@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { laneLabel } from '../../session/lanes.ts';
 import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { markWords } from '../../text/marks.ts';
 import { type Entry, entriesOf } from './entries.ts';
 import { contentOf, isOpen, kindOf, summaryOf } from './rows.ts';
 import { ROW_KINDS } from './views.ts';
@@ -33,7 +34,7 @@ interface Scan {
   scanned: number;
 }
 
-const scans = new Memo<SessionIndex, LRUCache<string, Scan>>();
+const scans = new Memo<object, LRUCache<string, Scan>>();
 
 export function filterEntries(index: SessionIndex, filter: Filter): { matches: Entry[]; unsearched: number } {
   const { all } = entriesOf(index);
@@ -71,7 +72,9 @@ export function positionIn(matches: Entry[], entry: Entry | undefined): number {
 }
 
 function scanFor(index: SessionIndex, { kinds, text, lane }: Filter): Scan {
-  const kept = scans.get(index, () => new LRUCache({ max: KEPT_FILTERS }));
+  // An edit makes the entries anew, and a pause changes the row of a call that has ended.
+  const pauses = index.eventsOf('debug.paused').length + index.eventsOf('debug.resumed').length;
+  const kept = scans.get(entriesOf(index), () => new LRUCache({ max: KEPT_FILTERS }), pauses);
   const key = JSON.stringify([kinds, text, lane]);
   const scan = kept.get(key) ?? { matches: [], open: new Set(), scanned: 0 };
   kept.set(key, scan);
@@ -79,10 +82,18 @@ function scanFor(index: SessionIndex, { kinds, text, lane }: Filter): Scan {
 }
 
 function searchText(index: SessionIndex, entry: Entry): string {
-  const { label, text, mark } = summaryOf(index, entry);
+  const { label, text, mark, marks } = summaryOf(index, entry);
   const { facts, sections } = contentOf(index, entry);
   const words = facts.map(([, value]) => (typeof value === 'string' ? value : ''));
-  return [label, text, mark?.text, laneLabel(index, entry.lane), ...words, ...sections.map((s) => s.text)].join('\n');
+  return [
+    label,
+    text,
+    mark?.text,
+    markWords(marks),
+    laneLabel(index, entry.lane),
+    ...words,
+    ...sections.map((s) => s.text),
+  ].join('\n');
 }
 
 function lowerBound(entries: Entry[], { position }: Entry): number {

@@ -1,5 +1,6 @@
 /** What the Events panel draws. */
 import type { Selection } from '../../session/selection.ts';
+import type { CallMarks } from '../../text/marks.ts';
 
 /** `graph` is the harness's bookkeeping, which is hidden until it is asked for. */
 export const ROW_KINDS = [
@@ -32,6 +33,7 @@ export interface Summary {
   icon?: string;
   figure?: Figure;
   mark?: { text: string; tone: 'neutral' | 'good' | 'warning' | 'error' };
+  marks?: CallMarks;
   running?: boolean;
 }
 

@@ -1,12 +1,14 @@
 /** Each turn as its jobs: completions, and under each the tool calls that it asked for. A subagent's jobs lie under its leaf. */
 import { chargeOf } from '../../accounting/bill/cost.ts';
 import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
+import { marksOf, shownStateOf } from '../../accounting/bill/marks.ts';
 import { type Authorization, authorizationOf, gateAuthorization } from '../../session/authorization.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { CallRecord, GateRecord, ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
+import type { CallMarks } from '../../text/marks.ts';
 import { entriesOf } from '../events/entries.ts';
 import { gateGist } from '../events/event-rows.ts';
 import { gistOf, markOf, nameOf } from '../events/exchange-rows.ts';
@@ -30,7 +32,8 @@ export type JobRow = { selection: Selection } & (
       text: string;
       laneLabel?: string;
       /** Absent where it has not run, or was not seen to. */
-      outcome?: ToolOutcome;
+      outcome?: ToolOutcome | 'paused';
+      marks?: CallMarks;
       durationMs?: number;
       authorization?: Authorization;
     }
@@ -68,14 +71,16 @@ function rowOf(index: SessionIndex, line: Line): JobRow {
   switch (line.type) {
     case 'completion': {
       const { exchange, durationMs, lane } = line.record;
-      const { state } = chargeOf(index, exchange);
-      const failure = markOf(exchange, state)?.text === 'stopped' ? 'cancelled' : 'error';
+      const charge = chargeOf(index, exchange);
+      const state = shownStateOf(charge);
+      const failure = state === 'unsent' || markOf(exchange, charge.state)?.text === 'stopped' ? 'cancelled' : 'error';
       return {
         ...common,
         label: nameOf(exchange),
         text: gistOf(line.record),
         laneLabel: index.lanes.get(lane)?.parent && laneLabel(index, lane),
-        outcome: state === 'done' ? 'ok' : state === 'running' ? 'running' : failure,
+        outcome: state === 'done' ? 'ok' : state === 'running' || state === 'paused' ? state : failure,
+        marks: marksOf(exchange),
         durationMs,
       };
     }

@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { type Charge, chargesOf, sumCharges, type Totals, unpricedModels } from '../../accounting/bill/cost.ts';
+import {
+  type Charge,
+  chargesOf,
+  lacksUsage,
+  sumCharges,
+  type Totals,
+  unpricedModels,
+} from '../../accounting/bill/cost.ts';
 import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
 import { lifetimesOf, type Tally } from '../../accounting/bill/lifetimes.ts';
+import { activeMs, marksOf, runMarksOf, type ShownState, shownStateOf } from '../../accounting/bill/marks.ts';
 import { sessionTotals, uncountedNotes, type Unread, unreadOf } from '../../accounting/bill/unread.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
@@ -10,6 +18,7 @@ import { laneLabel } from '../../session/lanes.ts';
 import { durationOf } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
+import type { CallMarks, RunMarks } from '../../text/marks.ts';
 import { markOf, nameOf } from '../events/exchange-rows.ts';
 import type { Summary } from '../events/views.ts';
 import { type Page, type PageParams, pageOf, pageParams } from '../page.ts';
@@ -33,8 +42,9 @@ export type LedgerRow = LedgerLine &
         label: string;
         model: string;
         laneLabel?: string;
-        state: Charge['state'];
+        state: ShownState;
         mark?: Summary['mark'];
+        marks?: CallMarks;
         /** Of a call that ended and reported no usage. */
         estimatedInput?: number;
       }
@@ -57,6 +67,7 @@ export interface LedgerTotals extends Totals {
   otherBranchesUsd: number;
   /** What was paid when the calls were recorded, and not by this session. It is part of `usd`. */
   recordedUsd: number;
+  marks: RunMarks;
 }
 
 function ledgerTotals(index: SessionIndex): LedgerTotals {
@@ -72,41 +83,43 @@ function ledgerTotals(index: SessionIndex): LedgerTotals {
     unpricedModels: unpricedModels(charges).map((model) => oneLine(model)),
     unreportedCalls: unknown.filter(({ usage }) => !usage).length,
     images: charges.filter(({ exchange }) => !exchange.call).length,
-    refusedCalls: charges.filter(({ state }) => state === 'refused').length,
+    refusedCalls: charges.filter(({ state, exchange }) => state === 'refused' && !exchange.unsent).length,
     otherBranchesUsd: usdOf(({ exchange }) => !index.branches.includes(exchange)),
     recordedUsd: usdOf(({ spent }) => !spent),
+    marks: runMarksOf(charges),
   };
 }
 
 function groupRow(index: SessionIndex, group: Group<Charge>): LedgerRow {
   const heading = headingOf(index, group);
-  const [first, last] = [group.items[0]?.exchange, group.items.at(-1)?.exchange];
-  const spanMs = first && last?.end && !first.untimed ? last.end.at - first.at : undefined;
+  const exchanges = group.items.map(({ exchange }) => exchange);
+  const [first, last] = [exchanges[0], exchanges.at(-1)];
+  const spanMs = first && last?.end && !first.untimed ? activeMs(exchanges, last.end.at) : undefined;
   const answered = group.items.find(({ exchange }) => exchange.call?.firstTokenMs !== undefined)?.exchange.call;
-  const startedAt = group.turn?.at ?? first?.at ?? 0;
+  const firstTokenAt = answered && answered.at + (answered.firstTokenMs ?? 0);
   return {
     type: 'group',
     ...heading,
     selection: { seq: group.seq },
     totals: sumCharges(group.items),
-    firstTokenMs: answered && answered.at + (answered.firstTokenMs ?? 0) - startedAt,
+    firstTokenMs: firstTokenAt && (group.turn ? firstTokenAt - group.turn.at : activeMs(exchanges, firstTokenAt)),
     durationMs: group.turn ? heading.durationMs : spanMs,
   };
 }
 
 function chargeRow(index: SessionIndex, charge: Charge): LedgerRow {
-  const { exchange, state, usage } = charge;
-  const isUnreported = !usage && (state === 'done' || state === 'failed');
+  const { exchange, state } = charge;
   return {
     type: 'charge',
     selection: { seq: exchange.seq },
     label: nameOf(exchange),
     model: oneLine(charge.model),
     laneLabel: index.lanes.get(exchange.lane)?.parent && laneLabel(index, exchange.lane),
-    state,
+    state: shownStateOf(charge),
     mark: markOf(exchange, state),
+    marks: marksOf(exchange),
     totals: sumCharges([charge]),
-    estimatedInput: isUnreported && exchange.call ? layoutOf(index, exchange.call).estimate : undefined,
+    estimatedInput: lacksUsage(charge) && exchange.call ? layoutOf(index, exchange.call).estimate : undefined,
     firstTokenMs: exchange.call?.firstTokenMs,
     durationMs: durationOf(exchange),
   };

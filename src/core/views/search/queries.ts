@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isEdited } from '../../accounting/bill/marks.ts';
 import { unseenHeldOf } from '../../accounting/rows/layouts.ts';
 import { Sightings } from '../../answers/why/sightings.ts';
 import type { PhraseView, Strip, StripCell } from '../../answers/why/views.ts';
@@ -46,13 +47,15 @@ function stripOf(seen: Sightings, { id, depth, calls }: LaneRecord): Strip {
     const abandoned = !index.branches.includes(call);
     const last = cells.at(-1);
     const continues = last?.state === state && last.abandoned === abandoned && last.lastCall === call.number - 1;
-    if (continues && index.calls.length > SEPARATE_CALLS) last.lastCall = call.number;
+    const edited = isEdited(call.exchange) || undefined;
+    if (continues && last.edited === edited && index.calls.length > SEPARATE_CALLS) last.lastCall = call.number;
     else
       cells.push({
         firstCall: call.number,
         lastCall: call.number,
         state,
         abandoned,
+        edited,
         selection: { seq: call.seq, row },
       });
   }

@@ -1,11 +1,13 @@
 /** Explains a model call, an image or any other request. */
 import { type Charge, chargeOf, isBilled } from '../../accounting/bill/cost.ts';
+import { errorOf, marksOf } from '../../accounting/bill/marks.ts';
 import { cacheBreakOf } from '../../accounting/cache/cache-break.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import { type CallRecord, type ExchangeRecord, unseenNoteOf } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatBytes, formatCount, formatShare, formatUsd, oneLine, plural } from '../../text/format.ts';
+import { describeMarks } from '../../text/marks.ts';
 import type { Explanation } from './views.ts';
 import { callLink, explanation, listOf, quote, sentences, toolLink } from './wording.ts';
 
@@ -76,9 +78,10 @@ function explainCall(index: SessionIndex, call: CallRecord): Explanation {
     isSummary ? 'middleware' : lane ? 'subagents' : 'harnesses',
     [
       opening,
+      sentences(...describeMarks(marksOf(call.exchange)).map(({ text }) => text)),
       sentences(usageOf(index, call), priceOf(charge)),
       cacheBreak && `The cache missed here. ${cacheBreak.reason}`,
-      troubleOf(charge) ?? replyOf(call),
+      !call.exchange.unsent && (troubleOf(charge) ?? (!call.exchange.answerEdit && replyOf(call))),
     ],
     [
       call.previous && callLink(call.previous, 'the one before'),
@@ -101,8 +104,8 @@ function usageOf(index: SessionIndex, call: CallRecord): string | undefined {
   );
 }
 
-function priceOf({ state, usage, usd, spent }: Charge): string | undefined {
-  if (state === 'running' || state === 'refused') return undefined;
+function priceOf({ state, usage, usd, spent, exchange }: Charge): string | undefined {
+  if (state === 'running' || state === 'refused' || exchange.unsent) return undefined;
   if (usd === null)
     return `${usage ? 'The model has no known price' : 'No usage was reported'}, so the cost is unknown.`;
   return spent
@@ -113,7 +116,7 @@ function priceOf({ state, usage, usd, spent }: Charge): string | undefined {
 function troubleOf({ state, exchange }: Charge): string | undefined {
   if (state === 'done') return undefined;
   if (state === 'running') return 'The log has no end for it yet.';
-  const cause = exchange.call?.response.error ?? exchange.end?.error;
+  const cause = errorOf(exchange);
   const status =
     exchange.http?.status === undefined ? 'It got no response' : `The server answered ${exchange.http?.status}`;
   return sentences(
