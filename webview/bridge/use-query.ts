@@ -25,7 +25,7 @@ function watch(watcher: (change: Change) => void): () => void {
 }
 
 function concerns(change: Change, name: QueryName, sessionId: string | undefined): boolean {
-  if (change.topic === 'sidecar') return name.startsWith('sidecar.');
+  if (change.topic === 'sidecar') return name.startsWith('sidecar.') || name.startsWith('trials.');
   if (change.topic === 'logs') return name.startsWith('logs.') || name === 'spend.report';
   if (change.topic === 'session') return change.sessionId === sessionId;
   // The kernel holds the prices, which session queries use.

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { PARTS } from '../log/config.ts';
 import { browserControl, browserInput, browserSettings, browserStatus, browserView } from './browser.ts';
 import { CODING_AGENT_IDS } from '../text/coding-agents.ts';
+import { orderShape } from '../views/trials/shapes.ts';
 
 /** Raised only when an existing action or query changes its meaning; additions keep it. */
 export const PROTOCOL_VERSION = 1;
@@ -228,6 +229,17 @@ export const sidecarActions = {
   ),
 };
 
+/** A recorded call, sent again by whichever daemon is asked. None of it enters the session's log or totals. */
+const trialActions = {
+  'trial.send': action(
+    'Sends the call at `seq` to a connection, with `edit` applied, and returns once that has begun; `trials.list` has the answers. `trial.plan` gives the price first.',
+    { sessionId, connectionId: id, ...orderShape },
+    z.object({ id }),
+  ),
+  'trial.stop': action('Stops a trial. What has arrived stays, and the rest is not sent.', { sessionId, id }),
+  'trial.remove': action('Stops a trial and deletes it.', { sessionId, id }),
+};
+
 /** About coding agents' logs, by whichever daemon is asked. Nothing is ever written to a log's folder. */
 export const logActions = {
   'logs.allow': action(
@@ -252,6 +264,7 @@ export const actions = {
   ...kernelActions,
   ...browserActions,
   ...sidecarActions,
+  ...trialActions,
   ...logActions,
 };
 
@@ -277,5 +290,6 @@ export type Handlers<Names extends ActionName> = {
 export type SessionActions = Handlers<SessionActionName>;
 export type KernelActions = Handlers<keyof typeof kernelActions>;
 export type SidecarActions = Handlers<keyof typeof sidecarActions>;
+export type TrialActions = Handlers<keyof typeof trialActions>;
 export type LogActions = Handlers<keyof typeof logActions>;
 export type DaemonActions = Handlers<keyof typeof daemonActions>;

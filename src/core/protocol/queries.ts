@@ -3,6 +3,8 @@ import type { z } from 'zod';
 import type { Connection, SessionConfig } from '../log/config.ts';
 import type { JsonObject, SessionSource } from '../log/events.ts';
 import type { sessionQueries } from '../views/queries.ts';
+import type { trialQueryParams } from '../views/trials/shapes.ts';
+import type { TrialQueries } from '../views/trials/views.ts';
 import type { BrowserSettings } from './browser.ts';
 import type { LogQueries, logQueries } from './logs.ts';
 import type { SidecarQueries } from './sidecar.ts';
@@ -51,7 +53,8 @@ export interface KernelQueries {
 
 type SessionQueries = typeof sessionQueries;
 export type SessionQueryName = keyof SessionQueries;
-export type QueryName = SessionQueryName | keyof KernelQueries | keyof SidecarQueries | keyof LogQueries;
+export type QueryName =
+  SessionQueryName | keyof KernelQueries | keyof SidecarQueries | keyof LogQueries | keyof TrialQueries;
 
 /** zod types an empty object as one that allows no key at all, which would rule out `sessionId`. */
 type OwnParams<Params> = string extends keyof Params ? unknown : Params;
@@ -62,7 +65,9 @@ export type QueryParams<N extends QueryName> = N extends SessionQueryName
     ? { sessionId: string }
     : N extends keyof LogQueries
       ? z.input<(typeof logQueries)[N]['params']>
-      : Record<string, never>;
+      : N extends keyof TrialQueries
+        ? { sessionId: string } & z.input<(typeof trialQueryParams)[N]>
+        : Record<string, never>;
 
 export type QueryResult<N extends QueryName> = N extends SessionQueryName
   ? ReturnType<SessionQueries[N]['run']>
@@ -72,7 +77,9 @@ export type QueryResult<N extends QueryName> = N extends SessionQueryName
       ? SidecarQueries[N]
       : N extends keyof LogQueries
         ? LogQueries[N]
-        : never;
+        : N extends keyof TrialQueries
+          ? TrialQueries[N]
+          : never;
 
 export interface SessionRecord {
   id: string;

@@ -16,6 +16,7 @@ import { searchQueries } from './search/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
 import { spendQueries } from './spend/queries.ts';
 import { statusQueries } from './status/queries.ts';
+import { trialQueries } from './trials/queries.ts';
 import { tutorQueries } from './tutor/queries.ts';
 import { whatIfQueries } from './what-if/queries.ts';
 
@@ -39,4 +40,5 @@ export const sessionQueries = {
   ...compareQueries,
   ...tutorQueries,
   ...spendQueries,
+  ...trialQueries,
 };

@@ -7,6 +7,7 @@ import type { Client } from '../../core/protocol/client.ts';
 import { logQueries } from '../../core/protocol/logs.ts';
 import type { Controls } from '../../core/views/chat/views.ts';
 import type { SessionStatus } from '../../core/views/status/queries.ts';
+import { trialQueryParams } from '../../core/views/trials/shapes.ts';
 import { openSession } from '../harness/session.ts';
 import { createKernel, type Kernel } from '../kernel/kernel.ts';
 import type { ServerAccess } from '../langgraph/server-access.ts';
@@ -17,6 +18,7 @@ import { openStore } from '../store/open-store.ts';
 import { explain } from '../store/sqlite.ts';
 import type { Owner, Store } from '../store/store.ts';
 import { queryThread, type Thread } from '../thread.ts';
+import { Trials } from '../trials/trials.ts';
 import { Sidecar } from '../tutor/sidecar.ts';
 import { ChangeFeed } from './change-feed.ts';
 import { addListing, type Role, removeListing } from './directory.ts';
@@ -64,6 +66,7 @@ export class Daemon {
   private readonly takeover: Takeover;
   private readonly lender?: KeyLender;
   private readonly sidecar: Sidecar;
+  private readonly trials: Trials;
   private readonly dispatch: Dispatch;
   private listener?: Listener;
   private stopping?: Promise<void>;
@@ -100,13 +103,15 @@ export class Daemon {
     });
     this.takeover = new Takeover(store, (sessionId) => this.takeIfUnfinished(sessionId));
     this.lender = secrets && new KeyLender(this.peers, kernel, secrets);
-    this.sidecar = new Sidecar({
+    const beside = {
       store,
       kernel,
       fetch,
-      project: (name, sessionId, params) => this.project(name, sessionId, params),
+      project: this.project.bind(this),
       onChange: () => this.feed.revise('sidecar'),
-    });
+    };
+    this.sidecar = new Sidecar(beside);
+    this.trials = new Trials(beside);
     this.dispatch = createDispatch({
       kernel,
       owner,
@@ -117,6 +122,7 @@ export class Daemon {
       handlers: {
         ...kernel.actions,
         ...this.sidecar.actions,
+        ...this.trials.actions,
         ...this.logs.actions,
         ...lifecycleActions({ home, store, kernel, owner, owned: this.owned, access: options }),
       },
@@ -188,7 +194,7 @@ export class Daemon {
     removeListing(this.options.home, this.owner.id);
     this.takeover.dispose();
     this.lender?.dispose();
-    await Promise.all([this.owned.dispose(), this.sidecar.dispose(), this.logs.dispose()]);
+    await Promise.all([this.owned.dispose(), this.sidecar.dispose(), this.trials.dispose(), this.logs.dispose()]);
     this.listener?.dispose();
     this.feed.dispose();
     await Promise.all([this.peers.dispose(), this.queries.dispose(), this.spans.dispose()]);
@@ -218,6 +224,10 @@ export class Daemon {
     }
     const { queries } = this.sidecar;
     if (Object.hasOwn(queries, name)) return queries[name as keyof typeof queries](sessionId);
+    if (Object.hasOwn(trialQueryParams, name)) {
+      const own = name as keyof typeof trialQueryParams;
+      return this.trials.queries[own](sessionId, parseParams(name, trialQueryParams[own], params) as never);
+    }
     if (!isEarly(params)) await this.takeover.watch(sessionId);
     return this.project(name, sessionId, params);
   }

@@ -12,6 +12,7 @@ import {
   type LogActions,
   type SidecarActions,
   sessionActions,
+  type TrialActions,
 } from '../../core/protocol/actions.ts';
 import { abilitiesOf } from '../../core/session/abilities.ts';
 import type { Kernel } from '../kernel/kernel.ts';
@@ -27,7 +28,7 @@ type Handler = (params: never, caller: Caller) => unknown;
 export interface DispatchParts extends RouterParts {
   kernel: Kernel;
   feed: ChangeFeed;
-  handlers: DaemonActions & KernelActions & LogActions & SidecarActions;
+  handlers: DaemonActions & KernelActions & LogActions & SidecarActions & TrialActions;
 }
 
 export type Dispatch = (request: ActionRequest, options: { forwarded: boolean }) => Promise<unknown>;

@@ -60,6 +60,7 @@ function storeOf(db: Database, home: string): Store {
     log: eventLog(db),
     blobs: blobTable(db, contents),
     leases: leaseTable(db, ownerLock),
+    ownerLock,
     actions: actionTable(db),
     values: valueTable(db),
     checkpoints: (sessionId) => checkpointTable(db, contents, sessionId),

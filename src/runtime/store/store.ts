@@ -70,6 +70,13 @@ export interface Store {
     release(sessionId: string, ownerId: string): void;
   };
 
+  /** For work that needs no lease, but must be seen to have died with its process. */
+  ownerLock: {
+    /** Gives the name of this process's lock. */
+    hold(): string;
+    isHeld(name: string): boolean;
+  };
+
   /** The results of actions by their ids, so that a repeat takes effect once. */
   actions: {
     get(actionId: string): { result: Json } | undefined;

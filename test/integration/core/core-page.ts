@@ -32,11 +32,16 @@ export function takeApart(base64: string): string {
     height: 600,
     phrase: 'the',
     other: { sessionId: 'same' },
+    to: { api: 'openai-chat', baseUrl: 'https://models.test/v1', model: 'gpt-4o' },
   };
   const entries = ask(index, 'transcript.page').turns.flatMap((turn) => turn.entries);
   const prompt = { key: entries.find(({ kind }) => kind === 'prompt')?.key };
+  const own = {
+    'transcript.prompt': prompt,
+    'trial.row': { seq, key: ask(index, 'trial.draft', { seq }).rows[0]?.key },
+  };
   const answersTo = (name: string) =>
-    [{}, name === 'transcript.prompt' ? prompt : about]
+    [{}, own[name] ?? about]
       .filter((params) => sessionQueries[name].params.safeParse(params).success)
       .map((params) => attempt(() => ask(index, name, params)));
   return JSON.stringify(Object.fromEntries(Object.keys(sessionQueries).map((name) => [name, answersTo(name)])));

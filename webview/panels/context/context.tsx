@@ -1,6 +1,7 @@
 import './context.css';
 import { useEffect, useState } from 'preact/hooks';
 import type { CallView } from '../../../src/core/accounting/rows/views.ts';
+import { TRY_AGAIN } from '../../../src/core/text/trials.ts';
 import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import {
   Badge,
@@ -18,6 +19,7 @@ import {
 import { EditorButton } from '../editor-button.tsx';
 import { MarksNote } from '../marks-note.tsx';
 import type { PanelProps } from '../props.ts';
+import { Trials, TryAgainButton } from '../trials/trials.tsx';
 import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
 import { Chart } from './chart.tsx';
@@ -53,7 +55,9 @@ export function Context({ sessionId }: PanelProps) {
   return (
     <Loaded query={query}>
       {() =>
-        call ? (
+        call && selection?.row === TRY_AGAIN ? (
+          <Trials key={call.seq} sessionId={sessionId} seq={call.seq} number={call.number} />
+        ) : call ? (
           <div class="context pane">
             <Pager sessionId={sessionId} call={call} laneLabel={laneLabel} />
             <Heading sessionId={sessionId} call={call} lane={call.lane === 'main' ? undefined : laneLabel(call)} />
@@ -66,6 +70,7 @@ export function Context({ sessionId }: PanelProps) {
                 onChange={(id) => choose({ view: id, selectedAt: selectedAt || Date.now() })}
               />
               <span class="spacer" />
+              <TryAgainButton sessionId={sessionId} seq={call.seq} />
               <EditorButton
                 icon="json"
                 label={call.rebuilt ? 'Raw messages' : 'Raw request'}
