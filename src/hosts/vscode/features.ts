@@ -21,6 +21,7 @@ import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
+import { registerTryAgain } from './try-again.ts';
 import { registerTutor } from './tutor/index.ts';
 import { registerXrayPanel } from './xray-panel.ts';
 
@@ -46,6 +47,7 @@ export const features = [
   registerWorkspaceGraph,
   registerBrowser,
   registerCompare,
+  registerTryAgain,
   registerMcp,
   registerTutor,
   registerTheme,
