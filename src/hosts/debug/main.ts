@@ -10,6 +10,9 @@ new Command('agent-xray dap')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : BAD_USAGE))
   .parse();
 
+if (process.stdin.isTTY)
+  console.error('agent-xray: This is a debug adapter, for an editor to start. Press Ctrl+C to end it.');
+
 const adapter = new Adapter(process.env);
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => adapter.shutdown());
 process.stdin.on('end', () => adapter.shutdown());

@@ -56,8 +56,8 @@ export class Debugger implements Interceptor, Stops {
   readonly #pauses = new Set<Pause>();
   /** Those that were stepped from, which stop again at their answer. */
   readonly #stepping = new WeakSet<Draft>();
-  /** The call at which a restart has arrived, and what is said of it. */
-  #arrival: { draft: Draft; reason: string } | undefined;
+  /** The calls that a restart does not answer from the earlier run, and why. */
+  readonly #unanswered = new WeakMap<Draft, string>();
   #nextStop: Stop['cause'] | undefined;
   #index: SessionIndex | undefined;
   #check: BreakpointCheck | undefined;
@@ -95,16 +95,16 @@ export class Debugger implements Interceptor, Stops {
     if (retried) return retried.join(incoming);
 
     const { restart } = this.#parts;
-    const earlier = restart?.isOver === false ? restart.answerTo(incoming.request) : undefined;
-    if (earlier) return this.#replay(incoming, earlier);
+    const earlier = restart?.isOver === false ? restart.take(incoming.request) : undefined;
+    if (typeof earlier === 'object') return this.#replay(incoming, earlier);
 
     const exchange = crypto.randomUUID();
     const recorder = new ExchangeRecorder(this.#parts.log, { exchange }, Date.now, incoming.request);
     const flight = new Flight(recorder);
     const reply = flight.join(incoming);
     const draft = this.#safely(() => this.#draft(exchange, incoming, recorder));
-    const reason = draft && restart?.reasonToStop(incoming.request);
-    if (draft && reason) this.#arrival = { draft, reason };
+    const reason = draft && earlier?.();
+    if (draft && reason) this.#unanswered.set(draft, reason);
     this.#flights.set(flight, { key, landed: flight.fly(draft, this).finally(() => this.#flights.delete(flight)) });
     return reply;
   }
@@ -161,8 +161,8 @@ export class Debugger implements Interceptor, Stops {
       const reason = check.reason(breakpoint.condition, call, side);
       return reason === undefined ? [] : { breakpoint, reason };
     });
-    const arrival = side === 'request' && this.#arrival?.draft === draft ? this.#arrival : undefined;
-    const reasons = [arrival ?? [], met].flat().map(({ reason }) => reason);
+    const arrival = side === 'request' ? this.#unanswered.get(draft) : undefined;
+    const reasons = [arrival ?? [], met.map(({ reason }) => reason)].flat();
     if (reasons.length > 0) {
       const breakpoints = met.map(({ breakpoint }) => breakpoint);
       return { cause: arrival ? 'restart' : 'breakpoint', reason: reasons.join('. '), breakpoints };

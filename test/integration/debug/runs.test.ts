@@ -85,6 +85,20 @@ describe('A run in the debugger', function () {
     assert.match(stop.text, /gone another way before call 4\..*My gate is 9/);
   });
 
+  it('restarts beside a lane whose call was never answered, and stops at both', async () => {
+    const beside = { system: 'You are a porter.', prompts: ['Carry this.', 'And this.', 'Last one.'] };
+    const plan = { api: 'chat', prompts: ['Hold on.'], beside };
+    const { client, model } = await debug(plan, { breakpoints: ['contains "Hold on"', 'contains "Last one"'] });
+    const stops = async () =>
+      [await client.stop(), await client.stop()].sort((a, b) => a.frames.length - b.frames.length);
+    const [, porter] = await stops();
+    await client.setBreakpoints([]);
+    await client.ask('restartFrame', { frameId: porter.frames[0].id });
+    const [first, second] = await stops();
+    assert.match(first.text, /of the earlier run, which ended before its answer did/);
+    assert.deepEqual([second.text, model.requests.length], [`Restarted from call ${porter.frames[0].id}`, 2]);
+  });
+
   it('holds back no other lane, and gives each lane a thread', async () => {
     const beside = { system: 'You are a porter.', prompts: ['Carry this.', 'And this.', 'Last one.'] };
     const plan = { api: 'anthropic', prompts: ['Hold on.'], beside };

@@ -13,7 +13,7 @@ describe('parseBreakpoint', () => {
     ['input > 1.5K', { type: 'input', tokens: 1500 }],
     ["contains 'it’s 5 > 4'", { type: 'contains', phrase: 'it’s 5 > 4' }],
     ['lost “gate 47B”', { type: 'lost', phrase: 'gate 47B' }],
-  ]) {
+  ] as const) {
     it(`reads ${text}`, () => assert.deepEqual(parseBreakpoint(text), expected));
   }
 
