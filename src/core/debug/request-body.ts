@@ -1,12 +1,12 @@
 /** A request's JSON as a person edits it, whatever its API: its parts, and what an edit must leave standing. */
 import { toBytes } from '#bytes';
-import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
+import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
 import { layOut } from '../accounting/rows/layout.ts';
 import { PieceTable } from '../accounting/rows/pieces.ts';
 import { sumOf } from '../accounting/tokens/apportion.ts';
 import { chooseFraming } from '../accounting/tokens/choose-framing.ts';
 import type { CallRequest } from '../calls/call.ts';
-import { asList, asObject, isDeeperThan, MAX_JSON_DEPTH } from '../calls/json.ts';
+import { asList, asObject, isDeeperThan, MAX_JSON_DEPTH, parseJson } from '../calls/json.ts';
 import type { Json, JsonObject } from '../log/events.ts';
 import { isRecord } from '../log/json-scan.ts';
 import { UserError } from '../log/user-error.ts';
@@ -40,16 +40,24 @@ declare global {
 export function parseEdit(text: string): Json {
   const keepDigits = (_: string, value: unknown, context?: { source?: string }) =>
     Number.isInteger(value) && !Number.isSafeInteger(value) && context?.source ? JSON.rawJSON(context.source) : value;
-  try {
-    return JSON.parse(text, keepDigits) as Json;
-  } catch (cause) {
-    const errors: ParseError[] = [];
-    parse(text, errors, { disallowComments: true });
-    const [first] = errors;
-    const fault = first && printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
-    const where = fault ? `: ${fault.toLowerCase()} in line ${text.slice(0, first.offset).split('\n').length}` : '';
-    throw new UserError('invalid', `It is not JSON${where}.`, { cause });
-  }
+  if (parseJson(text) !== undefined) return JSON.parse(text, keepDigits) as Json;
+
+  // `JSON.parse` does not always say where the fault is.
+  let depth = 0;
+  const open = () => void (++depth > MAX_JSON_DEPTH && refuse(`It is nested more than ${MAX_JSON_DEPTH} deep.`));
+  const close = () => void depth--;
+  const onError = (code: ParseErrorCode, _offset: number, _length: number, line: number) =>
+    refuse(
+      `It is not JSON: ${printParseErrorCode(code)
+        .replace(/\B[A-Z]/g, ' $&')
+        .toLowerCase()} in line ${line + 1}.`,
+    );
+  visit(
+    text,
+    { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close, onError },
+    { disallowComments: true },
+  );
+  return refuse('It is not JSON.');
 }
 
 export function valueAt(root: Json | undefined, path: JsonPath): Json | undefined {
@@ -105,17 +113,16 @@ function labelOf({ messages }: CallRequest): string {
 
 /** Gives the edited body, or throws a `UserError` for what no provider would take. It blames the edit for nothing older. */
 export function checkRequestEdit(call: Call, before: JsonObject, after: Json | undefined): JsonObject {
-  const refuse = (message: string) => new UserError('invalid', message);
-  if (!isRecord(after) || isDeeperThan(after, MAX_JSON_DEPTH)) throw refuse('A request must be a JSON object.');
+  if (!isRecord(after) || isDeeperThan(after, MAX_JSON_DEPTH)) refuse('A request must be a JSON object.');
   const [was, is] = [readBody(call, before), readBody(call, after)];
-  if (was.model !== '' && is.model.trim() === '') throw refuse('A request needs the name of a model.');
+  if (was.model !== '' && is.model.trim() === '') refuse('A request needs the name of a model.');
   const isBroken = (body: JsonObject, field: string) => asList(body[field]).some((item) => !isRecord(item));
   const broken = [...MESSAGE_FIELDS, 'tools'].find((field) => isBroken(after, field) && !isBroken(before, field));
-  if (broken) throw refuse(`Each entry of "${broken}" must be a JSON object.`);
-  if (was.messages.length > 0 && is.messages.length === 0) throw refuse('A request needs at least one message.');
+  if (broken) refuse(`Each entry of "${broken}" must be a JSON object.`);
+  if (was.messages.length > 0 && is.messages.length === 0) refuse('A request needs at least one message.');
   const earlier = unpaired(was);
   const fault = unpaired(is).find((each) => !earlier.includes(each));
-  if (fault) throw refuse(fault);
+  if (fault) refuse(fault);
   return after;
 }
 
@@ -127,4 +134,8 @@ function unpaired({ messages }: CallRequest): string[] {
     ...[...calls].filter((id) => !results.has(id)).map((id) => `The tool call ${id} has no result.`),
     ...[...results].filter((id) => !calls.has(id)).map((id) => `The tool result for ${id} has no call.`),
   ];
+}
+
+function refuse(message: string): never {
+  throw new UserError('invalid', message);
 }

@@ -1,5 +1,5 @@
 /** A recorded request with the user's changes, still in its own API. */
-import { asList, asObject, asText, isDeeperThan, MAX_JSON_DEPTH, parseJson } from '../../calls/json.ts';
+import { asList, asObject, asText, parseJson } from '../../calls/json.ts';
 import { checkRequestEdit, parseEdit, valueAt } from '../../debug/request-body.ts';
 import type { JsonObject } from '../../log/events.ts';
 import { isRecord } from '../../log/json-scan.ts';
@@ -46,13 +46,9 @@ export function baseOf(index: SessionIndex, call: CallRecord, json: string | und
 }
 
 export function parseRequest(text: string): JsonObject {
-  try {
-    const body = parseEdit(text);
-    if (isRecord(body) && !isDeeperThan(body, MAX_JSON_DEPTH)) return body;
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-  }
-  throw refuse(`A request must be a JSON object, nested at most ${MAX_JSON_DEPTH} deep.`);
+  const body = parseEdit(text);
+  if (!isRecord(body)) throw refuse('A request must be a JSON object.');
+  return body;
 }
 
 /** The text need not be a request that a provider would take. */
