@@ -29,7 +29,9 @@ export function* harLines(log: Log, warn: (message: string) => void = () => {}):
     }
   }
   const all = gatherExchanges(onTheWire());
-  const sent = all.filter(({ unsent }) => !unsent);
+  const sent = all.filter(
+    ({ unsent, request, response, givenAnswer }) => !unsent && !(request.replayed && givenAnswer && !response),
+  );
   for (const [index, exchange] of sent.entries()) {
     const line = `${index === 0 ? '' : ','}\n${JSON.stringify(toEntry(exchange, readBlob))}`;
     sizeBytes += Buffer.byteLength(line);

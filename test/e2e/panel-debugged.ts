@@ -20,7 +20,7 @@ export function describeDebugged(stage) {
     });
 
     it('is marked in the header and in each tab that lists calls', async () => {
-      assert.match(await panel.locator('.header').textContent(), /\$0\.016 spent.*4 edited.*Paused at call 8/);
+      assert.match(await panel.locator('.header').textContent(), /\$0\.016 spent of \$0\.028.*4 edited.*Paused/);
       for (const tab of ['Ledger', 'Jobs']) {
         await showTab(panel, tab);
         await panel

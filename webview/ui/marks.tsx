@@ -1,5 +1,6 @@
 import { type CallMarks, describeMarks, type MarkWord } from '../../src/core/text/marks.ts';
 import { Badge } from './controls.tsx';
+import { Icon } from './icon.tsx';
 
 export const MARK_ICONS: Record<MarkWord, string> = {
   paused: 'debug-pause',
@@ -8,13 +9,20 @@ export const MARK_ICONS: Record<MarkWord, string> = {
   replayed: 'history',
 };
 
-/** What the debugger or a replay did to a call. It looks the same wherever the call is shown. */
-export function Marks({ marks }: { marks: CallMarks | undefined }) {
-  return describeMarks(marks).map(({ word, text }) => (
-    <Badge key={word} icon={MARK_ICONS[word]} tone={word === 'paused' ? 'warning' : 'neutral'} title={text}>
-      {word}
-    </Badge>
-  ));
+/** What the debugger or a replay did to a call, wherever that is shown. A `tight` column has only the icons. */
+export function Marks({ marks, tight }: { marks: CallMarks | undefined; tight?: boolean }) {
+  return describeMarks(marks).map(({ word, text }) => {
+    const [icon, tone] = [MARK_ICONS[word], word === 'paused' ? 'warning' : 'neutral'] as const;
+    return tight ? (
+      <span key={word} class="tone-text row" data-tone={tone} title={text}>
+        <Icon name={icon} label={word} />
+      </span>
+    ) : (
+      <Badge key={word} icon={icon} tone={tone} title={text}>
+        {word}
+      </Badge>
+    );
+  });
 }
 
 /** Beside a link to a call. */

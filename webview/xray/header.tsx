@@ -50,8 +50,12 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
           </Badge>
         ) : null}
         {marks?.pausedCalls.length ? (
-          <Badge tone="warning" icon={MARK_ICONS.paused}>
-            Paused at {marks.pausedCalls.length > 1 ? 'calls' : 'call'} {marks.pausedCalls.join(', ')}
+          <Badge
+            tone="warning"
+            icon={MARK_ICONS.paused}
+            title={`The debugger holds call ${marks.pausedCalls.join(', ')}.`}
+          >
+            Paused
           </Badge>
         ) : null}
         {isEarly && <Badge icon="ellipsis">Reading the session</Badge>}
@@ -125,16 +129,21 @@ function Figures({ totals, scripted }: { totals: LedgerTotals; scripted: boolean
           <b>{formatShare(totals.cacheShare)}</b> cached
         </span>
       )}
-      <button type="button" title="Open the Ledger" onClick={() => setFocus({ tab: 'ledger' })}>
+      <button
+        type="button"
+        title={`${replayedNote(marks) ?? ''} Open the Ledger`.trim()}
+        onClick={() => setFocus({ tab: 'ledger' })}
+      >
         {totals.usd === null && 'cost '}
-        <b>{formatCost(totals)}</b>
+        {marks.replayedCount > 0 && totals.usd !== null ? (
+          <>
+            <b>{formatUsd(marks.liveUsd)}</b> spent of {formatCost(totals)}
+          </>
+        ) : (
+          <b>{formatCost(totals)}</b>
+        )}
         {isOnlyRecorded && !scripted && ' recorded'}
       </button>
-      {marks.replayedCount > 0 && (
-        <span title={replayedNote(marks)}>
-          <b>{formatUsd(marks.liveUsd)}</b> spent
-        </span>
-      )}
       {totals.unreadCount > 0 && (
         <Badge tone="warning" icon="warning" title={totals.notes.join('\n')}>
           {formatCount(totals.unreadCount)} unread

@@ -104,7 +104,7 @@ describe('a run with every kind of debugged call', () => {
   it('has no pause in any duration', () => {
     const [group, ...calls] = ask(index, 'ledger.rows').rows;
     assert.deepEqual(
-      calls.map(({ durationMs }) => durationMs / CALL_MS),
+      calls.map(({ durationMs }) => (durationMs ?? 0) / CALL_MS),
       [1, 1, 1, 1, 0, 1, 0],
     );
     const turnMs = ask(index, 'transcript.page').turns.reduce((sum, { durationMs }) => sum + durationMs, 0);
@@ -173,6 +173,16 @@ describe('a run with every kind of debugged call', () => {
       page = applyPage(page, ask(live, 'transcript.page', { since: page && { seq: page.seq, branch: page.branch } }));
       assert.deepEqual(page.turns, ask(fresh, 'transcript.page').turns, `after ${event.seq} ${event.kind}`);
     }
+  });
+});
+
+describe('an answer by hand that a restarted run repeats', () => {
+  it('is replayed, free and no exchange of a HAR file', () => {
+    const run = new DebuggedRun();
+    run.call(bodyOf(first), { replayed: true }).end('complete').write({ text: REPLY });
+    const { marks, state, usd } = ask(run.index(), 'context.call');
+    assert.deepEqual([marks, state, usd], [{ answer: 'written', unsent: true, replayed: true }, 'done', 0]);
+    assert.deepEqual(JSON.parse([...harLines(run)].join('')).log.entries, []);
   });
 });
 

@@ -19,6 +19,7 @@ const MARKS = {
   paused: { icon: MARK_ICONS.paused, kind: 'gate', title: 'Paused' },
   edited: { icon: MARK_ICONS.edited, kind: 'session', title: 'Edited' },
   replayed: { icon: MARK_ICONS.replayed, kind: 'session', title: 'Replayed' },
+  unsent: { icon: MARK_ICONS['not sent'], kind: 'session', title: 'Not sent' },
 };
 
 interface ChartProps {
@@ -111,9 +112,10 @@ export function Chart({ chart, currentSeq, laneLabel, onPick, onReach }: ChartPr
 
 /** A bar has room for one. */
 function markOf(bar: ChartBar) {
-  const { paused, request, answer, replayed } = bar.marks ?? {};
+  const { paused, request, answer, unsent, replayed } = bar.marks ?? {};
   if (paused) return MARKS.paused;
   if (request ?? answer) return MARKS.edited;
+  if (unsent) return MARKS.unsent;
   return troubleOf(bar) ?? (replayed && MARKS.replayed);
 }
 

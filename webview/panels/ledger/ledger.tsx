@@ -183,8 +183,8 @@ function ledgerLook(row: LedgerRow, decimals: number): RowLook {
         <Cell class="list-main ledger-call" title={row.model}>
           <span class="kind-text ledger-label">{row.label}</span>
           {row.state === 'running' && <Icon name="loading" label="Running" spin />}
+          <Marks marks={row.marks} tight />
           {row.mark && <Badge tone={row.mark.tone}>{row.mark.text}</Badge>}
-          <Marks marks={row.marks} />
           {row.laneLabel ? (
             <span class="clip kind-text" data-kind="subagent">
               {row.laneLabel}

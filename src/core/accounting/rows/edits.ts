@@ -2,6 +2,7 @@
 import { toText } from '#bytes';
 import { LRUCache } from 'lru-cache';
 import type { CallRequest, CallResponse, ContentPart } from '../../calls/call.ts';
+import type { BlobRef } from '../../log/events.ts';
 import { Memo } from '../../session/memo.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -34,8 +35,10 @@ export function requestsOf(index: SessionIndex, call: CallRecord): BothRequests 
   const [kept, key] = [recent.get(index, () => new LRUCache({ max: 4 })), `${call.seq} ${body?.hash}`];
   const known = kept.get(key);
   if (known) return known;
-  const sent = index.requestOf(call);
-  const own = requestEdit?.original ? call.reader.readRequest(url, index.readBlob(requestEdit.original.hash)) : sent;
+  // Both are read alike, without what the provider holds.
+  const read = (blob?: BlobRef) => call.reader.readRequest(url, blob ? index.readBlob(blob.hash) : new Uint8Array());
+  const sent = read(body);
+  const own = requestEdit ? read(requestEdit.original) : sent;
   const both = { own, sent, ownText: promptText(own), sentText: promptText(sent) };
   kept.set(key, both);
   return both;

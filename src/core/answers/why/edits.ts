@@ -33,7 +33,7 @@ export function editLoss(index: SessionIndex, before: CallRecord, call: CallReco
   }
   if (requestEffect(index, before, holds) !== 'added') return undefined;
   const text = `Call ${before.number} had it only through an edit in the debugger, which call ${call.number} does not repeat.`;
-  return { text, sentence: text };
+  return { title: 'The edit ended', text, sentence: text };
 }
 
 /** For a phrase that no call holds. */

@@ -19,6 +19,8 @@ const HOLDS_MESSAGES = new Set(['previous-response', 'conversation', 'unlogged']
 
 export interface Explanation {
   type: Removal;
+  /** Where the usual heading of its type would mislead. */
+  title?: string;
   /** As a step of the story, which shows the call beside it. */
   text: string;
   /** As the verdict, which stands alone. */

@@ -82,10 +82,15 @@ function withinLane(seen: Sightings, lane: LaneRecord): PendingStep[] {
   });
 }
 
-function removalStep(seen: Sightings, holder: CallRecord, { seq }: CallRecord, { type, text, successor }: Explanation) {
+function removalStep(
+  seen: Sightings,
+  holder: CallRecord,
+  { seq }: CallRecord,
+  { type, title, text, successor }: Explanation,
+) {
   return {
     type,
-    title: type === 'boundary' ? 'Not passed on' : undefined,
+    title: type === 'boundary' ? 'Not passed on' : title,
     text,
     selection: { seq, row: successor?.key },
     lastSeen: lastSeenIn(seen, holder),

@@ -81,7 +81,7 @@ function rowOf(index: SessionIndex, line: Line): JobRow {
         laneLabel: index.lanes.get(lane)?.parent && laneLabel(index, lane),
         outcome: state === 'done' ? 'ok' : state === 'running' || state === 'paused' ? state : failure,
         marks: marksOf(exchange),
-        durationMs,
+        durationMs: exchange.unsent ? undefined : durationMs,
       };
     }
     case 'leaf':

@@ -121,7 +121,7 @@ function chargeRow(index: SessionIndex, charge: Charge): LedgerRow {
     totals: sumCharges([charge]),
     estimatedInput: lacksUsage(charge) && exchange.call ? layoutOf(index, exchange.call).estimate : undefined,
     firstTokenMs: exchange.call?.firstTokenMs,
-    durationMs: durationOf(exchange),
+    durationMs: exchange.unsent ? undefined : durationOf(exchange),
   };
 }
 
