@@ -34,7 +34,9 @@ export function debuggerReason(
 }
 
 function editReason(index: SessionIndex, before: CallRecord, now: CallRecord, settings: readonly string[]) {
-  if (!before.exchange.requestEdit && !now.exchange.requestEdit) return undefined;
+  // Kept edits change both requests alike, and may be in every call of a long run.
+  const edits = [before, now].map(({ exchange }) => exchange.requestEdit);
+  if (edits.every((edit) => !edit) || edits.every((edit) => edit?.kept)) return undefined;
   const prefixOf = (call: CallRecord, version: 'own' | 'sent') => {
     const both = requestsOf(index, call);
     const request = both[version];

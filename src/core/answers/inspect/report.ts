@@ -28,7 +28,10 @@ export function indexForInspection(
   for (const event of log.events) {
     index.apply(event);
     const call = index.calls.at(-1);
-    if (call?.seq === event.seq) layoutOf(index, call);
+    // A kept edit follows its request at once, and would have it laid out again.
+    const isSettled =
+      call?.seq === event.seq ? log.events[event.seq]?.kind !== 'debug.edited' : event.kind === 'debug.edited';
+    if (call && isSettled) layoutOf(index, call);
     if (reach === 'rows' || !endsExchange(event)) continue;
     lifetimesOf(index);
     const ended = index.exchanges.get(event.exchange)?.call;

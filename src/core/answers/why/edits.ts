@@ -39,8 +39,11 @@ export function editLoss(index: SessionIndex, before: CallRecord, call: CallReco
 /** For a phrase that no call holds. */
 export function editedAway(index: SessionIndex, holds: Holds): string | undefined {
   for (const call of index.calls) {
+    // A kept edit takes out what the edit that it repeats did.
     const whose =
-      (requestEffect(index, call, holds) === 'removed' && 'The agent’s own request') ||
+      (!call.exchange.requestEdit?.kept &&
+        requestEffect(index, call, holds) === 'removed' &&
+        'The agent’s own request') ||
       (answerEffect(call, holds) === 'removed' && 'The model’s own answer');
     if (whose) return `${whose} in call ${call.number} had it, and an edit in the debugger took it out.`;
   }
