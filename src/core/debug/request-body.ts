@@ -44,8 +44,10 @@ export function parseEdit(text: string): Json {
 
   // `JSON.parse` does not always say where the fault is.
   let depth = 0;
-  const open = () => void (++depth > MAX_JSON_DEPTH && refuse(`It is nested more than ${MAX_JSON_DEPTH} deep.`));
-  const close = () => void depth--;
+  const open = () => {
+    if (++depth > MAX_JSON_DEPTH) refuse(`Its JSON is nested more than ${MAX_JSON_DEPTH} deep.`);
+  };
+  const close = () => --depth;
   const onError = (code: ParseErrorCode, _offset: number, _length: number, line: number) =>
     refuse(
       `It is not JSON: ${printParseErrorCode(code)

@@ -54,6 +54,7 @@ export class Flight {
     let ended: Promise<void> | undefined;
     try {
       const wasPaused = await this.#wait(draft && stops.pauseAt(draft, 'request'));
+      signal.throwIfAborted();
       if (draft?.editedAnswer) {
         ended = Promise.resolve(this.#recorder.end('complete'));
         return await this.#giveEdited(draft);
@@ -70,7 +71,8 @@ export class Flight {
       const reply = mayStop || this.wantsRetry ? await readWhole(sent.reply, ended) : sent;
       signal.throwIfAborted();
       const wasHeld = mayStop && (await this.#wait(stops.pauseAt(draft, 'answer')));
-      if (draft?.editedAnswer) return await this.#giveEdited(draft);
+      if (draft?.editedAnswer && !signal.aborted) return await this.#giveEdited(draft);
+      // Also where the run has ended, so that the call is not left paused.
       if (wasHeld) this.#recorder.resume();
       await this.#give(reply.reply);
     } catch (error) {
@@ -85,13 +87,13 @@ export class Flight {
     if (!pause) return false;
     this.#isDelayed = true;
     await pause;
-    this.#cut.signal.throwIfAborted();
     return true;
   }
 
   async #waitingClient(): Promise<Client> {
     const { signal } = this.#cut;
     while (!this.#client || this.#client.incoming.left.aborted) await once(this.#arrivals, 'client', { signal });
+    signal.throwIfAborted();
     return this.#client;
   }
 

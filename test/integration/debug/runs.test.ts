@@ -166,6 +166,14 @@ describe('A run in the debugger', function () {
     }
   }
 
+  it('leaves no call paused, and no edit that the program never got, in a run that is stopped at an answer', async () => {
+    const { client } = await debug({ api: 'chat', ...TRIP }, { breakpoints: ['tool write_file'] });
+    await (await client.stop()).set(['Answer', 'text'], 'Never read.');
+    await client.close();
+    const [{ exchange, state, usd }] = chargesOf(client.runs()[0]);
+    assert.deepEqual([exchange.paused, exchange.answerEdit, state, usd > 0], [undefined, undefined, 'done', true]);
+  });
+
   it('runs the program in the editor’s terminal, with that shell’s environment and no key in its command', async () => {
     let [asked, runner] = [];
     const terminal = (request) => {

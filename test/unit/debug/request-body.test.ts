@@ -59,7 +59,7 @@ describe('A request’s body', () => {
   it('names the line of a fault, and refuses what is nested too deeply', () => {
     assert.throws(() => parseEdit('{\n"a": 1,\n}'), /^UserError: It is not JSON: property name expected in line 3/);
     for (const text of ['['.repeat(50_000), '['.repeat(50_000) + ']'.repeat(50_000)])
-      assert.throws(() => parseEdit(text), /^UserError: It is nested more than 200 deep/);
+      assert.throws(() => parseEdit(text), /^UserError: Its JSON is nested more than 200 deep/);
   });
 
   it('keeps the digits of any whole number, and any value that is set', async () => {
