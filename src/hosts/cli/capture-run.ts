@@ -1,17 +1,11 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { MemoryLog } from '../../core/log/memory-log.ts';
-import { messageOf, UserError } from '../../core/log/user-error.ts';
-import { RecordingWriter } from '../../export/recording.ts';
 import { openCaptureProxy, type ProxyFlags } from '../../runtime/launch/proxy.ts';
 import { recordCapture } from '../../runtime/capture/recorder.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
 import { titleOf } from '../../runtime/capture/title.ts';
 import { kernelHome } from '../../runtime/paths.ts';
-import { replaceFile } from '../../runtime/replace-file.ts';
 import { runBehind } from './capture-child.ts';
-import { Follower } from '../../runtime/capture/follower.ts';
-import { SavingGuard } from './capture-saving.ts';
+import { checkWritable, SavingGuard, startRecording, tellStored } from './capture-saving.ts';
 import type { Summary } from '../../runtime/capture/summary.ts';
 import { tell } from './terminal-text.ts';
 
@@ -48,42 +42,14 @@ export async function capture(command: string[], { name, out, ...flags }: Captur
   const guard = new SavingGuard();
   try {
     const status = await runBehind(proxy, command, () => guard.begin());
-    const [isSaved = true, { sessionId, failure }] = await Promise.all([save?.(), mirror.finish(), sumUp()]);
+    const [isSaved = true, stored] = await Promise.all([save?.(), mirror.finish(), sumUp()]);
     guard.end();
     for (const line of await (await sumUp()).lines(proxy.advice())) tell(line);
-    if (failure) tell(`There is a gap: the session was not ${sessionId ? 'fully ' : ''}stored. ${failure}`);
-    else if (sessionId) tell(`Stored. Open it in the editor, or take it apart with: agent-xray inspect ${sessionId}`);
+    tellStored(stored);
     return status === 0 && !isSaved ? 1 : status;
   } finally {
     clearTimeout(sumUpTimer);
     await mirror.finish();
     guard.end();
   }
-}
-
-/** Found out before the program runs and spends anything. */
-function checkWritable(file: string): void {
-  try {
-    if (file === '' || statSync(file, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
-    accessSync(existsSync(file) ? file : dirname(file), constants.W_OK);
-  } catch (error) {
-    throw new UserError('invalid', `Cannot write ${file} (${messageOf(error)}).`, { cause: error });
-  }
-}
-
-/** Gives the function that writes the file, and says whether it could. */
-function startRecording(log: MemoryLog, file: string): () => Promise<boolean> {
-  const writer = new RecordingWriter(log.readBlob, log.blobs);
-  const follower = new Follower(log.events, (event) => writer.add(event));
-  return async () => {
-    try {
-      follower.finish();
-      await replaceFile(file, writer.parts(log.title));
-      tell(`Wrote the recording to ${file}.`);
-      return true;
-    } catch (error) {
-      tell(`Cannot write ${file} (${messageOf(error)}).`);
-      return false;
-    }
-  };
 }

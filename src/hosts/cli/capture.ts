@@ -14,7 +14,7 @@ export function registerCapture(program: Command): void {
       addUpstream,
     )
     .option('--transparent', 'leave the program its own endpoints, and read them through a proxy and a throwaway CA')
-    .option('--host <host[:port]>', 'with --transparent, read this host too; may be repeated', addHost)
+    .option('--host <host[:port]>', 'with --transparent, read this host too; may be repeated', addValue)
     .option('--name <title>', "the session's title, instead of the command's name", parseTitle)
     .option('--out <file>', 'also write a recording')
     .passThroughOptions()
@@ -24,8 +24,8 @@ export function registerCapture(program: Command): void {
     });
 }
 
-function addHost(host: string, earlier: string[] = []): string[] {
-  return [...earlier, host];
+export function addValue(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 function parseTitle(title: string): string {

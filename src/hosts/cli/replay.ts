@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
-import { plural } from '../../core/text/format.ts';
-import { type ReadLog, withLog } from './read-log.ts';
-import { tell, terminalText } from './terminal-text.ts';
+import { PROVIDERS } from '../../sources/proxy/providers.ts';
+import { addUpstream, addValue } from './capture.ts';
+import { parseCall } from './option-values.ts';
+import { withLog } from './read-log.ts';
+import type { ReplayOptions } from './replay-run.ts';
 
 export function registerReplay(program: Command): void {
   program
@@ -11,36 +13,25 @@ export function registerReplay(program: Command): void {
     .argument('<file>', "a recording, HAR file or VCR cassette, or a stored session's id or the start of it")
     .argument('<command...>', 'the program and its arguments')
     .option('--paced', 'answer at the recorded pace, not at once')
-    .action((file: string, command: string[], { paced }: { paced?: boolean }) =>
-      withLog(file, (log) => replay(log, command, paced)),
-    );
-}
-
-async function replay(log: ReadLog, command: string[], paced = false): Promise<void> {
-  const { ReplayMatcher } = await import('../../sources/proxy/replay-matcher.ts');
-  const { startReplayServer } = await import('../../sources/proxy/replay-server.ts');
-  const { runBehind } = await import('./capture-child.ts');
-
-  for (const event of log.events) if (event.kind === 'notice' || event.kind === 'gap') tell(event.message);
-  let answered = 0;
-  let missed = 0;
-  const server = await startReplayServer({
-    matcher: new ReplayMatcher(log, { keepsAborted: true }),
-    env: process.env,
-    pace: paced ? 'recorded' : 'instant',
-    onAnswer: () => answered++,
-    onMiss(miss) {
-      missed++;
-      tell(miss.message);
-      process.stderr.write(terminalText(miss.detail));
-    },
-  });
-  process.exitCode = await runBehind(server, command);
-  if (answered + missed === 0) {
-    tell(
-      'No request arrived. A program that ignores the base-URL variables, such as OPENAI_BASE_URL, is not replayed.',
-    );
-  } else {
-    tell(`Answered ${plural(answered, 'request')} from the recording${missed > 0 ? `; ${missed} missed` : ''}.`);
-  }
+    .option('--strict', 'exit with 1 after any miss, whatever the program does')
+    .option(
+      '--ignore <path>',
+      'leave a body field such as metadata.run_id out of the match, or every :date or :uuid; may be repeated',
+      addValue,
+    )
+    .option('--live-from <call>', 'send this call and those after it upstream', parseCall)
+    .option('--live-on-miss', 'send upstream whatever the recording has no answer for')
+    .option(
+      '--upstream <name=url>',
+      `send live ${PROVIDERS.join(', ')} calls to this base URL; may be repeated`,
+      addUpstream,
+    )
+    .option('--transparent', 'leave the program its own endpoints, and answer them through a proxy and a throwaway CA')
+    .option('--host <host[:port]>', 'with --transparent, answer for this host too; may be repeated', addValue)
+    .option('--out <file>', 'write a recording of the new run')
+    .action(async (file: string, command: string[], options: ReplayOptions) => {
+      const { checkOut, replay } = await import('./replay-run.ts');
+      checkOut(file, options);
+      process.exitCode = await withLog(file, (log) => replay(log, command, options));
+    });
 }

@@ -3,13 +3,22 @@ import type { Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import { behindListener, withoutListener } from '../listen/address.ts';
 import { preloadFile } from '../paths.ts';
-import { readEnvFiles } from '../../sources/proxy/env-files.ts';
+import { type FileVariable, readEnvFiles } from '../../sources/proxy/env-files.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import type { Interceptor } from '../../sources/proxy/intercept.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
 
 const RUNS_HERE =
   '- it runs here with this environment, not in a container, under sudo or in a server that was already running (use agent-xray listen for those).';
+
+export interface Program {
+  command: string[];
+  cwd: string;
+  /** The environment that it would have had. */
+  env: NodeJS.ProcessEnv;
+  /** By default, what it may load from its `.env`. */
+  inFiles?: FileVariable[];
+}
 
 export interface ProxyFlags {
   upstream?: Partial<Record<Provider, string>>;
@@ -25,18 +34,18 @@ export interface CaptureProxy extends Gateway {
 export interface Watchers {
   observe: Observe;
   interceptor?: Interceptor;
+  /** Nothing is sent but what the interceptor sends. */
+  isReplay?: boolean;
   warn(this: void, message: string): void;
   /** Hears of calls that may have passed unseen. */
   onGap(this: void, message: string): void;
 }
 
-/** `env` is the environment that the program would have had. */
 export async function openCaptureProxy(
-  { command, cwd, env }: { command: string[]; cwd: string; env: NodeJS.ProcessEnv },
+  { command, cwd, env, inFiles = behindListener(readEnvFiles(cwd, command), env) }: Program,
   { upstream, transparent, host }: ProxyFlags,
   { onGap, ...watchers }: Watchers,
 ): Promise<CaptureProxy> {
-  const inFiles = behindListener(readEnvFiles(cwd, command), env);
   const common = { env: withoutListener(env), ...watchers };
   if (!transparent) {
     if (host) throw new UserError('invalid', '--host needs --transparent. Without it, use --upstream NAME=URL.');

@@ -1,4 +1,4 @@
-/** The front door that the capture proxy, the replay server and `listen` share, and the variables that lead a program to it. */
+/** The front door that the capture proxy and `listen` share, and the variables that lead a program to it. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
@@ -95,9 +95,13 @@ export function loopbackExemption(env: NodeJS.ProcessEnv): Record<string, string
 }
 
 /** In a shape that each provider's SDK shows as the error's message. */
-export function sendError(response: ServerResponse, status: number, message: string): void {
+export function errorJson(status: number, message: string): string {
   const error = { type: 'agent_xray_error', code: status, message: `Agent X-ray: ${message}` };
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ type: 'error', error }));
+  return JSON.stringify({ type: 'error', error });
+}
+
+export function sendError(response: ServerResponse, status: number, message: string): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(errorJson(status, message));
 }
 
 /** Ends the connection in the middle of a body, once what was written has left. */

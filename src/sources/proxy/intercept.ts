@@ -26,6 +26,14 @@ export interface Reply {
   body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }
 
+/** What only the base-URL proxy knows of a request. */
+interface Routed {
+  /** The path and query after the base URL. */
+  path: string;
+  /** Why the key rules do not let it be sent. Only a replay gets such a request, as it may have no need to send it. */
+  refusal: string | undefined;
+}
+
 export interface Intercepted {
   /** With the upstream's URL, and with its credentials. */
   request: WireRequest & { body: Uint8Array };
@@ -33,6 +41,7 @@ export interface Intercepted {
   left: AbortSignal;
   /** Sends it upstream, as it came or with this uncompressed body. It works after the program has hung up too. */
   send(signal: AbortSignal, body?: Uint8Array): Promise<Reply>;
+  route?: Routed | undefined;
 }
 
 export interface Interceptor {
@@ -51,6 +60,7 @@ export interface Onward {
   agents: UpstreamAgents;
   /** The headers are all that the program sent, `Host` too, and Node is to add none. */
   isVerbatim?: boolean;
+  route?: Routed;
 }
 
 /** `unanswered` ends the program's request where the interceptor has no reply. */
@@ -79,8 +89,9 @@ export function intercept(
 }
 
 export function interceptedOf(onward: Onward, body: Buffer, left: AbortSignal) {
-  const { url, path, method, headers, agents, isVerbatim } = onward;
+  const { url, path, method, headers, agents, isVerbatim, route } = onward;
   async function send(signal: AbortSignal, edited?: Uint8Array): Promise<Reply> {
+    if (route?.refusal) throw new Error(route.refusal);
     const own = { headers: headersFor(headers, edited), setDefaultHeaders: !isVerbatim };
     const options = { path, method, ...own, agent: agents.agentFor(url), signal };
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, options).end(edited ?? body);
@@ -93,7 +104,7 @@ export function interceptedOf(onward: Onward, body: Buffer, left: AbortSignal) {
     return { status, statusMessage, rawHeaders, body: incoming };
   }
   const request = { method, url: url.origin + path, headers: headersToRecord(headers), body };
-  return { request, left, send } satisfies Intercepted;
+  return { request, left, send, route } satisfies Intercepted;
 }
 
 /** A request's headers, made to fit a body that a person has changed. */

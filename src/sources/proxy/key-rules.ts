@@ -56,7 +56,7 @@ export function hiddenBaseUrl(variable: string, upstream: URL, inFiles: FileVari
   return own && `${own.file} names another host in ${variable}`;
 }
 
-export function remedy(provider: Provider): string {
+export function remedy(provider: Provider, isReplay = false): string {
   const { variables } = SETUPS[provider];
-  return `Use capture --transparent, which leaves the program its own endpoints, or name the right one in ${variables[0]} or with --upstream ${provider}=URL.`;
+  return `Use ${isReplay ? 'replay' : 'capture'} --transparent, which leaves the program its own endpoints, or name the right one in ${variables[0]} or with --upstream ${provider}=URL.`;
 }

@@ -5,7 +5,7 @@ import { describeFailure, type Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
 import type { FileVariable } from './env-files.ts';
 import { forward, headersToRecord, headersToSend } from './forward.ts';
-import { type Gateway, openGateway, type Route, sendError } from './gateway.ts';
+import { dropConnection, type Gateway, openGateway, type Route, sendError } from './gateway.ts';
 import { type Interceptor, intercept } from './intercept.ts';
 import { AZURE_VARIABLE, hiddenBaseUrl, misdirection, remedy } from './key-rules.ts';
 import { PROVIDERS, type Provider, SETUPS } from './providers.ts';
@@ -19,6 +19,8 @@ export interface ProxyOptions {
   upstreams?: Partial<Record<Provider, string>>;
   observe: Observe;
   interceptor?: Interceptor;
+  /** The interceptor takes every request, and the key rules hold only for those that it sends. */
+  isReplay?: boolean;
   /** What the program that runs now may load from its `.env`. */
   inFiles?(this: void): FileVariable[];
   /** What to do about a refusal, where that is not a flag of the command line. */
@@ -40,7 +42,8 @@ interface Upstream {
 /** `dispose` resolves once every observer has heard its end. */
 export async function startProxy(options: ProxyOptions): Promise<Gateway> {
   const { routes, dispose } = proxyRoutes(options);
-  const unset = variablesLeftToAzure(options);
+  // A variable that is left unset would let a replay's calls go live.
+  const unset = options.isReplay ? [] : variablesLeftToAzure(options);
   const gateway = await openGateway(
     routes.filter(({ variable }) => !unset.includes(variable)),
     options.env,
@@ -59,30 +62,36 @@ export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(t
     const { provider, url, isDefault } = upstream;
     const rival = upstreams.find((other) => other.provider === provider && other.url.origin !== url.origin)?.variable;
     const reason = hiddenUrl(upstream, options) ?? (isDefault ? misdirection(provider, request, rival) : undefined);
-    if (reason) {
-      const message = `A request was not sent to ${url.host}, because ${reason}. ${options.remedy ?? remedy(provider)}`;
-      if (!told.has(message)) options.warn?.(message);
-      told.add(message);
-      return sendError(response.setHeader('x-should-retry', 'false'), 400, message);
+    const refusal =
+      reason &&
+      `A request was not sent to ${url.host}, because ${reason}. ${options.remedy ?? remedy(provider, options.isReplay)}`;
+    if (refusal && !options.isReplay) {
+      if (!told.has(refusal)) options.warn?.(refusal);
+      told.add(refusal);
+      return sendError(response.setHeader('x-should-retry', 'false'), 400, refusal);
     }
     // The AI SDK expects `/v1` in Anthropic's base URL, where Anthropic's own SDK expects none.
     const whole = provider === 'anthropic' && /^\/messages\b/.test(target) ? `/v1${target}` : target;
     try {
-      send(request, response, url, withQuery(whole, url.search));
+      send(request, response, url, withQuery(whole, url.search), refusal);
     } catch (error) {
       sendError(response, 400, `Cannot forward this (${describeFailure(error)}).`);
     }
   }
 
   /** Node adds `Host`, and turns userinfo in the URL into `Authorization` as the program's client would have. */
-  function send(request: IncomingMessage, response: ServerResponse, url: URL, path: string): void {
+  function send(request: IncomingMessage, response: ServerResponse, url: URL, path: string, refusal?: string): void {
     const { method = 'GET' } = request;
     const framing = request.headers['transfer-encoding'] && { 'Transfer-Encoding': 'chunked' };
     const headers = { ...headersToSend(request), ...framing };
     const unanswered = (cause: string) => sendError(response, 502, `Cannot reach ${url.origin} (${cause}).`);
     if (options.interceptor?.takes(method, url.origin + path)) {
-      const onward = { url, path, method, headers: headersToSend(request), agents };
-      return intercept(options.interceptor, request, response, onward, unanswered);
+      const base = basePathOf(url);
+      const route = { path: path.startsWith(`${base}/`) ? path.slice(base.length) : path, refusal };
+      const onward = { url, path, method, headers: headersToSend(request), agents, route };
+      // A recorded failure to connect happens again as one.
+      const fail = options.isReplay ? () => dropConnection(response) : unanswered;
+      return intercept(options.interceptor, request, response, onward, fail);
     }
     const agent = agents.agentFor(url);
     const outgoing = (url.protocol === 'https:' ? https : http).request(url, { path, method, headers, agent });
@@ -97,7 +106,7 @@ export function proxyRoutes(options: ProxyOptions): { routes: Route[]; dispose(t
   return {
     routes: upstreams.map((upstream) => ({
       variable: upstream.variable,
-      basePath: upstream.url.pathname.replace(/\/+$/, ''),
+      basePath: basePathOf(upstream.url),
       handle: (request, response, target) => handle(upstream, request, response, target),
     })),
     async dispose() {
@@ -113,7 +122,7 @@ export function checkEnvFiles(options: Omit<ProxyOptions, 'observe'>): void {
     const reason = hiddenUrl(upstream, options);
     if (!reason) continue;
     const message = `Not started, because ${reason}, and its key would go to ${upstream.url.host}.`;
-    throw new UserError('invalid', `${message} ${remedy(upstream.provider)}`);
+    throw new UserError('invalid', `${message} ${remedy(upstream.provider, options.isReplay)}`);
   }
 }
 
@@ -150,6 +159,10 @@ function upstreamsOf({ env, upstreams }: Pick<ProxyOptions, 'env' | 'upstreams'>
       return { provider, variable, url, isChosen, isDefault: !isChosen && source === undefined };
     });
   });
+}
+
+function basePathOf({ pathname }: URL): string {
+  return pathname.replace(/\/+$/, '');
 }
 
 function withQuery(path: string, search: string): string {

@@ -56,14 +56,14 @@ function sharedPrefix(a: string, b: string): number {
   return length;
 }
 
-/** From 0 to 1: the share of their words that two texts have in common, wherever the words stand. */
-export function likenessTo(text: string): (other: string) => number {
+/** How many words two texts have in common, wherever the words stand, and what share of their words that is. */
+export function likenessTo(text: string): (other: string) => { shared: number; share: number } {
   const wordsOf = (source: string) => new Set(source.split(/[\s",:{}[\]]+/));
   const words = wordsOf(text);
   return (other) => {
     const otherWords = [...wordsOf(other)];
     const shared = otherWords.filter((word) => words.has(word)).length;
-    return shared / (words.size + otherWords.length - shared);
+    return { shared, share: shared / (words.size + otherWords.length - shared) };
   };
 }
 

@@ -8,8 +8,8 @@ import { type BlobReader, type Json, type LogEvent, startsExchange } from '../..
 import type { WireRequest } from '../../core/log/exchange.ts';
 import { gatherExchanges, type RecordedExchange } from '../../core/log/recorded.ts';
 import { type Mask, maskOf } from './replay-mask.ts';
-import { explainMiss, NO_ANSWER, type ReplayMiss } from './replay-miss.ts';
-import { asRecorded, comparable, sameTarget, type Target, targetOf } from './replay-request.ts';
+import { explainMiss, hasOvertaken, type Near, NO_ANSWER, type ReplayMiss } from './replay-miss.ts';
+import { asRecorded, type Compared, comparable, sameTarget, type Target, targetOf } from './replay-request.ts';
 
 const DUE_COMPARED = 8;
 const COMPARED_BYTES = 32 << 20;
@@ -101,18 +101,26 @@ export class ReplayMatcher {
 
   /** Why `find` has no answer for this request. */
   explain(request: WireRequest): ReplayMiss {
-    const { target, bytes } = asRecorded(request);
-    const sent = { method: request.method, target, body: comparable(bytes) };
-    const near = this.#shortlist(bytes.length).map((candidate) => {
-      const { request, target, number, isCall, uses } = candidate;
-      return { method: request.method, target, body: bodyOf(candidate), number, isCall, isUsed: uses > 0 };
-    });
-    return explainMiss(sent, near, this.#options.ignore);
+    return explainMiss(...this.#withNear(request), this.#options.ignore);
   }
 
   /** Whether a call before this one has yet to be asked for. */
   awaitsBefore(call: number): boolean {
     return this.#candidates.some((candidate) => candidate.isCall && candidate.number < call && this.#isDue(candidate));
+  }
+
+  /** Whether a request that `find` has no answer for stands in the place of a call before this one. */
+  comesBefore(request: WireRequest, call: number): boolean {
+    return this.awaitsBefore(call) && !hasOvertaken(...this.#withNear(request), call);
+  }
+
+  #withNear(request: WireRequest): [Compared, Near[]] {
+    const { target, bytes } = asRecorded(request);
+    const near = this.#shortlist(bytes.length).map((candidate) => {
+      const { request, target, number, isCall, uses } = candidate;
+      return { method: request.method, target, body: bodyOf(candidate), number, isCall, isUsed: uses > 0 };
+    });
+    return [{ method: request.method, target, body: comparable(bytes) }, near];
   }
 
   #isDue(candidate: Candidate): boolean {

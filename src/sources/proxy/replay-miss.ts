@@ -14,11 +14,9 @@ export class ReplayMiss extends Error {
   override readonly name = 'ReplayMiss';
   /** A diff, or empty. */
   detail = '';
-  /** The number of the call that it is most like. */
-  nearest?: number;
 }
 
-interface Near extends Compared {
+export interface Near extends Compared {
   number: number;
   isCall: boolean;
   isUsed: boolean;
@@ -43,21 +41,28 @@ export function explainMiss(sent: Compared, near: Near[], ignore: string[] | und
   const miss = new ReplayMiss(
     `${missed} ${nearest}, which first differs at ${first && describeDifference(first)}${advice}`,
   );
-  return Object.assign(miss, { detail: unifiedDiff(recorded, own), nearest: best.number });
+  return Object.assign(miss, { detail: unifiedDiff(recorded, own) });
 }
 
-function rank({ method, target, body }: Compared, near: Near[]): Near[] {
+/**
+ * Whether a request is a changed form of call `from` or a later one, which has overtaken an earlier call that is still
+ * due. Money hangs on it, so it must have more in common with that call than with any such earlier one.
+ */
+export function hasOvertaken(sent: Compared, near: Near[], from: number): boolean {
+  const [best, ...others] = rank(sent, near);
+  const due = others.filter(({ number, isUsed, target }) => number < from && !isUsed && samePath(target, sent.target));
+  return best !== undefined && best.number >= from && due.every(({ sharedWords }) => sharedWords < best.sharedWords);
+}
+
+function rank({ method, target, body }: Compared, near: Near[]): (Near & { sharedWords: number })[] {
   const wordsOf = (path: string, content: unknown) => `${path.replaceAll('/', ' ')} ${JSON.stringify(content)}`;
   const likeness = likenessTo(wordsOf(target.path, body));
-  const score = (recorded: Near) =>
-    (samePath(recorded.target, target) ? 4 : 0) +
-    (recorded.method === method ? 2 : 0) +
-    (recorded.isUsed ? 0 : 0.01) +
-    likeness(wordsOf(recorded.target.path, recorded.body));
-  return near
-    .map((recorded) => ({ recorded, score: score(recorded) }))
-    .sort((a, b) => b.score - a.score)
-    .map(({ recorded }) => recorded);
+  const scored = near.map((recorded) => {
+    const { shared, share } = likeness(wordsOf(recorded.target.path, recorded.body));
+    const place = (samePath(recorded.target, target) ? 4 : 0) + (recorded.method === method ? 2 : 0);
+    return { ...recorded, sharedWords: shared, score: place + (recorded.isUsed ? 0 : 0.01) + share };
+  });
+  return scored.sort((a, b) => b.score - a.score);
 }
 
 function adviceFor(sent: Compared, ranked: Near[], ignore: string[]): { recorded: Near; paths: string[] } | undefined {

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
+import { openReplayProxy } from '../../../src/runtime/launch/replay.ts';
 import { replayFetch } from '../../../src/sources/proxy/replay-fetch.ts';
 import { ReplayMatcher } from '../../../src/sources/proxy/replay-matcher.ts';
-import { startReplayServer } from '../../../src/sources/proxy/replay-server.ts';
+import { Replayer } from '../../../src/sources/proxy/replayer.ts';
+import { tempDir } from '../../support/home.ts';
 import { CHAT_URL, logOf, useServers } from '../../support/traffic.ts';
 
 const ask = (content) => ({ model: 'm', messages: [{ role: 'user', content }] });
@@ -92,8 +94,12 @@ describe('replay as a fetch', () => {
 
 describe('replay as a server', () => {
   const { keep } = useServers();
-  const serverOf = async (env, ...exchanges) =>
-    keep(await startReplayServer({ matcher: new ReplayMatcher(logOf(...exchanges)), env }));
+  async function serverOf(env, ...exchanges) {
+    const matcher = new ReplayMatcher(logOf(...exchanges), { keepsAborted: true });
+    const replayer = new Replayer({ matcher, pace: 'instant', onMiss() {}, onLive: assert.fail });
+    const hearers = { replayer, warn: assert.fail, onGap: assert.fail };
+    return keep(await openReplayProxy({ command: [], cwd: tempDir(), env }, { mayGoLive: false }, hearers));
+  }
 
   it('answers whatever base URL was recorded, with headers that fit the decoded body', async () => {
     const answerHeaders = Object.entries({
@@ -124,6 +130,25 @@ describe('replay as a server', () => {
     const response = await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, post({ ...ask('a'), seed: 1 }));
     assert.equal(response.status, 400);
     assert.match((await response.json()).error.message, /body\.seed: recorded nothing, sent 1$/);
+  });
+
+  it('drops the connection where the recorded one failed, after what had arrived', async () => {
+    const { env } = await serverOf(
+      {},
+      { body: {}, status: 0, outcome: 'failed' },
+      { body: {}, answer: ['half'], outcome: 'failed' },
+    );
+    const send = () => fetch(`${env.OPENAI_BASE_URL}/chat/completions`, post({}));
+    await assert.rejects(send(), /fetch failed/);
+    const reader = (await send()).body.getReader();
+    assert.equal(String(Buffer.from((await reader.read()).value)), 'half');
+    await assert.rejects(reader.read(), /terminated/);
+  });
+
+  it('answers whatever the variables hold, and whoever the key is from', async () => {
+    const { env } = await serverOf({ OPENAI_API_BASE: 'none', AZURE_OPENAI_ENDPOINT: 'https://a.test' }, { body: {} });
+    const headers = { authorization: 'Bearer gsk_123' };
+    assert.equal((await fetch(`${env.OPENAI_BASE_URL}/chat/completions`, post({}, { headers }))).status, 200);
   });
 
   it('supplies a placeholder only for a key that is not set', async () => {

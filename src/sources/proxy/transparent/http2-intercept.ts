@@ -39,7 +39,12 @@ export class Http2Interceptor {
   }
 
   answer(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, request: WireRequest): void {
-    this.#answer(stream, headers, request).catch((error: unknown) => stream.destroy(error as Error));
+    this.#answer(stream, headers, request).catch((error: unknown) => {
+      const reset = () => stream.destroy(error as Error);
+      // What was written leaves first.
+      if (stream.headersSent && stream.writable) stream.write('', reset);
+      else reset();
+    });
   }
 
   dispose(): void {
