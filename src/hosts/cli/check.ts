@@ -5,7 +5,7 @@ import { UserError } from '../../core/log/user-error.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { parseIncrease, parseShare, parseTokens, parseUsd } from './option-values.ts';
 import { FILE_HELP, PRICES_HELP, readPrices, tellWarnings, withIndex } from './read-log.ts';
-import { terminalJson, terminalLine } from './terminal-text.ts';
+import { tell, terminalJson, terminalLine } from './terminal-text.ts';
 
 interface CheckOptions extends Omit<Limits, 'increase'> {
   baseline?: string;
@@ -63,8 +63,18 @@ async function report(index: SessionIndex, limits: Limits, json = false): Promis
     console.log(terminalJson({ ok, results, ...figures(index), baseline: baseline && figures(baseline) }, 2));
   } else {
     for (const { holds, text } of results) console.log(`${holds ? 'ok  ' : 'FAIL'}  ${terminalLine(text)}`);
+    await tellReplayed(index);
   }
   if (!ok) process.exitCode = 1;
+}
+
+/** A budget that left replayed calls out would hold for any run. */
+async function tellReplayed(index: SessionIndex): Promise<void> {
+  const { chargesOf } = await import('../../core/accounting/bill/cost.ts');
+  const { runMarksOf } = await import('../../core/accounting/bill/marks.ts');
+  const { replayedNote } = await import('../../core/text/marks.ts');
+  const note = replayedNote(runMarksOf(chargesOf(index)));
+  if (note) tell(`${note} The limits count replayed calls as they were recorded.`);
 }
 
 function addKinds(names: string, earlier: FindingKind[] = []): FindingKind[] {

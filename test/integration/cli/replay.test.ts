@@ -74,6 +74,8 @@ describe('agent-xray replay', function () {
     for (const { totals } of [await json(['spend', out]), await json(['spend'], { home })]) {
       assert.deepEqual([totals.calls, totals.input], [2, calls[2].usage.input + calls[3].usage.input]);
     }
+    const checked = await runCli(['check', out, '--max-cost', '1']);
+    assert.match(checked.stderr, /2 calls were replayed at no cost\..* The limits count replayed calls/);
     assert.equal((await replay(['--strict'], {}, { from: out })).stdout, stdout);
   });
 

@@ -47,6 +47,13 @@ describe('the transparent proxy with an interceptor', function () {
     assert.match(expected, /SignedHeaders=:authority;/);
   });
 
+  it('keeps a Node client with a local address of its own from going live in a replay', async () => {
+    const reply = { status: 200, rawHeaders: [], body: [Buffer.from('recorded')] };
+    const env = await envBehind(async () => reply, { isReplay: true });
+    const program = `https.get(process.argv[1], { localAddress: '127.0.0.1' }, (answer) => answer.pipe(process.stdout))`;
+    assert.equal((await run(env, process.execPath, '-e', program, `${server.origin}/own`)).stdout, 'recorded');
+  });
+
   for (const { carrier, version, flag, origin } of [
     { carrier: 'plain HTTP', version: '1.1', flag: '--http1.1', origin: 'plainOrigin' },
     { carrier: 'HTTP/1.1 in a tunnel', version: '1.1', flag: '--http1.1', origin: 'origin' },
