@@ -88,7 +88,7 @@ export function intercept(
   });
 }
 
-export function interceptedOf(onward: Onward, body: Buffer, left: AbortSignal) {
+function interceptedOf(onward: Onward, body: Buffer, left: AbortSignal) {
   const { url, path, method, headers, agents, isVerbatim, route } = onward;
   async function send(signal: AbortSignal, edited?: Uint8Array): Promise<Reply> {
     if (route?.refusal) throw new Error(route.refusal);

@@ -8,7 +8,7 @@ import { tempDir } from '../../support/home.ts';
 import { KEYS, startProviderServer } from '../../support/provider-server.ts';
 import { ENDPOINT_CLIENTS, trusting } from '../../support/same-bytes.ts';
 
-const AGENT = [process.execPath, join(import.meta.dirname, 'replay-agent.ts')];
+const AGENT = [process.execPath, join(import.meta.dirname, 'replay-agent-process.ts')];
 const UUIDS = ['0b0e7b0c-6f1e-4c57-9a3b-1d2f3a4b5c6d', 'f47ac10b-58cc-4372-a567-0e02b2c3d479'];
 const SYSTEM = `It is Monday, 5 January 2026, 09:00. Job ${UUIDS[0]}.`;
 const RECORDED = 'old one\nold two\nold three\nold four\n';
