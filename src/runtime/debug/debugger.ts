@@ -10,9 +10,9 @@ import type { PriceOverrides } from '../../core/log/price-overrides.ts';
 import { messageOf } from '../../core/log/user-error.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { ExchangeRecorder } from '../../sources/http/exchange-recorder.ts';
-import { type Intercepted, type Interceptor, observeReply, type Reply } from '../../sources/proxy/intercept.ts';
-import { replyFrom } from '../../sources/proxy/replay-fetch.ts';
+import type { Intercepted, Interceptor, Reply } from '../../sources/proxy/intercept.ts';
 import type { Match } from '../../sources/proxy/replay-matcher.ts';
+import { recordReplay, requestToMatch } from '../../sources/proxy/replay-record.ts';
 import { Draft } from './draft.ts';
 import { Flight, type Stops } from './flight.ts';
 import { KeptEdits } from './kept-edits.ts';
@@ -52,7 +52,7 @@ export class Debugger implements Interceptor, Stops {
   readonly kept: KeptEdits;
   readonly #parts: DebuggerParts;
   readonly #flights = new Map<Flight, { key: string; landed: Promise<void> }>();
-  readonly #replays = new Set<Promise<void>>();
+  readonly #replays: Promise<void>[] = [];
   readonly #pauses = new Set<Pause>();
   /** Those that were stepped from, which stop again at their answer. */
   readonly #stepping = new WeakSet<Draft>();
@@ -95,7 +95,7 @@ export class Debugger implements Interceptor, Stops {
     if (retried) return retried.join(incoming);
 
     const { restart } = this.#parts;
-    const earlier = restart?.isOver === false ? restart.take(incoming.request) : undefined;
+    const earlier = restart?.isOver === false ? restart.take(requestToMatch(incoming)) : undefined;
     if (typeof earlier === 'object') return this.#replay(incoming, earlier);
 
     const exchange = crypto.randomUUID();
@@ -172,17 +172,9 @@ export class Debugger implements Interceptor, Stops {
     return this.#stepping.has(draft) ? { cause: 'step', reason: `Call ${call.number} has its answer` } : undefined;
   }
 
-  /** The new run shows an edited call as the earlier run did, since its answer was to the edited request. */
-  #replay({ request, left }: Intercepted, recorded: Match): Promise<Reply> {
-    const { sentBody, givenAnswer, readBlob } = recorded;
-    const recorder = new ExchangeRecorder(this.#parts.log, { replayed: true }, Date.now, request);
-    if (sentBody) recorder.edit('request', readBlob(sentBody.hash));
-    const { reply, ended } = observeReply(replyFrom(recorded, 'instant', left), recorder, left);
-    const logged = ended.then(() => {
-      if (givenAnswer) recorder.edit('answer', readBlob(givenAnswer.body.hash), { headers: givenAnswer.headers });
-      this.#replays.delete(logged);
-    });
-    this.#replays.add(logged);
+  #replay(incoming: Intercepted, match: Match): Promise<Reply> {
+    const { reply, ended } = recordReplay(this.#parts.log, incoming, match, 'instant');
+    this.#replays.push(ended);
     return reply;
   }
 

@@ -9,6 +9,7 @@ import { type Pace, replyFrom } from './replay-fetch.ts';
 import { missingKey } from './replay-keys.ts';
 import type { Match, ReplayMatcher } from './replay-matcher.ts';
 import { NO_ANSWER, ReplayMiss } from './replay-miss.ts';
+import { recordReplay, requestToMatch } from './replay-record.ts';
 
 export interface ReplayerOptions {
   matcher: ReplayMatcher;
@@ -39,12 +40,10 @@ export class Replayer implements Interceptor {
   }
 
   async answer(intercepted: Intercepted): Promise<Reply> {
-    const { request, route } = intercepted;
-    // What came before `/v1` in the recorded URL was the recorder's own base URL, which may have had no `/v1`.
-    const asked = route ? { ...request, url: route.path.replace(/^\/v1(?=\/)/, '') } : request;
+    const { request, left } = intercepted;
     let choice: Match | ReplayMiss | 'live';
     try {
-      choice = this.#choose(asked);
+      choice = this.#choose(requestToMatch(intercepted));
     } catch (error) {
       this.counts.missed++;
       choice = new ReplayMiss(`${NO_ANSWER} for a request that cannot be read: ${messageOf(error)}`);
@@ -53,9 +52,8 @@ export class Replayer implements Interceptor {
     if (choice instanceof ReplayMiss) return this.#turnAway(request, choice.message, choice.detail);
 
     this.counts.replayed++;
-    const reply = replyFrom(choice, this.#options.pace, intercepted.left);
-    // The recorded URL names the provider whose answer this is.
-    return this.#record({ ...request, url: choice.request.url }, reply, intercepted.left, true);
+    const { log, pace } = this.#options;
+    return log ? this.#keep(recordReplay(log, intercepted, choice, pace)) : replyFrom(choice, pace, left);
   }
 
   /** Resolves once every exchange has ended in the log. */
@@ -90,7 +88,9 @@ export class Replayer implements Interceptor {
     }
     this.counts.live++;
     this.#options.onLive();
-    return this.#record(request, intercepted.send(left), left, undefined);
+    const { log } = this.#options;
+    const reply = intercepted.send(left);
+    return log ? this.#keep(observeReply(reply, observeSafely(recordExchange(log), request), left)) : reply;
   }
 
   /** The log gets no response for it, so that it costs nothing and a later replay does not take the error for an answer. */
@@ -103,11 +103,7 @@ export class Replayer implements Interceptor {
     return { status: 400, rawHeaders, body: [Buffer.from(errorJson(400, message))] };
   }
 
-  #record(request: WireRequest, coming: Promise<Reply>, left: AbortSignal, replayed: true | undefined): Promise<Reply> {
-    const { log } = this.#options;
-    if (!log) return coming;
-    const observer = observeSafely(recordExchange(log, replayed && { replayed }), request);
-    const { reply, ended } = observeReply(coming, observer, left);
+  #keep({ reply, ended }: ReturnType<typeof observeReply>): Promise<Reply> {
     this.#open.add(ended);
     void ended.then(() => this.#open.delete(ended));
     return reply;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { chargesOf } from '../../../src/core/accounting/bill/cost.ts';
 import { FORMS, KEY, nameOf, useDebugger } from '../../support/dap.ts';
+import { example } from '../../support/doc-examples.ts';
 import { ANSWER, KEYS, startProviderServer } from '../../support/provider-server.ts';
 import { ENDPOINT_CLIENTS, filesUnder, trusting } from '../../support/same-bytes.ts';
 
@@ -128,11 +129,12 @@ describe('Edits in the debugger', function () {
 
   it('lets a written answer take the place of a provider’s error', async () => {
     const plan = { api: 'anthropic', stream: true, prompts: ['Hi.'] };
-    const { client, model } = await debug(plan, { script: [{ status: 400 }], filters: ['error'] });
+    const { client, model } = await debug(plan, { script: [{ status: 400 }, 'Saved.'], filters: ['error'] });
     const stop = await client.stop();
-    await stop.set(['Answer', 'text'], 'All is well.');
+    writeFileSync(stop.path, example('debugger.md', 'I will save it'));
     await stop.go();
-    assert.deepEqual([await client.finish(), client.printed, model.requests.length], [0, 'heard: All is well.\n', 1]);
+    assert.deepEqual([await client.finish(), model.requests.length], [0, 2]);
+    assert.equal(client.printed, 'heard: I will save it.\nran: write_file notes.md\nheard: Saved.\n');
   });
 
   it('refuses an edit that is not valid, keeps it, and sends nothing until it is mended', async () => {
@@ -164,10 +166,8 @@ describe('Edits in the debugger', function () {
     await assert.rejects(stop.set(['Request', 'settings', 'temperature'], 'warm'), /It is not JSON/);
     await assert.rejects(stop.set(['Request', 'model'], 'other', stop.frames[1]), /cannot be set/);
     await stop.go('next');
-    assert.match(
-      String(model.requests[1]?.raw ?? (await client.next('stopped'), model.requests[1].raw)),
-      /"seed":9007199254740993,/,
-    );
+    await client.next('stopped');
+    assert.match(String(model.requests[1].raw), /"seed":9007199254740993,/);
   });
 
   it('refuses an answer that is not valid, and sends as it came a request whose edit was taken back', async () => {

@@ -47,6 +47,9 @@ describe('A run in the debugger', function () {
       const runs = client.runs();
       const spent = chargesOf(runs[2]).map((charge) => charge.spent);
       assert.deepEqual([runs.length, spent], [3, [false, false, true, true]]);
+      const { exchange, response } = runs[2].calls[0];
+      const paths = [exchange.answerEdit.original, response].map(({ toolCalls }) => toolCalls[0].arguments.path);
+      assert.deepEqual(paths, ['plan.md', 'draft.md']);
       const told = client.events.filter(({ event }) => event === 'agentXray.run').map(({ body }) => body);
       assert.deepEqual(told[2], { sessionId: runs[2].id, restartOf: { session: runs[1].id, call: 3 } });
       assert.equal(client.events.filter(({ event }) => event === 'exited').length, 1);
