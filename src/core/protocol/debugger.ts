@@ -13,7 +13,10 @@ export interface LaunchArguments {
   transparent?: boolean | undefined;
   /** With `transparent`, more hosts to read. */
   hosts?: string[] | undefined;
-  stopOnEntry?: boolean | undefined;
+  /** With `auto`, only where no breakpoint is set that the adapter can read. */
+  stopOnEntry?: boolean | 'auto' | undefined;
+  /** Marks the run as that of a scripted model, for which nobody paid. */
+  scripted?: boolean | undefined;
   /** A stored session's id or a file, which answers the calls before `call`. The run stops there. */
   restartFrom?: { session: string; call: number } | undefined;
 }

@@ -172,7 +172,7 @@ export class Adapter extends DebugSession {
       launch,
     );
     this.#launched = debuggee;
-    await debuggee.start({ stopOnEntry: stopOnEntry && !noDebug, restart }).catch((error: unknown) => {
+    await debuggee.start({ stopOnEntry: !noDebug && stopOnEntry, restart }).catch((error: unknown) => {
       then(() => debuggee.stop());
       throw error;
     });

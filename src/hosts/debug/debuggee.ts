@@ -1,7 +1,7 @@
 /** The program of one debug session, through all of its restarts, and what the client is told of it. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import type { DebugEvents } from '../../core/protocol/debugger.ts';
+import type { DebugEvents, LaunchArguments } from '../../core/protocol/debugger.ts';
 import type { Breakpoint, Pause } from '../../runtime/debug/debugger.ts';
 import type { KeptEdits } from '../../runtime/debug/kept-edits.ts';
 import type { Place } from '../../runtime/debug/program.ts';
@@ -27,6 +27,11 @@ export interface Client {
   emit<Name extends keyof Events>(name: Name, body: Events[Name]): void;
   /** An editor shows what is `important` as a notification. */
   say(message: string, category?: 'important'): void;
+}
+
+interface Start extends Pick<LaunchArguments, 'stopOnEntry'> {
+  restart?: Restart;
+  kept?: KeptEdits;
 }
 
 interface Current {
@@ -57,7 +62,7 @@ export class Debuggee {
     return this.#current;
   }
 
-  async start({ stopOnEntry, restart, kept }: { stopOnEntry?: boolean; restart?: Restart; kept?: KeptEdits }) {
+  async start({ stopOnEntry, restart, kept }: Start) {
     if (this.#stopped) return;
     const client = this.#client;
     const restartOf = restart && { session: restart.earlier.session, call: restart.call };
@@ -73,10 +78,12 @@ export class Debuggee {
     });
     const current: Current = { run, threads: new Threads(() => run.debugger.index()), left: new AbortController() };
     this.#current = current;
-    if (stopOnEntry && !restart) run.debugger.stopAtNextRequest('entry');
+    if (stopOnEntry === true && !restart) run.debugger.stopAtNextRequest('entry');
+    if (stopOnEntry === 'auto' && !restart)
+      void client.configured.then(() => client.breakpoints()?.length === 0 && run.debugger.stopAtNextRequest('entry'));
     if (restart && restart.call > 1)
       this.#sayOnce(
-        'The earlier calls are answered from the log, at no cost. Your agent’s tools do run again.',
+        'Your agent’s tools do run again. The earlier calls are answered from the log, at no cost.',
         'important',
       );
     current.exited = (await run.start(client.place(this.#launch, current.left.signal))).exited;
@@ -159,7 +166,8 @@ export class Debuggee {
   #announce({ run, threads }: Current, paused: PausedCall): void {
     const { cause, reason, breakpoints = [], draft } = paused.pause;
     const byBreakpoint = breakpoints.every(isFilter) ? 'exception' : 'function breakpoint';
-    this.#client.say(`Call ${draft.call.number} is paused at its ${draft.side}. ${reason.replace(/\.?$/, '.')}`);
+    const place = reason.startsWith('Call ') ? '' : ` at the ${draft.side} of call ${draft.call.number}`;
+    this.#client.say(`Paused${place}. ${reason.replace(/\.?$/, '.')}`);
     this.#client.emit('stopped', {
       reason: cause === 'breakpoint' ? byBreakpoint : cause,
       description: reason,

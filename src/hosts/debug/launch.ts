@@ -21,7 +21,8 @@ const launchArguments = z.object({
     .optional(),
   transparent: z.boolean('must be true or false').optional(),
   hosts: z.array(z.string(), 'must be a list of hosts').optional(),
-  stopOnEntry: z.boolean('must be true or false').optional(),
+  stopOnEntry: z.literal([true, false, 'auto'], 'must be true, false or "auto"').optional(),
+  scripted: z.boolean('must be true or false').optional(),
   restartFrom: z.object({ session: z.string(), call: z.int().positive() }, 'needs "session" and "call"').optional(),
   noDebug: z.boolean().optional(),
 }) satisfies z.ZodType<Omit<LaunchArguments, 'upstreams'>>;
@@ -30,7 +31,7 @@ export function readLaunch(given: unknown) {
   const { data, error } = launchArguments.safeParse(given ?? {});
   const refuse = (message: string) => new UserError('invalid', message);
   if (!data) throw refuse(`"${error.issues[0]?.path.join('.')}" ${error.issues[0]?.message}.`);
-  const { command, env = {}, upstreams = {}, transparent, hosts = [], ...rest } = data;
+  const { command, env = {}, upstreams = {}, transparent, hosts = [], scripted, ...rest } = data;
   const cwd = resolve(data.cwd ?? '.');
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw refuse(`"cwd" is no folder: ${cwd}`);
   const upstream = Object.keys(upstreams).length > 0 ? upstreams : undefined;
@@ -39,7 +40,7 @@ export function readLaunch(given: unknown) {
       '"transparent" sends each call where the program does, so it takes no "upstreams". To read another host, use "hosts".',
     );
   if (!transparent && hosts.length > 0) throw refuse('"hosts" needs "transparent". Without it, use "upstreams".');
-  const launch: Launch = { command, cwd, env, upstream, transparent, host: transparent ? hosts : undefined };
+  const launch: Launch = { command, cwd, env, upstream, transparent, host: transparent ? hosts : undefined, scripted };
   return { ...rest, launch };
 }
 

@@ -56,7 +56,7 @@ export class PausedCall {
         // So that going back to the text that was last taken counts as a save too.
         this.#taken.set(side, '\0');
         this.#onSaved(path, messageOf(error));
-        throw new UserError('invalid', `The edit of ${basename(path)} was not taken. ${messageOf(error)}`, {
+        throw new UserError('invalid', `${messageOf(error)} The edit of ${basename(path)} was not taken.`, {
           cause: error,
         });
       }

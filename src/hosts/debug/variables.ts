@@ -55,7 +55,7 @@ function requestVariables(frame: Frame): Variable[] {
   const parts = partsOf(call, body);
   const list = (name: string, noun: string, kind: BodyPart['kind']): Variable => {
     const listed = parts.filter((part) => part.kind === kind);
-    const value = `${plural(listed.length, noun)}, ${tokensOf(listed)}`;
+    const value = listed.length > 0 ? `${plural(listed.length, noun)}, ${tokensOf(listed)}` : 'none';
     return { name, value, ...(listed.length > 0 && { children: () => partVariables(frame, kind) }) };
   };
   const settings = Object.keys(body).filter((key) => key !== 'model' && !parts.some(({ path }) => path[0] === key));

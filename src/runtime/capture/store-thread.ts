@@ -43,7 +43,8 @@ let spans: LiveExport | undefined;
 
 function write(open: Store, { sessionId, title, events, blobs }: Batch): LogEvent[] {
   if (events[0]?.kind === 'session.created') {
-    open.sessions.create({ id: sessionId, title, source: 'capture', scripted: false, createdAt: events[0].at });
+    const { scripted = false, at } = events[0];
+    open.sessions.create({ id: sessionId, title, source: 'capture', scripted, createdAt: at });
   }
   // With each batch, since this thread may be taking over from one that died.
   open.leases.acquire(sessionId, owner);

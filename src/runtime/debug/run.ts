@@ -12,11 +12,14 @@ import { openStoreToRead } from '../store/open-store.ts';
 import { Debugger, type DebuggerParts } from './debugger.ts';
 import type { Place, Program } from './program.ts';
 
+const FOR_FLAGS = 'A launch configuration has "transparent" and "hosts" in place of --transparent and --host.';
+
 export interface Launch extends ProxyFlags {
   command: string[];
   cwd: string;
   /** Over the environment of its place. A null unsets. */
   env: Record<string, string | null>;
+  scripted?: boolean | undefined;
 }
 
 export interface RunParts extends Omit<DebuggerParts, 'log' | 'prices'> {
@@ -44,7 +47,8 @@ export class Run {
     this.#launch = launch;
     this.#parts = parts;
     this.log = new MemoryLog(title);
-    this.log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: title });
+    const marks = launch.scripted ? { scripted: true } : {};
+    this.log.append({ kind: 'session.created', at: Date.now(), source: 'capture', origin: title, ...marks });
     this.debugger = new Debugger({ ...parts, log: this.log, prices: () => pricesIn(home) });
     let isStored = false;
     const onReceipt = (failure?: string) => {
@@ -94,7 +98,7 @@ export class Run {
     await this.#proxy?.dispose();
     const { sessionId, prices } = await this.#mirror.finish();
     if (!this.#program) return [];
-    const lines = await new Summary(this.log, { prices }).lines(this.#proxy?.advice() ?? []);
+    const lines = await new Summary(this.log, { prices }).lines([...(this.#proxy?.advice() ?? []), FOR_FLAGS]);
     return sessionId ? [...lines, `Stored as the session ${sessionId}.`] : lines;
   }
 }

@@ -131,6 +131,18 @@ describe('The debugger’s breakpoints', function () {
     assert.equal(await client.finish(), 0);
   });
 
+  it('stops on entry by "auto" only where it can read no breakpoint', async () => {
+    for (const [breakpoint, expected] of [
+      ['main', 'entry Call 1: request'],
+      ['call 2', 'function breakpoint Call 2: request'],
+    ]) {
+      const options = { launch: { stopOnEntry: 'auto' }, breakpoints: [breakpoint] };
+      const { client } = await debug({ api: 'chat', prompts: ['Hi.', 'Thanks.'] }, options);
+      const stop = await client.stop();
+      assert.equal(`${stop.reason} ${stop.at}`, expected);
+    }
+  });
+
   it('streams an answer as it comes where nothing could stop at it, and pauses when told to', async () => {
     const { promise: hold, resolve } = Promise.withResolvers();
     const source = `const call = () => fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST',
