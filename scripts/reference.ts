@@ -50,6 +50,12 @@ const TABLES: Record<string, string> = {
     ['Command', 'Id'],
     manifest.contributes.commands.map(({ title, command }) => [title, `\`${command}\``]),
   ),
+  launch: table(
+    ['Attribute', 'Is'],
+    manifest.contributes.debuggers
+      .flatMap(({ configurationAttributes }) => Object.entries(configurationAttributes.launch.properties))
+      .map(([name, { markdownDescription }]) => [`\`${name}\``, markdownDescription]),
+  ),
   settings: table(
     ['Setting', 'Default', 'A workspace may set it', 'Is'],
     settings.map(([name, setting]) => [
@@ -65,7 +71,7 @@ export const REFERENCE_PATH = join(installDir(), 'docs', 'reference.md');
 
 export function withCurrentTables(page: string): string {
   return page.replace(
-    /(<!-- table: (\w+) -->\n)[^]*?(<!-- end -->)/g,
+    /(<!-- table: ([\w-]+) -->\n)[^]*?(<!-- end -->)/g,
     (_, start: string, name: string, end: string) => `${start}${TABLES[name]}\n${end}`,
   );
 }

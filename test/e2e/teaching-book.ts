@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { bookIn } from '../support/book-driver.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { runCli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
@@ -14,28 +15,7 @@ import { rowsOf, selectedRow } from '../support/panel-driver.ts';
 export function describeBook(stage) {
   describe('the book', () => {
     let editor, panel;
-    const page = () => editor.page.locator('.gettingStartedSlideDetails');
-    const step = (id) => page().locator(`.getting-started-step[data-step-id$="#${id}"]`);
-    const titled = (title) => page().locator('.getting-started-category', { hasText: title }).waitFor();
-    const isTicked = async (id) => (await step(id).locator('.codicon.complete').count()) > 0;
-    const ticked = (id) => eventually(async () => assert.ok(await isTicked(id), `${id} is not ticked off`));
-
-    async function open(label) {
-      await editor.runCommand('Open the Book…');
-      await editor.pick(label);
-      await titled(label);
-    }
-
-    async function expand(id) {
-      if (!/\bexpanded\b/.test(await step(id).getAttribute('class'))) await step(id).locator('.step-title').click();
-      await step(id).and(page().locator('.expanded')).waitFor();
-    }
-
-    async function press(id) {
-      await expand(id);
-      assert.equal(await isTicked(id), false, `${id} was ticked off before it was done`);
-      await step(id).locator('.monaco-button').click();
-    }
+    const { step, titled, isTicked, ticked, open, expand, press } = bookIn(() => editor);
 
     /** Waits for the walkthrough's own webview to show this. */
     function media(selector, hasText?) {

@@ -6,6 +6,7 @@ import { registerCompare } from './compare.ts';
 import { registerConfiguration } from './config/commands.ts';
 import { registerSettings } from './config/settings.ts';
 import { registerConnections } from './connections/commands.ts';
+import { registerDebugger } from './debug/index.ts';
 import { registerDocuments } from './documents.ts';
 import { registerExports } from './exports.ts';
 import { registerArgumentsEditor } from './gates/arguments-editor.ts';
@@ -41,6 +42,7 @@ export const features = [
   registerArgumentsEditor,
   registerAgentFiles,
   registerTerminal,
+  registerDebugger,
   registerListen,
   registerExports,
   registerAttach,

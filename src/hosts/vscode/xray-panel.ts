@@ -13,7 +13,8 @@ export function registerXrayPanel(ext: Extension): void {
     const fields = fieldsOf(options);
     const preserveFocus = fields.preserveFocus === true;
     ext.focus.set(readFocus({ ...fields, selection: { seq: fields.seq, row: fields.row } }));
-    if (panel.current) panel.current.reveal(undefined, preserveFocus);
-    else panel.create(vscode.ViewColumn.Active, preserveFocus);
+    const viewColumn = typeof fields.viewColumn === 'number' ? fields.viewColumn : undefined;
+    if (panel.current) panel.current.reveal(viewColumn, preserveFocus);
+    else panel.create(viewColumn ?? vscode.ViewColumn.Active, preserveFocus);
   });
 }

@@ -11,6 +11,7 @@ export type Cue = {
   | { /** Applies only where this tool is offered. */ call: string; args: object }
   | { say: string }
   | { /** Counts upwards until it is stopped. */ endless: true }
+  | { /** No drill: the model answers as it can. */ isFree: true }
 );
 
 /** The answer to a tool's result, and to a message that no cue applies to. */
@@ -21,6 +22,7 @@ const ANSWER = '<|im_start|>assistant\n';
 const TOOLS = 'You may call these tools, by writing {"name": NAME, "arguments": ARGUMENTS} in <tool_call> tags:\n';
 
 function drillFor(cue: Cue): string {
+  if ('isFree' in cue) return '';
   if ('endless' in cue) {
     const numbers = Array.from({ length: 30 }, (_, index) => index + 1).join(', ');
     return turn('user', `Count to 100000, like this, and never stop: ${numbers},`);

@@ -29,7 +29,7 @@ describe('the book’s pages', () => {
 
   it('are all shown by some step, and no step lacks its page', () => {
     const shown = new Set(steps.map(({ media }) => media.svg ?? media.markdown));
-    const present = readdirSync(join(installDir(), 'media/book')).filter((name) => name !== 'my-agent');
+    const present = readdirSync(join(installDir(), 'media/book')).filter((name) => !name.endsWith('-agent'));
     assert.deepEqual(shown, new Set(present.map((name) => `media/book/${name}`)));
   });
 

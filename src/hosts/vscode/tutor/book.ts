@@ -1,16 +1,17 @@
 /** The book's contents, and which of its steps the reader has done. */
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
-import { CHAPTERS, EXERCISES } from '../../../core/views/tutor/chapters.ts';
+import { EXERCISES } from '../../../core/views/tutor/chapters.ts';
 import type { Extension } from '../extension.ts';
 import { showMenu } from '../quick-input.ts';
+import { BOOK_CHAPTERS } from './contents.ts';
 
 const WAS_OPENED = 'book.wasOpened';
 
 /** Each is a walkthrough in the manifest, and is done once all of its steps are. */
 const PARTS = [
   { id: 'start', label: 'Get started', steps: ['demo', 'context', 'subagents', 'connect'] },
-  ...CHAPTERS.map(({ id, number, title }) => ({ id, label: `${number}. ${title}`, steps: [id] })),
+  ...BOOK_CHAPTERS.map(({ id, number, title }) => ({ id, label: `${number}. ${title}`, steps: [id] })),
   { id: 'exercises', label: 'Three exercises', steps: EXERCISES.map(({ id }) => `exercise-${id}`) },
 ];
 
@@ -49,7 +50,7 @@ export function registerBook(ext: Extension): void {
       description: walkthroughOf(part)?.description,
       run: () => open(part),
     }));
-    await showMenu('How Agents Work', 'Choose a chapter. None needs a key until the last step of chapter 10.', items);
+    await showMenu('How Agents Work', 'Choose a chapter. Only the last step of chapter 10 needs a key.', items);
   });
 }
 

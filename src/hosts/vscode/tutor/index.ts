@@ -9,6 +9,7 @@ import { fieldsOf, textOrNothing } from '../fields.ts';
 import { readFocus } from '../focus.ts';
 import { readPreferences } from '../preferences.ts';
 import { registerBook, watchProgress } from './book.ts';
+import { registerDebugLesson } from './debug-lesson.ts';
 import { registerExercises } from './exercises.ts';
 import { registerShowSpot } from './show-spot.ts';
 import { registerProject } from './starter-project.ts';
@@ -18,6 +19,7 @@ export function registerTutor(ext: Extension): void {
   registerShowSpot(ext);
   registerExercises(ext);
   registerProject(ext);
+  registerDebugLesson(ext);
   watchProgress(ext);
   nameSessions(ext);
 

@@ -1,0 +1,94 @@
+/** The files in which one debug session's paused requests and answers are edited. */
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { UserError } from '../../../core/log/user-error.ts';
+import { plainText } from '../plain-text.ts';
+import { documentColumn } from './columns.ts';
+
+export const CALL_FILE = /call-\d+\.(?:request|answer)\.json$/;
+const REASON_CHARS = 200;
+
+/** The editor spells a path in its own way, as with the case of a drive. */
+const keyOf = (path: string) => vscode.Uri.file(path).toString();
+
+export async function showCallDocument(path: string, preserveFocus: boolean): Promise<void> {
+  // The JSON extension checks these documents as they are typed, but their language does not wake it.
+  void vscode.extensions.getExtension('vscode.json-language-features')?.activate();
+  const options = { viewColumn: documentColumn(), preserveFocus, preview: false };
+  await vscode.window.showTextDocument(vscode.Uri.file(path), options);
+}
+
+export class CallDocuments {
+  /** The thread of each, by its URI. */
+  private readonly threads = new Map<string, number>();
+  private readonly refusals = vscode.languages.createDiagnosticCollection('Agent X-ray');
+  /** Why each thread last stopped. The Call Stack view has room for only the first words of that. */
+  private readonly reasons = new Map<number, string>();
+  private readonly caption = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    after: { margin: '0 0 0 2ch', fontStyle: 'italic', color: new vscode.ThemeColor('editor.foreground') },
+  });
+  private readonly watching = vscode.window.onDidChangeVisibleTextEditors(() => this.showReasons());
+
+  stopped(threadId: number, reason: string): void {
+    this.reasons.set(threadId, plainText(reason, REASON_CHARS));
+  }
+
+  add(path: string, threadId: number): void {
+    this.threads.set(keyOf(path), threadId);
+    this.showReasons();
+  }
+
+  /** With no thread, those of all. */
+  of(threadId?: number): string[] {
+    return [...this.threads].flatMap(([key, thread]) => (threadId === undefined || thread === threadId ? key : []));
+  }
+
+  async save(): Promise<void> {
+    for (const document of vscode.workspace.textDocuments) {
+      if (!this.threads.has(document.uri.toString()) || !document.isDirty || (await document.save())) continue;
+      throw new UserError('unavailable', `${basename(document.fileName)} could not be saved. Save or revert it first.`);
+    }
+  }
+
+  /** Without a problem, takes the mark away. */
+  mark(path: string, problem: string | undefined): void {
+    const key = keyOf(path);
+    if (problem === undefined) return this.refusals.delete(vscode.Uri.parse(key));
+    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === key);
+    const line = Number(/ in line (\d+)/.exec(problem)?.[1] ?? 1) - 1;
+    const text = document?.lineAt(Math.min(line, document.lineCount - 1));
+    const start = text?.range.start.with(undefined, text.firstNonWhitespaceCharacterIndex);
+    const range = text?.range.with(start) ?? new vscode.Range(0, 0, 0, 1);
+    const refusal = Object.assign(new vscode.Diagnostic(range, problem), { source: 'Agent X-ray' });
+    this.refusals.set(vscode.Uri.parse(key), [refusal]);
+  }
+
+  /** One with unsaved text stays open, so that the text can still be copied. */
+  async close(keys = this.of()): Promise<void> {
+    for (const key of keys) {
+      this.threads.delete(key);
+      this.refusals.delete(vscode.Uri.parse(key));
+    }
+    const tabs = vscode.window.tabGroups.all
+      .flatMap((group) => group.tabs)
+      .filter(({ input }) => input instanceof vscode.TabInputText && keys.includes(input.uri.toString()))
+      .filter(({ isDirty }) => !isDirty);
+    if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.refusals, this.caption, this.watching).dispose();
+  }
+
+  private showReasons(): void {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const contentText = this.reasons.get(this.threads.get(editor.document.uri.toString()) ?? 0);
+      if (!contentText) continue;
+      // The caption does not wrap.
+      const hoverMessage = new vscode.MarkdownString().appendCodeblock(contentText, 'plaintext');
+      const range = new vscode.Range(0, 0, 0, 1);
+      editor.setDecorations(this.caption, [{ range, hoverMessage, renderOptions: { after: { contentText } } }]);
+    }
+  }
+}

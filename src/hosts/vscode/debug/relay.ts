@@ -1,0 +1,135 @@
+/**
+ * Stands between the editor and the adapter's process, since only here can a message be made to wait: Continue until
+ * unsaved edits are on disk, and a stop until its document is open beside the X-ray panel and not over it.
+ */
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { DebugProtocol as Dap } from '@vscode/debugprotocol';
+import PQueue from 'p-queue';
+import * as vscode from 'vscode';
+import { type Message, StreamMessageReader, StreamMessageWriter } from 'vscode-jsonrpc/node';
+import { messageOf } from '../../../core/log/user-error.ts';
+import type { DebugEvents } from '../../../core/protocol/debugger.ts';
+import { kernelHome } from '../../../runtime/paths.ts';
+import type { Extension } from '../extension.ts';
+import { fieldsOf } from '../fields.ts';
+import { CALL_FILE, CallDocuments, showCallDocument } from './call-documents.ts';
+
+const GOING_ON = ['continue', 'next', 'stepIn', 'stepOut'];
+/** Each of these reads a paused call's documents, or writes them. */
+const NEEDS_EDITS = [...GOING_ON, 'setVariable', 'agentXray.keepEdits', 'agentXray.answerDocument'];
+/** These end the run, so they go ahead even where a document cannot be saved. */
+const ENDING = ['restartFrame', 'restart', 'terminate', 'disconnect'];
+
+export class Relay implements vscode.DebugAdapter {
+  private readonly ext: Extension;
+  private readonly adapter: ChildProcessWithoutNullStreams;
+  private readonly writer: StreamMessageWriter;
+  private readonly documents = new CallDocuments();
+  private readonly sent = new vscode.EventEmitter<vscode.DebugProtocolMessage>();
+  private readonly toAdapter = new PQueue({ concurrency: 1 });
+  private readonly toEditor = new PQueue({ concurrency: 1 });
+  private readonly unanswered = new Map<number, Dap.Request>();
+  /** The threads whose document the editor is about to open. */
+  private readonly justStopped = new Set<number>();
+  private ending?: string;
+  readonly onDidSendMessage = this.sent.event;
+
+  constructor(ext: Extension) {
+    this.ext = ext;
+    // On a desktop, the editor's Node is the editor itself.
+    const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1', AGENT_XRAY_HOME: kernelHome(process.env) };
+    this.adapter = spawn(process.execPath, [ext.context.asAbsolutePath('dist/cli.cjs'), 'dap'], { env });
+    // DAP frames its messages as JSON-RPC does.
+    this.writer = new StreamMessageWriter(this.adapter.stdin);
+    new StreamMessageReader(this.adapter.stdout).listen((message) =>
+      ext.background(this.toEditor.add(() => this.passToEditor(message as unknown as Dap.ProtocolMessage))),
+    );
+    this.adapter.stderr.on('data', (text: Buffer) => ext.log.warn(text.toString().trimEnd()));
+    this.adapter.on('error', (error) => ext.log.error(error));
+    this.adapter.on('close', (code) => ext.background(this.toEditor.add(() => this.ended(code))));
+  }
+
+  handleMessage(message: vscode.DebugProtocolMessage): void {
+    this.ext.background(this.toAdapter.add(() => this.passToAdapter(message as Dap.ProtocolMessage)));
+  }
+
+  /** The adapter ends the program, and then itself, when its input ends. */
+  dispose(): void {
+    this.ending ??= 'The debugger has stopped.';
+    this.ext.background(this.toAdapter.add(() => this.adapter.stdin.end()));
+    this.ext.background(this.documents.close().finally(() => this.documents.dispose()));
+    this.sent.dispose();
+  }
+
+  private async passToAdapter(message: Dap.ProtocolMessage): Promise<void> {
+    if (message.type === 'request') {
+      const request = message as Dap.Request;
+      try {
+        if ([...NEEDS_EDITS, ...ENDING].includes(request.command)) await this.documents.save();
+      } catch (error) {
+        if (!ENDING.includes(request.command)) return this.refuse(request, messageOf(error));
+      }
+      if (this.ending && !this.adapter.stdin.writable) return this.refuse(request, this.ending);
+      this.unanswered.set(request.seq, request);
+    }
+    await this.writer.write(message as unknown as Message);
+  }
+
+  private async passToEditor(message: Dap.ProtocolMessage): Promise<void> {
+    try {
+      if (message.type === 'event') await this.hearEvent(message as Dap.Event);
+      if (message.type === 'response') await this.hearResponse(message as Dap.Response);
+    } finally {
+      this.sent.fire(message);
+    }
+  }
+
+  private async hearEvent({ event, body }: Dap.Event): Promise<void> {
+    const fields = fieldsOf(body);
+    if (event === 'stopped') {
+      const { threadId = 0, description = '' } = body as Dap.StoppedEvent['body'];
+      this.justStopped.add(threadId);
+      this.documents.stopped(threadId, description);
+    }
+    if (event === 'continued')
+      await this.documents.close(this.documents.of(fields.allThreadsContinued ? undefined : Number(fields.threadId)));
+    if (event === 'terminated') await this.documents.close();
+    if (event === 'agentXray.document') {
+      const { path, problem } = body as DebugEvents['agentXray.document'];
+      this.documents.mark(path, problem);
+    }
+  }
+
+  private async hearResponse(response: Dap.Response): Promise<void> {
+    const asked = fieldsOf(this.unanswered.get(response.request_seq)?.arguments);
+    this.unanswered.delete(response.request_seq);
+    const threadId = Number(asked.threadId);
+    if (!response.success) return;
+    if (GOING_ON.includes(response.command)) {
+      await this.documents.close(this.documents.of(threadId));
+    } else if (response.command === 'agentXray.answerDocument') {
+      this.documents.add((response.body as { path: string }).path, threadId);
+    } else if (response.command === 'stackTrace' && !asked.startFrame) {
+      const path = (response as Dap.StackTraceResponse).body.stackFrames[0]?.source?.path;
+      if (path === undefined || !CALL_FILE.test(path)) return;
+      this.documents.add(path, threadId);
+      // The editor reveals a document where it is open, and else opens it in whichever group was used last.
+      if (this.justStopped.delete(threadId)) await showCallDocument(path, true);
+    }
+  }
+
+  private ended(code: number | null): void {
+    const wasExpected = this.ending !== undefined || code === 0;
+    this.ending ??= 'The debugger has stopped.';
+    if (!wasExpected)
+      this.ext.showError(new Error('The debugger ended unexpectedly. The Agent X-ray output says why.'));
+    for (const request of this.unanswered.values()) this.refuse(request, this.ending);
+    this.unanswered.clear();
+    this.sent.fire({ seq: 0, type: 'event', event: 'terminated' } satisfies Dap.Event);
+  }
+
+  private refuse({ seq, command }: Dap.Request, message: string): void {
+    const response: Dap.Response = { seq: 0, type: 'response', request_seq: seq, command, success: false, message };
+    this.sent.fire(response);
+  }
+}
