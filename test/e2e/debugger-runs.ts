@@ -153,6 +153,9 @@ export function describeRuns(stage) {
     it('restarts from a frame of the call stack, and steps to the answer', async () => {
       await clearNotifications(editor);
       const frame = debug.row('debug-call-stack', /call 2\b/i);
+      await frame.click();
+      await panelAt(2);
+      await editor.statusItem('Model Call (JSON)').waitFor();
       await frame.hover();
       await frame.getByRole('button', { name: 'Restart Frame' }).click();
       await debug.pausedAt(2);

@@ -64,15 +64,17 @@ export class CallDocuments {
     this.refusals.set(vscode.Uri.parse(key), [refusal]);
   }
 
-  /** One with unsaved text stays open, so that the text can still be copied. */
+  /** The read-only texts of earlier calls close too. One with unsaved text stays open, so that it can be copied. */
   async close(keys = this.of()): Promise<void> {
     for (const key of keys) {
       this.threads.delete(key);
       this.refusals.delete(vscode.Uri.parse(key));
     }
+    const isOver = (uri: vscode.Uri) =>
+      keys.includes(uri.toString()) || (uri.scheme === 'debug' && CALL_FILE.test(uri.path));
     const tabs = vscode.window.tabGroups.all
       .flatMap((group) => group.tabs)
-      .filter(({ input }) => input instanceof vscode.TabInputText && keys.includes(input.uri.toString()))
+      .filter(({ input }) => input instanceof vscode.TabInputText && isOver(input.uri))
       .filter(({ isDirty }) => !isDirty);
     if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
   }

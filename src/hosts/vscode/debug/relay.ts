@@ -14,6 +14,8 @@ import type { Extension } from '../extension.ts';
 import { fieldsOf } from '../fields.ts';
 import { CALL_FILE, CallDocuments, showCallDocument } from './call-documents.ts';
 
+/** As in package.json. */
+const CALL_MIME_TYPE = 'application/x-agent-xray-call';
 const GOING_ON = ['continue', 'next', 'stepIn', 'stepOut'];
 /** Each of these reads a paused call's documents, or writes them. */
 const NEEDS_EDITS = [...GOING_ON, 'setVariable', 'agentXray.keepEdits', 'agentXray.answerDocument'];
@@ -109,6 +111,9 @@ export class Relay implements vscode.DebugAdapter {
       await this.documents.close(this.documents.of(threadId));
     } else if (response.command === 'agentXray.answerDocument') {
       this.documents.add((response.body as { path: string }).path, threadId);
+    } else if (response.command === 'source') {
+      // An earlier call's text then wraps as a paused one's does.
+      (response as Dap.SourceResponse).body.mimeType = CALL_MIME_TYPE;
     } else if (response.command === 'stackTrace' && !asked.startFrame) {
       const path = (response as Dap.StackTraceResponse).body.stackFrames[0]?.source?.path;
       if (path === undefined || !CALL_FILE.test(path)) return;
@@ -129,7 +134,9 @@ export class Relay implements vscode.DebugAdapter {
   }
 
   private refuse({ seq, command }: Dap.Request, message: string): void {
-    const response: Dap.Response = { seq: 0, type: 'response', request_seq: seq, command, success: false, message };
-    this.sent.fire(response);
+    // Once the adapter has ended, the editor's own requests fail too, and those are no news.
+    const error = { id: 1, format: message, showUser: this.ending === undefined };
+    const failure = { seq: 0, type: 'response', request_seq: seq, command, success: false, message, body: { error } };
+    this.sent.fire(failure satisfies Dap.ErrorResponse);
   }
 }

@@ -25,6 +25,7 @@ export function followRuns(ext: Extension): void {
   function begin({ sessionId, restartOf }: DebugEvents['agentXray.run'], session: vscode.DebugSession): void {
     launches.set(sessionId, session);
     running.add(session);
+    pausedAt = undefined;
     const place = restartOf
       ? { tab: 'compare', compared: [{ sessionId: restartOf.session, isBaseline: true }, { sessionId }] }
       : { tab: 'context' };
@@ -39,7 +40,20 @@ export function followRuns(ext: Extension): void {
     pausedAt = undefined;
   }
 
+  /** A frame's id is its call's number. */
+  async function selectFrame(frameId: number): Promise<void> {
+    const paused = pausedAt;
+    if (!paused) return;
+    const { sessionId } = paused;
+    const [bar] = (await ext.client.query('context.chart', { sessionId, offset: frameId - 1, limit: 1 })).bars;
+    if (pausedAt === paused && bar?.number === frameId) focus.set({ sessionId, selection: { seq: bar.seq } });
+  }
+
   ext.keep(
+    vscode.debug.onDidChangeActiveStackItem((item) => {
+      if (item instanceof vscode.DebugStackFrame && item.session === launches.get(pausedAt?.sessionId ?? null))
+        ext.background(selectFrame(item.frameId));
+    }),
     onDebugEvent('agentXray.run', begin),
     onDebugEvent('agentXray.paused', ({ sessionId, seq }) => {
       pausedAt = { sessionId, seq };
