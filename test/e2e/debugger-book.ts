@@ -49,6 +49,7 @@ export function describeChapter(stage) {
       await debug.ended();
       await book.ticked('debugger');
       await panel.getByText(/3 requests in common/).waitFor();
+      await panel.getByRole('tabpanel').getByText('paused', { exact: true }).waitFor({ state: 'detached' });
       await editor.screenshot('book-debugger-compare');
       assert.deepEqual(stage.model.requests, [], 'The chapter must not use the model that the user’s terminal names.');
     });

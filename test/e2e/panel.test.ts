@@ -5,8 +5,8 @@ import { startReceiver } from '../support/otlp-receiver.ts';
 import { describeCompare } from './panel-compare.ts';
 import { debuggedFiles, describeDebugged } from './panel-debugged.ts';
 import { describeDemo } from './panel-demo.ts';
-import { recordingFiles, describeRecordings } from './panel-recordings.ts';
-import { SESSION_FILES, describeSessions } from './panel-sessions.ts';
+import { describeRecordings, recordingFiles } from './panel-recordings.ts';
+import { describeSessions, SESSION_FILES } from './panel-sessions.ts';
 import { describePolicy } from './views-policy.ts';
 
 describe('the X-ray panel in the editor', () => {

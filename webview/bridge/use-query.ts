@@ -50,7 +50,9 @@ export function useQuery<N extends QueryName>(name: N, params: QueryParams<N> | 
   );
   useLayoutEffect(() => {
     if (!params) return undefined;
-    const stop = watch((change) => concerns(change, name, sessionId) && query.refresh());
+    // A comparison changes with either of its runs.
+    const ids = [sessionId, (params as { other?: { sessionId?: string } }).other?.sessionId ?? sessionId];
+    const stop = watch((change) => ids.some((id) => concerns(change, name, id)) && query.refresh());
     return () => {
       stop();
       query.set(undefined);

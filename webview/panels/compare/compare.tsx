@@ -1,6 +1,6 @@
 import './compare.css';
-import { isLogId } from '../../../src/core/text/coding-agents.ts';
 import type { Compared } from '../../../src/core/protocol/view.ts';
+import { isLogId } from '../../../src/core/text/coding-agents.ts';
 import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { Dropdown, Empty, IconButton, Loaded } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
@@ -153,7 +153,6 @@ function Comparison({ a, b, order }: { a: Compared; b: Compared; order: number }
               <Divergence
                 a={{ sessionId: a.sessionId, branch: sideA.branch }}
                 b={{ sessionId: b.sessionId, branch: sideB.branch }}
-                callsOfB={sideB.totals.calls}
               />
               <Figures a={sideA} b={sideB} />
             </div>

@@ -1,4 +1,3 @@
-import { useEffect } from 'preact/hooks';
 import type { DivergingCall } from '../../../src/core/answers/compare/views.ts';
 import type { Compared } from '../../../src/core/protocol/view.ts';
 import { partingSentence } from '../../../src/core/text/comparison.ts';
@@ -8,11 +7,9 @@ import { BANDS } from '../context/bands.ts';
 import { Difference } from '../context/cache-miss.tsx';
 import { EditorButton } from '../editor-button.tsx';
 
-export function Divergence({ a, b, callsOfB }: { a: Compared; b: Compared; callsOfB: number }) {
+export function Divergence({ a, b }: { a: Compared; b: Compared }) {
   const params = { ...a, other: b };
   const query = useQuery('compare.parting', params);
-  // A query is refreshed only when its own session changes.
-  useEffect(() => query.retry(), [callsOfB]);
 
   async function openDiff(): Promise<void> {
     const { text, ...diverged } = await client.query('compare.parting', { ...params, withText: true });
