@@ -78,7 +78,12 @@ async function converse({ system = 'You help travellers.', prompts }) {
       const { text, said, calls } = await APIS[api](system.replace('{now}', now), turns.slice(-keepsTurns).flat());
       if (text) console.log(`heard: ${text}`);
       for (const { name, args } of calls) console.log(`ran: ${name} ${args.path}`);
-      turn.push(...said, ...calls.map(({ name, args, result }) => result(`${name} is done with ${args.path}`)));
+      turn.push(
+        ...said,
+        ...calls.map(({ name, args, result }) =>
+          result(`${name} is done with ${args.path}${plan.varies ? ` ${Math.random()}` : ''}`),
+        ),
+      );
       goesOn = calls.length > 0;
     }
   }

@@ -52,7 +52,7 @@ function readCondition(type: string, rest: string): Condition | undefined {
     return count ? { type, tokens: Math.round(Number(count.replace(/[,_]/g, '')) * (SCALES[scale] ?? 1)) } : undefined;
   }
   const quoted = /^["“'](.*\S.*)["”']$/s.exec(rest)?.[1]?.replace(/\\(["'\\])/g, '$1');
-  if (type === 'tool') return /^[^\s"']+$/.test(quoted ?? rest) ? { type, name: quoted ?? rest } : undefined;
+  if (type === 'tool') return /^(?:[^\s"'*]+\*?|\*)$/.test(quoted ?? rest) ? { type, name: quoted ?? rest } : undefined;
   return quoted && (type === 'contains' || type === 'lost') ? { type, phrase: quoted } : undefined;
 }
 
@@ -99,8 +99,12 @@ export class BreakpointCheck {
 
   #atAnswer(condition: Condition, call: CallRecord): string | false | undefined {
     const { response, exchange } = call;
-    if (condition.type === 'tool')
-      return response.toolCalls.some(({ name }) => name === condition.name) && `The answer asks for ${condition.name}`;
+    if (condition.type === 'tool') {
+      const isNamed = (name: string) =>
+        condition.name.endsWith('*') ? name.startsWith(condition.name.slice(0, -1)) : name === condition.name;
+      const asked = response.toolCalls.find(({ name }) => isNamed(name));
+      return asked && `The answer asks for ${clip(asked.name)}`;
+    }
     if (condition.type === 'cost') return this.#passesCost(condition.usd, call);
     if (condition.type === 'input') {
       // Where the estimate was over the limit, the request has stopped already.

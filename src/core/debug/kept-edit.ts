@@ -27,6 +27,8 @@ export function repeatEdit(before: JsonObject, edited: JsonObject, later: JsonOb
     }
     if (Array.isArray(was) && Array.isArray(mine) && Array.isArray(theirs))
       return mergeLists(was, mine, theirs, merge) ?? mine;
+    // The blocks were there to carry a cache mark, which has moved on.
+    if (typeof theirs === 'string' && Array.isArray(mine)) return JSON.parse(JSON.stringify(mine, plainly)) as Json;
     if (!isRecord(was) || !isRecord(mine) || !isRecord(theirs)) return mine;
     const own = (object: JsonObject, key: string) => (Object.hasOwn(object, key) ? object[key] : undefined);
     const keys = new Set([...Object.keys(theirs), ...Object.keys(mine)]);
@@ -83,7 +85,14 @@ function identityOf(item: Json): string {
   if (item.role === 'system' || item.role === 'developer') return item.role;
   const { name } = isRecord(item.function) ? item.function : item;
   if (typeof name === 'string' && !('role' in item || 'id' in item || 'call_id' in item)) return `tool ${name}`;
-  return JSON.stringify(item, (key, value: unknown) => (MARK_FIELDS.includes(key) ? undefined : value));
+  return JSON.stringify(item, plainly);
+}
+
+/** Leaves cache marks out, and writes content that is one block of text as that text. */
+function plainly(key: string, value: Field): Field {
+  const [only, other] = key === 'content' && Array.isArray(value) ? value : [];
+  if (isRecord(only) && only.type === 'text' && other === undefined) return only.text;
+  return MARK_FIELDS.includes(key) ? undefined : value;
 }
 
 function wordsOf(text: string): string[] {

@@ -1,6 +1,7 @@
 /** A request's JSON as a person edits it, whatever its API: its parts, and what an edit must leave standing. */
-import { toBytes } from '#bytes';
+
 import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
+import { toBytes } from '#bytes';
 import { layOut } from '../accounting/rows/layout.ts';
 import { PieceTable } from '../accounting/rows/pieces.ts';
 import { sumOf } from '../accounting/tokens/apportion.ts';

@@ -1,9 +1,9 @@
 /** Named actions: the only way for a client to change anything. A client asks or decides; it never writes events. */
 import { z } from 'zod';
 import { PARTS } from '../log/config.ts';
-import { browserControl, browserInput, browserSettings, browserStatus, browserView } from './browser.ts';
 import { CODING_AGENT_IDS } from '../text/coding-agents.ts';
 import { orderShape } from '../views/trials/shapes.ts';
+import { browserControl, browserInput, browserSettings, browserStatus, browserView } from './browser.ts';
 
 /** Raised only when an existing action or query changes its meaning; additions keep it. */
 export const PROTOCOL_VERSION = 1;

@@ -3,8 +3,9 @@
  * the log's source. An event costs work in proportion to itself. Anything that only some panel needs is a
  * `Projection`, which is folded when it is first asked for and kept up from then on.
  */
-import { toText } from '#bytes';
+
 import { LRUCache } from 'lru-cache';
+import { toText } from '#bytes';
 import type { CallRequest } from '../calls/call.ts';
 import { createRequestParser } from '../calls/request-parser.ts';
 import { StoredItems } from '../calls/stored-items.ts';

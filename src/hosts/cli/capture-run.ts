@@ -1,12 +1,12 @@
 import { MemoryLog } from '../../core/log/memory-log.ts';
-import { openCaptureProxy, type ProxyFlags } from '../../runtime/launch/proxy.ts';
 import { recordCapture } from '../../runtime/capture/recorder.ts';
 import { StoreMirror } from '../../runtime/capture/store-mirror.ts';
+import type { Summary } from '../../runtime/capture/summary.ts';
 import { titleOf } from '../../runtime/capture/title.ts';
+import { openCaptureProxy, type ProxyFlags } from '../../runtime/launch/proxy.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { runBehind } from './capture-child.ts';
 import { checkWritable, SavingGuard, startRecording, tellStored } from './capture-saving.ts';
-import type { Summary } from '../../runtime/capture/summary.ts';
 import { tell } from './terminal-text.ts';
 
 /** A shorter run is summed up quickly at its end. */

@@ -72,7 +72,8 @@ export async function replay(recording: ReadLog, command: string[], options: Rep
     const { counts } = replayer;
     for (const line of countLines(counts, flags.transparent ? proxy : undefined)) tell(line);
     if (stored) {
-      for (const line of await liveBill(log, stored)) tell(line);
+      const { sumUpLive } = await import('../../runtime/capture/summary.ts');
+      for (const line of (await sumUpLive(log, stored)).lines) tell(`Live: ${line}`);
       tellStored(stored);
     }
     const isBreach = strict === true && counts.missed + counts.refused > 0;
@@ -93,17 +94,4 @@ function countLines({ replayed, live, missed, refused }: Replayer['counts'], tra
   const others = Object.entries({ missed, 'went live': live, 'could not go live': refused });
   const told = others.filter(([, count]) => count > 0).map(([fate, count]) => `; ${formatCount(count)} ${fate}`);
   return [`Answered ${plural(replayed, 'request')} from the recording${told.join('')}.`];
-}
-
-/** A capture's summary, of the calls that were paid for. */
-async function liveBill(log: MemoryLog, store: Pick<StoreMirror, 'prices'>): Promise<string[]> {
-  const { Summary } = await import('../../runtime/capture/summary.ts');
-  const free = new Set<string>();
-  const paid = new MemoryLog(log.title, log.blobs);
-  for (const event of log.events) {
-    if (event.kind === 'http.request' && event.replayed) free.add(event.exchange);
-    if (!('exchange' in event && free.has(event.exchange))) paid.append(event);
-  }
-  const lines = await new Summary(paid, store).lines([]);
-  return lines.map((line) => `Live: ${line}`);
 }

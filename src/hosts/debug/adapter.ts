@@ -56,10 +56,10 @@ export class Adapter extends DebugSession {
       then(() => this.#configured.resolve());
     },
     setFunctionBreakpoints: (args: Dap.SetFunctionBreakpointsArguments) => ({
-      breakpoints: this.#breakpoints.setFunctions(args.breakpoints),
+      breakpoints: this.#breakpoints.setFunctions(args.breakpoints ?? []),
     }),
     setExceptionBreakpoints: (args: Dap.SetExceptionBreakpointsArguments) => ({
-      breakpoints: this.#breakpoints.setFilters(args.filters),
+      breakpoints: this.#breakpoints.setFilters(args.filters ?? []),
     }),
     setBreakpoints: ({ breakpoints = [] }: Dap.SetBreakpointsArguments) => ({
       breakpoints: breakpoints.map(() => ({ verified: false, reason: 'failed', message: NO_LINES })),

@@ -20,7 +20,12 @@ export class Breakpoints {
 
   setFunctions(given: DebugProtocol.FunctionBreakpoint[]): DebugProtocol.Breakpoint[] {
     this.all = this.all.filter(isFilter);
-    return given.map(({ name }) => this.#add(() => parseBreakpoint(name)));
+    return given.map(({ name, condition, hitCondition }) =>
+      this.#add(() => {
+        if (condition || hitCondition) throw new Error('A breakpoint takes no condition and no hit count');
+        return parseBreakpoint(String(name));
+      }),
+    );
   }
 
   setFilters(given: string[]): DebugProtocol.Breakpoint[] {

@@ -3,7 +3,7 @@ import type { DebugProtocol } from '@vscode/debugprotocol';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { DebugEvents, LaunchArguments } from '../../core/protocol/debugger.ts';
 import type { Breakpoint, Pause } from '../../runtime/debug/debugger.ts';
-import type { KeptEdits } from '../../runtime/debug/kept-edits.ts';
+import { KeptEdits } from '../../runtime/debug/kept-edits.ts';
 import type { Place } from '../../runtime/debug/program.ts';
 import { Restart } from '../../runtime/debug/restart.ts';
 import { type Launch, Run } from '../../runtime/debug/run.ts';
@@ -71,9 +71,10 @@ export class Debuggee {
       configured: client.configured,
       breakpoints: () => client.breakpoints(),
       restart,
-      kept,
+      kept: kept ?? (restart && KeptEdits.inLog(restart.index, restart.call)),
       warn: (message) => this.#sayOnce(message),
       onPause: (pause) => this.#hold(current, pause),
+      onHangUp: (message) => current.left.signal.aborted || this.#sayOnce(message),
       onStored: (sessionId) => client.emit('agentXray.run', { sessionId, restartOf }),
     });
     const current: Current = { run, threads: new Threads(() => run.debugger.index()), left: new AbortController() };
@@ -118,15 +119,12 @@ export class Debuggee {
   resume(threadId: number, until?: 'next' | 'request'): () => void {
     const current = this.#running;
     const { threads } = current;
-    // A client that names no paused thread means whichever are paused.
-    const shown = threads.shownIn(threadId);
-    const going = shown ? [shown] : [...threads.paused];
-    for (const paused of going) paused.takeSaved();
+    const paused = threads.shownIn(threadId);
+    paused?.takeSaved();
     return () => {
-      for (const paused of going) {
-        threads.remove(paused);
-        paused.pause.resume(until);
-      }
+      if (!paused) return;
+      threads.remove(paused);
+      paused.pause.resume(until);
       const next = threads.shownIn(threadId);
       if (next) this.#announce(current, next);
     };

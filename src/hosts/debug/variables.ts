@@ -107,11 +107,20 @@ function controlsOf(paused: PausedCall): Variable[] {
     set: (text) => paused.change('answer', (answer) => withValue(answer, ['text'], text.replaceAll(LINE_BREAK, '\n'))),
   };
   if (draft.lock) return [{ name: 'read-only', value: draft.lock }, byHand];
-  function keep(text: string): void {
-    if (!/^(true|false)$/i.test(text.trim())) throw new UserError('invalid', 'Write true or false.');
-    draft.isKept = text.trim().toLowerCase() === 'true';
-  }
-  return [{ name: 'keep edits', value: String(draft.isKept), set: keep }, byHand];
+  const toggle = (name: string, isOn: boolean, turn: (isOn: boolean) => void): Variable => ({
+    name,
+    value: String(isOn),
+    set(text) {
+      if (!/^(true|false)$/i.test(text.trim())) throw new UserError('invalid', 'Write true or false.');
+      turn(text.trim().toLowerCase() === 'true');
+    },
+  });
+  const earlier = toggle('keep earlier edits', !draft.endsKept, (isOn) => (draft.endsKept = !isOn));
+  return [
+    toggle('keep edits', draft.isKept, (isOn) => (draft.isKept = isOn)),
+    ...(draft.keptFrom.length > 0 ? [earlier] : []),
+    byHand,
+  ];
 }
 
 function answerVariables(frame: Frame): Variable[] {

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
 import type { Compared } from '../../core/protocol/view.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 import { logChoices, titleOf } from './session-labels.ts';
 
 type Choice = vscode.QuickPickItem & { side: Compared };

@@ -1,9 +1,9 @@
 /** Read-only editors for text that a panel holds, such as a raw request or the two sides of a diff. */
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import type { Extension } from './extension.ts';
 import { fieldsOf, textOrNothing } from './fields.ts';
-import { plainText } from './plain-text.ts';
 
 const SCHEME = 'agent-xray-text';
 

@@ -3,8 +3,8 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
 import { plural } from '../../core/text/format.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 import { usualFolder, withProgress } from './quick-input.ts';
 import { titleOf } from './session-labels.ts';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import { DaemonClient } from './daemon/client.ts';
 import { SharedFocus } from './focus.ts';
 import { type Keys, keysIn } from './keys.ts';
-import { plainText } from './plain-text.ts';
 import { DevServers } from './server/dev-servers.ts';
 import { SessionWatch } from './session-watch.ts';
 

@@ -5,9 +5,9 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import { envFileOf, type ListenReport } from '../../runtime/listen/report.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 
 const SETTING = 'agentXray.listen';
 const COPY = 'Copy Variables';

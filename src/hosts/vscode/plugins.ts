@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { PluginView } from '../../core/protocol/queries.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 import { isConfirmed, type MenuItem, showMenu, withProgress } from './quick-input.ts';
 
 export function registerPlugins(ext: Extension): void {

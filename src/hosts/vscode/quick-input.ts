@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { messageOf } from '../../core/log/user-error.ts';
-import { plainText } from './plain-text.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 
 interface OpenQuestion {
   title: string;

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import { showChat } from './chat-view.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 import { withProgress } from './quick-input.ts';
 
 const PLAYBACKS = [

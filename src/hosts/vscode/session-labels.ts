@@ -1,10 +1,10 @@
 /** How the Sessions view and the pickers name a session. */
 import * as vscode from 'vscode';
-import { CODING_AGENTS } from '../../core/text/coding-agents.ts';
 import type { LogRecord } from '../../core/protocol/logs.ts';
+import { CODING_AGENTS } from '../../core/text/coding-agents.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import { projectName } from '../../core/text/spend.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 
 export const LOG_ICON = 'output';
 

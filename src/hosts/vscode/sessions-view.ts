@@ -2,13 +2,13 @@
 import * as vscode from 'vscode';
 import type { SessionSource } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { isLogId } from '../../core/text/coding-agents.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { isLogId } from '../../core/text/coding-agents.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import type { SessionStatus } from '../../core/views/status/queries.ts';
 import { showChat } from './chat-view.ts';
 import type { Extension } from './extension.ts';
 import { LogRows } from './logs/log-rows.ts';
-import { plainText } from './plain-text.ts';
 import { isConfirmed } from './quick-input.ts';
 import { LOG_ICON, logChoices, whenOf } from './session-labels.ts';
 

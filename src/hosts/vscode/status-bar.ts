@@ -1,14 +1,14 @@
 /** The shown session's context gauge and cost, and a count of what waits in any session. */
 import * as vscode from 'vscode';
 import type { GaugeView } from '../../core/accounting/rows/views.ts';
-import { isLogId } from '../../core/text/coding-agents.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { isLogId } from '../../core/text/coding-agents.ts';
 import { formatCost, formatCount, formatShare, formatTokens, formatUsd, plural } from '../../core/text/format.ts';
+import { plainText } from '../../core/text/plain-text.ts';
 import { API_PRICES } from '../../core/text/spend.ts';
 import type { LedgerTotals } from '../../core/views/ledger/queries.ts';
 import { coalesce } from './coalesce.ts';
 import type { Extension } from './extension.ts';
-import { plainText } from './plain-text.ts';
 
 const GAUGE_CELLS = 5;
 const NOTE_CHARS = 400;

@@ -2,8 +2,9 @@ import { chargeOf, chargesOf, isBilled, sumCharges, type Totals } from '../../co
 import { sessionTotals, uncountedNotes } from '../../core/accounting/bill/unread.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
 import { endsExchange, type JsonObject, type LogEvent, MAIN_LANE, startsExchange } from '../../core/log/events.ts';
-import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { MemoryLog } from '../../core/log/memory-log.ts';
 import { priceOverridesSchema } from '../../core/log/price-overrides.ts';
+import { gatherExchanges } from '../../core/log/recorded.ts';
 import type { CallRecord } from '../../core/session/records.ts';
 import { SessionIndex } from '../../core/session/session-index.ts';
 import { formatCost, formatCount, formatShare, plural } from '../../core/text/format.ts';
@@ -55,6 +56,17 @@ export class Summary {
     const ended = endsExchange(event) ? index.exchanges.get(event.exchange) : undefined;
     if (ended && isBilled(ended)) chargeOf(index, ended);
   }
+}
+
+/** A capture's summary of only those exchanges that went upstream, and how many others there were. */
+export async function sumUpLive(log: MemoryLog, store: { prices?: JsonObject }, advice: string[] = []) {
+  const free = gatherExchanges(log.events).filter(({ request, unsent }) => request.replayed ?? unsent);
+  const ids = new Set(free.map(({ request }) => request.exchange));
+  const paid = new MemoryLog(log.title, log.blobs);
+  for (const event of log.events) if (!('exchange' in event && ids.has(event.exchange))) paid.append(event);
+  const replayed = free.filter(({ request }) => request.replayed).length;
+  const lines = await new Summary(paid, store).lines(free.length > 0 ? [] : advice);
+  return { lines, replayed, unsent: free.length - replayed };
 }
 
 function billLines(index: SessionIndex): string[] {

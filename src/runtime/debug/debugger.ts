@@ -2,7 +2,7 @@
  * Decides which calls of one run stop. While nothing could stop or change a call, it takes none, and they are carried
  * exactly as in a capture.
  */
-import { hashOf } from '#bytes';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BreakpointCheck, type Condition, looksAtAnswers } from '../../core/debug/breakpoints.ts';
 import type { Side } from '../../core/log/events.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
@@ -17,6 +17,10 @@ import { Draft } from './draft.ts';
 import { Flight, type Stops } from './flight.ts';
 import { KeptEdits } from './kept-edits.ts';
 import type { Restart } from './restart.ts';
+import { twinsOf } from './twins.ts';
+
+/** A retry on a new connection can get here before the news that the old one has closed. */
+const HANG_UP_MS = 200;
 
 export interface Breakpoint {
   id: number;
@@ -45,13 +49,15 @@ export interface DebuggerParts {
   restart?: Restart | undefined;
   kept?: KeptEdits | undefined;
   onPause(pause: Pause): void;
+  onHangUp(message: string): void;
   warn(this: void, message: string): void;
 }
 
 export class Debugger implements Interceptor, Stops {
   readonly kept: KeptEdits;
   readonly #parts: DebuggerParts;
-  readonly #flights = new Map<Flight, { key: string; landed: Promise<void> }>();
+  /** Each with what resolves once the log has its end. */
+  readonly #flights = new Map<Flight, Promise<void>>();
   readonly #replays: Promise<void>[] = [];
   readonly #pauses = new Set<Pause>();
   /** Those that were stepped from, which stop again at their answer. */
@@ -88,10 +94,10 @@ export class Debugger implements Interceptor, Stops {
 
   async answer(incoming: Intercepted): Promise<Reply> {
     await this.#parts.configured;
+    const twins = twinsOf(incoming, [...this.#flights.keys()]);
+    if (twins.length > 0 && !twins.some(({ wantsRetry }) => wantsRetry)) await sleep(HANG_UP_MS);
     incoming.left.throwIfAborted();
-    const { method, url, body } = incoming.request;
-    const key = `${method} ${url} ${hashOf(body)}`;
-    const [retried] = [...this.#flights].find(([flight, facts]) => facts.key === key && flight.wantsRetry) ?? [];
+    const retried = twins.find(({ wantsRetry }) => wantsRetry);
     if (retried) return retried.join(incoming);
 
     const { restart } = this.#parts;
@@ -100,18 +106,28 @@ export class Debugger implements Interceptor, Stops {
 
     const exchange = crypto.randomUUID();
     const recorder = new ExchangeRecorder(this.#parts.log, { exchange }, Date.now, incoming.request);
-    const flight = new Flight(recorder);
+    const flight = new Flight(incoming, recorder);
     const reply = flight.join(incoming);
     const draft = this.#safely(() => this.#draft(exchange, incoming, recorder));
     const reason = draft && earlier?.();
     if (draft && reason) this.#unanswered.set(draft, reason);
-    this.#flights.set(flight, { key, landed: flight.fly(draft, this).finally(() => this.#flights.delete(flight)) });
+    this.#flights.set(
+      flight,
+      flight.fly(draft, this).finally(() => this.#flights.delete(flight)),
+    );
     return reply;
   }
 
   looksAtAnswer(draft: Draft): boolean {
     const breakpoints = this.#parts.breakpoints() ?? [];
     return this.#stepping.has(draft) || breakpoints.some(({ condition }) => looksAtAnswers(condition));
+  }
+
+  onHangUp({ call }: Draft): void {
+    const isPaused = [...this.#pauses].some(({ draft }) => draft.call === call);
+    const cause = isPaused ? 'was paused' : 'had its answer held back for a breakpoint';
+    const advice = 'If it sends the request again, that is the same call.';
+    this.#parts.onHangUp(`The program stopped waiting while call ${call.number} ${cause}. ${advice}`);
   }
 
   pauseAt(draft: Draft, side: Side): Promise<void> | undefined {
@@ -126,6 +142,8 @@ export class Debugger implements Interceptor, Stops {
       draft,
       resume: (until) => {
         if (!this.#pauses.delete(pause)) return;
+        this.#parts.restart?.goOn();
+        if (side === 'request' && draft.endsKept) this.kept.end(draft);
         if (side === 'request' && draft.isKept && draft.isChanged) this.kept.add(draft);
         if (until === 'next' && side === 'request' && !draft.editedAnswer) this.#stepping.add(draft);
         else if (until) this.#nextStop = 'step';
@@ -142,7 +160,7 @@ export class Debugger implements Interceptor, Stops {
   async dispose(): Promise<void> {
     for (const flight of this.#flights.keys()) flight.cut();
     for (const pause of this.#pauses) pause.resume();
-    await Promise.all([...[...this.#flights.values()].map(({ landed }) => landed), ...this.#replays]);
+    await Promise.all([...this.#flights.values(), ...this.#replays]);
   }
 
   #draft(exchange: string, { request: sent }: Intercepted, recorder: ExchangeRecorder): Draft | undefined {

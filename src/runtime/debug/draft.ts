@@ -32,6 +32,9 @@ export class Draft {
   side: Side = 'request';
   /** The person wants their edit of the request made again in later calls. */
   isKept = false;
+  /** The calls whose kept edits were made again in this one, and whether the person wants no more of that. */
+  readonly keptFrom: number[] = [];
+  endsKept = false;
   /** What goes upstream, and what goes to the program, where a person has changed it. */
   editedRequest: Uint8Array | undefined;
   editedAnswer: (AnswerBytes & { json: JsonObject }) | undefined;

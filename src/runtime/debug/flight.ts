@@ -3,6 +3,7 @@
  * while the call is held sends it again, and that second request takes the place of the first.
  */
 import { EventEmitter, once } from 'node:events';
+import { isSameBytes } from '#bytes';
 import type { Side } from '../../core/log/events.ts';
 import type { ExchangeRecorder } from '../../sources/http/exchange-recorder.ts';
 import { type Intercepted, observeReply, type Reply } from '../../sources/proxy/intercept.ts';
@@ -13,6 +14,8 @@ export interface Stops {
   pauseAt(draft: Draft, side: Side): Promise<void> | undefined;
   /** Something may stop at its answer, so the program gets none of that until it is whole. */
   looksAtAnswer(draft: Draft): boolean;
+  /** The program has hung up on a call that the debugger kept it waiting for. */
+  onHangUp(draft: Draft): void;
 }
 
 interface Client {
@@ -21,6 +24,8 @@ interface Client {
 }
 
 export class Flight {
+  /** What the log has. A retry with the same bytes takes its place, as its signature is newer. */
+  sent: Intercepted;
   readonly #recorder: ExchangeRecorder;
   readonly #cut = new AbortController();
   readonly #arrivals = new EventEmitter();
@@ -29,17 +34,25 @@ export class Flight {
   #isDelayed = false;
   #isAnswered = false;
 
-  constructor(recorder: ExchangeRecorder) {
+  #onHangUp = () => {};
+
+  constructor(incoming: Intercepted, recorder: ExchangeRecorder) {
+    this.sent = incoming;
     this.#recorder = recorder;
   }
 
+  get keepsWaiting(): boolean {
+    return this.#isDelayed && !this.#isAnswered;
+  }
+
   get wantsRetry(): boolean {
-    return this.#isDelayed && !this.#isAnswered && this.#client?.incoming.left.aborted === true;
+    return this.keepsWaiting && this.#client?.incoming.left.aborted === true;
   }
 
   join(incoming: Intercepted): Promise<Reply> {
     this.#client = { incoming, reply: Promise.withResolvers() };
-    incoming.left.addEventListener('abort', () => (this.#isDelayed && !this.#isAnswered) || this.cut());
+    if (isSameBytes(incoming.request.body, this.sent.request.body)) this.sent = incoming;
+    incoming.left.addEventListener('abort', () => (this.wantsRetry ? this.#onHangUp() : this.cut()));
     this.#arrivals.emit('client');
     return this.#client.reply.promise;
   }
@@ -52,6 +65,7 @@ export class Flight {
   async fly(draft: Draft | undefined, stops: Stops): Promise<void> {
     const { signal } = this.#cut;
     let ended: Promise<void> | undefined;
+    if (draft) this.#onHangUp = () => stops.onHangUp(draft);
     try {
       const wasPaused = await this.#wait(draft && stops.pauseAt(draft, 'request'));
       signal.throwIfAborted();
@@ -60,11 +74,11 @@ export class Flight {
         return await this.#giveEdited(draft);
       }
       // Nothing is paid for until somebody is there to read it.
-      const { incoming } = await this.#waitingClient();
+      await this.#waitingClient();
       if (wasPaused) this.#recorder.resume();
       const mayStop = draft !== undefined && stops.looksAtAnswer(draft);
       this.#isDelayed ||= mayStop;
-      const sent = observeReply(incoming.send(signal, draft?.editedRequest), this.#recorder, signal);
+      const sent = observeReply(this.sent.send(signal, draft?.editedRequest), this.#recorder, signal);
       ended = sent.ended;
 
       await Promise.allSettled([sent.reply]);

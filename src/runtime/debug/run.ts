@@ -2,9 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { MemoryLog } from '../../core/log/memory-log.ts';
 import { type PriceOverrides, priceOverridesSchema } from '../../core/log/price-overrides.ts';
+import { plural } from '../../core/text/format.ts';
 import { recordCapture } from '../capture/recorder.ts';
 import { StoreMirror } from '../capture/store-mirror.ts';
-import { Summary } from '../capture/summary.ts';
+import { sumUpLive } from '../capture/summary.ts';
 import { titleOf } from '../capture/title.ts';
 import { storedPrices } from '../kernel/stored-prices.ts';
 import { type CaptureProxy, openCaptureProxy, type ProxyFlags } from '../launch/proxy.ts';
@@ -38,6 +39,7 @@ export class Run {
   #place: Place | undefined;
   #proxy: CaptureProxy | undefined;
   #program: Program | undefined;
+  #hasExited = false;
   #starting: Promise<unknown> | undefined;
   #ended: Promise<string[]> | undefined;
 
@@ -87,19 +89,29 @@ export class Run {
       warn: this.#parts.warn,
       onGap: (message) => log.append({ kind: 'gap', at: Date.now(), message }),
     });
-    return (this.#program = await this.#place.start({ command, cwd, env: { ...env, ...this.#proxy.env } }));
+    this.#program = await this.#place.start({ command, cwd, env: { ...env, ...this.#proxy.env } });
+    void this.#program.exited.then(() => (this.#hasExited = true));
+    return this.#program;
   }
 
   async #end(): Promise<string[]> {
     await Promise.allSettled([this.#starting]);
+    const endedByItself = this.#hasExited;
     await this.#program?.stop();
     this.#place?.dispose();
     await this.debugger.dispose();
     await this.#proxy?.dispose();
     const { sessionId, prices } = await this.#mirror.finish();
-    if (!this.#program) return [];
-    const lines = await new Summary(this.log, { prices }).lines([...(this.#proxy?.advice() ?? []), FOR_FLAGS]);
-    return sessionId ? [...lines, `Stored as the session ${sessionId}.`] : lines;
+    const { restart } = this.#parts;
+    const advice = endedByItself ? [...(this.#proxy?.advice() ?? []), FOR_FLAGS] : [];
+    const { lines, replayed, unsent } = await sumUpLive(this.log, { prices }, advice);
+    return [
+      endedByItself && restart?.hasArrived === false && `The program ended before it came to call ${restart.call}.`,
+      ...lines,
+      replayed > 0 && `Answered from the log, at no cost: ${plural(replayed, 'request')}.`,
+      unsent > 0 && `Never sent, at no cost: ${plural(unsent, 'request')}.`,
+      sessionId && `Stored as the session ${sessionId}.`,
+    ].filter((line) => typeof line === 'string');
   }
 }
 

@@ -1,12 +1,12 @@
 /** The proxy that a captured program runs behind. */
 import type { Observe } from '../../core/log/exchange.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { behindListener, withoutListener } from '../listen/address.ts';
-import { preloadFile } from '../paths.ts';
 import { type FileVariable, readEnvFiles } from '../../sources/proxy/env-files.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 import type { Interceptor } from '../../sources/proxy/intercept.ts';
 import { type Provider, SETUPS } from '../../sources/proxy/providers.ts';
+import { behindListener, withoutListener } from '../listen/address.ts';
+import { preloadFile } from '../paths.ts';
 
 const RUNS_HERE =
   '- it runs here with this environment, not in a container, under sudo or in a server that was already running (use agent-xray listen for those).';

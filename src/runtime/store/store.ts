@@ -2,8 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import type { BlobReader, BlobRef, EventDraft, Json, LogEvent } from '../../core/log/events.ts';
 import { UserError } from '../../core/log/user-error.ts';
-import { isLogId } from '../../core/text/coding-agents.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { isLogId } from '../../core/text/coding-agents.ts';
 
 /** A daemon, as the others on this machine can find it. */
 export interface Owner {

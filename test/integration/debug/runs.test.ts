@@ -44,6 +44,8 @@ describe('A run in the debugger', function () {
       assert.equal(model.requests.length, 5);
       assert.equal(client.printed.match(/ran: write_file draft.md/g).length, 3);
       assert.equal(client.said.match(/tools do run again/g).length, 1);
+      assert.match(client.said, /gpt-4o: 2 calls|sonnet-4-6: 2 calls/);
+      assert.doesNotMatch(client.said, /did not succeed|: 4 calls/);
       const runs = client.runs();
       const spent = chargesOf(runs[2]).map((charge) => charge.spent);
       assert.deepEqual([runs.length, spent], [3, [false, false, true, true]]);
@@ -118,6 +120,7 @@ describe('A run in the debugger', function () {
     const { content } = await client.ask('source', second.frames[2].source);
     assert.equal(JSON.parse(content).messages[0].content, 'Carry this.');
 
+    await second.go();
     await second.go();
     await client.hears(/(heard.*\n){3}/);
     assert.ok(model.requests.every(({ view }) => view.system === beside.system));

@@ -8,6 +8,7 @@ describe('parseBreakpoint', () => {
     [' Call  7 ', { type: 'call', number: 7 }],
     ['tool mcp__files.write-file', { type: 'tool', name: 'mcp__files.write-file' }],
     ['tool "Bash"', { type: 'tool', name: 'Bash' }],
+    ['tool mcp__*', { type: 'tool', name: 'mcp__*' }],
     ['cost>$.5', { type: 'cost', usd: 0.5 }],
     ['input > 100,000', { type: 'input', tokens: 100_000 }],
     ['input > 1.5K', { type: 'input', tokens: 1500 }],

@@ -72,6 +72,12 @@ describe('repeatEdit', () => {
     assert.deepEqual(repeatEdit(before, edited, later).body, expected);
   });
 
+  it('finds a message that was blocks only while it carried a cache mark', () => {
+    const marked = (text) => ({ messages: [{ role: 'user', content: [{ type: 'text', text, cache_control: {} }] }] });
+    const { body, isWhole } = repeatEdit(marked('u1'), marked('fix'), request('u1 a1'));
+    assert.deepEqual([body.messages[0].content, isWhole], [[{ type: 'text', text: 'fix' }], true]);
+  });
+
   it('gives the edited request with what the program has added since, for any edit', async () => {
     const steps = fc.array(fc.constantFrom('keep', 'change', 'remove', 'add'), { minLength: 1, maxLength: 12 });
     const property = fc.property(steps, fc.integer({ min: 1, max: 5 }), (chosen, more) => {

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
+import { readJson } from '../../../scripts/lib/project.mjs';
+import { readLaunch } from '../../../src/hosts/debug/launch.ts';
 import {
   findPython,
   languageOf,
@@ -9,10 +11,8 @@ import {
   splitLine,
 } from '../../../src/hosts/vscode/debug/program.ts';
 import { replyTo } from '../../../src/hosts/vscode/tutor/lunch-model.ts';
-import { readLaunch } from '../../../src/hosts/debug/launch.ts';
 import { example } from '../../support/doc-examples.ts';
 import { writeFiles } from '../../support/editor-server.ts';
-import { readJson } from '../../../scripts/lib/project.mjs';
 import { tempDir } from '../../support/home.ts';
 
 describe('the command that Debug Agent runs', () => {

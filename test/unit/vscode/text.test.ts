@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
+import { plainText } from '../../../src/core/text/plain-text.ts';
 import { gateGist } from '../../../src/core/views/events/event-rows.ts';
 import { argumentsText, readArguments } from '../../../src/hosts/vscode/gates/arguments-text.ts';
 import { gateMessage, noticeText } from '../../../src/hosts/vscode/gates/gate-message.ts';
-import { plainText } from '../../../src/hosts/vscode/plain-text.ts';
 import { suggest } from '../../../webview/chat/slash-commands.ts';
 
 describe('text for a notification or a label', () => {

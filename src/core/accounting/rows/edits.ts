@@ -1,6 +1,7 @@
 /** Both versions of what a person changed in the debugger. */
-import { toText } from '#bytes';
+
 import { LRUCache } from 'lru-cache';
+import { toText } from '#bytes';
 import type { CallRequest, CallResponse, ContentPart } from '../../calls/call.ts';
 import type { BlobRef } from '../../log/events.ts';
 import { Memo } from '../../session/memo.ts';

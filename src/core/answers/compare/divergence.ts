@@ -36,6 +36,8 @@ const signatures = new Memo<CallRecord, string>();
 
 export function divergenceOf(sideA: Side, sideB: Side, withText: boolean): DivergenceView {
   const [allA, allB] = [requestsOf(sideA), requestsOf(sideB)];
+  takeAsSame(allB, allA);
+  takeAsSame(allA, allB);
   const onlyA = unmatched(allA, allB);
   const [a, b] = firstPair(onlyA, unmatched(allB, allA));
   const [rowA, rowB] = a && b ? firstUnlikeRows(a, b) : [];
@@ -66,6 +68,16 @@ function requestsOf({ index, branch }: Side): Request[] {
     if (!isRetry) requests.push(request);
   }
   return requests;
+}
+
+/** A call that was given the other side's answer is that call again, whatever the clock in its prompt says. */
+function takeAsSame(own: Request[], others: Request[]): void {
+  const answerOf = ({ call: { response } }: Request) =>
+    JSON.stringify([response.id, response.text, response.toolCalls]);
+  const replays = own.filter(({ call }) => call.exchange.replayed && call.response.id);
+  const sources = Map.groupBy(replays.length > 0 ? others : [], answerOf);
+  for (const replay of replays)
+    replay.signature = sources.get(answerOf(replay))?.shift()?.signature ?? replay.signature;
 }
 
 function unmatched(own: Request[], others: Request[]): Request[] {

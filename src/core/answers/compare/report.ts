@@ -2,12 +2,12 @@
 import { chargesOf, type Totals } from '../../accounting/bill/cost.ts';
 import { runMarksOf } from '../../accounting/bill/marks.ts';
 import { sessionTotals } from '../../accounting/bill/unread.ts';
-import { plural } from '../../text/format.ts';
 import { shortfallNote } from '../../text/comparison.ts';
+import { plural } from '../../text/format.ts';
 import { runNotes } from '../../text/marks.ts';
 import { reportTotals } from '../inspect/report.ts';
 import { divergenceOf } from './divergence.ts';
-import { shortfallOf, type Side } from './side.ts';
+import { type Side, shortfallOf } from './side.ts';
 
 export type Comparison = ReturnType<typeof compareRuns>;
 

@@ -10,7 +10,7 @@ import {
 import { type Group, type GroupHeading, groupByTurn, headingOf } from '../../accounting/bill/groups.ts';
 import { lifetimesOf, type Tally } from '../../accounting/bill/lifetimes.ts';
 import { activeMs, marksOf, runMarksOf, type ShownState, shownStateOf } from '../../accounting/bill/marks.ts';
-import { sessionTotals, uncountedNotes, type Unread, unreadOf } from '../../accounting/bill/unread.ts';
+import { sessionTotals, type Unread, uncountedNotes, unreadOf } from '../../accounting/bill/unread.ts';
 import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { rowsOf } from '../../accounting/rows/rows.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';

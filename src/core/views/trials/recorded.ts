@@ -1,8 +1,9 @@
 /** The whole request of a recorded call, or why we do not have it. */
+
+import { toBytes } from '#bytes';
 import { rawRequest } from '../../accounting/rows/request-text.ts';
 import { createBodyParser } from '../../calls/body-parser.ts';
 import { asList, asObject, asObjects, parseJson, without } from '../../calls/json.ts';
-import { toBytes } from '#bytes';
 import type { Json, JsonObject } from '../../log/events.ts';
 import { isRecord } from '../../log/json-scan.ts';
 import { UserError } from '../../log/user-error.ts';

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Client } from '../../../core/protocol/client.ts';
-import { plainText } from '../plain-text.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { addressOf, isWithin, uriOf } from './address.ts';
 import { Edits } from './edits.ts';
 import type { ListedFile, Listing, Listings } from './listings.ts';

@@ -2,9 +2,9 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import type { Extension } from '../extension.ts';
 import { fieldsOf } from '../fields.ts';
-import { plainText } from '../plain-text.ts';
 import { type Address, addressOf, SCHEME } from './address.ts';
 import type { ListedFile, Listings } from './listings.ts';
 import { bylineOf } from './tree.ts';

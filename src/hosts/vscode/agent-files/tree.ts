@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { isLogId } from '../../../core/text/coding-agents.ts';
 import { formatBytes } from '../../../core/text/format.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { addressOf, uriOf } from './address.ts';
 import type { ListedFile, Listing, Listings } from './listings.ts';
 

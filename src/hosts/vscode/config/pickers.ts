@@ -2,10 +2,10 @@
 import * as vscode from 'vscode';
 import { PARTS, type Part, type Rule } from '../../../core/log/config.ts';
 import { FULL_PARTS, LEAN_PARTS } from '../../../core/text/lean.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { connectionItem, testConnection } from '../connections/commands.ts';
 import { askModel } from '../connections/connect.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { showMenu } from '../quick-input.ts';
 import type { Scope } from './scope.ts';
 

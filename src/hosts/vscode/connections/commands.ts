@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import { connectionOf, describeKey } from '../../../core/protocol/connections.ts';
 import type { ConnectionView } from '../../../core/protocol/queries.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { ENVIRONMENT_ID } from '../../../runtime/kernel/connections.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { isConfirmed, type MenuItem, showMenu, withProgress } from '../quick-input.ts';
 import { askKey, askModel, askOffers, connect, removeConnection } from './connect.ts';
 

@@ -1,10 +1,10 @@
 /** The guided set-up of a connection: kind, URL, key, a test, the model, and what it offers. */
 import * as vscode from 'vscode';
 import type { Capability, Connection } from '../../../core/log/config.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { normalizeBaseUrl } from '../../../runtime/kernel/base-url.ts';
 import { type Server, testConnection } from '../../../runtime/kernel/connection-test.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { askInOwnWords, askUrl, withProgress } from '../quick-input.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|\[::1\])$/;

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
-import { plainText } from '../plain-text.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { documentColumn } from './columns.ts';
 
 export const CALL_FILE = /call-\d+\.(?:request|answer)\.json$/;

@@ -3,8 +3,8 @@ import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import { DEBUG_TYPE, type LaunchArguments } from '../../../core/protocol/debugger.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { findPython, languageOf, nodeCommand, problemOfLine, splitLine } from './program.ts';
 
 export type Configuration = vscode.DebugConfiguration & LaunchArguments;

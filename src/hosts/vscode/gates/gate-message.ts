@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from '../../../core/log/events.ts';
 import { formatUsd } from '../../../core/text/format.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { interruptInWords, pairsInWords } from '../../../core/views/events/in-words.ts';
 import type { WaitingGate } from '../../../core/views/status/queries.ts';
-import { plainText } from '../plain-text.ts';
 
 /** The editor cuts a notification at 1,000 characters, and the links must fit too. */
 const MESSAGE_CHARS = 500;

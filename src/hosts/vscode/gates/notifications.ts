@@ -2,9 +2,9 @@
 import * as vscode from 'vscode';
 import type { Decision, Gate } from '../../../core/log/events.ts';
 import { abilitiesOf } from '../../../core/session/abilities.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { showChat } from '../chat-view.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { askInOwnWords } from '../quick-input.ts';
 import type { SessionGate } from '../session-watch.ts';
 import { decide, stillWaiting } from './decide.ts';

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import { formatCount } from '../../../core/text/format.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { SinglePanel } from '../webview-host.ts';
 
 const PROGRESS_MS = 300;

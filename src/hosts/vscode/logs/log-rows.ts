@@ -4,10 +4,10 @@ import * as vscode from 'vscode';
 import type { LogQueries, LogRecord } from '../../../core/protocol/logs.ts';
 import { LOGS_REFRESH_MS } from '../../../core/protocol/view.ts';
 import { formatCount, plural } from '../../../core/text/format.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { projectName, projectNamer } from '../../../core/text/spend.ts';
 import { coalesce } from '../coalesce.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { describeLog, LOG_ICON } from '../session-labels.ts';
 
 const PAGE_ROWS = 50;

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { ActionInput } from '../../../core/protocol/actions.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import type { ThreadChoice } from '../../../runtime/langgraph/server.ts';
 import type { Endpoint } from '../../../runtime/langgraph/server-access.ts';
 import { showChat } from '../chat-view.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 
 export const ATTACH_TITLE = 'Attach to a LangGraph Server';
 

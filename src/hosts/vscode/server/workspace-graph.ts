@@ -2,9 +2,9 @@
 import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../../core/log/user-error.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import type { DevServer } from '../../../runtime/langgraph/dev-server.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { showMenu } from '../quick-input.ts';
 import { pickAndAttach } from './pickers.ts';
 

@@ -1,11 +1,11 @@
 /** One X-ray Terminal's proxy and sessions. A session waits in the panel from the start, and the first run takes it. */
 import * as vscode from 'vscode';
 import { formatCost, formatShare, formatTokens, plural } from '../../../core/text/format.ts';
+import { plainText } from '../../../core/text/plain-text.ts';
 import { titleOf, wordsOf } from '../../../runtime/capture/title.ts';
 import { behindListener } from '../../../runtime/listen/address.ts';
 import { readEnvFiles } from '../../../sources/proxy/env-files.ts';
 import type { Extension } from '../extension.ts';
-import { plainText } from '../plain-text.ts';
 import { startBaseUrlProxy, startTransparentThread, type TerminalProxy } from './proxies.ts';
 import { type RunSession, Runs } from './runs.ts';
 

@@ -1,1 +1,0 @@
-export { plainText } from '../../core/text/plain-text.ts';
