@@ -1,5 +1,4 @@
 /** Recorded calls to try again, and a way to ask what a trial of them would send. */
-
 import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { encodeHar } from '../../src/export/har.ts';
 import { logOf } from './traffic.ts';

@@ -82,6 +82,16 @@ export interface ToolSchema {
 /** A provider's API, or the format of a source that saw none. */
 export type ApiName = Api | (string & {});
 
+/** What the APIs call the setting that limits an answer's tokens. */
+export const OUTPUT_LIMITS = [
+  'max_tokens',
+  'max_completion_tokens',
+  'max_output_tokens',
+  'maxOutputTokens',
+  'maxTokens',
+  'num_predict',
+];
+
 export interface CallRequest {
   api: ApiName;
   model: string;

@@ -2,10 +2,10 @@
  * A call that a source hands over in our own words, because it saw no HTTP: one from a program's log, say, or a span.
  * This is its stored form, which is kept for good like the events that hold it.
  */
-import { UserError } from '../log/user-error.ts';
 import { z } from 'zod';
 import { toBytes } from '#bytes';
 import { type Json, type LogWriter, MAIN_LANE, type Place, type Seen } from '../log/events.ts';
+import { UserError } from '../log/user-error.ts';
 import { isCodingAgent } from '../text/coding-agents.ts';
 import type { CallReader, CallRequest } from './call.ts';
 import { readRequest } from './define-api.ts';
@@ -98,13 +98,15 @@ export interface NeutralCall extends Place {
   /** Without it, `at` only dates the call for its price, and no time is shown. */
   endedAt?: number;
   purpose?: 'summary';
+  /** It was answered from a recording, so nothing was spent. */
+  replayed?: boolean;
   /** Without `messages`, only the call's counts were seen. */
   request: z.input<typeof request>;
   answer: z.input<typeof answer>;
 }
 
 export function writeCall(log: LogWriter, call: NeutralCall): void {
-  const { id: exchange, api, at, endedAt, branch, turn, purpose } = call;
+  const { id: exchange, api, at, endedAt, branch, turn, purpose, replayed } = call;
   if (Number.isNaN(new Date(at).getTime() + new Date(endedAt ?? at).getTime())) {
     throw new UserError('invalid', `Its call ${exchange} has no valid time.`);
   }
@@ -113,7 +115,7 @@ export function writeCall(log: LogWriter, call: NeutralCall): void {
   const place = { exchange, branch, turn, lane: call.lane ?? (seen === 'counts' ? MAIN_LANE : undefined) };
   const given = log.putBlob(toBytes(JSON.stringify(call.request)));
   const untimed = endedAt === undefined || undefined;
-  log.append({ kind: 'model.called', at, ...place, api, seen, given, purpose, untimed });
+  log.append({ kind: 'model.called', at, ...place, api, seen, given, purpose, untimed, ...(replayed && { replayed }) });
   const end = { at: endedAt ?? at, ...place };
   log.append({ kind: 'model.streamed', ...end, chunks: [{ afterMs: end.at - at, text: JSON.stringify(call.answer) }] });
   log.append({ kind: 'model.ended', ...end, outcome: 'complete' });

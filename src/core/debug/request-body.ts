@@ -1,5 +1,4 @@
 /** A request's JSON as a person edits it, whatever its API: its parts, and what an edit must leave standing. */
-
 import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
 import { toBytes } from '#bytes';
 import { layOut } from '../accounting/rows/layout.ts';

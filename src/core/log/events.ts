@@ -187,6 +187,8 @@ export interface EventBodies {
     purpose?: 'summary';
     /** Read from a thread's history, so it has no times and somebody else paid for it. */
     earlier?: boolean;
+    /** Its span says that it was answered from a recording. */
+    replayed?: boolean;
     untimed?: boolean;
   };
   'model.streamed': { exchange: string; chunks: Chunk[] };

@@ -121,6 +121,7 @@ const BODIES = {
     node: optionalText,
     purpose: optionalText,
     earlier: flag,
+    replayed: flag,
     untimed: flag,
   },
   'model.streamed': { exchange: text, chunks: z.array(chunk) },

@@ -3,7 +3,6 @@
  * the log's source. An event costs work in proportion to itself. Anything that only some panel needs is a
  * `Projection`, which is folded when it is first asked for and kept up from then on.
  */
-
 import { LRUCache } from 'lru-cache';
 import { toText } from '#bytes';
 import type { CallRequest } from '../calls/call.ts';

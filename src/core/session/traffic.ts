@@ -55,8 +55,8 @@ export class Traffic {
       const reader = findApi(method, url, body && (() => parse(body)));
       if (reader) this.addCall(place, exchange, reader, 'wire');
     } else {
-      const { given, earlier, api } = event;
-      Object.assign(exchange, { body: given, replayed: earlier, untimed: untimed ?? earlier });
+      const { given, earlier, replayed = earlier, api } = event;
+      Object.assign(exchange, { body: given, replayed, untimed: untimed ?? earlier });
       const seen = event.seen === 'counts' ? 'counts' : 'messages';
       this.addCall(place, exchange, api === undefined ? LANGCHAIN : neutralReader(api, seen), seen);
     }

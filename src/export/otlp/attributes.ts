@@ -6,6 +6,7 @@ import { type Attributes, SpanKind } from '@opentelemetry/api';
 import { type Charge, chargeOf } from '../../core/accounting/bill/cost.ts';
 import { errorOf, marksOf, shownStateOf } from '../../core/accounting/bill/marks.ts';
 import { bedrockModel } from '../../core/accounting/prices/price-table.ts';
+import { OUTPUT_LIMITS } from '../../core/calls/call.ts';
 import { asObject } from '../../core/calls/json.ts';
 import type { LogEvent } from '../../core/log/events.ts';
 import type { CallRecord, ExchangeRecord } from '../../core/session/records.ts';
@@ -164,14 +165,7 @@ function callAttributes(index: SessionIndex, call: CallRecord): Attributes {
     'gen_ai.request.stream': stream,
     'gen_ai.request.temperature': numberIn('temperature'),
     'gen_ai.request.top_p': numberIn('top_p', 'topP'),
-    'gen_ai.request.max_tokens': numberIn(
-      'max_tokens',
-      'max_completion_tokens',
-      'max_output_tokens',
-      'maxOutputTokens',
-      'maxTokens',
-      'num_predict',
-    ),
+    'gen_ai.request.max_tokens': numberIn(...OUTPUT_LIMITS),
     'gen_ai.response.id': id,
     'gen_ai.response.model': model,
     'gen_ai.response.finish_reasons': finishReason && [finishReason],

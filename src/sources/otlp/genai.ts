@@ -50,6 +50,7 @@ export function readCall(span: Span, now: number): NeutralCall {
     // Under this name an embedding stays out of conversations, as one seen on the wire does.
     api: roleOf(span) === 'embeddings' ? 'embeddings' : 'otlp',
     ...timesOf(span, now),
+    ...(attributes['agent_xray.replayed'] === true && { replayed: true }),
     request: { model: text('gen_ai.request.model', 'gen_ai.response.model'), ...readPrompt(attributes, events) },
     answer: {
       ...said,

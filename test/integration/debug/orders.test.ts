@@ -1,5 +1,6 @@
 /** Nothing is paid for, and no edit is made or dropped, without a person's order. */
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { runCli } from '../../support/cli.ts';
 import { KEY, useDebugger } from '../../support/dap.ts';
 
@@ -90,5 +91,9 @@ describe('What the debugger sends', function () {
     const { stdout } = await runCli(['compare', ...client.runs().map(({ id }) => id)], { home });
     assert.match(stdout, /call 3/);
     assert.doesNotMatch(stdout, /call 1\b|no request in common/);
+
+    const trace = join(home, 'trace.json');
+    await runCli(['export', client.runs()[1].id, '--format', 'otlp', '--out', trace], { home });
+    assert.equal(JSON.parse((await runCli(['spend', trace, '--json'], { home })).stdout).totals.calls, 2);
   });
 });

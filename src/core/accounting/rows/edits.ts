@@ -1,5 +1,4 @@
 /** Both versions of what a person changed in the debugger. */
-
 import { LRUCache } from 'lru-cache';
 import { toText } from '#bytes';
 import type { CallRequest, CallResponse, ContentPart } from '../../calls/call.ts';

@@ -1,5 +1,4 @@
 /** The whole request of a recorded call, or why we do not have it. */
-
 import { toBytes } from '#bytes';
 import { rawRequest } from '../../accounting/rows/request-text.ts';
 import { createBodyParser } from '../../calls/body-parser.ts';

@@ -2,7 +2,7 @@
  * Writes a neutral call in another API: its texts, tools, tool calls and results, and the few settings that all have.
  * Content that has no counterpart is refused, since the answer would be to another question.
  */
-import type { CallRequest, ContentPart } from '../../calls/call.ts';
+import { type CallRequest, type ContentPart, OUTPUT_LIMITS } from '../../calls/call.ts';
 import { asCount, asObject, asText } from '../../calls/json.ts';
 import type { Json, JsonObject } from '../../log/events.ts';
 import { UserError } from '../../log/user-error.ts';
@@ -27,16 +27,8 @@ interface Neutral {
   limit?: number;
 }
 
-const LIMITS = [
-  'max_tokens',
-  'max_completion_tokens',
-  'max_output_tokens',
-  'maxOutputTokens',
-  'maxTokens',
-  'num_predict',
-];
 const SETTING_GROUPS = ['generationConfig', 'generation_config', 'inferenceConfig', 'options'];
-const CARRIED = [...LIMITS, 'temperature', 'tool_choice', 'stream_options'];
+const CARRIED = [...OUTPUT_LIMITS, 'temperature', 'tool_choice', 'stream_options'];
 /** Anthropic takes no request without a limit. */
 const USUAL_LIMIT = 4096;
 /** These refuse `max_tokens`, which is the only name that some other servers know. */
@@ -52,7 +44,7 @@ function settingsOf({ settings }: CallRequest): JsonObject {
 
 export function outputLimitOf(request: CallRequest): number | undefined {
   const settings = settingsOf(request);
-  return asCount(...LIMITS.map((name) => settings[name]));
+  return asCount(...OUTPUT_LIMITS.map((name) => settings[name]));
 }
 
 /** `leftOut` names what the other API is not told. */
