@@ -25,6 +25,8 @@ async function compile(tests: string[]): Promise<string[]> {
     outdir,
     bundle: true,
     packages: 'external',
+    // The aliases name files that only a bundler can load.
+    alias: {},
   });
   return tests.map((test) => join(outdir, `${basename(test, '.ts')}.js`));
 }
