@@ -1,9 +1,17 @@
 // An ordinary agent on the official clients. Its one argument is a plan in JSON, and it prints what it hears and does.
+import { existsSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 
 const plan = JSON.parse(process.argv[2]);
-const { api, stream, keepsTurns = Infinity, clientOptions, exitCode = 0 } = plan;
+const { api, stream, keepsTurns = Infinity, impatientUntil, exitCode = 0 } = plan;
+/** Its tries time out until that file exists, so that no answer can cross a timeout on its way. */
+function impatientFetch(url, init) {
+  if (!existsSync(impatientUntil)) return fetch(url, { ...init, signal: AbortSignal.timeout(300) });
+  console.log('patient');
+  return fetch(url, init);
+}
+const clientOptions = impatientUntil ? { fetch: impatientFetch, maxRetries: 50 } : {};
 const parameters = { type: 'object', properties: { path: { type: 'string' } } };
 const tools = ['read_file', 'write_file'].map((name) => ({ name, description: `Runs ${name}.` }));
 

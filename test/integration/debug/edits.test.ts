@@ -151,13 +151,13 @@ describe('Edits in the debugger', function () {
       [changed({ stream: true }), /"stream" cannot be changed/],
     ]) {
       writeFileSync(stop.path, text);
-      assert.match((await client.next('agentXray.document')).problem, problem);
+      await client.hears(problem);
       await assert.rejects(stop.go(), problem);
-      await client.next('agentXray.document');
       assert.equal(readFileSync(stop.path, 'utf8'), text);
     }
     await assert.rejects(stop.set(['Request', 'model'], 'other'), /was not taken/);
     assert.equal(model.requests.length, 1);
+    assert.equal((await client.next('agentXray.document')).path, stop.path);
 
     writeFileSync(
       stop.path,

@@ -1,8 +1,10 @@
 /** Nothing is paid for, and no edit is made or dropped, without a person's order. */
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runCli } from '../../support/cli.ts';
 import { KEY, useDebugger } from '../../support/dap.ts';
+import { tempDir } from '../../support/home.ts';
 
 const program = (source) => [
   process.execPath,
@@ -32,14 +34,19 @@ describe('What the debugger sends', function () {
   });
 
   it('takes a retry with a new clock for the paused call, and says that the program had hung up', async () => {
+    const flag = join(tempDir(), 'flag');
     const command = program(`for (let done; !done; ) {
-      done = await ask([said('It is ' + new Date().toISOString() + ', run ' + crypto.randomUUID())], AbortSignal.timeout(300)).catch(() => {});
-      console.log(done ? 'answered' : 'again');
+      const isPatient = process.getBuiltinModule('node:fs').existsSync(${JSON.stringify(flag)});
+      if (isPatient) setTimeout(console.log, 500, 'patient');
+      const text = 'It is ' + new Date().toISOString() + ', run ' + crypto.randomUUID();
+      done = await ask([said(text)], isPatient ? undefined : AbortSignal.timeout(300)).catch(() => {});
     }`);
     const { client, model } = await debug({}, { launch: { command }, breakpoints: ['call 1'] });
     const stop = await client.stop();
     await stop.set(['Request', 'model'], 'gpt-4o-mini');
-    await client.hears(/again\nagain/);
+    await client.hears(/stopped waiting/);
+    writeFileSync(flag, '');
+    await client.hears(/patient/);
     await stop.go();
     await client.finish();
     assert.deepEqual(

@@ -57,24 +57,22 @@ describe('A run in the debugger', function () {
       assert.equal(client.events.filter(({ event }) => event === 'exited').length, 1);
     });
 
-    it(`pays once for a call that the client sends again while it is paused (${nameOf(form)})`, async () => {
-      const plan = { ...form, prompts: ['Run write_file a'], clientOptions: { timeout: 300, maxRetries: 50 } };
-      const { client, model } = await debug(plan, { breakpoints: ['call 1', 'tool write_file'] });
-      for (const side of ['request', 'answer']) {
+    for (const [side, breakpoint] of Object.entries({ request: 'call 1', answer: 'tool write_file' })) {
+      it(`pays once for a call that times out and is sent again, paused at its ${side} (${nameOf(form)})`, async () => {
+        const impatientUntil = join(tempDir(), 'flag');
+        const plan = { ...form, prompts: ['Run write_file a'], impatientUntil };
+        const { client, model } = await debug(plan, { breakpoints: [breakpoint] });
         const stop = await client.stop();
-        assert.equal(stop.at, `Call 1: ${side}`);
-        // The client's own clock is what is being tested.
-        await new Promise((resolve) => setTimeout(resolve, 1000));
+        await client.hears(/stopped waiting while call 1/);
+        writeFileSync(impatientUntil, '');
+        await client.hears(/patient/);
+        const goneOnAt = Date.now();
         await stop.go();
-      }
-      assert.equal(await client.finish(), 0);
-      assert.ok(Number(model.requests[0].headers['x-stainless-retry-count']) > 0);
-      const { calls } = client.runs()[0];
-      assert.deepEqual([model.requests.length, calls.length], [2, 2]);
-      assert.ok(
-        calls[0].at >= calls[0].exchange.at && calls[0].at - client.runs()[0].events[calls[0].seq - 1].at >= 1000,
-      );
-    });
+        assert.equal(await client.finish(), 0);
+        const { calls } = client.runs()[0];
+        assert.deepEqual([model.requests.length, calls.length, calls[0].at >= goneOnAt], [2, 2, side === 'request']);
+      });
+    }
   }
 
   it('restarts a run that has ended, and stops rather than pay where the program has gone another way', async () => {
