@@ -16,6 +16,8 @@ describe('trying a call again in the Context tab', () => {
   const card = (name: string) => panel.getByRole('article', { name }).first();
   const isSendable = (expected: boolean) =>
     eventually(async () => assert.equal(await button(/^Send/).isEnabled(), expected));
+  const hasKeyboard = (place) =>
+    eventually(async () => assert.ok(await place.evaluate((element) => element === document.activeElement)));
   const connect = (fields) =>
     host.client.act('connection.add', { offers: ['completions'], credential: { kind: 'none' }, ...fields });
 
@@ -92,16 +94,18 @@ describe('trying a call again in the Context tab', () => {
     assert.deepEqual([model.requests.length, model.requests[3].parsed.max_tokens], [4, 77]);
   });
 
-  it("removes a trial, brings another's changes back, and counts it on the way in", async () => {
+  it("removes a trial, brings another's changes back, and counts it on the way in, and never drops the keyboard", async () => {
     await button('Remove this trial').first().click();
     await seeInTab(panel, /^1 trial · .* outside the bill/);
-    await button('Reset').click();
+    await hasKeyboard(panel.locator('.trial-list'));
+    await button('Reset').press('Enter');
+    await hasKeyboard(panel.getByRole('tab', { name: 'JSON' }));
     await showTab(panel, 'Rows');
     await eventually(async () => assert.ok(await box('Send assistant calls weather').isChecked()));
     await button("Start from this trial's changes").click();
     await button(/^user And to Mull/).waitFor();
-    await button('Back to call 1').click();
-    await button('Try again 1').waitFor();
+    await button('Back to call 1').press('Enter');
+    await hasKeyboard(button('Try again 1'));
   });
 
   it('says why a call cannot be tried', async () => {

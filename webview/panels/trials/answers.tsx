@@ -1,5 +1,6 @@
 /** The original answer, and beside it those of each trial. */
 import type { ComponentChildren } from 'preact';
+import { useRef } from 'preact/hooks';
 import { apiName } from '../../../src/core/text/trials.ts';
 import type { Original, TrialView } from '../../../src/core/views/trials/views.ts';
 import { act, client, runCommand } from '../../bridge/index.ts';
@@ -34,7 +35,7 @@ export function Answers({
           {original.madeBy && <Badge>{original.madeBy === 'script' ? 'scripted' : 'written in the debugger'}</Badge>}
         </AnswerCard>
       </div>
-      <div class="trial-list">
+      <div class="trial-list" tabIndex={-1}>
         {trials.length === 0 && <p class="trial-none muted">The answers of your trials will appear here.</p>}
         {trials.map((trial) => (
           <Trial key={trial.id} trial={trial} {...shared} />
@@ -61,10 +62,16 @@ function Trial({ sessionId, call, original, trial, onReuse }: Shared & { trial: 
   async function reuse(): Promise<void> {
     onReuse({ edit: (await get()).edit, connectionId: connection.id, model, times: `${sends.length}` });
   }
+  const section = useRef<HTMLElement>(null);
+  /** Its button is about to go, so the list keeps the keyboard's place. */
+  function end(action: 'trial.stop' | 'trial.remove'): void {
+    section.current?.parentElement?.focus({ preventScroll: true });
+    run(() => act(action, { sessionId, id }));
+  }
 
   const unsent = sends.filter(({ state }) => state === 'waiting' || state === 'unsent').length;
   return (
-    <section class="trial stack" aria-label={`Trial on ${model}, ${when}`}>
+    <section class="trial stack" ref={section} aria-label={`Trial on ${model}, ${when}`}>
       <div class="trial-heading">
         <div class="row">
           <h3 class="title clip" title={when}>
@@ -73,11 +80,7 @@ function Trial({ sessionId, call, original, trial, onReuse }: Shared & { trial: 
           {translatedFrom && <Badge title={`Translated from ${apiName(translatedFrom)}`}>translated</Badge>}
           <span class="spacer" />
           {isRunning && (
-            <IconButton
-              icon="debug-stop"
-              label="Stop this trial"
-              onClick={() => run(() => act('trial.stop', { sessionId, id }))}
-            >
+            <IconButton icon="debug-stop" label="Stop this trial" onClick={() => end('trial.stop')}>
               Stop
             </IconButton>
           )}
@@ -87,11 +90,7 @@ function Trial({ sessionId, call, original, trial, onReuse }: Shared & { trial: 
             onClick={() => run(openDiff)}
           />
           <IconButton icon="edit" label="Start from this trial's changes" onClick={() => run(reuse)} />
-          <IconButton
-            icon="trash"
-            label="Remove this trial"
-            onClick={() => run(() => act('trial.remove', { sessionId, id }))}
-          />
+          <IconButton icon="trash" label="Remove this trial" onClick={() => end('trial.remove')} />
         </div>
         <p class="muted trial-about">
           {connection.name} · {changes.join(', ') || 'no edits'}

@@ -24,17 +24,31 @@ interface CallProps {
   seq: number;
 }
 
+/** The button that led here is gone, and the keyboard would start again from the top of the page. */
+function takeKeyboard(place: HTMLElement | null): void {
+  if (document.hasFocus() && document.activeElement === document.body) place?.querySelector('button')?.focus();
+}
+
+let isGoingBack = false;
+
 /** The way in, beside a call's own buttons. */
 export function TryAgainButton({ sessionId, seq }: CallProps) {
   const count = useQuery('trials.list', { sessionId }).value?.counts[seq];
+  const place = useRef<HTMLSpanElement>(null);
+  useLayoutEffect(() => {
+    if (isGoingBack) takeKeyboard(place.current);
+    isGoingBack = false;
+  }, []);
   return (
-    <IconButton
-      icon="debug-restart"
-      label="Try this call again"
-      onClick={() => setFocus({ selection: { seq, row: TRY_AGAIN } })}
-    >
-      Try again {count !== undefined && <Badge title={plural(count, 'trial')}>{count}</Badge>}
-    </IconButton>
+    <span class="trial-way-in" ref={place}>
+      <IconButton
+        icon="debug-restart"
+        label="Try this call again"
+        onClick={() => setFocus({ selection: { seq, row: TRY_AGAIN } })}
+      >
+        Try again {count !== undefined && <Badge title={plural(count, 'trial')}>{count}</Badge>}
+      </IconButton>
+    </span>
   );
 }
 
@@ -42,19 +56,16 @@ export function Trials({ sessionId, seq, number }: CallProps & { number: number 
   const draft = useQuery('trial.draft', { sessionId, seq });
   const totals = useQuery('trials.list', { sessionId }).value?.totals;
   const top = useRef<HTMLDivElement>(null);
-  // The button that led here is gone, and the keyboard would start again from the top of the page.
-  useLayoutEffect(() => {
-    if (document.hasFocus() && document.activeElement === document.body) top.current?.querySelector('button')?.focus();
-  }, []);
+  useLayoutEffect(() => takeKeyboard(top.current), []);
+  function goBack(): void {
+    isGoingBack = true;
+    setFocus({ selection: { seq } });
+  }
 
   return (
     <div class="trials pane">
       <div class="toolbar trials-top" ref={top}>
-        <IconButton
-          icon="arrow-left"
-          label={`Back to call ${number}`}
-          onClick={() => setFocus({ selection: { seq } })}
-        />
+        <IconButton icon="arrow-left" label={`Back to call ${number}`} onClick={goBack} />
         <h2 class="title">Try call {number} again</h2>
         <span class="spacer" />
         {totals && totals.trials > 0 && <SessionTotal totals={totals} />}
@@ -111,7 +122,11 @@ function Bench({ sessionId, draft }: { sessionId: string; draft: TrialDraft }) {
             icon="discard"
             label="Go back to the recorded request"
             disabled={!isEdited(form.edit)}
-            onClick={() => change({ edit: NO_EDIT })}
+            onClick={() => {
+              change({ edit: NO_EDIT });
+              // A button that is disabled drops the keyboard.
+              scroller.current?.querySelector<HTMLElement>('[role="tab"][aria-selected="true"]')?.focus();
+            }}
           >
             Reset
           </IconButton>
