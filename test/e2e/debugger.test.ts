@@ -3,6 +3,7 @@ import { DebugDriver } from '../support/debug-driver.ts';
 import { startEditor } from '../support/editor.ts';
 import { describeChapter } from './debugger-book.ts';
 import { describeRuns, FILES, script } from './debugger-runs.ts';
+import { CREW, describeStops } from './debugger-stops.ts';
 
 describe('the debugger', () => {
   const stage = {};
@@ -12,7 +13,7 @@ describe('the debugger', () => {
     const env = { OPENAI_BASE_URL: stage.model.baseUrl };
     stage.editor = await startEditor({
       size: { width: 1600, height: 1000 },
-      files: FILES,
+      files: { ...FILES, ...CREW },
       workspaceTrust: true,
       settings: {
         // As on a desktop. In a browser, the editor would save an edit by itself.
@@ -28,5 +29,6 @@ describe('the debugger', () => {
   after(() => Promise.all([stage.editor?.dispose(), stage.model?.close()]));
 
   describeRuns(stage);
+  describeStops(stage);
   describeChapter(stage);
 });

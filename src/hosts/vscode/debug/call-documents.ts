@@ -1,5 +1,6 @@
 /** The files in which one debug session's paused requests and answers are edited. */
-import { basename } from 'node:path';
+import { rm, rmdir } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
 import { plainText } from '../../../core/text/plain-text.ts';
@@ -7,15 +8,21 @@ import { documentColumn } from './columns.ts';
 
 export const CALL_FILE = /call-\d+\.(?:request|answer)\.json$/;
 const REASON_CHARS = 200;
+const UNWRITTEN = 'If you write nothing, the request is sent';
 
 /** The editor spells a path in its own way, as with the case of a drive. */
 const keyOf = (path: string) => vscode.Uri.file(path).toString();
 
-export async function showCallDocument(path: string, preserveFocus: boolean): Promise<void> {
+export async function showCallDocument(
+  path: string,
+  how: { preserveFocus?: boolean; background?: boolean } = {},
+): Promise<void> {
   // The JSON extension checks these documents as they are typed, but their language does not wake it.
   void vscode.extensions.getExtension('vscode.json-language-features')?.activate();
-  const options = { viewColumn: documentColumn(), preserveFocus, preview: false };
-  await vscode.window.showTextDocument(vscode.Uri.file(path), options);
+  const options = { ...how, viewColumn: documentColumn(), preview: false };
+  // Only the command can open a tab behind another.
+  if (how.background) await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(path), options);
+  else await vscode.window.showTextDocument(vscode.Uri.file(path), options);
 }
 
 export class CallDocuments {
@@ -24,6 +31,8 @@ export class CallDocuments {
   private readonly refusals = vscode.languages.createDiagnosticCollection('Agent X-ray');
   /** Why each thread last stopped. The Call Stack view has room for only the first words of that. */
   private readonly reasons = new Map<number, string>();
+  /** The answers to requests that have not been sent. */
+  private readonly byHand = new Set<string>();
   private readonly caption = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     after: { margin: '0 0 0 2ch', fontStyle: 'italic', color: new vscode.ThemeColor('editor.foreground') },
@@ -37,6 +46,11 @@ export class CallDocuments {
   add(path: string, threadId: number): void {
     this.threads.set(keyOf(path), threadId);
     this.showReasons();
+  }
+
+  addAnswer(path: string, threadId: number): void {
+    if (!this.threads.has(keyOf(path))) this.byHand.add(keyOf(path));
+    this.add(path, threadId);
   }
 
   /** With no thread, those of all. */
@@ -68,6 +82,7 @@ export class CallDocuments {
   async close(keys = this.of()): Promise<void> {
     for (const key of keys) {
       this.threads.delete(key);
+      this.byHand.delete(key);
       this.refusals.delete(vscode.Uri.parse(key));
     }
     const isOver = (uri: vscode.Uri) =>
@@ -79,13 +94,21 @@ export class CallDocuments {
     if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
   }
 
+  /** They hold whole prompts, and an adapter that was killed has left them on disk. */
+  async removeFiles(): Promise<void> {
+    const paths = this.of().map((key) => vscode.Uri.parse(key).fsPath);
+    await Promise.all(paths.map((path) => rm(path, { force: true })));
+    await Promise.allSettled(paths.map((path) => rmdir(dirname(path))));
+  }
+
   dispose(): void {
     vscode.Disposable.from(this.refusals, this.caption, this.watching).dispose();
   }
 
   private showReasons(): void {
     for (const editor of vscode.window.visibleTextEditors) {
-      const contentText = this.reasons.get(this.threads.get(editor.document.uri.toString()) ?? 0);
+      const key = editor.document.uri.toString();
+      const contentText = this.byHand.has(key) ? UNWRITTEN : this.reasons.get(this.threads.get(key) ?? 0);
       if (!contentText) continue;
       // The caption does not wrap.
       const hoverMessage = new vscode.MarkdownString().appendCodeblock(contentText, 'plaintext');

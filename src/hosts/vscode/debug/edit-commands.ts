@@ -12,7 +12,7 @@ export function registerEditCommands(ext: Extension): void {
   );
 
   ext.command('agentXray.writeAnswer', () =>
-    askOfPausedCall('agentXray.answerDocument', ({ path }: { path: string }) => showCallDocument(path, false)),
+    askOfPausedCall('agentXray.answerDocument', ({ path }: { path: string }) => showCallDocument(path)),
   );
 }
 

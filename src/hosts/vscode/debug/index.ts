@@ -18,12 +18,12 @@ export function registerDebugger(ext: Extension): void {
 
   ext.keep(
     vscode.debug.registerDebugAdapterDescriptorFactory(DEBUG_TYPE, {
-      async createDebugAdapterDescriptor() {
+      async createDebugAdapterDescriptor(session) {
         if (!vscode.workspace.isTrusted)
           throw new UserError('unavailable', 'Debugging runs this workspace’s code. Trust the workspace first.');
         // The adapter reads prices from the store, and the daemon puts those of the settings there as it starts.
         const [{ Relay }] = await Promise.all([import('./relay.ts'), ext.client.query('defaults.get', {})]);
-        return new vscode.DebugAdapterInlineImplementation(new Relay(ext));
+        return new vscode.DebugAdapterInlineImplementation(new Relay(ext, session));
       },
     }),
   );

@@ -5,6 +5,7 @@ import { UserError } from '../../../core/log/user-error.ts';
 import { DEBUG_TYPE, type LaunchArguments } from '../../../core/protocol/debugger.ts';
 import { plainText } from '../../../core/text/plain-text.ts';
 import type { Extension } from '../extension.ts';
+import { CALL_FILE } from './call-documents.ts';
 import { findPython, languageOf, nodeCommand, problemOfLine, splitLine } from './program.ts';
 
 export type Configuration = vscode.DebugConfiguration & LaunchArguments;
@@ -88,7 +89,8 @@ async function savedDocument(named?: vscode.Uri): Promise<vscode.TextDocument | 
   // After a look at the X-ray panel, the file beside it is still the one that is meant.
   const shown = activeTextEditor ?? visibleTextEditors.find(({ viewColumn }) => viewColumn !== undefined);
   const document = named ? await vscode.workspace.openTextDocument(named) : shown?.document;
-  if (!document) throw new UserError('not-found', 'Open the file that starts your agent, and then run Debug Agent.');
+  if (!document || CALL_FILE.test(document.uri.path))
+    throw new UserError('not-found', 'Open the file that starts your agent, and then run Debug Agent.');
   if (document.isUntitled) {
     const saved = await vscode.workspace.save(document.uri);
     return saved && vscode.workspace.openTextDocument(saved);

@@ -12,7 +12,8 @@ import type { DebugEvents } from '../../../core/protocol/debugger.ts';
 import { kernelHome } from '../../../runtime/paths.ts';
 import type { Extension } from '../extension.ts';
 import { fieldsOf } from '../fields.ts';
-import { CALL_FILE, CallDocuments, showCallDocument } from './call-documents.ts';
+import { CALL_FILE, CallDocuments } from './call-documents.ts';
+import { Stops } from './stops.ts';
 
 /** As in package.json. */
 const CALL_MIME_TYPE = 'application/x-agent-xray-call';
@@ -31,13 +32,15 @@ export class Relay implements vscode.DebugAdapter {
   private readonly toAdapter = new PQueue({ concurrency: 1 });
   private readonly toEditor = new PQueue({ concurrency: 1 });
   private readonly unanswered = new Map<number, Dap.Request>();
-  /** The threads whose document the editor is about to open. */
-  private readonly justStopped = new Set<number>();
+  private readonly stops: Stops;
+  private readonly watching: vscode.Disposable;
   private ending?: string;
   readonly onDidSendMessage = this.sent.event;
 
-  constructor(ext: Extension) {
+  constructor(ext: Extension, session: vscode.DebugSession) {
     this.ext = ext;
+    this.stops = new Stops(session);
+    this.watching = vscode.debug.onDidChangeActiveStackItem((item) => ext.background(this.stops.reveal(item)));
     // On a desktop, the editor's Node is the editor itself.
     const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1', AGENT_XRAY_HOME: kernelHome(process.env) };
     this.adapter = spawn(process.execPath, [ext.context.asAbsolutePath('dist/cli.cjs'), 'dap'], { env });
@@ -48,7 +51,7 @@ export class Relay implements vscode.DebugAdapter {
     );
     this.adapter.stderr.on('data', (text: Buffer) => ext.log.warn(text.toString().trimEnd()));
     this.adapter.on('error', (error) => ext.log.error(error));
-    this.adapter.on('close', (code) => ext.background(this.toEditor.add(() => this.ended(code))));
+    this.adapter.on('close', (code, signal) => ext.background(this.toEditor.add(() => this.ended(signal ?? code))));
   }
 
   handleMessage(message: vscode.DebugProtocolMessage): void {
@@ -60,6 +63,7 @@ export class Relay implements vscode.DebugAdapter {
     this.ending ??= 'The debugger has stopped.';
     this.ext.background(this.toAdapter.add(() => this.adapter.stdin.end()));
     this.ext.background(this.documents.close().finally(() => this.documents.dispose()));
+    this.watching.dispose();
     this.sent.dispose();
   }
 
@@ -89,12 +93,12 @@ export class Relay implements vscode.DebugAdapter {
   private async hearEvent({ event, body }: Dap.Event): Promise<void> {
     const fields = fieldsOf(body);
     if (event === 'stopped') {
-      const { threadId = 0, description = '' } = body as Dap.StoppedEvent['body'];
-      this.justStopped.add(threadId);
+      const stop = body as Dap.StoppedEvent['body'];
+      const { threadId = 0, description = '' } = stop;
+      stop.preserveFocusHint = this.stops.add(threadId);
       this.documents.stopped(threadId, description);
     }
-    if (event === 'continued')
-      await this.documents.close(this.documents.of(fields.allThreadsContinued ? undefined : Number(fields.threadId)));
+    if (event === 'continued') await this.wentOn(fields.allThreadsContinued ? undefined : Number(fields.threadId));
     if (event === 'terminated') await this.documents.close();
     if (event === 'agentXray.document') {
       const { path, problem } = body as DebugEvents['agentXray.document'];
@@ -108,26 +112,34 @@ export class Relay implements vscode.DebugAdapter {
     const threadId = Number(asked.threadId);
     if (!response.success) return;
     if (GOING_ON.includes(response.command)) {
-      await this.documents.close(this.documents.of(threadId));
+      await this.wentOn(threadId);
     } else if (response.command === 'agentXray.answerDocument') {
-      this.documents.add((response.body as { path: string }).path, threadId);
+      this.documents.addAnswer((response.body as { path: string }).path, threadId);
     } else if (response.command === 'source') {
       // An earlier call's text then wraps as a paused one's does.
       (response as Dap.SourceResponse).body.mimeType = CALL_MIME_TYPE;
     } else if (response.command === 'stackTrace' && !asked.startFrame) {
-      const path = (response as Dap.StackTraceResponse).body.stackFrames[0]?.source?.path;
-      if (path === undefined || !CALL_FILE.test(path)) return;
+      const [top] = (response as Dap.StackTraceResponse).body.stackFrames;
+      const path = top?.source?.path;
+      if (!top || path === undefined || !CALL_FILE.test(path)) return;
       this.documents.add(path, threadId);
-      // The editor reveals a document where it is open, and else opens it in whichever group was used last.
-      if (this.justStopped.delete(threadId)) await showCallDocument(path, true);
+      await this.stops.open(threadId, top.id, path);
     }
   }
 
-  private ended(code: number | null): void {
-    const wasExpected = this.ending !== undefined || code === 0;
+  private wentOn(threadId?: number): Promise<void> {
+    this.stops.remove(threadId);
+    return this.documents.close(this.documents.of(threadId));
+  }
+
+  private ended(status: string | number | null): void {
+    const wasExpected = this.ending !== undefined || status === 0;
     this.ending ??= 'The debugger has stopped.';
-    if (!wasExpected)
-      this.ext.showError(new Error('The debugger ended unexpectedly. The Agent X-ray output says why.'));
+    if (!wasExpected) {
+      const why = typeof status === 'string' ? `It got ${status}.` : 'The Agent X-ray output says why.';
+      this.ext.showError(new Error(`The debugger ended unexpectedly. ${why}`));
+      this.ext.background(this.documents.removeFiles());
+    }
     for (const request of this.unanswered.values()) this.refuse(request, this.ending);
     this.unanswered.clear();
     this.sent.fire({ seq: 0, type: 'event', event: 'terminated' } satisfies Dap.Event);

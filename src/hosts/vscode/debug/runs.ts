@@ -19,12 +19,13 @@ export function followRuns(ext: Extension): void {
   const { focus } = ext;
   /** By the id of the run's session. A configuration's `env` may hold keys, so this is never stored. */
   const launches = new Map<string | null, vscode.DebugSession>();
-  const running = new Set<vscode.DebugSession>();
+  /** The id of the latest run of each debug session that has not ended. */
+  const running = new Map<vscode.DebugSession, string>();
   let pausedAt: { sessionId: string; seq: number } | undefined;
 
   function begin({ sessionId, restartOf }: DebugEvents['agentXray.run'], session: vscode.DebugSession): void {
     launches.set(sessionId, session);
-    running.add(session);
+    running.set(session, sessionId);
     pausedAt = undefined;
     const place = restartOf
       ? { tab: 'compare', compared: [{ sessionId: restartOf.session, isBaseline: true }, { sessionId }] }
@@ -40,24 +41,27 @@ export function followRuns(ext: Extension): void {
     pausedAt = undefined;
   }
 
-  /** A frame's id is its call's number. */
-  async function selectFrame(frameId: number): Promise<void> {
-    const paused = pausedAt;
-    if (!paused) return;
-    const { sessionId } = paused;
-    const [bar] = (await ext.client.query('context.chart', { sessionId, offset: frameId - 1, limit: 1 })).bars;
-    if (pausedAt === paused && bar?.number === frameId) focus.set({ sessionId, selection: { seq: bar.seq } });
+  /** The panel shows the call that Continue would let go, or the frame that was picked. Its id is its call's number. */
+  async function selectActiveFrame(): Promise<void> {
+    const frame = vscode.debug.activeStackItem;
+    const sessionId = frame && running.get(frame.session);
+    if (!sessionId || !(frame instanceof vscode.DebugStackFrame)) return;
+    const [bar] = (await ext.client.query('context.chart', { sessionId, offset: frame.frameId - 1, limit: 1 })).bars;
+    const isStale = vscode.debug.activeStackItem !== frame || running.get(frame.session) !== sessionId;
+    if (isStale || bar?.number !== frame.frameId) return;
+    pausedAt = { sessionId, seq: bar.seq };
+    focus.set({ sessionId, selection: { seq: bar.seq } });
   }
 
   ext.keep(
-    vscode.debug.onDidChangeActiveStackItem((item) => {
-      if (item instanceof vscode.DebugStackFrame && item.session === launches.get(pausedAt?.sessionId ?? null))
-        ext.background(selectFrame(item.frameId));
-    }),
+    vscode.debug.onDidChangeActiveStackItem(() => ext.background(selectActiveFrame())),
     onDebugEvent('agentXray.run', begin),
-    onDebugEvent('agentXray.paused', ({ sessionId, seq }) => {
-      pausedAt = { sessionId, seq };
-      focus.set({ sessionId, selection: { seq } });
+    // The editor may have got to the frame before its call was stored. And a new run has just taken the panel.
+    onDebugEvent('agentXray.paused', ({ call }, session) => {
+      const frame = vscode.debug.activeStackItem;
+      if (!(frame instanceof vscode.DebugStackFrame)) return;
+      const isAway = running.get(frame.session) !== focus.current.sessionId;
+      if (isAway || (frame.session === session && frame.frameId === call)) ext.background(selectActiveFrame());
     }),
     vscode.debug.registerDebugAdapterTrackerFactory(DEBUG_TYPE, {
       createDebugAdapterTracker: () => ({
