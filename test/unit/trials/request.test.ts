@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { findRefusal } from '../../../fixtures/scripted-model/rules.ts';
 import { viewOf } from '../../../fixtures/scripted-model/view.ts';
 import { writeCall } from '../../../src/core/calls/neutral.ts';
+import { bodyOf, DebuggedRun } from '../../support/debugged-run.ts';
 import { inEveryApi } from '../../support/dialects.ts';
 import { bedrock } from '../../support/more-apis.ts';
 import { SEEDED } from '../../support/traffic.ts';
@@ -123,6 +124,12 @@ describe("a trial's request", () => {
     assert.equal(log.index().calls[0].response.text, 'Written');
     assert.deepEqual(call.sent(chat).messages, [user('Changed')]);
     assert.equal(call.query('trial.original').original.text, 'Hi');
+  });
+
+  it('has an original that was not sent, where the debugger holds the call', () => {
+    const run = new DebuggedRun();
+    run.call(bodyOf([user('Hi')])).pause('request');
+    assert.equal(lastCall(run.index()).query('trial.original').original.state, 'unsent');
   });
 
   it("asks for a stream's usage only on the user's word", () => {

@@ -77,7 +77,7 @@ function originalOf(index: SessionIndex, call: CallRecord): Original {
   return {
     ...saidIn(response),
     ...(state === 'done' && keysOf(response)),
-    state: state === 'refused' ? 'failed' : state,
+    state: unsent && !answerEdit ? 'unsent' : state === 'refused' ? 'failed' : state,
     error: state === 'done' ? undefined : (response.error ?? end?.error),
     finish: response.finish,
     durationMs: call.durationMs,
