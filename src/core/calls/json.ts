@@ -37,6 +37,13 @@ export function without(object: JsonObject, keys: readonly string[]): JsonObject
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
 
+/** The same text for any order of keys, since models do not keep to one. */
+export function sortedJson(json: Json): string {
+  return JSON.stringify(json, (_, value: unknown) =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
+  );
+}
+
 /** Undefined where the text is not JSON, or is nested too deeply to be handled safely. */
 export function parseJson(text: string): Json | undefined {
   try {

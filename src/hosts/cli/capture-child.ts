@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { execa } from 'execa';
-import { UserError } from '../../core/log/user-error.ts';
+import { notStarted } from '../../runtime/launch/not-started.ts';
 import type { Gateway } from '../../sources/proxy/gateway.ts';
 
 export const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
@@ -33,8 +33,7 @@ export async function runBehind(gateway: Gateway, command: string[], onEnd?: () 
     const { exitCode, signal, code } = await running;
     if (exitCode !== undefined) return exitCode;
     if (signal) return 128 + constants.signals[signal];
-    const reason = code === 'ENOENT' ? 'there is no such program' : (code ?? 'it did not start');
-    throw new UserError('not-found', `Cannot run "${program}": ${reason}.`);
+    throw notStarted(program, code);
   } finally {
     onEnd?.();
     for (const signal of SIGNALS) process.off(signal, passOn);

@@ -45,14 +45,19 @@ export class Draft {
 
   constructor(
     call: CallRecord,
-    parts: { index(): SessionIndex; sent: WireRequest; recorder: ExchangeRecorder; warn(message: string): void },
+    parts: {
+      index: () => SessionIndex;
+      sent: WireRequest;
+      recorder: ExchangeRecorder;
+      warn: (message: string) => void;
+    },
   ) {
     this.call = call;
     this.#arrived = call.exchange.body;
-    this.#index = () => parts.index();
+    this.#index = parts.index;
     this.#sent = parts.sent;
     this.recorder = parts.recorder;
-    this.#warn = (message) => parts.warn(message);
+    this.#warn = parts.warn;
   }
 
   get request(): JsonObject {
@@ -101,6 +106,7 @@ export class Draft {
     this.editedRequest = isUndone ? undefined : this.#withKeys(body, shown);
     const logged = isUndone ? this.#index().readBlob(original.hash) : toBytes(JSON.stringify(body));
     this.recorder.edit('request', logged, kept ? { kept } : {});
+    // The call's record has the edit only once the index has caught up.
     this.#index();
   }
 

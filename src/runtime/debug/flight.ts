@@ -4,6 +4,7 @@
  */
 import { EventEmitter, once } from 'node:events';
 import { isSameBytes } from '#bytes';
+import type { AnswerBytes } from '../../core/calls/writers/write-answer.ts';
 import type { Side } from '../../core/log/events.ts';
 import type { ExchangeRecorder } from '../../sources/http/exchange-recorder.ts';
 import { type Intercepted, observeReply, type Reply } from '../../sources/proxy/intercept.ts';
@@ -71,7 +72,7 @@ export class Flight {
       signal.throwIfAborted();
       if (draft?.editedAnswer) {
         ended = Promise.resolve(this.#recorder.end('complete'));
-        return await this.#giveEdited(draft);
+        return await this.#giveEdited(draft.editedAnswer);
       }
       // Nothing is paid for until somebody is there to read it.
       await this.#waitingClient();
@@ -85,7 +86,7 @@ export class Flight {
       const reply = mayStop || this.wantsRetry ? await readWhole(sent.reply, ended) : sent;
       signal.throwIfAborted();
       const wasHeld = mayStop && (await this.#wait(stops.pauseAt(draft, 'answer')));
-      if (draft?.editedAnswer && !signal.aborted) return await this.#giveEdited(draft);
+      if (draft?.editedAnswer && !signal.aborted) return await this.#giveEdited(draft.editedAnswer);
       // Also where the run has ended, so that the call is not left paused.
       if (wasHeld) this.#recorder.resume();
       await this.#give(reply.reply);
@@ -117,9 +118,7 @@ export class Flight {
     client.reply.resolve(reply);
   }
 
-  async #giveEdited({ editedAnswer }: Draft): Promise<void> {
-    if (!editedAnswer) return;
-    const { headers, body } = editedAnswer;
+  async #giveEdited({ headers, body }: AnswerBytes): Promise<void> {
     this.#recorder.edit('answer', body, { headers });
     this.#recorder.resume();
     await this.#give(Promise.resolve({ status: 200, rawHeaders: headers.flat(), body: [body] }));

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import pidtree from 'pidtree';
-import { UserError } from '../../core/log/user-error.ts';
+import { notStarted } from '../launch/not-started.ts';
 
 /** The editor gives an adapter two seconds to stop in. */
 const GRACE_MS = 1000;
@@ -49,11 +49,7 @@ export async function startProgram({ command, cwd, env }: Command, onOutput?: Ou
     windowsHide: onOutput !== undefined,
   });
   const { pid, nodeChildProcess: child } = running;
-  if (pid === undefined) {
-    const { code } = await running;
-    const reason = code === 'ENOENT' ? 'there is no such program' : (code ?? 'it did not start');
-    throw new UserError('not-found', `Cannot run "${file}": ${reason}.`);
-  }
+  if (pid === undefined) throw notStarted(file, (await running).code);
   for (const name of ['stdout', 'stderr'] as const)
     child[name]?.setEncoding('utf8').on('data', (text: string) => onOutput?.(name, text));
 

@@ -56,10 +56,10 @@ export function runMarksOf(charges: readonly Charge[]): RunMarks {
 
 /** From the first request to `until`, less the time in which one of them was paused and none was under way. */
 export function activeMs(exchanges: readonly ExchangeRecord[], until: number): number {
-  const from = exchanges[0]?.pauses?.[0]?.[0] ?? Infinity;
-  const start = exchanges.reduce((first, { at }) => Math.min(first, at), from);
   const pauses = exchanges.flatMap((exchange) => exchange.pauses ?? []);
   if (pauses.length === 0) return until - Math.min(until, exchanges[0]?.at ?? until);
+  const from = exchanges[0]?.pauses?.[0]?.[0] ?? Infinity;
+  const start = exchanges.reduce((first, { at }) => Math.min(first, at), from);
   const running = exchanges.flatMap(({ at, end, unsent }): Span[] => (unsent ? [] : [[at, end?.at]]));
   return Math.max(0, until - start - coveredMs([...pauses, ...running], until) + coveredMs(running, until));
 }

@@ -2,7 +2,7 @@
  * A loop is one tool call that is made again and again within a turn, with the same result, though nothing was done
  * in between that could have changed it. Tests that are run after each edit are no loop, and neither is waiting.
  */
-import type { Json } from '../../log/events.ts';
+import { sortedJson } from '../../calls/json.ts';
 import { isRecord } from '../../log/json-scan.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -24,7 +24,7 @@ export function loopsOf(index: SessionIndex): Asked[][] {
   // What a person wrote into an answer is not the model's asking.
   const wasWritten = ({ call, name, args }: ToolRecord) =>
     call?.exchange.answerEdit?.original.toolCalls.every(
-      (own) => own.name !== name || canonical(own.arguments) !== canonical(args),
+      (own) => own.name !== name || sortedJson(own.arguments) !== sortedJson(args),
     );
   const ran = index.tools.filter(
     (tool): tool is Asked =>
@@ -41,7 +41,7 @@ function loopsAmong(tools: Asked[]): Asked[][] {
   const runs = new Map<string, { tools: Asked[]; progress: number }>();
   let progress = 0;
   for (const tool of tools) {
-    const key = `${tool.name}\n${canonical(tool.args)}`;
+    const key = `${tool.name}\n${sortedJson(tool.args)}`;
     const run = runs.get(key);
     const last = run?.tools.at(-1);
     const isSame = last !== undefined && resultOf(last) === resultOf(tool);
@@ -57,13 +57,6 @@ function loopsAmong(tools: Asked[]): Asked[][] {
   }
   const all = [...loops, ...[...runs.values()].map((run) => run.tools)];
   return all.filter((loop) => new Set(loop.map(({ call }) => call)).size >= LOOP_CALLS);
-}
-
-/** Models do not keep to one order of keys. */
-function canonical(args: Json): string {
-  return JSON.stringify(args, (_, value: unknown) =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
-  );
 }
 
 function wordsOf(name: string): string {

@@ -1,8 +1,8 @@
 /** What a model said, in a form in which two answers can be told to be the same. */
 import type { CallResponse } from '../../calls/call.ts';
+import { sortedJson } from '../../calls/json.ts';
 import { fingerprintOf } from '../../calls/media.ts';
 import type { Json } from '../../log/events.ts';
-import { isRecord } from '../../log/json-scan.ts';
 import type { Outcome, Said } from './views.ts';
 
 const ONE_LINE_CHARS = 60;
@@ -25,12 +25,7 @@ function jsonText(value: Json): string {
 
 /** Reasoning, the calls' ids, the order of their arguments and space around the text make no difference. */
 export function keysOf({ text, toolCalls }: CallResponse): Pick<Outcome, 'answerKey' | 'callsKey'> {
-  const inOrder = (_: string, value: unknown) =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  const calls = JSON.stringify(
-    toolCalls.map((call) => [call.name, call.arguments]),
-    inOrder,
-  );
+  const calls = sortedJson(toolCalls.map((call) => [call.name, call.arguments]));
   return {
     answerKey: fingerprintOf(calls + text.trim()),
     callsKey: toolCalls.length > 0 ? fingerprintOf(calls) : undefined,
