@@ -82,7 +82,7 @@ export class Debuggee {
     if (stopOnEntry === true && !restart) run.debugger.stopAtNextRequest('entry');
     if (stopOnEntry === 'auto' && !restart)
       void client.configured.then(() => client.breakpoints()?.length === 0 && run.debugger.stopAtNextRequest('entry'));
-    if (restart && restart.call > 1)
+    if (restart)
       this.#sayOnce(
         'Your agent’s tools do run again. The earlier calls are answered from the log, at no cost.',
         'important',

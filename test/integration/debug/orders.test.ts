@@ -33,6 +33,13 @@ describe('What the debugger sends', function () {
     assert.equal(model.requests.length, 5);
   });
 
+  it('says that tools run again also in a restart from the first call', async () => {
+    const { client } = await debug(THREE, { breakpoints: ['call 1'] });
+    await client.ask('restartFrame', { frameId: (await client.stop()).frames[0].id });
+    await client.stop();
+    assert.match(client.said, /tools do run again/);
+  });
+
   it('takes a retry with a new clock for the paused call, and says that the program had hung up', async () => {
     const flag = join(tempDir(), 'flag');
     const command = program(`for (let done; !done; ) {
