@@ -67,7 +67,7 @@ const TABLES: Record<string, string> = {
   ),
 };
 
-export const REFERENCE_PATH = join(installDir(), 'docs', 'reference.md');
+export const REFERENCE_PATH = join(installDir(), 'docs', 'reference', 'commands.md');
 
 export function withCurrentTables(page: string): string {
   return page.replace(

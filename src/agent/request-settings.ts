@@ -50,7 +50,7 @@ export function requestSettings({ api, model }: { api: ModelApi; model: string }
 
 /**
  * What the harness sends is matched against recordings, so every change to it belongs to a revision, and a replay
- * runs at the revision that its recording names. docs/sessions.md lists what each one changed.
+ * runs at the revision that its recording names. docs/reference/agent.md lists what each one changed.
  */
 export const REVISION = 2;
 

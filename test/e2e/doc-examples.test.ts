@@ -24,19 +24,22 @@ describe('the docs’ examples for a checkout', function () {
     for (const path of paths) assert.ok(statSync(join(checkout, path)).size > 0, path);
   }
 
-  it('demo.md: the commands draw and record the demo, and a new demo plays', async () => {
-    await assertMakes(example('demo.md', 'draw-demo'), 'fixtures/demo-source/pictures/banner.png');
-    writeFileSync(join(checkout, 'fixtures/demo-source/demos/listing.ts'), example('demo.md', 'export const demo'));
-    const record = example('demo.md', 'review --instant').replace('review', 'review listing');
+  it('editor.md: the commands draw and record the demo, and a new demo plays', async () => {
+    await assertMakes(example('reference/editor.md', 'draw-demo'), 'fixtures/demo-source/pictures/banner.png');
+    writeFileSync(
+      join(checkout, 'fixtures/demo-source/demos/listing.ts'),
+      example('reference/editor.md', 'export const demo'),
+    );
+    const record = example('reference/editor.md', 'review --instant').replace('review', 'review listing');
     await assertMakes(record, 'fixtures/demo/review.xray', 'fixtures/demo/listing.xray');
     const { stdout } = await openShell(checkout)('agent-xray demo --from fixtures/demo/listing.xray');
     assert.match(stdout, /There are no files yet\./);
   });
 
-  it('book.md: the commands write the exercises, and the book from the new recordings', async () => {
-    await assertMakes(example('book.md', 'npm run record-exercises'), 'fixtures/demo/exercises/bill.xray');
+  it('editor.md: the commands write the exercises, and the book from the new recordings', async () => {
+    await assertMakes(example('reference/editor.md', 'npm run record-exercises'), 'fixtures/demo/exercises/bill.xray');
     const { contributes, scripts } = readJson('package.json');
-    const makeBook = example('book.md', 'npm run make-book');
+    const makeBook = example('reference/editor.md', 'npm run make-book');
     await assertMakes(makeBook, contributes.walkthroughs[0].steps[0].media.svg);
     assert.equal(scripts['postrecord-demo'], 'npm run make-book');
   });
@@ -44,15 +47,15 @@ describe('the docs’ examples for a checkout', function () {
   it('langgraph-server.md: the commands serve our agent, and a client attaches to it', async () => {
     const [model, port] = [await startScriptedModel(() => 'Hello, team.', { key: 'model-key' }), await freePort()];
     const serving = openShell(checkout, { OPENAI_BASE_URL: model.baseUrl })(
-      example('langgraph-server.md', '> .env').replace('…', 'model-key'),
-      `${example('langgraph-server.md', 'langgraphjs dev')} --host 127.0.0.1 --port ${port}`,
+      example('reference/langgraph-server.md', '> .env').replace('…', 'model-key'),
+      `${example('reference/langgraph-server.md', 'langgraphjs dev')} --host 127.0.0.1 --port ${port}`,
     );
     const [stop, stopped] = [watchOver(serving.pid, port), serving.catch(() => {})];
     const gateway = await startRelay(`http://127.0.0.1:${port}`, 'gateway-key');
     try {
       await eventually(async () => assert.ok((await fetch(`http://127.0.0.1:${port}/ok`)).ok), 180_000);
       const { client } = await joinHome(tempDir('home'), 'test', { env: { LANGSMITH_API_KEY: 'gateway-key' } });
-      const source = example('langgraph-server.md', 'server.attach').replace(/https:[^']+/, gateway.url);
+      const source = example('reference/langgraph-server.md', 'server.attach').replace(/https:[^']+/, gateway.url);
       const { sessionId } = await runSnippet(source, { client }, ['sessionId']);
       await client.act('turn.send', { sessionId, text: 'Hello' });
       await turnEnded(client, sessionId);

@@ -20,7 +20,7 @@ describe('the npm package, installed as cli.md says', () => {
   }
 
   it('is built and packed, installs with no other package, and runs outside the checkout', async () => {
-    const prefix = await install(example('cli.md', 'npm pack'));
+    const prefix = await install(example('reference/cli.md', 'npm pack'));
     const held = (folder: string) => readdirSync(join(prefix, 'lib', 'node_modules', folder)).toSorted();
     assert.deepEqual(held('.'), ['agent-xray']);
     assert.deepEqual(held('agent-xray'), ['LICENSE', 'README.md', 'dist', 'fixtures', 'media', 'package.json']);
@@ -38,6 +38,6 @@ describe('the npm package, installed as cli.md says', () => {
   it('is built and linked', async () => {
     rmSync(join(checkout, 'dist'), { recursive: true, force: true });
     cheapenBuild(checkout);
-    await install(example('cli.md', 'npm link'));
+    await install(example('reference/cli.md', 'npm link'));
   });
 });

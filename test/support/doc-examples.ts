@@ -1,7 +1,7 @@
 /** The examples in the README and docs/, read from the pages themselves so that a test runs what a reader sees. */
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, delimiter, join } from 'node:path';
+import { cpSync, globSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, join, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import MarkdownIt from 'markdown-it';
@@ -29,11 +29,25 @@ export function blocksIn(page: string, markdown: string): Block[] {
   });
 }
 
-const pages = ['README.md', ...readdirSync(join(installDir(), 'docs')).map((name) => join('docs', name))];
+/** Each page's path in the project, with forward slashes. */
+export const PAGES = globSync(['README.md', 'docs/**/*.md'], { cwd: installDir() })
+  .map((path) => path.replaceAll(sep, '/'))
+  .toSorted();
 
-export const BLOCKS = pages
-  .filter((path) => path.endsWith('.md'))
-  .flatMap((path) => blocksIn(basename(path), readFileSync(join(installDir(), path), 'utf8')));
+/** A block's page is named by its path under docs/, such as `guide/ci.md`, or is `README.md`. */
+export const BLOCKS = PAGES.flatMap((path) =>
+  blocksIn(path.replace(/^docs\//, ''), readFileSync(join(installDir(), path), 'utf8')),
+);
+
+/**
+ * The commands of each shell block of a page, for a test that runs them all because they follow from each other.
+ * Give the page as a literal: that is how integration/docs/commands.test.ts knows to leave them to that test.
+ */
+export function shellBlocksOf(page: string): string[][] {
+  const blocks = BLOCKS.filter((block) => block.page === page && block.isShell);
+  assert.ok(blocks.length > 0, `${page} has no shell block`);
+  return blocks.map(({ examples }) => examples);
+}
 
 /** The one example of a page that holds `text`. Give both as literals: that is how it is known to have a test. */
 export function example(page: string, text: string): string {

@@ -64,7 +64,7 @@ describe('the totals of inspect', () => {
     rerank.request.url = 'https://api.cohere.com/v2/rerank';
     const call = entry(CHAT, chatAnswer({ model: 'gpt-4o', input: 128, output: 20 }));
     const { totals, unread } = await inspect(harOf(call, rerank));
-    const shown = JSON.parse(example('accounting.md', '"unread"'));
+    const shown = JSON.parse(example('reference/accounting.md', '"unread"'));
     assert.deepEqual({ totals: { ...totals, cost: rounded(totals.cost) }, unread }, shown);
   });
 

@@ -131,7 +131,7 @@ describe('Edits in the debugger', function () {
     const plan = { api: 'anthropic', stream: true, prompts: ['Hi.'] };
     const { client, model } = await debug(plan, { script: [{ status: 400 }, 'Saved.'], filters: ['error'] });
     const stop = await client.stop();
-    writeFileSync(stop.path, example('debugger.md', 'I will save it'));
+    writeFileSync(stop.path, example('reference/debugger.md', 'I will save it'));
     await stop.go();
     assert.deepEqual([await client.finish(), model.requests.length], [0, 2]);
     assert.equal(client.printed, 'heard: I will save it.\nran: write_file notes.md\nheard: Saved.\n');

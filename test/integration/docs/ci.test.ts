@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { readJson } from '../../../scripts/lib/project.mjs';
 import { installDir } from '../../../src/runtime/paths.ts';
-import { BLOCKS, example, openShell } from '../../support/doc-examples.ts';
+import { example, openShell, shellBlocksOf } from '../../support/doc-examples.ts';
 import { tempDir } from '../../support/home.ts';
 
 const agent = (system: string) => `import OpenAI from 'openai';
@@ -23,9 +23,7 @@ const WITH_CLOCK = agent(`'It is 09:00:0' + call + '. ' + 'Be brief. '.repeat(70
 describe('the recipe for CI', function () {
   this.timeout(120_000);
   const [cwd, summary] = [tempDir('project'), join(tempDir(), 'summary.md')];
-  const [record, recordAndCheck, replay] = BLOCKS.filter(({ page, isShell }) => page === 'ci.md' && isShell).map(
-    ({ examples }) => examples,
-  );
+  const [record, recordAndCheck, replay] = shellBlocksOf('ci.md');
   const { steps } = parse(example('ci.md', 'runs-on')).jobs.budget;
   const step = (name: string) => steps.find((each) => each.name === name).run;
 

@@ -23,11 +23,11 @@ function shapeOf(value) {
 describe('the docs’ code', () => {
   afterEach(() => Promise.all([closeDaemons(), closeRigs(), closeServers()]));
 
-  it('plugins.md: the manifest and the command make a plugin whose command reaches the model', async () => {
+  it('agent.md: the manifest and the command make a plugin whose command reaches the model', async () => {
     const source = tempDir('plugin');
     mkdirSync(join(source, 'commands'));
-    writeFileSync(join(source, 'plugin.json'), example('plugins.md', '"version"'));
-    writeFileSync(join(source, 'commands', 'compare.md'), example('plugins.md', 'Compare $1'));
+    writeFileSync(join(source, 'plugin.json'), example('reference/agent.md', '"version"'));
+    writeFileSync(join(source, 'commands', 'compare.md'), example('reference/agent.md', 'Compare $1'));
     const { client, sessionId, model } = await startHome(['A table.']);
     const { name } = await client.act('plugin.install', { source });
     await client.act('plugin.enable', { name, enabled: true });
@@ -43,7 +43,7 @@ describe('the docs’ code', () => {
   });
 
   it('clients.md: the client of 20 lines runs a gated turn', async () => {
-    const source = example('clients.md', 'createMessageConnection');
+    const source = example('reference/clients.md', 'createMessageConnection');
     const { home, client, model } = await startHome([{ toolCalls: [write('/a.md')] }, 'Done.'], { name: 'serve' });
     await client.act('defaults.set', { config: { policy: { write_file: 'ask' } } });
     const shell = openShell(installDir(), { AGENT_XRAY_HOME: home, SOURCE: source });
@@ -55,7 +55,7 @@ describe('the docs’ code', () => {
 
   it('agent.md: the skill is offered to the model', async () => {
     const { client, sessionId, model } = await startHome(['Nothing new.']);
-    const [path, content] = ['/skills/weekly-digest/SKILL.md', example('agent.md', 'name: weekly-digest')];
+    const [path, content] = ['/skills/weekly-digest/SKILL.md', example('reference/agent.md', 'name: weekly-digest')];
     await client.act('files.edit', { sessionId, changes: [{ path, content }] });
     await client.act('turn.send', { sessionId, text: 'What is new?' });
     await turnEnded(client, sessionId);
@@ -64,7 +64,10 @@ describe('the docs’ code', () => {
 
   it('agent.md: the stand-in servers have the agent read a paper', async () => {
     const given = { startPaperServer, startScriptedModel, paper: CACHING };
-    const { papers, model } = await runSnippet(example('agent.md', 'startPaperServer'), given, ['papers', 'model']);
+    const { papers, model } = await runSnippet(example('reference/agent.md', 'startPaperServer'), given, [
+      'papers',
+      'model',
+    ]);
     [papers, model].forEach(closeLater);
     const agent = await startAgent([], { model: modelFor(model, 'openai-chat'), services: papers.services });
     await agent.say('Read it');
@@ -74,7 +77,7 @@ describe('the docs’ code', () => {
   });
 
   it('accounting.md: the prices price a call', async () => {
-    const prices = example('accounting.md', '"my-model"');
+    const prices = example('reference/accounting.md', '"my-model"');
     const model = closeLater(await startScriptedModel(['Hello.']));
     const shell = openShell(tempDir('cwd'), { OPENAI_BASE_URL: model.baseUrl, OPENAI_MODEL: 'my-model', prices });
     const { stdout } = await shell(
@@ -88,15 +91,17 @@ describe('the docs’ code', () => {
     assert.equal(JSON.parse(stdout).calls[0].cost.toFixed(9), usd.toFixed(9));
   });
 
-  it('findings.md: a finding has the fields shown', async () => {
-    const { shown } = await runSnippet(`const shown = { ${example('findings.md', '"findings"')} };`, {}, ['shown']);
+  it('answers.md: a finding has the fields shown', async () => {
+    const { shown } = await runSnippet(`const shown = { ${example('reference/answers.md', '"findings"')} };`, {}, [
+      'shown',
+    ]);
     const { stdout } = await callCli(['inspect', join(installDir(), 'fixtures/demo/exercises/bill.xray'), '--json']);
     const finding = JSON.parse(stdout).findings.find(({ kind }) => kind === shown.findings[0].kind);
     assert.deepEqual(shapeOf(finding), shapeOf(shown.findings[0]));
   });
 
-  it('sessions.md: a graph update has the fields shown', async () => {
-    const shown = JSON.parse(example('sessions.md', '"/notes/a.md"'));
+  it('agent.md: a graph update has the fields shown', async () => {
+    const shown = JSON.parse(example('reference/agent.md', '"/notes/a.md"'));
     const rig = await startRig({ script: [{ toolCalls: [write('/notes/a.md')] }, 'Done.'] });
     await rig.send('Write');
     const { update } = rig.events('graph.update').find(({ node }) => node === 'tools');

@@ -1,6 +1,6 @@
 /** Runs every shell block of the docs, and notices any example that no test runs. */
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
@@ -28,12 +28,16 @@ const AGENT = `import OpenAI from 'openai';
 const messages = [{ role: 'system', content: 'Be brief. '.repeat(700) }, { role: 'user', content: 'Hello' }];
 for (let call = 0; call < 4; call++) await new OpenAI().chat.completions.create({ model: 'gpt-4o-mini', messages });`;
 
+const TESTS = globSync(join(installDir(), 'test/**/*.test.ts'))
+  .map((path) => readFileSync(path, 'utf8'))
+  .join('\n');
+
+const PAGES_WITH_TESTS = [...TESTS.matchAll(/\bshellBlocksOf\('(\S+\.md)'\)/g)].map(([, page]) => page);
+
+const LEFT_TO_US = BLOCKS.filter(({ page, isShell }) => !(isShell && PAGES_WITH_TESTS.includes(page)));
+
 function examplesWithTests(): string[] {
-  const folder = join(installDir(), 'test');
-  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((path) => path.endsWith('.test.ts'))
-    .flatMap((path) => [...readFileSync(join(folder, path), 'utf8').matchAll(/\bexample\('(\S+\.md)', '(.+?)'\)/g)])
-    .map(([, page, text]) => example(page, text));
+  return [...TESTS.matchAll(/\bexample\('(\S+\.md)', '(.+?)'\)/g)].map(([, page, text]) => example(page, text));
 }
 
 function neverRun(blocks: Block[]): string[] {
@@ -49,7 +53,7 @@ function neverRun(blocks: Block[]): string[] {
 describe('the docs’ examples', () => {
   it('are all run, but for those with a reason not to be', () => {
     const advice = 'Give each a test that reads it with example(PAGE, TEXT), or a reason in NOT_RUN';
-    const left = neverRun(BLOCKS);
+    const left = neverRun(LEFT_TO_US);
     assert.deepEqual(left, [], `${advice}:\n${left.join('\n')}`);
   });
 
@@ -105,10 +109,9 @@ describe('the docs’ commands', () => {
       .replace(/http:\/\/(localhost|127\.0\.0\.1):\d+/g, command.includes('OTEL_') ? collector.origin : model.origin)
       .replace(/ ID\b/, ` "$(agent-xray sessions --json | node -p 'JSON.parse(fs.readFileSync(0))[0].id')"`);
 
-  for (const { page, line, isShell, examples } of BLOCKS) {
+  for (const { page, line, isShell, examples } of LEFT_TO_US) {
     const commands = isShell ? examples.filter((command) => RUN_HERE.test(command)) : [];
-    // The blocks of the recipe for CI follow from each other, so ci.test.ts runs them.
-    if (commands.length === 0 || page === 'ci.md') continue;
+    if (commands.length === 0) continue;
     const script = commands.join('\n');
     const lacksJq = /\| jq /.test(script) && execaSync('sh', ['-c', 'command -v jq'], { reject: false }).failed;
 

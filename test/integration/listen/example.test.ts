@@ -14,7 +14,10 @@ describe('the variables of agent-xray listen', () => {
     const { printed, variables } = await listen([], { env });
     const cwd = tempDir();
     writeFileSync(join(cwd, 'xray.env'), printed);
-    const { stdout } = await openShell(cwd)(example('listen.md', 'set -a'), 'printenv OPENAI_BASE_URL NO_PROXY');
+    const { stdout } = await openShell(cwd)(
+      example('reference/capture.md', 'set -a'),
+      'printenv OPENAI_BASE_URL NO_PROXY',
+    );
     assert.equal(stdout, `${variables.OPENAI_BASE_URL}\nintra.test,*.intra.test,127.0.0.1,localhost`);
   });
 });

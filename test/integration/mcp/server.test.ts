@@ -39,7 +39,7 @@ describe('agent-xray mcp', function () {
   before(async () => {
     put('trip.har', wastefulRun());
     // As the docs tell a client to start it.
-    const { command, args } = JSON.parse(example('mcp.md', '"mcpServers"')).mcpServers['agent-xray'];
+    const { command, args } = JSON.parse(example('reference/mcp.md', '"mcpServers"')).mcpServers['agent-xray'];
     assert.equal(command, 'agent-xray');
     mcp = await connectMcp({ command: process.execPath, args: [CLI_PATH, ...args], cwd, env: scrubbedEnv(home, env) });
   });

@@ -118,7 +118,7 @@ async function takeActions({ client, sessions, release, model, collector }) {
   return outcomes;
 }
 
-/** Speaks to the daemon of `home` as docs/clients.md says, with none of our code. */
+/** Speaks to the daemon of `home` as docs/reference/clients.md says, with none of our code. */
 async function useSocket({ home, sessions }) {
   const file = readdirSync(join(home, 'daemons')).find((name) => name.endsWith('.json'));
   const { address, token, role, version } = JSON.parse(readFileSync(join(home, 'daemons', file), 'utf8'));

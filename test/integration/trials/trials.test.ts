@@ -247,7 +247,7 @@ describe('trying a call again', () => {
   it('lists the start of a long answer, and gives the whole with what was sent', async () => {
     const long = 'tide '.repeat(2000);
     const { model, client, sessionId, send } = await startTrials([long]);
-    const edit = JSON.parse(example('trials.md', '"off"'));
+    const edit = JSON.parse(example('reference/debugger.md', '"off"'));
     const { id, sends } = await send({ edit });
     assert.ok(sends[0].isClipped && sends[0].text.length < long.length);
     const whole = await client.query('trials.get', { sessionId, id });

@@ -11,8 +11,8 @@ function leavesOf(command, path = []) {
   return command.commands.flatMap((child) => leavesOf(child, [...path, child.name()]));
 }
 
-describe('docs/cli.md', () => {
-  const spans = readFileSync(join(installDir(), 'docs', 'cli.md'), 'utf8').match(/`[^`\n]+`/g);
+describe('docs/reference/cli.md', () => {
+  const spans = readFileSync(join(installDir(), 'docs', 'reference', 'cli.md'), 'utf8').match(/`[^`\n]+`/g);
   const usageOf = (name) => spans.find((span) => new RegExp(`^\`${name}[ \`]`).test(span));
 
   it('shows every command with exactly its options', () => {

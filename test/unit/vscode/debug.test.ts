@@ -66,7 +66,7 @@ describe('the command that Debug Agent runs', () => {
   it('is in a launch.json that the manifest describes and the adapter takes, in the docs too', () => {
     const [{ configurationAttributes, initialConfigurations }] = readJson('package.json').contributes.debuggers;
     const { properties } = configurationAttributes.launch;
-    const documented = JSON.parse(example('debugger.md', '--city'));
+    const documented = JSON.parse(example('reference/debugger.md', '--city'));
     for (const { type, request, name: _name, ...own } of [documented, ...initialConfigurations]) {
       assert.deepEqual([type, request], ['agent-xray', 'launch']);
       assert.deepEqual(

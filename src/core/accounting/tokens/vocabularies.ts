@@ -1,7 +1,7 @@
 /**
  * Counts for Claude and Gemini without their vocabularies. A text is cut where their tokenizers cut it. Digits and
  * white space then follow exact rules, and a word costs what words as common as it cost on average, which its rank in
- * o200k tells. docs/estimate.md says how the averages were measured.
+ * o200k tells. docs/reference/accounting.md says how the averages were measured.
  */
 import { sumOf } from './apportion.ts';
 import { countingPieces, ranksOf } from './count.ts';
