@@ -4,7 +4,7 @@ import { encodeRecording } from '../../src/export/recording.ts';
 import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView } from '../support/chat.ts';
 import { eventually } from '../support/eventually.ts';
-import { openRecording, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
+import { eachView, openRecording, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
 import { runSample } from '../support/sample-run.ts';
 import { closeRigs } from '../support/session-rig.ts';
 import { ALL_THEMES, EDITOR_THEMES } from '../support/theme-audit.ts';
@@ -119,11 +119,9 @@ export function describeThemes(stage) {
     });
 
     it('leave none in any tab of the panel', async () => {
-      const tabs = await panel.getByRole('tablist', { name: 'Panels' }).getByRole('tab').all();
-      assert.ok(tabs.length >= 11);
-      for (const [at, tab] of tabs.entries()) {
-        await tab.click();
-        await tab.and(panel.locator('[aria-selected="true"]')).waitFor();
+      const seen = [];
+      for await (const title of eachView(panel)) {
+        const at = seen.push(title) - 1;
         const content = panel.locator(TAB).first();
         await eventually(async () => {
           assert.notEqual(await content.innerText(), '');
@@ -133,6 +131,7 @@ export function describeThemes(stage) {
         // The rest of the page is the same in every tab, and axe-core measures even the rows that it does not judge.
         if (at === 0) await panel.getByRole('textbox', { name: 'Filter events' }).fill('no such words');
       }
+      assert.ok(seen.length >= 13);
       await panel.getByRole('button', { name: 'Clear the filter', exact: true }).click();
     });
 
@@ -173,7 +172,7 @@ export function describeThemes(stage) {
         ['Search', '.search-step', 'body'],
         ['Findings', '.finding', TAB],
         ['What if', '.what-if-switch > .number', TAB],
-        ['Costs', '.tile', TAB],
+        ['Treemap', '.tile', TAB],
       ]) {
         await showTab(panel, tab);
         await panel.locator(part).first().waitFor();

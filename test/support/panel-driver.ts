@@ -29,7 +29,32 @@ export function seeInTab(panel: Locator, text: string | RegExp): Promise<void> {
   return panel.getByRole('tabpanel').getByText(text).first().waitFor();
 }
 
+const VIEWS = {
+  Cost: ['Breakdown', 'Treemap', 'Ledger', 'Findings', 'What if'],
+  Agent: ['Plan', 'Files', 'Graph', 'Skills', 'Memory', 'Jobs'],
+};
+
+const titlesIn = (panel: Locator, list: string) =>
+  panel.getByRole('tablist', { name: list, exact: true }).getByRole('tab').allTextContents();
+
+/** Shows each tab in turn, and each of its views, and gives the title once that has loaded. */
+export async function* eachView(panel: Locator): AsyncGenerator<string> {
+  await panel.getByRole('tablist', { name: 'Panels' }).waitFor();
+  for (const tab of await titlesIn(panel, 'Panels')) {
+    await showTab(panel, tab);
+    for (const name of tab in VIEWS ? await titlesIn(panel, `Views of ${tab}`) : [tab]) {
+      await showTab(panel, name);
+      await panel.getByRole('tabpanel', { name, exact: true }).locator('> *').first().waitFor();
+      await panel.locator('.state-busy').first().waitFor({ state: 'detached' });
+      yield name;
+    }
+  }
+}
+
+/** Shows a tab, or a view of one. */
 export async function showTab(panel: Locator, name: string): Promise<void> {
+  const tab = Object.keys(VIEWS).find((title) => VIEWS[title].includes(name));
+  if (tab) await showTab(panel, tab);
   await panel.getByRole('tab', { name, exact: true }).click();
   await panel.getByRole('tab', { name, exact: true, selected: true }).waitFor();
 }

@@ -45,7 +45,7 @@ describe('the answers of the X-ray panel', () => {
   });
 
   it('draws the costliest row as the largest tile, and finds it in the table', async () => {
-    await showTab(panel, 'Costs');
+    await showTab(panel, 'Treemap');
     const tiles = panel.getByRole('listbox', { name: 'Rows by lifetime cost' }).getByRole('option');
     await tiles.first().click();
     const areas = await tiles.evaluateAll((all) => all.map((tile) => tile.offsetWidth * tile.offsetHeight));

@@ -47,7 +47,7 @@ describe('what the book shows in the X-ray panel', () => {
 
   const events = (text) => rowsOf(panel, 'Events').filter({ hasText: text });
   const costs = async (text) => {
-    await showTab(panel, 'Costs');
+    await showTab(panel, 'Treemap');
     await panel.getByRole('tabpanel').getByRole('row').filter({ hasText: text }).first().click();
   };
   const picks = {

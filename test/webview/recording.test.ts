@@ -101,13 +101,33 @@ describe('a recording in the X-ray panel', () => {
     assert.equal(await panel.locator('.stats dd').first().innerText(), '≥ $0.01018');
   });
 
-  it('shows the other tabs by their icons where the titles do not fit', async () => {
-    await host.page.setViewportSize({ width: 330, height: 800 });
-    await eventually(async () => {
-      assert.deepEqual((await panel.locator('.tabs > button').allInnerTexts()).filter(Boolean), ['Ledger']);
-    });
+  it('offers only the views that traffic can fill, and leads from the name of another to its tab', async () => {
+    host.focus({ tab: 'graph' });
+    await panel.getByRole('tabpanel', { name: 'Jobs' }).waitFor();
+    const views = panel.getByRole('tablist', { name: 'Views of Agent' }).getByRole('tab');
+    assert.deepEqual(await views.allInnerTexts(), ['Jobs']);
+  });
+
+  it('comes back to the view that a tab was left on, and keeps the tab when Events is shown beside it', async () => {
+    await showTab(panel, 'Ledger');
+    await showTab(panel, 'Search');
+    await showTab(panel, 'Cost');
+    await panel.getByRole('tabpanel', { name: 'Ledger' }).waitFor();
+    host.focus({ tab: 'events', selection: { seq: 2 } });
+    await panel.getByRole('button', { name: 'Follow', pressed: false }).waitFor();
+    assert.equal(await panel.getByRole('tabpanel').getAttribute('aria-label'), 'Ledger');
+    host.focus({ tab: 'ledger' });
+  });
+
+  it('keeps every tab in words, on one line, in a narrow panel', async () => {
+    await host.page.setViewportSize({ width: 340, height: 800 });
     await showTab(panel, 'Events');
+    const tabs = panel.getByRole('tablist', { name: 'Panels' }).getByRole('tab');
+    const titles = await tabs.allInnerTexts();
+    const tops = await tabs.evaluateAll((all) => all.map((tab) => tab.getBoundingClientRect().top));
     await host.page.setViewportSize({ width: 1400, height: 800 });
+    assert.deepEqual(titles, ['Events', 'Context', 'Cost', 'Agent', 'Search', 'Compare']);
+    assert.equal(new Set(tops).size, 1);
   });
 
   it('says why a panel is empty for a file with no model call', async () => {

@@ -138,7 +138,7 @@ describe('a run of the real harness in the X-ray panel', () => {
 
   it('works by keyboard alone', async () => {
     const { keyboard } = host.page;
-    await panel.getByRole('tab', { name: 'Jobs' }).focus();
+    await panel.getByRole('tab', { name: 'Agent' }).focus();
     await keyboard.press('Home');
     await panel.getByRole('slider').waitFor();
     await keyboard.press('Tab');

@@ -21,6 +21,8 @@ export const usePreferences = preferences.use;
 
 export const act: Client['act'] = (name, params, actionId = crypto.randomUUID()) => client.act(name, params, actionId);
 
+export const canRun: Host['canRun'] = (command) => host.canRun(command);
+
 export function runCommand<Result = unknown>(command: string, ...args: unknown[]): Promise<Result> {
   return host.runCommand(command, args) as Promise<Result>;
 }

@@ -32,6 +32,7 @@ export function editorHost(): Host {
       ]);
     },
     setFocus: (change) => tell(connection, 'view.focus', change),
+    canRun: () => true,
     runCommand: (command, args) => ask(connection, 'view.command', { command, args }),
     getState: () => editor.getState(),
     setState: (state) => editor.setState(state),

@@ -9,6 +9,8 @@ export interface Host {
   start(onFocus: (change: Partial<Focus>) => void, onPreferences: (next: Preferences) => void): Promise<void>;
   /** The view has moved the focus. */
   setFocus(change: Partial<Focus>): void;
+  /** A button for a command that this place does not have is not shown. */
+  canRun(command: string): boolean;
   /** Runs one of our own `agentXray.*` commands. */
   runCommand(command: string, args: unknown[]): Promise<unknown>;
   /** JSON that is kept while the view is destroyed. */

@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact';
 import type { Selection } from '../../src/core/session/selection.ts';
 import type { EventRow } from '../../src/core/views/events/views.ts';
 import type { Explanation } from '../../src/core/views/tutor/views.ts';
-import { runCommand, setFocus, usePreferences, useQuery } from '../bridge/index.ts';
+import { canRun, runCommand, setFocus, usePreferences, useQuery } from '../bridge/index.ts';
 import { Icon, LinkButton, Loaded } from '../ui/index.ts';
 
 interface ExplanationProps {
@@ -25,9 +25,11 @@ export function ExplanationView({ explanation: { paragraphs, links, chapter }, o
             <Icon name="arrow-right" /> {label}
           </LinkButton>
         ))}
-        <LinkButton onClick={() => void runCommand('agentXray.openBook', chapter.id)}>
-          <Icon name="book" /> Chapter {chapter.number}: {chapter.title}
-        </LinkButton>
+        {canRun('agentXray.openBook') && (
+          <LinkButton onClick={() => void runCommand('agentXray.openBook', chapter.id)}>
+            <Icon name="book" /> Chapter {chapter.number}: {chapter.title}
+          </LinkButton>
+        )}
         {children}
       </div>
     </div>

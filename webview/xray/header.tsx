@@ -3,7 +3,7 @@ import { agentName } from '../../src/core/text/coding-agents.ts';
 import { editedNote, replayedNote } from '../../src/core/text/marks.ts';
 import type { LedgerTotals } from '../../src/core/views/ledger/queries.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
-import { runCommand, setFocus, useFocus, useQuery } from '../bridge/index.ts';
+import { canRun, runCommand, setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import { BANDS } from '../panels/context/bands.ts';
 import { EditorButton } from '../panels/editor-button.tsx';
 import type { PanelProps } from '../panels/props.ts';
@@ -77,7 +77,18 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
         >
           Follow
         </IconButton>
-        <EditorButton label="Open the book" icon="book" iconOnly open={() => runCommand('agentXray.openBook')} />
+        {canRun('agentXray.share') && (
+          <IconButton
+            icon="share"
+            label="Write this session as one page that anyone can open"
+            onClick={() => void runCommand('agentXray.share', sessionId)}
+          >
+            Share…
+          </IconButton>
+        )}
+        {canRun('agentXray.openBook') && (
+          <EditorButton label="Open the book" icon="book" iconOnly open={() => runCommand('agentXray.openBook')} />
+        )}
       </div>
     </header>
   );

@@ -1,12 +1,12 @@
 import './shell.css';
-import { useMemo, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
 import type { PanelProps } from '../panels/props.ts';
 import { useEarlyQuery } from '../panels/use-early-query.ts';
 import { ACROSS, ErrorBoundary, Loaded, stepTo, Tabs, useSize } from '../ui/index.ts';
 import { Header } from './header.tsx';
-import { eventsTab, type PanelTab, tabs } from './tabs.ts';
+import { eventsView, type Tab, tabIdOf, tabsFor, type View } from './tabs.ts';
 import { Welcome } from './welcome.tsx';
 
 const TWO_COLUMNS_PX = 700;
@@ -28,13 +28,10 @@ export function Shell() {
 }
 
 function Session({ sessionId, status, isEarly }: { sessionId: string; status: SessionStatus; isEarly: boolean }) {
-  const { tab } = useFocus();
   const columns = useRef<HTMLDivElement>(null);
   const { width } = useSize(columns);
   const [eventsShare, setEventsShare] = useViewState('eventsShare', 0.44);
   const isWide = width >= TWO_COLUMNS_PX;
-  const offered = (isWide ? tabs : [eventsTab, ...tabs]).filter(({ firstHand }) => !(firstHand && status.isSecondHand));
-  const current = offered.find(({ id }) => id === tab) ?? offered[0] ?? eventsTab;
   // Captured traffic has no turns to say that it is running.
   const live = !isEarly && (status.state !== 'idle' || (status.can.grow && !status.can.run));
 
@@ -47,27 +44,49 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
         {isWide && (
           <>
             <section class="column pane" aria-label="Events" style={{ flex: `0 0 ${eventsShare * 100}%` }}>
-              <Panel tab={eventsTab} sessionId={sessionId} live={live} />
+              <Panel view={eventsView} sessionId={sessionId} live={live} />
             </section>
             <Splitter share={eventsShare} onChange={setEventsShare} />
           </>
         )}
-        {width > 0 && (
-          <div class="column pane">
-            <Tabs label="Panels" tabs={offered} current={current.id} onChange={(id) => setFocus({ tab: id })} />
-            <div class="column pane" role="tabpanel" aria-label={current.title}>
-              <Panel key={current.id} tab={current} sessionId={sessionId} live={live} />
-            </div>
-          </div>
-        )}
+        {width > 0 && <TabColumn tabs={tabsFor(status.has, !isWide)} sessionId={sessionId} live={live} />}
       </div>
     </>
   );
 }
 
+function TabColumn({ tabs, ...props }: { tabs: Tab[] } & PanelProps) {
+  const named = useFocus().tab;
+  const [left, setLeft] = useViewState<{ tab?: string; views: Record<string, string> }>('tabs.left', { views: {} });
+  const tabAt = (id: string | undefined) => tabs.find((each) => each.id === id);
+  // Where Events has its own column, a jump to it leaves the tabs as they were.
+  const tab = tabAt(tabIdOf(named)) ?? tabAt(named === eventsView.id ? left.tab : undefined) ?? tabs[0];
+  const viewAt = (id: string | undefined) => tab?.views.find((each) => each.id === id);
+  const view = viewAt(named) ?? viewAt(left.views[tab?.id ?? '']) ?? tab?.views[0];
+  useEffect(() => {
+    if (tab && view) setLeft({ tab: tab.id, views: { ...left.views, [tab.id]: view.id } });
+  }, [view]);
+  if (!tab || !view) return null;
+
+  const show = (id: string) => setFocus({ tab: id });
+  return (
+    <div class="column pane">
+      <Tabs label="Panels" tabs={tabs} current={tab.id} onChange={show} />
+      {view.id !== tab.id && (
+        <div class="views">
+          <Tabs compact label={`Views of ${tab.title}`} tabs={tab.views} current={view.id} onChange={show} />
+        </div>
+      )}
+      <div class="column pane" role="tabpanel" aria-label={view.title}>
+        <Panel key={view.id} view={view} {...props} />
+      </div>
+    </div>
+  );
+}
+
 /** The session's status changes with every event, and a panel should be drawn again only when its own data does. */
-function Panel({ tab, sessionId, live }: { tab: PanelTab } & PanelProps) {
-  const content = useMemo(() => <tab.component sessionId={sessionId} live={live} />, [tab, sessionId, live]);
+function Panel({ view, sessionId, live }: { view: View } & PanelProps) {
+  const content = useMemo(() => <view.component sessionId={sessionId} live={live} />, [view, sessionId, live]);
   return <ErrorBoundary>{content}</ErrorBoundary>;
 }
 

@@ -1,4 +1,5 @@
 import type { ComponentType } from 'preact';
+import type { Has } from '../../src/core/views/status/has.ts';
 import { Compare } from '../panels/compare/compare.tsx';
 import { Context } from '../panels/context/context.tsx';
 import { Costs } from '../panels/costs/costs.tsx';
@@ -15,33 +16,65 @@ import { Search } from '../panels/search/search.tsx';
 import { Skills } from '../panels/skills/skills.tsx';
 import { WhatIf } from '../panels/what-if/what-if.tsx';
 
-/** One tab of the X-ray panel. Its component fills a flex column, and scrolls by itself. */
-export interface PanelTab {
-  /** The value of `Focus.tab` that shows it. */
+/** Its component fills a flex column, and scrolls by itself. */
+export interface View {
+  /** The value of `Focus.tab` that shows it. Released ones are kept for good. */
   id: string;
   title: string;
-  /** A codicon. */
-  icon: string;
   component: ComponentType<PanelProps>;
-  /** It shows what no log or trace holds, so it is not offered for one. */
-  firstHand?: true;
+  /** It is offered only to a session that has this. */
+  needs?: keyof Has;
 }
 
-export const eventsTab: PanelTab = { id: 'events', title: 'Events', icon: 'list-flat', component: Events };
+/** A tab of the X-ray panel, with one view or a choice of them. */
+export interface Tab {
+  id: string;
+  title: string;
+  views: View[];
+}
 
-/** Every tab beside Events, in order. */
-export const tabs: PanelTab[] = [
-  { id: 'context', title: 'Context', icon: 'layers', component: Context },
-  { id: 'plan', title: 'Plan', icon: 'checklist', component: Plan },
-  { id: 'files', title: 'Files', icon: 'files', component: Files, firstHand: true },
-  { id: 'graph', title: 'Graph', icon: 'circuit-board', component: Graph, firstHand: true },
-  { id: 'skills', title: 'Skills', icon: 'book', component: Skills, firstHand: true },
-  { id: 'memory', title: 'Memory', icon: 'database', component: Memory, firstHand: true },
-  { id: 'ledger', title: 'Ledger', icon: 'credit-card', component: Ledger },
-  { id: 'costs', title: 'Costs', icon: 'pie-chart', component: Costs },
-  { id: 'findings', title: 'Findings', icon: 'lightbulb', component: Findings },
-  { id: 'whatif', title: 'What if', icon: 'beaker', component: WhatIf },
-  { id: 'search', title: 'Search', icon: 'search', component: Search },
-  { id: 'compare', title: 'Compare', icon: 'git-compare', component: Compare },
-  { id: 'jobs', title: 'Jobs', icon: 'list-tree', component: Jobs },
+const alone = (view: View): Tab => ({ id: view.id, title: view.title, views: [view] });
+
+export const eventsView: View = { id: 'events', title: 'Events', component: Events };
+
+const TABS: Tab[] = [
+  alone(eventsView),
+  alone({ id: 'context', title: 'Context', component: Context }),
+  {
+    id: 'cost',
+    title: 'Cost',
+    views: [
+      { id: 'costs', title: 'Treemap', component: Costs },
+      { id: 'ledger', title: 'Ledger', component: Ledger },
+      { id: 'findings', title: 'Findings', component: Findings },
+      { id: 'whatif', title: 'What if', component: WhatIf },
+    ],
+  },
+  {
+    id: 'agent',
+    title: 'Agent',
+    views: [
+      { id: 'plan', title: 'Plan', component: Plan, needs: 'plan' },
+      { id: 'files', title: 'Files', component: Files, needs: 'files' },
+      { id: 'graph', title: 'Graph', component: Graph, needs: 'graph' },
+      { id: 'skills', title: 'Skills', component: Skills, needs: 'skills' },
+      { id: 'memory', title: 'Memory', component: Memory, needs: 'memory' },
+      { id: 'jobs', title: 'Jobs', component: Jobs },
+    ],
+  },
+  alone({ id: 'search', title: 'Search', component: Search }),
+  alone({ id: 'compare', title: 'Compare', component: Compare }),
 ];
+
+/** The tabs for a session. Events is one of them only where it has no column of its own. */
+export function tabsFor(has: Has, withEvents: boolean): Tab[] {
+  return TABS.filter(({ id }) => withEvents || id !== eventsView.id).map((tab) => ({
+    ...tab,
+    views: tab.views.filter(({ needs }) => !needs || has[needs]),
+  }));
+}
+
+/** The id of the tab that is named, or that holds the named view, whether or not that is offered. */
+export function tabIdOf(name: string): string | undefined {
+  return TABS.find(({ id, views }) => id === name || views.some((view) => view.id === name))?.id;
+}

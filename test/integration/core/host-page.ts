@@ -25,6 +25,7 @@ export function show(base64: string): void {
       focus({ sessionId: 'sample' });
     },
     setFocus: (change) => void told.focus.push(change),
+    canRun: () => false,
     runCommand: unused,
     getState: () => told.state,
     setState: (state) => void (told.state = state),

@@ -25,10 +25,10 @@ describe('the X-ray panel, with a host that is not the editor', () => {
   });
 
   it('tells the host where the focus went, and what to keep', async () => {
-    await page.getByRole('tab', { name: 'Ledger' }).click();
+    await page.getByRole('tab', { name: 'Search' }).click();
     await page.getByRole('separator').first().press('ArrowLeft');
     const { focus, state } = await page.evaluate(() => globalThis.bundled.told);
-    assert.deepEqual(focus, [{ tab: 'ledger' }]);
+    assert.deepEqual(focus, [{ tab: 'search' }]);
     assert.ok(state.eventsShare < 0.44);
   });
 

@@ -2,7 +2,7 @@ import './context.css';
 import { useEffect, useState } from 'preact/hooks';
 import type { CallView } from '../../../src/core/accounting/rows/views.ts';
 import { TRY_AGAIN } from '../../../src/core/text/trials.ts';
-import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { canRun, client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import {
   Badge,
   Empty,
@@ -70,7 +70,7 @@ export function Context({ sessionId }: PanelProps) {
                 onChange={(id) => choose({ view: id, selectedAt: selectedAt || Date.now() })}
               />
               <span class="spacer" />
-              <TryAgainButton sessionId={sessionId} seq={call.seq} />
+              {canRun('agentXray.tryAgain') && <TryAgainButton sessionId={sessionId} seq={call.seq} />}
               <EditorButton
                 icon="json"
                 label={call.rebuilt ? 'Raw messages' : 'Raw request'}

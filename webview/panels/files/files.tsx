@@ -2,7 +2,7 @@ import './files.css';
 import { useEffect, useRef } from 'preact/hooks';
 import { READ_FILE_ROW } from '../../../src/core/text/file-links.ts';
 import type { FileRow, FileList as Listed } from '../../../src/core/views/files/queries.ts';
-import { runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { canRun, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
 import { Empty, IconButton, Loaded } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
 import { AsOf } from '../parts/frame.tsx';
@@ -105,9 +105,14 @@ function Browser(props: { sessionId: string; list: Listed; choice: Choice; onCho
 }
 
 function Actions({ sessionId, file, seq }: { sessionId: string; file: FileRow; seq: number | undefined }) {
-  const action = (command: string, icon: string, label: string) => (
-    <EditorButton iconOnly {...{ icon, label }} open={() => runCommand(command, { sessionId, path: file.path, seq })} />
-  );
+  const action = (command: string, icon: string, label: string) =>
+    canRun(command) && (
+      <EditorButton
+        iconOnly
+        {...{ icon, label }}
+        open={() => runCommand(command, { sessionId, path: file.path, seq })}
+      />
+    );
   const isText = file.mimeType === undefined;
   return (
     <>

@@ -2,7 +2,7 @@ import './ledger.css';
 import { runNotes } from '../../../src/core/text/marks.ts';
 import { API_PRICES } from '../../../src/core/text/spend.ts';
 import type { LedgerRow, LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
-import { runCommand, useQuery } from '../../bridge/index.ts';
+import { canRun, runCommand, useQuery } from '../../bridge/index.ts';
 import { SidecarLine } from '../../tutor/sidecar-line.tsx';
 import {
   Badge,
@@ -122,17 +122,21 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
     <div class="ledger-summary">
       <div class="ledger-figures">
         <Stats stats={stats} />
-        <IconButton
-          icon="export"
-          label="Export as CSV…"
-          onClick={() => void runCommand('agentXray.exportSession', sessionId, 'csv')}
-        />
+        {canRun('agentXray.exportSession') && (
+          <IconButton
+            icon="export"
+            label="Export as CSV…"
+            onClick={() => void runCommand('agentXray.exportSession', sessionId, 'csv')}
+          />
+        )}
       </div>
       {unpricedModels.length > 0 && (
         <Note tone="warning">
           No price is known for {unpricedModels.map((model) => model || 'an unnamed model').join(', ')}, so the total
           leaves those calls out.{' '}
-          <LinkButton onClick={() => void runCommand('agentXray.openSettings', 'prices')}>Set a price</LinkButton>
+          {canRun('agentXray.openSettings') && (
+            <LinkButton onClick={() => void runCommand('agentXray.openSettings', 'prices')}>Set a price</LinkButton>
+          )}
         </Note>
       )}
       {notes.map((note) => (

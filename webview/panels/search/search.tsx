@@ -2,7 +2,7 @@ import './search.css';
 import { useEffect, useState } from 'preact/hooks';
 import type { Excerpt } from '../../../src/core/answers/why/phrase.ts';
 import type { PhraseView, Step } from '../../../src/core/answers/why/views.ts';
-import { runCommand, useQuery, useViewState } from '../../bridge/index.ts';
+import { canRun, runCommand, useQuery, useViewState } from '../../bridge/index.ts';
 import {
   Badge,
   EditedMark,
@@ -103,12 +103,16 @@ function Files({ sessionId, files }: { sessionId: string; files: PhraseView['fil
         <div key={path} class="search-step" data-kind="file">
           <Icon name="file" class="lead" />
           <div>
-            <LinkButton
-              title="Open the file"
-              onClick={() => void runCommand('agentXray.files.open', { sessionId, path })}
-            >
-              {path}
-            </LinkButton>{' '}
+            {canRun('agentXray.files.open') ? (
+              <LinkButton
+                title="Open the file"
+                onClick={() => void runCommand('agentXray.files.open', { sessionId, path })}
+              >
+                {path}
+              </LinkButton>
+            ) : (
+              path
+            )}{' '}
             holds it.
             {path.startsWith('/large_tool_results/') && ' A result too large for the context was evicted to this file.'}
             <Quote excerpt={excerpt} />

@@ -85,6 +85,13 @@ function readListing(text: string): ListedSkill[] {
   });
 }
 
+const pointing = new Memo<CallRecord, boolean>();
+
+/** Asked before anything is drawn, so it counts no tokens. */
+export function listsSkills(index: SessionIndex, call: CallRecord): boolean {
+  return pointing.get(call, () => index.requestOf(call).system.some(({ text }) => POINTER.test(text)));
+}
+
 const listings = new Memo<Piece, ListedSkill[]>();
 
 function listingOf(index: SessionIndex, call: CallRecord): ListedSkill[] {

@@ -4,6 +4,7 @@ import type { Abilities } from '../../session/abilities.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import type { Turn } from '../../session/turn.ts';
 import { defineQuery } from '../query.ts';
+import { type Has, hasOf } from './has.ts';
 
 export interface WaitingGate {
   gateId: string;
@@ -17,6 +18,7 @@ export interface SessionStatus {
   /** Only to name it by: what it offers is in `can`. */
   source: SessionSource;
   can: Abilities;
+  has: Has;
   scripted: boolean;
   /** The file or command that it came from. */
   origin?: string;
@@ -54,6 +56,7 @@ function statusOf(index: SessionIndex): SessionStatus {
     seq: index.events.length,
     source: index.created?.source ?? 'import',
     can: index.can,
+    has: hasOf(index),
     scripted: index.created?.scripted ?? false,
     origin: index.created?.origin,
     agent: index.created?.agent,
