@@ -10,6 +10,7 @@ const MAY_IMPORT = {
   runtime: ['core', 'agent', 'sources', 'export'],
   hosts: ['core', 'agent', 'sources', 'export', 'runtime'],
 };
+const SHARED_WITH_PAGE = '^src/runtime/(agent-checks|daemon/(index-cache|validation)).ts$';
 const inSource = (folders) => `^src/(${folders.join('|')})/`;
 
 module.exports = {
@@ -32,9 +33,18 @@ module.exports = {
     ),
     rule(
       'no-node',
-      'The core, the file readers and the webviews run in a browser.',
-      { path: '^(src/core|src/sources/(files|logs)|webview)/', pathNot: '/(read-file|log-files).ts$' },
+      "The core, the file readers, the page's worker with what it shares with the daemon, and the webviews run in a browser.",
+      {
+        path: ['^(src/core|src/sources/(files|logs)|src/hosts/page|webview)/', SHARED_WITH_PAGE],
+        pathNot: '/(read-file|log-files).ts$',
+      },
       { dependencyTypes: ['core'] },
+    ),
+    rule(
+      'page-has-no-daemon',
+      "Of the runtime, the page's worker takes only the dispatch of queries.",
+      { path: '^src/hosts/page/' },
+      { path: '^src/runtime/', pathNot: SHARED_WITH_PAGE },
     ),
     rule(
       'hosts-stand-apart',

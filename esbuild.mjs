@@ -8,11 +8,12 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { inspectBundle } from './scripts/lib/inspect-bundle.mjs';
 import { nodeModule } from './scripts/lib/node-module.mjs';
+import { pageBundles, writeViewer } from './scripts/lib/page-bundles.mjs';
 import { root } from './scripts/lib/project.mjs';
 import { ensurePackages } from './scripts/lib/setup.mjs';
 
 if (!existsSync(join(root, 'node_modules', 'esbuild'))) await ensurePackages();
-const { context } = await import('esbuild');
+const esbuild = await import('esbuild');
 
 const { values: flags, positionals: parts } = parseArgs({
   options: { production: { type: 'boolean', default: false }, watch: { type: 'boolean', default: false } },
@@ -31,6 +32,17 @@ const removeStaleFiles = {
       const present = readdirSync(outdir).map((name) => join(outdir, name));
       for (const file of present) if (!written.has(file)) rmSync(file, { recursive: true, force: true });
     });
+  },
+};
+
+/** Every view imports it through webview/ui/index.ts, and with KaTeX it is most of a bundle. */
+const markdownOnlyIfUsed = {
+  name: 'markdown-only-if-used',
+  setup(build) {
+    build.onResolve({ filter: /^\.\/markdown\.tsx$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path),
+      sideEffects: false,
+    }));
   },
 };
 
@@ -77,7 +89,7 @@ const builds = {
     {
       entryPoints: {
         chat: 'webview/chat/main.tsx',
-        xray: 'webview/xray/main.tsx',
+        xray: 'webview/page/main.tsx',
         pdf: 'webview/panels/files/pdf/main.ts',
         browser: 'webview/browser/main.tsx',
         spend: 'webview/spend/main.tsx',
@@ -86,13 +98,16 @@ const builds = {
       target: 'chrome130',
       format: 'iife',
       loader: { '.ttf': 'file', '.woff': 'file', '.woff2': 'file' },
-      plugins: [removeStaleFiles],
+      // A page holds this code, which would otherwise name its files by paths on this machine.
+      minify: true,
+      plugins: [markdownOnlyIfUsed, removeStaleFiles],
     },
+    { ...pageBundles, plugins: [...pageBundles.plugins, removeStaleFiles] },
   ],
 };
 
 async function run(options) {
-  const build = await context({
+  const build = await esbuild.context({
     absWorkingDir: root,
     bundle: true,
     minify: flags.production,
@@ -112,4 +127,6 @@ if (unknown) {
   console.error(`There is no part called "${unknown}". The parts are ${Object.keys(builds).join(' and ')}.`);
   process.exit(2);
 }
-await Promise.all((parts.length > 0 ? parts : Object.keys(builds)).flatMap((part) => builds[part]).map(run));
+const chosen = parts.length > 0 ? parts : Object.keys(builds);
+await Promise.all(chosen.flatMap((part) => builds[part]).map(run));
+if (chosen.includes('webview') && !flags.watch && !process.exitCode) await writeViewer(esbuild);

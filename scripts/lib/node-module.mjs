@@ -1,7 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { writeTokenTable } from './token-table.mjs';
+import { splitTokens, writeTokenTable } from './token-table.mjs';
+
+/** For an import in code that a plugin writes. */
+export const TOKEN_TABLE = JSON.stringify(fileURLToPath(new URL('token-table.mjs', import.meta.url)));
 
 /** Only `require('vscode')` is safe everywhere: an `import` of it hangs the host in a module that was itself required. */
 const vscodeByRequire = {
@@ -30,7 +32,7 @@ const pdfJsOwnNavigator = {
 };
 
 /** zod's `z` holds its messages in some fifty languages, which are most of its code. Only English is ever used. */
-const zodInEnglish = {
+export const zodInEnglish = {
   name: 'zod-in-english',
   setup(build) {
     build.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
@@ -46,10 +48,11 @@ const zodInEnglish = {
 const quickTokenizer = {
   name: 'quick-tokenizer',
   setup(build) {
-    const readTokens = async () => (await import('gpt-tokenizer/bpeRanks/o200k_base')).default;
+    const readTokens = async () => splitTokens((await import('gpt-tokenizer/bpeRanks/o200k_base')).default);
+    const givenTokens = async () => `JSON.parse(${JSON.stringify(JSON.stringify((await readTokens()).given))})`;
     build.onResolve({ filter: /^o200k\.bin$/ }, ({ path }) => ({ path, namespace: 'tokens' }));
     build.onLoad({ filter: /^/, namespace: 'tokens' }, async () => {
-      return { contents: writeTokenTable((await readTokens()).map(textOfToken)), loader: 'file' };
+      return { contents: writeTokenTable((await readTokens()).texts), loader: 'file' };
     });
     // It compiles the patterns of two other encodings. And one letter beyond ASCII doubles a whole script's size in memory.
     build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encodingParams[\\/]constants\.js$/ }, async ({ path }) => ({
@@ -58,17 +61,15 @@ const quickTokenizer = {
         .replace('[sSſ]', '[sS\\u017f]'),
     }));
     build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async () => {
-      const isGiven = ([, token]) => typeof token !== 'string' || Buffer.byteLength(token) === 1;
-      const given = [...(await readTokens()).entries()].filter(isGiven);
       const contents = `
         import { readFileSync } from 'node:fs';
         import { BytePairEncodingCore } from '../BytePairEncodingCore.js';
         import { O200K_TOKEN_SPLIT_REGEX as tokenSplitRegex } from '../encodingParams/constants.js';
-        import { TokenMap } from ${JSON.stringify(fileURLToPath(new URL('token-table.mjs', import.meta.url)))};
+        import { TokenMap } from ${TOKEN_TABLE};
         import table from 'o200k.bin';
         let core;
         function load() {
-          const bytePairRankDecoder = new Map(JSON.parse(${JSON.stringify(JSON.stringify(given))}));
+          const bytePairRankDecoder = new Map(${await givenTokens()});
           const loaded = new BytePairEncodingCore({ bytePairRankDecoder, tokenSplitRegex });
           loaded.bytePairStringRankEncoder = new TokenMap(readFileSync(new URL(table, import.meta.url)).buffer);
           return loaded;
@@ -77,15 +78,16 @@ const quickTokenizer = {
         export const encode = (text) => (core ??= load()).encodeNative(text);`;
       return { contents };
     });
+    // A page needs the list of tokens, which the table gives back.
+    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]bpeRanks[\\/]o200k_base\.js$/ }, async () => ({
+      contents: `
+        import { readFileSync } from 'node:fs';
+        import { joinTokens } from ${TOKEN_TABLE};
+        import table from 'o200k.bin';
+        export default joinTokens(${await givenTokens()}, readFileSync(new URL(table, import.meta.url)).buffer);`,
+    }));
   },
 };
-
-/** A token that begins with a byte-order mark is listed as bytes, but looked up as text. */
-function textOfToken(token) {
-  if (typeof token === 'string') return token;
-  const bytes = Buffer.from(token);
-  return isUtf8(bytes) ? bytes.toString() : '';
-}
 
 /** esbuild options for an ES module that runs in Node or in the extension host. */
 export const nodeModule = {

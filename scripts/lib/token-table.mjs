@@ -17,6 +17,33 @@ function partsOf(buffer) {
   };
 }
 
+/** Of the tokenizer's list: the tokens that it must be `given` with their ranks, and the `texts` for the table. */
+export function splitTokens(tokens) {
+  const given = [];
+  const texts = tokens.map((token, rank) => {
+    const isText = typeof token === 'string';
+    if (!isText || (token.length === 1 && token < '\x80')) given.push([rank, token]);
+    return isText ? token : textOfBytes(token);
+  });
+  return { given, texts };
+}
+
+/** A token that begins with a byte-order mark is listed as bytes, but looked up as text. */
+function textOfBytes(bytes) {
+  const hasMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
+  const text = hasMark ? new TextDecoder('utf-8', { ignoreBOM: true }).decode(Uint8Array.from(bytes)) : '';
+  return text.includes('\ufffd') ? '' : text;
+}
+
+/** The tokenizer's list again, from what `splitTokens` and `writeTokenTable` made of it. */
+export function joinTokens(given, buffer) {
+  const { ends, units } = partsOf(buffer);
+  const all = new TextDecoder('utf-16le', { ignoreBOM: true }).decode(units);
+  const tokens = Array.from({ length: ends.indexOf(units.length) }, (_, rank) => all.slice(ends[rank], ends[rank + 1]));
+  for (const [rank, token] of given) tokens[rank] = token;
+  return tokens;
+}
+
 /** `texts` is in order of rank, and empty where a token is no text. */
 export function writeTokenTable(texts) {
   const buffer = new ArrayBuffer(4 * (SLOTS + RANKS + 1) + 2 * texts.join('').length);

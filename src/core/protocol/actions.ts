@@ -160,7 +160,7 @@ export const daemonActions = {
     'Writes a session to a file.',
     {
       sessionId,
-      format: z.enum(['recording', 'har', 'csv', 'otlp']),
+      format: z.enum(['recording', 'har', 'csv', 'otlp', 'html']),
       path,
       includeContent: z.boolean().optional(),
     },

@@ -16,6 +16,9 @@ export async function exportRun(name: string, options: Omit<ExportRequest, 'pric
   if (!out && options.format === 'recording' && process.stdout.isTTY) {
     throw new UserError('invalid', 'A recording is compressed, so it is not printed to a terminal. Add --out FILE.');
   }
+  if (!out && options.format === 'html' && process.stdout.isTTY) {
+    throw new UserError('invalid', 'A page is megabytes long, so it is not printed to a terminal. Add --out FILE.');
+  }
   const home = kernelHome(process.env);
   const named = await resolveName(name);
   const sessionId = idOf(named);

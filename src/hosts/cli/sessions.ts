@@ -45,7 +45,7 @@ export function registerSessions(program: Command): void {
     .argument('<file-or-id>', FILE_HELP)
     .addOption(
       new Option('--format <format>', 'what to write')
-        .choices(['recording', 'har', 'csv', 'otlp'])
+        .choices(['recording', 'har', 'csv', 'otlp', 'html'])
         .default('recording'),
     )
     .option('--out <file>', 'the file to write')

@@ -1,5 +1,5 @@
 /** A session as a file. A recording and a HAR file are made straight from the log, a little at a time. */
-import type { JsonObject } from '../../core/log/events.ts';
+import type { JsonObject, LogEvent } from '../../core/log/events.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import type { ActionParams } from '../../core/protocol/actions.ts';
 import { harLines } from '../../export/har.ts';
@@ -19,13 +19,17 @@ export async function exportContent(
   const log = findLog(sessionId);
   const { title, readBlob } = log;
   if (format === 'har') return harLines({ events: log.read(0), readBlob }, warn);
-  if (format === 'recording') {
+  const record = (events: LogEvent[]) => {
     const writer = new RecordingWriter(readBlob);
-    for (const event of log.read(0)) writer.add(event);
+    for (const event of events) writer.add(event);
     return writer.parts(title);
-  }
+  };
+  if (format === 'recording') return record(log.read(0));
   const { IndexCache } = await import('./index-cache.ts');
   const index = new IndexCache(findLog).current(sessionId, prices);
+  if (format === 'html') {
+    return (await import('../page.ts')).sessionPage(index, title, Buffer.concat(record(index.events)));
+  }
   if (format === 'csv') return [(await import('../../export/csv.ts')).exportCsv(index)];
   return [(await import('../../export/otlp/sdk-spans.ts')).encodeOtlp({ index, sessionId, includeContent })];
 }

@@ -1,4 +1,3 @@
-import { setImmediate as yieldToQueries } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import type { JsonObject } from '../../core/log/events.ts';
@@ -28,14 +27,19 @@ interface Kept {
   pricesText: string;
 }
 
-/** The indexes of the sessions looked at lately, each brought up to date with its log when it is asked for. */
+/**
+ * The indexes of the sessions looked at lately, each brought up to date with its log when it is asked for.
+ * The HTML page's worker runs this too, so it may not use Node.
+ */
 export class IndexCache {
   private readonly findLog: FindLog;
+  private readonly pause: () => Promise<void>;
   private readonly kept = new LRUCache<string, Kept>({ max: KEPT_SESSIONS });
   private readonly reading = new Map<SessionIndex, Promise<void>>();
 
-  constructor(findLog: FindLog) {
+  constructor(findLog: FindLog, pause = () => new Promise<void>((resolve) => setImmediate(resolve))) {
     this.findLog = findLog;
+    this.pause = pause;
   }
 
   /** With `early`, it answers at once from as much of the log as has been read. */
@@ -59,11 +63,12 @@ export class IndexCache {
     return kept.index;
   }
 
-  private open(sessionId: string, prices: JsonObject): Kept {
-    const pricesText = JSON.stringify(prices);
+  private open(sessionId: string, usersPrices: JsonObject): Kept {
     const known = this.kept.get(sessionId);
     this.kept.delete(sessionId);
     const log = this.findLog(sessionId);
+    const prices = log.prices ?? usersPrices;
+    const pricesText = JSON.stringify(prices);
 
     const index =
       known?.pricesText === pricesText && known.log.identity === log.identity
@@ -89,7 +94,7 @@ export class IndexCache {
   /** Between slices the thread answers other queries, so a long session holds up no other. */
   private readInSlices(sessionId: string, kept: Kept): Promise<void> {
     const read = async () => {
-      do await yieldToQueries();
+      do await this.pause();
       while (!this.readSlice(sessionId, kept));
     };
     const reading = read().finally(() => this.reading.delete(kept.index));

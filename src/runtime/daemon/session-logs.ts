@@ -1,6 +1,6 @@
 /** A session's events, whether they are in the store, in a coding agent's own file, or in any other that we read. */
 import { hashOf } from '#bytes';
-import type { BlobReader, LogEvent } from '../../core/log/events.ts';
+import type { BlobReader, JsonObject, LogEvent } from '../../core/log/events.ts';
 import type { MemoryLog } from '../../core/log/memory-log.ts';
 import { isLogId } from '../../core/text/coding-agents.ts';
 import type { FollowedLogs } from '../logs/followed-logs.ts';
@@ -15,6 +15,8 @@ export interface SessionLog {
   identity: unknown;
   read(afterSeq: number, limit?: number): LogEvent[];
   readBlob: BlobReader;
+  /** In place of the user's overrides. A shared page brings its author's. */
+  prices?: JsonObject;
 }
 
 export type FindLog = (sessionId: string) => SessionLog;

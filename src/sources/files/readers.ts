@@ -8,6 +8,7 @@ import { AgentLog, findFormat } from '../logs/agent-log.ts';
 import { writeSession } from '../logs/write-session.ts';
 import { harReader } from './har.ts';
 import { type FileReader, ImportedFile } from './imported-file.ts';
+import { pageReader } from './page.ts';
 import { traceReader } from './trace.ts';
 import { cassetteReader } from './vcr.ts';
 
@@ -27,6 +28,7 @@ export const READERS: FileReader[] = [
     },
   },
   traceReader,
+  pageReader,
 ];
 
 const LFS_POINTER = 'version https://git-lfs.github.com/';

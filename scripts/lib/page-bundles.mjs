@@ -1,0 +1,56 @@
+// What only the HTML page needs: dist/page/, from which src/runtime/page.ts makes a page, and dist/viewer/index.html.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { compileFunction } from 'node:vm';
+import { TOKEN_TABLE, zodInEnglish } from './node-module.mjs';
+import { root } from './project.mjs';
+
+/** The vocabulary is a part of the page, so that the package holds it once. The worker is handed it. */
+const handedTokenizer = {
+  name: 'handed-tokenizer',
+  setup(build) {
+    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, () => ({
+      contents: `
+        import { BytePairEncodingCore } from '../BytePairEncodingCore.js';
+        import { O200K_TOKEN_SPLIT_REGEX as tokenSplitRegex } from '../encodingParams/constants.js';
+        import { splitTokens, TokenMap, writeTokenTable } from ${TOKEN_TABLE};
+        let core;
+        function load() {
+          const { given, texts } = splitTokens(JSON.parse(new TextDecoder().decode(globalThis.pageTokens)));
+          const loaded = new BytePairEncodingCore({ bytePairRankDecoder: new Map(given), tokenSplitRegex });
+          loaded.bytePairStringRankEncoder = new TokenMap(writeTokenTable(texts).buffer);
+          return loaded;
+        }
+        export const countTokens = (text) => (core ??= load()).countNative(text);
+        export const encode = (text) => (core ??= load()).encodeNative(text);`,
+    }));
+  },
+};
+
+export const pageBundles = {
+  entryPoints: { loader: 'webview/page/loader.ts', worker: 'src/hosts/page/main.ts' },
+  outdir: 'dist/page',
+  target: 'chrome130',
+  format: 'iife',
+  // Code that is not minified names its files, by paths on this machine.
+  minify: true,
+  plugins: [zodInEnglish, handedTokenizer],
+};
+
+/** After the rest is built. This Node may be too old to run TypeScript, so the code that makes a page is bundled first. */
+export async function writeViewer(esbuild) {
+  const { outputFiles } = await esbuild.build({
+    absWorkingDir: root,
+    stdin: { contents: "export { viewerPage } from './src/runtime/page.ts';", resolveDir: root },
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    logLevel: 'error',
+    write: false,
+  });
+  const module = {};
+  compileFunction(outputFiles[0].text, ['module', 'require'])(module, createRequire(import.meta.url));
+  mkdirSync(join(root, 'dist', 'viewer'), { recursive: true });
+  writeFileSync(join(root, 'dist', 'viewer', 'index.html'), (await module.exports.viewerPage(root)).join(''));
+}
