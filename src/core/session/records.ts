@@ -69,6 +69,8 @@ export interface CallRecord extends Placed {
   /** Absent where the source kept no times. */
   firstTokenMs?: number;
   durationMs?: number;
+  /** More of the answer came after its first token. Otherwise `firstTokenMs` is only when all of it was there. */
+  cameInPieces?: boolean;
   /** Known once the call has ended. */
   tools: ToolRecord[];
 }

@@ -80,6 +80,7 @@ export class Traffic {
     if (event.kind === 'http.chunks' || event.kind === 'model.streamed') {
       exchange.chunkEvents.push(event);
       for (const chunk of event.chunks) {
+        if (call?.firstTokenMs !== undefined) call.cameInPieces = true;
         answer?.reader?.push(chunkBytes(chunk));
         if (call && timed && answer?.reader?.hasOutput) call.firstTokenMs ??= chunk.afterMs;
       }

@@ -10,6 +10,7 @@ import { defineQuery } from '../query.ts';
 import { type Entry, entriesOf } from './entries.ts';
 import { filterEntries, filterParams, positionIn } from './filter.ts';
 import { contentOf, kindOf, rowOf } from './rows.ts';
+import { timeView } from './time.ts';
 import { type EventDetail, ROW_KINDS } from './views.ts';
 
 const SHOWN_TEXT_CHARS = 20_000;
@@ -65,6 +66,9 @@ export const eventsQueries = {
     const byKind = Map.groupBy(entriesOf(index).all, kindOf);
     return ROW_KINDS.map((kind) => ({ kind, count: byKind.get(kind)?.length ?? 0 })).filter(({ count }) => count > 0);
   }),
+
+  /** Null where the source kept no times. */
+  'timeline.time': defineQuery({}, timeView),
 
   'timeline.lanes': defineQuery({}, (index) => [...laneLabels(index)].map(([id, label]) => ({ id, label }))),
 

@@ -1,5 +1,6 @@
 /** What any entry shows, whatever it is about. */
 import { isBilled } from '../../accounting/bill/cost.ts';
+import { pausedMs } from '../../answers/time/clock.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type Entry, entriesOf, idOf } from './entries.ts';
@@ -65,6 +66,7 @@ export function rowOf(index: SessionIndex, entry: Entry): EventRow {
   const { lane, rail, rails, branch } = entry;
   const event = index.events[entry.seq - 1];
   const untimed = index.exchanges.values().next().value?.untimed;
+  const since = { from: index.events[0]?.at ?? 0, to: event?.at ?? 0 };
   // The session's own settings belong to no branch.
   const isShared = event?.kind.startsWith('session.') || index.branches.includes(entry);
   return {
@@ -72,7 +74,7 @@ export function rowOf(index: SessionIndex, entry: Entry): EventRow {
     id: idOf(entry),
     selection: entriesOf(index).selectionOf(entry),
     kind: kindOf(entry),
-    offsetMs: event && !untimed ? event.at - (index.events[0]?.at ?? 0) : undefined,
+    offsetMs: event && !untimed ? since.to - since.from - pausedMs(index, since) : undefined,
     lane,
     // An event that names no lane is the session's, whatever the first lane turned out to be.
     laneLabel: entry.type === 'event' && entry.event.lane === undefined ? undefined : laneLabel(index, lane),

@@ -41,7 +41,7 @@ export interface EventRow extends Summary {
   id: string;
   selection: Selection;
   kind: RowKind;
-  /** Since the session's first event; absent where the source kept no times. */
+  /** Since the session's first event, less the time paused in the debugger; absent where the source kept no times. */
   offsetMs?: number;
   lane: string;
   /** Absent in the main conversation. */

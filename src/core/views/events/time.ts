@@ -1,0 +1,31 @@
+/** Where the time went, with the slowest steps named and selected as their rows in Events are. */
+import type { Work } from '../../answers/time/clock.ts';
+import { type TimeSpent, timeSpent } from '../../answers/time/time.ts';
+import { laneLabel } from '../../session/lanes.ts';
+import type { Selection } from '../../session/selection.ts';
+import type { SessionIndex } from '../../session/session-index.ts';
+import { oneLine } from '../../text/format.ts';
+import type { TimeKind } from '../../text/time.ts';
+import { entriesOf } from './entries.ts';
+import { gateGist } from './event-rows.ts';
+import { nameOf } from './exchange-rows.ts';
+
+export interface TimeView extends Omit<TimeSpent, 'slowest'> {
+  slowest: { kind: TimeKind; label: string; ms: number; selection: Selection }[];
+}
+
+export function timeView(index: SessionIndex): TimeView | null {
+  const spent = timeSpent(index);
+  if (!spent) return null;
+  const slowest = spent.slowest.map(({ kind, ms, work }) => {
+    const lane = laneLabel(index, work.record.lane);
+    const selection = work.type === 'tool' ? entriesOf(index).selectionOfTool(work.record) : { seq: work.record.seq };
+    return { kind, label: oneLine(lane ? `${labelOf(work)} (${lane})` : labelOf(work)), ms, selection };
+  });
+  return { ...spent, slowest };
+}
+
+function labelOf({ type, record }: Work): string {
+  if (type === 'exchange') return nameOf(record);
+  return type === 'tool' ? record.name : gateGist(record.gate);
+}
