@@ -1,5 +1,6 @@
 import type { ComponentType } from 'preact';
 import type { Has } from '../../src/core/views/status/has.ts';
+import { Breakdown } from '../panels/breakdown/breakdown.tsx';
 import { Compare } from '../panels/compare/compare.tsx';
 import { Context } from '../panels/context/context.tsx';
 import { Costs } from '../panels/costs/costs.tsx';
@@ -10,6 +11,7 @@ import { Graph } from '../panels/graph/graph.tsx';
 import { Jobs } from '../panels/jobs/jobs.tsx';
 import { Ledger } from '../panels/ledger/ledger.tsx';
 import { Memory } from '../panels/memory/memory.tsx';
+import { Overview } from '../panels/overview/overview.tsx';
 import { Plan } from '../panels/plan/plan.tsx';
 import type { PanelProps } from '../panels/props.ts';
 import { Search } from '../panels/search/search.tsx';
@@ -38,12 +40,14 @@ const alone = (view: View): Tab => ({ id: view.id, title: view.title, views: [vi
 export const eventsView: View = { id: 'events', title: 'Events', component: Events };
 
 const TABS: Tab[] = [
+  alone({ id: 'overview', title: 'Overview', component: Overview }),
   alone(eventsView),
   alone({ id: 'context', title: 'Context', component: Context }),
   {
     id: 'cost',
     title: 'Cost',
     views: [
+      { id: 'breakdown', title: 'Breakdown', component: Breakdown },
       { id: 'costs', title: 'Treemap', component: Costs },
       { id: 'ledger', title: 'Ledger', component: Ledger },
       { id: 'findings', title: 'Findings', component: Findings },

@@ -11,6 +11,7 @@ import { graphQueries } from './graph/queries.ts';
 import { jobsQueries } from './jobs/queries.ts';
 import { ledgerQueries } from './ledger/queries.ts';
 import { memoryQueries } from './memory/queries.ts';
+import { overviewQueries } from './overview/queries.ts';
 import { planQueries } from './plan/queries.ts';
 import { searchQueries } from './search/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
@@ -22,6 +23,7 @@ import { whatIfQueries } from './what-if/queries.ts';
 
 export const sessionQueries = {
   ...statusQueries,
+  ...overviewQueries,
   ...contextQueries,
   ...chatQueries,
   ...eventsQueries,

@@ -1,41 +1,18 @@
 import './findings.css';
 import { useState } from 'preact/hooks';
-import type { Finding, Waste } from '../../../src/core/answers/findings/finding.ts';
+import type { Finding } from '../../../src/core/answers/findings/finding.ts';
 import type { Changes, Fix } from '../../../src/core/answers/what-if/views.ts';
 import { describeChanges, describeSaving } from '../../../src/core/text/savings.ts';
-import { setFocus, useQuery, useViewState } from '../../bridge/index.ts';
-import {
-  EditedMark,
-  Empty,
-  formatCost,
-  formatShare,
-  formatTokens,
-  formatUsd,
-  Icon,
-  LinkButton,
-  Loaded,
-  plural,
-} from '../../ui/index.ts';
+import { useQuery } from '../../bridge/index.ts';
+import { EditedMark, Empty, formatShare, formatUsd, Icon, LinkButton, Loaded, plural } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
 import { useShowWhatIf } from '../what-if/choices.ts';
+import { amountOf, lookOf, WhyLink } from './finding-parts.tsx';
 import { showInContext } from './show-in-context.ts';
 
 const FIRST_EVIDENCE = 3;
 /** Each miss is a paragraph, and those of one cause read alike. */
 const FIRST_CACHE_MISSES = 1;
-
-/** An icon, and the colour that the thing has in the other panels. */
-const LOOKS: Record<string, [icon: string, kind: string]> = {
-  'unused-schemas': ['json', 'schema'],
-  'resent-results': ['history', 'tool'],
-  'duplicate-content': ['copy', 'user'],
-  'repeated-requests': ['sync', 'model'],
-  'repeated-tool-calls': ['sync', 'tool'],
-  'broken-cache': ['debug-disconnect', 'system'],
-  forgetting: ['eye-closed', 'compaction'],
-  'cut-output': ['warning', 'error'],
-  'full-window': ['dashboard', 'error'],
-};
 
 export function Findings({ sessionId }: PanelProps) {
   const query = useQuery('findings.list', { sessionId });
@@ -90,7 +67,7 @@ interface CardProps {
 function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
   const { title, detail, advice, evidence, evidenceCount, usd } = finding;
   const [showsAll, setShowsAll] = useState(false);
-  const [icon, kind] = LOOKS[finding.kind] ?? ['lightbulb', 'model'];
+  const [icon, kind] = lookOf(finding);
   const firstCount = finding.kind === 'broken-cache' ? FIRST_CACHE_MISSES : FIRST_EVIDENCE;
   const listed = showsAll ? evidence : evidence.slice(0, firstCount);
   const rest = evidenceCount - listed.length;
@@ -134,22 +111,4 @@ function FindingCard({ finding, billUsd, fix, onWhatIf }: CardProps) {
       )}
     </article>
   );
-}
-
-function WhyLink({ phrase }: { phrase: string }) {
-  const [, setPhrase] = useViewState('search.phrase', '');
-  const show = () => {
-    setPhrase(phrase);
-    setFocus({ tab: 'search' });
-  };
-  return (
-    <LinkButton title="Trace it in Search" onClick={show}>
-      Why?
-    </LinkButton>
-  );
-}
-
-function amountOf(waste: Waste): string {
-  if (waste.tokens === 0) return '';
-  return waste.usd === null ? `${formatTokens(waste.tokens)} tokens` : formatCost(waste);
 }

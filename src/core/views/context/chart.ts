@@ -54,10 +54,11 @@ export function chartOf(
   const centreSeq = around === undefined ? Infinity : (index.callAt(around)?.seq ?? around);
   const centre = calls.findLastIndex((call) => call.seq <= centreSeq);
   const offset = page.offset ?? Math.min(lastOffset, Math.max(0, centre - Math.floor(limit / 2)));
-  const bars = calls
-    .slice(offset, offset + limit)
-    .map((call) => ({ ...headingOf(index, call), ...bodyOf(index, call) }));
-  return { total: calls.length, offset, bars };
+  return { total: calls.length, offset, bars: calls.slice(offset, offset + limit).map((call) => barOf(index, call)) };
+}
+
+export function barOf(index: SessionIndex, call: CallRecord): ChartBar {
+  return { ...headingOf(index, call), ...bodyOf(index, call) };
 }
 
 /** The request that fills the window of the conversation itself: neither a subagent's nor a side call's. */

@@ -8,6 +8,7 @@ import {
   sumTallies,
   type Tally,
 } from '../../accounting/bill/lifetimes.ts';
+import { BREAKDOWNS, breakdownOf } from '../../answers/breakdown/breakdown.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type Page, type PageParams, pageOf, pageParams } from '../page.ts';
@@ -95,6 +96,10 @@ function page(
 const pixels = z.number().min(1).max(20_000);
 
 export const costsQueries = {
+  'cost.breakdown': defineQuery(
+    { by: z.enum(BREAKDOWNS), limit: z.int().positive().max(1000).default(200) },
+    (index, { by, limit }) => breakdownOf(index, by, limit),
+  ),
   'lifetime.totals': defineQuery({}, totals),
   'lifetime.rows': defineQuery(
     { ...pageParams, sort: z.enum(SORTS).default('usd'), descending: z.boolean().default(true) },

@@ -1,0 +1,120 @@
+import type { Finding } from '../../../src/core/answers/findings/finding.ts';
+import type { FindingsView } from '../../../src/core/answers/findings/findings.ts';
+import type { Changes, Fix } from '../../../src/core/answers/what-if/views.ts';
+import { describeChanges } from '../../../src/core/text/savings.ts';
+import { type QueryState, setFocus } from '../../bridge/index.ts';
+import { formatUsd, Icon, LinkButton, Loaded, Note, plural } from '../../ui/index.ts';
+import { amountOf, lookOf, WhyLink } from '../findings/finding-parts.tsx';
+import { showInContext } from '../findings/show-in-context.ts';
+import { useShowWhatIf } from '../what-if/choices.ts';
+import { Card } from './card.tsx';
+
+const LISTED_FINDINGS = 3;
+const LISTED_LOSSES = 2;
+
+const isLoss = ({ kind }: Finding) => kind === 'forgetting';
+const showAll = () => setFocus({ tab: 'findings' });
+
+interface TopFindingsProps {
+  sessionId: string;
+  query: QueryState<FindingsView>;
+  fixes: QueryState<Record<string, Fix>>;
+}
+
+export function TopFindings({ sessionId, query, fixes }: TopFindingsProps) {
+  const count = query.value?.findings.length ?? 0;
+  const showWhatIf = useShowWhatIf(sessionId);
+  const link = count > 0 && (
+    <LinkButton onClick={showAll}>{count > 1 ? `All ${count} findings` : 'The whole finding'}</LinkButton>
+  );
+  return (
+    <Card title="Findings" link={link}>
+      <Loaded query={query}>
+        {({ calls, findings }) => {
+          const listed = findings.filter((finding) => !isLoss(finding)).slice(0, LISTED_FINDINGS);
+          if (listed.length === 0) {
+            return (
+              <p class="muted">
+                {calls > 0 ? `No waste was found in ${plural(calls, 'call')}.` : 'No call has ended yet.'}
+              </p>
+            );
+          }
+          return (
+            <ul class="overview-lines">
+              {listed.map((finding) => (
+                <Line key={finding.id} finding={finding} fix={fixes.value?.[finding.id]} onWhatIf={showWhatIf} />
+              ))}
+            </ul>
+          );
+        }}
+      </Loaded>
+      {fixes.error && <Note tone="error">The fixes could not be priced. {fixes.error}</Note>}
+    </Card>
+  );
+}
+
+function Line({ finding, fix, onWhatIf }: { finding: Finding; fix?: Fix; onWhatIf: (changes: Changes) => void }) {
+  const [first] = finding.evidence;
+  const [icon, kind] = lookOf(finding);
+  const saving = fix?.saving ?? 0;
+  return (
+    <li data-kind={kind}>
+      <Icon name={icon} class="lead" />
+      <span class="overview-line">{finding.title}</span>
+      {saving > 0 ? (
+        <span class="number" title="From a simulation of the run with the fix">
+          a fix saves about <b class="strong">{formatUsd(saving)}</b>
+        </span>
+      ) : (
+        <span class="number muted">{amountOf(finding) && `about ${amountOf(finding)}`}</span>
+      )}
+      {fix ? (
+        <LinkButton title={`What if ${describeChanges(fix.changes)}?`} onClick={() => onWhatIf(fix.changes)}>
+          What if…
+        </LinkButton>
+      ) : (
+        first && (
+          <LinkButton title="Show it in Context" onClick={() => showInContext(first.selection)}>
+            Call {first.call}
+          </LinkButton>
+        )
+      )}
+    </li>
+  );
+}
+
+export function Forgotten({ query, hasText }: { query: QueryState<FindingsView>; hasText: boolean }) {
+  const lost = query.value?.findings.find(isLoss);
+  const more = (lost?.evidenceCount ?? 0) - LISTED_LOSSES;
+  const link =
+    more > 0 ? (
+      <LinkButton onClick={showAll}>{more} more</LinkButton>
+    ) : (
+      hasText && <LinkButton onClick={() => setFocus({ tab: 'search' })}>Trace a phrase</LinkButton>
+    );
+  return (
+    <Card title="Forgotten" link={link}>
+      <Loaded query={query}>
+        {() =>
+          lost ? (
+            <ul class="overview-lines">
+              {lost.evidence.slice(0, LISTED_LOSSES).map(({ label, phrase }) => (
+                <li key={label} data-kind={lookOf(lost)[1]}>
+                  <Icon name={lookOf(lost)[0]} class="lead" />
+                  <span class="overview-line overview-line-wide">{label}</span>
+                  {phrase !== undefined && <WhyLink phrase={phrase} />}
+                </li>
+              ))}
+            </ul>
+          ) : (
+            <p class="muted">
+              {hasText
+                ? 'No instruction, name or number of the user’s was found to be lost.'
+                : 'This is not known, since the source kept no text of the requests.'}
+            </p>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
