@@ -36,7 +36,7 @@ export function describeApprovals(stage) {
       await editor.statusText('1 waiting');
       await editor.screenshot('approval');
       await editor.clickNotification('/approved.md', 'Approve');
-      assert.match(await (await chat.turn('Write /approved.md')).innerText(), /Approved by editor/);
+      assert.match(await (await chat.turn('Write /approved.md')).innerText(), /You approved it/);
       await editor.statusItem('waiting').waitFor({ state: 'hidden' });
       await chat.press('/approved.md');
       await editor.page.locator('.monaco-editor .view-lines', { hasText: /first.draft/ }).waitFor();

@@ -86,7 +86,7 @@ export function describePickers(stage) {
       await chat.sees(/It is at \$[\d.]+, and its limit is \$0\.001/);
       await editor.screenshot('gate-spend');
       await chat.press('Stop here');
-      await chat.turn('stopped it', 'cancelled');
+      await chat.turn('was stopped in the editor', 'cancelled');
     });
   });
 }

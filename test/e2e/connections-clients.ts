@@ -32,8 +32,11 @@ export function describeClients(stage) {
       await terminal.sees(/y approve/);
       terminal.type('y\r');
 
-      await terminal.sees(/approved by terminal[^]*The draft is written\./);
-      assert.match(await (await chat.turn('Write it')).innerText(), /Approved by terminal[^]*The draft is written\./);
+      await terminal.sees(/you approved it[^]*The draft is written\./);
+      assert.match(
+        await (await chat.turn('Write it')).innerText(),
+        /Approved in the terminal[^]*The draft is written\./,
+      );
     });
 
     it('drives the same session from a second window, with one loop', async () => {

@@ -40,7 +40,7 @@ describe("the chat's approvals, questions and limits", () => {
   it('declines a question from its card', async () => {
     await chat.send('On the card');
     await chat.button('Decline').press('Enter');
-    assert.match(await (await chat.turn('On the card')).innerText(), /Declined by editor[^]*declined to answer/);
+    assert.match(await (await chat.turn('On the card')).innerText(), /You declined it[^]*declined to answer/);
   });
 
   it('pauses at a limit on steps, and goes on when told to', async () => {
@@ -48,7 +48,7 @@ describe("the chat's approvals, questions and limits", () => {
     await chat.send('List');
     await chat.sees('The turn reached a limit');
     await chat.press('Go on');
-    await chat.turn('let it go on');
+    await chat.turn('allowed to go on in the editor');
   });
 
   it('names a terminal that decided, and so do the X-ray panel’s jobs', async () => {
@@ -56,7 +56,7 @@ describe("the chat's approvals, questions and limits", () => {
     await chat.sees('Run write_file?');
     const [{ gateId }] = (await terminal.query('session.status', { sessionId })).gates;
     await terminal.act('gate.decide', { sessionId, gateId, decision: { type: 'approve' } });
-    await chat.turn('Approved by terminal');
+    await chat.turn('Approved in the terminal');
 
     const xray = await startPlainPage('xray', host.client);
     try {
@@ -85,7 +85,7 @@ describe("the chat's approvals, questions and limits", () => {
     await chat.body.locator('pre [data-tone="good"]').first().waitFor();
     await chat.press('Go back to the recording');
     await chat.press('Approve');
-    await chat.turn('Approved by editor');
+    await chat.turn('You approved it');
     assert.equal(model.requests.length, sent);
   });
 });

@@ -130,7 +130,7 @@ describe('a run of the real harness in the X-ray panel', () => {
   it("shows each leaf's authorization and who decided, and shares the selection", async () => {
     await showTab(panel, 'Jobs');
     const job = (text) => rowsOf(panel, 'Jobs').filter({ hasText: text }).first();
-    for (const ruling of ['allowed by policy', 'edited by test', 'approved by test', 'denied by policy'])
+    for (const ruling of ['allowed by the policy', 'edited by test', 'approved by test', 'denied by the policy'])
       await job(ruling).waitFor();
     await job(/rejected by test: No need to search\.\s*not run/).click();
     await selectedRow(panel, 'Events', /grep\s*rejected/).waitFor();

@@ -1,5 +1,6 @@
 /** What surrounds the transcript: the session's labels and branches above it, the queue and any notice below. */
 import { agentName, isLogId } from '../../src/core/text/coding-agents.ts';
+import { whoDid } from '../../src/core/text/who.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { act, useQuery } from '../bridge/index.ts';
 import { Badge, Dropdown, Icon, IconButton, LinkButton, Note, plural, useAction } from '../ui/index.ts';
@@ -95,7 +96,7 @@ export function Queue({ queue }: { queue: SessionStatus['queue'] }) {
   return (
     <section class="queue" aria-label="Queued prompts">
       {queue.map(({ promptId, text, by }) => (
-        <div class="queued row" key={promptId} title={`Sent by ${by}. It runs when the turn before it ends.`}>
+        <div class="queued row" key={promptId} title={`${whoDid('Sent', by)}. It runs when the turn before it ends.`}>
           <Badge icon="clock">queued</Badge>
           <span class="clip spacer">{text.slice(0, 300)}</span>
           {can.run && (

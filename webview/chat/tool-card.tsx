@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Decision } from '../../src/core/log/events.ts';
+import { whoDid } from '../../src/core/text/who.ts';
 import type { ToolEntry, ToolState } from '../../src/core/views/chat/views.ts';
 import { client, setFocus, useFocus, useQuery } from '../bridge/index.ts';
 import {
@@ -62,7 +63,7 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
         {!tone && (durationMs ?? 0) >= 1000 && <span class="tool-aside muted">{formatDuration(durationMs)}</span>}
         <Icon name={open ? 'chevron-down' : 'chevron-right'} class="muted" />
       </button>
-      {decided && <p class="tool-note muted as-written">{decisionText(decided.decision, decided.by, isDeclined)}</p>}
+      {decided && <DecisionNote {...decided} isDeclined={isDeclined} />}
       {subagent && subagent.totals.input > 0 && (
         <p class="tool-note muted">
           {plural(subagent.totals.calls, 'call')} · {formatTokens(subagent.totals.input)} in
@@ -75,16 +76,23 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
   );
 }
 
-function decisionText(decision: Decision, by: string, isDeclined = false): string {
+function DecisionNote({ decision, by, isDeclined }: { decision: Decision; by: string; isDeclined?: boolean }) {
+  // A session that takes no prompts here may be somebody else's.
+  const reader = useSession().can.prompt ? 'editor' : undefined;
+  const text = decisionText(decision, (verb) => whoDid(verb, by, reader), isDeclined);
+  return <p class="tool-note muted as-written">{text.charAt(0).toUpperCase() + text.slice(1)}</p>;
+}
+
+function decisionText(decision: Decision, did: (verb: string) => string, isDeclined = false): string {
   switch (decision.type) {
     case 'approve':
-      return `${decision.forSession ? 'Allowed for this session' : 'Approved'} by ${by}`;
+      return decision.forSession ? `${did('allowed')} for this session` : did('approved');
     case 'edit':
-      return `Edited and approved by ${by}`;
+      return did('edited and approved');
     case 'reject':
-      return `${isDeclined ? 'Declined' : 'Rejected'} by ${by}${decision.reason ? `: ${decision.reason}` : ''}`;
+      return `${did(isDeclined ? 'declined' : 'rejected')}${decision.reason ? `: ${decision.reason}` : ''}`;
     case 'answer':
-      return `Answered by ${by}: ${decision.text}`;
+      return `${did('answered')}: ${decision.text}`;
   }
 }
 

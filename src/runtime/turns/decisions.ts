@@ -4,6 +4,7 @@ import { UserError } from '../../core/log/user-error.ts';
 import { DECIDED } from '../../core/session/authorization.ts';
 import type { GateRecord } from '../../core/session/records.ts';
 import type { Turn } from '../../core/session/turn.ts';
+import { whoDid } from '../../core/text/who.ts';
 import type { Entry } from './session-log.ts';
 import type { SessionState } from './state.ts';
 
@@ -21,7 +22,10 @@ export function findWaitingGate(state: SessionState, gateId: string): { turn: Tu
   const turn = state.turns.get(gate?.turn ?? '');
   if (!turn || !gate) throw new UserError('not-found', `There is no gate "${gateId}" in this session.`);
   if (gate.decided) {
-    throw new UserError('conflict', `That was already ${DECIDED[gate.decided.decision.type]} by ${gate.decided.by}.`);
+    throw new UserError(
+      'conflict',
+      `That was already ${whoDid(DECIDED[gate.decided.decision.type], gate.decided.by)}.`,
+    );
   }
   if (gate.lapsed || turn !== state.lastTurn)
     throw new UserError('conflict', 'That no longer waits: its turn has ended.');

@@ -47,10 +47,7 @@ describe("the terminal client's commands", () => {
 
   it('declines a question', async () => {
     await enter('ask', /How long\?[^]*\/decline/);
-    await enter(
-      '/decline You decide',
-      /declined by terminal[^]*declined to answer\. Their reason: You decide[^]*ready/,
-    );
+    await enter('/decline You decide', /you declined it[^]*declined to answer\. Their reason: You decide[^]*ready/);
   });
 
   it('names the files that a turn wrote', () => enter('write', /Wrote \/draft\.md[^]*ready/));

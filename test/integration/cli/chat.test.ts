@@ -41,14 +41,14 @@ describe('the terminal client, in a pseudo-terminal', () => {
   it('shows the transcript, the plan, the jobs and the gauge', async () => {
     await enter('plan', /terminal: plan[^]*✓ write_todos[^]*2 calls[^]*ready/);
     await enter('/plan', /\[>\] Read the paper/);
-    await enter('/jobs', /write_todos .*allowed by policy/);
+    await enter('/jobs', /write_todos .*allowed by the policy/);
     await enter('/context', /tokens on scripted-model/);
   });
 
   it('edits a gated call', async () => {
     await enter('/policy write_file ask', /ask +write_file/);
     await enter('write', /asks to run write_file[^]*y approve/);
-    await enter('e {"file_path": "/mine.md"}', /edited by terminal[^]*Result:[^]*\/mine\.md[^]*ready/);
+    await enter('e {"file_path": "/mine.md"}', /you edited it[^]*Result:[^]*\/mine\.md[^]*ready/);
   });
 
   it('answers a question by its number', async () => {

@@ -103,14 +103,14 @@ describe('agent-xray run', () => {
     assert.match(paused.stderr, /asks to run propose_outline/);
 
     const chat = await runCli(['chat', '--session', await newest()], { ...context, input: 'y\n' });
-    assert.match(chat.stdout, /propose_outline.*approved by terminal[^]*Written\./);
+    assert.match(chat.stdout, /propose_outline.*you approved it[^]*Written\./);
   });
 
   it('says yes to a pause with --approve', async () => {
     const { cli } = await setUp([{ toolCalls: [OUTLINE] }, 'Written.']);
     const { code, stdout, stderr } = await cli(['run', 'review', '--approve']);
     assert.deepEqual([code, stdout], [0, 'Written.\n']);
-    assert.match(stderr, /✓ propose_outline.*approved by run/);
+    assert.match(stderr, /✓ propose_outline.*approved by the run command/);
   });
 
   it('exits with 1 and the cause when the key is refused', async () => {

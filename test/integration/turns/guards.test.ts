@@ -83,7 +83,7 @@ describe('guards', () => {
     const first = rig.act('gate.decide', { gateId, decision: { type: 'reject' } }, 'terminal');
     await assert.rejects(rig.act('gate.decide', { gateId, decision: APPROVE }, 'editor'), {
       code: 'conflict',
-      message: /rejected by terminal/,
+      message: /rejected in the terminal/,
     });
     await first;
     await rig.session.idle();

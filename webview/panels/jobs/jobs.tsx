@@ -1,5 +1,6 @@
 import './jobs.css';
 import type { Authorization } from '../../../src/core/session/authorization.ts';
+import { whoDid } from '../../../src/core/text/who.ts';
 import type { JobRow } from '../../../src/core/views/jobs/queries.ts';
 import {
   Cell,
@@ -135,7 +136,7 @@ function Ruling({ authorization }: { authorization: Authorization | undefined })
   if (!authorization) return <Cell class="job-authorization" />;
   const { state, by, note, waitedMs } = authorization;
   const { icon, tone, title } = AUTHORIZATIONS[state];
-  const words = `${title}${by ? ` by ${by}` : ''}${note ? `: ${note}` : ''}`;
+  const words = `${whoDid(title, by)}${note ? `: ${note}` : ''}`;
   return (
     <Cell
       class="job-authorization"

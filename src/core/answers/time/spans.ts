@@ -19,7 +19,8 @@ export function subtract(spans: readonly Span[], holes: readonly Span[]): Span[]
   const cuts = merge(holes);
   const left: Span[] = [];
   let next = 0;
-  for (let { from, to } of merge(spans)) {
+  for (const { from: start, to } of merge(spans)) {
+    let from = start;
     for (let cut = cuts[next]; cut && cut.from < to; cut = cuts[++next]) {
       if (cut.from > from) left.push({ from, to: cut.from });
       from = Math.max(from, cut.to);

@@ -10,6 +10,7 @@ import { Projection } from '../../session/session-index.ts';
 import type { Turn } from '../../session/turn.ts';
 import { openingOf } from '../../session/wire-turns.ts';
 import { plural } from '../../text/format.ts';
+import { whoDid } from '../../text/who.ts';
 
 type Subject =
   | { kind: 'prompt'; text: string; typed?: string; by?: string }
@@ -188,8 +189,8 @@ export class Transcript extends Projection {
       return this.addAside(event, { kind: 'note', level: 'info', message });
     }
     if (record.gate.type !== 'limit') return this.touchTool(this.index.toolOf(record.opened));
-    const choice = event.decision.type === 'reject' ? 'stopped it' : 'let it go on';
-    const message = `The turn reached its limit on ${record.gate.limit}, and ${event.by} ${choice}.`;
+    const choice = event.decision.type === 'reject' ? 'stopped' : 'allowed to go on';
+    const message = `The turn reached its limit on ${record.gate.limit}, and was ${whoDid(choice, event.by)}.`;
     this.addAside(event, { kind: 'note', level: 'info', message });
   }
 }

@@ -4,6 +4,7 @@ import type { Gate, LogEvent } from '../../log/events.ts';
 import { DECIDED } from '../../session/authorization.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
+import { whoDid } from '../../text/who.ts';
 import { interruptInWords } from './in-words.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
 import type { Content, RowKind, Summary } from './views.ts';
@@ -68,15 +69,15 @@ export function summarizeEvent(index: SessionIndex, event: LogEvent): Summary {
         `${SOURCES[event.source] ?? ''} ${event.origin ?? (event.source === 'live' ? '' : 'a recording')}`,
       );
     case 'session.configured':
-      return row('settings', `changed by ${event.by}`, { icon: 'settings' });
+      return row('settings', whoDid('changed', event.by), { icon: 'settings' });
     case 'prompt.queued':
       return row('queued', event.text, { icon: 'list-ordered' });
     case 'prompt.withdrawn':
-      return row('withdrawn', `a queued prompt, by ${event.by}`, { icon: 'discard' });
+      return row('withdrawn', `a queued prompt, ${whoDid('', event.by)}`, { icon: 'discard' });
     case 'turn.started':
       return row('user', event.typed ?? event.text);
     case 'turn.resumed':
-      return row('turn', `resumed by ${event.by}`, { icon: 'debug-continue' });
+      return row('turn', whoDid('resumed', event.by), { icon: 'debug-continue' });
     case 'turn.ended':
       return summarizeEnd(index, event);
     case 'branch.created':
@@ -92,7 +93,7 @@ export function summarizeEvent(index: SessionIndex, event: LogEvent): Summary {
     case 'gate.decided': {
       const gate = index.gates.get(event.gateId);
       const about = gate && 'tool' in gate.gate ? `${gate.gate.tool}, ` : '';
-      return row(DECIDED[event.decision.type], `${about}by ${event.by}`, {
+      return row(DECIDED[event.decision.type], about + whoDid('', event.by), {
         icon: event.decision.type === 'reject' ? 'circle-slash' : 'pass',
         figure: gate && { unit: 'ms', amount: event.at - gate.at },
       });
@@ -102,7 +103,7 @@ export function summarizeEvent(index: SessionIndex, event: LogEvent): Summary {
     case 'memory.changed':
       return row('memory', `${event.path} ${event.found ? 'found' : event.content ? 'written' : 'deleted'}`);
     case 'files.edited':
-      return row('edit', `${event.changes.map(({ path }) => path).join(', ')}, by ${event.by}`);
+      return row('edit', `${event.changes.map(({ path }) => path).join(', ')}, ${whoDid('', event.by)}`);
     case 'asset.stored':
       return row('stored', event.path, { figure: { unit: 'bytes', amount: event.content.sizeBytes } });
     case 'asset.removed':

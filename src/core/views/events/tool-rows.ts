@@ -10,6 +10,7 @@ import { Memo } from '../../session/memo.ts';
 import type { LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
+import { whoDid } from '../../text/who.ts';
 import { editedArguments } from '../tool-effects.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
 import type { Content, Summary } from './views.ts';
@@ -94,7 +95,7 @@ export function toolContent(index: SessionIndex, tool: ToolRecord): Content {
     facts: factsOf({
       Tool: tool.name,
       'Asked in': tool.call && `call ${tool.call.number}`,
-      Authorization: state === 'unrecorded' ? undefined : by ? `${state} by ${by}` : state,
+      Authorization: state === 'unrecorded' ? undefined : whoDid(state, by),
       Duration: { unit: 'ms', amount: toolDurationMs(tool) },
       Id: tool.id,
       Source: onWireOnly && tool.turn === undefined ? `Rebuilt from the wire; ${carrier}` : undefined,

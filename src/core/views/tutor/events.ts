@@ -5,6 +5,7 @@ import { describeWindow } from '../../accounting/window.ts';
 import type { BlobRef, LogEvent } from '../../log/events.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatBytes, formatCount, oneLine, plural } from '../../text/format.ts';
+import { whoDid } from '../../text/who.ts';
 import { hookOf, labelOf } from '../graph/fold.ts';
 import { explainGate } from './tools.ts';
 import type { Explanation } from './views.ts';
@@ -34,7 +35,7 @@ export const HOOKS: Record<string, string> = {
 };
 
 export function explainEvent(index: SessionIndex, event: LogEvent): Explanation {
-  const by = oneLine(('by' in event && event.by) || 'a client');
+  const who = whoDid('', ('by' in event && event.by) || 'a client');
   switch (event.kind) {
     case 'session.created':
       return explanation('harnesses', [
@@ -45,16 +46,16 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
     case 'session.configured': {
       const parts = Object.entries(event.config.parts).flatMap(([part, isOn]) => (isOn ? [part] : []));
       return explanation('middleware', [
-        `The settings were changed by ${by}. ${parts.length > 0 ? `These parts are on: ${listOf(parts)}.` : 'Every part is off.'}`,
+        `The settings were changed ${who}. ${parts.length > 0 ? `These parts are on: ${listOf(parts)}.` : 'Every part is off.'}`,
         'A part that is on adds its tools or its block of the system prompt to each request, from the next turn.',
       ]);
     }
     case 'prompt.queued':
       return explanation('harnesses', [
-        `${quote(event.typed ?? event.text)} was queued by ${by}. A session runs one turn at a time, and the model sees nothing of a prompt until its turn begins.`,
+        `${quote(event.typed ?? event.text)} was queued ${who}. A session runs one turn at a time, and the model sees nothing of a prompt until its turn begins.`,
       ]);
     case 'prompt.withdrawn':
-      return explanation('harnesses', [`A queued prompt was taken back by ${by}. The model never saw it.`]);
+      return explanation('harnesses', [`A queued prompt was taken back ${who}. The model never saw it.`]);
     case 'turn.started':
     case 'turn.ended':
       return explainTurn(index, event);
@@ -64,7 +65,7 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
       ]);
     case 'turn.resumed':
       return explanation('memory', [
-        `The turn was resumed by ${by}. It goes on from its last checkpoint, so finished steps are not paid for again.`,
+        `The turn was resumed ${who}. It goes on from its last checkpoint, so finished steps are not paid for again.`,
       ]);
     case 'gate.opened':
     case 'gate.decided': {
@@ -73,13 +74,11 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
     }
     case 'branch.created':
       return explanation('memory', [
-        `This is a rewind, by ${by}: branch ${event.branch} shares the events of ${event.parent} before event ${formatCount(event.forkSeq)}.`,
+        `This is a rewind, made ${who}: branch ${event.branch} shares the events of ${event.parent} before event ${formatCount(event.forkSeq)}.`,
         'Messages, files and plan go back together, since one checkpoint holds them all. Long-term memory does not go back, and the old branch is kept.',
       ]);
     case 'branch.selected':
-      return explanation('memory', [
-        `Branch ${event.branch} was made the current one by ${by}. No branch was changed.`,
-      ]);
+      return explanation('memory', [`Branch ${event.branch} was made the current one ${who}. No branch was changed.`]);
     case 'thread.opened':
       return explanation('memory', [
         `The graph's state goes on in the checkpointer's thread ${quote(event.thread)}, which starts ${event.from ? 'as a copy of the one before' : 'afresh'}.`,
@@ -124,7 +123,7 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
       ]);
     case 'files.edited':
       return explanation('files', [
-        `${listOf(event.changes.map(({ path }) => path))} changed by hand, through ${by}. The edit enters the graph's state when the next turn begins.`,
+        `${listOf(event.changes.map(({ path }) => path))} changed by hand, ${who}. The edit enters the graph's state when the next turn begins.`,
         'The model is not sent a file because it changed. It has to read it.',
       ]);
     case 'asset.stored':
@@ -132,12 +131,12 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
         `${quote(event.path)} was stored: ${formatBytes(event.content.sizeBytes)} of ${oneLine(event.mimeType)}. Binaries are kept outside the graph's state, or every checkpoint would hold them.`,
       ]);
     case 'asset.removed':
-      return explanation('files', [`The binary ${quote(event.path)} was removed by ${by}.`]);
+      return explanation('files', [`The binary ${quote(event.path)} was removed ${who}.`]);
     case 'memory.changed':
       return explanation('memory', [
         event.found
           ? `${quote(event.path)} was ${event.content ? 'already in' : 'gone from'} long-term memory when the turn began.`
-          : `${quote(event.path)} was ${event.content ? 'written to' : 'deleted from'} long-term memory by ${event.by ? by : 'the agent'}.`,
+          : `${quote(event.path)} was ${event.content ? 'written to' : 'deleted from'} long-term memory ${event.by ? who : 'by the agent'}.`,
         'Memory is a store apart from the checkpoints, so a rewind leaves it alone. It is read into the system prompt at the start of a turn.',
       ]);
     case 'skills.offered': {
@@ -153,7 +152,7 @@ export function explainEvent(index: SessionIndex, event: LogEvent): Explanation 
         ? `The summarizer was given ${size(event.given)} tokens, and the summary is ${size(event.summary)}.`
         : `The summary is ${size(event.summary)} tokens.`;
       return explanation('middleware', [
-        `${event.by ? `At the request of ${by}, a` : 'A'} summary replaced ${plural(event.replacedMessages, 'older message')}, with ${formatCount(event.keptMessages)} kept word for word. ${sizes}`,
+        `${event.by ? `On a request made ${who}, a` : 'A'} summary replaced ${plural(event.replacedMessages, 'older message')}, with ${formatCount(event.keptMessages)} kept word for word. ${sizes}`,
         sentences(
           'From here on, the model is not sent what the summary left out. This is one way in which agents forget.',
           event.archivePath && `It can still read the old messages in ${quote(event.archivePath)}.`,

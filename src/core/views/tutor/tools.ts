@@ -8,6 +8,7 @@ import { callsWithin, laneLabel } from '../../session/lanes.ts';
 import type { GateRecord, LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatCount, formatDuration, formatUsd, oneLine, plural } from '../../text/format.ts';
+import { whoDid } from '../../text/who.ts';
 import { argumentsGist, outcomeOf, skillOf } from '../events/tool-rows.ts';
 import type { ChapterId } from './chapters.ts';
 import type { Explanation } from './views.ts';
@@ -42,7 +43,7 @@ function rulingOf(tool: ToolRecord): string | undefined {
   if (state === 'unrecorded') return undefined;
   if (state === 'waiting') return 'It waits at a gate.';
   if (state === 'lapsed') return 'It waited at a gate, and its turn ended before anyone decided.';
-  return `It was ${state} by ${by === 'policy' ? "the session's policy" : oneLine(by ?? 'a client')}.`;
+  return `It was ${whoDid(state, by)}.`;
 }
 
 function resultOf(index: SessionIndex, tool: ToolRecord): string {
@@ -125,10 +126,10 @@ const EFFECTS = {
 };
 
 function decisionOf(record: GateRecord): string {
-  const { state, by = 'a client', note, waitedMs } = gateAuthorization(record);
+  const { state, by, note, waitedMs } = gateAuthorization(record);
   if (state === 'lapsed') return 'Its turn ended before anyone decided.';
   if (!Object.hasOwn(EFFECTS, state)) return 'Nobody has decided yet.';
-  const decided = `It was ${state} by ${oneLine(by)} after ${formatDuration(waitedMs)}${note ? `: ${quote(note)}` : ''}.`;
+  const decided = `It was ${whoDid(state, by)} after ${formatDuration(waitedMs)}${note ? `: ${quote(note)}` : ''}.`;
   return sentences(decided, EFFECTS[state as keyof typeof EFFECTS]);
 }
 

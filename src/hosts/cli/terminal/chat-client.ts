@@ -6,6 +6,7 @@ import type { Client } from '../../../core/protocol/client.ts';
 import { compact } from '../../../core/protocol/compaction.ts';
 import { commandNameOf, reachable, readLine } from '../../../core/protocol/typed-line.ts';
 import { formatShare, formatTokens, plural } from '../../../core/text/format.ts';
+import { whoDid } from '../../../core/text/who.ts';
 import type { Controls } from '../../../core/views/chat/views.ts';
 import type { SessionStatus, WaitingGate } from '../../../core/views/status/queries.ts';
 import { countTurns, followSession } from './follow-session.ts';
@@ -170,7 +171,7 @@ export class ChatClient {
       this.announced.add(id);
     };
     this.status = status;
-    for (const { promptId, by, text } of status.queue) announce(promptId, `Queued by ${by}: ${text}`);
+    for (const { promptId, by, text } of status.queue) announce(promptId, `${whoDid('Queued', by)}: ${text}`);
     if (!screen.input.line || !this.asking) this.asking = gate;
     if (gate) {
       announce(gate.gateId, describeGate(gate));

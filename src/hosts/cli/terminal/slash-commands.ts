@@ -6,6 +6,7 @@ import { connectionOf } from '../../../core/protocol/connections.ts';
 import { setLean, setModel, setRule } from '../../../core/protocol/setting-commands.ts';
 import { reachable } from '../../../core/protocol/typed-line.ts';
 import { formatCount, formatDuration, formatShare } from '../../../core/text/format.ts';
+import { whoDid } from '../../../core/text/who.ts';
 import type { JobRow } from '../../../core/views/jobs/queries.ts';
 
 const LAST_JOBS = 60;
@@ -137,7 +138,7 @@ export const slashCommands: Record<string, SlashCommand> = {
 function jobLine(row: JobRow): string {
   if (row.type === 'group') return `${row.label} ${row.text}`.slice(0, 100);
   const { authorization, outcome, durationMs } = row;
-  const allowed = authorization && [authorization.state, authorization.by].filter(Boolean).join(' by ');
+  const allowed = authorization && whoDid(authorization.state, authorization.by, 'terminal');
   const facts = [allowed, outcome, durationMs !== undefined && formatDuration(durationMs)].filter(Boolean);
   return `${'  '.repeat(row.depth + 1)}${row.label} ${row.text.slice(0, 40)} (${facts.join(', ')})`;
 }

@@ -1,5 +1,6 @@
 import { DECIDED } from '../../../core/session/authorization.ts';
 import { formatCost, formatDuration, formatShare, formatTokens, plural } from '../../../core/text/format.ts';
+import { whoDid } from '../../../core/text/who.ts';
 import type { AnswerEntry, Entry, ToolEntry, TranscriptPage, TranscriptTurn } from '../../../core/views/chat/views.ts';
 
 const SHOWN_FILES = 6;
@@ -81,7 +82,8 @@ export class TranscriptPrinter {
     if (!(isLong || isSettled) || !this.isNew(tool.key, tool.state)) return;
 
     const decided =
-      tool.decided && `${tool.isDeclined ? 'declined' : DECIDED[tool.decided.decision.type]} by ${tool.decided.by}`;
+      tool.decided &&
+      whoDid(tool.isDeclined ? 'declined' : DECIDED[tool.decided.decision.type], tool.decided.by, 'terminal');
     const state = tool.state === 'ok' || (tool.state === 'rejected' && decided) ? undefined : tool.state;
     const facts = [state, decided, tool.durationMs !== undefined && formatDuration(tool.durationMs)].filter(Boolean);
     const mark = isLong ? '…' : tool.state === 'ok' ? '✓' : '✗';
