@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import type { Client } from '../../src/core/protocol/client.ts';
-import type { Focus } from '../../src/core/protocol/view.ts';
+import { type Focus, withJump } from '../../src/core/protocol/view.ts';
 import { closeDaemons, joinHome } from './daemon-rig.ts';
 import type { Size } from './editor-window.ts';
 import { tempDir } from './home.ts';
@@ -18,7 +18,7 @@ export async function startPanelPage(size?: Size, given?: Client) {
 
   /** Moves the panel, as another view of the editor would. */
   function focus(change: Partial<Focus>): Locator {
-    plain.tell('view.focus', { selection: null, ...change });
+    plain.tell('view.focus', { selection: null, ...withJump(change) });
     return panel;
   }
 

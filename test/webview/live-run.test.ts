@@ -150,16 +150,13 @@ describe('a live session in the X-ray panel', () => {
       await eachTabSays({ Plan: 'plan is switched off', Skills: 'are switched off', Memory: 'is switched off' });
     });
 
-    it('say why traffic from the wire has nothing for them', async () => {
+    it('are not offered for traffic from the wire that has nothing for them', async () => {
       const wire = new WireLog().exchange({ response: chatAnswer() });
       const readBlob = (hash) => wire.readBlob(hash);
       await host.open('wire.xray', encodeRecording({ title: 'Wire', events: wire.events, readBlob }));
-      await eachTabSays({
-        Plan: 'No plan was written',
-        Graph: 'No graph on the wire',
-        Skills: 'No skills on the wire',
-        Memory: 'No memory to show',
-      });
+      await showTab(panel, 'Jobs');
+      const views = panel.getByRole('tablist', { name: 'Views of Agent' }).getByRole('tab');
+      assert.deepEqual(await views.allTextContents(), ['Jobs']);
     });
   });
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { jumpTo } from '../../src/core/protocol/view.ts';
 import { ClaudeLog, prose } from '../support/agent-logs.ts';
 import { closeDaemons, joinHome } from '../support/daemon-rig.ts';
 import { eventually } from '../support/eventually.ts';
@@ -156,9 +157,9 @@ describe('coding agents’ logs in the webviews', () => {
       const { seq } = await client.query('context.call', { sessionId });
       await show('xray');
       await button('Open a recording').waitFor();
-      host.tell('view.focus', { sessionId, selectedAt: 1 });
+      host.tell('view.focus', { sessionId, tab: 'context' });
       await page.getByRole('tab', { name: 'What changed' }).click();
-      host.tell('view.focus', { selection: { seq, row: selection.row }, selectedAt: 2 });
+      host.tell('view.focus', { selection: { seq, row: selection.row }, ...jumpTo('context') });
       await selectedRow(page, 'Rows of the request', 'Line 1 of the first report').waitFor();
     });
 

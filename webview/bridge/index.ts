@@ -1,2 +1,13 @@
-export { act, canRun, client, runCommand, setFocus, useFocus, usePreferences, useViewState } from './connect.ts';
+export {
+  act,
+  canRun,
+  client,
+  runCommand,
+  setFocus,
+  useChoice,
+  useFocus,
+  useJump,
+  usePreferences,
+  useViewState,
+} from './connect.ts';
 export { type QueryState, useQuery } from './use-query.ts';

@@ -18,7 +18,7 @@ import { ExplanationView, useTutorModel } from '../tutor/explanation.tsx';
 import { formatUsd, Icon, IconButton, LinkButton, Loaded, Markdown, Note, useAction } from '../ui/index.ts';
 import { ExplainToggle } from './explain-toggle.tsx';
 import { PromptField } from './prompt-field.tsx';
-import { command } from './session.ts';
+import { command, showInXray } from './session.ts';
 import { useFollow } from './use-follow.ts';
 
 const CHIPS = {
@@ -164,15 +164,11 @@ function Introduction({ status, onShowDigest }: { status: SessionStatus; onShowD
   );
 }
 
-function showEvent(selection: Selection): void {
-  command('openPanel', { ...selection, tab: selection.row?.startsWith('event-row-') === false ? 'context' : 'events' });
-}
-
 function Answer({ answer, onRetry }: { answer: TutorAnswer; onRetry?: () => void }) {
   const { question, state, text, links, explanation, error, model, usd } = answer;
   const resolveLink = (href: string) => {
     const selection = Object.hasOwn(links, href) ? links[href] : undefined;
-    return selection && (() => showEvent(selection));
+    return selection && (() => showInXray(selection));
   };
   const footer = [
     explanation && 'From the log, with no model',
@@ -185,7 +181,7 @@ function Answer({ answer, onRetry }: { answer: TutorAnswer; onRetry?: () => void
       <div class="prompt" data-kind="memory">
         <span class="as-written">{question}</span>
       </div>
-      {explanation && <ExplanationView explanation={explanation} onFollow={showEvent} />}
+      {explanation && <ExplanationView explanation={explanation} onFollow={showInXray} />}
       {text && <Markdown text={text} resolveLink={resolveLink} webLinks={false} />}
       {error && (
         <Note tone="error">

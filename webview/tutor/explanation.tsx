@@ -1,5 +1,6 @@
 import './explanation.css';
 import type { ComponentChildren } from 'preact';
+import { tabOf } from '../../src/core/protocol/view.ts';
 import type { Selection } from '../../src/core/session/selection.ts';
 import type { EventRow } from '../../src/core/views/events/views.ts';
 import type { Explanation } from '../../src/core/views/tutor/views.ts';
@@ -56,7 +57,10 @@ export function EventExplanation({ sessionId, row: { selection, label } }: { ses
     <section class="event-explanation" aria-label="Explanation">
       <Loaded query={query}>
         {(explanation) => (
-          <ExplanationView explanation={explanation} onFollow={(target) => setFocus({ selection: target })}>
+          <ExplanationView
+            explanation={explanation}
+            onFollow={(target) => setFocus({ selection: target, tab: tabOf(target) })}
+          >
             {canAsk && (
               <LinkButton title="Sends a digest of this session to your model" onClick={ask}>
                 <Icon name="mortar-board" /> Ask the tutor

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import type { Compared, Focus } from '../../core/protocol/view.ts';
+import { type Compared, FIRST_TAB, type Focus, type Jump } from '../../core/protocol/view.ts';
 import { fieldsOf, textOrNothing } from './fields.ts';
 
 const STORAGE_KEY = 'focus';
 
 /** Keeps the fields that are well formed. */
 export function readFocus(value: unknown): Partial<Focus> {
-  const { sessionId, selection, tab, compared, explaining } = fieldsOf(value);
+  const { sessionId, selection, tab, compared, explaining, jump } = fieldsOf(value);
   const [a, b] = Array.isArray(compared) ? compared.map(readCompared) : [];
   const { seq, row } = fieldsOf(selection);
   const picked =
@@ -15,9 +15,15 @@ export function readFocus(value: unknown): Partial<Focus> {
     sessionId: sessionId === null ? null : textOrNothing(sessionId),
     selection: selection === null ? null : picked,
     tab: textOrNothing(tab),
+    jump: readJump(jump),
     ...(typeof explaining === 'boolean' && { explaining }),
     ...(a && b && { compared: [a, b] }),
   };
+}
+
+function readJump(value: unknown): Jump | undefined {
+  const { id, tab, view } = fieldsOf(value);
+  return typeof id === 'number' && typeof tab === 'string' ? { id, tab, view: textOrNothing(view) } : undefined;
 }
 
 function readCompared(value: unknown): Compared | undefined {
@@ -35,7 +41,7 @@ export class SharedFocus {
 
   constructor(storage: vscode.Memento) {
     this.storage = storage;
-    const { sessionId = null, selection = null, tab = 'context', compared } = readFocus(storage.get(STORAGE_KEY));
+    const { sessionId = null, selection = null, tab = FIRST_TAB, compared } = readFocus(storage.get(STORAGE_KEY));
     // What was picked before a reload counts as picked long ago.
     this.current = { sessionId, selection, selectedAt: 0, tab, ...(compared && { compared }) };
   }
@@ -46,7 +52,8 @@ export class SharedFocus {
     const { selection = sessionId === this.current.sessionId ? this.current.selection : null } = patch;
     const { explaining = sessionId === this.current.sessionId && this.current.explaining === true } = patch;
     const selectedAt = patch.selection ? Date.now() : this.current.selectedAt;
-    const next = { sessionId, selection, selectedAt, tab, explaining, ...(compared && { compared }) };
+    const { jump = this.current.jump } = patch;
+    const next = { sessionId, selection, selectedAt, tab, jump, explaining, ...(compared && { compared }) };
     if (JSON.stringify(next) === JSON.stringify(this.current)) return;
     this.current = next;
     void this.storage.update(STORAGE_KEY, next);

@@ -67,6 +67,27 @@ describe('the files of a session', () => {
     assert.deepEqual(at(rig.events('turn.started')[0]).files, []);
   });
 
+  it('lists a subagent’s file once at every moment, and names the call that wrote it', async () => {
+    const rig = await startRig({ script });
+    await rig.send('Delegate /n.md=notes');
+    await rig.send('/a.md=own');
+    await rig.act('files.edit', { changes: [{ path: '/b.md', content: 'mine' }] });
+    const index = rig.index();
+    const [inSubagent, inMain] = rig.events('tool.ended').filter(({ tool }) => tool === 'write_file');
+    assert.deepEqual(
+      rows(index).map(({ path, written }) => [path, written.seq]),
+      [
+        ['/a.md', inMain.seq],
+        ['/b.md', rig.events('files.edited')[0].seq],
+        ['/n.md', inSubagent.seq],
+      ],
+    );
+    for (const { seq } of index.events.slice(inSubagent.seq - 1)) {
+      const listed = rows(index, { selection: { seq } }).filter(({ path }) => path === '/n.md');
+      assert.ok(listed.length <= 1, `twice at event ${seq}`);
+    }
+  });
+
   it('compares with the moment before the turn, or the editing, that last changed a file', async () => {
     const rig = await startRig({ script });
     const previous = () => {

@@ -4,6 +4,7 @@ import { cacheBreakOf } from '../../../src/core/accounting/cache/cache-break.ts'
 import { rowsOf } from '../../../src/core/accounting/rows/rows.ts';
 import { apiJson } from '../../support/arbitraries.ts';
 import { pngBase64, URLS } from '../../support/bodies.ts';
+import { WireLog } from '../../support/wire-log.ts';
 import { ask, assistant, chatCall, sessionOf, system, tool, total, user, words } from '../../support/wire-sessions.ts';
 
 function lastRows(calls, prices) {
@@ -142,6 +143,20 @@ describe('the context queries', () => {
     assert.deepEqual([ask(index, 'context.call'), ask(index, 'context.gauge')], [null, null]);
     assert.deepEqual(ask(index, 'context.chart'), { total: 0, offset: 0, bars: [] });
     assert.throws(() => ask(index, 'context.raw', { seq: 1 }), /no model call/);
+  });
+
+  it('tell a call that was stopped from one that failed', () => {
+    const index = new WireLog()
+      .exchange({ response: [], end: { outcome: 'aborted' } })
+      .exchange({ response: [], end: { outcome: 'failed', error: 'socket hang up' } })
+      .index();
+    assert.deepEqual(
+      ask(index, 'context.chart').bars.map(({ state, stopped }) => [state, stopped]),
+      [
+        ['failed', true],
+        ['failed', undefined],
+      ],
+    );
   });
 
   it('page the chart, whose bands sum to each bar', () => {

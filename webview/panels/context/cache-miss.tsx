@@ -9,7 +9,9 @@ export function CacheMiss({ miss, seq }: { miss: CacheBreak; seq: number }) {
     <Note tone={lostTokens > 0 ? 'warning' : 'info'}>
       <b>Why the cache missed.</b> {reason}{' '}
       {lostTokens > 0 && `About ${formatCount(lostTokens)} tokens were paid for afresh${price}. `}
-      <LinkButton onClick={() => setFocus({ selection: { seq, row: rowKey } })}>Show the row</LinkButton>
+      <LinkButton onClick={() => setFocus({ tab: 'context', selection: { seq, row: rowKey } })}>
+        Show the row
+      </LinkButton>
       {difference && <Difference difference={difference} />}
     </Note>
   );

@@ -1,40 +1,8 @@
-import type { CallView, ChangesView, RowChange } from '../../../src/core/accounting/rows/views.ts';
+import type { CallView, ChangesView } from '../../../src/core/accounting/rows/views.ts';
 import { client, runCommand, useQuery } from '../../bridge/index.ts';
-import { Badge, type Column, Empty, formatCount, Loaded, Note, Table } from '../../ui/index.ts';
+import { type Column, Empty, formatCount, Loaded, Note, Table } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
-import { BANDS } from './bands.ts';
-import { Difference } from './cache-miss.tsx';
-
-const TONES = { added: 'good', dropped: 'error', altered: 'warning' } as const;
-
-const growthOf = (row: RowChange) => row.tokensAfter - row.tokensBefore;
-
-const COLUMNS: Column<RowChange>[] = [
-  {
-    title: 'Change',
-    cell: ({ change }) => <Badge tone={TONES[change]}>{change}</Badge>,
-    sortBy: ({ change }) => change,
-  },
-  {
-    title: 'Row',
-    cell: ({ band, label, preview, difference }) => (
-      <>
-        <div class="change-name" data-kind={BANDS[band].kind}>
-          <span class="swatch" />
-          <span class="context-label clip">{label}</span>
-          <span class="clip muted">{preview}</span>
-        </div>
-        {difference && <Difference difference={difference} />}
-      </>
-    ),
-  },
-  {
-    title: 'Tokens',
-    numeric: true,
-    sortBy: growthOf,
-    cell: (row) => `${growthOf(row) < 0 ? '−' : '+'}${formatCount(Math.abs(growthOf(row)))}`,
-  },
-];
+import { ChangedRows } from './changed-rows.tsx';
 
 const SETTINGS: Column<ChangesView['settings'][number]>[] = [
   { title: 'Setting', cell: ({ name }) => name },
@@ -56,7 +24,8 @@ export function Changes({ sessionId, call }: { sessionId: string; call: CallView
 
   return (
     <Loaded query={query}>
-      {({ previous, changes, counts, reordered, settings }) => {
+      {(view) => {
+        const { previous, changes, counts, reordered, settings } = view;
         if (!previous) {
           return (
             <Empty icon="diff" title="Nothing to compare with">
@@ -79,16 +48,7 @@ export function Changes({ sessionId, call }: { sessionId: string; call: CallView
             {settings.length > 0 && (
               <Table label="Changed settings" columns={SETTINGS} rows={settings} keyOf={({ name }) => name} />
             )}
-            {changes.length > 0 && (
-              <div class="changed-rows">
-                <Table
-                  label="Changed rows"
-                  columns={COLUMNS}
-                  rows={changes}
-                  keyOf={({ change, key }) => change + key}
-                />
-              </div>
-            )}
+            {changes.length > 0 && <ChangedRows sessionId={sessionId} view={view} />}
             {unlisted > 0 && <Note>The diff has the other {formatCount(unlisted)}.</Note>}
           </div>
         );

@@ -16,6 +16,7 @@ const MARKS = {
   compacted: { icon: 'fold-down', kind: 'compaction', title: 'Compacted' },
   missed: { icon: 'zap', kind: 'gate', title: 'Cache miss' },
   failed: { icon: 'close', kind: 'error', title: 'Failed' },
+  stopped: { icon: 'debug-stop', kind: 'gate', title: 'Stopped' },
   paused: { icon: MARK_ICONS.paused, kind: 'gate', title: 'Paused' },
   edited: { icon: MARK_ICONS.edited, kind: 'session', title: 'Edited' },
   replayed: { icon: MARK_ICONS.replayed, kind: 'session', title: 'Replayed' },
@@ -120,7 +121,7 @@ function markOf(bar: ChartBar) {
 }
 
 function troubleOf(bar: ChartBar) {
-  if (bar.state === 'failed') return MARKS.failed;
+  if (bar.state === 'failed') return bar.stopped ? MARKS.stopped : MARKS.failed;
   if (bar.compaction === 'compacted') return MARKS.compacted;
   return bar.cacheCause && MARKS.missed;
 }

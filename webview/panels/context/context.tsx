@@ -1,8 +1,9 @@
 import './context.css';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { CallView } from '../../../src/core/accounting/rows/views.ts';
 import { TRY_AGAIN } from '../../../src/core/text/trials.ts';
-import { canRun, client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { requestRowOf } from '../../../src/core/protocol/view.ts';
+import { canRun, client, runCommand, setFocus, useChoice, useFocus, useJump, useQuery } from '../../bridge/index.ts';
 import {
   Badge,
   Empty,
@@ -24,7 +25,8 @@ import { CacheMiss } from './cache-miss.tsx';
 import { Changes } from './changes.tsx';
 import { Chart } from './chart.tsx';
 import { NoCallsYet } from './no-calls-yet.tsx';
-import { Rows, WHOLE_TEXT_CHARS } from './rows.tsx';
+import { WHOLE_TEXT_CHARS } from './row-text.tsx';
+import { Rows } from './rows.tsx';
 
 const MOST_BARS = 500;
 const FIRST_ROWS = 300;
@@ -35,11 +37,10 @@ const VIEWS = [
 ];
 
 export function Context({ sessionId }: PanelProps) {
-  const { selection, selectedAt = 0 } = useFocus();
+  const { selection } = useFocus();
+  const jump = useJump('context');
   const [rowLimit, setRowLimit] = useState(FIRST_ROWS);
-  const [chosen, choose] = useViewState('context.chosenView', { view: 'rows', selectedAt });
-  // A jump to a row shows it, whichever view was left on.
-  const view = selection?.row !== undefined && selectedAt > chosen.selectedAt ? 'rows' : chosen.view;
+  const [view, setView] = useChoice('context', 'view', jump?.view === 'changes' ? 'changes' : 'rows');
   const query = useQuery('context.call', { sessionId, seq: selection?.seq, rowLimit });
   // Before the first call there is nothing to take apart, so the first one stands in.
   const isTooEarly = query.value === null && selection !== null;
@@ -52,23 +53,26 @@ export function Context({ sessionId }: PanelProps) {
   const laneLabel = ({ lane, laneName }: { lane: string; laneName: string }) =>
     lanes?.find(({ id }) => id === lane)?.label ?? laneName;
 
+  // In a low panel the chart and the rows do not both fit, and a row is at the bottom.
+  const scroller = useRef<HTMLDivElement>(null);
+  const landedId = useRef<number | undefined>(undefined);
+  useLayoutEffect(() => {
+    if (!scroller.current || query.busy || landedId.current === jump?.id) return;
+    landedId.current = jump?.id;
+    scroller.current.scrollTop = requestRowOf(selection) === undefined ? 0 : scroller.current.scrollHeight;
+  });
+
   return (
     <Loaded query={query}>
       {() =>
         call && selection?.row === TRY_AGAIN ? (
-          <Trials key={call.seq} sessionId={sessionId} seq={call.seq} number={call.number} />
+          <Trials key={`${call.seq} ${jump?.id}`} sessionId={sessionId} seq={call.seq} number={call.number} />
         ) : call ? (
-          <div class="context pane">
+          <div ref={scroller} class="context pane">
             <Pager sessionId={sessionId} call={call} laneLabel={laneLabel} />
             <Heading sessionId={sessionId} call={call} lane={call.lane === 'main' ? undefined : laneLabel(call)} />
             <div class="toolbar context-toolbar">
-              <Tabs
-                compact
-                label="View of the request"
-                tabs={VIEWS}
-                current={view}
-                onChange={(id) => choose({ view: id, selectedAt: selectedAt || Date.now() })}
-              />
+              <Tabs compact label="View of the request" tabs={VIEWS} current={view} onChange={setView} />
               <span class="spacer" />
               {canRun('agentXray.tryAgain') && <TryAgainButton sessionId={sessionId} seq={call.seq} />}
               <EditorButton
@@ -78,9 +82,14 @@ export function Context({ sessionId }: PanelProps) {
               />
             </div>
             {view === 'changes' ? (
-              <Changes sessionId={sessionId} call={call} />
+              <Changes key={jump?.id} sessionId={sessionId} call={call} />
             ) : (
-              <Rows sessionId={sessionId} call={call} onMore={() => setRowLimit(Math.min(100_000, rowLimit * 4))} />
+              <Rows
+                key={jump?.id}
+                sessionId={sessionId}
+                call={call}
+                onMore={() => setRowLimit(Math.min(100_000, rowLimit * 4))}
+              />
             )}
           </div>
         ) : status?.can.grow && !status.can.run && !status.isSecondHand ? (
@@ -186,8 +195,12 @@ function Heading({ sessionId, call, lane }: { sessionId: string; call: CallView;
       </div>
       <Facts facts={facts} />
       <MarksNote sessionId={sessionId} seq={call.seq} name={`Call ${call.number}`} marks={marks} />
-      {(state === 'failed' ? call.error || !usage : state === 'paused' && call.error) && (
-        <Note tone="error">{call.error ?? 'The call ended without a whole answer.'}</Note>
+      {call.stopped ? (
+        <Note>The call was stopped before its answer ended.</Note>
+      ) : (
+        (state === 'failed' ? call.error || !usage : state === 'paused' && call.error) && (
+          <Note tone="error">{call.error ?? 'The call ended without a whole answer.'}</Note>
+        )
       )}
       {call.unseenNote && <Note>{call.unseenNote}</Note>}
       {call.problems.length > 0 && <Note tone="warning">{call.problems.join(' ')}</Note>}

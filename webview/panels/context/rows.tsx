@@ -1,11 +1,10 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { CallView, RowGroup, RowKind, RowView } from '../../../src/core/accounting/rows/views.ts';
-import { client, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
-import { formatCount, formatUsd, Loaded, plural, TextBlock, VirtualList } from '../../ui/index.ts';
-import { EditorButton } from '../editor-button.tsx';
+import type { CallView, RowGroup, RowKind } from '../../../src/core/accounting/rows/views.ts';
+import { requestRowOf } from '../../../src/core/protocol/view.ts';
+import { setFocus, useChoice, useFocus, useQuery } from '../../bridge/index.ts';
+import { VirtualList } from '../../ui/index.ts';
 import { COLUMNS, type Line, lookOf } from './row-look.tsx';
-
-export const WHOLE_TEXT_CHARS = 64_000_000;
+import { RowText } from './row-text.tsx';
 
 /** A long list of schemas is the same in every call, and would push the messages out of sight. */
 function startsFolded({ kind, rowCount }: RowGroup): boolean {
@@ -23,8 +22,8 @@ function linesOf(groups: RowGroup[], folded: RowKind[]): Line[] {
 
 /** A row is named by its content, so the one that is open stays open from call to call. */
 export function Rows({ sessionId, call, onMore }: { sessionId: string; call: CallView; onMore: () => void }) {
-  const wanted = useFocus().selection?.row;
-  const [chosen, choose] = useViewState<Partial<Record<RowKind, boolean>>>('context.folded', {});
+  const wanted = requestRowOf(useFocus().selection);
+  const [chosen, choose] = useChoice<Partial<Record<RowKind, boolean>>>('context', 'folded', {});
   const folded = call.groups.filter((group) => chosen[group.kind] ?? startsFolded(group)).map(({ kind }) => kind);
   const [cursor, setCursor] = useState<string>();
   const [openKey, setOpenKey] = useState<string>();
@@ -79,35 +78,5 @@ export function Rows({ sessionId, call, onMore }: { sessionId: string; call: Cal
           : undefined
       }
     />
-  );
-}
-
-function RowText({ sessionId, call, row }: { sessionId: string; call: CallView; row: RowView }) {
-  const params = { sessionId, seq: call.seq, key: row.key };
-  const query = useQuery('context.row', params);
-
-  async function openWhole(): Promise<void> {
-    const { text } = await client.query('context.row', { ...params, limit: WHOLE_TEXT_CHARS });
-    await runCommand('agentXray.openText', { title: `Call ${call.number}: ${row.label}`, text });
-  }
-
-  return (
-    <Loaded query={query}>
-      {({ text, totalChars }) => (
-        <>
-          <TextBlock plain label={row.label}>
-            {text.replace(/^\n+/, '')}
-          </TextBlock>
-          <div class="row-text-bar">
-            <span class="muted">
-              {text.length < totalChars && `The first ${formatCount(text.length)} of `}
-              {plural(totalChars, 'character')}
-              {row.usd !== null && ` · ${formatUsd(row.usd)} in this call`}
-            </span>
-            <EditorButton label="Open in the editor" open={openWhole} />
-          </div>
-        </>
-      )}
-    </Loaded>
   );
 }

@@ -2,7 +2,7 @@ import './files.css';
 import { useEffect, useRef } from 'preact/hooks';
 import { READ_FILE_ROW } from '../../../src/core/text/file-links.ts';
 import type { FileRow, FileList as Listed } from '../../../src/core/views/files/queries.ts';
-import { canRun, runCommand, setFocus, useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { canRun, runCommand, setFocus, useChoice, useFocus, useJump, useQuery } from '../../bridge/index.ts';
 import { Empty, IconButton, Loaded } from '../../ui/index.ts';
 import { EditorButton } from '../editor-button.tsx';
 import { AsOf } from '../parts/frame.tsx';
@@ -15,11 +15,14 @@ interface Choice {
   /** A subagent's draft may have the path of another file. */
   isDraft?: boolean;
   isReading?: boolean;
+  /** The moment at which it was made. At another, the file that the selected event is about takes its place. */
+  asOf?: number;
 }
 
 export function Files({ sessionId }: PanelProps) {
   const focus = useFocus();
-  const [choice, setChoice] = useViewState<Choice>(`files ${sessionId}`, {});
+  const jumpId = useJump('files')?.id;
+  const [choice, setChoice] = useChoice<Choice>('files', sessionId, {});
   const asked = focus.selection?.row?.startsWith(READ_FILE_ROW) ? focus.selection.row : undefined;
   const selection = asked ? undefined : (focus.selection ?? undefined);
   const list = useQuery('files.list', { sessionId, selection });
@@ -31,15 +34,16 @@ export function Files({ sessionId }: PanelProps) {
     setFocus({ selection: null });
   }, [asked]);
   useEffect(() => {
-    if (touched) setChoice({ path: touched, isDraft: true, isReading: choice.isReading });
-  }, [touched, asOf]);
+    if (asked || list.busy || !touched || choice.asOf === asOf) return;
+    setChoice({ path: touched, isDraft: true, isReading: choice.isReading, asOf });
+  }, [touched, asOf, list.busy, jumpId]);
 
   return (
     <Loaded query={list}>
       {(value) => (
         <>
-          <Browser sessionId={sessionId} list={value} choice={choice} onChoose={setChoice} />
-          {value.hasState && <AsOf moment={value.moment} />}
+          <Browser key={jumpId} sessionId={sessionId} list={value} choice={choice} onChoose={setChoice} />
+          <AsOf moment={value.moment} />
         </>
       )}
     </Loaded>
@@ -58,7 +62,7 @@ function Browser(props: { sessionId: string; list: Listed; choice: Choice; onCho
   if (!file) return <NoFiles list={list} />;
 
   function show({ path, layer }: Pick<FileRow, 'path'> & Partial<FileRow>, reading: boolean): void {
-    onChoose({ path, isDraft: layer === 'draft', isReading: reading });
+    onChoose({ path, isDraft: layer === 'draft', isReading: reading, asOf: list.asOf });
     // What had the keyboard is about to go.
     const next = reading ? '.file-viewer' : '.list';
     if (reading || isReading) setTimeout(() => root.current?.querySelector<HTMLElement>(next)?.focus());
@@ -119,7 +123,7 @@ function Actions({ sessionId, file, seq }: { sessionId: string; file: FileRow; s
       <IconButton
         icon="history"
         label="Go to the event that wrote it"
-        onClick={() => setFocus({ selection: { seq: file.seq } })}
+        onClick={() => setFocus({ tab: 'events', selection: file.written ?? { seq: file.seq } })}
       />
       {file.layer !== 'draft' && (
         <>
@@ -135,14 +139,6 @@ function Actions({ sessionId, file, seq }: { sessionId: string; file: FileRow; s
 }
 
 function NoFiles({ list }: { list: Listed }) {
-  if (!list.hasState) {
-    return (
-      <Empty icon="files" title="No files can be seen">
-        This session was seen only on the wire, which carries an agent’s requests and not its files. Whatever it read or
-        wrote through a tool is in that tool’s row in Events.
-      </Empty>
-    );
-  }
   return (
     <Empty icon="files" title={list.asOf === undefined ? 'No files yet' : 'No files at that point'}>
       The notes, papers and figures that the agent keeps appear here. In a chat of your own, add yours under Agent Files

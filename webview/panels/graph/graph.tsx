@@ -1,9 +1,9 @@
 import './graph.css';
 import { useRef, useState } from 'preact/hooks';
 import type { BoxView, GraphView, NodeView, Picture } from '../../../src/core/views/graph/views.ts';
-import { useFocus, useQuery, useViewState } from '../../bridge/index.ts';
+import { useChoice, useFocus, useQuery } from '../../bridge/index.ts';
 import { Empty, IconButton, Loaded, stepAmongButtons, useSize } from '../../ui/index.ts';
-import { AsOf, jumpTo } from '../parts/frame.tsx';
+import { AsOf, jumpTo, Part } from '../parts/frame.tsx';
 import type { PanelProps } from '../props.ts';
 import { Box } from './boxes.tsx';
 import { Edges, Legend } from './edges.tsx';
@@ -15,15 +15,15 @@ const LARGEST_ZOOM = 1.35;
 
 export function Graph({ sessionId }: PanelProps) {
   const { selection } = useFocus();
-  const [open, setOpen] = useViewState<string[]>('graphOpen', []);
+  const [open, setOpen] = useChoice<string[]>('graph', 'open', []);
   // A chosen agent holds until the selection moves, which then shows its own.
-  const [chosen, choose] = useState<{ agent: string; seq?: number }>();
+  const [chosen, choose] = useChoice<{ agent: string; seq?: number } | null>('graph', `agent of ${sessionId}`, null);
   const agent = chosen?.seq === selection?.seq ? chosen?.agent : undefined;
   const query = useQuery('graph.view', { sessionId, selection, agent, open });
   return (
     <Loaded query={query}>
       {({ picture, agents, moment }) => {
-        if (typeof picture === 'string') return <NoGraph why={picture} />;
+        if (typeof picture === 'string') return <NoGraph />;
         const folds = picture.boxes.filter(({ kind }) => kind === 'hooks');
         const allOpen = folds.every((box) => box.open);
         const toggle = ({ id }: BoxView) =>
@@ -44,7 +44,9 @@ export function Graph({ sessionId }: PanelProps) {
                 />
               )}
             </div>
-            <Drawing picture={picture} onToggle={toggle} />
+            <Part tab="graph" class="graph" busy={query.busy} target=".graph-box[data-state]">
+              <Drawing picture={picture} onToggle={toggle} />
+            </Part>
             <AsOf moment={moment} />
           </>
         );
@@ -53,12 +55,10 @@ export function Graph({ sessionId }: PanelProps) {
   );
 }
 
-function NoGraph({ why }: { why: 'wire' | 'not-yet' }) {
+function NoGraph() {
   return (
-    <Empty icon="circuit-board" title={why === 'wire' ? 'No graph on the wire' : 'No graph yet'}>
-      {why === 'wire'
-        ? 'This session holds only HTTP traffic. A graph runs inside its program, and none of its nodes is sent to the model.'
-        : 'The graph is read from the run itself, so it appears when the first turn starts.'}
+    <Empty icon="circuit-board" title="No graph yet">
+      The graph is read from the run itself, so it appears when the first turn starts.
     </Empty>
   );
 }
@@ -90,34 +90,33 @@ function Drawing({ picture, onToggle }: { picture: Picture; onToggle: (box: BoxV
   const [picked, pick] = useState<string>();
   const nodes = picture.boxes.flatMap((box) => box.nodes);
   const toolsNode = picture.boxes.find(({ kind }) => kind === 'tools')?.nodes[0];
-  const inspected = nodes.find(({ id }) => id === picked) ?? toolsNode ?? nodes[0];
+  const inspected =
+    nodes.find(({ id }) => id === picked) ?? nodes.find(({ state }) => state === 'selected') ?? toolsNode ?? nodes[0];
   function step(node: NodeView, backwards: boolean): void {
     pick(node.id);
     jumpTo(backwards ? node.previous : node.next);
   }
 
   return (
-    <div class="part graph">
-      <div class="graph-columns">
-        <div class="graph-figure pane">
-          <div ref={stage} class="graph-stage">
-            <div
-              class="graph-picture"
-              role="group"
-              aria-label={`Graph of ${picture.agent}`}
-              style={{ width: `${picture.width}px`, height: `${picture.height}px`, zoom: String(zoom) }}
-              onKeyDown={stepAmongButtons}
-            >
-              <Edges picture={picture} />
-              {picture.boxes.map((box) => (
-                <Box key={box.id} box={box} inspected={inspected?.id} onStep={step} onToggle={onToggle} />
-              ))}
-            </div>
+    <div class="graph-columns">
+      <div class="graph-figure pane">
+        <div ref={stage} class="graph-stage">
+          <div
+            class="graph-picture"
+            role="group"
+            aria-label={`Graph of ${picture.agent}`}
+            style={{ width: `${picture.width}px`, height: `${picture.height}px`, zoom: String(zoom) }}
+            onKeyDown={stepAmongButtons}
+          >
+            <Edges picture={picture} />
+            {picture.boxes.map((box) => (
+              <Box key={box.id} box={box} inspected={inspected?.id} onStep={step} onToggle={onToggle} />
+            ))}
           </div>
-          <Legend />
         </div>
-        {inspected && <Inspector node={inspected} tools={toolsNode ? picture.tools : undefined} />}
+        <Legend />
       </div>
+      {inspected && <Inspector node={inspected} tools={toolsNode ? picture.tools : undefined} />}
     </div>
   );
 }

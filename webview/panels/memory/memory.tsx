@@ -3,11 +3,11 @@ import type { ComponentChildren } from 'preact';
 import type { MemoryEntry, MemoryTouch, MemoryView } from '../../../src/core/views/memory/queries.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Empty, formatBytes, Icon, Loaded, Note, plural, stepAmongButtons, TextBlock } from '../../ui/index.ts';
-import { AsOf, ChooseParts, JumpRow, Section } from '../parts/frame.tsx';
+import { AsOf, ChooseParts, JumpRow, Part, Section } from '../parts/frame.tsx';
 import type { PanelProps } from '../props.ts';
 import { withStore } from './with-store.ts';
 
-/** With more memories than this, each starts folded. */
+/** With more memories than this, each starts folded, but for the last one that was used by the selection. */
 const OPEN_MEMORIES = 4;
 
 const ORIGINS = {
@@ -26,14 +26,6 @@ export function Memory({ sessionId }: PanelProps) {
     <Loaded query={query}>
       {(view) => {
         const memories = store && !view.moment.selected ? withStore(view.memories, store) : view.memories;
-        if (view.state === 'wire') {
-          return (
-            <Empty icon="database" title="No memory to show">
-              This session was seen from outside its program, and a program's store cannot be seen from there. What it
-              put into its prompts is in Context.
-            </Empty>
-          );
-        }
         if (view.state === 'off' && view.touches.length === 0) {
           return (
             <Empty icon="database" title="Memory is switched off" actions={<ChooseParts />}>
@@ -41,12 +33,13 @@ export function Memory({ sessionId }: PanelProps) {
             </Empty>
           );
         }
+        const touched = selection ? view.touches.findLast((touch) => touch.selection.seq <= selection.seq) : undefined;
         return (
           <>
-            <div class="part">
-              <Lifetimes view={view} memories={memories} />
+            <Part tab="memory" busy={query.busy} target="[data-touched='true']">
+              <Lifetimes view={view} memories={memories} touchedPath={touched?.path} />
               {view.touches.length > 0 && <Touches touches={view.touches} selectedSeq={selection?.seq} />}
-            </div>
+            </Part>
             <AsOf moment={view.moment} />
           </>
         );
@@ -55,7 +48,8 @@ export function Memory({ sessionId }: PanelProps) {
   );
 }
 
-function Lifetimes({ view, memories }: { view: MemoryView; memories: MemoryEntry[] }) {
+function Lifetimes(props: { view: MemoryView; memories: MemoryEntry[]; touchedPath: string | undefined }) {
+  const { view, memories, touchedPath } = props;
   const { files, totalFiles } = view;
   return (
     <>
@@ -79,7 +73,12 @@ function Lifetimes({ view, memories }: { view: MemoryView; memories: MemoryEntry
           )}
           <ul>
             {memories.map((memory) => (
-              <Remembered key={memory.path} memory={memory} open={memories.length <= OPEN_MEMORIES} />
+              <Remembered
+                key={memory.path}
+                memory={memory}
+                open={memories.length <= OPEN_MEMORIES}
+                isTouched={memory.path === touchedPath}
+              />
             ))}
           </ul>
         </Lifetime>
@@ -117,11 +116,11 @@ function Lifetime(props: { kind: string; icon: string; title: string; count: num
   );
 }
 
-function Remembered({ memory, open }: { memory: MemoryEntry; open: boolean }) {
+function Remembered({ memory, open, isTouched }: { memory: MemoryEntry; open: boolean; isTouched: boolean }) {
   const { text, tone, title } = ORIGINS[memory.origin];
   return (
     <li>
-      <details class="memory" open={open}>
+      <details class="memory" open={open || isTouched} data-touched={isTouched}>
         <summary class="part-row hoverable">
           <Icon name="chevron-right" />
           <span class="clip spacer" title={memory.path}>

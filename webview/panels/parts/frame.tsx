@@ -1,13 +1,42 @@
 /** What the Plan, Graph, Skills and Memory panels share. */
 import './parts.css';
 import type { ButtonHTMLAttributes, ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Selection } from '../../../src/core/session/selection.ts';
 import type { MomentView } from '../../../src/core/views/moment.ts';
-import { runCommand, setFocus, useFocus, useQuery } from '../../bridge/index.ts';
+import { runCommand, setFocus, useFocus, useJump, useQuery } from '../../bridge/index.ts';
 import { Badge, Button, Icon, LinkButton } from '../../ui/index.ts';
 
 export function jumpTo(selection: Selection | undefined): void {
   if (selection) setFocus({ selection });
+}
+
+interface PartProps {
+  tab: string;
+  /** What it shows is not yet of the selection. */
+  busy: boolean;
+  /** Selects what a jump is about, where that need not be at the top. */
+  target?: string;
+  class?: string;
+  children: ComponentChildren;
+}
+
+/** The part of a panel that scrolls. A jump starts it afresh, and brings its target into sight. */
+export function Part({ tab, busy, target, class: name = '', children }: PartProps) {
+  const jumpId = useJump(tab)?.id;
+  const root = useRef<HTMLDivElement>(null);
+  const landedId = useRef<number | undefined>(undefined);
+  useLayoutEffect(() => {
+    if (busy || !target || landedId.current === jumpId) return;
+    landedId.current = jumpId;
+    // A drawing takes its size a frame after it is made.
+    requestAnimationFrame(() => root.current?.querySelector(target)?.scrollIntoView({ block: 'nearest' }));
+  }, [jumpId, busy]);
+  return (
+    <div key={jumpId} ref={root} class={`part ${name}`}>
+      {children}
+    </div>
+  );
 }
 
 type JumpRowProps = ButtonHTMLAttributes<HTMLButtonElement> & { to: Selection | undefined; class?: string };

@@ -3,7 +3,7 @@ import type { PlanView, PlanWrite } from '../../../src/core/views/plan/queries.t
 import type { ChangeKind, PlanItem } from '../../../src/core/views/plan/todos.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Dropdown, Empty, Icon, Loaded, Note, plural, stepAmongButtons, type Tone } from '../../ui/index.ts';
-import { AsOf, ChooseParts, JumpRow, jumpTo, Section } from '../parts/frame.tsx';
+import { AsOf, ChooseParts, JumpRow, jumpTo, Part, Section } from '../parts/frame.tsx';
 import type { PanelProps } from '../props.ts';
 
 const CHANGES: Record<ChangeKind, { icon: string; tone: Tone }> = {
@@ -26,7 +26,7 @@ export function Plan({ sessionId }: PanelProps) {
   const query = useQuery('plan.view', { sessionId, selection: useFocus().selection });
   return (
     <Loaded query={query}>
-      {(view) => (view.totalWrites === 0 ? <NoPlan state={view.state} /> : <Writes view={view} />)}
+      {(view) => (view.totalWrites === 0 ? <NoPlan state={view.state} /> : <Writes view={view} busy={query.busy} />)}
     </Loaded>
   );
 }
@@ -40,20 +40,19 @@ function NoPlan({ state }: Pick<PlanView, 'state'>) {
     );
   }
   return (
-    <Empty icon="checklist" title={state === 'wire' ? 'No plan was written' : 'No plan yet'}>
-      {state === 'wire'
-        ? 'A plan shows here when the program calls write_todos, TodoWrite or update_plan. This one has not.'
-        : 'A plan is a list that the model writes with the write_todos tool. It tends to make one for work of several steps.'}
+    <Empty icon="checklist" title="No plan yet">
+      A plan is a list that the model writes with a tool such as write_todos. It tends to make one for work of several
+      steps.
     </Empty>
   );
 }
 
-function Writes({ view }: { view: PlanView }) {
+function Writes({ view, busy }: { view: PlanView; busy: boolean }) {
   const { lanes, lane = '', shown, writes, totalWrites } = view;
   const done = shown?.items.filter(({ status }) => status === 'completed').length;
   return (
     <>
-      <div class="part">
+      <Part tab="plan" busy={busy} target=".plan-item:has(.badge)">
         <div class="part-summary">
           <div class="plan-heading">
             <span class="plan-progress">
@@ -96,7 +95,7 @@ function Writes({ view }: { view: PlanView }) {
             </p>
           )}
         </Section>
-      </div>
+      </Part>
       <AsOf moment={view.moment} />
     </>
   );

@@ -2,7 +2,7 @@ import './skills.css';
 import type { SkillsView, SkillView } from '../../../src/core/views/skills/queries.ts';
 import { useFocus, useQuery } from '../../bridge/index.ts';
 import { Badge, Empty, formatCount, Icon, LinkButton, Loaded, Note, plural, Stats, type Tone } from '../../ui/index.ts';
-import { AsOf, ChooseParts, jumpTo } from '../parts/frame.tsx';
+import { AsOf, ChooseParts, jumpTo, Part } from '../parts/frame.tsx';
 import type { PanelProps } from '../props.ts';
 
 const STATUSES: Record<SkillView['status'], { text: string; tone: Tone; title: string }> = {
@@ -22,7 +22,7 @@ export function Skills({ sessionId }: PanelProps) {
         const isEmpty = view.skills.length === 0 || (view.state === 'off' && !view.call);
         return (
           <>
-            {isEmpty ? <NoSkills state={view.state} /> : <SkillList view={view} />}
+            {isEmpty ? <NoSkills state={view.state} /> : <SkillList view={view} busy={query.busy} />}
             <AsOf moment={view.moment} />
           </>
         );
@@ -40,15 +40,13 @@ function NoSkills({ state }: Pick<SkillsView, 'state'>) {
     );
   }
   return (
-    <Empty icon="book" title={state === 'wire' ? 'No skills on the wire' : 'No skills loaded yet'}>
-      {state === 'wire'
-        ? 'Skills show here when a prompt lists them as Deep Agents does, or a tool reads a SKILL.md. Neither was seen.'
-        : 'When a turn starts, the name and description of each /skills/NAME/SKILL.md go into the prompt.'}
+    <Empty icon="book" title="No skills loaded yet">
+      When a turn starts, the name and description of each SKILL.md go into the prompt.
     </Empty>
   );
 }
 
-function SkillList({ view }: { view: SkillsView }) {
+function SkillList({ view, busy }: { view: SkillsView; busy: boolean }) {
   const { skills, call, session } = view;
   const largest = Math.max(
     1,
@@ -65,8 +63,10 @@ function SkillList({ view }: { view: SkillsView }) {
       { name: `Saved over ${plural(session.calls, 'call')}`, value: about(session.savedTokens) },
     );
   }
+  const readAt = ({ reads }: SkillView) => reads.at(-1)?.selection.seq ?? 0;
+  const [lastRead] = skills.filter(readAt).sort((a, b) => readAt(b) - readAt(a));
   return (
-    <div class="part" data-kind="skill">
+    <Part tab="skills" busy={busy} target="[data-last-read='true']">
       <div class="part-summary">
         <Stats stats={stats} />
         {call && (
@@ -78,20 +78,20 @@ function SkillList({ view }: { view: SkillsView }) {
         )}
         {view.state === 'off' && <Note>Skills are now switched off, so later turns list none.</Note>}
       </div>
-      <ul aria-label="Skills">
+      <ul aria-label="Skills" data-kind="skill">
         {skills.map((skill) => (
-          <Skill key={skill.path ?? skill.name} skill={skill} largest={largest} />
+          <Skill key={skill.path ?? skill.name} skill={skill} largest={largest} isLastRead={skill === lastRead} />
         ))}
       </ul>
-    </div>
+    </Part>
   );
 }
 
-function Skill({ skill, largest }: { skill: SkillView; largest: number }) {
+function Skill({ skill, largest, isLastRead }: { skill: SkillView; largest: number; isLastRead: boolean }) {
   const { status, reads, totalReads } = skill;
   const { text, tone, title } = STATUSES[status];
   return (
-    <li class="skill stack" data-status={status} aria-label={skill.name}>
+    <li class="skill stack" data-status={status} data-last-read={isLastRead} aria-label={skill.name}>
       <div class="skill-heading row">
         <Icon name="book" class="muted" />
         <span class="clip title" title={skill.path}>

@@ -89,6 +89,8 @@ export interface CallHeading {
   laneDepth: number;
   turn?: string;
   state: 'running' | 'done' | 'failed' | 'paused' | 'unsent';
+  /** It is `failed` only because whoever made it hung up, as at Stop. */
+  stopped?: boolean;
   marks?: CallMarks;
   /** Billed input, or the estimate where `estimated`. */
   tokens: number;

@@ -32,6 +32,7 @@ export function headingOf(index: SessionIndex, call: CallRecord): CallHeading {
     laneDepth: index.lanes.get(lane)?.depth ?? 0,
     turn,
     state: state === 'refused' ? 'failed' : state,
+    ...(state === 'failed' && exchange.end?.outcome === 'aborted' && !response.error && { stopped: true }),
     marks: marksOf(exchange),
     tokens: usage?.input ?? layoutOf(index, call).estimate,
     cached: usage ? Math.min(usage.cacheRead, usage.input) : 0,

@@ -10,6 +10,7 @@ import { type FileType, fileTypeOf, isReview } from './file-types.ts';
 import { authorOf, draftsAt, filesAt, historiesAt, type PresentFile, sourcesAt } from './files.ts';
 import { planReviewExport } from './review-export.ts';
 import { type FileVersion, FileLog, type Layer, textOfVersion } from './versions.ts';
+import { writersOf } from './writers.ts';
 
 export interface VersionRow {
   seq: number;
@@ -29,6 +30,8 @@ export interface FileRow extends VersionRow {
   /** Set for a binary, whose `hash` names a blob. */
   mimeType?: string;
   isReview: boolean;
+  /** The event that wrote it. `seq` is where it entered the state, which for a subagent's file is later. */
+  written?: Selection;
 }
 
 export interface FileList {
@@ -54,10 +57,10 @@ function versionRow(index: SessionIndex, version: FileVersion): VersionRow {
   return { seq: version.seq, at: version.at, author: authorOf(index, version), turn };
 }
 
-function fileRow(index: SessionIndex, file: PresentFile, layer: FileRow['layer'] = file.layer): FileRow {
+function fileRow(index: SessionIndex, file: PresentFile, layer: FileRow['layer'], written: Selection): FileRow {
   const { hash, sizeBytes, mimeType } = file.content;
   const type = fileTypeOf(file.path, mimeType);
-  const about = { path: file.path, layer, type, hash, sizeBytes, mimeType };
+  const about = { path: file.path, layer, type, hash, sizeBytes, mimeType, written };
   return { ...about, ...versionRow(index, file), isReview: type === 'markdown' && isReview(file.path) };
 }
 
@@ -72,11 +75,18 @@ export function effectOf(index: SessionIndex, selection: Selection): { seq: numb
 function listFiles(index: SessionIndex, params: { seq?: number; selection?: Selection | null }): FileList {
   const effect = params.selection ? effectOf(index, params.selection) : undefined;
   const asOf = effect?.seq ?? params.seq;
+  const writerOf = writersOf(index);
+  const present = filesAt(index, asOf);
+  // A subagent hands its files back just before it ends.
+  const drafts = [...draftsAt(index, asOf).values()].filter(
+    ({ path, content }) => present.get(path)?.content.hash !== content.hash,
+  );
   const files = [
-    ...[...filesAt(index, asOf).values()].map((file) => fileRow(index, file)),
-    ...[...draftsAt(index, asOf).values()].map((file) => fileRow(index, file, 'draft')),
+    ...[...present.values()].map((file) => fileRow(index, file, file.layer, writerOf(file))),
+    ...drafts.map((file) => fileRow(index, file, 'draft', writerOf(file))),
   ];
-  const touched = effect && files.find((file) => file.path === effect.path || file.seq === effect.seq)?.path;
+  const isTouched = ({ path, seq, written }: FileRow) => path === effect?.path || seq === asOf || written?.seq === asOf;
+  const touched = effect && files.find(isTouched)?.path;
   const moment = momentOf(index, params.selection).view;
   return {
     files,

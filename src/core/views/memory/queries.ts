@@ -9,6 +9,7 @@ import { entriesOf } from '../events/entries.ts';
 import { authorOf, historiesAt } from '../files/files.ts';
 import { effectOf } from '../files/queries.ts';
 import { type FileVersion, textOfVersion } from '../files/versions.ts';
+import { writersOf } from '../files/writers.ts';
 import { type Moment, type MomentView, momentOf, momentParams, type PartState, partStateOf } from '../moment.ts';
 import { defineQuery } from '../query.ts';
 import { editedArguments, tookEffect } from '../tool-effects.ts';
@@ -81,12 +82,6 @@ function touchOf(index: SessionIndex, version: FileVersion, moment: Moment): Mem
   return { kind, path, by: authorOf(index, version), selection: { seq }, rewound: !found && !moment.onBranch(version) };
 }
 
-/** A graph update has no row in Events unless it is asked for, but the tool call that made it has. */
-function selectionOfWrite(index: SessionIndex, { seq }: FileVersion): Selection {
-  const [own, next] = index.events.slice(seq - 1, seq + 1);
-  return { seq: own?.kind === 'graph.update' && next?.kind === 'tool.ended' ? next.seq : seq };
-}
-
 function memoryView(index: SessionIndex, { selection }: { selection?: Selection | null }): MemoryView {
   const moment = momentOf(index, selection);
   const asOf = selection && moment.view.selected ? effectOf(index, selection).seq : undefined;
@@ -97,6 +92,7 @@ function memoryView(index: SessionIndex, { selection }: { selection?: Selection 
     .toSorted((a, b) => a.path.localeCompare(b.path));
   const files = latest.filter(({ layer }) => layer === 'session');
   const reads = readsOf(index, moment);
+  const writerOf = writersOf(index);
   const prompt = promptAt(index, moment);
   // The list runs on past the moment, so that choosing one of its lines does not take the later ones away.
   const changes = [...historiesAt(index).values()].flat().filter(({ layer }) => layer === 'memory');
@@ -125,7 +121,7 @@ function memoryView(index: SessionIndex, { selection }: { selection?: Selection 
       path: file.path,
       sizeBytes: file.content?.sizeBytes ?? 0,
       by: authorOf(index, file),
-      selection: selectionOfWrite(index, file),
+      selection: writerOf(file),
     })),
     totalFiles: files.length,
     touches: [...changes.map((version) => touchOf(index, version, moment)), ...reads]
