@@ -24,22 +24,22 @@ describe('the docs’ examples for a checkout', function () {
     for (const path of paths) assert.ok(statSync(join(checkout, path)).size > 0, path);
   }
 
-  it('editor.md: the commands draw and record the demo, and a new demo plays', async () => {
-    await assertMakes(example('reference/editor.md', 'draw-demo'), 'fixtures/demo-source/pictures/banner.png');
+  it('development.md: the commands draw and record the demo, and a new demo plays', async () => {
+    await assertMakes(example('development.md', 'draw-demo'), 'fixtures/demo-source/pictures/banner.png');
     writeFileSync(
       join(checkout, 'fixtures/demo-source/demos/listing.ts'),
-      example('reference/editor.md', 'export const demo'),
+      example('development.md', 'export const demo'),
     );
-    const record = example('reference/editor.md', 'review --instant').replace('review', 'review listing');
+    const record = example('development.md', 'review --instant').replace('review', 'review listing');
     await assertMakes(record, 'fixtures/demo/review.xray', 'fixtures/demo/listing.xray');
     const { stdout } = await openShell(checkout)('agent-xray demo --from fixtures/demo/listing.xray');
     assert.match(stdout, /There are no files yet\./);
   });
 
-  it('editor.md: the commands write the exercises, and the book from the new recordings', async () => {
-    await assertMakes(example('reference/editor.md', 'npm run record-exercises'), 'fixtures/demo/exercises/bill.xray');
+  it('development.md: the commands write the exercises, and the book from the new recordings', async () => {
+    await assertMakes(example('development.md', 'npm run record-exercises'), 'fixtures/demo/exercises/bill.xray');
     const { contributes, scripts } = readJson('package.json');
-    const makeBook = example('reference/editor.md', 'npm run make-book');
+    const makeBook = example('development.md', 'npm run make-book');
     await assertMakes(makeBook, contributes.walkthroughs[0].steps[0].media.svg);
     assert.equal(scripts['postrecord-demo'], 'npm run make-book');
   });

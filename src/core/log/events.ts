@@ -205,7 +205,7 @@ export interface EventBodies {
 
   'graph.topology': { agent: string; topology: Topology };
   'graph.task': { taskId: string; node: string; phase: 'start' | 'end'; error?: string };
-  /** `update` is the node's write to the state, as JSON; docs/reference/agent.md has its shape. */
+  /** `update` is the node's write to the state, as JSON; docs/reference/formats.md has its shape. */
   'graph.update': { node: string; keys: string[]; update: BlobRef; taskId?: string };
 
   /** The policy's answer for a tool call that needed no gate. */

@@ -1,4 +1,4 @@
-/** What the debug adapter takes and tells beyond the Debug Adapter Protocol. docs/reference/debugger.md describes each. */
+/** What the debug adapter takes and tells beyond the Debug Adapter Protocol. See docs/reference/debugger.md. */
 import type { Side } from '../log/events.ts';
 
 export const DEBUG_TYPE = 'agent-xray';

@@ -62,9 +62,9 @@ describe('the docs’ code', () => {
     assert.match(model.requests.find(({ view }) => view).raw.toString(), /weekly-digest.{1,9}Lists this week's papers/);
   });
 
-  it('agent.md: the stand-in servers have the agent read a paper', async () => {
+  it('development.md: the stand-in servers have the agent read a paper', async () => {
     const given = { startPaperServer, startScriptedModel, paper: CACHING };
-    const { papers, model } = await runSnippet(example('reference/agent.md', 'startPaperServer'), given, [
+    const { papers, model } = await runSnippet(example('development.md', 'startPaperServer'), given, [
       'papers',
       'model',
     ]);
@@ -100,8 +100,8 @@ describe('the docs’ code', () => {
     assert.deepEqual(shapeOf(finding), shapeOf(shown.findings[0]));
   });
 
-  it('agent.md: a graph update has the fields shown', async () => {
-    const shown = JSON.parse(example('reference/agent.md', '"/notes/a.md"'));
+  it('formats.md: a graph update has the fields shown', async () => {
+    const shown = JSON.parse(example('reference/formats.md', '"/notes/a.md"'));
     const rig = await startRig({ script: [{ toolCalls: [write('/notes/a.md')] }, 'Done.'] });
     await rig.send('Write');
     const { update } = rig.events('graph.update').find(({ node }) => node === 'tools');
