@@ -1,5 +1,6 @@
 import { unreadOf } from '../../core/accounting/bill/unread.ts';
 import { findingsOf } from '../../core/answers/findings/findings.ts';
+import { reportBreakdowns, reportTime } from '../../core/answers/inspect/overview.ts';
 import { reportCall, reportFinding, reportTotals } from '../../core/answers/inspect/report.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { terminalJson } from './terminal-text.ts';
@@ -10,5 +11,6 @@ export function* inspectionJson(index: SessionIndex): Generator<string> {
   for (const call of index.calls) yield `${call.number > 1 ? ',' : ''}\n${terminalJson(reportCall(index, call))}`;
   const findings = findingsOf(index).findings.map((finding) => `\n${terminalJson(reportFinding(finding))}`);
   yield `\n],"findings":[${findings.join(',')}\n],`;
+  yield `\n"breakdown":${terminalJson(reportBreakdowns(index))},\n"time":${terminalJson(reportTime(index))},`;
   yield `\n"totals":${terminalJson(reportTotals(index))},\n"unread":${terminalJson(unreadOf(index, true))}}\n`;
 }

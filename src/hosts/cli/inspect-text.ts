@@ -5,6 +5,7 @@ import { uncountedNotes, unreadOf } from '../../core/accounting/bill/unread.ts';
 import { cacheBreakOf } from '../../core/accounting/cache/cache-break.ts';
 import { rowsOf } from '../../core/accounting/rows/rows.ts';
 import { sumOf } from '../../core/accounting/tokens/apportion.ts';
+import { breakdownOf } from '../../core/answers/breakdown/breakdown.ts';
 import type { Waste } from '../../core/answers/findings/finding.ts';
 import { findingsOf } from '../../core/answers/findings/findings.ts';
 import { followUpOf } from '../../core/answers/inspect/follow-up.ts';
@@ -14,10 +15,12 @@ import type { SessionIndex } from '../../core/session/session-index.ts';
 import { clipAtWord } from '../../core/text/excerpts.ts';
 import { clip, formatCost, formatCount, formatShare, formatUsd, plural } from '../../core/text/format.ts';
 import { markWords, runNotes } from '../../core/text/marks.ts';
+import { describeShares } from '../../core/text/shares.ts';
 import { followUpCommand, type Source } from './command-lines.ts';
 import { table } from './table.ts';
 import { paragraphs, terminalLine } from './terminal-text.ts';
 
+const LISTED_PARTS = 3;
 const LISTED_ROWS = 12;
 const LISTED_EVIDENCE = 3;
 const LISTED_MISSES = 2;
@@ -51,7 +54,9 @@ export function inspectionText(index: SessionIndex, source: Source = { file: 'FI
   if (!largest) return bill.map((line) => `${line}\n`);
   const scripted = index.created?.scripted ? ['This recording is of a scripted model, so its bill is simulated.'] : [];
   return paragraphs([
-    [...bill, ...scripted],
+    [...bill, ...scripted, terminalLine(describeShares(breakdownOf(index, 'part', LISTED_PARTS), LISTED_PARTS))].filter(
+      Boolean,
+    ),
     findingLines(index, source),
     rowTable(index, largest),
     callTable(summaries, all),

@@ -2,6 +2,7 @@
 import { unreadOf } from '../../core/accounting/bill/unread.ts';
 import { findingsOf } from '../../core/answers/findings/findings.ts';
 import { followUpOf } from '../../core/answers/inspect/follow-up.ts';
+import { reportBreakdowns, reportTime } from '../../core/answers/inspect/overview.ts';
 import { noticesOf, reportFinding, reportTotals, summarizeCall } from '../../core/answers/inspect/report.ts';
 import { showCall } from '../../core/answers/inspect/show.ts';
 import { otherTrafficNotice } from '../../core/answers/other-traffic.ts';
@@ -15,6 +16,7 @@ import { type Answer, inertJson, piecesOf, within } from './pages.ts';
 import type { Runs } from './runs.ts';
 
 const LISTED_EVIDENCE = 3;
+const LISTED_SHARES = 3;
 const LISTED_NOTICES = 5;
 const BRIEF = { chars: 120, items: 4 };
 const SHOWN = { chars: 600, items: 8 };
@@ -34,7 +36,13 @@ export function inspectAnswer(index: SessionIndex, file: string): Answer {
   });
   const warnings = [...warningsOf(index, true), otherTrafficNotice(index) ?? []].flat();
   return {
-    head: { scripted: index.created?.scripted, totals: reportTotals(index), findingCount: findings.length },
+    head: {
+      scripted: index.created?.scripted,
+      totals: reportTotals(index),
+      breakdown: within(BRIEF, reportBreakdowns(index, LISTED_SHARES)),
+      time: reportTime(index),
+      findingCount: findings.length,
+    },
     lists: {
       unread: unreadOf(index, true),
       warnings,

@@ -6,12 +6,9 @@ import { showInContext } from '../findings/show-in-context.ts';
 
 const COLOURS = { ...BANDS, output: { kind: 'model' }, main: { kind: 'user' }, subagent: { kind: 'subagent' } };
 
-/** Labels are written to stand in a sentence. A tool's, a lane's or a model's name keeps its own spelling. */
-const asHeading = (label: string) => label.replace(/^the /, '');
-
 /** One line for each share of the bill, with a bar. A line leads to its first call or its costliest row. */
 export function Shares({ breakdown: { items, measure }, brief }: { breakdown: Breakdown; brief?: boolean }) {
-  const largest = Math.max(...items.map(({ share }) => share));
+  const largest = Math.max(0, ...items.flatMap(({ kind, share }) => (kind === 'other' ? [] : share)));
   const usds = items.flatMap(({ usd }) => usd || []);
   // One number of places for all, so that the column lines up.
   const places = Math.max(...usds) >= 10 ? 2 : Math.max(...usds) >= 0.1 ? 3 : 5;
@@ -22,20 +19,22 @@ export function Shares({ breakdown: { items, measure }, brief }: { breakdown: Br
         const { label, kind, detail, tokens, share, selection } = item;
         const cells = (
           <>
-            <span class="share-name">
-              <span class="share-label">{asHeading(label)}</span>
-              {!brief && detail && (
-                <span class="clip muted" title={detail}>
-                  {detail}
-                </span>
+            <span class="share-label">{label.replace(/^the /, '')}</span>
+            <span class="share-bar">
+              {kind !== 'other' && (
+                <span data-kind={COLOURS[kind].kind} style={{ width: `${(100 * share) / (largest || 1)}%` }} />
               )}
             </span>
-            <span class="share-bar" data-kind={kind === 'other' ? 'overhead' : COLOURS[kind].kind}>
-              <span style={{ width: `${(100 * share) / (largest || 1)}%` }} />
+            <span class="number share-tokens muted">{tokens > 0 && <span>{formatTokens(tokens)} tokens</span>}</span>
+            <span class="number">{usds.length > 0 && <span>{amountOf(item)}</span>}</span>
+            <span class="number muted">
+              <span>{measure === 'usd' && item.usd === null ? '–' : formatShare(share)}</span>
             </span>
-            <span class="number share-tokens muted">{tokens > 0 && `${formatTokens(tokens)} tokens`}</span>
-            <span class="number share-usd">{usds.length > 0 && amountOf(item)}</span>
-            <span class="number muted">{measure === 'usd' && item.usd === null ? '–' : formatShare(share)}</span>
+            {!brief && detail && (
+              <span class="share-detail clip muted" title={detail}>
+                {detail}
+              </span>
+            )}
           </>
         );
         return (

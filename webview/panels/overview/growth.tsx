@@ -41,7 +41,7 @@ export function Growth({ query }: { query: QueryState<GrowthView | null> }) {
 function describeGrowth({ bars, largest, window, calls }: GrowthView): string {
   const [first = largest, last = largest] = [bars[0], bars.at(-1)];
   const size = ({ estimated, tokens }: ChartBar) => `${estimated ? 'about ' : ''}${formatTokens(tokens)}`;
-  const share = window ? `, which is ${formatShare(largest.tokens / window)} of the window` : '';
+  const share = window ? `, which is ${formatShare(largest.tokens / window)} of its window` : '';
   const peak =
     largest.tokens > first.tokens
       ? `The agent’s request grew from ${size(first)} to ${size(largest)} tokens by call ${largest.number}${share}.`

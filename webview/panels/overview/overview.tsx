@@ -1,14 +1,16 @@
 import './overview.css';
 import type { Breakdown } from '../../../src/core/answers/breakdown/views.ts';
+import { describeShares } from '../../../src/core/text/shares.ts';
 import { runNotes } from '../../../src/core/text/marks.ts';
 import type { LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
 import { setFocus, useQuery } from '../../bridge/index.ts';
-import { Empty, formatCost, formatShare, formatTokens, LinkButton, Loaded, Note, plural } from '../../ui/index.ts';
+import { Empty, formatCost, formatTokens, formatUsd, LinkButton, Loaded, Note, plural } from '../../ui/index.ts';
 import { Shares } from '../breakdown/shares.tsx';
 import { NoCallsYet } from '../context/no-calls-yet.tsx';
 import type { PanelProps } from '../props.ts';
 import { Card } from './card.tsx';
 import { Growth } from './growth.tsx';
+import { Time } from './time.tsx';
 import { Forgotten, TopFindings } from './top-findings.tsx';
 
 const LISTED_PARTS = 4;
@@ -50,9 +52,11 @@ function Cards({ sessionId, totals }: Props) {
     value === undefined && error === undefined ? null : { sessionId };
   const parts = useQuery('cost.breakdown', { sessionId, by: 'part', limit: LISTED_PARTS });
   const growth = useQuery('overview.growth', after(parts));
+  const time = useQuery('timeline.time', after(parts));
   const findings = useQuery('findings.list', after(growth));
   const fixes = useQuery('whatif.findings', after(findings));
   const notes = runNotes(totals.marks);
+  if (totals.otherBranchesUsd > 0) notes.push(`${formatUsd(totals.otherBranchesUsd)} of it is on other branches.`);
   return (
     <div class="overview">
       <Card
@@ -67,25 +71,17 @@ function Cards({ sessionId, totals }: Props) {
       <TopFindings sessionId={sessionId} query={findings} fixes={fixes} />
       <Forgotten query={findings} hasText={growth.value?.hasText ?? true} />
       <Growth query={growth} />
+      <Time query={time} />
     </div>
   );
 }
 
 function Headline({ totals, parts }: { totals: LedgerTotals; parts: Breakdown | undefined }) {
-  const [top] = parts?.items ?? [];
   const tokens = totals.input + totals.output;
-  const amount =
-    totals.usd !== null ? formatCost(totals) : tokens > 0 ? `${formatTokens(tokens)} tokens` : 'Cost unknown';
-  const of = parts?.measure === 'tokens' && (totals.usd !== null || tokens === 0) ? ' of the tokens' : '';
+  const amount = totals.usd === null && tokens > 0 ? `${formatTokens(tokens)} tokens` : formatCost(totals);
   return (
     <p class="overview-headline">
-      <b>{amount}</b>{' '}
-      {top && top.kind !== 'other' && (
-        <span title="How a call’s input divides among its parts is an estimate.">
-          About {formatShare(top.share)}
-          {of} went to {top.label}.
-        </span>
-      )}
+      <b>{amount}</b> {parts && describeShares(parts, 1)}
     </p>
   );
 }

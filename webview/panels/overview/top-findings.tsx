@@ -22,17 +22,17 @@ interface TopFindingsProps {
 }
 
 export function TopFindings({ sessionId, query, fixes }: TopFindingsProps) {
-  const count = query.value?.findings.length ?? 0;
+  const wasteful = query.value?.findings.filter((finding) => !isLoss(finding)) ?? [];
   const showWhatIf = useShowWhatIf(sessionId);
-  const link = count > 0 && (
-    <LinkButton onClick={showAll}>{count > 1 ? `All ${count} findings` : 'The whole finding'}</LinkButton>
+  const more = wasteful.length - LISTED_FINDINGS;
+  const link = wasteful.length > 0 && (
+    <LinkButton onClick={showAll}>{more > 0 ? `${more} more, with the evidence` : 'See the evidence'}</LinkButton>
   );
   return (
     <Card title="Findings" link={link}>
       <Loaded query={query}>
-        {({ calls, findings }) => {
-          const listed = findings.filter((finding) => !isLoss(finding)).slice(0, LISTED_FINDINGS);
-          if (listed.length === 0) {
+        {({ calls }) => {
+          if (wasteful.length === 0) {
             return (
               <p class="muted">
                 {calls > 0 ? `No waste was found in ${plural(calls, 'call')}.` : 'No call has ended yet.'}
@@ -41,7 +41,7 @@ export function TopFindings({ sessionId, query, fixes }: TopFindingsProps) {
           }
           return (
             <ul class="overview-lines">
-              {listed.map((finding) => (
+              {wasteful.slice(0, LISTED_FINDINGS).map((finding) => (
                 <Line key={finding.id} finding={finding} fix={fixes.value?.[finding.id]} onWhatIf={showWhatIf} />
               ))}
             </ul>

@@ -9,23 +9,32 @@ import { formatTokens, oneLine, plural } from '../../text/format.ts';
 import type { Item } from './views.ts';
 
 const NAMES: Partial<Record<Band, string>> = {
-  skills: 'the list of skills',
+  skills: 'the skill list',
   memory: 'memory',
   tools: 'tool schemas',
   summary: 'summaries',
-  user: 'the user’s messages',
-  assistant: 'earlier answers, sent again',
+  user: 'user messages',
+  assistant: 'earlier answers',
   results: 'other tools’ results',
-  overhead: 'the provider’s framing',
-  unseen: 'input that was not seen',
+  overhead: 'provider overhead',
+  unseen: 'input that the source does not hold',
 };
 /** Two sums of the same prices in another order differ in their last bits. */
 const LEAST_USD = 1e-9;
 
+const MEANINGS: Partial<Record<Band, string>> = {
+  assistant: 'what the model wrote, sent back to it as history',
+  overhead: 'tokens that the provider adds around the request',
+  unseen: 'such as the system prompt and the schemas that a log leaves out',
+};
+
 export function byPart(index: SessionIndex, charges: Charge[]): Item[] {
   const nameOf = ({ band, toolName }: Lifetime) =>
     band === 'results' && toolName ? `${oneLine(toolName)}’s results` : (NAMES[band] ?? 'the system prompt');
-  const input = [...Map.groupBy(billedRows(index), nameOf)].map(([label, rows]) => itemOf(label, rows));
+  const input = [...Map.groupBy(billedRows(index), nameOf)].map(([label, rows]) => ({
+    ...itemOf(label, rows),
+    describe: () => (rows[0] && MEANINGS[rows[0].band]) ?? '',
+  }));
   const images = charges.filter(({ exchange }) => !exchange.call);
   const { usd, partial, input: tokensIn, output: tokensOut } = sumCharges(images);
   const describe = () => plural(images.length, 'request');
@@ -41,7 +50,7 @@ export function byTool(index: SessionIndex, charges: Charge[]): Item[] {
     if (!name) return [];
     const count = uses.get(name)?.length ?? 0;
     const describe = () => [count > 0 ? plural(count, 'use') : 'not used', ...describeBands(rows)].join(' · ');
-    return [{ ...itemOf(oneLine(name), rows), describe }];
+    return [{ ...itemOf(oneLine(name), rows), kind: 'results', describe }];
   });
   const others = billedRows(index).filter(({ toolName }) => !toolName);
   const all = fitTo(charges, [...tools, itemOf('', others), outputOf(index)]);
@@ -83,7 +92,7 @@ function outputOf(index: SessionIndex): Item {
     const rates = priceOf(index, call)?.rates;
     return { tokens, usd: rates ? tokens * rates.output : null, partial: !rates };
   });
-  return { ...sumAmounts(amounts), label: 'the model’s output', kind: 'output' };
+  return { ...sumAmounts(amounts), label: 'the output', kind: 'output' };
 }
 
 /** Rows are priced by the table, but the bill also holds fees, and a cost that the provider states overrules the table. */

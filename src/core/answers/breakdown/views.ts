@@ -4,7 +4,7 @@ import type { Selection } from '../../session/selection.ts';
 /** `part` is what the money bought: the system prompt, one tool's results, the output, and so on. */
 export type BreakdownBy = 'part' | 'tool' | 'lane' | 'turn' | 'model';
 
-export interface Amount {
+interface Amount {
   tokens: number;
   /** Null where none of it has a known cost. */
   usd: number | null;
@@ -29,8 +29,7 @@ export interface Share extends Omit<Item, 'describe'> {
 }
 
 export interface Breakdown {
-  /** Shares are of tokens where some model has no price, since money would then leave its calls out. */
   measure: 'usd' | 'tokens';
-  /** The costliest first, and then whatever is left, as `other`. Their costs sum to the session's. */
+  /** Their costs sum to the session's. */
   items: Share[];
 }

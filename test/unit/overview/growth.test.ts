@@ -1,0 +1,29 @@
+import assert from 'node:assert/strict';
+import { ask, asks, result, Wire } from '../../support/conversations.ts';
+import { assistant, user } from '../../support/wire-sessions.ts';
+
+describe('how the context grew', () => {
+  it('leaves subagents out, and says nothing of a session with no call', () => {
+    const description = 'Count the lighthouses on the north coast';
+    const asked = asks(['a', 'task', { description, subagent_type: 'counter' }]);
+    const wire = new Wire();
+    assert.equal(ask(wire.index(), 'overview.growth'), null);
+    wire.chat([user('Hello')], asked, { input: 100 });
+    wire.chat([user(description)], 'Eleven.', { input: 9000 });
+    wire.chat([user('Hello'), asked, result('a', 'Eleven.')], 'Eleven.', { input: 200 });
+    const { bars, largest, window } = ask(wire.index(), 'overview.growth');
+    assert.deepEqual([bars.map(({ number }) => number), largest.tokens, window], [[1, 3], 200, 100_000]);
+  });
+
+  it('spans a long session in few bars, and keeps its first, largest and last call', () => {
+    const wire = new Wire();
+    const history = [user('Begin.')];
+    for (let call = 1; call <= 330; call++) {
+      wire.chat([...history], 'Yes.', { input: call === 200 ? 50_000 : call * 20 });
+      history.push(assistant('Yes.'), user(`Step ${call}.`));
+    }
+    const { bars, largest, calls } = ask(wire.index(), 'overview.growth');
+    assert.deepEqual([calls, bars[0].number, largest.number, bars.at(-1).number], [330, 1, 200, 330]);
+    assert.ok(bars.length <= 102, `${bars.length}`);
+  });
+});
