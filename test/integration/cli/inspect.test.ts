@@ -117,7 +117,9 @@ describe('inspect', function () {
       inspectionText(index).join(''),
       /1\. 1 answer was cut off.*\n +call 3: .*\n +→ Raise.*\n +agent-xray show FILE 3\n2\. 1 call repeats/,
     );
-    const { findings } = JSON.parse([...inspectionJson(index)].join(''));
+    const { findings, breakdown, totals } = JSON.parse([...inspectionJson(index)].join(''));
+    assert.deepEqual(Object.keys(breakdown), ['part', 'tool', 'lane', 'turn', 'model']);
+    assert.deepEqual(breakdown.model, [{ name: 'gpt-4o', tokens: 2536, cost: totals.cost, partial: false }]);
     assert.deepEqual(
       findings.map(({ kind, evidence }) => [kind, evidence[0].call]),
       [
@@ -125,7 +127,10 @@ describe('inspect', function () {
         ['repeated-requests', 2],
       ],
     );
-    assert.match(inspectionText(sessionOf([small])).join(''), /^1 call: .*\n\nNo findings\.\n/);
+    assert.match(
+      inspectionText(sessionOf([small])).join(''),
+      /^1 call: .*\nAbout 83% went to the output, .*\n\nNo findings\.\n/,
+    );
   });
 
   it('leads with the totals and findings, and lists only some calls of a long session unless asked', () => {
@@ -134,7 +139,7 @@ describe('inspect', function () {
     calls[700].response.usage.completion_tokens = 500;
     const index = sessionOf(calls);
     const text = inspectionText(index).join('');
-    assert.match(text, /^1,000 calls: .*\n\nFindings.*\n1\. 1 answer was cut off/);
+    assert.match(text, /^1,000 calls: .*\nAbout .*\n\nFindings.*\n1\. 1 answer was cut off/);
     const numbers = (printed) => printed.match(/^ *\d+(?= .*gpt-4o)/gm).map(Number);
     assert.deepEqual(numbers(text), [1, 2, 3, 4, 5, 6, 7, 8, 501, 701, 993, 994, 995, 996, 997, 998, 999, 1000]);
     assert.ok(text.split('\n').length < 60);

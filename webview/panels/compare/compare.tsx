@@ -8,6 +8,7 @@ import { Divergence } from './divergence.tsx';
 import { Figures } from './figures.tsx';
 
 const LABEL_CHARS = 60;
+const SEEN_CHARS = 24;
 const LISTED_LOGS = 30;
 
 /**
@@ -33,10 +34,7 @@ export function Compare({ sessionId }: PanelProps) {
   return (
     <Loaded query={sessions}>
       {(records) => {
-        const options = records.map(({ id, title, at }) => ({
-          value: id,
-          label: `${title.slice(0, LABEL_CHARS)} · ${timeOf(at)}`,
-        }));
+        const options = optionsOf(records);
         return (
           <div class="pane">
             <div class="compare-sides">
@@ -163,6 +161,15 @@ function Comparison({ a, b, order }: { a: Compared; b: Compared; order: number }
   );
 }
 
-function timeOf(at: number): string {
-  return new Date(at).toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short' });
+/** A narrow list shows only the start of a label, so runs whose titles begin alike lead with their time. */
+function optionsOf(records: { id: string; title: string; at: number }[]) {
+  const alike = Map.groupBy(records, ({ title }) => title.slice(0, SEEN_CHARS));
+  return records.map(({ id, title, at }) => {
+    const [name, date] = [title.slice(0, LABEL_CHARS), new Date(at)];
+    const label =
+      alike.get(title.slice(0, SEEN_CHARS))?.length === 1
+        ? `${name} · ${date.toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'short' })}`
+        : `${date.toLocaleTimeString()} · ${name} · ${date.toLocaleDateString(undefined, { dateStyle: 'short' })}`;
+    return { value: id, label };
+  });
 }
