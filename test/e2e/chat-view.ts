@@ -78,7 +78,7 @@ export function describeView(stage) {
       chat = stage.chat = await ChatView.open(editor);
       assert.equal(await chat.composer.inputValue(), 'Half a thought');
       await chat.body.getByTitle('Open /final.md, which was written as /draft.md').click();
-      await files.shows('final.md', 'A first draft');
+      await (await editor.webview('xray')).getByRole('region', { name: 'Reader' }).getByText('A first draft').waitFor();
       await editor.screenshot('chat-files');
     });
   });

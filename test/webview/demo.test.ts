@@ -52,6 +52,15 @@ describe('the demo, played at once', () => {
     await chat.turn(FOLLOW_UP);
   });
 
+  it('counts the same calls in the chat as in the header, and the image apart', async () => {
+    const { calls, images } = await host.client.query('ledger.totals', { sessionId });
+    const turns = await chat.body.locator('.turn-cost').allInnerTexts();
+    const counted = (noun) => turns.reduce((sum, text) => sum + Number(text.match(`(\\d+) ${noun}`)?.[1] ?? 0), 0);
+    assert.deepEqual([counted('call'), counted('image'), images], [calls - 1, 1, 1]);
+    const header = host.focus({ sessionId }).locator('.header');
+    await header.getByText(`${counted('call')} calls`).waitFor();
+  });
+
   it('shows a cached prefix', async () => {
     panel = host.focus({ sessionId });
     await panel.locator('.chart-band[data-kind="schema"][data-cached="true"]').first().waitFor();

@@ -1,17 +1,9 @@
 import { useMemo, useState } from 'preact/hooks';
+import { formatCalls } from '../../src/core/text/calls.ts';
 import type { Controls, Entry, TranscriptTurn, TurnFile } from '../../src/core/views/chat/views.ts';
 import type { SessionStatus } from '../../src/core/views/status/queries.ts';
 import { useQuery } from '../bridge/index.ts';
-import {
-  formatCost,
-  formatDuration,
-  formatShare,
-  formatTokens,
-  Icon,
-  IconButton,
-  LinkButton,
-  plural,
-} from '../ui/index.ts';
+import { formatCost, formatDuration, formatShare, formatTokens, Icon, IconButton, LinkButton } from '../ui/index.ts';
 import { Entries } from './entries.tsx';
 import { Outcome } from './outcome.tsx';
 import { Prompt } from './prompt.tsx';
@@ -79,12 +71,12 @@ function TurnCost({ turn: { totals, durationMs, entries } }: { turn: TranscriptT
     <button
       type="button"
       class="turn-cost muted"
-      title={`${tokens}. ${notSpent ? 'Nothing was spent here. ' : ''}Open the ledger`}
+      title={`${tokens}. ${notSpent ? 'Nothing was spent here. ' : ''}Open the Ledger`}
       onClick={() => showInXray({ tab: 'ledger', seq: firstCall?.seq })}
     >
       <span>{totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`}</span>
       {durationMs !== undefined && <span>{formatDuration(durationMs)}</span>}
-      <span>{plural(totals.calls, 'call')}</span>
+      <span>{formatCalls(totals)}</span>
       {totals.input > 0 && <span class="turn-tokens">{tokens}</span>}
       {totals.cacheRead > 0 && <span>{formatShare(totals.cacheShare)} cached</span>}
     </button>
@@ -119,7 +111,7 @@ function WrittenFiles({ files }: { files: TurnFile[] }) {
             key={path}
             icon="file"
             label={`Open ${path}${writtenAs ? `, which was written as ${writtenAs}` : ''}`}
-            onClick={() => command('files.open', { sessionId, path })}
+            onClick={() => command('files.open', { sessionId, path }, 'toRead')}
           >
             {path}
           </IconButton>

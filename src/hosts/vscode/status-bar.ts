@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { GaugeView } from '../../core/accounting/rows/views.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
+import { formatCalls } from '../../core/text/calls.ts';
 import { isLogId } from '../../core/text/coding-agents.ts';
 import { formatCost, formatCount, formatShare, formatTokens, formatUsd, plural } from '../../core/text/format.ts';
 import { plainText } from '../../core/text/plain-text.ts';
@@ -85,7 +86,7 @@ function showCost(item: vscode.StatusBarItem, totals: LedgerTotals | undefined, 
   const unread = totals.unreadCount > 0 ? ` $(warning) ${formatCount(totals.unreadCount)} unread` : '';
   item.text = (totals.usd === null ? 'cost unknown' : `${formatCost(totals)}${notSpent}`) + unread;
   item.tooltip = [
-    `${plural(totals.calls, 'call')} in this session${spent}`,
+    `${formatCalls(totals)} in this session${spent}`,
     ...(totals.unpricedModels.length > 0
       ? [`The cost of ${plural(totals.unpricedCalls, 'call')} is not known. agentXray.prices sets a model’s price.`]
       : []),

@@ -26,6 +26,8 @@ export interface Charge extends Bill, Pick<CallResponse, 'cacheUnstated'> {
 
 export interface Totals extends Usage {
   calls: number;
+  /** The part of `calls` that asked for an image. */
+  images: number;
   /** The sum of the known costs; null where some cost is unknown and the rest are nothing. */
   usd: number | null;
   /** Some finished call has no known cost, or ended early, so `usd` is a lower bound. */
@@ -135,6 +137,7 @@ export function sumCharges(charges: readonly Charge[]): Totals {
   const usd = sum((charge) => charge.usd);
   return {
     calls: charges.length,
+    images: sum(({ exchange }) => Number(!exchange.call)),
     input,
     cacheRead,
     cacheWrite: sum(({ usage }) => usage?.cacheWrite),

@@ -1,4 +1,5 @@
 import { DECIDED } from '../../../core/session/authorization.ts';
+import { formatCalls } from '../../../core/text/calls.ts';
 import { formatCost, formatDuration, formatShare, formatTokens, plural } from '../../../core/text/format.ts';
 import { whoDid } from '../../../core/text/who.ts';
 import type { AnswerEntry, Entry, ToolEntry, TranscriptPage, TranscriptTurn } from '../../../core/views/chat/views.ts';
@@ -103,7 +104,7 @@ export class TranscriptPrinter {
     const unspent = totals.usd && totals.spentUsd === 0 ? ' recorded, nothing spent' : '';
     const cached = totals.cacheShare === null ? '' : ` (${formatShare(totals.cacheShare)} cached)`;
     const figures = [
-      plural(totals.calls, 'call'),
+      formatCalls(totals),
       totals.input > 0 ? `${formatTokens(totals.input)} in${cached}` : 'no usage reported',
       totals.input > 0 && `${formatTokens(totals.output)} out`,
       totals.usd === null ? 'cost unknown' : formatCost(totals) + unspent,

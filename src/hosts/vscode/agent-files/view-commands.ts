@@ -1,4 +1,4 @@
-/** Opening a file: in an editor, in the Files tab's reader, or beside an earlier version. */
+/** Opening a file: in an editor, in the X-ray panel's reader, or beside an earlier version. */
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../../core/log/user-error.ts';
@@ -43,12 +43,13 @@ export function registerViewCommands(ext: Extension, listings: Listings, targets
   // The editor starts every view that an extension adds to the Explorer closed, where it is easy to miss.
   ext.command('agentXray.showFiles', () => vscode.commands.executeCommand(`${VIEW_ID}.focus`));
 
-  ext.command('agentXray.files.open', async (given?: unknown) => {
+  ext.command('agentXray.files.open', async (given?: unknown, purpose?: unknown) => {
     const file = addressIn(given) ?? (await targets.pick('Open Agent File'));
     if (!file) return;
-    // The editor cannot draw a PDF.
-    const isPdf = (await listings.read(file)).files.get(file.path)?.type === 'pdf';
-    await (isPdf ? showInReader(file) : vscode.commands.executeCommand('vscode.open', uriOf(file)));
+    // The editor cannot draw a PDF, and shows Markdown as source, without its figures.
+    const type = (await listings.read(file)).files.get(file.path)?.type;
+    const needsReader = type === 'pdf' || (type === 'markdown' && purpose === 'toRead');
+    await (needsReader ? showInReader(file) : vscode.commands.executeCommand('vscode.open', uriOf(file)));
   });
 
   ext.command('agentXray.files.read', async (given?: unknown) => {
