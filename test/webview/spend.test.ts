@@ -61,6 +61,18 @@ describe('coding agents’ logs in the webviews', () => {
       assert.equal(await bars().nth(2).getAttribute('aria-label'), `${dayOf(2)}: unknown, 2 calls`);
     });
 
+    it('keeps a model’s colour in a range that leaves the costlier ones out', async () => {
+      const haiku = section('By model').getByRole('button', { name: /haiku/ }).locator('[data-series]');
+      assert.equal(await haiku.getAttribute('data-series'), '1');
+      await bars().nth(4).click();
+      await seeTotals(/Calls\s+1\s/);
+      assert.equal(await haiku.getAttribute('data-series'), '1');
+      assert.equal(await bars().locator('[data-series]').getAttribute('data-series'), '1');
+      assert.equal(await page.locator('.spend-legend [data-series="1"] + span').innerText(), 'claude-haiku-4-5');
+      await show('spend');
+      await seeTotals(/Calls\s+5/);
+    });
+
     it('keeps text from a log as text', async () => {
       await button(/^Calls and tool results of Try/).click();
       for (const name of ['By model', 'By project', 'By tool', 'Costliest calls', 'Largest tool results']) {

@@ -78,10 +78,13 @@ export function Chart({ report, since, until, onPick }: ChartProps) {
 /** It also reads out the bar that is pointed at, so that no figure has to be told by its colour. */
 function Legend({ report, period }: { report: SpendReport; period: Period | undefined }) {
   const costs = period && stackOf(report, period);
-  const names = report.model.slice(0, SERIES + 1).map(({ key }, series) => (series < SERIES ? key : 'other models'));
+  const bySeries = Map.groupBy(report.model, ({ key }) => seriesOf(report, key));
+  const names = [...bySeries]
+    .sort(([a], [b]) => a - b)
+    .map(([series, [model, another]]) => ({ series, name: another ? 'other models' : model?.key }));
   return (
     <div class="legend spend-legend">
-      {names.map((name, series) => (
+      {names.map(({ name, series }) => (
         <span key={series}>
           <i data-series={series} />
           <span class="clip">{name}</span>
@@ -101,7 +104,7 @@ function Legend({ report, period }: { report: SpendReport; period: Period | unde
 function stackOf(report: SpendReport, { models }: Period): number[] {
   const costs = Array.from({ length: SERIES + 1 }, () => 0);
   for (const [model, cost] of models) {
-    const series = seriesOf(report.model, model);
+    const series = seriesOf(report, model);
     costs[series] = (costs[series] ?? 0) + cost;
   }
   return costs;

@@ -27,7 +27,7 @@ export function Groups({ report, filter, onFilter }: GroupsProps) {
       <Section title="By model">
         <Bars
           groups={report.model}
-          lookOf={({ key }) => ({ name: key, series: seriesOf(report.model, key), ...filtering('model', key) })}
+          lookOf={({ key }) => ({ name: key, series: seriesOf(report, key), ...filtering('model', key) })}
         />
       </Section>
       <Section title="By project">

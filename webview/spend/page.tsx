@@ -62,7 +62,7 @@ function Page({ state }: { state: LogsState }) {
 
   const opening = useAction();
   function open(sessionId: string, selection?: Selection): void {
-    const tab = selection ? 'context' : 'costs';
+    const tab = selection ? 'context' : 'overview';
     opening.run(() => runCommand('agentXray.openPanel', { sessionId, tab, ...selection }));
   }
 

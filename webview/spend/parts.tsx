@@ -1,6 +1,6 @@
 /** What the sections of the Spend page share. */
 import { type ComponentChildren, createContext } from 'preact';
-import type { SpendGroup } from '../../src/core/answers/spend/views.ts';
+import type { SpendReport } from '../../src/core/answers/spend/views.ts';
 import type { Selection } from '../../src/core/session/selection.ts';
 import { costOf } from '../../src/core/text/spend.ts';
 import { formatCost } from '../ui/index.ts';
@@ -13,11 +13,11 @@ export function costText(sum: { cost: number; unpriced: number }): string {
   return formatCost(costOf(sum), 2);
 }
 
-/** The costliest models have a colour each, and the rest share one. */
+/** The costliest models of all time have a colour each, and the rest share one. */
 export const SERIES = 5;
 
-export function seriesOf(models: SpendGroup[], model: string): number {
-  const rank = models.slice(0, SERIES).findIndex(({ key }) => key === model);
+export function seriesOf({ allModels }: SpendReport, model: string): number {
+  const rank = allModels.slice(0, SERIES).indexOf(model);
   return rank < 0 ? SERIES : rank;
 }
 

@@ -48,6 +48,7 @@ export function reportSpend(sessions: SpendSession[], filter: SpendFilter): Spen
       .sort((a, b) => (a.key < b.key ? -1 : 1))
       .map((day) => ({ ...day, models: [...(modelsByDay.get(day.key) ?? [])] })),
     model,
+    allModels: rankModels(sessions),
     project: [...projects.values()].sort(byCost),
     session: [...shown.values()].sort(byCost),
     tool: sumTools(digested, isWanted),
@@ -82,6 +83,12 @@ function addCall(sum: SpendTotals, [, , , input, cacheRead, cacheWrite, output, 
 
 function byCost(a: SpendTotals, b: SpendTotals): number {
   return b.cost - a.cost || b.input - a.input;
+}
+
+function rankModels(sessions: SpendSession[]): string[] {
+  const models = new Groups();
+  for (const { calls } of sessions) for (const call of calls) addCall(models.at(call[2]), call);
+  return [...models.values()].sort(byCost).map(({ key }) => key);
 }
 
 function sumTools(sessions: SpendSession[], isWanted: (day: string, model: string) => boolean): ToolGroup[] {

@@ -67,6 +67,8 @@ export interface SpendReport {
   day: (SpendGroup & { models: [model: string, cost: number][] })[];
   /** These are costliest first. */
   model: SpendGroup[];
+  /** The name of every model, whatever the filter, so that each can keep its colour. */
+  allModels: string[];
   project: SpendGroup[];
   session: SessionGroup[];
   tool: ToolGroup[];
