@@ -1,4 +1,4 @@
-// npm start [-- FOLDER]: installs, builds and opens an editor with the extension.
+// npm start [-- FOLDER]: installs, builds and opens an editor on the extension's start screen.
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -33,18 +33,31 @@ function ensureConfig(profile) {
   return { path, password: JSON.parse(readFileSync(path, 'utf8')).password };
 }
 
-/** A new profile opens without the editor's own tour and chat, which would be taken for ours. */
+/**
+ * The profile opens without the editor's own tour and chat, which would be taken for ours. A folder is still untrusted
+ * at first, but the editor asks about that only when something needs it.
+ */
+const QUIET_START = {
+  'workbench.startupEditor': 'none',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'security.workspace.trust.startupPrompt': 'never',
+  'window.autoDetectColorScheme': true,
+  'chat.disableAIFeatures': true,
+};
+
+/** Adds those that an earlier start did not write. What the user has set stays. */
 function ensureSettings(dataDir) {
   const path = join(dataDir, 'User', 'settings.json');
-  if (existsSync(path)) return;
-  const settings = {
-    'workbench.startupEditor': 'none',
-    'workbench.secondarySideBar.defaultVisibility': 'hidden',
-    'window.autoDetectColorScheme': true,
-    'chat.disableAIFeatures': true,
-  };
+  let own;
+  try {
+    own = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {};
+  } catch {
+    // It has comments, which rewriting it would lose.
+    return;
+  }
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, JSON.stringify(settings, null, 2));
+  writeFileSync(path, JSON.stringify({ ...QUIET_START, ...own }, null, 2));
 }
 
 async function serveEditor([command, ...entry], folders) {
@@ -62,7 +75,7 @@ async function serveEditor([command, ...entry], folders) {
   // code-server would let these override the address and the password that we print.
   const { PORT, CODE_SERVER_HOST, PASSWORD, HASHED_PASSWORD, ...env } = process.env;
   console.log(`\nAgent X-ray is at http://${address}/ with the password ${config.password}\nCtrl+C stops it.\n`);
-  handOver(command, [...entry, ...args, ...folders], { env });
+  handOver(command, [...entry, ...args, ...folders], { env: { ...env, AGENT_XRAY_START_SCREEN: '1' } });
 }
 
 const folders = process.argv.slice(2).map((folder) => resolve(process.env.INIT_CWD ?? '.', folder));
@@ -75,5 +88,6 @@ if (!code && !codeServer) {
 }
 await ensurePackages();
 await build('--production');
-if (code) handOver(code, ['--new-window', `--extensionDevelopmentPath=${root}`, ...folders]);
+const noTour = ['--skip-welcome', '--skip-release-notes'];
+if (code) handOver(code, ['--new-window', ...noTour, `--extensionDevelopmentPath=${root}`, ...folders]);
 else await serveEditor(codeServer, folders);

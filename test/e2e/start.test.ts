@@ -41,11 +41,14 @@ describe('npm start', () => {
   it("opens the user's VS Code with the extension when `code` is on PATH", () => {
     const env = machineWith({ code: 'printf "%s\\n" "$@"', micromamba: 'echo "not needed"' });
     const { status, stdout } = spawnSync(process.execPath, [start], { env, encoding: 'utf8' });
-    assert.deepEqual([status, stdout], [0, `--new-window\n--extensionDevelopmentPath=${root}\n`]);
+    assert.deepEqual(
+      [status, stdout],
+      [0, `--new-window\n--skip-welcome\n--skip-release-notes\n--extensionDevelopmentPath=${root}\n`],
+    );
     assert.equal(readFileSync(join(root, 'built.txt'), 'utf8'), '--production');
   });
 
-  it('otherwise gets code-server from conda-forge and serves it on loopback behind a password', async () => {
+  it('otherwise gets code-server from conda-forge and serves the start screen on loopback behind a password', async () => {
     // The stand-in for micromamba puts the code-server that these tests already have where conda-forge's would go.
     const [program, entry] = findCodeServer()!;
     const asked = join(tempDir(), 'asked');
@@ -54,7 +57,7 @@ describe('npm start', () => {
     // A code-server that did not come from conda-forge is named instead.
     if (!entry) env.AGENT_XRAY_CODE_SERVER = program;
     rmSync(join(root, 'dist'), { recursive: true, force: true });
-    const child = spawn(process.execPath, [start], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const child = spawn(process.execPath, [start, tempDir('project')], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     const exited = once(child, 'exit');
     let output = '';
     child.stdout.on('data', (text) => (output += text));
@@ -77,11 +80,19 @@ describe('npm start', () => {
       await page.getByText('Incorrect password').waitFor();
       await signIn(password);
       const window = new EditorWindow(page);
-      await page
-        .locator('.activitybar')
-        .getByRole('tab', { name: /Agent X-ray/ })
-        .click();
-      await window.webview('chat');
+      const tabs = () => page.locator('.tabs-container .tab').allInnerTexts();
+      async function opensOnStartScreen() {
+        // A click fails where a dialog is in front.
+        await (await window.webview('xray')).getByRole('button', { name: 'X-ray your own agent' }).click();
+        assert.deepEqual([await tabs(), await page.locator('.monaco-dialog-box').count()], [['X-ray'], 0]);
+      }
+      await opensOnStartScreen();
+      await window.screenshot('npm-start');
+
+      await window.runCommand('View: Close All Editors');
+      await eventually(async () => assert.deepEqual(await tabs(), []));
+      await window.reload();
+      await opensOnStartScreen();
     } finally {
       await browser.close();
       child.kill('SIGTERM');

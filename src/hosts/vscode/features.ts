@@ -20,6 +20,7 @@ import { registerRecordings } from './recordings.ts';
 import { registerAttach } from './server/attach.ts';
 import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
+import { registerStartScreen } from './start-screen.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
 import { registerTryAgain } from './try-again.ts';
@@ -53,4 +54,5 @@ export const features = [
   registerMcp,
   registerTutor,
   registerTheme,
+  registerStartScreen,
 ];

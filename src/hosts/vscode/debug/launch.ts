@@ -16,6 +16,8 @@ interface PythonExtension {
 }
 type Resolved = Promise<{ executable: { uri?: vscode.Uri } } | undefined>;
 
+const PICK_FILE = { title: 'Pick the File That Starts Your Agent', openLabel: 'Debug' };
+
 export function registerLaunch(ext: Extension): void {
   /** By file. A typed line may hold a key, so it is not stored. */
   const typedLines = new Map<string, string>();
@@ -50,7 +52,9 @@ export function registerLaunch(ext: Extension): void {
 
   // The editor asks for the workspace's trust before it starts any debugger.
   ext.command('agentXray.debugAgent', async (uri?: unknown) => {
-    const made = await configurationFor(uri instanceof vscode.Uri ? uri : undefined);
+    // The start screen has no file beside it.
+    const picked = uri === 'pick' ? await vscode.window.showOpenDialog(PICK_FILE) : [uri];
+    const made = picked && (await configurationFor(picked[0] instanceof vscode.Uri ? picked[0] : undefined));
     return made && vscode.debug.startDebugging(made.folder, made.configuration);
   });
 
