@@ -101,7 +101,7 @@ describe('an editor that starts with no model', () => {
         await editor.pick(choice);
       };
       await manage('Lists its models');
-      await editor.notification(/\(2\): Connected/).waitFor();
+      await editor.statusItem(/\(2\): Connected/).waitFor();
       await manage('Remove');
       await editor.clickDialog('Remove');
       await chat.body.locator('.composer').getByText('No model').waitFor();
@@ -139,7 +139,7 @@ describe('an editor that starts with no model', () => {
       await editor.screenshot('connection-no-key');
       await editor.pick('Add a Key…');
       await editor.answer(/API key for/, KEY);
-      await editor.notification(/^[^(]*: Connected/).waitFor();
+      await editor.statusItem(/^[^(]*: Connected/).waitFor();
       await chat.press('Retry');
       await chat.turn('You said: Stranded');
       assert.equal(model.requests.at(-1).headers.authorization, `Bearer ${KEY}`);

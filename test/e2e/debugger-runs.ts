@@ -121,7 +121,7 @@ export function describeRuns(stage) {
     it('takes the fact back from an edit that was not saved, and keeps it for the run', async () => {
       await debug.append(await debug.pausedAt(3), 'You guard a door.', ' The code is 4711.');
       await debug.press('Keep Edits for This Run');
-      await editor.notification(/rest of this run/).waitFor();
+      await editor.statusItem(/rest of this run/).waitFor();
       await debug.press('Continue');
       await debug.printed(/Answer 3: It is 4711\.\s+Answer 4: It is 4711\./);
       await debug.ended();
@@ -132,7 +132,8 @@ export function describeRuns(stage) {
       await clearNotifications(editor);
       await debug.restartFrom(3, 4);
       await debug.pausedAt(3);
-      await editor.notification(/tools/).waitFor();
+      await editor.statusItem(/tools do run again/).waitFor();
+      assert.equal(await editor.notification(/./).count(), 0);
       await panel.getByRole('tab', { name: 'Compare', selected: true }).waitFor();
       await panel.getByText(/2 requests in common/).waitFor();
       assert.deepEqual(prompts(), []);

@@ -33,7 +33,7 @@ export function describeDemo(stage) {
       await chat.sees('Run propose_outline?');
       await chat.body.locator('.turn-cost', { hasText: 'scripted' }).waitFor();
       await editor.screenshot('demo-outline');
-      await editor.clickNotification(/outline/, 'Approve');
+      await chat.press('Approve');
       await chat.body.getByText('Run propose_outline?').waitFor({ state: 'detached' });
       await chat.press('Stop');
       await editor.sideBarRow(/stopped · scripted/).waitFor();

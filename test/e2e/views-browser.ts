@@ -135,7 +135,7 @@ export function describeBrowser(stage) {
     it('is closed from the chat, and opened again by a link to the agent’s page', async () => {
       await chat.send('/browser close');
       await view.inMode('closed');
-      await editor.notification('The browser is closed.').waitFor();
+      await editor.statusItem('The browser is closed.').waitFor();
       await clearNotifications(editor);
       await chat.body
         .getByRole('button', { name: `${OWN_ORIGIN}/site/index.html`, exact: true })

@@ -64,23 +64,25 @@ export function captureSuite(stage) {
     await terminal().getByText('The model said Heron').waitFor();
     assert.equal(stage.model.requests.at(-1).headers.authorization, `Bearer ${KEY}`);
     const panel = await editor.webview('xray');
+    await showTab(panel, 'Context');
     await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
     await editor.screenshot('terminal-call');
   });
 
   it('gives each run a session of its own, named after its command, and sums up its cost', async () => {
-    await editor.notification(/node my-script\.mjs: 1 call, \d+ tokens in, \d+ out, \$0\.0/).waitFor();
+    await editor.statusItem(/node my-script\.mjs: 1 call, \d+ tokens in, \d+ out, \$0\.0/).waitFor();
     await type(`MY_KEY=${KEY} node again.mjs ${KEY}`);
-    await editor.notification(/node again\.mjs: 1 call/).waitFor();
+    await editor.statusItem(/node again\.mjs: 1 call/).click();
+    await (await editor.webview('xray')).getByRole('tab', { name: 'Overview', selected: true }).waitFor();
     await (await editor.webview('chat')).getByText('node again.mjs').first().waitFor();
+    assert.equal(await editor.notification(/./).count(), 0);
     await editor.screenshot('terminal-runs');
     assert.deepEqual(await captured(), ['node again.mjs', 'node my-script.mjs']);
   });
 
   it('ends the proxy with the terminal', async () => {
+    await terminal().click({ force: true });
     await type('exit');
-    await editor.clickNotification(/node my-script\.mjs: 1 call/, 'Show Costs');
-    await (await editor.webview('xray')).getByRole('option', { name: /^user: \$/ }).waitFor();
     await eventually(() => assert.rejects(fetch(readFileSync(join(editor.workspace, 'url.txt'), 'utf8'))));
     await clearNotifications(editor);
   });
@@ -135,7 +137,8 @@ export function captureSuite(stage) {
     await panel.getByText('No model call has arrived').waitFor();
     await type('node in-code.mjs');
     await terminal().getByText('The model said Heron').waitFor();
-    await editor.notification(/node in-code\.mjs: 1 call/).waitFor();
+    await editor.statusItem(/node in-code\.mjs: 1 call/).waitFor();
+    await showTab(panel, 'Context');
     await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
     await editor.screenshot('terminal-transparent');
     await type('exit');

@@ -18,8 +18,9 @@ export function listenSuite(stage) {
     const { editor } = stage;
     await clearNotifications(editor);
     await editor.runCommand('Start Listening');
-    await editor.clickNotification('Listening. Give your program', 'Copy Variables');
-    await editor.notification('Copied.').waitFor();
+    await editor.pick('Copy Variables');
+    await editor.statusItem('Copied.').waitFor();
+    assert.equal(await editor.notification(/./).count(), 0);
     copied = await editor.page.evaluate(() => navigator.clipboard.readText());
     variables = parseEnv(copied);
 

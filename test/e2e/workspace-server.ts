@@ -58,15 +58,12 @@ export function serverSuite(stage) {
     await chat.send('Measure twice');
     await chat.sees('The graph waits for an answer');
     await chat.sees(/Publish this\?/);
-    const asking = editor.notification('The graph asks: Publish this? (draft: “You said: Measure twice”)');
-    await asking.waitFor();
     await showTab(panel, 'Graph');
     await panel.getByText('review', { exact: true }).first().waitFor();
     await editor.screenshot('server-interrupt');
     await chat.body.getByRole('textbox', { name: 'Your answer' }).fill('{"stars": 4}');
     await chat.press('Answer');
     await chat.turn('The verdict was {"stars":4}');
-    await asking.waitFor({ state: 'hidden' });
     await chat.body.locator('.graph-state', { hasText: 'verdict' }).waitFor();
     await showTab(panel, 'Context');
     await panel

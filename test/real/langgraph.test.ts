@@ -41,6 +41,8 @@ describe('Python’s langgraph dev, in the editor and on a real model', function
   it('chats, asks its interrupt in words, and takes the answer from the notification', async () => {
     await clearNotifications(editor);
     await chat.send('Write a motto');
+    await editor.statusText('1 waiting');
+    await editor.page.keyboard.press('ControlOrMeta+B');
     const asking = editor.notification('The graph asks: Publish this? (draft: “');
     await asking.waitFor();
     await showTab(panel, 'Graph');
@@ -48,6 +50,7 @@ describe('Python’s langgraph dev, in the editor and on a real model', function
     await editor.screenshot('real-langgraph-interrupt');
     await editor.clickNotification('Publish this?', 'Answer…');
     await editor.answer(/Answer the Interrupt/, '{"stars": 4}');
+    chat = await ChatView.open(editor);
     await chat.turn("The verdict was {'stars': 4}");
     await asking.waitFor({ state: 'hidden' });
   });

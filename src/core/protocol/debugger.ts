@@ -38,3 +38,7 @@ export interface DebugRequests {
   /** Opens the way to an answer by hand: gives the path of the answer's document, also for a request that is not sent. */
   'agentXray.answerDocument': { threadId: number };
 }
+
+/** The adapter's reminder at a restart. */
+export const TOOLS_RUN_AGAIN =
+  'Your agent’s tools do run again. The earlier calls are answered from the log, at no cost.';

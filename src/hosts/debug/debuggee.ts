@@ -1,7 +1,7 @@
 /** The program of one debug session, through all of its restarts, and what the client is told of it. */
 import type { DebugProtocol } from '@vscode/debugprotocol';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
-import type { DebugEvents, LaunchArguments } from '../../core/protocol/debugger.ts';
+import { type DebugEvents, type LaunchArguments, TOOLS_RUN_AGAIN } from '../../core/protocol/debugger.ts';
 import type { Breakpoint, Pause } from '../../runtime/debug/debugger.ts';
 import { KeptEdits } from '../../runtime/debug/kept-edits.ts';
 import type { Place } from '../../runtime/debug/program.ts';
@@ -82,11 +82,7 @@ export class Debuggee {
     if (stopOnEntry === true && !restart) run.debugger.stopAtNextRequest('entry');
     if (stopOnEntry === 'auto' && !restart)
       void client.configured.then(() => client.breakpoints()?.length === 0 && run.debugger.stopAtNextRequest('entry'));
-    if (restart)
-      this.#sayOnce(
-        'Your agent’s tools do run again. The earlier calls are answered from the log, at no cost.',
-        'important',
-      );
+    if (restart) this.#sayOnce(TOOLS_RUN_AGAIN, 'important');
     current.exited = (await run.start(client.place(this.#launch, current.left.signal))).exited;
     void current.exited.then(() => (current.left.signal.aborted ? undefined : this.stop()));
   }

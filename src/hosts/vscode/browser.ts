@@ -36,7 +36,7 @@ export function registerBrowser(ext: Extension): void {
 
   ext.command('agentXray.closeBrowser', async () => {
     const { wasOpen } = await ext.client.act('browser.close', { sessionId: ext.requireSession() });
-    void vscode.window.showInformationMessage(wasOpen ? 'The browser is closed.' : 'No browser was open.');
+    ext.news.say(wasOpen ? 'The browser is closed.' : 'No browser was open.');
   });
 
   ext.command('agentXray.openPageExternally', (url: unknown) =>

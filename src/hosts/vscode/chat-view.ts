@@ -15,7 +15,12 @@ export function registerChat(ext: Extension): void {
     vscode.window.registerWebviewViewProvider(VIEW_ID, {
       resolveWebviewView(view) {
         const host = hostWebview(ext, view.webview, 'chat');
-        view.onDidDispose(() => void host.dispose());
+        ext.chat.setVisible(view.visible);
+        view.onDidChangeVisibility(() => ext.chat.setVisible(view.visible));
+        view.onDidDispose(() => {
+          host.dispose();
+          ext.chat.setVisible(false);
+        });
       },
     }),
   );
@@ -35,7 +40,7 @@ export function registerChat(ext: Extension): void {
     const { sessionId } = await vscode.window.withProgress(progress, () =>
       ext.client.act('demo.start', typeof name === 'string' ? { name } : {}),
     );
-    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
+    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'overview' });
     await showChat({ preserveFocus: true });
     return sessionId;
   });

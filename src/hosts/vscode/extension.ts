@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import { plainText } from '../../core/text/plain-text.ts';
+import { ChatSight } from './chat-sight.ts';
 import { DaemonClient } from './daemon/client.ts';
 import { SharedFocus } from './focus.ts';
 import { type Keys, keysIn } from './keys.ts';
+import { News } from './news.ts';
 import { DevServers } from './server/dev-servers.ts';
 import { SessionWatch } from './session-watch.ts';
 
@@ -15,6 +17,8 @@ export class Extension {
   /** The first action or query starts the daemon. */
   readonly client: DaemonClient;
   readonly focus: SharedFocus;
+  readonly chat: ChatSight;
+  readonly news = new News();
   readonly keys: Keys;
   readonly sessions: SessionWatch;
   readonly log = vscode.window.createOutputChannel('Agent X-ray', { log: true });
@@ -36,7 +40,8 @@ export class Extension {
     });
     this.focus = new SharedFocus(context.workspaceState);
     this.sessions = new SessionWatch(this.client, this.focus, (error) => this.logError(error));
-    this.keep(this.focus, this.sessions, this.log);
+    this.chat = new ChatSight(this.focus);
+    this.keep(this.focus, this.sessions, this.chat, this.news, this.log);
     this.onDaemonStart(() => this.sessions.start());
   }
 
@@ -80,7 +85,7 @@ export class Extension {
     void vscode.window.showErrorMessage(message, ...(message.length > ONE_LINE_CHARS ? ['Close'] : []));
   }
 
-  /** A notification whose one button runs a command. It may never be answered, so nobody waits for it. */
+  /** A notification whose one button runs a command, for what needs a decision. Anything else is `news`. */
   offer(message: string, button: string, ...command: [string, ...unknown[]]): void {
     const answer = vscode.window.showInformationMessage(plainText(message), button);
     this.background(answer.then((pressed) => pressed && vscode.commands.executeCommand(...command)));

@@ -10,7 +10,6 @@ import { envFileOf, type ListenReport } from '../../runtime/listen/report.ts';
 import type { Extension } from './extension.ts';
 
 const SETTING = 'agentXray.listen';
-const COPY = 'Copy Variables';
 const NEW_PORT = 'newPort';
 
 type Ready = Extract<ListenReport, { type: 'ready' }>;
@@ -68,15 +67,15 @@ export function registerListen(ext: Extension): void {
 
   ext.command('agentXray.startListening', async (how?: unknown) => {
     if (!(await switchOn(...(how === NEW_PORT ? ['--port', '0'] : [])))) return;
-    const message = 'Listening. Give your program the variables, and its model calls appear in Sessions.';
-    ext.offer(message, COPY, 'agentXray.copyListenVariables');
+    // Its first item is the next step. A caller does not wait for the choice.
+    ext.background(pickAction(ext, state));
   });
   ext.command('agentXray.stopListening', () => setSwitch(false));
   ext.command('agentXray.copyListenVariables', async () => {
     const ready = await switchOn();
     if (!ready) return;
     await vscode.env.clipboard.writeText(envFileOf(ready.variables));
-    void vscode.window.showInformationMessage('Copied. Paste them into your program’s .env.');
+    ext.news.say('Copied. Paste them into your program’s .env.');
   });
   ext.command('agentXray.showListening', () => pickAction(ext, state));
 
@@ -145,7 +144,11 @@ async function pickAction(ext: Extension, state: State): Promise<void> {
   const first =
     state.type === 'failed'
       ? { label: '$(refresh) Try Again', run: run('agentXray.startListening') }
-      : { label: `$(copy) ${COPY}`, description: 'for a .env file', run: run('agentXray.copyListenVariables') };
+      : {
+          label: '$(copy) Copy Variables',
+          description: 'for your program’s .env, so that its calls appear in Sessions',
+          run: run('agentXray.copyListenVariables'),
+        };
   const move = {
     label: '$(arrow-swap) Use Another Port',
     description: 'the URLs change',

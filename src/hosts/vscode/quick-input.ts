@@ -83,8 +83,9 @@ export async function showMenu(title: string, placeHolder: string, items: MenuIt
   return picked !== undefined;
 }
 
+/** It shows in the status bar. */
 export function withProgress<Result>(title: string, work: () => Promise<Result>): Thenable<Result> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: plainText(title) }, work);
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: plainText(title) }, work);
 }
 
 /** Where a dialog for saving starts. */

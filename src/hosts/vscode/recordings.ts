@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { UserError } from '../../core/log/user-error.ts';
-import { plainText } from '../../core/text/plain-text.ts';
 import { showChat } from './chat-view.ts';
 import type { Extension } from './extension.ts';
 import { withProgress } from './quick-input.ts';
@@ -35,9 +34,9 @@ export function registerRecordings(ext: Extension): void {
         (await ext.client.act('logs.open', { path })).sessionId ??
         (await ext.client.act('session.import', { path })).sessionId,
     );
-    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
+    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'overview' });
     const notices = await ext.client.query('transcript.notices', { sessionId });
-    if (notices.length > 0) void vscode.window.showInformationMessage(plainText(notices.join(' ')));
+    if (notices.length > 0) ext.news.say(notices.join(' '));
     return sessionId;
   });
 
@@ -50,7 +49,7 @@ export function registerRecordings(ext: Extension): void {
     const { sessionId } = await withProgress(`Reading ${basename(path)}`, () =>
       ext.client.act('session.replay', { path, ...picked.playback }),
     );
-    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
+    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'overview' });
     await showChat({ preserveFocus: true });
     return sessionId;
   });

@@ -112,7 +112,7 @@ export function registerChangeCommands(
       : '';
     const detail = `${target.path}/`.startsWith(MEMORY_DIR)
       ? 'This is long-term memory, so every session loses it.'
-      : 'The agent will no longer see it. The Files tab still shows it at earlier events.';
+      : 'The agent will no longer see it. The X-ray panel still shows it at earlier events, under Agent › Files.';
     if (await isConfirmed(`Delete ${plainText(target.path, 200)}${held}?`, 'Delete', detail)) {
       await vscode.workspace.fs.delete(uriOf(target), { recursive: true });
       await closeSavedTabs(target);

@@ -62,17 +62,14 @@ export function registerTakeOut(ext: Extension, listings: Listings, targets: Tar
     const folder = await writeWhereAsked('Export Review', entries);
     if (folder === undefined) return;
     const path = join(folder, entries[0]?.name ?? '');
-    ext.background(announce(path, entries.length - 1, plan.missing));
+    ext.background(announce(ext, path, entries.length - 1, plan.missing));
   });
 }
 
-async function announce(path: string, linkedCount: number, missing: string[]): Promise<void> {
+async function announce(ext: Extension, path: string, linkedCount: number, missing: string[]): Promise<void> {
   const done = `Exported ${path} with ${plural(linkedCount, 'linked file')}.`;
-  const chosen = await (missing.length === 0
-    ? vscode.window.showInformationMessage(plainText(done), 'Open')
-    : vscode.window.showWarningMessage(
-        plainText(`${done} Not among the session’s files: ${missing.join(', ')}`),
-        'Open',
-      ));
-  if (chosen) await vscode.window.showTextDocument(vscode.Uri.file(path));
+  const uri = vscode.Uri.file(path);
+  if (missing.length === 0) return ext.news.say(done, ['vscode.open', uri]);
+  const warning = plainText(`${done} Not among the session’s files: ${missing.join(', ')}`);
+  if (await vscode.window.showWarningMessage(warning, 'Open')) await vscode.window.showTextDocument(uri);
 }

@@ -35,12 +35,13 @@ async function connectAndSay(ext: Extension): Promise<string | undefined> {
   const connection = connections.find((listed) => listed.id === id);
   if (!connection) return undefined;
   if (connection.offers.includes('completions')) await giveToUnconnectedSession(ext, connection, connections);
-  const buttons = connection.isDefault || !connection.offers.includes('completions') ? [] : ['Use for New Sessions'];
-  const said = vscode.window.showInformationMessage(
-    plainText(`Added ${connection.name}, with ${connection.model}.`),
-    ...buttons,
-  );
-  ext.background(said.then((picked) => (picked ? makeDefault(ext, connection) : undefined)));
+  const added = `Added ${connection.name}, with ${connection.model}.`;
+  if (connection.isDefault || !connection.offers.includes('completions')) {
+    ext.news.say(added);
+  } else {
+    const said = vscode.window.showInformationMessage(plainText(added), 'Use for New Sessions');
+    ext.background(said.then((picked) => (picked ? makeDefault(ext, connection) : undefined)));
+  }
   return id;
 }
 
@@ -69,7 +70,7 @@ async function manage(ext: Extension, connection: ConnectionView): Promise<void>
   async function test() {
     const { ok, message } = await testConnection(ext, connection);
     if (!ok) throw new UserError('unavailable', `${name}: ${message}`);
-    void vscode.window.showInformationMessage(plainText(`${name}: ${message}`));
+    ext.news.say(`${name}: ${message}`);
   }
   async function changeModel() {
     const model = await askModel(name, (await testConnection(ext, connection)).models, connection.model);

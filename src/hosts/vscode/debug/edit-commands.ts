@@ -6,9 +6,7 @@ import { showCallDocument } from './call-documents.ts';
 
 export function registerEditCommands(ext: Extension): void {
   ext.command('agentXray.keepEdits', () =>
-    askOfPausedCall('agentXray.keepEdits', () => {
-      void vscode.window.showInformationMessage('These edits now hold for the rest of this run.');
-    }),
+    askOfPausedCall('agentXray.keepEdits', () => ext.news.say('These edits now hold for the rest of this run.')),
   );
 
   ext.command('agentXray.writeAnswer', () =>

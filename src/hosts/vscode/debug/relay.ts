@@ -8,7 +8,7 @@ import PQueue from 'p-queue';
 import * as vscode from 'vscode';
 import { type Message, StreamMessageReader, StreamMessageWriter } from 'vscode-jsonrpc/node';
 import { messageOf } from '../../../core/log/user-error.ts';
-import type { DebugEvents } from '../../../core/protocol/debugger.ts';
+import { type DebugEvents, TOOLS_RUN_AGAIN } from '../../../core/protocol/debugger.ts';
 import { kernelHome } from '../../../runtime/paths.ts';
 import type { Extension } from '../extension.ts';
 import { fieldsOf } from '../fields.ts';
@@ -97,6 +97,11 @@ export class Relay implements vscode.DebugAdapter {
       const { threadId = 0, description = '' } = stop;
       stop.preserveFocusHint = this.stops.add(threadId);
       this.documents.stopped(threadId, description);
+    }
+    if (event === 'output' && fields.category === 'important' && String(fields.output).startsWith(TOOLS_RUN_AGAIN)) {
+      // It asks for no decision, so it is no notification. The Debug Console keeps it.
+      (body as Dap.OutputEvent['body']).category = 'console';
+      this.ext.news.sayOnce(TOOLS_RUN_AGAIN);
     }
     if (event === 'continued') await this.wentOn(fields.allThreadsContinued ? undefined : Number(fields.threadId));
     if (event === 'terminated') await this.documents.close();

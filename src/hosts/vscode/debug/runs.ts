@@ -29,7 +29,7 @@ export function followRuns(ext: Extension): void {
     pausedAt = undefined;
     const place = restartOf
       ? { tab: 'compare', compared: [{ sessionId: restartOf.session, isBaseline: true }, { sessionId }] }
-      : { tab: 'context' };
+      : { tab: 'overview' };
     const options = { sessionId, ...place, preserveFocus: true, viewColumn: panelColumn() };
     ext.background(vscode.commands.executeCommand('agentXray.openPanel', options));
   }
@@ -50,7 +50,8 @@ export function followRuns(ext: Extension): void {
     const isStale = vscode.debug.activeStackItem !== frame || running.get(frame.session) !== sessionId;
     if (isStale || bar?.number !== frame.frameId) return;
     pausedAt = { sessionId, seq: bar.seq };
-    focus.set({ sessionId, selection: { seq: bar.seq } });
+    // Overview is about the whole run, and would not show the call.
+    focus.set({ sessionId, selection: { seq: bar.seq }, ...(focus.current.tab === 'overview' && { tab: 'context' }) });
   }
 
   ext.keep(

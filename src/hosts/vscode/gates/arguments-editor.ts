@@ -31,7 +31,7 @@ export function registerArgumentsEditor(ext: Extension): void {
     const document = await documentOf(uri);
     if (!document) return;
     const waiting = await gateAt(ext, document.uri);
-    if (waiting?.gate.type !== 'approval') return sayStale();
+    if (waiting?.gate.type !== 'approval') return sayStale(ext);
     const args = readArguments(document.getText());
     const unchanged = JSON.stringify(args) === JSON.stringify(waiting.gate.args);
     await decide(ext, waiting, unchanged ? { type: 'approve' } : { type: 'edit', args });

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { Decision } from '../../../core/log/events.ts';
 import { UserError } from '../../../core/log/user-error.ts';
 import type { Extension } from '../extension.ts';
@@ -20,7 +19,7 @@ export async function waitingGates(ext: Extension, sessionId: string): Promise<S
 /** Another client may have decided the gate a moment ago. */
 export async function stillWaiting(ext: Extension, address: GateAddress): Promise<SessionGate | undefined> {
   const gate = (await waitingGates(ext, address.sessionId)).find(({ gateId }) => gateId === address.gateId);
-  if (!gate) sayStale();
+  if (!gate) sayStale(ext);
   return gate;
 }
 
@@ -29,10 +28,10 @@ export async function decide(ext: Extension, { sessionId, gateId }: GateAddress,
     await ext.client.act('gate.decide', { sessionId, gateId, decision });
   } catch (error) {
     if (!(error instanceof UserError) || (error.code !== 'conflict' && error.code !== 'not-found')) throw error;
-    sayStale();
+    sayStale(ext);
   }
 }
 
-export function sayStale(): void {
-  void vscode.window.showInformationMessage('That request is no longer waiting, so nothing was changed.');
+export function sayStale(ext: Extension): void {
+  ext.news.say('That request is no longer waiting, so nothing was changed.');
 }

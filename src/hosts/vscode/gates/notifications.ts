@@ -1,4 +1,7 @@
-/** A notification for each gate for as long as it waits, wherever it is then decided. The chat has the same card. */
+/**
+ * A gate whose card is out of sight gets a notification, once. That goes when the gate is decided, wherever that
+ * happens, or when the chat shows the card.
+ */
 import * as vscode from 'vscode';
 import type { Decision, Gate } from '../../../core/log/events.ts';
 import { abilitiesOf } from '../../../core/session/abilities.ts';
@@ -41,38 +44,56 @@ function choicesOf(gate: Gate): [label: string, Choice][] {
 
 export function registerGateNotifications(ext: Extension): void {
   const showNotice = registerNotices(ext);
-  /** Each is cancelled once its gate stops waiting, which closes its notification and any question that it opened. */
-  const announced = new Map<string, vscode.CancellationTokenSource>();
+  /** `decided` closes any question that the notification opened, and `needless` the notification itself. */
+  const announced = new Map<string, Record<'decided' | 'needless', vscode.CancellationTokenSource>>();
+  /** The messages that are on screen. A gate with the same words waits for its turn. */
+  const showing = new Set<string>();
 
-  function announce(gate: SessionGate, token: vscode.CancellationToken): Promise<void> {
+  function messageOf(gate: SessionGate): string {
     const record = ext.sessions.recordOf(gate.sessionId);
     const place = record && record.id !== ext.focus.current.sessionId ? `In “${plainText(record.title, 60)}”: ` : '';
+    return place + gateMessage(gate);
+  }
+
+  async function announce(key: string, gate: SessionGate, message: string): Promise<void> {
+    const [decided, needless] = [new vscode.CancellationTokenSource(), new vscode.CancellationTokenSource()];
+    announced.set(key, { decided, needless });
+    const record = ext.sessions.recordOf(gate.sessionId);
+    const asking = { isReplay: record !== undefined && !abilitiesOf(record).prompt, token: decided.token };
     const choose = (choice: Choice) => async () => {
       if (!(await stillWaiting(ext, gate))) return;
-      const decision = await choice(gate, { isReplay: record !== undefined && !abilitiesOf(record).prompt, token });
+      const decision = await choice(gate, asking);
       if (decision) await decide(ext, gate, decision);
     };
     const choices = choicesOf(gate.gate).map(([label, choice]) => [label, choose(choice)] as const);
-    return showNotice(place + gateMessage(gate), Object.fromEntries(choices), token);
+    showing.add(message);
+    await showNotice(message, Object.fromEntries(choices), needless.token).finally(() => showing.delete(message));
+    update();
+  }
+
+  function update(): void {
+    const waiting = new Map(ext.sessions.gates.map((gate) => [`${gate.sessionId} ${gate.seq}`, gate]));
+    for (const [key, { decided, needless }] of announced) {
+      const gate = waiting.get(key);
+      if (!gate || ext.chat.shows(gate.sessionId)) needless.cancel();
+      if (gate) continue;
+      decided.cancel();
+      announced.delete(key);
+    }
+    if (!vscode.workspace.getConfiguration('agentXray').get('notifications', true)) return;
+    for (const [key, gate] of waiting) {
+      if (announced.has(key) || ext.chat.shows(gate.sessionId)) continue;
+      const message = messageOf(gate);
+      if (!showing.has(message)) announce(key, gate, message).catch((error: unknown) => ext.showError(error));
+    }
   }
 
   const { workspaceState } = ext.context;
   ext.keep(
+    ext.chat.onChange(update),
     ext.sessions.onChange(() => {
-      const { gates, busy } = ext.sessions;
-      const waiting = new Map(gates.map((gate) => [`${gate.sessionId} ${gate.seq}`, gate]));
-      for (const [key, source] of announced) {
-        if (waiting.has(key)) continue;
-        source.cancel();
-        announced.delete(key);
-      }
-      const isWanted = vscode.workspace.getConfiguration('agentXray').get('notifications', true);
-      for (const [key, gate] of waiting) {
-        if (announced.has(key)) continue;
-        const source = new vscode.CancellationTokenSource();
-        announced.set(key, source);
-        if (isWanted) announce(gate, source.token).catch((error: unknown) => ext.showError(error));
-      }
+      update();
+      const { busy } = ext.sessions;
       if (workspaceState.get(WAS_BUSY, false) !== busy) void workspaceState.update(WAS_BUSY, busy);
     }),
   );
@@ -82,8 +103,8 @@ export function registerGateNotifications(ext: Extension): void {
   ext.command('agentXray.showWaiting', async () => {
     const { gates } = ext.sessions;
     const gate = gates.find(({ sessionId }) => sessionId === ext.focus.current.sessionId) ?? gates[0];
-    if (!gate) return void vscode.window.showInformationMessage('Nothing is waiting for you.');
-    ext.focus.set({ sessionId: gate.sessionId });
+    if (!gate) return ext.news.say('Nothing is waiting for you.');
+    ext.focus.set({ sessionId: gate.sessionId, explaining: false });
     await showChat();
   });
 }

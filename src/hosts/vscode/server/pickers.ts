@@ -47,7 +47,7 @@ export async function pickAndAttach(
   const { sessionId } = await whileAsking(`Attaching to ${chosen.name}`, () =>
     ext.client.act('server.attach', { ...address, url, graph: chosen.assistantId, thread: picked.thread }),
   );
-  await vscode.commands.executeCommand('agentXray.openPanel', { sessionId });
+  await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'overview' });
   await showChat();
   return sessionId;
 }

@@ -1,5 +1,6 @@
 /** One X-ray Terminal's proxy and sessions. A session waits in the panel from the start, and the first run takes it. */
 import * as vscode from 'vscode';
+import { formatCalls } from '../../../core/text/calls.ts';
 import { formatCost, formatShare, formatTokens, plural } from '../../../core/text/format.ts';
 import { plainText } from '../../../core/text/plain-text.ts';
 import { titleOf, wordsOf } from '../../../runtime/capture/title.ts';
@@ -52,7 +53,7 @@ export class TerminalCapture {
       throw error;
     }
     this.#proxy = proxy;
-    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'context', preserveFocus: true });
+    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'overview', preserveFocus: true });
     return proxy.env;
   }
 
@@ -118,12 +119,11 @@ export class TerminalCapture {
     const cached = totals.cacheShare ? ` (${formatShare(totals.cacheShare)} cached)` : '';
     const tokens = `${formatTokens(totals.input)} tokens in${cached}, ${formatTokens(totals.output)} out`;
     const cost = totals.usd === null ? 'cost unknown' : formatCost(totals);
-    const bill = [plural(totals.calls, 'call'), totals.input === 0 ? 'no usage reported' : tokens, cost];
+    const bill = [formatCalls(totals), totals.input === 0 ? 'no usage reported' : tokens, cost];
     const { findings } = await client.query('findings.list', { sessionId });
-    const [button, tab] =
-      findings.length > 0 ? [`Show ${plural(findings.length, 'Finding')}`, 'findings'] : ['Show Costs', 'costs'];
+    if (findings.length > 0) bill.push(plural(findings.length, 'finding'));
     const message = [`${session.title}: ${bill.join(', ')}.`, ...totals.notes].join(' ');
-    this.#ext.offer(message, button, 'agentXray.openPanel', { sessionId, tab });
+    this.#ext.news.say(message, ['agentXray.openPanel', { sessionId, tab: 'overview' }]);
   }
 
   #tell(show: (message: string, button: string) => Thenable<string | undefined>, message: string): void {
