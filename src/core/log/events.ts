@@ -92,6 +92,20 @@ export type Side = 'request' | 'answer';
 
 export type UserBrowserAction = 'click' | 'type' | 'key' | 'scroll' | 'navigate' | 'resize' | 'dialog' | 'close';
 
+export const STRUCK_KINDS = ['key', 'token', 'private-key', 'password', 'email', 'home-path', 'text'] as const;
+export type StruckKind = (typeof STRUCK_KINDS)[number];
+/** `sealed` is a signature or encrypted reasoning, and `numbers` a list of token ids or a vector. */
+export type UnsearchableKind = 'picture' | 'file' | 'sealed' | 'numbers';
+
+/** What was taken out of a log: kinds and counts, and never the text or a pattern. */
+export interface Struck {
+  /** All content was replaced by filler. */
+  noContent?: boolean;
+  places: Partial<Record<StruckKind, number>>;
+  leftOut: Partial<Record<UnsearchableKind, number>>;
+  unsearched: Partial<Record<UnsearchableKind, number>>;
+}
+
 /** Each kind of event and its fields. `by` names the client that asked. */
 export interface EventBodies {
   'session.created': {
@@ -261,8 +275,11 @@ export interface EventBodies {
   /** What the user did in the browser, in the words that the agent is told. */
   'browser.input': { action: UserBrowserAction; text: string };
 
-  /** `skipped` says that an entry of the source was left out, and may have been billed. */
-  notice: { level: 'info' | 'warning'; message: string; skipped?: boolean };
+  /**
+   * `skipped` says that an entry of the source was left out, and may have been billed. `struck` says that the log was
+   * rewritten to be shared.
+   */
+  notice: { level: 'info' | 'warning'; message: string; skipped?: boolean; struck?: Struck };
   /** The observer failed, so something that happened here is missing from the log. */
   gap: { message: string };
 }

@@ -3,6 +3,7 @@
  * userinfo, a few fields of a body), and their values are then removed from the whole exchange, as servers echo them.
  */
 import { percentDecoded } from '../../core/text/file-links.ts';
+import { KEY_SHAPE } from '../../core/text/key-shape.ts';
 import { fromBase64, indexOfBytes, isSameBytes, joinBytes, toBytes, toLatin1, toText } from '#bytes';
 import type { HeaderList } from '../../core/log/events.ts';
 import { headerValue } from '../../core/log/exchange.ts';
@@ -29,10 +30,6 @@ const MIN_SECRET_CHARS = 8;
 const MIN_WORDLIKE_SECRET_CHARS = 16;
 /** Each costs a pass over the body. */
 const MAX_SECRETS = 64;
-
-/** The shapes that providers give their keys. In JSON, one may stand just after an escaped line break. */
-const KEY_SHAPE =
-  /(?:\b(?<![/+-])|(?<=\\[nrt]))(?:A[KS]IA[A-Z\d]{16}\b|(?:sk-|AIza|gsk_|xai-|hf_|gh[pousr]_|github_pat_|xox[bp]-)(?=[a-z_-]{0,400}[A-Z\d])[\w-]{30,400})/g;
 
 /** For text that names no credential, such as a log in which a tool printed a `.env`. */
 export function withoutKeys(text: string): string {

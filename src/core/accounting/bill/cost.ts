@@ -9,7 +9,7 @@ import { isStandardTier } from '../prices/tiers.ts';
 import { sumOf } from '../tokens/apportion.ts';
 import { type Bill, imageBill, isImageRequest } from './images.ts';
 
-const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|CONNECT_TIMEOUT/;
+export const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|CONNECT_TIMEOUT/;
 
 /** One line of the bill: an attempt at a model call or an image. */
 export interface Charge extends Bill, Pick<CallResponse, 'cacheUnstated'> {

@@ -24,7 +24,11 @@ const UNSTATED_SECTIONS: Section[] = [
   { contributor: 'subagents', opens: '## Subagents\nThe task tool starts a subagent with an empty c' },
 ];
 
+/** Opens a stretch or a summary whose own first words were struck. */
+export const struckTag = (band: Contributor | 'summary'): string => `[struck: ${band}]`;
+
 const LIBRARY_SECTIONS: Section[] = [
+  ...CONTRIBUTORS.map((contributor) => ({ contributor, opens: struckTag(contributor) })),
   { contributor: 'base', opens: 'You are a Deep Agent, an AI assistant', closes: "what you've done and what's next." },
   { contributor: 'base', opens: 'You are a deep agent, an AI assistant', closes: "what you've done and what's next." },
   { contributor: 'base', opens: 'In order to complete the objective that the user', closes: 'standard tools.' },
@@ -44,6 +48,7 @@ const SUMMARY_OPENINGS = [
   'You are in the middle of a conversation that has been summarized',
   'Here is a summary of the conversation to date',
   'This session is being continued from a previous conversation',
+  struckTag('summary'),
 ];
 
 /** The sections that the agent last stated before an event. A contributor that this release does not know is left out. */

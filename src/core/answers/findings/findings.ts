@@ -20,6 +20,8 @@ const FINDERS = [
   findFullWindows,
   findForgetting,
 ];
+/** These go by what was said, so they would make findings up from the filler of a log that has no content. */
+const READ_WORDS = new Set<unknown>([findRepeatedToolCalls, findForgetting]);
 /** Only a finding that wastes this much of the bill comes before a loss that nobody seems to have missed. */
 const LARGE_SHARE = 0.05;
 
@@ -37,9 +39,10 @@ const latest = new Memo<SessionIndex, FindingsView>();
 export function findingsOf(index: SessionIndex): FindingsView {
   const { calls } = lifetimesOf(index);
   const find = () => {
+    const isFiller = index.eventsOf('notice').some(({ struck }) => struck?.noContent);
     const findings = inOrder(
       index,
-      FINDERS.flatMap((finder): Finding[] => finder(index)),
+      FINDERS.flatMap((finder): Finding[] => (isFiller && READ_WORDS.has(finder) ? [] : finder(index))),
     );
     return { calls: calls.length, usd: totalsOf(index, calls).usd, findings };
   };

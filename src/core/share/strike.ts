@@ -1,0 +1,122 @@
+/** Makes the log that is shared: a new one, with text struck or with no content, which says so in its last event. */
+import { unreadOf } from '../accounting/bill/unread.ts';
+import { statedSections } from '../accounting/rows/contributors.ts';
+import { reportTotals } from '../answers/inspect/report.ts';
+import type { ContentPart } from '../calls/call.ts';
+import { argumentsText } from '../calls/parts.ts';
+import type { Struck } from '../log/events.ts';
+import { MemoryLog } from '../log/memory-log.ts';
+import { SessionIndex } from '../session/session-index.ts';
+import { detached, plural } from '../text/format.ts';
+import { describeStruck, describeUnsearchable, listed } from '../text/struck.ts';
+import { blankingPen } from './filler.ts';
+import type { Rule } from './matches.ts';
+import { strikingPen } from './pen.ts';
+import { rewriteLog } from './rewrite-log.ts';
+import { Rewriter } from './rewriter.ts';
+import { type Need, Tally } from './tally.ts';
+
+const NO_CONTENT_TITLE = 'Session with no content';
+/** A title is often a prompt that was cut short, and may end in this much of a text that no longer matches. */
+const CUT_CHARS = 4;
+const LISTED_CALLS = 5;
+const NEEDS: Record<Need, [string, string]> = {
+  model: ['name of a model', 'names of models'],
+  address: ['address', 'addresses'],
+  structure: ['field name, type or count', 'field names, types or counts'],
+};
+
+export interface Striking {
+  rules: Rule[];
+  noContent?: boolean;
+  /** Leaves out what cannot be searched. */
+  leavesOut?: boolean;
+}
+
+export interface StruckLog {
+  log: MemoryLog;
+  /** Of the new log. */
+  index: SessionIndex;
+  struck: Struck;
+  /** What whoever shares it must know: where the text may still be, and any figure that has changed. */
+  warnings: string[];
+}
+
+export function strikeLog(source: SessionIndex, title: string, { rules, noContent, leavesOut }: Striking): StruckLog {
+  const matched = new Set<string>();
+  const tally = new Tally(({ source: text, start, end }) => {
+    matched.add(detached(text.slice(start, Math.min(end, start + title.length + 1))));
+  });
+  const pen = noContent ? blankingPen() : strikingPen(rules);
+  const rewriter = new Rewriter({ pen, tally, leavesOut, sections: statedSections(source, Infinity) });
+  const written = new MemoryLog();
+  rewriteLog(source, rewriter, written);
+  const whole = rewriter.text(title);
+  const bare = whole.replace(/(?:…|\.{3})$/, '');
+  const cutAt = [...matched].reduce((first, text) => Math.min(first, startOfCut(bare, text) ?? first), whole.length);
+  const ending = cutAt < whole.length ? pen.mark(whole.slice(cutAt)) : '';
+  const log = new MemoryLog(noContent ? NO_CONTENT_TITLE : whole.slice(0, cutAt) + ending, written.blobs);
+  for (const event of written.events) log.events.push(event);
+
+  const { struck: places, leftOut, unsearched } = tally;
+  const struck: Struck = noContent ? { noContent, places: {}, leftOut, unsearched } : { places, leftOut, unsearched };
+  const isChanged = noContent === true || Object.keys({ ...places, ...leftOut }).length > 0;
+  const at = source.events.at(-1)?.at ?? 0;
+  if (isChanged) log.append({ kind: 'notice', at, level: 'warning', message: describeStruck(struck), struck });
+
+  const index = SessionIndex.of(log, source.prices);
+  const passed = describeUnsearchable(unsearched);
+  const warnings = [
+    rules.length > 0 && !noContent && Object.keys({ ...places, ...tally.kept }).length === 0 && 'Nothing matched, so no text was struck.',
+    keptWarning(tally),
+    !noContent && leftoverWarning(index, rules),
+    passed && `${passed} could not be searched, and stayed in.`,
+    billOf(index) !== billOf(source) && 'The totals of what was written differ from those of the session.',
+  ];
+  return { log, index, struck, warnings: warnings.filter((warning): warning is string => Boolean(warning)) };
+}
+
+/** Where the title's ending is the start of `text`, and not all of it. */
+function startOfCut(title: string, text: string): number | undefined {
+  for (let length = Math.min(title.length, text.length - 1); length >= CUT_CHARS; length--) {
+    if (title.endsWith(text.slice(0, length))) return title.length - length;
+  }
+  return undefined;
+}
+
+function billOf(index: SessionIndex): string {
+  const unread = unreadOf(index, true).reduce((sum, { count }) => sum + count, 0);
+  return JSON.stringify([reportTotals(index), unread]);
+}
+
+function keptWarning({ kept }: Tally): string {
+  const needs = (Object.keys(NEEDS) as Need[]).flatMap((need) => (kept[need] ? plural(kept[need], ...NEEDS[need]) : []));
+  return needs.length > 0 ? `The text is still in ${listed(needs)}, without which the calls could not be read or priced.` : '';
+}
+
+/** Reads every call as a panel would, and searches it again. */
+function leftoverWarning(index: SessionIndex, rules: Rule[]): string {
+  const searcher = new Rewriter({ pen: strikingPen(rules), tally: new Tally() });
+  const read = new WeakSet<object>();
+  const textsOf = (part: ContentPart): string[] => {
+    if (part.type === 'tool-result') return part.content.flatMap(textsOf);
+    return part.type === 'tool-call' ? [part.argumentsText] : 'text' in part ? [part.text] : [];
+  };
+  const calls = index.calls.filter((call) => {
+    const { system, tools, messages } = index.requestOf(call);
+    const { text, reasoning, toolCalls } = call.response;
+    const fresh = messages.filter((message) => !read.has(message) && read.add(message));
+    return [
+      ...system.map((block) => block.text),
+      ...tools.map(({ description }) => description),
+      ...fresh.flatMap(({ parts }) => parts.flatMap(textsOf)),
+      ...toolCalls.map((asked) => argumentsText(asked.arguments)),
+      ...reasoning.split('\n\n'),
+      text,
+    ].some((each) => searcher.text(each) !== each);
+  });
+  if (calls.length === 0) return '';
+  const numbers = calls.slice(0, LISTED_CALLS).map(({ number }) => `${number}`);
+  if (calls.length > numbers.length) numbers.push(`${calls.length - numbers.length} more`);
+  return `A search of the result still finds a match in ${calls.length > 1 ? 'calls' : 'call'} ${listed(numbers)}. Look before you share it.`;
+}

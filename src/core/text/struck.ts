@@ -1,0 +1,47 @@
+/** What was struck from a log, or found in one, in words. */
+import type { Struck, StruckKind, UnsearchableKind } from '../log/events.ts';
+import { plural } from './format.ts';
+
+export const KIND_NAMES: Record<StruckKind, [one: string, several: string]> = {
+  key: ['key', 'keys'],
+  token: ['token', 'tokens'],
+  'private-key': ['private key', 'private keys'],
+  password: ['password', 'passwords'],
+  email: ['e-mail address', 'e-mail addresses'],
+  'home-path': ['home path', 'home paths'],
+  text: ['other text', 'other text'],
+};
+
+const UNSEARCHABLE_NAMES: Record<UnsearchableKind, [one: string, several: string]> = {
+  picture: ['picture', 'pictures'],
+  file: ['PDF or other binary', 'PDFs or other binaries'],
+  sealed: ['signed or encrypted block', 'signed or encrypted blocks'],
+  numbers: ['list of token ids or vector', 'lists of token ids or vectors'],
+};
+
+export function listed(phrases: string[]): string {
+  return phrases.length > 1 ? `${phrases.slice(0, -1).join(', ')} and ${phrases.at(-1)}` : (phrases[0] ?? '');
+}
+
+/** In the order of `names`, and without the kinds that a later release may add. */
+function phrasesOf<Kind extends string>(
+  names: Record<Kind, [string, string]>,
+  counts: Partial<Record<Kind, number>>,
+  phrase: (count: number, one: string, several: string) => string = plural,
+): string {
+  const kinds = Object.keys(names) as Kind[];
+  return listed(kinds.flatMap((kind) => (counts[kind] ? phrase(counts[kind], ...names[kind]) : [])));
+}
+
+/** Such as "2 keys and 1 e-mail address". */
+export const describeKinds = (counts: Struck['places']): string => phrasesOf(KIND_NAMES, counts);
+
+export const describeUnsearchable = (counts: Struck['leftOut']): string => phrasesOf(UNSEARCHABLE_NAMES, counts);
+
+export function describeStruck({ noContent, places, leftOut, unsearched }: Struck): string {
+  if (noContent) return 'This session was shared with no content: its text is filler, and its counts and costs are real.';
+  const struck = phrasesOf(KIND_NAMES, places, (count, _, several) => `${several} in ${plural(count, 'place')}`);
+  const [gone, passed] = [leftOut, unsearched].map(describeUnsearchable);
+  const sentences = [struck && `Struck before sharing: ${struck}.`, gone && `Left out: ${gone}.`, passed && `Not searched: ${passed}.`];
+  return sentences.filter(Boolean).join(' ');
+}
