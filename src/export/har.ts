@@ -18,17 +18,21 @@ interface Log {
 /** A log's exchanges as HAR 1.2, an entry at a time. Importing it gives the same calls, with their chunks' times. */
 export function* harLines(log: Log, warn: (message: string) => void = () => {}): Generator<string> {
   const creator = JSON.stringify({ name: manifest.displayName, version: manifest.version });
-  yield `{"log":{"version":"1.2","creator":${creator},"entries":[`;
+  const notes: LogEvent<'notice'>[] = [];
   const { room } = new Scratch();
   const readBlob = (hash: string) => log.readBlob(hash, room);
   let [leftOut, sizeBytes] = [0, 0];
   function* onTheWire() {
     for (const event of log.events) {
+      if (event.kind === 'notice' && event.struck) notes.push(event);
       if (event.kind === 'model.called') leftOut++;
       else yield event;
     }
   }
   const all = gatherExchanges(onTheWire());
+  const comment = JSON.stringify(notes.map(({ message }) => message).join(' '));
+  const struck = `"comment":${comment},"_agentXray":${JSON.stringify({ struck: notes.map((note) => note.struck) })},`;
+  yield `{"log":{"version":"1.2","creator":${creator},${notes.length > 0 ? struck : ''}"entries":[`;
   const sent = all.filter(
     ({ unsent, request, response, givenAnswer }) => !unsent && !(request.replayed && givenAnswer && !response),
   );

@@ -7,6 +7,7 @@ import { debuggedFiles, describeDebugged } from './panel-debugged.ts';
 import { describeDemo } from './panel-demo.ts';
 import { describeRecordings, recordingFiles } from './panel-recordings.ts';
 import { describeSessions, SESSION_FILES } from './panel-sessions.ts';
+import { describeShare, sharedFiles } from './share.ts';
 import { describePolicy } from './views-policy.ts';
 
 describe('the X-ray panel in the editor', () => {
@@ -18,7 +19,7 @@ describe('the X-ray panel in the editor', () => {
     Object.assign(stage, { model, receiver: await startReceiver() });
     stage.editor = await startEditor({
       home,
-      files: { ...(await recordingFiles()), ...SESSION_FILES, ...debuggedFiles() },
+      files: { ...(await recordingFiles()), ...SESSION_FILES, ...debuggedFiles(), ...sharedFiles() },
       env: { OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' },
       settings: { 'agentXray.otlp.endpoint': stage.receiver.origin },
     });
@@ -31,4 +32,5 @@ describe('the X-ray panel in the editor', () => {
   describeDemo(stage);
   describePolicy(stage);
   describeDebugged(stage);
+  describeShare(stage);
 });

@@ -6,6 +6,7 @@ import type { PanelProps } from '../panels/props.ts';
 import { useEarlyQuery } from '../panels/use-early-query.ts';
 import { ACROSS, ErrorBoundary, Loaded, stepTo, Tabs, useSize } from '../ui/index.ts';
 import { Header } from './header.tsx';
+import { StruckNote } from './struck-note.tsx';
 import { eventsView, type Tab, tabIdOf, tabsFor, type View } from './tabs.ts';
 import { Welcome } from './welcome.tsx';
 
@@ -39,6 +40,7 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
     <>
       <ErrorBoundary>
         <Header sessionId={sessionId} status={status} isEarly={isEarly} live={live} />
+        <StruckNote sessionId={sessionId} />
       </ErrorBoundary>
       <div ref={columns} class="columns">
         {isWide && (

@@ -1,5 +1,7 @@
 /** Named actions: the only way for a client to change anything. A client asks or decides; it never writes events. */
 import { z } from 'zod';
+import type { Struck } from '../log/events.ts';
+import { strikeOptions } from '../share/options.ts';
 import { PARTS } from '../log/config.ts';
 import { CODING_AGENT_IDS } from '../text/coding-agents.ts';
 import { orderShape } from '../views/trials/shapes.ts';
@@ -163,8 +165,9 @@ export const daemonActions = {
       format: z.enum(['recording', 'har', 'csv', 'otlp', 'html']),
       path,
       includeContent: z.boolean().optional(),
+      ...strikeOptions.shape,
     },
-    z.object({ warnings: z.array(z.string()) }),
+    z.object({ warnings: z.array(z.string()), struck: z.custom<Struck>().optional() }),
   ),
   'otlp.send': action(
     "Sends a session's spans to the OpenTelemetry collector that is set up.",

@@ -73,7 +73,7 @@ export function rewriteUrl(addressed: Addressed, rewriter: Rewriter): string {
     const inside = spans.filter((span) => span.start < end && span.end > start);
     const clipped = inside.map((span) => ({ start: Math.max(0, span.start - start), end: span.end - start }));
     const named = rewriter.replace(part, clipped, (text) => pen.name(text));
-    const isPort = start < hostEnd && /:$/.test(url.slice(0, start)) && inside.length > 0;
+    const isPort = start < hostEnd && url[start - 1] === ':' && inside.length > 0;
     const other = isPort ? '1' : start < hostEnd ? named.replace(/[[\]]/g, '-').replace(/^-|-$/g, '') : named;
     const before = result + url.slice(from, start);
     const isNeeded =

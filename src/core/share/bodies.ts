@@ -63,7 +63,10 @@ export class BodyRewriter {
     if (!frames) return [{ end: body.length, bytes: this.rewriter.bytes(body) }];
     const objects = frames.flatMap(({ object }) => (object ? [object] : []));
     const rewrite = isApi ? this.forApi(objects) : this.forOthers(objects);
-    return frames.map((frame) => ({ end: frame.end, bytes: frame.write(frame.object ? rewrite(frame, frame.object) : {}) }));
+    return frames.map((frame) => ({
+      end: frame.end,
+      bytes: frame.write(frame.object ? rewrite(frame, frame.object) : {}),
+    }));
   }
 
   private forApi(objects: JsonObject[]) {
@@ -97,7 +100,7 @@ export class BodyRewriter {
         if (headEnd < 0) return [toBytes(renamed), rewriter.bytes(bytes.subarray(start, end))];
         const head = toText(bytes.subarray(start, start + headEnd));
         const content = bytes.subarray(start + headEnd + 4, part.endsWith('\r\n') ? end - 2 : end);
-        if (isApi && /; name="model"$/.test(head)) {
+        if (isApi && head.endsWith('; name="model"')) {
           const model = rewriter.keep(toText(content), 'model');
           return toBytes(`${renamed}\r\nContent-Disposition: form-data; name="model"\r\n\r\n${model}\r\n`);
         }
@@ -112,6 +115,9 @@ function decoded(sent: Uint8Array, headers: HeaderList): Uint8Array {
   const encoding = headerValue(headers, 'content-encoding') ?? '';
   const body = decodeBody(sent, encoding);
   if (body !== sent) return body;
-  const guesses = ['br', 'deflate'].values().map((codec) => decodeBody(sent, codec));
-  return guesses.find((guess) => guess !== sent && /^\s*(?:[{[]|data:|event:)/.test(toLatin1(guess.subarray(0, 32)))) ?? sent;
+  for (const codec of ['br', 'deflate']) {
+    const guess = decodeBody(sent, codec);
+    if (/^\s*(?:[{[]|data:|event:)/.test(toLatin1(guess.subarray(0, 32)))) return guess;
+  }
+  return sent;
 }

@@ -26,7 +26,9 @@ const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,}\]]/;
 /** `JSON.parse` would round these, and leave most of their digits where no pattern finds them. */
 export function quoteLongIntegers(json: string): string {
   if (!LONG_INTEGER.test(json)) return json;
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[\d.eE+-]+/g, (token) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token));
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[\d.eE+-]+/g, (token) =>
+    /^-?\d{16,}$/.test(token) ? `"${token}"` : token,
+  );
 }
 
 function objectIn(text: string): JsonObject | undefined {
@@ -96,7 +98,8 @@ function sseFrames(body: Uint8Array, rewriter: Rewriter, word: (text: string) =>
       else if (field.startsWith('event')) frames.push({ end, write: () => framed(word(value)) });
       else if (value.trim() === '[DONE]') frames.push({ end, write: () => framed(rewriter.keep(value)) });
       else if (!isData || value.startsWith('{')) frames.push({ end, write: () => framed(broken(value, rewriter)) });
-      else frames.push({ end, object: { text: value }, isPlain: true, write: ({ text }) => framed(`${text as string}`) });
+      else
+        frames.push({ end, object: { text: value }, isPlain: true, write: ({ text }) => framed(`${text as string}`) });
     }
     from = end;
   }

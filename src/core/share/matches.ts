@@ -26,11 +26,11 @@ const FORM = new RegExp(`${PERCENT.source}|\\+`, 'gi');
 const ENTITY = /&(?:#\d{1,6}|#x[\da-f]{1,5}|amp|lt|gt|quot|apos);/gi;
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 const CONTROLS: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
-/** Mail and PEM wrap it in lines. */
+/** Mail and PEM wrap it in lines. On megabytes of it, `{60,}` would overflow the stack where `*` does not. */
 export const BASE64_RUN =
-  /[\w+/-]{60,}(?:\r?\n[\w+/-]{60,})*(?:\r?\n[\w+/-]+(?==|\s*$|\r?\n))?={0,2}|[\w+/-]{10,}={0,2}/g;
+  /[\w+/-]{60}[\w+/-]*(?:\r?\n[\w+/-]{60}[\w+/-]*)*(?:\r?\n[\w+/-]+(?==|\s*$|\r?\n))?={0,2}|[\w+/-]{10}[\w+/-]*={0,2}/g;
 /** Chance seldom makes this much text of other bytes. */
-const READABLE = /[^\0-\x08\x0e-\x1f\x7f\ufffd]{16,}/g;
+const READABLE = /[\t\n\r -~\xa0-\ufffc]{16}[\t\n\r -~\xa0-\ufffc]*/g;
 
 export interface Decoded {
   text: string;

@@ -44,7 +44,8 @@ export function piecesOfStream(frames: JsonObject[]): Piece[][] {
 
   function visit(value: Json, outer: string): void {
     for (const holder of asObjects(value)) {
-      const place = outer + PLACE_KEYS.map((key) => (holder[key] ? `${key}=${JSON.stringify(holder[key])}` : '')).join('');
+      const place =
+        outer + PLACE_KEYS.map((key) => (holder[key] ? `${key}=${JSON.stringify(holder[key])}` : '')).join('');
       for (const [key, field] of Object.entries(holder)) {
         if (/^function_?call$/i.test(key) && asObject(field).name) calls++;
         if (typeof field === 'object') {
@@ -61,7 +62,11 @@ export function piecesOfStream(frames: JsonObject[]): Piece[][] {
 
   for (const frame of frames) {
     const type = asText(frame.type);
-    if (!SNAPSHOT.test(type)) visit(frame, type.startsWith('response.') ? type + (frame.output_index === undefined ? asText(frame.item_id) : '') : '');
+    if (!SNAPSHOT.test(type))
+      visit(
+        frame,
+        type.startsWith('response.') ? type + (frame.output_index === undefined ? asText(frame.item_id) : '') : '',
+      );
   }
   return groups.filter((group) => group.length > 1);
 }
@@ -77,7 +82,9 @@ export function piecesOfAnswer(messages: JsonObject[]): Piece[] {
 
 /** Some streams repeat what has come so far, which would show a text growing until it is whole enough to match. */
 export function dropRepeats(frames: JsonObject[]): void {
-  const repeaters = frames.flatMap(({ choices }) => asObjects(choices)).filter(({ delta, message }) => delta && message);
+  const repeaters = frames
+    .flatMap(({ choices }) => asObjects(choices))
+    .filter(({ delta, message }) => delta && message);
   for (const choice of repeaters.slice(0, -1)) delete choice.message;
   for (const { chunk } of frames) {
     if (!isRecord(chunk) || asObjects(chunk.tool_call_chunks).length === 0) continue;

@@ -66,6 +66,11 @@ class Rewriting {
       if (event.struck) return { message: event.message, struck: event.struck };
       return this.unread.has(event) ? { skipped: true } : {};
     }
+    if (event.kind === 'lane.opened') {
+      // A lane's graph is found by this name, which is then the program's and not a model's.
+      const isAgent = this.index.eventsOf('graph.topology').some(({ agent }) => agent === event.name);
+      return isAgent ? { name: rewriter.label(event.name) } : {};
+    }
     if (event.kind === 'http.end') {
       // This says that nothing was billed.
       const code = NEVER_CONNECTED.exec(event.error ?? '')?.[0];
@@ -143,7 +148,10 @@ class Rewriting {
       if (!isRecord(value)) return rewriter.data(value);
       return mapFields(value, (key, field) => {
         if (!SOURCE_FIELDS.test(key)) return [rewriter.text(key), rewriter.data(field)];
-        return [rewriter.keep(key), key === 'status' && STATUS.test(asText(field)) ? rewriter.keep(asText(field)) : item(field)];
+        return [
+          rewriter.keep(key),
+          key === 'status' && STATUS.test(asText(field)) ? rewriter.keep(asText(field)) : item(field),
+        ];
       });
     };
     const file = (value: Json) => (isRecord(value) ? wire.object(value, 'files') : rewriter.data(value));
@@ -155,6 +163,8 @@ class Rewriting {
       if (key !== 'files' && key !== 'assets') return rewriter.data(value);
       return mapFields(value, (path, entry) => [rewriter.path(path), file(entry)]);
     };
-    return toBytes(JSON.stringify(mapFields(update, (key, value) => [rewriteChannel(key, rewriter), channel(key, value)])));
+    return toBytes(
+      JSON.stringify(mapFields(update, (key, value) => [rewriteChannel(key, rewriter), channel(key, value)])),
+    );
   }
 }

@@ -80,7 +80,8 @@ export class Rewriter {
   }
 
   path(path: string): string {
-    if (this.pen.blanks) return path.replace(/(?!^\/memories\/)(\/|^)([^/]+)/g, (_, slash, name) => slash + this.id(name));
+    if (this.pen.blanks)
+      return path.replace(/(?!^\/memories\/)(\/|^)([^/]+)/g, (_, slash: string, name: string) => slash + this.id(name));
     const struck = this.label(path);
     return path.startsWith('/') && !struck.startsWith('/') ? `/${struck}` : struck;
   }
@@ -193,10 +194,10 @@ export class Rewriter {
   }
 }
 
-/** A text in another encoding, or one that was cut within a character, has a few bytes that are not UTF-8. */
+/** A text in another encoding, or one that was cut within a character, has a few odd bytes. */
 export function isMostlyText(text: string): boolean {
-  if (text.startsWith('%PDF-') || /[\0-\x06]/.test(text)) return false;
-  return text.split('\ufffd').length - 1 <= 1 + text.length / 10;
+  const odd = text.length - text.replace(/[^\t\n\r -\ufffc]+/g, '').length;
+  return !text.startsWith('%PDF-') && odd <= 1 + text.length / 5;
 }
 
 function isMedia(text: string): boolean {

@@ -12,16 +12,26 @@ const NO_PLACEHOLDER = String.raw`(?![$<{%*[(]|redacted|your[_ -]|xxx|\.\.\.|pro
 export const SECRET_RULES: Rule[] = [
   {
     kind: 'private-key',
-    pattern: /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\w\s+/=:,\\.-]{32,8000}?(?:-----END [A-Z ]{1,50}-----|(?![\w\s+/=:,\\.-]))/g,
+    pattern:
+      /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\w\s+/=:,\\.→|-]{32,8000}?(?:-----END [A-Z ]{1,50}-----|(?![\w\s+/=:,\\.→|-]))/g,
   },
   { kind: 'key', pattern: KEY_SHAPE },
-  { kind: 'key', pattern: /\b(?:[rs]k_(?:live|test)_|glpat-|npm_|pypi-|tvly-|lsv2_|whsec_|SG\.[\w-]{16,32}\.)[\w-]{20,400}/g },
+  {
+    kind: 'key',
+    pattern: /\b(?:[rs]k_(?:live|test)_|glpat-|npm_|pypi-|tvly-|lsv2_|whsec_|SG\.[\w-]{16,32}\.)[\w-]{20,400}/g,
+  },
   { kind: 'token', pattern: /\beyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000}/g },
-  { kind: 'token', pattern: /\b(?:Bearer|Authorization: Basic) ((?=[a-zA-Z._-]{0,200}[\d=])[\w.~+/-]{16,2000}={0,2})/dg },
+  {
+    kind: 'token',
+    pattern: /\b(?:Bearer|Authorization: Basic) ((?=[a-zA-Z._-]{0,200}[\d=])[\w.~+/-]{16,2000}={0,2})/dg,
+  },
   { kind: 'password', pattern: new RegExp(String.raw`://[^\s:/@"]{0,100}:${NO_PLACEHOLDER}([^\s/@"]{3,200})@`, 'dgi') },
   {
     kind: 'password',
-    pattern: new RegExp(String.raw`${SECRET_NAME}=["']?${NO_PLACEHOLDER}([^\s"'&\\,;()]{6,400})(?![^\s"'&\\,;])`, 'dgi'),
+    pattern: new RegExp(
+      String.raw`${SECRET_NAME}=["']?${NO_PLACEHOLDER}([^\s"'&\\,;()]{6,400})(?<!\.\.\.)(?![^\s"'&\\,;])`,
+      'dgi',
+    ),
   },
   {
     kind: 'password',
@@ -44,7 +54,8 @@ export const SECRET_RULES: Rule[] = [
   },
   {
     kind: 'home-path',
-    pattern: /(?:(?<![\w.-])\/(?:home|Users)\/|\b[A-Z]:[\\/]Users[\\/])(?!(?:Shared|Public)\b)[\p{L}\d_](?:[\p{L}\d_.-]{0,62}[\p{L}\d_])?/gu,
+    pattern:
+      /(?:(?<![\w.-])\/(?:home|Users)\/|\b[A-Z]:[\\/]Users[\\/])(?!(?:Shared|Public)\b)[\p{L}\d_](?:[\p{L}\d_.-]{0,62}[\p{L}\d_])?/gu,
   },
 ];
 
@@ -53,7 +64,10 @@ export function patternRule(source: string): Rule {
   const [body, flags] = source.startsWith('(?i)') ? [source.slice('(?i)'.length), 'gmi'] : [source, 'gm'];
   const pattern = compile(body, `${flags}u`) ?? compile(body, flags, true);
   if (!pattern || ''.search(pattern) === 0) {
-    throw new UserError('invalid', `The pattern ${JSON.stringify(source)} matches the empty text. Use + where it has *.`);
+    throw new UserError(
+      'invalid',
+      `The pattern ${JSON.stringify(source)} matches the empty text. Use + where it has *.`,
+    );
   }
   return { kind: 'text', pattern };
 }

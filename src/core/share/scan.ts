@@ -42,7 +42,10 @@ function scan(index: SessionIndex, title: string, rules: Rule[]): Scan {
   rewriteLog(index, rewriter, NOWHERE);
   rewriter.text(title);
   const rank = ({ kind }: Found) => STRUCK_KINDS.indexOf(kind);
-  return { found: [...found.values()].sort((a, b) => rank(a) - rank(b) || b.places - a.places), unsearched: tally.unsearched };
+  return {
+    found: [...found.values()].sort((a, b) => rank(a) - rank(b) || b.places - a.places),
+    unsearched: tally.unsearched,
+  };
 }
 
 /** What looks secret or personal, the gravest kinds first. */
@@ -56,7 +59,10 @@ export function previewSecrets(index: SessionIndex, title: string): Scan {
   const named = first.found.filter(({ kind }) => kind === 'password' || kind === 'token');
   const everywhere = named.length > 0 ? scan(index, title, exactRules(named)).found : [];
   const counts = new Map(everywhere.map(({ text, places }) => [text, places]));
-  return { ...first, found: first.found.map((each) => ({ ...each, places: Math.max(each.places, counts.get(each.text) ?? 0) })) };
+  return {
+    ...first,
+    found: first.found.map((each) => ({ ...each, places: Math.max(each.places, counts.get(each.text) ?? 0) })),
+  };
 }
 
 export function countText(index: SessionIndex, title: string, text: string): Found | undefined {

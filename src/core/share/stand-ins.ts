@@ -11,7 +11,9 @@ export function standInFor({ width, height, pages, sizeBytes = 0 }: Media, label
   const note = toBytes(label);
   if (width && height) {
     // A GIF may be larger than its only pixel, and has no checksums.
-    const sides = [width, height].map((side) => Math.min(side, MAX_GIF_SIDE)).flatMap((side) => [side & 255, side >> 8]);
+    const sides = [width, height]
+      .map((side) => Math.min(side, MAX_GIF_SIDE))
+      .flatMap((side) => [side & 255, side >> 8]);
     const screen = [...toBytes('GIF89a'), ...sides, 0x80, 0, 0, ...GREY, ...GREY];
     return Uint8Array.from([...screen, 0x21, 0xfe, note.length, ...note, 0, ...ONE_PIXEL]);
   }

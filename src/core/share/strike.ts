@@ -11,9 +11,12 @@ import { detached, plural } from '../text/format.ts';
 import { describeStruck, describeUnsearchable, listed } from '../text/struck.ts';
 import { blankingPen } from './filler.ts';
 import type { Rule } from './matches.ts';
+import type { StrikeOptions } from './options.ts';
 import { strikingPen } from './pen.ts';
 import { rewriteLog } from './rewrite-log.ts';
 import { Rewriter } from './rewriter.ts';
+import { exactRules, patternRule, SECRET_RULES } from './rules.ts';
+import { findSecrets } from './scan.ts';
 import { type Need, Tally } from './tally.ts';
 
 const NO_CONTENT_TITLE = 'Session with no content';
@@ -26,14 +29,7 @@ const NEEDS: Record<Need, [string, string]> = {
   structure: ['field name, type or count', 'field names, types or counts'],
 };
 
-export interface Striking {
-  rules: Rule[];
-  noContent?: boolean;
-  /** Leaves out what cannot be searched. */
-  leavesOut?: boolean;
-}
-
-export interface StruckLog {
+interface StruckLog {
   log: MemoryLog;
   /** Of the new log. */
   index: SessionIndex;
@@ -42,7 +38,17 @@ export interface StruckLog {
   warnings: string[];
 }
 
-export function strikeLog(source: SessionIndex, title: string, { rules, noContent, leavesOut }: Striking): StruckLog {
+function rulesOf(index: SessionIndex, title: string, options: StrikeOptions): Rule[] {
+  const { redact = [], redactTexts = [], redactFound, noContent } = options;
+  const patterns = redact.map(patternRule);
+  // A password is known by what stands beside it in one place, and is then struck in all.
+  const found = redactFound && !noContent ? findSecrets(index, title).found : [];
+  return [...exactRules([...found, ...redactTexts]), ...(found.length > 0 ? SECRET_RULES : []), ...patterns];
+}
+
+export function strikeLog(source: SessionIndex, title: string, options: StrikeOptions): StruckLog {
+  const { noContent, dropUnsearchable: leavesOut } = options;
+  const rules = rulesOf(source, title, options);
   const matched = new Set<string>();
   const tally = new Tally(({ source: text, start, end }) => {
     matched.add(detached(text.slice(start, Math.min(end, start + title.length + 1))));
@@ -67,7 +73,10 @@ export function strikeLog(source: SessionIndex, title: string, { rules, noConten
   const index = SessionIndex.of(log, source.prices);
   const passed = describeUnsearchable(unsearched);
   const warnings = [
-    rules.length > 0 && !noContent && Object.keys({ ...places, ...tally.kept }).length === 0 && 'Nothing matched, so no text was struck.',
+    rules.length > 0 &&
+      !noContent &&
+      Object.keys({ ...places, ...tally.kept }).length === 0 &&
+      'Nothing matched, so no text was struck.',
     keptWarning(tally),
     !noContent && leftoverWarning(index, rules),
     passed && `${passed} could not be searched, and stayed in.`,
@@ -90,8 +99,12 @@ function billOf(index: SessionIndex): string {
 }
 
 function keptWarning({ kept }: Tally): string {
-  const needs = (Object.keys(NEEDS) as Need[]).flatMap((need) => (kept[need] ? plural(kept[need], ...NEEDS[need]) : []));
-  return needs.length > 0 ? `The text is still in ${listed(needs)}, without which the calls could not be read or priced.` : '';
+  const needs = (Object.keys(NEEDS) as Need[]).flatMap((need) =>
+    kept[need] ? plural(kept[need], ...NEEDS[need]) : [],
+  );
+  return needs.length > 0
+    ? `The text is still in ${listed(needs)}, without which the calls could not be read or priced.`
+    : '';
 }
 
 /** Reads every call as a panel would, and searches it again. */

@@ -68,6 +68,21 @@ export function roleOf(key: string, value: unknown): Role | undefined {
 /** As the value of a field whose role is `word`, or anywhere in a report of usage. */
 export const WORD = /^[\w.:+*/-]{0,80}$/;
 
+/** A user's own JSON has these fields too, so their values are kept only where they are made of `API_WORDS`. */
+export const COMMON_FIELD = /^(?:type|role|object|status|reason|mode|format|label|phase)$/;
+export const API_WORDS = wordsOf(
+  ` action added advisor ai aimessagechunk adaptive annotation answer any apply approximate arguments assistant audio auto
+  base64 bash block bm25 budget call cancelled chat chunk citation citations click clock code commentary compact compaction
+  completed completion computer container content context continuation create created csv custom default delete delta
+  developer direct disabled doc document docx done edit editor embedding enabled encrypted end ephemeral error exceeded exec
+  execution explicit failed fetch file filter final find flex function generation gif google html human idle image implicit in
+  incomplete input interpreter item jpeg json list local location max mcp md message metadata model mp3 mp4 namespace none
+  media object open other output page part partial patch pdf ping png preview priority pro progress queued read reasoning redacted
+  reference refusal regex request required requires reserved response result results schema screenshot search searching
+  server shell signature standard start stop success summary system text thinking thought tokens tool txt update url use user
+  video wav web webp`,
+);
+
 /** The fields within which `model` names the model that is priced. The empty one is the body itself. */
 export const MODEL_HOLDERS = wordsOf(
   ' message response interaction request requests advisors promptrouter responsemetadata tools',

@@ -5,6 +5,8 @@ import { isRecord } from '../log/json-scan.ts';
 import { type Piece, piecesOfAnswer, rewritePieces } from './pieces.ts';
 import type { Rewriter } from './rewriter.ts';
 import {
+  API_WORDS,
+  COMMON_FIELD,
   MODEL_HOLDERS,
   plainKey,
   type Role,
@@ -81,7 +83,9 @@ export class WireRewriter {
     if (role === 'schema') return this.schema(value);
     if (Array.isArray(value)) return this.list(value, role, field);
     if (isRecord(value)) return this.object(value, field.key);
-    if (typeof value === 'number') return role === 'text' ? rewriter.data(value) : this.usage(value);
+    // A reader may tell a number from a string.
+    if (typeof value === 'number' && role === 'text') return rewriter.data(value) === value ? value : 1;
+    if (typeof value === 'number') return this.usage(value);
     return typeof value === 'string' ? this.string(value, role, field) : value;
   }
 
@@ -104,13 +108,26 @@ export class WireRewriter {
 
   private string(text: string, role: Role, { key }: Field): string {
     const { rewriter } = this;
-    if (role === 'word' && WORD.test(text)) return rewriter.keep(text);
+    if (role === 'word' && WORD.test(text)) {
+      if (!COMMON_FIELD.test(key)) return rewriter.keep(text);
+      const isOwn = text
+        .replace(/_20\d{6}$/, '')
+        .split(/[_.-]/)
+        .every((word) => API_WORDS.has(word.toLowerCase()));
+      if (isOwn) return rewriter.keep(text);
+      // A reader goes by how a type that it does not know begins and ends.
+      return rewriter.pen.blanks
+        ? text.replace(/[a-z\d]+/gi, (word) => (API_WORDS.has(word) ? word : rewriter.id(word)))
+        : rewriter.label(text);
+    }
     if (role === 'model' && text.length <= MAX_MODEL_CHARS) return rewriter.keep(text, 'model');
     if (role === 'id') return rewriter.id(text);
     if (role === 'name') return rewriter.label(text);
     if (role === 'sealed') return rewriter.sealed(text);
     if (role === 'file') return rewriter.file(text);
-    return key === 'jsonpath' ? text.replace(/[^$.[\]'"\d][^.[\]'"]*/g, (step) => rewriter.text(step)) : rewriter.text(text);
+    return key === 'jsonpath'
+      ? text.replace(/[^$.[\]'"\d][^.[\]'"]*/g, (step) => rewriter.text(step))
+      : rewriter.text(text);
   }
 
   private usage(value: Json, key = ''): Json {
@@ -161,10 +178,17 @@ function roleIn(role: Role, value: Json, { key, holder, within }: Field): Role {
       return within === '' ? role : 'data';
     case 'response':
       return within === 'functionresponse' ? 'data' : role;
+    case 'content':
+    case 'output':
+      // A tool may answer with any JSON.
+      return (holder.role === 'tool' || /^tool$|_output$/.test(type)) && !isBlocks && !type.includes('computer')
+        ? 'data'
+        : role;
     case 'result':
       return isBlocks || (isRecord(value) && Array.isArray(value.items)) ? role : 'data';
     case 'metadata':
-      return isRecord(value) && (value.usage ?? value.total_usage) ? role : 'data';
+      // It is the caller's own, except as a stream's event that has the bill.
+      return within === '' && (holder.event_type || Object.keys(holder).length === 1) ? role : 'data';
     case 'detail':
       return /^(?:low|high|auto|original)$/.test(asText(value)) ? 'word' : role;
     case 'data':

@@ -30,7 +30,7 @@ function phrasesOf<Kind extends string>(
   phrase: (count: number, one: string, several: string) => string = plural,
 ): string {
   const kinds = Object.keys(names) as Kind[];
-  return listed(kinds.flatMap((kind) => (counts[kind] ? phrase(counts[kind], ...names[kind]) : [])));
+  return listed(kinds.flatMap((kind) => (counts[kind] ? phrase(counts[kind], names[kind][0], names[kind][1]) : [])));
 }
 
 /** Such as "2 keys and 1 e-mail address". */
@@ -39,9 +39,13 @@ export const describeKinds = (counts: Struck['places']): string => phrasesOf(KIN
 export const describeUnsearchable = (counts: Struck['leftOut']): string => phrasesOf(UNSEARCHABLE_NAMES, counts);
 
 export function describeStruck({ noContent, places, leftOut, unsearched }: Struck): string {
-  if (noContent) return 'This session was shared with no content: its text is filler, and its counts and costs are real.';
+  if (noContent) return 'Shared with no content: all text is filler, and the counts and costs are real.';
   const struck = phrasesOf(KIND_NAMES, places, (count, _, several) => `${several} in ${plural(count, 'place')}`);
   const [gone, passed] = [leftOut, unsearched].map(describeUnsearchable);
-  const sentences = [struck && `Struck before sharing: ${struck}.`, gone && `Left out: ${gone}.`, passed && `Not searched: ${passed}.`];
+  const sentences = [
+    struck && `Struck before sharing: ${struck}.`,
+    gone && `Left out: ${gone}.`,
+    passed && `Not searched: ${passed}.`,
+  ];
   return sentences.filter(Boolean).join(' ');
 }

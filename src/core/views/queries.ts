@@ -14,6 +14,7 @@ import { memoryQueries } from './memory/queries.ts';
 import { overviewQueries } from './overview/queries.ts';
 import { planQueries } from './plan/queries.ts';
 import { searchQueries } from './search/queries.ts';
+import { shareQueries } from './share/queries.ts';
 import { skillsQueries } from './skills/queries.ts';
 import { spendQueries } from './spend/queries.ts';
 import { statusQueries } from './status/queries.ts';
@@ -43,4 +44,5 @@ export const sessionQueries = {
   ...tutorQueries,
   ...spendQueries,
   ...trialQueries,
+  ...shareQueries,
 };

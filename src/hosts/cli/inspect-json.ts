@@ -12,5 +12,7 @@ export function* inspectionJson(index: SessionIndex): Generator<string> {
   const findings = findingsOf(index).findings.map((finding) => `\n${terminalJson(reportFinding(finding))}`);
   yield `\n],"findings":[${findings.join(',')}\n],`;
   yield `\n"breakdown":${terminalJson(reportBreakdowns(index))},\n"time":${terminalJson(reportTime(index))},`;
+  const struck = index.eventsOf('notice').flatMap((notice) => notice.struck ?? []);
+  if (struck.length > 0) yield `\n"struck":${terminalJson(struck)},`;
   yield `\n"totals":${terminalJson(reportTotals(index))},\n"unread":${terminalJson(unreadOf(index, true))}}\n`;
 }

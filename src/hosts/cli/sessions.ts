@@ -1,6 +1,8 @@
 /** The commands that list stored sessions and move them to and from files. */
 import { type Command, Option } from 'commander';
+import { UserError } from '../../core/log/user-error.ts';
 import type { ActionInput } from '../../core/protocol/actions.ts';
+import type { StrikeOptions } from '../../core/share/options.ts';
 import type { SessionRecord } from '../../core/protocol/queries.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { FILE_HELP } from './read-log.ts';
@@ -10,7 +12,7 @@ const SCRIPTED = '(scripted)';
 
 type Format = ActionInput<'session.export'>['format'];
 
-interface ExportOptions {
+interface ExportOptions extends Pick<StrikeOptions, 'redact' | 'redactFound' | 'dropUnsearchable'> {
   format: Format;
   out?: string;
   content?: boolean;
@@ -39,6 +41,7 @@ export function registerSessions(program: Command): void {
     .argument('<file>')
     .action(async (path: string) => (await import('./import-run.ts')).importIntoStore(path));
 
+  const contentFlags = new Set<boolean>();
   program
     .command('export')
     .description('write a session to a file or to stdout; otlp with no --out goes to your OpenTelemetry collector')
@@ -50,11 +53,20 @@ export function registerSessions(program: Command): void {
     )
     .option('--out <file>', 'the file to write')
     .option('--content', 'put prompts, answers, arguments and results in otlp spans')
-    .action(async (name: string, { format, out, content: includeContent }: ExportOptions) => {
+    .option('--no-content', 'keep only shapes, counts and costs, and replace all text by filler')
+    .option('--redact <regex>', 'strike what matches, everywhere; may be repeated', (one, all?: string[]) => [
+      ...(all ?? []),
+      one,
+    ])
+    .option('--redact-found', 'strike all that looks secret or personal: keys, passwords, e-mail addresses, home paths')
+    .option('--drop-unsearchable', 'leave out pictures, PDFs, signatures and encrypted reasoning')
+    .on('option:content', () => contentFlags.add(true))
+    .on('option:no-content', () => contentFlags.add(false))
+    .action(async (name: string, { format, out, content, ...strike }: ExportOptions) => {
+      if (contentFlags.size > 1) throw new UserError('invalid', 'Give either --content or --no-content, not both.');
       const { exportRun, sendRun } = await import('./export-run.ts');
-      await (format === 'otlp' && !out
-        ? sendRun(name, includeContent)
-        : exportRun(name, { format, includeContent }, out));
+      const options = { ...strike, includeContent: content, noContent: content === false };
+      await (format === 'otlp' && !out ? sendRun(name, options) : exportRun(name, { ...options, format }, out));
     });
 }
 

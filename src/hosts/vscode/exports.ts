@@ -9,6 +9,7 @@ import { usualFolder, withProgress } from './quick-input.ts';
 import { titleOf } from './session-labels.ts';
 
 const FORMATS = [
+  { format: 'html', suffix: 'html', label: 'Page', detail: 'One file for any browser, with secrets struck first' },
   { format: 'recording', suffix: 'xray', label: 'Recording', detail: 'Everything, to open or replay in Agent X-ray' },
   { format: 'har', suffix: 'har', label: 'HAR', detail: 'Every request and response, for other HTTP tools' },
   { format: 'csv', suffix: 'csv', label: 'CSV', detail: 'The bill, a call to a line, for a spreadsheet' },
@@ -29,6 +30,7 @@ export function registerExports(ext: Extension): void {
       FORMATS.find(({ format }) => format === wanted) ??
       (await vscode.window.showQuickPick(items, { title: 'Export Session', placeHolder }));
     if (!picked) return;
+    if (picked.format === 'html') return vscode.commands.executeCommand<void>('agentXray.share', sessionId);
 
     const { format, suffix, label } = picked;
     const name = `${fileNameOf(await titleOf(ext, sessionId))}.${suffix}`;

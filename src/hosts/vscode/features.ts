@@ -20,6 +20,7 @@ import { registerRecordings } from './recordings.ts';
 import { registerAttach } from './server/attach.ts';
 import { registerWorkspaceGraph } from './server/workspace-graph.ts';
 import { registerSessions } from './sessions-view.ts';
+import { registerShare } from './share.ts';
 import { registerStartScreen } from './start-screen.ts';
 import { registerStatusBar } from './status-bar.ts';
 import { registerTerminal } from './terminal.ts';
@@ -46,6 +47,7 @@ export const features = [
   registerDebugger,
   registerListen,
   registerExports,
+  registerShare,
   registerAttach,
   registerWorkspaceGraph,
   registerBrowser,

@@ -1,7 +1,7 @@
 /** The actions that make, name, copy out and remove sessions. */
 import { resolve } from 'node:path';
 import { UserError } from '../../core/log/user-error.ts';
-import type { Caller, DaemonActions } from '../../core/protocol/actions.ts';
+import type { ActionResult, Caller, DaemonActions } from '../../core/protocol/actions.ts';
 import { closeLeftoverBrowser } from '../harness/browsing.ts';
 import { createReplay, type Playback } from '../harness/replay/replay.ts';
 import { isLogId } from '../../core/text/coding-agents.ts';
@@ -84,7 +84,7 @@ export function lifecycleActions({ home, store, kernel, owner, owned, access }: 
     async 'session.export'(params) {
       const { includeContent = wantsContent(store, access.env) } = params;
       const request = { ...params, includeContent, path: resolve(params.path), prices: kernel.prices() };
-      return { warnings: await transfer<string[]>('export', request) };
+      return transfer<ActionResult<'session.export'>>('export', request);
     },
 
     async 'otlp.send'({ sessionId, includeContent = wantsContent(store, access.env) }) {

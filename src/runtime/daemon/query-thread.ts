@@ -26,16 +26,22 @@ answer(connection, 'import', async (request: ImportRequest) => (await transfers(
 answer(connection, 'export', async (request: ExportRequest & { path: string }) => {
   const { exportContent, writeExport } = await import('./export-session.ts');
   const warnings: string[] = [];
-  await writeExport(request.path, await exportContent(findLog, request, (message) => warnings.push(message)));
-  return warnings;
+  const { content, struck } = await exportContent(findLog, request, (message) => warnings.push(message));
+  await writeExport(request.path, content);
+  return { warnings, struck };
 });
-answer(connection, 'otlp.send', async (request: SendRequest) =>
-  (await sender()).sendSpans(indexes.current(request.sessionId, request.prices), request),
-);
+answer(connection, 'otlp.send', (request: SendRequest) => send(indexes, request));
 answer(connection, 'otlp.sendFile', async (request: SendRequest & { path: string }) => {
   const { sessionId, findLog: findFile } = await openFileLog(request.path);
-  const index = new IndexCache(findFile).current(sessionId, request.prices);
-  return (await sender()).sendSpans(index, { ...request, sessionId });
+  return send(new IndexCache(findFile), { ...request, sessionId });
 });
 answer(connection, 'otlp.hurry', async () => (await sender()).hurry());
 connection.listen();
+
+async function send(cache: IndexCache, request: SendRequest) {
+  const index = cache.current(request.sessionId, request.prices);
+  const { strike } = request;
+  const shared = strike && (await (await import('./export-session.ts')).struckIfAsked(async () => index, '', strike));
+  const sent = await (await sender()).sendSpans(shared?.index ?? index, request);
+  return { ...sent, warnings: shared?.warnings, struck: shared?.struck };
+}

@@ -4,6 +4,7 @@ import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import type { ReadableSpan, SpanExporter } from '@opentelemetry/sdk-trace';
 import type { JsonObject } from '../../core/log/events.ts';
+import type { StrikeOptions } from '../../core/share/options.ts';
 import type { SessionIndex } from '../../core/session/session-index.ts';
 import { sdkSpans } from '../../export/otlp/sdk-spans.ts';
 import { closedSpans, openSpans } from '../../export/otlp/span-tree.ts';
@@ -24,6 +25,8 @@ export interface SendRequest {
   throughSeq?: number;
   /** Also sends those that are still open, as they stand. */
   isFinal: boolean;
+  /** What to take out of the session first. */
+  strike?: StrikeOptions;
 }
 
 export interface SendResult {

@@ -25,6 +25,9 @@ const PLAYBACK_KEY = 'replay/playback';
 
 /** Makes a session that `openSession` will play. It holds its own copy of the recording. */
 export function createReplay({ store, owner, sessionId, recording, pace, decisions, title }: ReplayOptions): void {
+  if (recording.events.some((event) => event.kind === 'notice' && event.struck)) {
+    throw new UserError('invalid', 'Content was struck from this recording, so it can be opened but not replayed.');
+  }
   const { state } = new RecordedSession(recording);
   const [first] = state.turnsOn();
   if (!first || !state.created?.config || state.created.server) {
