@@ -41,6 +41,18 @@ export const zodInEnglish = {
   },
 };
 
+/** The tokenizer compiles the patterns of two other encodings. And one letter beyond ASCII doubles a script's size in memory. */
+export const oneEncoding = {
+  name: 'one-encoding',
+  setup(build) {
+    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encodingParams[\\/]constants\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8'))
+        .replace(/makeRegex\([01]\)/g, 'undefined')
+        .replace('[sSſ]', '[sS\\u017f]'),
+    }));
+  },
+};
+
 /**
  * The tokenizer puts its 200,000 tokens in a map as it loads, which takes longer than Node does to start. This one is
  * given only the tokens of single bytes and those that are no text, and finds the rest in a table made at build time.
@@ -54,12 +66,6 @@ const quickTokenizer = {
     build.onLoad({ filter: /^/, namespace: 'tokens' }, async () => {
       return { contents: writeTokenTable((await readTokens()).texts), loader: 'file' };
     });
-    // It compiles the patterns of two other encodings. And one letter beyond ASCII doubles a whole script's size in memory.
-    build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encodingParams[\\/]constants\.js$/ }, async ({ path }) => ({
-      contents: (await readFile(path, 'utf8'))
-        .replace(/makeRegex\([01]\)/g, 'undefined')
-        .replace('[sSſ]', '[sS\\u017f]'),
-    }));
     build.onLoad({ filter: /gpt-tokenizer[\\/]esm[\\/]encoding[\\/]o200k_base\.js$/ }, async () => {
       const contents = `
         import { readFileSync } from 'node:fs';
@@ -102,5 +108,5 @@ export const nodeModule = {
   },
   // Its main file finds its parts in a way that a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, quickTokenizer],
+  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, oneEncoding, quickTokenizer],
 };

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { compileFunction } from 'node:vm';
-import { TOKEN_TABLE, zodInEnglish } from './node-module.mjs';
+import { oneEncoding, TOKEN_TABLE, zodInEnglish } from './node-module.mjs';
 import { root } from './project.mjs';
 
 /** The vocabulary is a part of the page, so that the package holds it once. The worker is handed it. */
@@ -35,7 +35,7 @@ export const pageBundles = {
   format: 'iife',
   // Code that is not minified names its files, by paths on this machine.
   minify: true,
-  plugins: [zodInEnglish, handedTokenizer],
+  plugins: [zodInEnglish, oneEncoding, handedTokenizer],
 };
 
 /** After the rest is built. This Node may be too old to run TypeScript, so the code that makes a page is bundled first. */

@@ -1,6 +1,6 @@
 /** One HTML file that holds the panels, the core and, unless it is the viewer, a session. See docs/reference/page.md. */
 import { createHash } from 'node:crypto';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { chargesOf } from '../core/accounting/bill/cost.ts';
 import { bedrockModel, findOverride } from '../core/accounting/prices/price-table.ts';
 import { modelOf } from '../core/accounting/prices/prices.ts';
@@ -11,7 +11,7 @@ import { type PagePart, partId } from '../core/protocol/page.ts';
 import type { SessionIndex } from '../core/session/session-index.ts';
 
 /** Base64 is a third longer, and a browser holds it as one string. */
-const MAX_RECORDING_BYTES = MAX_FILE_BYTES / 2;
+const MAX_ZIPPED_BYTES = MAX_FILE_BYTES / 2;
 
 /** What the build made for a browser. */
 export interface PageCode {
@@ -32,13 +32,12 @@ const FIRST_STYLE = ':root{color-scheme:light dark}.page-notice{margin:2em;max-w
 
 export function htmlParts(code: PageCode, content: PageContent): string[] {
   const isViewer = 'demo' in content;
-  if (!isViewer && content.recording.length > MAX_RECORDING_BYTES) {
-    throw new UserError('invalid', 'The session is too large for a browser to open. Export it as a recording.');
-  }
   const title = isViewer ? 'Agent X-ray viewer' : `${escapeText(content.title)} · Agent X-ray`;
   const purpose = isViewer
     ? "It shows the calls, tokens and cost in a HAR file, a cassette, a trace or a coding agent's log."
     : 'It holds one run of an AI agent, with its calls, tokens and cost. The command <code>agent-xray inspect</code> reads this file too.';
+  const packed = (...names: (keyof PageCode & PagePart)[]) =>
+    names.flatMap((name) => (code[name] === undefined ? [] : part(name, gzipSync(code[name]))));
   return [
     `<!DOCTYPE html>
 <html lang="en">
@@ -57,14 +56,15 @@ export function htmlParts(code: PageCode, content: PageContent): string[] {
 <p>This page was made by Agent X-ray. ${purpose}</p>
 <p>Open it in a browser with JavaScript turned on. It loads nothing and sends nothing.</p></main></noscript>
 <div id="root"></div>
+<script>${code.loader}</script>
 `,
+    // In the order in which they are needed, since the loader begins while the rest is still being parsed.
+    ...packed('worker', 'panel', 'style'),
     ...(isViewer
       ? [part('demo', content.demo)]
-      : [part('recording', content.recording), part('prices', gzipSync(JSON.stringify(content.prices)))]),
-    ...(['style', 'panel', 'worker', 'tokens', 'pdf'] as const).flatMap((name) =>
-      code[name] === undefined ? [] : part(name, gzipSync(code[name])),
-    ),
-    `<script>${code.loader}</script>\n</body>\n</html>\n`,
+      : [part('recording', inOneMember(content.recording)), part('prices', gzipSync(JSON.stringify(content.prices)))]),
+    ...packed('tokens', 'pdf'),
+    '</body>\n</html>\n',
   ];
 }
 
@@ -80,6 +80,17 @@ export function pricesUsedBy(index: SessionIndex): PriceOverrides {
   ]);
   const used = new Set([...models].map((model) => findOverride(model, index.prices)));
   return Object.fromEntries(Object.entries(index.prices).filter(([, override]) => used.has(override)));
+}
+
+/** A recording is many gzip streams joined, and a browser unzips only one. */
+function inOneMember(recording: Uint8Array): Uint8Array {
+  try {
+    if (recording.length <= MAX_ZIPPED_BYTES)
+      return gzipSync(gunzipSync(recording, { maxOutputLength: MAX_FILE_BYTES }));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_BUFFER_TOO_LARGE') throw error;
+  }
+  throw new UserError('invalid', 'The session is too large for a browser to open. Export it as a recording.');
 }
 
 function part(name: PagePart, zipped: Uint8Array): string {

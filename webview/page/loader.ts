@@ -1,9 +1,23 @@
 /** The page's one plain script. It unpacks the panels and starts them. */
 import { messageOf } from '../../src/core/log/user-error.ts';
-import { runScript, unpack } from './parts.ts';
+import { parsed, runScript, unpack, unpackText } from './parts.ts';
+
+declare global {
+  /** It starts first, and loads while the panels do. Its first message is the tokenizer's vocabulary. */
+  var pageWorker: Promise<Worker>;
+}
+
+async function startWorker(): Promise<Worker> {
+  const code = new Blob([await unpack('worker')], { type: 'text/javascript' });
+  const worker = new Worker(URL.createObjectURL(code));
+  const { buffer } = await unpack('tokens');
+  worker.postMessage(buffer, [buffer]);
+  return worker;
+}
 
 async function start(): Promise<void> {
-  const [style, panel] = await Promise.all([unpack('style').text(), unpack('panel').text()]);
+  globalThis.pageWorker = startWorker();
+  const [style, panel] = await Promise.all([unpackText('style'), unpackText('panel'), parsed()]);
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(style);
   document.adoptedStyleSheets = [sheet];

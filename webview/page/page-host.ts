@@ -6,7 +6,7 @@ import { portEnds } from '../../src/core/protocol/port-connection.ts';
 import { ask, connectClient } from '../../src/core/protocol/rpc.ts';
 import type { Host } from '../bridge/host.ts';
 import { showDiff, showText } from './dialogs.tsx';
-import { hasPart, runScript, unpack } from './parts.ts';
+import { hasPart, runScript, unpackText } from './parts.ts';
 import { followSystemTheme } from './theme.ts';
 
 type Command = (...args: never[]) => unknown;
@@ -26,13 +26,8 @@ export class PageHost implements Host {
   #state: Record<string, unknown> | undefined;
 
   constructor() {
-    const starting = unpack('worker')
-      .blob()
-      .then((code) => new Worker(URL.createObjectURL(new Blob([code], { type: 'text/javascript' }))));
-    const ready = Promise.all([starting, unpack('tokens').arrayBuffer()]).then(([worker, tokens]) => {
-      worker.postMessage(tokens, [tokens]);
-      return worker;
-    });
+    const ready = globalThis.pageWorker;
+    const whenReady = (use: (worker: Worker) => void) => void ready.then(use, () => {});
     this.#failure = ready.then(
       (worker) =>
         new Promise((_, reject) =>
@@ -42,9 +37,9 @@ export class PageHost implements Host {
     this.#failure.catch(() => this.#connection.dispose());
     this.#connection = createMessageConnection(
       ...portEnds({
-        post: (message) => void ready.then((worker) => worker.postMessage(message)),
+        post: (message) => whenReady((worker) => worker.postMessage(message)),
         onMessage(listener) {
-          void ready.then((worker) => worker.addEventListener('message', ({ data }) => listener(data)));
+          whenReady((worker) => worker.addEventListener('message', ({ data }) => listener(data)));
           return { dispose() {} };
         },
       }),
@@ -97,7 +92,7 @@ export class PageHost implements Host {
 /** Stands in for pdf.js, which takes its place. Only a page whose own session has a PDF holds that, and the viewer. */
 const loadPdfReader: NonNullable<Window['openPdf']> = async (bytes, signal) => {
   if (!hasPart('pdf')) throw new Error('This page was made without the PDF reader. Open the file in the viewer.');
-  if (window.openPdf === loadPdfReader) runScript(await unpack('pdf').text());
+  if (window.openPdf === loadPdfReader) runScript(await unpackText('pdf'));
   if (!window.openPdf || window.openPdf === loadPdfReader) throw new Error('The PDF reader could not be loaded.');
   return window.openPdf(bytes, signal);
 };

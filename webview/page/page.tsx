@@ -5,11 +5,17 @@ import { Busy, Button, Icon, IconButton, Note } from '../ui/index.ts';
 import { Shell } from '../xray/shell.tsx';
 import './page.css';
 import type { PageHost } from './page-host.ts';
-import { hasPart, readPart } from './parts.ts';
+import { hasPart, readPart, unpack, unpackText } from './parts.ts';
 import { useTheme } from './theme.ts';
 import { type Source, sourceOf, useDrop, useFiles } from './use-files.ts';
 
-const OWN: Source = { name: 'this page', read: () => ({ bytes: readPart('recording'), prices: readPart('prices') }) };
+const OWN: Source = {
+  name: 'this page',
+  async read() {
+    const [bytes, prices] = await Promise.all([unpack('recording'), unpackText('prices')]);
+    return { bytes, own: { prices: JSON.parse(prices) as unknown } };
+  },
+};
 const DEMO: Source = { name: 'the demo', read: () => ({ bytes: readPart('demo') }) };
 
 export function Page({ host }: { host: PageHost }) {

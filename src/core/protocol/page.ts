@@ -13,8 +13,8 @@ export const partId = (part: PagePart): string => `agent-xray-${part}`;
 export interface OpenRequest {
   name: string;
   bytes: Uint8Array;
-  /** The price overrides that came with it, as JSON. */
-  prices?: Uint8Array;
+  /** Only for the page's own recording, whose `bytes` are then unzipped: the price overrides that came with it. */
+  own?: { prices: unknown };
 }
 
 export interface Opened extends SessionRecord {

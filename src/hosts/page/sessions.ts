@@ -12,9 +12,10 @@ import { sessionQueries } from '../../core/views/queries.ts';
 import { exportCsv } from '../../export/csv.ts';
 import { IndexCache } from '../../runtime/daemon/index-cache.ts';
 import { parseParams } from '../../runtime/daemon/validation.ts';
+import type { FileReader } from '../../sources/files/imported-file.ts';
 import { pageReader, readPagePart } from '../../sources/files/page.ts';
 import { importBytes, READERS } from '../../sources/files/readers.ts';
-import type { FileReader } from '../../sources/files/imported-file.ts';
+import { readOwnRecording } from './own-recording.ts';
 
 const NO_USE = { input: 0, output: 0, usd: 0, partial: false };
 
@@ -47,20 +48,9 @@ export class PageSessions implements Client {
     }, pause);
   }
 
-  open({ name, bytes, prices: zippedPrices }: OpenRequest): Opened {
-    const keepingPrices: FileReader = {
-      ...pageReader,
-      read(file) {
-        const log = pageReader.read(file);
-        if (log) zippedPrices = readPagePart(file.text, 'prices');
-        return log;
-      },
-    };
-    const readers = READERS.map((reader) => (reader === pageReader ? keepingPrices : reader));
-    const log = importBytes(bytes, name, readers);
-    const given = zippedPrices && parseJsonBytes(decodeBody(zippedPrices, 'gzip'));
+  open({ name, bytes, own }: OpenRequest): Opened {
+    const { log, prices: given } = own ? { ...own, log: readOwnRecording(bytes) } : readDropped(bytes, name);
     const prices = parseParams('Its prices', priceOverridesSchema, given) as JsonObject;
-
     const created = log.events.find((event) => event.kind === 'session.created');
     // Opening is not replaying: whatever the session was, this copy is only to look at.
     if (created) log.events[created.seq - 1] = { ...created, source: 'import', origin: name };
@@ -126,4 +116,17 @@ export class PageSessions implements Client {
     if (!held) throw new UserError('not-found', 'This page has no such session.');
     return held;
   }
+}
+
+/** A shared page brings its author's prices. */
+function readDropped(bytes: Uint8Array, name: string): { log: MemoryLog; prices: unknown } {
+  let prices: Uint8Array | undefined;
+  const keepingPrices: FileReader['read'] = (file) => {
+    const log = pageReader.read(file);
+    if (log) prices = readPagePart(file.text, 'prices');
+    return log;
+  };
+  const readers = READERS.map((reader) => (reader === pageReader ? { ...reader, read: keepingPrices } : reader));
+  const log = importBytes(bytes, name, readers);
+  return { log, prices: prices && parseJsonBytes(decodeBody(prices, 'gzip')) };
 }
