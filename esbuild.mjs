@@ -98,6 +98,9 @@ const builds = {
       target: 'chrome130',
       format: 'iife',
       loader: { '.ttf': 'file', '.woff': 'file', '.woff2': 'file' },
+      // tsconfig.json does not reach a file that a plugin has resolved.
+      jsx: 'automatic',
+      jsxImportSource: 'preact',
       // A page holds this code, which would otherwise name its files by paths on this machine.
       minify: true,
       plugins: [markdownOnlyIfUsed, removeStaleFiles],
