@@ -29,20 +29,14 @@ function drawRow({ who, action, text, state, durationMs, error }: FeedRow): RowL
 
 /** The agent's commands and the user's clicks and keys, in one list. Choosing a row shows the page as it was then. */
 export function Feed({ sessionId, isFollowing }: { sessionId: string; isFollowing: boolean }) {
-  const { query, list } = usePagedRows('browser.feed', { sessionId });
+  const { query, list } = usePagedRows('browser.feed', { sessionId }, { live: isFollowing });
   return (
     <section class="feed pane">
       <h2 class="toolbar caption">Activity</h2>
       {query.error !== undefined && <Failed error={query.error} onRetry={query.retry} />}
       {query.value?.total === 0 && <p class="muted feed-empty">The agent’s commands and your own appear here.</p>}
       {list.count > 0 && (
-        <VirtualList
-          label="Activity"
-          live={isFollowing}
-          lookOf={drawRow}
-          {...list}
-          selected={isFollowing ? undefined : list.selected}
-        />
+        <VirtualList label="Activity" lookOf={drawRow} {...list} selected={isFollowing ? undefined : list.selected} />
       )}
     </section>
   );

@@ -15,13 +15,15 @@ export function eventLook(row: EventRow): RowLook {
 }
 
 function draw(row: EventRow): RowLook {
-  const { kind, offsetMs, mark, laneLabel, otherBranch } = row;
+  const { offsetMs, mark, laneLabel, otherBranch } = row;
   const cells = (
     <>
       {offsetMs !== undefined && <Cell class="event-time number muted">{formatOffset(offsetMs)}</Cell>}
       <Cell class="list-main">
         <Rails row={row} />
-        <span class="event-label clip kind-text">{row.label}</span>
+        <span class="event-label clip kind-text" title={row.label}>
+          {row.label}
+        </span>
         {otherBranch && <OtherBranch branch={otherBranch} />}
         {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
         <Marks marks={row.marks} />
@@ -35,9 +37,16 @@ function draw(row: EventRow): RowLook {
       </Cell>
     </>
   );
+  return { cells, attributes: attributesOf(row) };
+}
+
+export function attributesOf({ kind, laneLabel, rail, otherBranch, isRevealed }: EventRow): RowLook['attributes'] {
   return {
-    cells,
-    attributes: { 'data-kind': kind, 'data-lane': laneLabel, 'data-rail': row.rail, 'data-aside': otherBranch },
+    'data-kind': kind,
+    'data-lane': laneLabel,
+    'data-rail': rail,
+    'data-aside': otherBranch,
+    'data-revealed': isRevealed,
   };
 }
 
@@ -50,7 +59,7 @@ export function OtherBranch({ branch }: { branch: string }) {
 }
 
 /** The row's icon sits on its own lane's rail, and the rails of other running subagents pass by. */
-function Rails({ row }: { row: EventRow }) {
+export function Rails({ row }: { row: EventRow }) {
   const own = Math.min(row.rail, LAST_RAIL);
   const busy = new Set(row.rails.map((rail) => Math.min(rail, LAST_RAIL)));
   return (

@@ -19,7 +19,7 @@ interface FiltersProps {
   onChange: (filter: Filter) => void;
 }
 
-export function Filters(props: FiltersProps & { tally: string }) {
+export function Filters(props: FiltersProps & { tally: string; children: ComponentChildren }) {
   const { filter, onChange, tally } = props;
   const isNarrowed = filter.kinds.length > 0 || filter.lane !== undefined;
   const [isOpen, setOpen] = useState(isNarrowed);
@@ -28,6 +28,7 @@ export function Filters(props: FiltersProps & { tally: string }) {
       <div class="toolbar events-toolbar">
         <h2 class="caption">Events</h2>
         <span class="muted events-tally">{tally}</span>
+        {props.children}
         <span class="spacer" />
         <TextField
           label="Filter events"

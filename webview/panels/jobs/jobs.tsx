@@ -20,7 +20,6 @@ import { GroupTitle } from '../ledger/group-title.tsx';
 import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
 
-const INDENT_PX = 14;
 const DEEPEST_INDENT = 8;
 const KIND_OF = { completion: 'model', leaf: 'tool', limit: 'gate' } as const;
 
@@ -43,21 +42,26 @@ const OUTCOMES = {
   error: 'failed',
   cancelled: 'stopped',
   cut: 'cut',
+  'no result': 'no result',
 };
 
 const COLUMNS = [
-  { title: 'Completions and tool calls', class: 'list-main' },
-  { title: 'Authorization', class: 'job-authorization' },
+  { title: <span class="clip">Completions and tool calls</span>, class: 'list-main' },
+  { title: <span>Authorization</span>, class: 'job-authorization', hint: 'Who allowed it' },
   { title: 'Outcome', class: 'job-outcome' },
   { title: 'Time', class: 'job-time number' },
 ];
 
 export function Jobs({ sessionId, live }: PanelProps) {
-  const { query, list } = usePagedRows('jobs.rows', { sessionId });
+  const { query, list } = usePagedRows('jobs.rows', { sessionId }, { live });
   return (
     <Loaded query={query}>
-      {({ total, tally }) =>
-        total === 0 ? (
+      {({ total, tally, hasGates }) => {
+        // A column that could only say "no ruling seen" is left out.
+        const isRuled = tally.some(({ state }) => state !== 'unrecorded') || hasGates;
+        const columns = COLUMNS.filter((column) => isRuled || column.class !== 'job-authorization');
+        const lookOf = (row: JobRow) => jobLook(row, isRuled);
+        return total === 0 ? (
           <Empty icon="list-tree" title="No jobs yet">
             A turn is a sequence of jobs: completions by the model, and the tool calls that it asks for. None has been
             seen in this session.
@@ -65,10 +69,10 @@ export function Jobs({ sessionId, live }: PanelProps) {
         ) : (
           <>
             {tally.length > 0 && <Tally tally={tally} live={live} />}
-            <VirtualList label="Jobs" class="jobs" {...list} live={live} columns={COLUMNS} lookOf={jobLook} />
+            <VirtualList label="Jobs" class="jobs" {...list} columns={columns} lookOf={lookOf} />
           </>
-        )
-      }
+        );
+      }}
     </Loaded>
   );
 }
@@ -89,7 +93,7 @@ function Tally({ tally, live }: { tally: { state: Authorization['state']; count:
   );
 }
 
-function jobLook(row: JobRow): RowLook {
+function jobLook(row: JobRow, isRuled: boolean): RowLook {
   const time = (
     <Cell class="job-time number muted">{row.durationMs !== undefined && formatDuration(row.durationMs)}</Cell>
   );
@@ -109,18 +113,19 @@ function jobLook(row: JobRow): RowLook {
       <Cell class="list-main">
         <span
           class="job-name kind-text row"
-          style={{ marginLeft: `${Math.min(row.depth, DEEPEST_INDENT) * INDENT_PX}px` }}
+          style={{ '--depth': Math.min(row.depth, DEEPEST_INDENT) }}
+          title={row.label}
         >
           {row.outcome === 'running' ? <Icon name="loading" spin /> : <Icon name={KINDS[kind].icon} />}
-          {row.label}
+          <span class="clip">{row.label}</span>
         </span>
-        <Marks marks={row.marks} />
-        {row.laneLabel && <span class="muted">{row.laneLabel}</span>}
-        <span class="clip" title={row.text}>
+        <Marks marks={row.marks} tight />
+        {row.laneLabel && <span class="job-lane clip muted">{row.laneLabel}</span>}
+        <span class="clip spacer" title={row.text}>
           {row.text}
         </span>
       </Cell>
-      <Ruling authorization={row.authorization} />
+      {isRuled && <Ruling authorization={row.authorization} />}
       <Cell class="job-outcome">
         <span class="tone-text" data-tone={row.outcome === 'error' ? 'error' : 'neutral'}>
           {row.outcome ? OUTCOMES[row.outcome] : isRefused && 'not run'}
@@ -142,7 +147,7 @@ function Ruling({ authorization }: { authorization: Authorization | undefined })
       class="job-authorization"
       title={waitedMs === undefined ? words : `${words} (after ${formatDuration(waitedMs)})`}
     >
-      <span class="job-name tone-text row" data-tone={tone}>
+      <span class="job-ruling tone-text row" data-tone={tone}>
         <Icon name={icon} />
         <span class="clip">{words}</span>
       </span>

@@ -8,10 +8,16 @@ const TONES = { running: 'neutral', failed: 'error', cancelled: 'warning', cut: 
 export function GroupTitle({ heading: { label, text, state, otherBranch } }: { heading: GroupHeading }) {
   return (
     <Cell class="list-main">
-      <span>{label}</span>
+      <span class="clip" title={label}>
+        {label}
+      </span>
       {otherBranch && <OtherBranch branch={otherBranch} />}
-      {state && state !== 'done' && <Badge tone={TONES[state]}>{state}</Badge>}
-      <span class="clip muted" title={text}>
+      {state && state !== 'done' && (
+        <Badge tone={TONES[state]} title={state}>
+          <span class="clip">{state}</span>
+        </Badge>
+      )}
+      <span class="clip spacer muted" title={text}>
         {text}
       </span>
     </Cell>

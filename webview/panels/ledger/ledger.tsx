@@ -1,52 +1,28 @@
 import './ledger.css';
 import { runNotes } from '../../../src/core/text/marks.ts';
 import { API_PRICES } from '../../../src/core/text/spend.ts';
-import type { LedgerRow, LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
+import type { LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
 import { canRun, runCommand, useQuery } from '../../bridge/index.ts';
 import { SidecarLine } from '../../tutor/sidecar-line.tsx';
 import {
-  Badge,
-  Cell,
   Empty,
   formatCost,
   formatCount,
-  formatDuration,
   formatShare,
   formatUsd,
-  Icon,
   IconButton,
   LinkButton,
   Loaded,
-  Marks,
   Note,
   plural,
-  type RowLook,
   Stats,
-  VirtualList,
 } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
-import { usePagedRows } from '../use-paged-rows.ts';
-import { GroupTitle } from './group-title.tsx';
-
-const FIGURES = [
-  { id: 'cost', title: 'Cost', hint: 'In US dollars' },
-  { id: 'in', title: 'In', hint: 'Input tokens, cached ones included. ~ marks an estimate' },
-  { id: 'cached', title: 'Cached', hint: 'Input tokens read from the cache' },
-  { id: 'share', title: 'Hit', hint: 'The share of the input that was read from the cache' },
-  { id: 'out', title: 'Out', hint: 'Output tokens, reasoning included' },
-  { id: 'reasoning', title: 'Reasoning', hint: 'Output tokens spent on reasoning' },
-  { id: 'first', title: '1st token', hint: 'Time to the first token' },
-  { id: 'time', title: 'Time', hint: 'Duration' },
-] as const;
-
-const COLUMNS = [
-  { title: 'Turn and call', class: 'list-main' },
-  ...FIGURES.map(({ id, title, hint }) => ({ title, hint, class: `number ledger-${id}` })),
-];
+import { formatTotal } from './columns.ts';
+import { LedgerTable } from './ledger-table.tsx';
 
 export function Ledger({ sessionId, live }: PanelProps) {
   const totals = useQuery('ledger.totals', { sessionId });
-  const { query, list } = usePagedRows('ledger.rows', { sessionId });
   return (
     <Loaded query={totals}>
       {(sums) => {
@@ -65,13 +41,10 @@ export function Ledger({ sessionId, live }: PanelProps) {
         }
         // One number of places for the whole column, enough for a typical call.
         const decimals = Math.max(4, Math.min(6, 2 - Math.floor(Math.log10((sums.usd || 1) / (sums.calls || 1)))));
-        const lookOf = (row: LedgerRow) => ledgerLook(row, decimals);
         return (
           <>
             <Summary sessionId={sessionId} totals={sums} decimals={decimals} />
-            <Loaded query={query}>
-              {() => <VirtualList label="Ledger" class="ledger" {...list} {...{ live, lookOf }} columns={COLUMNS} />}
-            </Loaded>
+            <LedgerTable sessionId={sessionId} live={live} totals={sums} decimals={decimals} />
           </>
         );
       }}
@@ -155,58 +128,4 @@ function Summary({ sessionId, totals, decimals }: { sessionId: string; totals: L
       <SidecarLine sessionId={sessionId} />
     </div>
   );
-}
-
-/** Where no call reported any usage, its tokens are unknown and not zero. */
-function formatTotal({ input, output }: LedgerRow['totals'], count: number): string {
-  return formatCount(input + output > 0 ? count : null);
-}
-
-function ledgerLook(row: LedgerRow, decimals: number): RowLook {
-  const { totals } = row;
-  const tokens = (count: number) => formatTotal(totals, count);
-  const figures = {
-    in: tokens(totals.input),
-    cached: formatCount(totals.cacheShare === null ? null : totals.cacheRead),
-    share: formatShare(totals.cacheShare),
-    out: tokens(totals.output),
-    reasoning: tokens(totals.reasoning),
-    first: formatDuration(row.firstTokenMs),
-    time: formatDuration(row.durationMs),
-    cost: formatCost(totals, decimals),
-  };
-  if (row.type === 'charge' && row.estimatedInput !== undefined) figures.in = `~${formatCount(row.estimatedInput)}`;
-  if (row.type === 'charge' && (row.state === 'running' || row.marks?.paused === 'request')) figures.cost = '…';
-  if (row.type === 'charge' && (row.state === 'refused' || row.marks?.unsent)) figures.cost = 'free';
-
-  const cells = (
-    <>
-      {row.type === 'group' ? (
-        <GroupTitle heading={row} />
-      ) : (
-        <Cell class="list-main ledger-call" title={row.model}>
-          <span class="kind-text ledger-label">{row.label}</span>
-          {row.state === 'running' && <Icon name="loading" label="Running" spin />}
-          <Marks marks={row.marks} tight />
-          {row.mark && <Badge tone={row.mark.tone}>{row.mark.text}</Badge>}
-          {row.laneLabel ? (
-            <span class="clip kind-text" data-kind="subagent">
-              {row.laneLabel}
-            </span>
-          ) : (
-            <span class="clip muted">{row.model}</span>
-          )}
-        </Cell>
-      )}
-      {FIGURES.map(({ id }) => (
-        <Cell key={id} class={`number ledger-${id}${/^(0%?|–)$/.test(figures[id]) ? ' muted' : ''}`}>
-          {figures[id]}
-        </Cell>
-      ))}
-    </>
-  );
-  return {
-    cells,
-    attributes: row.type === 'group' ? { 'data-group': '' } : { 'data-kind': 'model' },
-  };
 }

@@ -15,6 +15,11 @@ export type Work = { stretches: Stretch[] } & (
 const known = new Memo<SessionIndex, { work: Work[]; clock: Stopwatch }>();
 const knownPauses = new Memo<SessionIndex, Stopwatch>();
 
+/** Its time is the sum of what its subagent did. */
+export function isSubagentTool(work: Work): boolean {
+  return work.type === 'tool' && Boolean(work.record.subLane?.calls.length);
+}
+
 export function hasTimes(index: SessionIndex): boolean {
   for (const exchange of index.exchanges.values()) if (!exchange.untimed && isBilled(exchange)) return true;
   return false;
@@ -24,8 +29,11 @@ export function hasTimes(index: SessionIndex): boolean {
 export function workOf(index: SessionIndex): { work: Work[]; clock: Stopwatch } {
   const measure = () => {
     const work: Work[] = [];
-    for (const record of index.exchanges.values())
-      if (isBilled(record)) work.push({ type: 'exchange', record, stretches: exchangeStretches(index, record) });
+    for (const record of index.exchanges.values()) {
+      // An image that a tool asks for is that tool's time.
+      if (record.call || (record.purpose !== 'tool' && isBilled(record)))
+        work.push({ type: 'exchange', record, stretches: exchangeStretches(index, record) });
+    }
     for (const record of index.tools) work.push({ type: 'tool', record, stretches: toolStretches(index, record) });
     for (const record of index.gates.values())
       work.push({ type: 'gate', record, stretches: gateStretches(index, record) });

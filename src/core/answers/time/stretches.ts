@@ -26,6 +26,7 @@ function stretch(index: SessionIndex, kind: TimeKind, from: number, to?: number,
 export function exchangeStretches(index: SessionIndex, exchange: ExchangeRecord): Stretch[] {
   const { at, end, call, http } = exchange;
   if (exchange.untimed || exchange.unsent) return [];
+  if (!call && exchange.purpose === 'tool') return [stretch(index, 'tools', at, end?.at)];
   if (!call) return [stretch(index, isBilled(exchange) ? 'model' : 'other', at, end?.at)];
   if (call.firstTokenMs === undefined) {
     const isUnanswered = end?.outcome !== 'complete' || (http?.status ?? 0) >= 400;

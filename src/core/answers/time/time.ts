@@ -2,7 +2,7 @@
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { TIME_KINDS, type TimeKind } from '../../text/time.ts';
-import { hasTimes, type Work, workOf } from './clock.ts';
+import { hasTimes, isSubagentTool, type Work, workOf } from './clock.ts';
 import { type Span, Stopwatch } from './spans.ts';
 
 /**
@@ -52,9 +52,8 @@ export function timeSpent(index: SessionIndex): TimeSpent | null {
 }
 
 function slowestOf(all: Work[], clock: Stopwatch): TimeSpent['slowest'] {
-  // A subagent's tool is only the sum of what is listed for the subagent.
-  const leaves = all.filter((work) => work.type !== 'tool' || !work.record.subLane?.calls.length);
-  return leaves
+  return all
+    .filter((work) => !isSubagentTool(work))
     .map((work) => ({ work, ms: sumOf(work.stretches, (each) => clock.during(each)) }))
     .filter(({ ms }) => ms > 0)
     .sort((a, b) => b.ms - a.ms)

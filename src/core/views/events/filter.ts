@@ -71,6 +71,11 @@ export function positionIn(matches: Entry[], entry: Entry | undefined): number {
   return matches[at] === entry ? at : -1;
 }
 
+/** The matches, and one more entry in its place among them. */
+export function withEntry(matches: Entry[], entry: Entry): Entry[] {
+  return matches.toSpliced(lowerBound(matches, entry), 0, entry);
+}
+
 function scanFor(index: SessionIndex, { kinds, text, lane }: Filter): Scan {
   // An edit makes the entries anew, and a pause changes the row of a call that has ended.
   const pauses = index.eventsOf('debug.paused').length + index.eventsOf('debug.resumed').length;

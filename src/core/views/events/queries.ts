@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { hasTimes } from '../../answers/time/clock.ts';
 import { type Frame, splitFrames } from '../../calls/sse.ts';
 import { headerValue } from '../../log/exchange.ts';
 import { UserError } from '../../log/user-error.ts';
@@ -8,10 +9,12 @@ import type { SessionIndex } from '../../session/session-index.ts';
 import { pageOf, pageParams } from '../page.ts';
 import { defineQuery } from '../query.ts';
 import { type Entry, entriesOf } from './entries.ts';
-import { filterEntries, filterParams, positionIn } from './filter.ts';
+import { filterEntries, filterParams, positionIn, withEntry } from './filter.ts';
 import { contentOf, kindOf, rowOf } from './rows.ts';
 import { timeView } from './time.ts';
-import { type EventDetail, ROW_KINDS } from './views.ts';
+import { tracksOf } from './tracks.ts';
+import { type EventDetail, type EventRow, ROW_KINDS } from './views.ts';
+import { barOf } from './waterfall.ts';
 
 const SHOWN_TEXT_CHARS = 20_000;
 /** JSON is drawn as a folded tree, so much more of it fits. */
@@ -19,6 +22,7 @@ const SHOWN_JSON_CHARS = 400_000;
 const SHOWN_FRAME_CHARS = 8000;
 
 const rowId = { id: z.string() };
+const rowsParams = { ...pageParams, ...filterParams, revealed: pageParams.selection, bars: z.boolean().default(false) };
 
 function entryOf(index: SessionIndex, id: string): Entry {
   const entry = entriesOf(index).byId(id);
@@ -52,14 +56,27 @@ function framesOf({ chunks, http }: ExchangeRecord): Frame[] {
 }
 
 export const eventsQueries = {
-  /** While rows are `unsearched`, these are those found so far: ask again for more. `hiddenKind` is that of a selection which the filter hides. */
-  'timeline.rows': defineQuery({ ...pageParams, ...filterParams }, (index, params) => {
+  /**
+   * While rows are `unsearched`, these are those found so far: ask again for more. `hiddenKind` is that of a selection
+   * which the filter hides, and `revealedKind` that of the `revealed` row, if it is listed only for being that.
+   */
+  'timeline.rows': defineQuery(rowsParams, (index, params) => {
     const { matches, unsearched } = filterEntries(index, params);
     const entries = entriesOf(index);
-    const selected = params.selection ? entries.find(params.selection) : undefined;
-    const page = pageOf(matches, params, (entry) => rowOf(index, entry), positionIn(matches, selected));
+    const [selected, revealed] = [params.selection, params.revealed].map((each) =>
+      each ? entries.find(each) : undefined,
+    );
+    const extra = revealed && positionIn(matches, revealed) < 0 ? revealed : undefined;
+    const listed = extra ? withEntry(matches, extra) : matches;
+    const isTimed = hasTimes(index);
+    const toRow = (entry: Entry): EventRow => ({
+      ...rowOf(index, entry),
+      bar: params.bars && isTimed ? barOf(index, entry) : undefined,
+      isRevealed: entry === extra || undefined,
+    });
+    const page = pageOf(listed, params, toRow, positionIn(listed, selected));
     const hiddenKind = selected && page.position === undefined && unsearched === 0 ? kindOf(selected) : undefined;
-    return { ...page, unsearched, hiddenKind };
+    return { ...page, unsearched, hiddenKind, revealedKind: extra && kindOf(extra), hasTimes: isTimed };
   }),
 
   'timeline.kinds': defineQuery({}, (index) => {
@@ -69,6 +86,9 @@ export const eventsQueries = {
 
   /** Null where the source kept no times. */
   'timeline.time': defineQuery({}, timeView),
+
+  /** The whole session lane by lane, or null as above. */
+  'timeline.tracks': defineQuery({}, tracksOf),
 
   'timeline.lanes': defineQuery({}, (index) => [...laneLabels(index)].map(([id, label]) => ({ id, label }))),
 

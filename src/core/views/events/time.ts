@@ -19,10 +19,14 @@ export function timeView(index: SessionIndex): TimeView | null {
   if (!spent) return null;
   const slowest = spent.slowest.map(({ kind, ms, work }) => {
     const lane = laneLabel(index, work.record.lane);
-    const selection = work.type === 'tool' ? entriesOf(index).selectionOfTool(work.record) : { seq: work.record.seq };
+    const selection = selectionOfWork(index, work);
     return { kind, label: oneLine(lane ? `${labelOf(work)} (${lane})` : labelOf(work)), ms, selection };
   });
   return { ...spent, slowest };
+}
+
+export function selectionOfWork(index: SessionIndex, work: Work): Selection {
+  return work.type === 'tool' ? entriesOf(index).selectionOfTool(work.record) : { seq: work.record.seq };
 }
 
 function labelOf({ type, record }: Work): string {

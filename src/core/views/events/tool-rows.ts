@@ -54,6 +54,12 @@ export function outcomeOf(index: SessionIndex, tool: ToolRecord): ToolOutcome | 
   return index.turns.get(tool.turn ?? '')?.end ? 'cut' : 'running';
 }
 
+/** A log or trace does not say why a result is missing, so its tool is not said to have been cut. */
+export function shownOutcomeOf(index: SessionIndex, tool: ToolRecord): ToolOutcome | 'no result' | undefined {
+  const outcome = outcomeOf(index, tool);
+  return outcome === 'cut' && !index.hasAgentState ? 'no result' : outcome;
+}
+
 export function toolDurationMs({ started, ended }: ToolRecord): number | undefined {
   return started && ended && ended.at - started.at;
 }
@@ -75,11 +81,10 @@ function markOfTool(index: SessionIndex, tool: ToolRecord): Summary['mark'] {
   const { state } = authorizationOf(tool);
   if (state === 'denied' || state === 'rejected') return { text: state, tone: 'error' };
   if (state === 'waiting') return { text: state, tone: 'warning' };
-  const outcome = outcomeOf(index, tool);
+  const outcome = shownOutcomeOf(index, tool);
   if (outcome === 'error') return { text: 'failed', tone: 'error' };
-  // A log or trace does not say why a result is missing.
-  if (outcome === 'cut' && !index.hasAgentState) return { text: 'no result', tone: 'warning' };
-  if (outcome === 'cancelled' || outcome === 'cut') return { text: outcome, tone: 'warning' };
+  if (outcome === 'cancelled' || outcome === 'cut' || outcome === 'no result')
+    return { text: outcome, tone: 'warning' };
   return state === 'edited' ? { text: state, tone: 'neutral' } : undefined;
 }
 

@@ -1,6 +1,7 @@
 /** What the Events panel draws. */
 import type { Selection } from '../../session/selection.ts';
 import type { CallMarks } from '../../text/marks.ts';
+import type { TimeKind } from '../../text/time.ts';
 
 /** `graph` is the harness's bookkeeping, which is hidden until it is asked for. */
 export const ROW_KINDS = [
@@ -53,6 +54,37 @@ export interface EventRow extends Summary {
   edge?: 'start' | 'end';
   /** Set where it is not part of the current branch. */
   otherBranch?: string;
+  /** Only where bars were asked for, and the session has times. */
+  bar?: Bar;
+  /** The filter hides it, and it is listed because it was asked for. */
+  isRevealed?: boolean;
+}
+
+/** A row in the waterfall. Its times count only while the session was at work. */
+export interface Bar {
+  fromMs: number;
+  /** One after another. A row that took no time, or whose time is not known, has none. */
+  parts: { kind: TimeKind; ms: number }[];
+  inferred?: boolean;
+  /** It lasts while a subagent works, whose own rows follow. */
+  isSubagent?: boolean;
+  /** It still runs, and its parts reach to this time, in milliseconds since the epoch. */
+  runningAt?: number;
+  /** The time that was left out just before it. */
+  idleMs?: number;
+}
+
+/** One lane, or several that are drawn in one line. */
+export interface Track {
+  label: string;
+  lanes: number;
+  blocks: { kind: TimeKind; fromMs: number; toMs: number; selection: Selection }[];
+}
+
+export interface Tracks {
+  totalMs: number;
+  kinds: TimeKind[];
+  tracks: Track[];
 }
 
 export interface Section {

@@ -12,7 +12,7 @@ import type { CallMarks } from '../../text/marks.ts';
 import { entriesOf } from '../events/entries.ts';
 import { gateGist } from '../events/event-rows.ts';
 import { gistOf, markOf, nameOf } from '../events/exchange-rows.ts';
-import { argumentsGist, outcomeOf, type ToolOutcome, toolDurationMs } from '../events/tool-rows.ts';
+import { argumentsGist, shownOutcomeOf, type ToolOutcome, toolDurationMs } from '../events/tool-rows.ts';
 import { type PageParams, pageOf, pageParams } from '../page.ts';
 import { defineQuery } from '../query.ts';
 
@@ -32,7 +32,7 @@ export type JobRow = { selection: Selection } & (
       text: string;
       laneLabel?: string;
       /** Absent where it has not run, or was not seen to. */
-      outcome?: ToolOutcome | 'paused';
+      outcome?: ToolOutcome | 'no result' | 'paused';
       marks?: CallMarks;
       durationMs?: number;
       authorization?: Authorization;
@@ -90,7 +90,7 @@ function rowOf(index: SessionIndex, line: Line): JobRow {
         selection: entriesOf(index).selectionOfTool(line.record),
         label: oneLine(line.record.name),
         text: argumentsGist(line.record.args),
-        outcome: outcomeOf(index, line.record),
+        outcome: shownOutcomeOf(index, line.record),
         durationMs: toolDurationMs(line.record),
         authorization: authorizationOf(line.record),
       };
@@ -121,6 +121,7 @@ function jobRows(index: SessionIndex, params: PageParams) {
   const states = Map.groupBy(index.tools, (tool) => authorizationOf(tool).state);
   return {
     ...pageOf(lines, params, (line) => rowOf(index, line), position),
+    hasGates: index.gates.size > 0,
     /** How many leaves are in each state. */
     tally: [...states].map(([state, tools]) => ({ state, count: tools.length })),
   };
