@@ -1,5 +1,6 @@
-/** The time in which a session was at work: neither between two turns, nor held by the debugger. */
+/** The time in which a session was at work: not between two turns, held by the debugger, or dead after a crash. */
 import { isBilled } from '../../accounting/bill/cost.ts';
+import type { LogEvent } from '../../log/events.ts';
 import { Memo } from '../../session/memo.ts';
 import type { ExchangeRecord, GateRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -40,7 +41,7 @@ export function workOf(index: SessionIndex): { work: Work[]; clock: Stopwatch } 
     // A subagent's tool lasts through a failed turn's wait to be resumed.
     const own = work.flatMap((each) => (index.hasAgentState && each.type === 'tool' ? [] : each.stretches));
     const busy = [...own, ...turnSpans(index), ...gapsInTurns(index)];
-    return { work, clock: new Stopwatch(subtract(busy, pausesOf(index))) };
+    return { work, clock: new Stopwatch(subtract(busy, [...pausesOf(index), ...outagesOf(index)])) };
   };
   return known.get(index, measure, index.events.length);
 }
@@ -57,6 +58,18 @@ function pausesOf(index: SessionIndex): Span[] {
   const held = exchanges.flatMap(({ pauses = [] }) => pauses).map(([from, to = latestAt(index)]) => ({ from, to }));
   const underWay = exchanges.flatMap((exchange) => exchangeStretches(index, exchange));
   return subtract(held, underWay);
+}
+
+/** What a dead daemon had open is ended only by the next one, which may start days later. */
+function outagesOf(index: SessionIndex): Span[] {
+  const isSignOfLife = (event: LogEvent) => {
+    if (event.kind === 'graph.task') return event.error === undefined;
+    return 'outcome' in event ? event.outcome === 'ok' || event.outcome === 'complete' : event.turn !== undefined;
+  };
+  return index.eventsOf('turn.ended').flatMap(({ outcome, seq, at }) => {
+    const last = outcome === 'cut' && index.events.findLast((event) => event.seq < seq && isSignOfLife(event));
+    return last ? { from: last.at, to: at } : [];
+  });
 }
 
 function turnSpans(index: SessionIndex): Span[] {
