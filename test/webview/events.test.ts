@@ -191,7 +191,7 @@ describe('Events, Ledger and Jobs', () => {
     it('open a row of the ledger to the figures that have no column', async () => {
       await host.page.setViewportSize({ width: 350, height: 700 });
       await showTab(panel, 'Ledger');
-      await panel.getByText(/^Open a row for Cached/).waitFor();
+      await panel.getByText(/^Open a row for \d more figures/).waitFor();
       assert.equal((await readTable(panel, 'Ledger'))[0].Cached, undefined);
       await rowsOf(panel, 'Ledger').nth(2).click();
       await panel.locator('.list-detail').getByText('900,000').waitFor();

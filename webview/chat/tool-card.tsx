@@ -77,8 +77,8 @@ export function ToolCard({ entry, children }: { entry: ToolEntry; children: Comp
 }
 
 function DecisionNote({ decision, by, isDeclined }: { decision: Decision; by: string; isDeclined?: boolean }) {
-  // A session that takes no prompts here may be somebody else's.
-  const reader = useSession().can.prompt ? 'editor' : undefined;
+  // A session that does not run here may be somebody else's.
+  const reader = useSession().can.run ? 'editor' : undefined;
   const text = decisionText(decision, (verb) => whoDid(verb, by, reader), isDeclined);
   return <p class="tool-note muted as-written">{text.charAt(0).toUpperCase() + text.slice(1)}</p>;
 }

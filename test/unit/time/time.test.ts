@@ -150,6 +150,20 @@ describe('where the time went, for other sources', () => {
     check(read(log.prompt('And now?').answer('Still twelve.').text), { model: 4, tools: 1 }, true);
   });
 
+  it('gives no time, and not zero, to a tool whose result was logged with its call', () => {
+    const log = new ClaudeLog().prompt('Count').reply([{ type: 'tool_use', id: 'toolu_1', name: 'Bash', input: {} }]);
+    log.at -= 1000;
+    const index = read(log.result('toolu_1', '12').tool('Read', {}, 'Twelve.').text);
+    const leaves = ask(index, 'jobs.rows').rows.filter(({ type }) => type === 'leaf');
+    assert.deepEqual(
+      leaves.map(({ durationMs, inferred }) => [durationMs, inferred]),
+      [
+        [undefined, undefined],
+        [1000, true],
+      ],
+    );
+  });
+
   it("takes a trace's spans as they were timed", () => {
     const spans = [
       span(1, agent('planner'), { ms: 5000 }),

@@ -1,3 +1,4 @@
+import './events.css';
 import type { EventRow } from '../../../src/core/views/events/views.ts';
 import { Badge, Cell, formatOffset, Icon, KINDS, Marks, type RowLook } from '../../ui/index.ts';
 import { explainFigure, formatFigure } from './figure.ts';
@@ -25,7 +26,7 @@ function draw(row: EventRow): RowLook {
           {row.label}
         </span>
         {otherBranch && <OtherBranch branch={otherBranch} />}
-        {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
+        <Mark mark={mark} />
         <Marks marks={row.marks} />
         <span class="clip spacer" title={row.text}>
           {row.text}
@@ -48,6 +49,16 @@ export function attributesOf({ kind, laneLabel, rail, otherBranch, isRevealed }:
     'data-aside': otherBranch,
     'data-revealed': isRevealed,
   };
+}
+
+/** Where its row has no room, it ends in an ellipsis. */
+export function Mark({ mark }: { mark: EventRow['mark'] }) {
+  if (!mark) return null;
+  return (
+    <Badge tone={mark.tone} title={mark.text}>
+      <span class="mark-text clip">{mark.text}</span>
+    </Badge>
+  );
 }
 
 export function OtherBranch({ branch }: { branch: string }) {

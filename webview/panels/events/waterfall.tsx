@@ -4,13 +4,13 @@ import './waterfall.css';
 import { useEffect, useState } from 'preact/hooks';
 import { TIME_TITLES } from '../../../src/core/text/time.ts';
 import type { Bar, EventRow } from '../../../src/core/views/events/views.ts';
-import { Badge, Cell, formatDuration, formatOffset, type ListColumn, Marks, type RowLook } from '../../ui/index.ts';
+import { Cell, formatDuration, formatOffset, type ListColumn, Marks, type RowLook } from '../../ui/index.ts';
 import { type Axis, axisOver, extentOf, lengthOf, partsAt, ticksOf } from './axis.ts';
-import { attributesOf, Rails } from './event-row.tsx';
+import { attributesOf, Mark, Rails } from './event-row.tsx';
 
 const GROWTH_MS = 200;
 /** The room that a tick's label needs, and the part of the list's width that the bars have. */
-const [TICK_PX, BARS_SHARE] = [56, 0.5];
+const [TICK_PX, BARS_SHARE] = [46, 0.42];
 
 const looks = new WeakMap<EventRow, RowLook>();
 
@@ -77,7 +77,7 @@ function draw(row: EventRow, now?: number): RowLook {
       <Cell class="waterfall-name" title={[row.label, laneLabel, row.text].filter(Boolean).join(' · ')}>
         <Rails row={row} />
         <span class="event-label clip kind-text">{row.label}</span>
-        {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
+        <Mark mark={mark} />
         <Marks marks={row.marks} tight />
         <span class="waterfall-text clip muted">{row.text}</span>
       </Cell>

@@ -49,7 +49,7 @@ const COLUMNS = [
   { title: <span class="clip">Completions and tool calls</span>, class: 'list-main' },
   { title: <span>Authorization</span>, class: 'job-authorization', hint: 'Who allowed it' },
   { title: 'Outcome', class: 'job-outcome' },
-  { title: 'Time', class: 'job-time number' },
+  { title: 'Time', class: 'job-time number', hint: '~ marks a time that is inferred' },
 ];
 
 export function Jobs({ sessionId, live }: PanelProps) {
@@ -95,7 +95,10 @@ function Tally({ tally, live }: { tally: { state: Authorization['state']; count:
 
 function jobLook(row: JobRow, isRuled: boolean): RowLook {
   const time = (
-    <Cell class="job-time number muted">{row.durationMs !== undefined && formatDuration(row.durationMs)}</Cell>
+    <Cell class="job-time number muted">
+      {row.durationMs !== undefined &&
+        `${row.type !== 'group' && row.inferred ? '~' : ''}${formatDuration(row.durationMs)}`}
+    </Cell>
   );
   if (row.type === 'group') {
     const cells = (

@@ -1,6 +1,6 @@
 import type { GroupHeading } from '../../../src/core/accounting/bill/groups.ts';
-import { Badge, Cell } from '../../ui/index.ts';
-import { OtherBranch } from '../events/event-row.tsx';
+import { Cell } from '../../ui/index.ts';
+import { Mark, OtherBranch } from '../events/event-row.tsx';
 
 const TONES = { running: 'neutral', failed: 'error', cancelled: 'warning', cut: 'warning' } as const;
 
@@ -12,11 +12,7 @@ export function GroupTitle({ heading: { label, text, state, otherBranch } }: { h
         {label}
       </span>
       {otherBranch && <OtherBranch branch={otherBranch} />}
-      {state && state !== 'done' && (
-        <Badge tone={TONES[state]} title={state}>
-          <span class="clip">{state}</span>
-        </Badge>
-      )}
+      {state && state !== 'done' && <Mark mark={{ text: state, tone: TONES[state] }} />}
       <span class="clip spacer muted" title={text}>
         {text}
       </span>

@@ -1,6 +1,7 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { LedgerRow, LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
-import { Badge, Cell, Facts, Icon, Loaded, Marks, type RowLook, useSize, VirtualList } from '../../ui/index.ts';
+import { Cell, Facts, Icon, Loaded, Marks, type RowLook, useSize, VirtualList } from '../../ui/index.ts';
+import { Mark } from '../events/event-row.tsx';
 import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
 import { type Column, FIGURES, figuresOf, fitColumns } from './columns.ts';
@@ -36,7 +37,10 @@ export function LedgerTable(props: PanelProps & { totals: LedgerTotals; decimals
         )}
       </Loaded>
       {dropped.length > 0 && (
-        <p class="ledger-dropped muted">Open a row for {names.format(dropped.map(({ title }) => title))}.</p>
+        <p class="ledger-dropped muted">
+          Open a row for{' '}
+          {dropped.length > 3 ? `${dropped.length} more figures` : names.format(dropped.map(({ title }) => title))}.
+        </p>
       )}
     </div>
   );
@@ -64,11 +68,7 @@ function ledgerLook(row: LedgerRow, shown: Column[], decimals: number): RowLook 
           <span class="kind-text ledger-label">{row.label}</span>
           {row.state === 'running' && <Icon name="loading" label="Running" spin />}
           <Marks marks={row.marks} tight />
-          {row.mark && (
-            <Badge tone={row.mark.tone}>
-              <span class="clip">{row.mark.text}</span>
-            </Badge>
-          )}
+          <Mark mark={row.mark} />
           {row.laneLabel ? (
             <span class="clip spacer kind-text" data-kind="subagent">
               {row.laneLabel}

@@ -45,7 +45,10 @@ export function toolStretches(index: SessionIndex, tool: ToolRecord): Stretch[] 
     if (!ended && index.turns.get(tool.turn ?? '')?.end) return [];
     // A tool is started again after each gate of its subagent.
     const from = Math.min(started.at, subLane?.calls[0]?.at ?? Infinity);
-    return [stretch(index, 'tools', from, ended?.at, call?.reader.isAgentLog)];
+    const inferred = index.created?.agent !== undefined || undefined;
+    // It ran while its answer was still coming, or the log wrote both at once.
+    if (inferred && ended && ended.at <= from) return [];
+    return [stretch(index, 'tools', from, ended?.at, inferred)];
   }
   // Our own agent logs every start, so this one never ran.
   if (index.hasAgentState || !call) return [];

@@ -2,6 +2,8 @@
 import { toBytes } from '#bytes';
 import { totalsOf } from '../../accounting/bill/cost.ts';
 import { countTokens } from '../../accounting/tokens/count.ts';
+import { pausedMs } from '../../answers/time/clock.ts';
+import { toolStretches } from '../../answers/time/stretches.ts';
 import { asObject, asObjects, asText } from '../../calls/json.ts';
 import type { Json } from '../../log/events.ts';
 import { authorizationOf } from '../../session/authorization.ts';
@@ -64,6 +66,13 @@ export function toolDurationMs({ started, ended }: ToolRecord): number | undefin
   return started && ended && ended.at - started.at;
 }
 
+/** As long as its bar in the waterfall, once it has ended. */
+export function toolTimeOf(index: SessionIndex, tool: ToolRecord): { durationMs?: number; inferred?: boolean } {
+  const [stretch] = toolStretches(index, tool);
+  if (!stretch || stretch.running) return {};
+  return { durationMs: stretch.to - stretch.from - pausedMs(index, stretch), inferred: stretch.inferred };
+}
+
 export function summarizeTool(index: SessionIndex, tool: ToolRecord): Summary {
   const sizeBytes = tool.ended?.result.sizeBytes ?? (tool.carried && toBytes(tool.carried.text).length);
   const skill = skillOf(tool);
@@ -101,7 +110,7 @@ export function toolContent(index: SessionIndex, tool: ToolRecord): Content {
       Tool: tool.name,
       'Asked in': tool.call && `call ${tool.call.number}`,
       Authorization: state === 'unrecorded' ? undefined : whoDid(state, by),
-      Duration: { unit: 'ms', amount: toolDurationMs(tool) },
+      Duration: { unit: 'ms', amount: tool.started && toolTimeOf(index, tool).durationMs },
       Id: tool.id,
       Source: onWireOnly && tool.turn === undefined ? `Rebuilt from the wire; ${carrier}` : undefined,
     }),
@@ -153,7 +162,7 @@ export function laneContent(index: SessionIndex, lane: LaneRecord): Content {
       'Returned (estimate)': { unit: 'tokens', amount: returned },
       Calls: `${totals.calls}`,
       [totals.partial ? 'Cost, at least' : 'Cost']: { unit: 'usd', amount: totals.usd },
-      Duration: { unit: 'ms', amount: lane.tool && toolDurationMs(lane.tool) },
+      Duration: { unit: 'ms', amount: lane.tool?.started && toolTimeOf(index, lane.tool).durationMs },
     }),
     sections: [
       ...textSection('It was given', taskOf(lane), 'markdown'),

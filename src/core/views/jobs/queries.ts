@@ -12,7 +12,7 @@ import type { CallMarks } from '../../text/marks.ts';
 import { entriesOf } from '../events/entries.ts';
 import { gateGist } from '../events/event-rows.ts';
 import { gistOf, markOf, nameOf } from '../events/exchange-rows.ts';
-import { argumentsGist, shownOutcomeOf, type ToolOutcome, toolDurationMs } from '../events/tool-rows.ts';
+import { argumentsGist, shownOutcomeOf, type ToolOutcome, toolTimeOf } from '../events/tool-rows.ts';
 import { type PageParams, pageOf, pageParams } from '../page.ts';
 import { defineQuery } from '../query.ts';
 
@@ -35,6 +35,8 @@ export type JobRow = { selection: Selection } & (
       outcome?: ToolOutcome | 'no result' | 'paused';
       marks?: CallMarks;
       durationMs?: number;
+      /** The duration is the gap between two messages. */
+      inferred?: boolean;
       authorization?: Authorization;
     }
 );
@@ -82,6 +84,7 @@ function rowOf(index: SessionIndex, line: Line): JobRow {
         outcome: state === 'done' ? 'ok' : state === 'running' || state === 'paused' ? state : failure,
         marks: marksOf(exchange),
         durationMs: exchange.unsent ? undefined : durationMs,
+        inferred: line.record.reader.isAgentLog || undefined,
       };
     }
     case 'leaf':
@@ -91,7 +94,7 @@ function rowOf(index: SessionIndex, line: Line): JobRow {
         label: oneLine(line.record.name),
         text: argumentsGist(line.record.args),
         outcome: shownOutcomeOf(index, line.record),
-        durationMs: toolDurationMs(line.record),
+        ...toolTimeOf(index, line.record),
         authorization: authorizationOf(line.record),
       };
     case 'limit':
