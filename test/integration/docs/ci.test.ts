@@ -1,4 +1,4 @@
-/** The recipe of ci.md, run on a program that stays the same, and on one that gets dearer or breaks its cache. */
+/** The job of guide/ci.md, run on a program that stays the same, and on one that gets dearer or breaks its cache. */
 import assert from 'node:assert/strict';
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { startScriptedModel } from '../../../fixtures/scripted-model/index.ts';
 import { readJson } from '../../../scripts/lib/project.mjs';
 import { installDir } from '../../../src/runtime/paths.ts';
-import { example, openShell, shellBlocksOf } from '../../support/doc-examples.ts';
+import { example, openShell } from '../../support/doc-examples.ts';
 import { tempDir } from '../../support/home.ts';
 
 const agent = (system: string) => `import OpenAI from 'openai';
@@ -23,9 +23,9 @@ const WITH_CLOCK = agent(`'It is 09:00:0' + call + '. ' + 'Be brief. '.repeat(70
 describe('the recipe for CI', function () {
   this.timeout(120_000);
   const [cwd, summary] = [tempDir('project'), join(tempDir(), 'summary.md')];
-  const [record, recordAndCheck, replay] = shellBlocksOf('ci.md');
-  const { steps } = parse(example('ci.md', 'runs-on')).jobs.budget;
+  const { steps } = parse(example('guide/ci.md', 'runs-on')).jobs.budget;
   const step = (name: string) => steps.find((each) => each.name === name).run;
+  const recordAndCheck = [step('Record'), step('Check')];
 
   /** Each run has a server of its own, whose cache is cold. */
   async function run(program: string, ...commands: string[]) {
@@ -40,7 +40,7 @@ describe('the recipe for CI', function () {
   before(async () => {
     writeFileSync(join(cwd, 'package.json'), JSON.stringify({ scripts: { eval: 'node agent.mjs' } }));
     symlinkSync(join(installDir(), 'node_modules'), join(cwd, 'node_modules'));
-    assert.equal((await run(AS_IT_WAS, ...record)).exitCode, 0);
+    assert.equal((await run(AS_IT_WAS, step('Record').replace('run.xray', 'baseline.xray'))).exitCode, 0);
   });
 
   it('passes while the agent stays as it was', async () => {
@@ -50,7 +50,7 @@ describe('the recipe for CI', function () {
   });
 
   it('fails once the prompt is longer, and the job says where the runs part', async () => {
-    const { exitCode, stdout } = await run(LONGER, step('Record'), step('Check'));
+    const { exitCode, stdout } = await run(LONGER, ...recordAndCheck);
     assert.equal(exitCode, 1);
     assert.match(stdout, /^FAIL {2}cost .*% above the baseline's .*, over the limit of \+10%\nok {4}no finding/m);
     assert.equal((await run(LONGER, step('Explain'))).exitCode, 0);
@@ -64,12 +64,12 @@ describe('the recipe for CI', function () {
   });
 
   it('replays with no model while the requests are the same, and fails when they are not', async () => {
-    const [same, changed] = [await run(AS_IT_WAS, ...replay), await run(LONGER, ...replay)];
+    const replay = 'agent-xray replay baseline.xray --strict -- npm run eval';
+    const [same, changed] = [await run(AS_IT_WAS, replay), await run(LONGER, replay)];
     assert.deepEqual([same.exitCode, same.requests, changed.exitCode, changed.requests], [0, 0, 1, 0]);
   });
 
-  it('has the same commands in its job, which installs the package as it is packed', () => {
-    assert.deepEqual([step('Record'), step('Check')], recordAndCheck);
+  it('installs the package as it is packed', () => {
     const { name, version } = readJson('package.json');
     assert.ok(step('Install').endsWith(`/${name}-${version}.tgz`));
   });
