@@ -60,8 +60,8 @@ export class BodyRewriter {
 
   private parts(body: Uint8Array, isApi: boolean): { end: number; bytes: Uint8Array }[] {
     const frames = framesOf(body, this.rewriter, isApi);
-    if (!frames) return [{ end: body.length, bytes: this.rewriter.bytes(body) }];
-    const objects = frames.flatMap(({ object }) => (object ? [object] : []));
+    const objects = frames?.flatMap(({ object }) => (object ? [object] : [])) ?? [];
+    if (!frames || (!isApi && objects.length === 0)) return [{ end: body.length, bytes: this.rewriter.bytes(body) }];
     const rewrite = isApi ? this.forApi(objects) : this.forOthers(objects);
     return frames.map((frame) => ({
       end: frame.end,

@@ -66,6 +66,11 @@ class Rewriting {
       if (event.struck) return { message: event.message, struck: event.struck };
       return this.unread.has(event) ? { skipped: true } : {};
     }
+    if (event.kind === 'asset.stored' && event.mimeType === 'application/pdf') {
+      // No viewer could show what stands in for it.
+      const isLeftOut = this.blob(event.content, 'content', event).hash !== event.content.hash;
+      return isLeftOut ? { mimeType: 'application/octet-stream' } : {};
+    }
     if (event.kind === 'lane.opened') {
       // A lane's graph is found by this name, which is then the program's and not a model's.
       const isAgent = this.index.eventsOf('graph.topology').some(({ agent }) => agent === event.name);

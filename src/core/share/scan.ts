@@ -2,6 +2,7 @@
 import type { LogWriter, Struck } from '../log/events.ts';
 import { STRUCK_KINDS } from '../log/events.ts';
 import type { SessionIndex } from '../session/session-index.ts';
+import { clipAtWord, clipStartAtWord } from '../text/excerpts.ts';
 import { detached } from '../text/format.ts';
 import type { Rule } from './matches.ts';
 import { strikingPen } from './pen.ts';
@@ -10,7 +11,8 @@ import { Rewriter } from './rewriter.ts';
 import { exactRules, type ExactText, SECRET_RULES } from './rules.ts';
 import { type Match, Tally } from './tally.ts';
 
-const CONTEXT_CHARS = 32;
+const CONTEXT_CHARS = 28;
+const READ_CHARS = 4 * CONTEXT_CHARS;
 const NOWHERE: LogWriter = { putBlob: () => ({ hash: '', sizeBytes: 0 }), append() {} };
 
 export interface Found extends ExactText {
@@ -30,10 +32,9 @@ function scan(index: SessionIndex, title: string, rules: Rule[]): Scan {
   const found = new Map<string, Found>();
   const tally = new Tally(({ kind, source, start, end }: Match) => {
     const text = detached(source.slice(start, end));
-    const [before = '', after = ''] = [
-      source.slice(Math.max(0, start - CONTEXT_CHARS), start),
-      source.slice(end, end + CONTEXT_CHARS),
-    ].map((side) => detached(side.replace(/\s+/g, ' ')));
+    const [lead, rest] = [source.slice(Math.max(0, start - READ_CHARS), start), source.slice(end, end + READ_CHARS)];
+    const before = detached(clipStartAtWord(lead, CONTEXT_CHARS) + (/\S\s+$/.test(lead) ? ' ' : ''));
+    const after = detached((/^\s+\S/.test(rest) ? ' ' : '') + clipAtWord(rest, CONTEXT_CHARS));
     const known = found.get(text.toLowerCase()) ?? { kind, text, places: 0, before, after };
     known.places++;
     found.set(text.toLowerCase(), known);

@@ -39,7 +39,7 @@ export const describeKinds = (counts: Struck['places']): string => phrasesOf(KIN
 export const describeUnsearchable = (counts: Struck['leftOut']): string => phrasesOf(UNSEARCHABLE_NAMES, counts);
 
 export function describeStruck({ noContent, places, leftOut, unsearched }: Struck): string {
-  if (noContent) return 'Shared with no content: all text is filler, and the counts and costs are real.';
+  if (noContent) return 'Shared with no content: all text is filler, and the counts and costs are unchanged.';
   const struck = phrasesOf(KIND_NAMES, places, (count, _, several) => `${several} in ${plural(count, 'place')}`);
   const [gone, passed] = [leftOut, unsearched].map(describeUnsearchable);
   const sentences = [

@@ -8,6 +8,7 @@ import { describeUnsearchable, KIND_NAMES } from '../../core/text/struck.ts';
 
 const TITLE = 'Share Session';
 const SHOWN_CHARS = 48;
+const QUOTED_CHARS = 24;
 const COUNT_AFTER_MS = 250;
 
 interface Item extends vscode.QuickPickItem {
@@ -45,8 +46,7 @@ function placesIn(found: Found | null): string {
 function itemOf(found: Found): Item {
   const { text, before, after } = found;
   const label = plainText(text, SHOWN_CHARS);
-  const detail =
-    before + after === '' ? undefined : plainText(`${before && '…'}${before}${label}${after}${after && '…'}`);
+  const detail = before + after === '' ? undefined : plainText(before + plainText(text, QUOTED_CHARS) + after);
   return { label, description: placesIn(found), detail, found };
 }
 
@@ -61,7 +61,7 @@ function optionItems({ unsearched }: Scan): Item[] {
   const passed = describeUnsearchable(unsearched);
   const leaveOut: Item = {
     label: 'Leave out what cannot be searched',
-    detail: `Otherwise ${passed} will stay in, unchecked.`,
+    detail: `Otherwise ${passed} will stay in, whatever may be inside.`,
     option: 'dropUnsearchable',
   };
   const noContent: Item = {

@@ -275,6 +275,11 @@ describe('striking a stream', () => {
     assert.doesNotMatch(everythingIn(strike(log, { redact: ['Zq7-Jy4'] }).log), PARTS);
   });
 
+  it('searches a page whole that only begins as JSON does', () => {
+    const log = new WireLog().exchange({ path: '/page', request: {}, response: ['{Zq7} Jy4'] });
+    assert.doesNotMatch(everythingIn(strike(log, { redact: ['Zq7. Jy4'] }).log), PARTS);
+  });
+
   it('keeps a stream that was cut as one that ended early', () => {
     const response = [
       frame({ choices: [{ delta: { content: 'One' } }] }),

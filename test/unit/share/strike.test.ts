@@ -308,6 +308,12 @@ describe('the preview', () => {
     assert.doesNotMatch(everythingIn(log), /ingrid|olaf|Ab3|MIIE|tern-|gull99|skua|12345678/);
   });
 
+  it('counts any other text in any case, and shows the words around it', () => {
+    const index = saying('The old\n Kestrel, they say', 'kestrel').index();
+    const { places, before, after } = ask(index, 'share.count', { text: 'KESTREL', title: 'A kestrel' });
+    assert.deepEqual([places, before, after], [3, 'The old ', ', they say']);
+  });
+
   it('passes over placeholders and code', () => {
     const code =
       'API_KEY=$KEY TOKEN=<yours> SECRET=sk-... password=read(x) git@github.com:a/b logo@2x.png react@18.2.0 site.example/home/news';
