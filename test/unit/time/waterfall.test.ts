@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { axisOver, extentOf, ticksOf } from '../../../webview/panels/events/axis.ts';
 import { SEEDED } from '../../support/traffic.ts';
 import { TimedRun, twoReaders } from '../../support/timed-run.ts';
-import { ask } from '../../support/wire-log.ts';
+import { ask, chatAnswer, WireLog } from '../../support/wire-log.ts';
 
 describe("the waterfall's bars", () => {
   const rowsOf = (run) => ask(run.index(), 'timeline.rows', { bars: true }).rows;
@@ -20,6 +20,15 @@ describe("the waterfall's bars", () => {
     assert.deepEqual(barOf('gate'), { fromMs: 14_000, parts: [{ kind: 'approvals', ms: 8000 }] });
     assert.deepEqual(barOf('user'), { fromMs: 24_000, parts: [], idleMs: 7_200_000 });
     assert.deepEqual(barOf('call 5'), { fromMs: 24_000, parts: parts(2000, 4000) });
+  });
+
+  it('give other HTTP its own length, though it is neither work nor the measure of the axis', () => {
+    const run = new WireLog().exchange({ response: chatAnswer() }).exchange({ path: '/telemetry' });
+    const [call, other] = rowsOf(run)
+      .slice(1)
+      .map(({ bar }) => bar);
+    assert.deepEqual(other, { fromMs: 30, parts: [{ kind: 'other', ms: 30 }] });
+    assert.deepEqual(extentOf([call, other], undefined), { fromMs: 0, toMs: 30 });
   });
 
   it('grow from the last event while they run', () => {

@@ -25,9 +25,10 @@ export function lengthOf(parts: Bar['parts']): number {
   return parts.reduce((sum, { ms }) => sum + ms, 0);
 }
 
-/** From the first bar's start to the last end. A subagent may outlast the view by far, so its bar is left to run off. */
+/** From the first bar's start to the last end. A subagent or an open connection may outlast the view by far, and runs off it. */
 export function extentOf(bars: Bar[], now: number | undefined): { fromMs: number; toMs: number } {
-  const ends = bars.map((bar) => bar.fromMs + (bar.isSubagent ? 0 : lengthOf(partsAt(bar, now))));
+  const mayRunOff = ({ isSubagent, parts }: Bar) => isSubagent === true || parts[0]?.kind === 'other';
+  const ends = bars.map((bar) => bar.fromMs + (mayRunOff(bar) ? 0 : lengthOf(partsAt(bar, now))));
   const toMs = Math.max(0, ...ends);
   return { fromMs: Math.min(toMs, ...bars.map(({ fromMs }) => fromMs)), toMs };
 }

@@ -80,6 +80,11 @@ function draw(row: EventRow, now?: number): RowLook {
         <Mark mark={mark} />
         <Marks marks={row.marks} tight />
         <span class="waterfall-text clip muted">{row.text}</span>
+        {bar?.idleMs !== undefined && (
+          <span class="waterfall-idle clip muted" title={idleWords(bar.idleMs)}>
+            {formatDuration(bar.idleMs)} idle
+          </span>
+        )}
       </Cell>
       <Cell class="waterfall-bars" title={bar && describe(bar, parts)}>
         {bar && <TimeBar bar={bar} parts={parts} />}
@@ -95,24 +100,17 @@ function draw(row: EventRow, now?: number): RowLook {
 function TimeBar({ bar, parts }: { bar: Bar; parts: Bar['parts'] }) {
   const shape = parts.length === 0 ? 'moment' : bar.isSubagent ? 'subagent' : 'work';
   return (
-    <>
-      <span
-        class="waterfall-bar"
-        role="img"
-        aria-label={describe(bar, parts)}
-        data-shape={shape}
-        style={{ '--from': bar.fromMs, '--ms': lengthOf(parts) }}
-      >
-        {parts.map(({ kind, ms }) => (
-          <span key={kind} data-time={kind} style={{ flexGrow: Math.max(1, ms) }} />
-        ))}
-      </span>
-      {bar.idleMs !== undefined && (
-        <span class="waterfall-idle" style={{ '--from': bar.fromMs }} aria-hidden="true">
-          <span>{formatDuration(bar.idleMs)} idle</span>
-        </span>
-      )}
-    </>
+    <span
+      class="waterfall-bar"
+      role="img"
+      aria-label={describe(bar, parts)}
+      data-shape={shape}
+      style={{ '--from': bar.fromMs, '--ms': lengthOf(parts) }}
+    >
+      {parts.map(({ kind, ms }) => (
+        <span key={kind} data-time={kind} style={{ flexGrow: Math.max(1, ms) }} />
+      ))}
+    </span>
   );
 }
 
@@ -126,8 +124,12 @@ function describe(bar: Bar, parts: Bar['parts']): string {
       ? `${figures.join(', ')}${bar.runningAt === undefined ? '' : ' so far'}, from ${start}.`
       : `At ${start}.`,
     bar.inferred && 'Inferred from the messages before and after it.',
-    bar.idleMs !== undefined && `The ${formatDuration(bar.idleMs)} of idle time before it is left out.`,
+    bar.idleMs !== undefined && idleWords(bar.idleMs),
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+function idleWords(ms: number): string {
+  return `The ${formatDuration(ms)} of idle time before it is left out.`;
 }

@@ -17,8 +17,10 @@ type Id = (typeof FIGURES)[number]['id'];
 export type Column = (typeof FIGURES)[number] & { width: number };
 
 const BY_NEED: Id[] = ['cost', 'in', 'out', 'share', 'time', 'cached', 'first', 'reasoning'];
-/** A row's padding, its scroll bar, and the least that a call's name and marks need. */
-const TAKEN_PX = 24 + 14 + 112;
+/** A row's padding and its scroll bar. */
+const EDGES_PX = 24 + 10;
+/** A call's name and marks get a quarter of the width, within these. */
+const NAME_PX = { least: 88, most: 150 };
 const GAP_PX = 10;
 
 let pen: CanvasRenderingContext2D | null | undefined;
@@ -44,7 +46,7 @@ export function fitColumns(totals: LedgerTotals, decimals: number, width: number
     const widths = [widthOf(figure.title, 400), ...widest[figure.id].map((text) => widthOf(text, 600))];
     return { ...figure, width: Math.ceil(Math.max(...widths)) + GAP_PX };
   });
-  let left = width - TAKEN_PX;
+  let left = width - EDGES_PX - Math.min(NAME_PX.most, Math.max(NAME_PX.least, width / 4));
   const shown = BY_NEED.filter((id, at) => {
     left -= columns.find((column) => column.id === id)?.width ?? 0;
     return left >= 0 || at === 0;

@@ -53,7 +53,7 @@ export function toolStretches(index: SessionIndex, tool: ToolRecord): Stretch[] 
   // Our own agent logs every start, so this one never ran.
   if (index.hasAgentState || !call) return [];
   const gap = carried ? gapBetween(index, call, carried.call) : ended && { from: answeredAt(call), to: ended.at };
-  return gap ? [stretch(index, 'tools', gap.from, gap.to, true)] : [];
+  return gap && gap.to > gap.from ? [stretch(index, 'tools', gap.from, gap.to, true)] : [];
 }
 
 export function gateStretches(index: SessionIndex, { at, decided, lapsed, turn }: GateRecord): Stretch[] {

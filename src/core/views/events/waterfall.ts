@@ -21,7 +21,11 @@ export function barOf(index: SessionIndex, entry: Entry): Bar {
   const idleMs = since.to - since.from - clock.during(since);
   return {
     fromMs: clock.read(stretches[0]?.from ?? at),
-    parts: stretches.map((each) => ({ kind: each.kind, ms: clock.during(each) })),
+    // The clock does not run for other HTTP, which has taken its time all the same.
+    parts: stretches.map((each) => ({
+      kind: each.kind,
+      ms: each.kind === 'other' ? each.to - each.from : clock.during(each),
+    })),
     inferred: stretches.some(({ inferred }) => inferred) || undefined,
     isSubagent: (entry.type === 'tool' && entry.tool.subLane !== undefined) || undefined,
     runningAt: stretches.at(-1)?.running ? latestAt(index) : undefined,
