@@ -49,6 +49,7 @@ describe('agent-xray demo', () => {
     assert.ok(!sockets.wasOpened());
     assert.match(stderr, /scripted/);
     assert.match(stdout, /forget its transcript and keep its notes/);
+    return stdout + stderr;
   }
 
   async function replayed(options) {
@@ -57,7 +58,10 @@ describe('agent-xray demo', () => {
     return filesOf(out);
   }
 
-  before(() => demo(['--out', file]));
+  let printed;
+  before(async () => {
+    printed = await demo(['--out', file]);
+  });
   afterEach(closeRigs);
 
   it('writes a recording that inspect takes apart, with every call priced and closely estimated', async () => {
@@ -75,6 +79,12 @@ describe('agent-xray demo', () => {
     assert.equal(calls[0].usage.cacheRead, 0);
     assert.ok(sum(calls, ({ usage }) => usage.cacheRead) > sum(calls, ({ usage }) => usage.input) / 2);
     assert.ok(calls.some(({ usage }) => usage.reasoning > 0));
+  });
+
+  it('counts the calls of its turns as inspect does, and the image apart', async () => {
+    const { calls } = JSON.parse((await callCli(['inspect', file, '--json'])).stdout);
+    const [first, second] = [...printed.matchAll(/^(\d+) calls( and 1 image)? · /gm)];
+    assert.deepEqual([Number(first[1]) + Number(second[1]), first[2]], [calls.length, ' and 1 image']);
   });
 
   it('replays to the same files in an empty home, reading its PDF where Node looks as in a desktop editor', async () => {
