@@ -62,6 +62,7 @@ export function captureSuite(stage) {
     await terminal().click({ force: true });
     await type('node my-script.mjs');
     await terminal().getByText('The model said Heron').waitFor();
+    await editor.statusItem(/node my-script\.mjs: 1 call, \d+ tokens in, \d+ out, \$0\.0/).waitFor();
     assert.equal(stage.model.requests.at(-1).headers.authorization, `Bearer ${KEY}`);
     const panel = await editor.webview('xray');
     await showTab(panel, 'Context');
@@ -70,7 +71,7 @@ export function captureSuite(stage) {
   });
 
   it('gives each run a session of its own, named after its command, and sums up its cost', async () => {
-    await editor.statusItem(/node my-script\.mjs: 1 call, \d+ tokens in, \d+ out, \$0\.0/).waitFor();
+    await terminal().click({ force: true });
     await type(`MY_KEY=${KEY} node again.mjs ${KEY}`);
     await editor.statusItem(/node again\.mjs: 1 call/).click();
     await (await editor.webview('xray')).getByRole('tab', { name: 'Overview', selected: true }).waitFor();
@@ -83,8 +84,10 @@ export function captureSuite(stage) {
   it('ends the proxy with the terminal', async () => {
     await terminal().click({ force: true });
     await type('exit');
+    await terminal().waitFor({ state: 'hidden' });
     await eventually(() => assert.rejects(fetch(readFileSync(join(editor.workspace, 'url.txt'), 'utf8'))));
-    await clearNotifications(editor);
+    // A request that the proxy still took has begun another session.
+    await editor.sideBarRow('node again.mjs').click();
   });
 
   for (const [format, name] of [
@@ -141,6 +144,7 @@ export function captureSuite(stage) {
     await showTab(panel, 'Context');
     await rowsOf(panel, 'Rows of the request').filter({ hasText: 'Name a wading bird' }).waitFor();
     await editor.screenshot('terminal-transparent');
+    await terminal().click({ force: true });
     await type('exit');
     await clearNotifications(editor);
   });

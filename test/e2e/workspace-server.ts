@@ -91,6 +91,7 @@ export function serverSuite(stage) {
     await chat.press('Approve');
     await chat.turn('Revise /draft.md');
     assert.ok(relay.cuts > 0);
+    await showTab(panel, 'Context');
     await panel.getByText(/Rebuilt from the graph/).waitFor();
     await panel.getByText('system prompt and tools').first().waitFor();
     await panel.getByText('6×').first().waitFor();
