@@ -67,7 +67,7 @@ const decision = z.object({
 });
 
 const counts = z.record(text, count);
-const struck = z.object({ noContent: flag, places: counts, leftOut: counts, unsearched: counts });
+export const struckSchema = z.object({ noContent: flag, places: counts, leftOut: counts, unsearched: counts });
 
 /** Any event may have these. */
 const COMMON = { by: optionalText, typed: optionalText, checkpoint: optionalText, taskId: optionalText, connection };
@@ -166,7 +166,7 @@ const BODIES = {
   },
   'browser.still': { resultId: text, picture: blobRef },
   'browser.input': { action: text, text },
-  notice: { level: text, message: text, skipped: flag, struck: struck.optional() },
+  notice: { level: text, message: text, skipped: flag, struck: struckSchema.optional() },
   gap: { message: text },
 } satisfies Shapes;
 

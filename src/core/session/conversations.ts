@@ -11,7 +11,7 @@ import { OPENING_CHARS, retelling } from './one-text.ts';
 import { findParent } from './delegation.ts';
 import { isSameSender, keysOfAnswer, type Outline, outlineOf, textOf } from './outline.ts';
 import { promptKeyOf } from './prompts.ts';
-import { countQuoted, transcriptOf } from './quotes.ts';
+import { countQuoted, SHORTEST_QUOTE_CHARS, transcriptOf } from './quotes.ts';
 import type { CallRecord, Chore, LaneRecord, WireFacts } from './records.ts';
 import { findSummary, type Summarized } from './summaries.ts';
 import { keyBeforeAnswer, keysOfOpening, keysOfQuotable, keysOfQuotes, keysOfRequest, senderKey } from './tail-keys.ts';
@@ -22,7 +22,6 @@ import { WireLanes } from './wire-lanes.ts';
 const FILED_ANSWERS = 24;
 /** What has no key to look up is looked for among this many of the latest calls. */
 const RECENT_TAILS = 4;
-const SHORTEST_QUOTE_CHARS = 16;
 
 /** The call that is being placed. */
 type Next = Tail & { wire: WireFacts; request: CallRequest };
@@ -84,7 +83,7 @@ export class Conversations {
   }
 
   private begin(next: Next): void {
-    const parent = findParent(this.tails, next.request, next.outline);
+    const parent = findParent(this.tails, next.request, next.outline, this.requestOf);
     const recent = parent ? [] : peersAmong(this.tails.latest(RECENT_TAILS), next.outline);
     const latest = recent.find(({ call }) => !this.lanes.choreOf(call));
     const before =
@@ -114,7 +113,7 @@ export class Conversations {
       this.setAside(tail.call, passedOver, wire);
       this.goOn(next, tail.call.previous);
     } else if (isFork) {
-      this.lanes.begin(call, findParent(this.tails, request, outline));
+      this.lanes.begin(call, findParent(this.tails, request, outline, this.requestOf));
     } else if (isRepeat) {
       this.lanes.put(call, tail.call.lane);
     } else if (isHandoff(tail, next)) {

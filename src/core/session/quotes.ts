@@ -7,6 +7,8 @@ import type { CallRecord } from './records.ts';
 const SHORTEST_ANSWER_CHARS = 10;
 const SHORTEST_LINE_CHARS = 24;
 const QUOTE_CHARS = 60;
+/** A shorter message may stand in any text by chance. */
+export const SHORTEST_QUOTE_CHARS = 16;
 /** A summary stands at the start of a request, or at its end. */
 const EDGE_MESSAGES = 6;
 const HELD_LINKS = 20;

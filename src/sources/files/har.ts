@@ -4,7 +4,11 @@
  */
 import { fromBase64, indexOfBytes, joinBytes, toBytes, toLatin1 } from '#bytes';
 import { headerValue } from '../../core/log/exchange.ts';
+import { parseJson } from '../../core/calls/json.ts';
 import { duration, harExtension } from '../../core/log/har-extension.ts';
+import type { MemoryLog } from '../../core/log/memory-log.ts';
+import { struckSchema } from '../../core/log/recording-schema.ts';
+import { describeStruck } from '../../core/text/struck.ts';
 import { charAt, endOfJsonValue, findMember, isRecord, parseJsonBytes, skipSpace } from '../../core/log/json-scan.ts';
 import { messageOf, UserError } from '../../core/log/user-error.ts';
 import {
@@ -27,13 +31,29 @@ const MAX_BROKEN_ENTRIES = 25;
 /** A script that scrubs or decodes a body may leave it marked as base64. */
 const DECODED_START = /^\s*(?:(?:\[\s*)?\{\s*"|(?:data|event):)/;
 
+const HEAD_BYTES = 8192;
+const STRUCK_FIELD = '"_agentXray":{"struck":';
+
 export const harReader: FileReader = {
   name: 'a HAR file',
   read(file) {
     const entries = scanEntries(file.text) ?? parsedEntries(file.document);
-    return entries && writeEntries(file.startLog(), entries);
+    return entries && withStruckNotices(writeEntries(file.startLog(), entries), file.text);
   },
 };
+
+/** Our own export says before its entries what was struck from them. */
+function withStruckNotices(log: MemoryLog, text: Uint8Array): MemoryLog {
+  const head = text.subarray(0, HEAD_BYTES);
+  const at = indexOfBytes(head, toBytes(STRUCK_FIELD), 0) + STRUCK_FIELD.length;
+  if (at < STRUCK_FIELD.length) return log;
+  const records = parseJson(toLatin1(head.subarray(at, endOfJsonValue(head, at))));
+  for (const struck of struckSchema.array().safeParse(records).data ?? []) {
+    const message = describeStruck(struck);
+    log.append({ kind: 'notice', at: log.events.at(-1)?.at ?? 0, level: 'warning', message, struck });
+  }
+  return log;
+}
 
 function scanEntries(text: Uint8Array): Iterable<ImportedEntry> | undefined {
   try {

@@ -4,7 +4,7 @@ import { laneLabels } from '../../../src/core/session/lanes.ts';
 import { sideCallOf } from '../../../src/core/session/side-calls.ts';
 import { turnOf } from '../../../src/core/session/wire-turns.ts';
 import { firstWordsOf, nameIn } from '../../../src/core/session/wording.ts';
-import { schema, Wire } from '../../support/conversations.ts';
+import { asks, schema, Wire } from '../../support/conversations.ts';
 import { inEveryApi, said } from '../../support/dialects.ts';
 import { assistant, system, user } from '../../support/wire-sessions.ts';
 
@@ -95,6 +95,20 @@ describe('side calls on the wire', () => {
       },
     );
   }
+
+  it('tells a summarizer whose transcript holds the latest argument from a tool that has that argument summarized', () => {
+    const [prompt, text] = [
+      'Write up the state of every berth.',
+      'Berth nine has silted up, and needs dredging. '.repeat(3),
+    ];
+    const askedThen = (message) =>
+      new Wire()
+        .chat([user(prompt)], asks(['a', 'save', { text }]), { tools: [schema('save')] })
+        .chat([user(message)], 'Berth nine is too shallow.');
+    const transcript = `Summarize this conversation.\nUser: ${prompt}\nAgent: saves "${text}"`;
+    check({ wire: askedThen(transcript) }, 'main (main) 1', 'call-2 (side call: summarizer) 2*');
+    check({ wire: askedThen(`Summarize this text.\n${text}`) }, 'main (main) 1', 'call-2 (save) 2');
+  });
 
   inEveryApi('knows a chore with no system prompt by the line that its messages open with', (program) => {
     const talk = program.talk({});

@@ -55,7 +55,7 @@ describe('export, with text struck', () => {
       const [a, b] = [await inspect('a'), await inspect('b')];
       assert.deepEqual([a.totals, b.totals], [totals, totals]);
       if (format === 'har')
-        return assert.match(JSON.parse(readFileSync(join(cwd, 'a'), 'utf8')).log.comment, /^Struck before/);
+        assert.match(JSON.parse(readFileSync(join(cwd, 'a'), 'utf8')).log.comment, /^Struck before/);
       assert.match(a.stderr + b.stderr, /Struck before sharing: other text in 4 places[^]*Shared with no content/);
       assert.deepEqual([a.struck[0].places, b.struck[0].noContent], [{ text: 4 }, true]);
     });

@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { SessionIndex } from '../../../src/core/session/session-index.ts';
+import { strikeOptions } from '../../../src/core/share/options.ts';
+import { strikeLog } from '../../../src/core/share/strike.ts';
 import { ask, asks, result, Wire } from '../../support/conversations.ts';
 import { assistant, user } from '../../support/wire-sessions.ts';
 
@@ -13,6 +16,13 @@ describe('how the context grew', () => {
     wire.chat([user('Hello'), asked, result('a', 'Eleven.')], 'Eleven.', { input: 200 });
     const { bars, largest, window } = ask(wire.index(), 'overview.growth');
     assert.deepEqual([bars.map(({ number }) => number), largest.tokens, window], [[1, 3], 200, 100_000]);
+  });
+
+  it('knows that a copy with no content has no text to have forgotten', () => {
+    const index = new Wire().chat([user('The door code is 4471.')]).index();
+    const { log } = strikeLog(index, 'Run', strikeOptions.parse({ noContent: true }));
+    const hasText = (each) => ask(each, 'overview.growth').hasText;
+    assert.deepEqual([hasText(index), hasText(SessionIndex.of(log))], [true, false]);
   });
 
   it('spans a long session in few bars, and keeps its first, largest and last call', () => {

@@ -10,8 +10,8 @@ const COLOURS = { ...BANDS, output: { kind: 'model' }, main: { kind: 'user' }, s
 export function Shares({ breakdown: { items, measure }, brief }: { breakdown: Breakdown; brief?: boolean }) {
   const largest = Math.max(0, ...items.flatMap(({ kind, share }) => (kind === 'other' ? [] : share)));
   const usds = items.flatMap(({ usd }) => usd || []);
-  // One number of places for all, so that the column lines up.
-  const places = Math.max(...usds) >= 10 ? 2 : Math.max(...usds) >= 0.1 ? 3 : 5;
+  // Three digits of the largest, and as many places for all, so that the column lines up.
+  const places = Math.min(5, Math.max(2, 2 - Math.floor(Math.log10(Math.max(0, ...usds)))));
   const amountOf = (item: Share) => (item.usd === null ? 'unknown' : formatCost(item, places));
   return (
     <ul class="shares" data-brief={brief} data-measure={measure} onKeyDown={stepAmongButtons}>

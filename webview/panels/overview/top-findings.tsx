@@ -110,7 +110,7 @@ export function Forgotten({ query, hasText }: { query: QueryState<FindingsView>;
             <p class="muted">
               {hasText
                 ? 'No instruction, name or number of the user’s was found to be lost.'
-                : 'This is not known, since the source kept no text of the requests.'}
+                : 'This is not known, since the session holds no text of its requests.'}
             </p>
           )
         }

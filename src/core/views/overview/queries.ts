@@ -32,7 +32,8 @@ function growthOf(index: SessionIndex): Growth | null {
   const [largest] = bars.toSorted((a, b) => b.tokens - a.tokens);
   const call = shown.find(({ seq }) => seq === largest?.seq);
   if (!largest || !call) return null;
-  const hasText = own.some(({ seen }) => seen !== 'counts');
+  const isBlank = index.eventsOf('notice').some(({ struck }) => struck?.noContent);
+  const hasText = !isBlank && own.some(({ seen }) => seen !== 'counts');
   return { calls: own.length, bars, largest, window: windowOf(index, call), hasText };
 }
 
