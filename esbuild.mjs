@@ -8,7 +8,7 @@ import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { inspectBundle } from './scripts/lib/inspect-bundle.mjs';
 import { nodeModule } from './scripts/lib/node-module.mjs';
-import { pageBundles, writeViewer } from './scripts/lib/page-bundles.mjs';
+import { classicPdfWorker, pageBundles, writeViewer } from './scripts/lib/page-bundles.mjs';
 import { root } from './scripts/lib/project.mjs';
 import { ensurePackages } from './scripts/lib/setup.mjs';
 
@@ -103,7 +103,7 @@ const builds = {
       jsxImportSource: 'preact',
       // A page holds this code, which would otherwise name its files by paths on this machine.
       minify: true,
-      plugins: [markdownOnlyIfUsed, removeStaleFiles],
+      plugins: [markdownOnlyIfUsed, classicPdfWorker, removeStaleFiles],
     },
     { ...pageBundles, plugins: [...pageBundles.plugins, removeStaleFiles] },
   ],

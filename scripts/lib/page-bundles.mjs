@@ -1,5 +1,5 @@
 // What only the HTML page needs: dist/page/, from which src/runtime/page.ts makes a page, and dist/viewer/index.html.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { compileFunction } from 'node:vm';
@@ -25,6 +25,22 @@ const handedTokenizer = {
         export const countTokens = (text) => (core ??= load()).countNative(text);
         export const encode = (text) => (core ??= load()).encodeNative(text);`,
     }));
+  },
+};
+
+/** Chromium starts no module as a worker in a page that was opened from disk, so pdf.js's is made a plain script. */
+export const classicPdfWorker = {
+  name: 'classic-pdf-worker',
+  setup(build) {
+    build.onLoad({ filter: /pdf\.worker\.min\.mjs$/ }, async ({ path }) => {
+      const { code } = await build.esbuild.transform(readFileSync(path), {
+        format: 'iife',
+        banner: '"use strict";',
+        define: { 'import.meta.url': 'location.href' },
+        minifyWhitespace: true,
+      });
+      return { contents: code, loader: 'text' };
+    });
   },
 };
 

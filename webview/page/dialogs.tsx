@@ -1,9 +1,10 @@
 /** Where the editor opens a text or a diff in a tab, the page has a dialog. */
 import { structuredPatch } from 'diff';
 import { type ComponentChild, render } from 'preact';
-import { IconButton, Note } from '../ui/index.ts';
+import { formatCount, IconButton, Note } from '../ui/index.ts';
 
 const DIFF_TIMEOUT_MS = 2000;
+const KEPT_CHARS = 120;
 /** Only the blocks in sight are laid out, so a text of megabytes opens at once. */
 const BLOCK = /[^]{1,20000}.{0,20000}\n?/gu;
 
@@ -89,12 +90,25 @@ function Line({ line, other = '' }: { line: string; other?: string }) {
   const shorter = Math.min(line.length, other.length);
   while (start < shorter && line[start] === other[start]) start++;
   while (start + end < shorter && line.at(-1 - end) === other.at(-1 - end)) end++;
+  const tone = { '+': 'good', '-': 'error' }[line[0] ?? ''];
   const middle = line.slice(start, line.length - end);
   return (
-    <pre class="page-line" data-tone={{ '+': 'good', '-': 'error' }[line[0] ?? '']}>
-      {line[0]} {line.slice(1, start)}
-      {other === '' ? middle : <mark>{middle}</mark>}
-      {line.slice(line.length - end)}
+    <pre class="page-line" data-tone={tone}>
+      {line[0]} <Unchanged text={line.slice(1, start)} />
+      {!tone ? <Unchanged text={middle} /> : other === '' ? middle : <mark>{middle}</mark>}
+      <Unchanged text={line.slice(line.length - end)} />
     </pre>
+  );
+}
+
+/** Only its two ends, if it is long, or it would push what changed out of sight. */
+function Unchanged({ text }: { text: string }) {
+  if (text.length <= 3 * KEPT_CHARS) return <>{text}</>;
+  return (
+    <>
+      {text.slice(0, KEPT_CHARS)}
+      <i> … {formatCount(text.length - 2 * KEPT_CHARS)} unchanged characters … </i>
+      {text.slice(-KEPT_CHARS)}
+    </>
   );
 }

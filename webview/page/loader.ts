@@ -17,6 +17,8 @@ async function startWorker(): Promise<Worker> {
 
 async function start(): Promise<void> {
   globalThis.pageWorker = startWorker();
+  // The panels say so if it fails.
+  globalThis.pageWorker.catch(() => {});
   const [style, panel] = await Promise.all([unpackText('style'), unpackText('panel'), parsed()]);
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(style);

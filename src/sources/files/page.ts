@@ -18,11 +18,15 @@ export const pageReader: FileReader = {
   },
 };
 
-/** Still gzipped. A page that a browser saved also holds what was on screen, but there a `<` in a text is escaped. */
+/** Still gzipped. A page that a browser saved also holds what was on screen, where any text may be, but no tag. */
 export function readPagePart(page: Uint8Array, part: PagePart): Uint8Array | undefined {
-  const tag = indexOfBytes(page, toBytes(`<script type="application/gzip" id="${partId(part)}"`), 0);
-  if (tag < 0) return undefined;
-  const start = page.indexOf(TAG_END, tag) + 1;
-  const end = page.indexOf(TAG_START, start);
-  return fromBase64(toText(page.subarray(start, end < 0 ? undefined : end)));
+  const id = toBytes(`id="${partId(part)}"`);
+  for (let at = indexOfBytes(page, id, 0); at >= 0; at = indexOfBytes(page, id, at + 1)) {
+    if (!/<script\s[^<>]*$/.test(toLatin1(page.subarray(Math.max(0, at - 200), at)))) continue;
+    const start = page.indexOf(TAG_END, at) + 1;
+    const end = page.indexOf(TAG_START, start);
+    if (start === 0 || end < 0) throw new UserError('invalid', 'The page is cut short.');
+    return fromBase64(toText(page.subarray(start, end)));
+  }
+  return undefined;
 }
