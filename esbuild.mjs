@@ -105,7 +105,7 @@ const builds = {
       minify: true,
       plugins: [markdownOnlyIfUsed, classicPdfWorker, removeStaleFiles],
     },
-    { ...pageBundles, plugins: [...pageBundles.plugins, removeStaleFiles] },
+    pageBundles(flags.production),
   ],
 };
 

@@ -41,6 +41,16 @@ export const zodInEnglish = {
   },
 };
 
+/** The price table's notes for people are never shown, and three bundles hold the table. */
+export const pricesWithoutNotes = {
+  name: 'prices-without-notes',
+  setup(build) {
+    build.onLoad({ filter: /genai-prices[\\/]dist[\\/]index\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(/^ +(price_comments|description): (["']).*\2,$/gm, ''),
+    }));
+  },
+};
+
 /** The tokenizer compiles the patterns of two other encodings. And one letter beyond ASCII doubles a script's size in memory. */
 export const oneEncoding = {
   name: 'one-encoding',
@@ -108,5 +118,5 @@ export const nodeModule = {
   },
   // Its main file finds its parts in a way that a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, oneEncoding, quickTokenizer],
+  plugins: [vscodeByRequire, pdfJsOwnNavigator, zodInEnglish, pricesWithoutNotes, oneEncoding, quickTokenizer],
 };

@@ -1,9 +1,11 @@
 // What only the HTML page needs: dist/page/, from which src/runtime/page.ts makes a page, and dist/viewer/index.html.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { compileFunction } from 'node:vm';
-import { oneEncoding, TOKEN_TABLE, zodInEnglish } from './node-module.mjs';
+import { brotliCompress, constants } from 'node:zlib';
+import { oneEncoding, pricesWithoutNotes, TOKEN_TABLE, zodInEnglish } from './node-module.mjs';
 import { root } from './project.mjs';
 
 /** The vocabulary is a part of the page, so that the package holds it once. The worker is handed it. */
@@ -37,22 +39,38 @@ export const classicPdfWorker = {
         format: 'iife',
         banner: '"use strict";',
         define: { 'import.meta.url': 'location.href' },
-        minifyWhitespace: true,
+        minify: true,
       });
       return { contents: code, loader: 'text' };
     });
   },
 };
 
-export const pageBundles = {
+/** No browser loads these files as they lie, and brotli makes them a sixth smaller than the package's own zip would. */
+const writtenInBrotli = (quality) => ({
+  name: 'written-in-brotli',
+  setup(build) {
+    build.onEnd(async ({ outputFiles = [] }) => {
+      const params = { [constants.BROTLI_PARAM_QUALITY]: quality };
+      for (const { path, contents } of outputFiles) {
+        mkdirSync(dirname(path), { recursive: true });
+        writeFileSync(`${path}.br`, await promisify(brotliCompress)(contents, { params }));
+      }
+    });
+  },
+});
+
+export const pageBundles = (isProduction) => ({
   entryPoints: { loader: 'webview/page/loader.ts', worker: 'src/hosts/page/main.ts' },
   outdir: 'dist/page',
   target: 'chrome130',
   format: 'iife',
   // Code that is not minified names its files, by paths on this machine.
   minify: true,
-  plugins: [zodInEnglish, oneEncoding, handedTokenizer],
-};
+  sourcemap: false,
+  write: false,
+  plugins: [zodInEnglish, pricesWithoutNotes, oneEncoding, handedTokenizer, writtenInBrotli(isProduction ? 10 : 4)],
+});
 
 /** After the rest is built. This Node may be too old to run TypeScript, so the code that makes a page is bundled first. */
 export async function writeViewer(esbuild) {

@@ -1,6 +1,7 @@
 /** The HTML page is put together from files that the package holds anyway. */
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
 import tokens from 'gpt-tokenizer/bpeRanks/o200k_base';
 import { UserError } from '../core/log/user-error.ts';
 import type { SessionIndex } from '../core/session/session-index.ts';
@@ -28,13 +29,14 @@ async function readCode(root: string, withPdf: boolean): Promise<PageCode> {
     });
   // A browser's tools would ask for the source map.
   const text = async (name: string) => (await read(name)).toString().replace(/\n\/[/*]# sourceMappingURL=.*\s*$/, '\n');
+  const unpacked = async (name: string) => brotliDecompressSync(await read(name)).toString();
   const style = await text('webview/xray.css');
   const [link = '', font = ''] = /url\("\.\/(codicon[\w-]*\.ttf)[^)]*\)/.exec(style) ?? [];
   return {
-    loader: await text('page/loader.js'),
+    loader: await unpacked('page/loader.js.br'),
     panel: await text('webview/xray.js'),
     style: style.replace(link, `url(data:font/ttf;base64,${(await read(`webview/${font}`)).toString('base64')})`),
-    worker: await text('page/worker.js'),
+    worker: await unpacked('page/worker.js.br'),
     tokens: JSON.stringify(tokens),
     pdf: withPdf ? await text('webview/pdf.js') : undefined,
   };
