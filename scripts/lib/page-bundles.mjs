@@ -1,5 +1,5 @@
 // What only the HTML page needs: dist/page/, from which src/runtime/page.ts makes a page, and dist/viewer/index.html.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -54,6 +54,7 @@ const writtenInBrotli = (quality) => ({
       const params = { [constants.BROTLI_PARAM_QUALITY]: quality };
       for (const { path, contents } of outputFiles) {
         mkdirSync(dirname(path), { recursive: true });
+        rmSync(path, { force: true });
         writeFileSync(`${path}.br`, await promisify(brotliCompress)(contents, { params }));
       }
     });

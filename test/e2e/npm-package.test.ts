@@ -33,6 +33,10 @@ describe('the npm package, installed as cli.md says', () => {
     const file = join(prefix, 'lib/node_modules/agent-xray/fixtures/demo/review.xray');
     const { totals } = await mcp.ask('inspect', { file }).finally(mcp.close);
     assert.ok(totals.cost > 0);
+
+    await openShell(prefix)(`bin/agent-xray export ${file} --format html --out run.html`);
+    const inspected = await openShell(prefix)('bin/agent-xray inspect run.html --json');
+    assert.equal(JSON.parse(inspected.stdout).totals.cost, totals.cost);
   });
 
   it('is built and linked', async () => {

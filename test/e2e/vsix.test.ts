@@ -12,10 +12,11 @@ describe('the .vsix', () => {
   });
   const tokens = () => blocks.flatMap((block) => block.children ?? block);
 
-  it('holds the build, the media and the demos, and nothing else of the checkout', () => {
+  it('holds the build but for the viewer, the media and the demos, and nothing else of the checkout', () => {
     const held = Object.keys(files).flatMap((path) => /^extension\/(.*)/.exec(path)?.[1] ?? []);
     const shipped = ['dist', 'media', 'fixtures/demo'].flatMap((folder) => listFiles(folder, ''));
-    const expected = [...shipped.filter((path) => /\.\w+$/.test(path)), 'LICENSE.txt', 'package.json', 'readme.md'];
+    const isPacked = (path: string) => /\.\w+$/.test(path) && !path.startsWith('dist/viewer/');
+    const expected = [...shipped.filter(isPacked), 'LICENSE.txt', 'package.json', 'readme.md'];
     assert.deepEqual(new Set(held), new Set(expected));
   });
 

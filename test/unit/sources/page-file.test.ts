@@ -5,6 +5,7 @@ import { htmlParts, pricesUsedBy } from '../../../src/export/html.ts';
 import { encodeRecording } from '../../../src/export/recording.ts';
 import { readOwnRecording } from '../../../src/hosts/page/own-recording.ts';
 import { importBytes } from '../../../src/sources/files/readers.ts';
+import { example } from '../../support/doc-examples.ts';
 import { chatAnswer, delegationLog, WireLog } from '../../support/wire-log.ts';
 
 const CODE = { loader: '', panel: '', style: '', worker: '', tokens: '[]' };
@@ -27,9 +28,7 @@ describe('a shared page as a file', () => {
 
   it('reads the embedding that the manual promises, with nothing else around it', () => {
     const base64 = Buffer.from(recordingOf('A run')).toString('base64');
-    assertSame(
-      `<meta name="generator" content="Agent X-ray"><script type="application/gzip" id="agent-xray-recording">${base64}</script>`,
-    );
+    assertSame(example('reference/page.md', 'agent-xray-recording').replace('H4sI…', base64));
   });
 
   const JOURNEYS = {
