@@ -15,7 +15,8 @@ describe('the .vsix', () => {
   it('holds the build but for the viewer, the media and the demos, and nothing else of the checkout', () => {
     const held = Object.keys(files).flatMap((path) => /^extension\/(.*)/.exec(path)?.[1] ?? []);
     const shipped = ['dist', 'media', 'fixtures/demo'].flatMap((folder) => listFiles(folder, ''));
-    const isPacked = (path: string) => /\.\w+$/.test(path) && !path.startsWith('dist/viewer/');
+    // A launcher's source map is left over from a build for development.
+    const isPacked = (path: string) => /\.\w+$/.test(path) && !/^dist\/viewer\/|\.cjs\.map$/.test(path);
     const expected = [...shipped.filter(isPacked), 'LICENSE.txt', 'package.json', 'readme.md'];
     assert.deepEqual(new Set(held), new Set(expected));
   });
