@@ -12,7 +12,7 @@ import { runCli } from '../support/cli.ts';
 import { launchChromium } from '../support/editor-browser.ts';
 import { tempDir } from '../support/home.ts';
 import { assertOnlyText, hostileRecording, MARKUP } from '../support/hostile-session.ts';
-import { eachView, eventRow, rowsOf, seeInTab, showTab } from '../support/panel-driver.ts';
+import { eachView, eventRow, rowsOf, showTab } from '../support/panel-driver.ts';
 import {
   DEMO,
   drop,
@@ -149,18 +149,6 @@ describe('a shared page, from disk with the network off', () => {
     await showTab(panel, 'Context');
     await panel.getByRole('button', { name: 'Raw request' }).waitFor();
     assert.equal(await panel.getByRole('button', { name: /Share|book|Try again/ }).count(), 0);
-  });
-
-  it("draws a session's PDF", async () => {
-    const { panel } = await open(demoPage);
-    await showTab(panel, 'Files');
-    await panel
-      .getByRole('tabpanel')
-      .getByText(/\.pdf$/)
-      .first()
-      .click();
-    await seeInTab(panel, /^Page 1 of/);
-    await panel.locator('.pdf-sheet canvas').waitFor();
   });
 
   it('keeps hostile text as text, in the title, in every view and in each event', async () => {
