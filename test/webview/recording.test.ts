@@ -126,7 +126,7 @@ describe('a recording in the X-ray panel', () => {
     const titles = await tabs.allInnerTexts();
     const tops = await tabs.evaluateAll((all) => all.map((tab) => tab.getBoundingClientRect().top));
     await host.page.setViewportSize({ width: 1400, height: 800 });
-    assert.deepEqual(titles, ['Events', 'Context', 'Cost', 'Agent', 'Search', 'Compare']);
+    assert.deepEqual(titles, ['Overview', 'Events', 'Context', 'Cost', 'Agent', 'Search', 'Compare']);
     assert.equal(new Set(tops).size, 1);
   });
 

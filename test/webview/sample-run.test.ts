@@ -140,7 +140,9 @@ describe('a run of the real harness in the X-ray panel', () => {
     const { keyboard } = host.page;
     await panel.getByRole('tab', { name: 'Agent' }).focus();
     await keyboard.press('Home');
-    await panel.getByRole('slider').waitFor();
+    await panel.getByRole('tab', { name: 'Overview', selected: true }).waitFor();
+    await keyboard.press('ArrowRight');
+    await panel.getByRole('tabpanel', { name: 'Context' }).getByRole('slider').waitFor();
     await keyboard.press('Tab');
     await keyboard.press('Home');
     await showsCall(1);

@@ -3,13 +3,11 @@ import type { QueryName, QueryParams, QueryResult } from '../../src/core/protoco
 import type { Selection } from '../../src/core/session/selection.ts';
 import type { Page } from '../../src/core/views/page.ts';
 import { setFocus, useFocus, useViewState } from '../bridge/index.ts';
-import type { ListPlace } from '../ui/virtual-list.tsx';
+import { type ListPlace, OVERSCAN_ROWS } from '../ui/virtual-list.tsx';
 import { useEarlyQuery } from './use-early-query.ts';
 
 /** Windows start and end on multiples of this, so that most scrolling asks for nothing. */
 const STEP_ROWS = 40;
-/** A `VirtualList` draws this many rows beyond each of its edges. */
-const HIDDEN_ROWS = 8;
 
 type Rows = Page<{ selection: Selection }>;
 type PagedQuery = { [N in QueryName]: QueryResult<N> extends Rows ? N : never }[QueryName];
@@ -44,7 +42,7 @@ export function usePagedRows<N extends PagedQuery>(
   const [drawn, setDrawn] = useState({ first: 0, count: 0 });
   function rowsInView() {
     // Near the top, fewer rows are drawn above the edge and more below it.
-    const [from, to] = [drawn.first && drawn.first + HIDDEN_ROWS, drawn.first + drawn.count - HIDDEN_ROWS];
+    const [from, to] = [drawn.first && drawn.first + OVERSCAN_ROWS, drawn.first + drawn.count - OVERSCAN_ROWS];
     return Array.from({ length: Math.max(0, to - from) }, (_, at) => rowAt(from + at) ?? []).flat();
   }
 

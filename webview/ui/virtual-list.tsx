@@ -9,7 +9,8 @@ import { stepTo } from './keys.ts';
 import { useSize } from './use-size.ts';
 
 const ROW_HEIGHT = 22;
-const OVERSCAN_ROWS = 8;
+/** Drawn beyond each edge. */
+export const OVERSCAN_ROWS = 8;
 
 export interface RowLook {
   /** Each is a `Cell`. */

@@ -43,6 +43,10 @@ const CORRECTIONS: { difference: RegExp; why: string }[] = [
     difference: /^capture: search\.phrase \S+ \.(inContext was true|steps had 3)/,
     why: "The verdict is about the agent's own latest conversation.",
   },
+  {
+    difference: /^chat: timeline\.detail \S+ \.facts\[\d+\]\[1\] was "allowed by policy"/,
+    why: 'Who decided is said as a person would say it.',
+  },
 ];
 
 export function unexplained(released: unknown, today: unknown, path: string): string[] {

@@ -84,6 +84,23 @@ describe('where the time went, for other sources', () => {
     check(run.index(), { model: 3, tools: 4 }, true);
   });
 
+  it('names tools that share a gap on the wire as one, and gives none the time of a subagent beside it', () => {
+    const description = 'Count the lighthouses on the north coast';
+    const slowestTools = (second, between = (_run) => {}) => {
+      const both = asks(['a', 'note', {}], ['b', ...second]);
+      const results = ['a', 'b'].map((id) => ({ role: 'tool', tool_call_id: id, content: 'Done.' }));
+      const run = new DebuggedRun();
+      run.call(bodyOf([user('Hello')])).answer(both);
+      between(run);
+      run.at += 4000;
+      run.call(bodyOf([user('Hello'), both, ...results])).answer(say('Here it is.'));
+      return ask(run.index(), 'timeline.time').slowest.flatMap(({ kind, label }) => (kind === 'tools' ? label : []));
+    };
+    assert.deepEqual(slowestTools(['look', {}]), ['note and 1 more']);
+    const subagent = (run) => run.call(bodyOf([user(description)])).answer(say('Eleven.'));
+    assert.deepEqual(slowestTools(['task', { description }], subagent), []);
+  });
+
   it('counts a refusal as waiting, and the pause before its retry as other', () => {
     const run = new DebuggedRun();
     run.call(bodyOf([user('Hello')])).respond(429, { error: { message: 'Slow down.' } });

@@ -25,7 +25,7 @@ export function Filters(props: FiltersProps & { tally: string; children: Compone
   const [isOpen, setOpen] = useState(isNarrowed);
   return (
     <>
-      <div class="toolbar events-toolbar">
+      <div class="toolbar events-toolbar" data-filtered={isNarrowed || filter.text !== ''}>
         <h2 class="caption">Events</h2>
         <span class="muted events-tally">{tally}</span>
         {props.children}

@@ -52,6 +52,8 @@ export function toolStretches(index: SessionIndex, tool: ToolRecord): Stretch[] 
   }
   // Our own agent logs every start, so this one never ran.
   if (index.hasAgentState || !call) return [];
+  // Its result waited for the subagent that was started beside it, so the gap says nothing of it.
+  if (carried && !subLane && call.tools.some((other) => other.subLane)) return [];
   const gap = carried ? gapBetween(index, call, carried.call) : ended && { from: answeredAt(call), to: ended.at };
   return gap && gap.to > gap.from ? [stretch(index, 'tools', gap.from, gap.to, true)] : [];
 }

@@ -1,5 +1,6 @@
 /** Where a session's time went. Each moment counts once, so the parts add up to the time on a wall clock. */
 import { sumOf } from '../../accounting/tokens/apportion.ts';
+import type { ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { TIME_KINDS, type TimeKind } from '../../text/time.ts';
 import { hasTimes, isSubagentTool, type Work, workOf } from './clock.ts';
@@ -51,9 +52,15 @@ export function timeSpent(index: SessionIndex): TimeSpent | null {
   };
 }
 
+/** On the wire, the tools that one answer asks for are timed only as one. */
+export function timedWith(tool: ToolRecord): ToolRecord[] {
+  const sharesGap = ({ started, carried }: ToolRecord) => !started && carried && carried.call === tool.carried?.call;
+  return tool.call && sharesGap(tool) ? tool.call.tools.filter(sharesGap) : [tool];
+}
+
 function slowestOf(all: Work[], clock: Stopwatch): TimeSpent['slowest'] {
   return all
-    .filter((work) => !isSubagentTool(work))
+    .filter((work) => !isSubagentTool(work) && (work.type !== 'tool' || timedWith(work.record)[0] === work.record))
     .map((work) => ({ work, ms: sumOf(work.stretches, (each) => clock.during(each)) }))
     .filter(({ ms }) => ms > 0)
     .sort((a, b) => b.ms - a.ms)

@@ -1,6 +1,6 @@
 /** Where the time went, with the slowest steps named and selected as their rows in Events are. */
 import type { Work } from '../../answers/time/clock.ts';
-import { type TimeSpent, timeSpent } from '../../answers/time/time.ts';
+import { type TimeSpent, timedWith, timeSpent } from '../../answers/time/time.ts';
 import { laneLabel } from '../../session/lanes.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -31,5 +31,7 @@ export function selectionOfWork(index: SessionIndex, work: Work): Selection {
 
 function labelOf({ type, record }: Work): string {
   if (type === 'exchange') return nameOf(record);
-  return type === 'tool' ? record.name : gateGist(record.gate);
+  if (type === 'gate') return gateGist(record.gate);
+  const others = timedWith(record).length - 1;
+  return others > 0 ? `${record.name} and ${others} more` : record.name;
 }
