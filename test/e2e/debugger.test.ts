@@ -1,7 +1,6 @@
 import { startScriptedModel } from '../../fixtures/scripted-model/index.ts';
 import { DebugDriver } from '../support/debug-driver.ts';
 import { startEditor } from '../support/editor.ts';
-import { describeChapter } from './debugger-book.ts';
 import { describeRuns, FILES, script } from './debugger-runs.ts';
 import { CREW, describeStops } from './debugger-stops.ts';
 
@@ -30,5 +29,4 @@ describe('the debugger', () => {
 
   describeRuns(stage);
   describeStops(stage);
-  describeChapter(stage);
 });

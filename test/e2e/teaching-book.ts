@@ -1,143 +1,173 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bookIn } from '../support/book-driver.ts';
-import { ChatView, clearNotifications } from '../support/chat.ts';
-import { runCli } from '../support/cli.ts';
-import { eventually } from '../support/eventually.ts';
+import { CHAPTERS } from '../../src/core/views/tutor/chapters.ts';
+import { bookIn, doSteps } from '../support/book-driver.ts';
+import { ChatView } from '../support/chat.ts';
+import { closeDaemons, joinHome } from '../support/daemon-rig.ts';
 import { lendPackages } from '../support/my-agent.ts';
-import { rowsOf, selectedRow } from '../support/panel-driver.ts';
+import { onScreen } from '../support/on-screen.ts';
+import { describeChapter } from './debugger-book.ts';
+import { LESSONS, sightOf } from './teaching-chapters.ts';
+import { describeExercises } from './teaching-exercises.ts';
 
 /**
- * The profile is fresh, the workspace has a `my-agent` folder, and a terminal's model follows `journalScript`.
- * One chapter and one exercise stand for all here. `test/webview/book.test.ts` has the place of each.
+ * Reads the whole book in order, in one window, with nothing put back between its parts. The profile is fresh, the
+ * workspace has a `my-agent` folder, and a terminal's model is `stage.model`.
  */
 export function describeBook(stage) {
-  describe('the book', () => {
-    let editor, panel;
-    const { step, titled, isTicked, ticked, open, expand, press } = bookIn(() => editor);
+  describe('the book, read in order', function () {
+    // Each part begins where the one before it ended.
+    this.bail(true);
+    let editor, client;
+    const book = bookIn(() => editor);
 
-    /** Waits for the walkthrough's own webview to show this. */
-    function media(selector, hasText?) {
-      return eventually(async () => {
-        const counts = editor.page.frames().map((frame) =>
-          frame
-            .locator(selector, { hasText })
-            .count()
-            .catch(() => 0),
-        );
-        assert.ok((await Promise.all(counts)).some(Boolean), `Nothing shows ${selector}`);
+    before(async () => {
+      ({ editor } = stage);
+      ({ client } = await joinHome(editor.home, 'test'));
+    });
+    after(async () => {
+      for (const { id } of await client.query('connections.list', {})) await client.act('connection.remove', { id });
+      await closeDaemons();
+    });
+
+    describe('Get started', () => {
+      it('opens from the empty chat, at the first try', async () => {
+        await ChatView.open(editor);
+        await (await editor.webview('chat')).getByRole('button', { name: 'Learn how agents work' }).click();
+        await book.titled('Get started with Agent X-ray');
+        assert.doesNotMatch(await editor.page.locator('.tabs-container').innerText(), /Setup VS Code/);
+        await editor.screenshot('book-start');
       });
-    }
 
-    async function panelShows(tab) {
-      panel = await editor.webview('xray');
-      await panel.getByRole('tab', { name: tab, exact: true, selected: true }).waitFor();
-    }
+      it('plays the demo, which stops twice for approval and adds up in Overview', async () => {
+        await book.begin('demo', 'Play the Demo');
+        await (await sightOf(editor)).seesTab('Overview');
+        const chat = await ChatView.open(editor);
+        await book.turnBack();
+        await book.ticked('demo');
+        for (const tool of ['propose_outline', 'generate_image']) {
+          await onScreen(chat.body.getByText(`Run ${tool}?`));
+          await chat.press('Approve');
+        }
+        await chat.turn('My own agent is expensive');
+      });
 
-    before(() => void ({ editor } = stage));
+      it('shows the context and a subagent', async () => {
+        for (const [id, button, caption, text] of [
+          ['context', 'Show the Context', /main agent’s fullest/, /^Call \d+$/],
+          ['subagents', 'Show a Subagent', /a subagent’s last request/, 'reader 1'],
+        ]) {
+          await book.begin(id, button);
+          const { view, sees, seesTab } = await sightOf(editor);
+          await Promise.all([seesTab('Context'), sees(text), onScreen(view.getByRole('slider'))]);
+          await editor.clickNotification(caption, 'Back to Get Started');
+          await book.ticked(id);
+        }
+      });
 
-    it('opens on Get started from the empty chat, at the first try', async () => {
-      await ChatView.open(editor);
-      await (await editor.webview('chat')).getByRole('button', { name: 'Learn how agents work' }).click();
-      await titled('Get started with Agent X-ray');
-      await media('svg[aria-label^="A robot"]');
-      assert.doesNotMatch(await editor.page.locator('.tabs-container').innerText(), /Setup VS Code/);
-      await editor.screenshot('book-start');
+      it('connects a model, and leads to chapter 1', async () => {
+        await book.begin('connect', 'Connect a Model');
+        await editor.pick('OpenAI-compatible server');
+        await editor.answer(/base URL/, stage.model.baseUrl);
+        await editor.answer(/API key for/, 'scripted');
+        await editor.pick('scripted-model');
+        await editor.pick('Completions');
+        await book.ticked('connect');
+        await book.press('connect', 'chapter 1');
+      });
     });
 
-    it('plays the demo to its end for a button that needs it', async () => {
-      await press('context');
-      await panelShows('Context');
-      await editor.notification(/main agent’s fullest/).waitFor();
-      assert.equal(await editor.notification(/wants to run/).count(), 0);
-      await editor.clickNotification(/main agent’s fullest/, 'Back to Get Started');
-      await ticked('context');
-      await ticked('demo');
-      assert.equal(await isTicked('connect'), false);
-      assert.equal(await editor.statusItem(/waiting/).count(), 0);
-    });
+    describe('chapters 1 to 10', () => {
+      for (const { id, number, title } of CHAPTERS.slice(0, -1)) {
+        it(`${number}. ${title} shows what it promises, and its steps can be done`, async () => {
+          const { button, place, caption, lands, steps } = LESSONS[id];
+          const next = `${number + 1}. ${CHAPTERS[number].title}`;
+          async function arrive(covered) {
+            const sight = await sightOf(editor, covered);
+            for (const tab of place) await sight.seesTab(tab);
+            await lands(sight);
+            return sight;
+          }
 
-    it('shows a chapter’s pages, and its button finds what it is about', async () => {
-      await open('9. Gates');
-      for (const name of ['plate', 'schematic']) {
-        const [label] = /aria-label="[^"&]{30}/.exec(readFileSync(`media/book/gates-${name}.svg`, 'utf8'));
-        await expand(name);
-        await media(`svg[${label.replace('=', '^=')}"]`);
+          await book.titled(`${number}. ${title}`);
+          await book.readPages();
+          // Get started has this chapter's button too.
+          await (id === 'subagents' ? book.press(id, button) : book.begin(id, button));
+          await editor
+            .notification(caption)
+            .getByRole('button', { name: `Next: ${next}` })
+            .waitFor();
+          const { x, height } = await editor.notification(caption).boundingBox();
+          const corner = { x, y: (await editor.page.locator('.part.statusbar').boundingBox()).y - height };
+          await arrive(corner);
+          await editor.screenshot(`book-${number}-${id}`);
+
+          // The steps are on the page that the panel has covered.
+          await book.turnBack();
+          await book.ticked(id);
+          await editor.page.locator('.tabs-container .tab', { hasText: /^X-ray/ }).click();
+          await doSteps(id, steps(await arrive(corner)));
+          await editor.screenshot(`book-${number}-${id}-done`);
+          await book.turnBack();
+          await book.press(id, next);
+        });
       }
-      await editor.screenshot('book-schematic');
-      await expand('read');
-      await media('h2', /^## (.*)/.exec(readFileSync('media/book/gates.md', 'utf8'))[1]);
-      await press('gates');
-      await panelShows('Jobs');
-      await eventually(async () => {
-        const row = await selectedRow(panel, 'Jobs', /propose_outline.*approved/).boundingBox();
-        const toast = await editor.notification('waited at a gate').boundingBox();
-        assert.ok(row.y + row.height <= toast.y, 'The caption covers the row that it is about.');
+
+      it('10. Your own agent writes a project beside the reader’s own, which runs in the X-ray Terminal', async () => {
+        await book.titled('10. Your own agent');
+        await book.readPages();
+        await book.begin('project', 'Write the Project');
+        await onScreen(editor.page.locator('.view-line', { hasText: 'createDeepAgent' }));
+        assert.equal(readFileSync(join(editor.workspace, 'my-agent/agent.mjs'), 'utf8'), 'Mine.');
+        lendPackages(join(editor.workspace, 'my-agent-2'));
+        await doSteps('own-agent', []);
+
+        await book.turnBack();
+        await book.ticked('project');
+        await book.begin('own-agent', 'Open X-ray Terminal');
+        const terminal = editor.page.locator('.terminal-wrapper.active');
+        await terminal.getByText('show in the X-ray panel').waitFor();
+        await terminal.click({ position: { x: 20, y: 20 } });
+        await editor.page.keyboard.type(
+          `OPENAI_API_KEY=scripted "${process.execPath}" my-agent-2/agent.mjs scripted-model\n`,
+        );
+        await terminal.getByText('[y/N]').waitFor();
+        await editor.page.keyboard.type('y\n');
+        await terminal.getByText('Added to journal.md').waitFor();
+        const { row, sees, seesTab } = await sightOf(editor);
+        await Promise.all([onScreen(row('Events', 'add_to_journal')), seesTab('Overview'), sees(/\$0\.\d+/)]);
+        await editor.screenshot('book-10-own-agent');
+
+        await book.turnBack();
+        await book.ticked('own-agent');
+        await book.press('own-agent', 'three exercises');
+        await book.titled('Three exercises');
+        await book.open('10. Your own agent');
+        await book.press('own-agent', '11. The debugger');
       });
-      await editor.screenshot('book-gates');
-      await editor.clickNotification('waited at a gate', 'Next: 10. Your own agent');
-      await titled('10. Your own agent');
     });
 
-    it('has ticked off that chapter, with one run of the demo', async () => {
-      await open('9. Gates');
-      for (const id of ['plate', 'schematic', 'read', 'gates']) await ticked(id);
-      await expand('gates');
-      await step('gates').getByText('10. Your own agent').click();
-      await titled('10. Your own agent');
-      const { stdout } = await runCli(['sessions', '--json'], { home: editor.home });
-      assert.equal(JSON.parse(stdout).length, 1);
-    });
+    describeChapter(stage, book);
+    describeExercises(stage, book);
 
-    it('chapter 10 writes a project beside the reader’s own, which runs in the X-ray Terminal', async () => {
-      await press('project');
-      await editor.page.locator('.view-lines', { hasText: 'createDeepAgent' }).waitFor();
-      assert.equal(readFileSync(join(editor.workspace, 'my-agent/agent.mjs'), 'utf8'), 'Mine.');
-      lendPackages(join(editor.workspace, 'my-agent-2'));
+    describe('at its end', () => {
+      it('has no button or link that was not pressed', () => assert.deepEqual(book.unpressed(), []));
 
-      await open('10. Your own agent');
-      await ticked('project');
-      await press('own-agent');
-      const terminal = editor.page.locator('.terminal-wrapper.active');
-      await terminal.getByText('show in the X-ray panel').waitFor();
-      await terminal.click();
-      await editor.page.keyboard.type(
-        `OPENAI_API_KEY=scripted "${process.execPath}" my-agent-2/agent.mjs scripted-model\n`,
-      );
-      await terminal.getByText('[y/N]').waitFor();
-      await editor.page.keyboard.type('y\n');
-      await terminal.getByText('Added to journal.md').waitFor();
-      await panelShows('Context');
-      await rowsOf(panel, 'Events').filter({ hasText: 'add_to_journal' }).first().waitFor();
-      await editor.runCommand('View: Toggle Panel Visibility');
-
-      await panel.getByRole('button', { name: 'Open the book' }).click();
-      await editor.pick('10. Your own agent');
-      await ticked('own-agent');
-    });
-
-    it('gives a hint for a wrong pick in an exercise, which is ticked off by the right one', async () => {
-      const check = () => editor.statusItem('Check my pick').click();
-      await open('Three exercises');
-      await press('exercise-cache');
-      await panelShows('Context');
-      await panel.getByText('Scripted', { exact: true }).first().waitFor();
-      await clearNotifications(editor);
-      await rowsOf(panel, 'Events').filter({ hasText: 'check_stock' }).first().click();
-      await check();
-      await editor.notification(/did miss the cache/).waitFor();
-      await editor.screenshot('book-exercise');
-      await open('Three exercises');
-      assert.equal(await isTicked('exercise-cache'), false);
-
-      await editor.runCommand('Open X-ray Panel');
-      panel = await editor.webview('xray');
-      await clearNotifications(editor);
-      await panel.getByRole('button', { name: 'Show the row' }).click();
-      await check();
-      await editor.clickNotification(/Right\. /, 'Back to the Exercises');
-      await ticked('exercise-cache');
+      it('plays the demo at once for a button that no session can serve, and only once', async () => {
+        const demos = async () => (await client.query('sessions.list', {})).filter(({ source }) => source === 'replay');
+        assert.equal((await demos()).length, 2, 'Only the reader has played the demo so far.');
+        for (const { id } of await demos()) await client.act('session.delete', { sessionId: id });
+        await book.open('9. Gates');
+        await book.press('gates', 'Show a Gate');
+        await editor.clickNotification('waited at a gate', 'Next: 10. Your own agent');
+        await book.titled('10. Your own agent');
+        await book.open('4. The plan');
+        await book.press('plan', 'Show a Write to the Plan');
+        await LESSONS.plan.lands(await sightOf(editor));
+        assert.equal((await demos()).length, 1);
+        assert.equal(await editor.statusItem(/waiting/).count(), 0);
+      });
     });
   });
 }

@@ -2,6 +2,12 @@ import assert from 'node:assert/strict';
 import type { Locator } from 'playwright-core';
 import { eventually } from './eventually.ts';
 
+/** The top left of a part of the window that runs to its bottom right. */
+export interface Corner {
+  x: number;
+  y: number;
+}
+
 /** Runs in the page. The middle of the first line that no edge or scroller cuts off, from the element's own corner. */
 async function pointInSight(element: Element) {
   const seen = await new Promise<IntersectionObserverEntry>((resolve) => {
@@ -17,19 +23,24 @@ async function pointInSight(element: Element) {
   return { x: part.left - whole.left + part.width / 2, y: part.top - whole.top + line / 2 };
 }
 
-async function isInSight(target: Locator): Promise<boolean> {
+async function isInSight(target: Locator, covered?: Corner): Promise<boolean> {
   const soon = { timeout: 2000 };
   const [point, box] = await Promise.all([target.evaluate(pointInSight, undefined, soon), target.boundingBox(soon)]);
   if (!point || !box) return false;
-  const isUnderToast = ([x, y]) => Boolean(document.elementFromPoint(x, y)?.closest('.notification-toast'));
-  return !(await target.page().evaluate(isUnderToast, [box.x + point.x, box.y + point.y]));
+  const [x, y] = [box.x + point.x, box.y + point.y];
+  if (covered && x >= covered.x && y >= covered.y) return false;
+  const isUnderToast = (at) => Boolean(document.elementFromPoint(at.x, at.y)?.closest('.notification-toast'));
+  return !(await target.page().evaluate(isUnderToast, { x, y }));
 }
 
-/** Waits until a person could see one of these, without scrolling or closing a notification. */
-export function onScreen(target: Locator): Promise<void> {
+/**
+ * Waits until a person could see one of these, without scrolling or closing a notification.
+ * A notification goes by itself in the end, so one that must never hide them is given as `covered`.
+ */
+export function onScreen(target: Locator, covered?: Corner): Promise<void> {
   return eventually(async () => {
     const all = await target.all();
-    for (const each of all) if (await isInSight(each)) return;
+    for (const each of all) if (await isInSight(each, covered)) return;
     assert.fail(`${all.length > 0 ? 'Out of sight' : 'Not there'}: ${String(target)}`);
   });
 }

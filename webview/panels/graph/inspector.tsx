@@ -6,7 +6,9 @@ import { runsText } from './boxes.tsx';
 export function Inspector({ node, tools }: { node: NodeView; tools: Picture['tools'] | undefined }) {
   return (
     <aside class="graph-inspector" aria-label="Node">
-      <div class="graph-node-name mono strong">{node.id}</div>
+      <div class="graph-node-name mono strong">
+        {node.id.split(/(?<=\.)/).map((part) => [part, <wbr key={part} />])}
+      </div>
       <div class="part-row">
         <span class="spacer" role="status">
           {runsText(node)}

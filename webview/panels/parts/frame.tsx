@@ -50,16 +50,18 @@ export function JumpRow({ to, class: name = '', ...rest }: JumpRowProps) {
   );
 }
 
-/** The foot of a panel, which says so while it shows the past. Down there it moves nothing when it appears. */
+/**
+ * The foot of a panel, which says so while it shows the past. Down there it moves nothing when it appears.
+ * Its button comes first, since the editor's notifications cover the right corner.
+ */
 export function AsOf({ moment }: { moment: MomentView }) {
   if (!moment.selected) return null;
   return (
     <div class="part-as-of row">
+      <LinkButton onClick={() => setFocus({ selection: null })}>Show latest</LinkButton>
       <Icon name="history" />
       <span class="clip">As of the selection, {moment.call ? `at call ${moment.call}` : 'before the first call'}</span>
       {moment.otherBranch && <Badge icon="git-branch">another branch</Badge>}
-      <span class="spacer" />
-      <LinkButton onClick={() => setFocus({ selection: null })}>Show latest</LinkButton>
     </div>
   );
 }

@@ -15,9 +15,21 @@ export type Chapter = (typeof CHAPTERS)[number];
 export type ChapterId = Chapter['id'];
 
 export const EXERCISES = [
-  { id: 'cache', title: 'The cache that never warms' },
-  { id: 'forgotten', title: 'The forgotten request' },
-  { id: 'bill', title: 'The heavy bill' },
+  {
+    id: 'cache',
+    title: 'The cache that never warms',
+    task: 'Pick the row that keeps this agent’s requests out of the cache.',
+  },
+  {
+    id: 'forgotten',
+    title: 'The forgotten request',
+    task: 'Pick the event at which the agent lost the request for step-free access.',
+  },
+  {
+    id: 'bill',
+    title: 'The heavy bill',
+    task: 'Pick the row, or the tool call, that took the most tokens over the whole run.',
+  },
 ] as const;
 
 export type ExerciseId = (typeof EXERCISES)[number]['id'];

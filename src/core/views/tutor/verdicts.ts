@@ -87,7 +87,8 @@ function judgeBill(index: SessionIndex, { entry, row }: Pick): Verdict {
   const heaviest = planted(results.toSorted((a, b) => b.all.tokens - a.all.tokens)[0]);
   const ofTool = entry?.type === 'tool' ? resultOfTool(index, entry) : undefined;
   const picked = rows.get((row ?? ofTool)?.key ?? '');
-  if (!picked) return hint('Pick one row or one tool call. Costs ranks every row by what it cost over the whole run.');
+  if (!picked)
+    return hint('Pick one row or one tool call. Treemap, in the Cost tab, ranks every row over the whole run.');
   if (picked === heaviest) {
     return right(
       `${weigh(picked)} The agent needed one line of it. Have the tool filter or page its answer, or give the reading to a subagent.`,
@@ -96,7 +97,7 @@ function judgeBill(index: SessionIndex, { entry, row }: Pick): Verdict {
   const advice =
     picked.sizeTokens > heaviest.sizeTokens
       ? 'It is the largest, but size is only half of a cost. Which row is large and also stays?'
-      : 'Another row took far more. Costs ranks them over the whole run.';
+      : 'Another row took far more. Treemap, in the Cost tab, ranks them over the whole run.';
   return hint(`${weigh(picked)} ${advice}`);
 }
 

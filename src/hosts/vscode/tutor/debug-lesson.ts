@@ -1,6 +1,7 @@
 /** Chapter 11's button: debugs the lunch agent on the editor's own Node, against a scripted model on loopback. */
 import * as vscode from 'vscode';
 import { DEBUG_TYPE } from '../../../core/protocol/debugger.ts';
+import { jumpTo } from '../../../core/protocol/view.ts';
 import { addBreakpoint } from '../debug/breakpoints.ts';
 import type { Configuration } from '../debug/launch.ts';
 import { onDebugEvent } from '../debug/runs.ts';
@@ -72,6 +73,7 @@ export function registerDebugLesson(ext: Extension): void {
     onDebugEvent('agentXray.paused', ({ call, side }, session) => {
       if (!isLesson(session) || isRestart || call !== FORGETFUL_CALL || side !== 'request') return;
       done('lost');
+      ext.focus.set(jumpTo('context', 'changes'));
       // The request's document now covers the book.
       ext.offer(HINT, 'Back to the Chapter', 'agentXray.openBook', 'debugger');
     }),

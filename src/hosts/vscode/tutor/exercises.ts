@@ -7,11 +7,6 @@ import { withProgress } from '../quick-input.ts';
 import { markDone } from './book.ts';
 
 const CHECK = 'agentXray.book.check';
-const TASKS: Record<ExerciseId, string> = {
-  cache: 'Pick the row that keeps this agent’s requests out of the cache.',
-  forgotten: 'Pick the event at which the agent lost the request for step-free access.',
-  bill: 'Pick the row, or the tool call, that took the most tokens over the whole run.',
-};
 
 /** An exercise is an imported recording. While its session is shown, the status bar offers to check the selection. */
 export function registerExercises(ext: Extension): void {
@@ -28,7 +23,7 @@ export function registerExercises(ext: Extension): void {
 
   function refresh(): void {
     const exercise = shown();
-    button.tooltip = exercise && TASKS[exercise.id];
+    button.tooltip = exercise?.task;
     if (exercise) button.show();
     else button.hide();
     ext.background(vscode.commands.executeCommand('setContext', 'agentXray.inExercise', exercise !== undefined));
@@ -48,9 +43,10 @@ export function registerExercises(ext: Extension): void {
     const exercise = EXERCISES.find((each) => each.id === id);
     if (!exercise) throw new UserError('not-found', 'The book has no such exercise.');
     const sessionId = await loads.add(() => load(exercise.id));
-    ext.focus.set({ sessionId, selection: null, tab: 'context' });
-    await vscode.commands.executeCommand('agentXray.openPanel');
-    ext.offer(`${TASKS[exercise.id]} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
+    // Overview names the fault, and so does Context at a later call.
+    const [first] = (await ext.client.query('context.chart', { sessionId, offset: 0, limit: 1 })).bars;
+    await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'context', seq: first?.seq });
+    ext.offer(`${exercise.task} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
   });
 
   ext.command(CHECK, async () => {
