@@ -50,10 +50,9 @@ export function describeBook(stage) {
           await onScreen(chat.body.getByText(`Run ${tool}?`));
           await chat.press('Approve');
         }
-        await chat.turn('My own agent is expensive');
       });
 
-      it('shows the context and a subagent', async () => {
+      it('shows the context and a subagent while the demo plays on', async () => {
         for (const [id, button, caption, text] of [
           ['context', 'Show the Context', /main agent’s fullest/, /^Call \d+$/],
           ['subagents', 'Show a Subagent', /a subagent’s last request/, 'reader 1'],
@@ -92,6 +91,8 @@ export function describeBook(stage) {
 
           await book.titled(`${number}. ${title}`);
           await book.readPages();
+          // Chapter 1 is read while the demo ends.
+          if (number === 2) await (await ChatView.open(editor)).turn('My own agent is expensive');
           // Get started has this chapter's button too.
           await (id === 'subagents' ? book.press(id, button) : book.begin(id, button));
           await editor

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { EXERCISES } from '../../src/core/views/tutor/chapters.ts';
+import { eventually } from '../support/eventually.ts';
 import { onScreen } from '../support/on-screen.ts';
 import { showTab } from '../support/panel-driver.ts';
 import { sightOf } from './teaching-chapters.ts';
@@ -80,6 +81,8 @@ export function describeExercises(stage, book) {
           await pick();
           await editor.statusItem('Check my pick').click();
           await editor.notification(verdict).waitFor();
+          const hints = editor.page.locator('.notification-list-item:visible', { hasText: /Not yet\.|Then check it/ });
+          await eventually(async () => assert.ok((await hints.count()) <= 1, 'The hints pile up.'));
         }
         await editor.screenshot(`book-exercise-${id}-done`);
         await editor.clickNotification(/Right\. /, 'Back to the Exercises');

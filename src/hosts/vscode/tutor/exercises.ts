@@ -5,6 +5,7 @@ import { EXERCISES, type ExerciseId } from '../../../core/views/tutor/chapters.t
 import type { Extension } from '../extension.ts';
 import { withProgress } from '../quick-input.ts';
 import { markDone } from './book.ts';
+import { Hints } from './hints.ts';
 
 const CHECK = 'agentXray.book.check';
 
@@ -21,8 +22,13 @@ export function registerExercises(ext: Extension): void {
     backgroundColor: new vscode.ThemeColor('statusBarItem.warningBackground'),
   });
 
+  const hints = new Hints();
+  let hinted: ExerciseId | undefined;
+
   function refresh(): void {
     const exercise = shown();
+    if (exercise?.id !== hinted) hints.dispose();
+    hinted = exercise?.id;
     button.tooltip = exercise?.task;
     if (exercise) button.show();
     else button.hide();
@@ -46,7 +52,7 @@ export function registerExercises(ext: Extension): void {
     // Overview names the fault, and so does Context at a later call.
     const [first] = (await ext.client.query('context.chart', { sessionId, offset: 0, limit: 1 })).bars;
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'context', seq: first?.seq });
-    ext.offer(`${exercise.task} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
+    hints.show(`${exercise.task} Then check it, here or in the status bar.`, 'Check My Pick', CHECK);
   });
 
   ext.command(CHECK, async () => {
@@ -54,11 +60,12 @@ export function registerExercises(ext: Extension): void {
     if (!exercise) throw new UserError('not-found', 'No exercise is shown. Open one from the book.');
     const params = { sessionId: ext.requireSession(), exercise: exercise.id, selection: ext.focus.current.selection };
     const { isRight, message } = await ext.client.query('book.check', params);
-    if (!isRight) return ext.offer(`Not yet. ${message}`, 'Check Again', CHECK);
+    if (!isRight) return hints.show(`Not yet. ${message}`, 'Check Again', CHECK);
+    hints.dispose();
     await markDone(ext, `exercise-${exercise.id}`);
     ext.offer(`Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
   });
 
-  ext.keep(button, ext.focus.onChange(refresh));
+  ext.keep(button, hints, ext.focus.onChange(refresh));
   refresh();
 }
