@@ -37,7 +37,7 @@ export async function sightOf(editor, covered?: Corner) {
     sees: (text) => shows(view.getByText(text)),
     seesTab: (name) => shows(panel.getByRole('tab', { name, exact: true, selected: true })),
     seesSelected: (list, text) => shows(selectedRow(panel, list, text)),
-    async click(name) {
+    click: async (name) => {
       const button = panel.getByRole('button', { name }).first();
       await shows(button);
       await button.click();
@@ -178,7 +178,7 @@ export const LESSONS: Record<string, Lesson> = {
     place: ['Context', 'What was sent'],
     caption: /a subagent’s last request/,
     lands: ({ sees, seesSelected }) => Promise.all([sees('reader 1'), seesSelected('Events', 'reader 1')]),
-    steps: ({ shows, panel, view, row, scrollTo, click }) => [
+    steps: ({ shows, panel, view, row, click }) => [
       [
         /Look for your prompt among the messages. It is not there/,
         async () => {

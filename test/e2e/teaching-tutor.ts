@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { demoPath } from '../../src/runtime/daemon/demos.ts';
 import { ChatView, clearNotifications } from '../support/chat.ts';
 import { closeDaemons, joinHome, startModel } from '../support/daemon-rig.ts';
+import { onScreen } from '../support/on-screen.ts';
 import { rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
 
 export const TUTOR_SETTINGS = {
@@ -46,8 +47,10 @@ export function describeTutor(stage) {
       await chip(/What is behind/).waitFor();
       await chip(/Why did the agent pause/).click();
       await answer().getByText('A gate is an interrupt').waitFor();
+      await showTab(panel, 'Treemap');
       await answer().getByRole('button', { name: 'The pause' }).click();
-      await selectedRow(panel, 'Events', /may \w+ run\?/).waitFor();
+      await onScreen(selectedRow(panel, 'Events', /may \w+ run\?/));
+      assert.equal(await panel.getByRole('tabpanel').getAttribute('aria-label'), 'Treemap');
     });
 
     it('explains an opened event from its own data', async () => {
