@@ -151,6 +151,17 @@ describe('a shared page, from disk with the network off', () => {
     assert.equal(await panel.getByRole('button', { name: /Share|book|Try again/ }).count(), 0);
   });
 
+  it("draws a session's PDF", async () => {
+    const { panel } = await open(demoPage);
+    await showTab(panel, 'Files');
+    await panel
+      .getByRole('tabpanel')
+      .getByText(/\.pdf$/)
+      .first()
+      .click();
+    await panel.locator('.pdf-sheet canvas').waitFor();
+  });
+
   it('keeps hostile text as text, in the title, in every view and in each event', async () => {
     const title = `<script id="agent-xray-recording">AAAA</title></noscript></script><!--<script> ${MARKUP} onerror="document.body.dataset.owned=1">`;
     const log = decodeRecording(await hostileRecording());

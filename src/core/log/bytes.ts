@@ -16,13 +16,22 @@ export type Codec = 'gzip' | 'zstd' | 'deflate' | 'raw-deflate' | 'br';
 /** Input goes in by steps, so that a bomb is stopped soon after it passes the limit. */
 const STEP_BYTES = 16_384;
 
-export const toBytes = (text: string): Uint8Array => new TextEncoder().encode(text);
+const encoder = /* @__PURE__ */ new TextEncoder();
+const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
+
+export const toBytes = (text: string): Uint8Array => encoder.encode(text);
 
 /** Reads UTF-8, and keeps a byte-order mark. */
-export const toText = (bytes: Uint8Array): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes);
+export const toText = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 /** One character for each byte, so that an index is an offset. */
-export const toLatin1 = (bytes: Uint8Array): string => Array.from(bytes, (byte) => String.fromCharCode(byte)).join('');
+export function toLatin1(bytes: Uint8Array): string {
+  let text = '';
+  for (let at = 0; at < bytes.length; at += STEP_BYTES) {
+    text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + STEP_BYTES));
+  }
+  return text;
+}
 
 export const toBase64 = (bytes: Uint8Array): string => btoa(toLatin1(bytes));
 
@@ -32,8 +41,18 @@ export function fromBase64(text: string): Uint8Array {
   return Uint8Array.from(atob(digits.length % 4 === 1 ? digits.slice(0, -1) : digits), (byte) => byte.charCodeAt(0));
 }
 
-export const isSameBytes = (a: Uint8Array, b: Uint8Array): boolean =>
-  a.length === b.length && a.every((byte, at) => byte === b[at]);
+/** Each request is compared with the one before, so this goes by four bytes at a time. */
+export function isSameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  const { length } = a;
+  if (length !== b.length) return false;
+  let at = 0;
+  if (length >= 64) {
+    const [wordsA, wordsB] = [new DataView(a.buffer, a.byteOffset), new DataView(b.buffer, b.byteOffset)];
+    while (at + 4 <= length && wordsA.getInt32(at, true) === wordsB.getInt32(at, true)) at += 4;
+  }
+  while (at < length && a[at] === b[at]) at++;
+  return at === length;
+}
 
 export function indexOfBytes(bytes: Uint8Array, part: Uint8Array, from: number): number {
   const [first = -1] = part;

@@ -16,6 +16,8 @@ declare global {
 let loading: Promise<OpenPdf> | undefined;
 
 export function loadPdfEngine(): Promise<OpenPdf> {
+  // The HTML page brings its own way to load it.
+  if (window.openPdf) return Promise.resolve(window.openPdf);
   loading ??= new Promise((resolve, reject) => {
     const own = document.querySelector<HTMLScriptElement>('script[nonce][src]');
     const script = document.createElement('script');

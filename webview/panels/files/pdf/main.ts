@@ -26,7 +26,7 @@ async function draw(pdf: PDFDocumentProxy, pageNumber: number, width: number): P
 
 const openPdf: OpenPdf = async (data, signal) => {
   signal.throwIfAborted();
-  const port = new Worker(workerUrl, { type: 'module' });
+  const port = new Worker(workerUrl);
   const failed = new Promise<never>((_, reject) => {
     port.addEventListener('error', () => reject(new Error('The PDF reader could not be started.')));
   });
