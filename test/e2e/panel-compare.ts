@@ -38,7 +38,7 @@ export function describeCompare(stage) {
     it('sends the session to the collector that the setting names', async () => {
       assert.deepEqual(receiver.requests, [], 'opening a recording sends nothing');
       await editor.runCommand('Send Session to OpenTelemetry Collector');
-      await editor.page.locator('.notification-toast', { hasText: 'Sent 8 spans' }).waitFor();
+      await editor.statusItem('Sent 8 spans').waitFor();
       assert.equal(treeOf(receiver.spans()).filter((line) => line === 'invoke_agent main').length, 3);
     });
   });

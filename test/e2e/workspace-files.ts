@@ -42,9 +42,11 @@ export function filesSuite(stage) {
       // There is no view until a session is open.
       if (format === 'har') await files.show();
       await editor.page.locator('.part.sidebar').getByText(words).waitFor();
-      await showTab(panel, 'Files');
-      await panel.getByText(format === 'har' ? 'No files can be seen' : 'Owls at night', { exact: true }).waitFor();
+      await showTab(panel, 'Agent');
+      assert.equal(await panel.getByRole('tab', { name: 'Files' }).count(), format === 'har' ? 0 : 1);
     }
+    await showTab(panel, 'Files');
+    await panel.getByText('Owls at night', { exact: true }).waitFor();
     await editor.screenshot('files-list-light');
   });
 

@@ -97,7 +97,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
 function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: GaugeView }) {
   const size = `${estimated ? 'About ' : ''}${formatCount(tokens)} tokens in the latest request`;
   const words = window
-    ? `${size}: ${formatShare(tokens / window)} of the window of ${model}`
+    ? `${size}: ${formatShare(tokens / window)} of the window of ${model}.`
     : `${size}. The window of ${model} is not known.`;
   return (
     <div class="header-group header-gauge row" title={words}>
@@ -118,13 +118,13 @@ function Gauge({ gauge: { tokens, window, estimated, bands, model } }: { gauge: 
           </div>
         </div>
       )}
-      <span>
+      <button type="button" title={`${words} Open Context`} onClick={() => setFocus({ tab: 'context' })}>
         <b>
           {estimated && '~'}
           {formatTokens(tokens)}
         </b>{' '}
         {window ? `/ ${formatTokens(window)}` : 'in context'}
-      </span>
+      </button>
     </div>
   );
 }

@@ -47,15 +47,16 @@ export function registerExports(ext: Extension): void {
     const { warnings } = await withProgress(`Writing ${basename(path)}`, () =>
       ext.client.act('session.export', { sessionId, format, path }),
     );
-    const message = plainText([`Exported the session to ${path}.`, ...warnings].join(' '));
-    void vscode.window[warnings.length > 0 ? 'showWarningMessage' : 'showInformationMessage'](message);
+    const message = [`Exported the session to ${path}.`, ...warnings].join(' ');
+    if (warnings.length > 0) void vscode.window.showWarningMessage(plainText(message));
+    else ext.news.say(message);
   });
 
   ext.command('agentXray.sendSpans', async (id?: unknown) => {
     const sessionId = ext.requireSession(id);
     try {
       const { spans, address } = await withProgress('Sending spans', () => ext.client.act('otlp.send', { sessionId }));
-      void vscode.window.showInformationMessage(plainText(`Sent ${plural(spans, 'span')} to ${address}.`));
+      ext.news.say(`Sent ${plural(spans, 'span')} to ${address}.`);
     } catch (error) {
       const needsSetUp = error instanceof UserError && error.code === 'not-found' && ext.sessions.recordOf(sessionId);
       if (!needsSetUp) throw error;

@@ -47,6 +47,10 @@ const CORRECTIONS: { difference: RegExp; why: string }[] = [
     difference: /^chat: timeline\.detail \S+ \.facts\[\d+\]\[1\] was "allowed by policy"/,
     why: 'Who decided is said as a person would say it.',
   },
+  {
+    difference: /^(chat|server): memory\.view \S+ \.files\[\d+\]\.selection\.seq was /,
+    why: "A file leads to the tool call or compaction that wrote it, and a subagent's no longer to its hand-back.",
+  },
 ];
 
 export function unexplained(released: unknown, today: unknown, path: string): string[] {

@@ -5,7 +5,8 @@ import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf } from '../../session/side-calls.ts';
 import { openingOf, turnOf } from '../../session/wire-turns.ts';
-import { formatShare, oneLine, plural } from '../../text/format.ts';
+import { formatCalls } from '../../text/calls.ts';
+import { formatShare, oneLine } from '../../text/format.ts';
 import type { Item } from './views.ts';
 
 export function byModel(_: SessionIndex, charges: Charge[]): Item[] {
@@ -39,7 +40,10 @@ export function byTurn(index: SessionIndex, charges: Charge[]): Item[] {
     const turn = index.turns.get(id ?? '');
     const first = own[0]?.exchange.call;
     const promptOf = () => (turn ? (turn.started.typed ?? turn.text) : first && openingOf(index, first)?.text);
-    return { ...item, describe: () => [countOf(own), oneLine(promptOf() ?? '')].filter(Boolean).join(' · ') };
+    return {
+      ...item,
+      describe: () => [formatCalls(sumCharges(own)), oneLine(promptOf() ?? '')].filter(Boolean).join(' · '),
+    };
   });
 }
 
@@ -48,15 +52,10 @@ function rootCallOf(index: SessionIndex, call: CallRecord): CallRecord {
   return caller && caller.seq < call.seq ? rootCallOf(index, caller) : call;
 }
 
-function countOf(charges: Charge[]): string {
-  const calls = charges.filter(({ exchange }) => exchange.call).length;
-  const images = charges.length - calls;
-  return [calls > 0 && plural(calls, 'call'), images > 0 && plural(images, 'image')].filter(Boolean).join(', ');
-}
-
 function itemOf(label: string, kind: Item['kind'], charges: Charge[]): Item {
-  const { input, output, usd, partial, cacheShare } = sumCharges(charges);
-  const describe = () => countOf(charges) + (cacheShare === null ? '' : ` · ${formatShare(cacheShare)} cached`);
+  const totals = sumCharges(charges);
+  const { input, output, usd, partial, cacheShare } = totals;
+  const describe = () => formatCalls(totals) + (cacheShare === null ? '' : ` · ${formatShare(cacheShare)} cached`);
   const first = charges[0]?.exchange;
   return { label, kind, tokens: input + output, usd, partial, describe, selection: first && { seq: first.seq } };
 }

@@ -61,8 +61,6 @@ export interface LedgerTotals extends Totals {
   unreadCount: number;
   /** Sentences on that, and on the calls that reported no usage. */
   notes: string[];
-  /** The part of `calls` that asked for an image. */
-  images: number;
   /** What branches other than the current one cost. It is part of `usd`. */
   otherBranchesUsd: number;
   /** What was paid when the calls were recorded, and not by this session. It is part of `usd`. */
@@ -82,7 +80,6 @@ function ledgerTotals(index: SessionIndex): LedgerTotals {
     notes: uncountedNotes(index, (call) => layoutOf(index, call).estimate),
     unpricedModels: unpricedModels(charges).map((model) => oneLine(model)),
     unreportedCalls: unknown.filter(({ usage }) => !usage).length,
-    images: charges.filter(({ exchange }) => !exchange.call).length,
     refusedCalls: charges.filter(({ state, exchange }) => state === 'refused' && !exchange.unsent).length,
     otherBranchesUsd: usdOf(({ exchange }) => !index.branches.includes(exchange)),
     recordedUsd: usdOf(({ spent }) => !spent),
