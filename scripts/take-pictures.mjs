@@ -103,7 +103,7 @@ const SCENES = {
   },
 
   async 'what-if'(shoot) {
-    const panel = await openTrip(1320, 520);
+    const panel = await openTrip(1190, 512);
     await showTab(panel, 'What if');
     await panel.getByRole('checkbox', { name: 'Best cache' }).click();
     await seeInTab(panel, 'This would save about');
@@ -111,7 +111,7 @@ const SCENES = {
   },
 
   async search(shoot) {
-    const panel = await openTrip(1320, 410);
+    const panel = await openTrip(1320, 396);
     await showTab(panel, 'Search');
     await panel.getByRole('textbox', { name: 'Phrase to trace' }).fill('before 09:00');
     await seeInTab(panel, /dropped from its history in call 11/);
@@ -156,7 +156,7 @@ const SCENES = {
   },
 
   async debugger(shoot) {
-    await setStage(1180, 395);
+    await setStage(1180, 382);
     const debug = new DebugDriver(editor);
     await debug.openFile('agent.mjs');
     await editor.runCommand('View: Show Run and Debug');
