@@ -135,6 +135,7 @@ export function describeRuns(stage) {
       await editor.statusItem(/tools do run again/).waitFor();
       assert.equal(await editor.notification(/./).count(), 0);
       await panel.getByRole('tab', { name: 'Compare', selected: true }).waitFor();
+      await panel.getByText('B is paused at call 3').waitFor();
       await panel.getByText(/2 requests in common/).waitFor();
       assert.deepEqual(prompts(), []);
       await editor.screenshot('debug-restart');

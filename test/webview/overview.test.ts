@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ClaudeLog, prose } from '../support/agent-logs.ts';
 import { eventually } from '../support/eventually.ts';
-import { amountIn, numberIn, selectedRow, showTab } from '../support/panel-driver.ts';
+import { amountIn, numberIn, rowsOf, selectedRow, showTab } from '../support/panel-driver.ts';
 import { startPanelPage } from '../support/panel-page.ts';
 import { wastefulRun } from '../support/wasteful-run.ts';
 
@@ -67,6 +67,12 @@ describe('Overview', () => {
       const amounts = await panel.locator('.share .number', { hasText: '$' }).allInnerTexts();
       assert.ok(Math.abs(amounts.map(numberIn).reduce((a, b) => a + b) - bill) < 0.001, by);
     }
+  });
+
+  it('stands beside a list that shows what the user said, though traffic has no row for it', async () => {
+    const opening = await rowsOf(panel, 'Events').locator('b').allInnerTexts();
+    assert.deepEqual(opening.slice(1), ['“And back?”', '“What does it cost?”', '“What was the code?”']);
+    assert.match(opening[0], /^“Plan a trip/);
   });
 
   it('says where a log’s time went, and leads to its slowest step in Events', async () => {

@@ -9,7 +9,7 @@ import { words } from '../../support/wire-sessions.ts';
 
 const AGENT = { system: 'You look after a marina.', tools: ['look'] };
 const FIRST = 'My boat is at berth 19C. Never phone me before noon. It is a nice day.';
-const BERTH = '19C in “My boat is at berth 19C.”: said in call 1';
+const BERTH = '19C, from “My boat is at berth 19C.”: said in call 1';
 const PHONE = '“Never phone me before noon.”: said in call 1';
 
 /** Also holds `why` to each piece of evidence. */

@@ -2,7 +2,7 @@ import './compare.css';
 import type { Compared } from '../../../src/core/protocol/view.ts';
 import { isLogId } from '../../../src/core/text/coding-agents.ts';
 import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
-import { Dropdown, Empty, IconButton, Loaded } from '../../ui/index.ts';
+import { Dropdown, Empty, IconButton, Loaded, Note } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
 import { Divergence } from './divergence.tsx';
 import { Figures } from './figures.tsx';
@@ -148,6 +148,8 @@ function Comparison({ a, b, order }: { a: Compared; b: Compared; order: number }
                 A{order < 0 ? ', the earlier run,' : order > 0 ? ', the later run,' : ''} is the baseline. Each change
                 is from A to B.
               </p>
+              <Paused name="A" sessionId={a.sessionId} />
+              <Paused name="B" sessionId={b.sessionId} />
               <Divergence
                 a={{ sessionId: a.sessionId, branch: sideA.branch }}
                 b={{ sessionId: b.sessionId, branch: sideB.branch }}
@@ -158,6 +160,16 @@ function Comparison({ a, b, order }: { a: Compared; b: Compared; order: number }
         </Loaded>
       )}
     </Loaded>
+  );
+}
+
+function Paused({ name, sessionId }: { name: string; sessionId: string }) {
+  const [call] = useQuery('ledger.totals', { sessionId }).value?.marks.pausedCalls ?? [];
+  if (call === undefined) return null;
+  return (
+    <Note tone="warning">
+      {name} is paused at call {call}, so its figures are not yet those of the whole run.
+    </Note>
   );
 }
 

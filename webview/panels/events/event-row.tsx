@@ -28,7 +28,12 @@ function draw(row: EventRow): RowLook {
         {otherBranch && <OtherBranch branch={otherBranch} />}
         <Mark mark={mark} />
         <Marks marks={row.marks} />
-        <span class="clip spacer" title={row.text}>
+        <span class="clip spacer" title={row.prompt ? `${row.prompt} → ${row.text}` : row.text}>
+          {row.prompt && (
+            <>
+              <b class="strong">“{row.prompt}”</b> →{' '}
+            </>
+          )}
           {row.text}
         </span>
         {laneLabel && !row.edge && <span class="event-lane clip muted">{laneLabel}</span>}

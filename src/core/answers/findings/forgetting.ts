@@ -45,7 +45,7 @@ function evidenceOf(loss: Loss): Evidence {
   const { sentence, specifics, saidIn, lostIn, cause, phrase } = loss;
   const named = [...new Set(specifics.map(({ text }) => clipAtWord(text, QUOTE_CHARS)))].slice(0, LISTED_SPECIFICS);
   const quote = `“${clipAtWord(sentence, QUOTE_CHARS)}”`;
-  const what = specifics.some(({ isInstruction }) => isInstruction) ? quote : `${named.join(', ')} in ${quote}`;
+  const what = specifics.some(({ isInstruction }) => isInstruction) ? quote : `${named.join(', ')}, from ${quote}`;
   const label = `${what}: said in call ${saidIn.number}, ${HOW[cause]} in call ${lostIn.number}${againOf(loss)}`;
   return { ...evidenceAt(lostIn, label, NO_WASTE), phrase };
 }

@@ -4,13 +4,24 @@ import { errorOf, marksOf } from '../../accounting/bill/marks.ts';
 import { isUnsupported } from '../../accounting/bill/unread.ts';
 import { answerText } from '../../accounting/rows/edits.ts';
 import { requestText, responseText } from '../../session/bodies.ts';
+import { Memo } from '../../session/memo.ts';
 import { type CallRecord, durationOf, type ExchangeRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { sideCallOf } from '../../session/side-calls.ts';
+import { openingOf } from '../../session/wire-turns.ts';
 import { oneLine } from '../../text/format.ts';
 import { bodySection, factsOf, jsonSection, textSection } from './sections.ts';
 import type { Content, Summary } from './views.ts';
 
 const UNREAD = 'This request looks billed, but its API is not read. The totals leave out its tokens and cost.';
+
+const promptLines = new Memo<CallRecord, string | undefined>();
+
+/** Where no turns were logged, what the user said has no row, so it goes with the call that first carries it. */
+function promptOf(index: SessionIndex, call: CallRecord): string | undefined {
+  if (call.turn !== undefined || index.lanes.get(call.lane)?.parent || sideCallOf(index, call)) return undefined;
+  return promptLines.get(call, () => oneLine(openingOf(index, call)?.text ?? '') || undefined, call.exchange.body);
+}
 
 /** What a call answered, on one line. */
 export function gistOf({ response, exchange }: CallRecord): string {
@@ -47,6 +58,7 @@ export function summarizeExchange(index: SessionIndex, exchange: ExchangeRecord)
   return {
     label: nameOf(exchange),
     text: call ? gistOf(call) : oneLine(model),
+    prompt: call && promptOf(index, call),
     icon: call ? undefined : 'file-media',
     figure: usage ? { unit: 'flow', from: usage.input, to: usage.output } : undefined,
     mark: markOf(exchange, state),

@@ -87,11 +87,12 @@ function scanFor(index: SessionIndex, { kinds, text, lane }: Filter): Scan {
 }
 
 function searchText(index: SessionIndex, entry: Entry): string {
-  const { label, text, mark, marks } = summaryOf(index, entry);
+  const { label, prompt, text, mark, marks } = summaryOf(index, entry);
   const { facts, sections } = contentOf(index, entry);
   const words = facts.map(([, value]) => (typeof value === 'string' ? value : ''));
   return [
     label,
+    prompt,
     text,
     mark?.text,
     markWords(marks),

@@ -30,6 +30,8 @@ export type Figure =
 export interface Summary {
   label: string;
   text: string;
+  /** What the user said, on the call that first carries it, where that has no row of its own. */
+  prompt?: string;
   /** A codicon, where the kind's own does not say enough. */
   icon?: string;
   figure?: Figure;
