@@ -102,8 +102,16 @@ export function VirtualList<Row>(props: VirtualListProps<Row>) {
   useLayoutEffect(() => {
     if (keepsToEnd.current) scrollTo(topOf(count));
   }, [count, height, live, selected]);
+  const lastDetailHeight = useRef(detailHeight);
   useLayoutEffect(() => {
-    if (open && open.index === selected) reveal(open.index, ROW_HEIGHT + detailHeight);
+    const growth = detailHeight - lastDetailHeight.current;
+    lastDetailHeight.current = detailHeight;
+    if (selected === undefined || !open || open.index > selected) return;
+    if (open.index === selected) return reveal(selected, ROW_HEIGHT + detailHeight);
+    // A detail above the selected row loads after the list has gone there, and must not push it out of sight.
+    const before = topOf(selected) - growth - (scroller.current?.scrollTop ?? 0);
+    const wasInSight = before >= 0 && before < height;
+    if (wasInSight && !detail.current?.contains(document.activeElement)) reveal(selected, ROW_HEIGHT);
   }, [detailHeight]);
 
   function handleScroll(): void {
