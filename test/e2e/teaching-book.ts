@@ -5,6 +5,7 @@ import { CHAPTERS } from '../../src/core/views/tutor/chapters.ts';
 import { bookIn, doSteps } from '../support/book-driver.ts';
 import { ChatView } from '../support/chat.ts';
 import { closeDaemons, joinHome } from '../support/daemon-rig.ts';
+import { eventually } from '../support/eventually.ts';
 import { lendPackages } from '../support/my-agent.ts';
 import { onScreen } from '../support/on-screen.ts';
 import { describeChapter } from './debugger-book.ts';
@@ -97,8 +98,9 @@ export function describeBook(stage) {
           await (id === 'subagents' ? book.press(id, button) : book.begin(id, button));
           await editor
             .notification(caption)
-            .getByRole('button', { name: `Next: ${next}` })
+            .getByRole('link', { name: `Next: ${next}` })
             .waitFor();
+          await eventually(async () => assert.equal(await editor.notification(/./).count(), 1));
           const { x, height } = await editor.notification(caption).boundingBox();
           const corner = { x, y: (await editor.page.locator('.part.statusbar').boundingBox()).y - height };
           await arrive(corner);

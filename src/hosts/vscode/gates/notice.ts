@@ -24,16 +24,17 @@ export function registerNotices(ext: Extension) {
       label,
       target: `command:${CHOOSE}?${encodeURIComponent(JSON.stringify([id, position]))}`,
     }));
-    const title = noticeText(message, links);
     showing.set(id, choices);
-    await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title, cancellable: HIDE },
-      (progress, hidden) => {
-        // Nothing is at work, so the bar stands still.
-        progress.report({ increment: 0 });
-        return new Promise((resolve) => [until, hidden].map((token) => token.onCancellationRequested(resolve)));
-      },
-    );
+    await showUntil(noticeText(message, links), new Promise((resolve) => until.onCancellationRequested(resolve)));
     showing.delete(id);
   };
+}
+
+export function showUntil(title: string, closed: Promise<unknown>): Thenable<unknown> {
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: HIDE };
+  return vscode.window.withProgress(options, (progress, hidden) => {
+    // Nothing is at work, so the bar stands still.
+    progress.report({ increment: 0 });
+    return Promise.race([closed, new Promise((resolve) => hidden.onCancellationRequested(resolve))]);
+  });
 }

@@ -5,6 +5,7 @@ import { EXERCISES } from '../../../core/views/tutor/chapters.ts';
 import type { Extension } from '../extension.ts';
 import { showMenu } from '../quick-input.ts';
 import { BOOK_CHAPTERS } from './contents.ts';
+import type { Hints } from './hints.ts';
 
 const WAS_OPENED = 'book.wasOpened';
 
@@ -19,7 +20,7 @@ export function partAfter(id: string) {
   return PARTS[PARTS.findIndex((part) => part.id === id) + 1];
 }
 
-export function registerBook(ext: Extension): void {
+export function registerBook(ext: Extension, hints: Hints): void {
   const { contributes } = ext.context.extension.packageJSON as {
     contributes: { walkthroughs: { id: string; description: string; steps: { id: string }[] }[] };
   };
@@ -41,6 +42,7 @@ export function registerBook(ext: Extension): void {
   }
 
   ext.command('agentXray.openBook', async (id?: unknown) => {
+    hints.dispose();
     if (typeof id === 'string') {
       if (!PARTS.some((part) => part.id === id)) throw new UserError('not-found', `The book has no chapter "${id}".`);
       return open(id);

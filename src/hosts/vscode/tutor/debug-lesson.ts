@@ -7,6 +7,7 @@ import type { Configuration } from '../debug/launch.ts';
 import { onDebugEvent } from '../debug/runs.ts';
 import type { Extension } from '../extension.ts';
 import { markDone } from './book.ts';
+import type { Hints } from './hints.ts';
 
 const NAME = 'The lunch agent (scripted model)';
 const BREAKPOINT = 'lost "allergic to peanuts"';
@@ -16,7 +17,7 @@ const HINT =
 
 const isLesson = (session: vscode.DebugSession) => session.type === DEBUG_TYPE && session.name === NAME;
 
-export function registerDebugLesson(ext: Extension): void {
+export function registerDebugLesson(ext: Extension, hints: Hints): void {
   /** It stays up, since a run can be restarted from the panel after it has ended. */
   let model: Promise<string> | undefined;
   let running: vscode.DebugSession | undefined;
@@ -75,7 +76,7 @@ export function registerDebugLesson(ext: Extension): void {
       done('lost');
       ext.focus.set(jumpTo('context', 'changes'));
       // The request's document now covers the book.
-      ext.offer(HINT, 'Back to the Chapter', 'agentXray.openBook', 'debugger');
+      hints.show(HINT, 'Back to the Chapter', 'agentXray.openBook', 'debugger');
     }),
     vscode.debug.onDidTerminateDebugSession((session) => {
       if (session !== running) return;

@@ -5,12 +5,12 @@ import { EXERCISES, type ExerciseId } from '../../../core/views/tutor/chapters.t
 import type { Extension } from '../extension.ts';
 import { withProgress } from '../quick-input.ts';
 import { markDone } from './book.ts';
-import { Hints } from './hints.ts';
+import type { Hints } from './hints.ts';
 
 const CHECK = 'agentXray.book.check';
 
 /** An exercise is an imported recording. While its session is shown, the status bar offers to check the selection. */
-export function registerExercises(ext: Extension): void {
+export function registerExercises(ext: Extension, hints: Hints): void {
   const storage = ext.context.globalState;
   const sessionOf = (id: ExerciseId) => storage.get<string>(`book.session.${id}`);
   const shown = () => EXERCISES.find(({ id }) => sessionOf(id) === ext.focus.current.sessionId);
@@ -22,7 +22,6 @@ export function registerExercises(ext: Extension): void {
     backgroundColor: new vscode.ThemeColor('statusBarItem.warningBackground'),
   });
 
-  const hints = new Hints();
   let hinted: ExerciseId | undefined;
 
   function refresh(): void {
@@ -61,11 +60,10 @@ export function registerExercises(ext: Extension): void {
     const params = { sessionId: ext.requireSession(), exercise: exercise.id, selection: ext.focus.current.selection };
     const { isRight, message } = await ext.client.query('book.check', params);
     if (!isRight) return hints.show(`Not yet. ${message}`, 'Check Again', CHECK);
-    hints.dispose();
     await markDone(ext, `exercise-${exercise.id}`);
-    ext.offer(`Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
+    hints.show(`Right. ${message}`, 'Back to the Exercises', 'agentXray.openBook', 'exercises');
   });
 
-  ext.keep(button, hints, ext.focus.onChange(refresh));
+  ext.keep(button, ext.focus.onChange(refresh));
   refresh();
 }

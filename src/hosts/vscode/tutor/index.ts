@@ -11,15 +11,18 @@ import { readPreferences } from '../preferences.ts';
 import { registerBook, watchProgress } from './book.ts';
 import { registerDebugLesson } from './debug-lesson.ts';
 import { registerExercises } from './exercises.ts';
+import { Hints } from './hints.ts';
 import { registerShowSpot } from './show-spot.ts';
 import { registerProject } from './starter-project.ts';
 
 export function registerTutor(ext: Extension): void {
-  registerBook(ext);
-  registerShowSpot(ext);
-  registerExercises(ext);
+  const hints = new Hints();
+  ext.keep(hints);
+  registerBook(ext, hints);
+  registerShowSpot(ext, hints);
+  registerExercises(ext, hints);
   registerProject(ext);
-  registerDebugLesson(ext);
+  registerDebugLesson(ext, hints);
   watchProgress(ext);
   nameSessions(ext);
 

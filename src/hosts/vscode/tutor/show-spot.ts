@@ -5,13 +5,14 @@ import { UserError } from '../../../core/log/user-error.ts';
 import type { Spot, SpotId } from '../../../core/views/tutor/spots.ts';
 import type { Extension } from '../extension.ts';
 import { partAfter, markDone } from './book.ts';
+import type { Hints } from './hints.ts';
 
 /** Looking into a session costs a fold of its log. */
 const DEMOS_TRIED = 4;
 
 type Found = Spot & { sessionId: string };
 
-export function registerShowSpot(ext: Extension): void {
+export function registerShowSpot(ext: Extension, hints: Hints): void {
   // One at a time, so that a second press finds the demo that the first one started.
   const searches = new PQueue({ concurrency: 1 });
 
@@ -23,7 +24,7 @@ export function registerShowSpot(ext: Extension): void {
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab, ...selection });
     await markDone(ext, spot);
     const next = from === spot ? partAfter(from) : undefined;
-    ext.offer(caption, next ? `Next: ${next.label}` : 'Back to Get Started', 'agentXray.openBook', next?.id ?? from);
+    hints.show(caption, next ? `Next: ${next.label}` : 'Back to Get Started', 'agentXray.openBook', next?.id ?? from);
   });
 }
 
