@@ -102,6 +102,8 @@ export interface Struck {
   /** All content was replaced by filler. */
   noContent?: boolean;
   places: Partial<Record<StruckKind, number>>;
+  /** How many different texts stood in those places, for every kind but `text`. */
+  distinct?: Partial<Record<StruckKind, number>>;
   leftOut: Partial<Record<UnsearchableKind, number>>;
   unsearched: Partial<Record<UnsearchableKind, number>>;
 }

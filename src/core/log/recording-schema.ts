@@ -67,7 +67,13 @@ const decision = z.object({
 });
 
 const counts = z.record(text, count);
-export const struckSchema = z.object({ noContent: flag, places: counts, leftOut: counts, unsearched: counts });
+export const struckSchema = z.object({
+  noContent: flag,
+  places: counts,
+  distinct: counts.optional(),
+  leftOut: counts,
+  unsearched: counts,
+});
 
 /** Any event may have these. */
 const COMMON = { by: optionalText, typed: optionalText, checkpoint: optionalText, taskId: optionalText, connection };

@@ -87,7 +87,8 @@ export function handoffTargetOf({ name, args }: ToolRecord): string | undefined 
 
 /** Its first sentence, or as many whole words of that as make a label. */
 export function firstWordsOf(text: string): string {
-  const line = /[\p{L}\d].*/u.exec(text.slice(0, NAME_SEARCH_CHARS).replace(/<\/?[\w -]{1,40}>/g, ''))?.[0] ?? '';
+  const line =
+    /(?:\[struck-|[\p{L}\d]).*/u.exec(text.slice(0, NAME_SEARCH_CHARS).replace(/<\/?[\w -]{1,40}>/g, ''))?.[0] ?? '';
   const sentence = oneLine(line, 2 * NAME_CHARS).replace(/[.:]( .*)?$|(?<=[?!]) .*/, '');
   if (sentence.length <= NAME_CHARS) return detached(sentence);
   return detached(

@@ -5,9 +5,11 @@ import { isImageRequest } from '../accounting/bill/images.ts';
 import { bedrockModel, findListing } from '../accounting/prices/price-table.ts';
 import { chooseFraming } from '../accounting/tokens/choose-framing.ts';
 import { findApi, findPoll } from '../calls/apis.ts';
+import { modelInPath, pathOf } from '../calls/define-api.ts';
 import { isBilledPath, isFreePath } from '../calls/unread-paths.ts';
 import type { HeaderList, Json } from '../log/events.ts';
 import type { ExchangeRecord } from '../session/records.ts';
+import { DEPLOYMENT, withoutAccount } from './model-names.ts';
 import type { Rewriter } from './rewriter.ts';
 import { WORD } from './wire-words.ts';
 
@@ -55,8 +57,19 @@ function meaningOf(url: string, { exchange, model, parseBody }: Addressed): stri
   ]);
 }
 
-/** Each part with a match in it is replaced, unless the address would then mean something else. */
 export function rewriteUrl(addressed: Addressed, rewriter: Rewriter): string {
+  if (!rewriter.pen.blanks) return replaceParts(addressed, rewriter);
+  const { exchange, model } = addressed;
+  const url = withoutAccount(exchange.url).replace(DEPLOYMENT, rewriter.modelName);
+  const renamed = { ...addressed, exchange: { ...exchange, url }, model: model && rewriter.modelName(model) };
+  const result = replaceParts(renamed, rewriter);
+  if (model !== undefined) rewriter.tally.names.models.add(modelInPath(pathOf(result)));
+  if (rewriter.striker.spans(result).length > 0) rewriter.tally.addKept('address', result);
+  return result;
+}
+
+/** Each part with a match in it is replaced, unless the address would then mean something else. */
+function replaceParts(addressed: Addressed, rewriter: Rewriter): string {
   const { url } = addressed.exchange;
   const { pen, tally } = rewriter;
   const spans = pen.spans(url);

@@ -1,8 +1,9 @@
 /**
- * Finds where patterns match a text, as it stands or under layers of escapes, percent-encoding, entities and base64.
- * A match in a decoded form is given as the stretch of the original that it came from.
+ * Finds where patterns match a text, as it stands or under layers of escapes, colour codes, percent-encoding, entities
+ * and base64. A match in a decoded form is given as the stretch of the original that it came from.
  */
 import { fromBase64, isUtf8, toText } from '#bytes';
+import { decodeBody } from '../log/compression.ts';
 import type { StruckKind } from '../log/events.ts';
 import { percentDecoded } from '../text/file-links.ts';
 
@@ -10,6 +11,8 @@ export interface Rule {
   kind: StruckKind;
   /** Global. With the flag `d`, only its first group counts as the match. */
   pattern: RegExp;
+  /** Has the last word on each match. */
+  accepts?: (text: string) => boolean;
 }
 
 export interface Span {
@@ -21,6 +24,9 @@ export interface Span {
 
 const MAX_LAYERS = 4;
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|["'\\/bfnrt])/g;
+/** A terminal's codes, as they are or as a program's source spells them. */
+const COLOUR = new RegExp(String.raw`(?:\x1b|\\{1,8}(?:u001[bB]|x1[bB]|033|e))(?:\[[\d;:?]{0,40}[a-zA-Z]|\(B)`, 'g');
+const MAX_UNPACKED_BYTES = 16 << 20;
 const PERCENT = /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi;
 const FORM = new RegExp(`${PERCENT.source}|\\+`, 'gi');
 const ENTITY = /&(?:#\d{1,6}|#x[\da-f]{1,5}|amp|lt|gt|quot|apos);/gi;
@@ -36,6 +42,8 @@ export interface Decoded {
   text: string;
   /** Where the character at an offset of `text` began in the original. */
   origin(offset: number): number;
+  /** Where a stretch that ends at an offset ended, if that is not where the next character began. */
+  ending?(offset: number): number;
 }
 
 function decode(text: string, code: RegExp, read: (code: string) => string): Decoded {
@@ -73,6 +81,12 @@ function readEntity(code: string): string {
   return ENTITIES[name] ?? String.fromCodePoint(Number(name.replace('#x', '0x').replace('#', '')));
 }
 
+/** A colour may begin between two words, or within one. */
+function withoutColours(text: string): Decoded[] {
+  const joined = decode(text, COLOUR, () => '');
+  return [{ ...joined, ending: (offset) => joined.origin(offset - 1) + 1 }, decode(text, COLOUR, () => ' ')];
+}
+
 function decodingsOf(text: string): Decoded[] {
   const readUrl = (code: string) => (code === '+' ? ' ' : percentDecoded(code));
   const all = [
@@ -93,26 +107,43 @@ export function readableIn(bytes: Uint8Array): string {
   return isText(bytes) ? toText(bytes) : (toText(bytes).match(READABLE)?.join('\n') ?? '');
 }
 
+/** The run may begin with letters that are no part of the base64, so each alignment is tried. */
+function readingsOf(run: string): string[] {
+  const readings = [0, 1, 2, 3].map((skipped) => fromBase64(run.slice(skipped)));
+  // How gzip, zstd and zlib begin.
+  const packedAt = run.search(/H4sI|KLUv[/_]|^e[AFJN]/);
+  try {
+    if (packedAt >= 0) readings.push(decodeBody(fromBase64(run.slice(packedAt)), 'deflate', MAX_UNPACKED_BYTES));
+  } catch {
+    // One so large is a file, and is searched or counted as that.
+  }
+  return readings.map(readableIn).filter(Boolean);
+}
+
 /** In order, and joined where they overlap or touch. */
 export function findSpans(text: string, rules: readonly Rule[], layers = MAX_LAYERS): Span[] {
   const spans: Span[] = [];
-  for (const { kind, pattern } of rules) {
+  const colours = spansOf(text, COLOUR);
+  for (const { kind, pattern, accepts } of rules) {
+    let next = 0;
     for (const found of text.matchAll(pattern)) {
       const [start, end] = found.indices?.[1] ?? [found.index, found.index + found[0].length];
-      if (end > start) spans.push({ start, end, match: { kind, source: text, start, end } });
+      while ((colours[next]?.end ?? Infinity) <= start) next++;
+      // The `31m` of a colour is no part of the address that follows it.
+      const isInColour = kind !== 'text' && (colours[next]?.start ?? Infinity) < start;
+      if (end === start || isInColour || accepts?.(text.slice(start, end)) === false) continue;
+      spans.push({ start, end, match: { kind, source: text, start, end } });
     }
   }
   if (layers === 0 || rules.length === 0) return joinSpans(spans);
-  for (const decoded of decodingsOf(text)) {
+  for (const decoded of colours.length > 0 ? withoutColours(text) : decodingsOf(text)) {
     for (const { start, end, match } of findSpans(decoded.text, rules, layers - 1)) {
-      spans.push({ start: decoded.origin(start), end: decoded.origin(end), match });
+      spans.push({ start: decoded.origin(start), end: decoded.ending?.(end) ?? decoded.origin(end), match });
     }
   }
   for (const { 0: run, index } of text.matchAll(BASE64_RUN)) {
     if (!/[A-Z]/.test(run)) continue;
-    // The run may begin with letters that are no part of the base64, so each alignment is tried.
-    const readings = [0, 1, 2, 3].map((skipped) => readableIn(fromBase64(run.slice(skipped))));
-    for (const { match } of readings.flatMap((reading) => (reading ? findSpans(reading, rules, layers - 1) : []))) {
+    for (const { match } of readingsOf(run).flatMap((reading) => findSpans(reading, rules, layers - 1))) {
       spans.push({ start: index, end: index + run.length, match });
     }
   }

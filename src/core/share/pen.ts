@@ -13,7 +13,7 @@ export interface Pen {
 }
 
 /** A host's name has no room for the brackets. */
-const MARK = /\[struck(?:-[a-z]{1,5}|: [a-z]{4,12})\]|\bstruck-[a-z]{1,5}\b/g;
+export const MARK = /\[struck(?:-[a-z]{1,5}|: [a-z]{4,12})\]|\bstruck-[a-z]{1,5}\b/g;
 
 /** Numbers texts as they first come, so a stand-in says nothing of its text, as a hash would. */
 export function createNumbering(): (text: string) => number {
@@ -31,9 +31,16 @@ export function lettersOf(number: number): string {
   return (number >= 26 ? lettersOf(Math.floor(number / 26) - 1) : '') + String.fromCharCode(97 + (number % 26));
 }
 
-export function strikingPen(rules: readonly Rule[]): Pen {
+/** `taken` has the marks of an earlier striking, without their brackets. */
+export function strikingPen(rules: readonly Rule[], taken?: ReadonlySet<string>): Pen {
   const numberOf = createNumbering();
-  const mark = (text: string) => `[struck-${lettersOf(numberOf(text))}]`;
+  const marks: string[] = [];
+  let next = 0;
+  function newMark(): string {
+    while (taken?.has(`struck-${lettersOf(next)}`)) next++;
+    return `[struck-${lettersOf(next++)}]`;
+  }
+  const mark = (text: string) => (marks[numberOf(text)] ??= newMark());
   return {
     blanks: false,
     spans(text) {

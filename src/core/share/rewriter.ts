@@ -21,11 +21,17 @@ const DATA_URL = /^data:[\w.+/-]{0,100}(?:;charset=[\w-]{1,20})?;base64,/;
 const BASE64 = /^[\w+/\r\n-]+={0,2}\s?$/;
 /** Shorter base64 is more likely a key or an id than a file. */
 const FILE_CHARS = 256;
+/** From here on it may be a small archive, if it can be nothing but base64. */
+const SMALL_FILE_CHARS = 64;
 /** A shorter match in ciphertext or a picture's base64 is chance. */
 const SURE_CHARS = 8;
 
 export interface RewriterOptions {
   pen: Pen;
+  /** Where `pen` blanks, this one has the user's patterns, for the names that stay. */
+  striker?: Pen;
+  /** Gives the name under which a model is shared. */
+  modelName?: (model: string) => string;
   tally: Tally;
   leavesOut?: boolean;
   /** How the agent said that its prompts open. */
@@ -34,6 +40,8 @@ export interface RewriterOptions {
 
 export class Rewriter {
   readonly pen: Pen;
+  readonly striker: Pen;
+  readonly modelName: (model: string) => string;
   readonly tally: Tally;
   private readonly leavesOut: boolean;
   private readonly sections: Section[] | undefined;
@@ -43,8 +51,10 @@ export class Rewriter {
     sizeCalculation: (result, text) => ENTRY_CHARS + text.length + (result === text ? 0 : result.length),
   });
 
-  constructor({ pen, tally, leavesOut, sections }: RewriterOptions) {
+  constructor({ pen, striker = pen, modelName = (model) => model, tally, leavesOut, sections }: RewriterOptions) {
     this.pen = pen;
+    this.striker = striker;
+    this.modelName = modelName;
     this.tally = tally;
     this.leavesOut = pen.blanks || leavesOut === true;
     this.sections = sections;
@@ -76,7 +86,9 @@ export class Rewriter {
 
   /** The name of a tool or a node: it is no content, but it can be struck. */
   label(name: string): string {
-    return this.pen.blanks ? name : this.replace(name, this.pen.spans(name));
+    const label = this.replace(name, this.striker.spans(name), (part) => this.striker.mark(part));
+    if (this.pen.blanks) this.tally.names.labels.add(label);
+    return label;
   }
 
   path(path: string): string {
@@ -87,9 +99,11 @@ export class Rewriter {
   }
 
   /** What a call could not be read or priced without. A match in it is reported. */
-  keep(text: string, need: Need = 'structure'): string {
-    if (this.pen.blanks || this.checked.size === this.checked.add(text).size) return text;
-    if (this.pen.spans(text).length > 0) this.tally.addKept(need, text);
+  keep(given: string, need: Need = 'structure'): string {
+    const text = need === 'model' ? this.modelName(given) : given;
+    if (need === 'model') this.tally.names.models.add(text);
+    if (this.checked.size === this.checked.add(text).size) return text;
+    if (this.striker.spans(text).length > 0) this.tally.addKept(need, text);
     return text;
   }
 
@@ -112,8 +126,7 @@ export class Rewriter {
     if (!BASE64.test(text)) return this.text(text);
     const bytes = fromBase64(text);
     if (text.length < FILE_CHARS && !isText(bytes) && !inlineMedia(text, '').width) return this.text(text);
-    const result = this.bytes(bytes, this.sureSpans(text));
-    return result === bytes ? text : toBase64(result);
+    return this.base64(text, bytes);
   }
 
   /** Gives the same object where nothing changes. `spans` are matches that were found in its base64. */
@@ -173,11 +186,13 @@ export class Rewriter {
 
   private prose(text: string): string {
     const result = this.replace(text, this.pen.spans(text));
-    if (this.pen.blanks || result.length < FILE_CHARS) return result;
-    return result.replace(BASE64_RUN, (run) => {
-      const isBinary = run.length >= FILE_CHARS && /\d/.test(run) && /[A-Z]/.test(run) && !isText(fromBase64(run));
-      return isBinary ? this.file(run) : run;
-    });
+    if (this.pen.blanks || result.length < SMALL_FILE_CHARS) return result;
+    return result.replace(BASE64_RUN, (run) => (isBinary(run) ? this.base64(run, fromBase64(run)) : run));
+  }
+
+  private base64(text: string, bytes: Uint8Array): string {
+    const result = this.bytes(bytes, this.sureSpans(text));
+    return result === bytes ? text : toBase64(result);
   }
 
   private sureSpans(text: string): Span[] {
@@ -198,6 +213,17 @@ export class Rewriter {
 export function isMostlyText(text: string): boolean {
   const odd = text.length - text.replace(/[^\t\n\r -\ufffc]+/g, '').length;
   return !text.startsWith('%PDF-') && odd <= 1 + text.length / 5;
+}
+
+function isBinary(run: string): boolean {
+  if (run.length < SMALL_FILE_CHARS || !/\d/.test(run) || !/[A-Z]/.test(run)) return false;
+  if (run.length < FILE_CHARS) {
+    const bare = run.replace(/\s/g, '');
+    // A path has few capitals, and a hash in hexadecimal none beyond F.
+    const hasCapitals = bare.replace(/[^A-Z]/g, '').length > bare.length / 4 && /[G-Z]/.test(bare);
+    if (bare.length % 4 > 0 || /[_-]/.test(bare) || !hasCapitals) return false;
+  }
+  return !isText(fromBase64(run));
 }
 
 function isMedia(text: string): boolean {

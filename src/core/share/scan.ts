@@ -5,10 +5,11 @@ import type { SessionIndex } from '../session/session-index.ts';
 import { clipAtWord, clipStartAtWord } from '../text/excerpts.ts';
 import { detached } from '../text/format.ts';
 import type { Rule } from './matches.ts';
-import { strikingPen } from './pen.ts';
+import { MARK, strikingPen } from './pen.ts';
 import { rewriteLog } from './rewrite-log.ts';
 import { Rewriter } from './rewriter.ts';
-import { exactRules, type ExactText, SECRET_RULES } from './rules.ts';
+import { exactRules, type ExactText } from './rules.ts';
+import { SECRET_RULES } from './secret-shapes.ts';
 import { type Match, Tally } from './tally.ts';
 
 const CONTEXT_CHARS = 28;
@@ -68,4 +69,16 @@ export function previewSecrets(index: SessionIndex, title: string): Scan {
 
 export function countText(index: SessionIndex, title: string, text: string): Found | undefined {
   return scan(index, title, exactRules([{ kind: 'text', text }])).found[0];
+}
+
+/** The marks that a log has from an earlier striking, without their brackets. */
+export function marksIn(index: SessionIndex, title: string): Set<string> {
+  const marks = new Set<string>();
+  if (!index.eventsOf('notice').some(({ struck }) => struck)) return marks;
+  function accepts(mark: string): boolean {
+    marks.add(detached(mark.replace(/[[\]]/g, '')));
+    return false;
+  }
+  scan(index, title, [{ kind: 'text', pattern: MARK, accepts }]);
+  return marks;
 }

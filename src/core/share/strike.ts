@@ -11,18 +11,21 @@ import { detached, plural } from '../text/format.ts';
 import { describeStruck, describeUnsearchable, listed } from '../text/struck.ts';
 import { blankingPen } from './filler.ts';
 import type { Rule } from './matches.ts';
+import { createModelNames } from './model-names.ts';
 import type { StrikeOptions } from './options.ts';
 import { strikingPen } from './pen.ts';
 import { rewriteLog } from './rewrite-log.ts';
 import { Rewriter } from './rewriter.ts';
-import { exactRules, patternRule, SECRET_RULES } from './rules.ts';
-import { findSecrets } from './scan.ts';
+import { exactRules, patternRule } from './rules.ts';
+import { findSecrets, marksIn } from './scan.ts';
+import { SECRET_RULES } from './secret-shapes.ts';
 import { type Need, Tally } from './tally.ts';
 
 const NO_CONTENT_TITLE = 'Session with no content';
 /** A title is often a prompt that was cut short, and may end in this much of a text that no longer matches. */
 const CUT_CHARS = 4;
 const LISTED_CALLS = 5;
+const LISTED_NAMES = 20;
 const NEEDS: Record<Need, [string, string]> = {
   model: ['name of a model', 'names of models'],
   address: ['address', 'addresses'],
@@ -38,9 +41,16 @@ interface StruckLog {
   warnings: string[];
 }
 
-function rulesOf(index: SessionIndex, title: string, options: StrikeOptions): Rule[] {
+/** Each pattern leaves `unmatched` at its first match. */
+function rulesOf(index: SessionIndex, title: string, options: StrikeOptions, unmatched: Set<string>): Rule[] {
   const { redact = [], redactTexts = [], redactFound, noContent } = options;
-  const patterns = redact.map(patternRule);
+  const patterns = redact.map((source) => ({
+    ...patternRule(source),
+    accepts() {
+      unmatched.delete(source);
+      return true;
+    },
+  }));
   // A password is known by what stands beside it in one place, and is then struck in all.
   const found = redactFound && !noContent ? findSecrets(index, title).found : [];
   return [...exactRules([...found, ...redactTexts]), ...(found.length > 0 ? SECRET_RULES : []), ...patterns];
@@ -48,13 +58,17 @@ function rulesOf(index: SessionIndex, title: string, options: StrikeOptions): Ru
 
 export function strikeLog(source: SessionIndex, title: string, options: StrikeOptions): StruckLog {
   const { noContent, dropUnsearchable: leavesOut } = options;
-  const rules = rulesOf(source, title, options);
+  const unmatched = new Set(options.redact);
+  const rules = rulesOf(source, title, options, unmatched);
   const matched = new Set<string>();
   const tally = new Tally(({ source: text, start, end }) => {
     matched.add(detached(text.slice(start, Math.min(end, start + title.length + 1))));
   });
-  const pen = noContent ? blankingPen() : strikingPen(rules);
-  const rewriter = new Rewriter({ pen, tally, leavesOut, sections: statedSections(source, Infinity) });
+  const striker = strikingPen(rules, marksIn(source, title));
+  const pen = noContent ? blankingPen() : striker;
+  const modelName = noContent ? createModelNames(source, pen) : undefined;
+  const sections = statedSections(source, Infinity);
+  const rewriter = new Rewriter({ pen, striker, modelName, tally, leavesOut, sections });
   const written = new MemoryLog();
   rewriteLog(source, rewriter, written);
   const whole = rewriter.text(title);
@@ -64,19 +78,21 @@ export function strikeLog(source: SessionIndex, title: string, options: StrikeOp
   const log = new MemoryLog(noContent ? NO_CONTENT_TITLE : whole.slice(0, cutAt) + ending, written.blobs);
   for (const event of written.events) log.events.push(event);
 
-  const { struck: places, leftOut, unsearched } = tally;
+  const { struck: places, distinct, leftOut, unsearched } = tally;
   const struck: Struck = noContent ? { noContent, places: {}, leftOut, unsearched } : { places, leftOut, unsearched };
+  if (!noContent && Object.keys(distinct).length > 0) struck.distinct = distinct;
   const isChanged = noContent === true || Object.keys({ ...places, ...leftOut }).length > 0;
   const at = source.events.at(-1)?.at ?? 0;
   if (isChanged) log.append({ kind: 'notice', at, level: 'warning', message: describeStruck(struck), struck });
 
   const index = SessionIndex.of(log, source.prices);
   const passed = describeUnsearchable(unsearched);
+  const isIdle = rules.length > 0 && Object.keys({ ...places, ...tally.kept }).length === 0;
+  const misses = isIdle
+    ? ['Nothing matched, so no text was struck.']
+    : [...unmatched].map((pattern) => `The pattern "${pattern}" matched nothing.`);
   const warnings = [
-    rules.length > 0 &&
-      !noContent &&
-      Object.keys({ ...places, ...tally.kept }).length === 0 &&
-      'Nothing matched, so no text was struck.',
+    ...(noContent ? [namesWarning(tally)] : misses),
     keptWarning(tally),
     !noContent && leftoverWarning(index, rules),
     passed && `${passed} could not be searched, and stayed in.`,
@@ -96,6 +112,20 @@ function startOfCut(title: string, text: string): number | undefined {
 function billOf(index: SessionIndex): string {
   const unread = unreadOf(index, true).reduce((sum, { count }) => sum + count, 0);
   return JSON.stringify([reportTotals(index), unread]);
+}
+
+/** `names` may be many, and only the first are given. */
+function firstOf(names: string[], most: number): string {
+  return listed(names.length > most ? [...names.slice(0, most), `${names.length - most} more`] : names);
+}
+
+function namesWarning({ names }: Tally): string {
+  const [models, labels] = [names.models, names.labels].map((each) => firstOf([...each].filter(Boolean), LISTED_NAMES));
+  const sentences = [
+    models && `Names of models that stayed: ${models}.`,
+    labels && `Other names that stayed: ${labels}.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
 }
 
 function keptWarning({ kept }: Tally): string {
@@ -129,7 +159,6 @@ function leftoverWarning(index: SessionIndex, rules: Rule[]): string {
     ].some((each) => searcher.text(each) !== each);
   });
   if (calls.length === 0) return '';
-  const numbers = calls.slice(0, LISTED_CALLS).map(({ number }) => `${number}`);
-  if (calls.length > numbers.length) numbers.push(`${calls.length - numbers.length} more`);
-  return `A search of the result still finds a match in ${calls.length > 1 ? 'calls' : 'call'} ${listed(numbers)}. Look before you share it.`;
+  const numbers = calls.map(({ number }) => `${number}`);
+  return `A search of the result still finds a match in ${calls.length > 1 ? 'calls' : 'call'} ${firstOf(numbers, LISTED_CALLS)}. Look before you share it.`;
 }

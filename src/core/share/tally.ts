@@ -10,9 +10,13 @@ export type Match = NonNullable<Span['match']>;
 
 export class Tally {
   readonly struck: Partial<Record<StruckKind, number>> = {};
+  /** How many different texts stood in those places. */
+  readonly distinct: Partial<Record<StruckKind, number>> = {};
   readonly unsearched: Partial<Record<UnsearchableKind, number>> = {};
   readonly leftOut: Partial<Record<UnsearchableKind, number>> = {};
   readonly kept: Partial<Record<Need, number>> = {};
+  /** The names that a copy with no content still has. */
+  readonly names = { models: new Set<string>(), labels: new Set<string>() };
   private readonly seen = new Set<string>();
   private readonly onMatch: ((match: Match) => void) | undefined;
 
@@ -23,7 +27,10 @@ export class Tally {
   addSpans(text: string, spans: Span[]): void {
     if (!spans[0]?.match || !this.isNew('struck', text)) return;
     for (const match of new Set(spans.flatMap((span) => span.match ?? []))) {
-      this.struck[match.kind] = (this.struck[match.kind] ?? 0) + 1;
+      const { kind, source, start, end } = match;
+      this.struck[kind] = (this.struck[kind] ?? 0) + 1;
+      const isFirst = kind !== 'text' && this.isNew('distinct', source.slice(start, end).toLowerCase());
+      if (isFirst) this.distinct[kind] = (this.distinct[kind] ?? 0) + 1;
       this.onMatch?.(match);
     }
   }

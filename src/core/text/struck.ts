@@ -27,10 +27,10 @@ export function listed(phrases: string[]): string {
 function phrasesOf<Kind extends string>(
   names: Record<Kind, [string, string]>,
   counts: Partial<Record<Kind, number>>,
-  phrase: (count: number, one: string, several: string) => string = plural,
+  phrase: (count: number, kind: Kind) => string = (count, kind) => plural(count, ...names[kind]),
 ): string {
   const kinds = Object.keys(names) as Kind[];
-  return listed(kinds.flatMap((kind) => (counts[kind] ? phrase(counts[kind], names[kind][0], names[kind][1]) : [])));
+  return listed(kinds.flatMap((kind) => (counts[kind] ? phrase(counts[kind], kind) : [])));
 }
 
 /** Such as "2 keys and 1 e-mail address". */
@@ -38,9 +38,14 @@ export const describeKinds = (counts: Struck['places']): string => phrasesOf(KIN
 
 export const describeUnsearchable = (counts: Struck['leftOut']): string => phrasesOf(UNSEARCHABLE_NAMES, counts);
 
-export function describeStruck({ noContent, places, leftOut, unsearched }: Struck): string {
-  if (noContent) return 'Shared with no content: all text is filler, and the counts and costs are unchanged.';
-  const struck = phrasesOf(KIND_NAMES, places, (count, _, several) => `${several} in ${plural(count, 'place')}`);
+export function describeStruck({ noContent, places, distinct, leftOut, unsearched }: Struck): string {
+  if (noContent) {
+    return 'Shared with no content: all text is filler but the names of models, tools and graph nodes. The counts and costs are unchanged.';
+  }
+  const struck = phrasesOf(KIND_NAMES, places, (count, kind) => {
+    const texts = distinct?.[kind];
+    return `${texts ? plural(texts, ...KIND_NAMES[kind]) : KIND_NAMES[kind][1]} in ${plural(count, 'place')}`;
+  });
   const [gone, passed] = [leftOut, unsearched].map(describeUnsearchable);
   const sentences = [
     struck && `Struck before sharing: ${struck}.`,
