@@ -54,7 +54,10 @@ export function describeShare(stage) {
     assert.match(all, /olaf@example\.org/);
 
     const opened = await openRecording(editor, 'shared.html');
-    await opened.getByRole('note').getByText('Struck before sharing: keys in 1 place, passwords in 2 places').waitFor();
+    await opened
+      .getByRole('note')
+      .getByText('Struck before sharing: 1 key in 1 place, 1 password in 2 places')
+      .waitFor();
     await editor.screenshot('share-struck-note');
   });
 }

@@ -13,6 +13,7 @@ const PADDING = 'na ne ni nu pa pe po pu ra ri ro ru sa se si su'.split(' ');
 const PHRASE = /(?!: )\S(?:[^\n]*?(?:(?<=[.!?])(?= )|(?=: ))|[^\n]*\S)?/g;
 /** Ids at least this long are taken to be unique, and shorter ones are not. */
 const LONG_NAME_CHARS = 12;
+export const BLANK_NAME = /^x-[a-z]{1,4}0*$/;
 
 function syllablesOf(number: number, tokens: number): string {
   const words = Array.from(number.toString(DIGITS.length), (digit) => DIGITS[Number.parseInt(digit, DIGITS.length)]);

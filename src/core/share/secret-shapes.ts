@@ -27,6 +27,9 @@ const isMixed = (text: string) =>
 /** A form's label or its error speaks of the password, and a password does not. */
 const isPhrase = (text: string) => !/pass(?:word|phrase)|secret|\b(?:key|token|must|required|enter)\b|[${]/i.test(text);
 
+/** Neither a short word, nor words that are joined as in the name of a variable or a type. */
+const isNoWord = (text: string) => /^[a-z]{14,}$/.test(text) || !/^(?:[A-Z]+|[a-z]*(?:[A-Z][a-z]{2,})*)$/.test(text);
+
 /** The first group is the secret, and the rest says what it is. */
 function named(kind: StruckKind, source: string, accepts?: (text: string) => boolean, flags = 'i'): Rule {
   return {
@@ -59,6 +62,11 @@ const PASSWORDS = [
     '',
   ),
   named('password', raw`${SECRET}(?:: {1,8}| {1,8}= {1,8}| is |=)${BARE}`, isMixed),
+  named(
+    'password',
+    raw`${PASSWORD}: {1,8}([a-z]{8,400})(?= {0,8}(?:[\r\n#]|$))`,
+    (text) => isNoWord(text) && isPhrase(text),
+  ),
   named('password', raw`${TOKEN}(?:: {1,8}| = )${BARE}`, (text) => /^[\w.+/=-]{16,}$/.test(text) && isMixed(text)),
   named('password', raw`--(?:[a-z]{1,20}-){0,3}(?:${SECRET}|token) ["']?(?!-)${BARE}`, isMixed),
   named('password', raw` (?:-u ?|--user[ =])(?<=\bcurl [^]{0,400})["']?[\w.@-]{1,64}:${BARE}`, undefined, ''),

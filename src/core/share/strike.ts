@@ -9,7 +9,7 @@ import { MemoryLog } from '../log/memory-log.ts';
 import { SessionIndex } from '../session/session-index.ts';
 import { detached, plural } from '../text/format.ts';
 import { describeStruck, describeUnsearchable, listed } from '../text/struck.ts';
-import { blankingPen } from './filler.ts';
+import { BLANK_NAME, blankingPen } from './filler.ts';
 import type { Rule } from './matches.ts';
 import { createModelNames } from './model-names.ts';
 import type { StrikeOptions } from './options.ts';
@@ -120,7 +120,12 @@ function firstOf(names: string[], most: number): string {
 }
 
 function namesWarning({ names }: Tally): string {
-  const [models, labels] = [names.models, names.labels].map((each) => firstOf([...each].filter(Boolean), LISTED_NAMES));
+  const [models, labels] = [names.models, names.labels].map((each) =>
+    firstOf(
+      [...each].filter((name) => name && !BLANK_NAME.test(name)),
+      LISTED_NAMES,
+    ),
+  );
   const sentences = [
     models && `Names of models that stayed: ${models}.`,
     labels && `Other names that stayed: ${labels}.`,

@@ -27,7 +27,7 @@ export function listed(phrases: string[]): string {
 function phrasesOf<Kind extends string>(
   names: Record<Kind, [string, string]>,
   counts: Partial<Record<Kind, number>>,
-  phrase: (count: number, kind: Kind) => string = (count, kind) => plural(count, ...names[kind]),
+  phrase: (count: number, kind: Kind) => string = (count, kind) => plural(count, names[kind][0], names[kind][1]),
 ): string {
   const kinds = Object.keys(names) as Kind[];
   return listed(kinds.flatMap((kind) => (counts[kind] ? phrase(counts[kind], kind) : [])));

@@ -97,7 +97,7 @@ describe('export, with text struck', () => {
     );
     assert.equal(
       (await page('--redact-found')).stderr,
-      'agent-xray: Struck before sharing: e-mail addresses in 1 place.\n',
+      'agent-xray: Struck before sharing: 1 e-mail address in 1 place.\n',
     );
   });
 

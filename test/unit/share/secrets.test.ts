@@ -53,6 +53,8 @@ describe('what looks secret or personal', () => {
     strikes(
       '  POSTGRES_PASSWORD: «gullsandterns»',
       'db:\n  password: «Qm4xT9vLp2» # live',
+      'password: «QmxTTvLpzR»',
+      'password: «wetgreyharbourwall»',
       'api_key = «0f1e2d3c4b5a6978»',
       'auth_token: «0f1e2d3c4b5a69780f1e»',
       'SMTP_PASSWORD="«wet grey harbour»"',
@@ -104,7 +106,7 @@ describe('what looks secret or personal', () => {
 
   it('is not found in code and prose', () => {
     for (const text of [
-      'password: string;\npassword: SecretStr\nsecret: Uint8Array,\napi_key: Optional[str] = None',
+      'password: required\npassword: string;\npassword: SecretStr\nsecret: Uint8Array,\napi_key: Optional[str] = None',
       'password: req.body.password2,\npassword = b64decode(x)\nDB_PASSWORD=getenv("X")\nsecret = sha256(a, b)',
       'DB_PASSWORD=$DB_PASSWORD2 A_SECRET=$(cat x) B_TOKEN=$secret\nDB_PASSWORD: ${{ secrets.DB }}',
       'The password is required. Password: forgotten. Use --password followed by yours.',
@@ -128,7 +130,7 @@ describe('compressed text in base64', () => {
       ['', gzipSync],
       ['blob/', gzipSync],
       ['', deflateSync],
-    ]) {
+    ] as const) {
       const log = saying(`Take ${lead}${pack(`key ${KEY}`).toString('base64')} now`);
       assert.deepEqual(textsOf(strike(log, { redact: ['sk-proj-\\w+'] })), ['Take [struck-a] now']);
     }
@@ -190,7 +192,11 @@ describe('the names in a log with no content', () => {
 
   it('are told, and struck or warned of where a pattern matches', () => {
     const request = chatRequest([user('Hi'), asks(['a', 'kestrel_find', {}])], 'kestrel-7b');
-    const log = calling('kestrel-7b', { request }).exchange({ path: '/v1beta/models/kestrel-7b:generateContent', request: { contents: [] }, response: {} });
+    const log = calling('kestrel-7b', { request }).exchange({
+      path: '/v1beta/models/kestrel-7b:generateContent',
+      request: { contents: [] },
+      response: {},
+    });
     assert.deepEqual(strike(log, { noContent: true, redact: ['kestrel'] }).warnings, [
       'Names of models that stayed: kestrel-7b. Other names that stayed: [struck-a]_find.',
       'The text is still in 1 name of a model and 1 address, without which the calls could not be read or priced.',
