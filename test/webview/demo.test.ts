@@ -80,6 +80,13 @@ describe('the demo, played at once', () => {
     await filter.fill('');
   });
 
+  it('has the same count of calls in What if, and a memory that only its own agent wrote', async () => {
+    await showTab(panel, 'What if');
+    await panel.getByRole('tabpanel').getByText('32 calls and 1 image').first().waitFor();
+    const { touches, memories } = await host.client.query('memory.view', { sessionId });
+    assert.deepEqual([touches.map(({ kind }) => kind), memories[0].origin], [['wrote'], 'written']);
+  });
+
   it('has a ledger that adds up, with nothing spent', async () => {
     await showTab(panel, 'Ledger');
     await eventually(async () => {

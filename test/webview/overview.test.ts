@@ -18,10 +18,10 @@ describe('Overview', () => {
 
   it('says what the run cost and on what, and leads to that row', async () => {
     await card('Cost')
-      .getByText(/About \d+% went to fetch_page’s results\./)
+      .getByText(/About \d+% went to the results of fetch_page\./)
       .waitFor();
     assert.equal(await amountIn(card('Cost')), await amountIn(panel.locator('.header-figures button')));
-    await card('Cost').getByRole('button', { name: 'fetch_page’s results' }).click();
+    await card('Cost').getByRole('button', { name: 'results of fetch_page' }).click();
     await selectedRow(panel, 'Rows of the request', 'result: fetch_page').waitFor();
   });
 

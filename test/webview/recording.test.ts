@@ -69,7 +69,6 @@ describe('a recording in the X-ray panel', () => {
     await eventRow(panel, /get_tide\s*north/).click();
     await panel.getByRole('group', { name: 'Result' }).getByText('At noon.').waitFor();
     await showTab(panel, 'Jobs');
-    await panel.getByText('Who allowed a tool call is not known').waitFor();
   });
 
   it("keeps a model's markup, command links and remote images as text", async () => {

@@ -26,10 +26,13 @@ export function whatIfText(view: PricedRun): string[] {
   ]);
 }
 
-function runLine(name: string, { cost, unpriced, calls, input, cacheRead, cacheWrite, output }: RunTotals): string[] {
+function runLine(
+  name: string,
+  { cost, unpriced, calls, images, input, cacheRead, cacheWrite, output }: RunTotals,
+): string[] {
   const price = formatCost({ usd: cost, partial: unpriced > 0 }, USD_PLACES);
   const counts = [input, cacheRead, cacheWrite, output].map((count) => formatCount(input > 0 ? count : null));
-  return [name, price, formatCount(calls), ...counts];
+  return [name, price, formatCount(calls - images), ...counts];
 }
 
 function fixLines(fixes: Fix[], simulated: number | null): string[] {

@@ -79,7 +79,7 @@ describe('the bill, broken down', () => {
 
   it('leads from a part to its costliest row', () => {
     const [first, second] = divide(index, 'part').items;
-    assert.deepEqual([first.label, second.label], ['read’s results', 'the output']);
+    assert.deepEqual([first.label, second.label], ['the results of read', 'the output']);
     assertNear(second.usd, 0.004);
     assert.equal(
       ask(index, 'context.row', { seq: first.selection.seq, key: first.selection.row }).totalChars,
@@ -87,7 +87,7 @@ describe('the bill, broken down', () => {
     );
     assert.match(
       describeShares(divide(index, 'part'), 2),
-      /^About 8\d% went to read’s results and 11% to the output\.$/,
+      /^About 8\d% went to the results of read and 11% to the output\.$/,
     );
   });
 
@@ -95,7 +95,10 @@ describe('the bill, broken down', () => {
     const unpriced = trip().index({ 'gpt-4o': PRICES['gpt-4o'] });
     const { measure, items } = divide(unpriced, 'model');
     assert.deepEqual([measure, items[1].usd, items[1].share], ['tokens', null, 1000 / 17_100]);
-    assert.match(describeShares(divide(unpriced, 'part'), 1), /^About \d+% of the tokens went to read’s results\.$/);
+    assert.match(
+      describeShares(divide(unpriced, 'part'), 1),
+      /^About \d+% of the tokens went to the results of read\.$/,
+    );
   });
 
   for (const [cost, side] of [

@@ -30,11 +30,7 @@ export function Shares({ breakdown: { items, measure }, brief }: { breakdown: Br
             <span class="number muted">
               <span>{measure === 'usd' && item.usd === null ? '–' : formatShare(share)}</span>
             </span>
-            {!brief && detail && (
-              <span class="share-detail clip muted" title={detail}>
-                {detail}
-              </span>
-            )}
+            {!brief && detail && <span class="share-detail muted">{detail}</span>}
           </>
         );
         return (

@@ -11,7 +11,6 @@ import {
   KINDS,
   Loaded,
   Marks,
-  Note,
   type RowLook,
   type Tone,
   VirtualList,
@@ -68,7 +67,7 @@ export function Jobs({ sessionId, live }: PanelProps) {
           </Empty>
         ) : (
           <>
-            {tally.length > 0 && <Tally tally={tally} live={live} />}
+            <Tally tally={tally} />
             <VirtualList label="Jobs" class="jobs" {...list} columns={columns} lookOf={lookOf} />
           </>
         );
@@ -77,13 +76,11 @@ export function Jobs({ sessionId, live }: PanelProps) {
   );
 }
 
-function Tally({ tally, live }: { tally: { state: Authorization['state']; count: number }[]; live: boolean }) {
+function Tally({ tally }: { tally: { state: Authorization['state']; count: number }[] }) {
   const ruled = tally.filter(({ state }) => state !== 'unrecorded');
+  if (ruled.length === 0) return null;
   return (
     <div class="jobs-tally">
-      {ruled.length === 0 && !live && (
-        <Note>Who allowed a tool call is not known. Only a session that runs here records that.</Note>
-      )}
       {ruled.map(({ state, count }) => (
         <span key={state} class="tone-text" data-tone={AUTHORIZATIONS[state].tone}>
           <Icon name={AUTHORIZATIONS[state].icon} /> {formatCount(count)} {AUTHORIZATIONS[state].title}

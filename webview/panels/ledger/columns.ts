@@ -20,7 +20,7 @@ const BY_NEED: Id[] = ['cost', 'in', 'out', 'share', 'time', 'cached', 'first', 
 /** A row's padding and its scroll bar. */
 const EDGES_PX = 24 + 10;
 /** A call's name and marks get a quarter of the width, within these. */
-const NAME_PX = { least: 88, most: 150 };
+const NAME_PX = { least: 112, most: 150 };
 const GAP_PX = 10;
 
 let pen: CanvasRenderingContext2D | null | undefined;

@@ -18,6 +18,9 @@ export function Switches({ choices, onChange }: SwitchesProps) {
   const set = (change: Changes, text: Choices['typed'] = {}) =>
     onChange({ sessionId, changes: { ...changes, ...change }, typed: { ...typed, ...text } });
   const fixFor = (name: keyof Changes) => fixes.find((fix) => name in fix.changes);
+  // A log or a trace may leave the schemas out, and then "saves nothing" would be a guess.
+  const isSecondHand = useQuery('session.status', { sessionId }).value?.isSecondHand;
+  const hidesSchemas = isSecondHand && !fixFor('dropUnusedTools')?.saving && !changes.dropUnusedTools;
 
   const plain = (label: string, name: keyof Changes, value: true | Changes['cache']) => (
     <Switch
@@ -58,7 +61,7 @@ export function Switches({ choices, onChange }: SwitchesProps) {
     <fieldset class="what-if-switches">
       <legend class="caption">Changes</legend>
       {plain('Best cache marks and a stable prefix', 'cache', 'best')}
-      {plain('Drop the tools that were never called', 'dropUnusedTools', true)}
+      {!hidesSchemas && plain('Drop the tools that were never called', 'dropUnusedTools', true)}
       {sized('Cap tool results at', 'capResults')}
       {sized('Compact at', 'compactAt')}
       {plain('Leave out repeats', 'dropRepeats', true)}

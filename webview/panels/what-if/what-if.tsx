@@ -1,8 +1,9 @@
 import './what-if.css';
 import type { RunTotals, WhatIfView } from '../../../src/core/answers/what-if/views.ts';
+import { formatCalls } from '../../../src/core/text/calls.ts';
 import { describeOutcome } from '../../../src/core/text/savings.ts';
 import { useQuery } from '../../bridge/index.ts';
-import { Empty, formatCost, formatShare, formatTokens, Icon, Loaded, Note, plural } from '../../ui/index.ts';
+import { Empty, formatCost, formatShare, formatTokens, Icon, Loaded, Note } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
 import { useChoices } from './choices.ts';
 import { Switches } from './switches.tsx';
@@ -72,6 +73,6 @@ function Runs({ runs, changed }: { runs: WhatIfView['runs']; changed?: RunTotals
   );
 }
 
-function countsOf({ calls, input, cacheRead, output }: RunTotals): string {
-  return `${plural(calls, 'call')} · ${formatTokens(input)} in, ${formatShare(cacheRead / input)} from the cache · ${formatTokens(output)} out`;
+function countsOf({ input, cacheRead, output, ...counts }: RunTotals): string {
+  return `${formatCalls(counts)} · ${formatTokens(input)} in, ${formatShare(cacheRead / input)} from the cache · ${formatTokens(output)} out`;
 }

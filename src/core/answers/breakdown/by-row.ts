@@ -2,6 +2,7 @@
 import { type Charge, sumCharges } from '../../accounting/bill/cost.ts';
 import { type Lifetime, lifetimesOf, sumTallies } from '../../accounting/bill/lifetimes.ts';
 import { priceOf } from '../../accounting/prices/prices.ts';
+import { HELD_LABELS } from '../../accounting/rows/remainder.ts';
 import type { Band } from '../../accounting/rows/views.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
@@ -15,9 +16,9 @@ const NAMES: Partial<Record<Band, string>> = {
   summary: 'summaries',
   user: 'user messages',
   assistant: 'earlier answers',
-  results: 'other tools’ results',
+  results: 'the results of unnamed tools',
   overhead: 'provider overhead',
-  unseen: 'input that the source does not hold',
+  unseen: 'unseen input',
 };
 /** Two sums of the same prices in another order differ in their last bits. */
 const LEAST_USD = 1e-9;
@@ -25,12 +26,10 @@ const LEAST_USD = 1e-9;
 const MEANINGS: Partial<Record<Band, string>> = {
   assistant: 'what the model wrote, sent back to it as history',
   overhead: 'tokens that the provider adds around the request',
-  unseen: 'such as the system prompt and the schemas that a log leaves out',
+  unseen: 'billed, but not in the request or the log',
 };
 
 export function byPart(index: SessionIndex, charges: Charge[]): Item[] {
-  const nameOf = ({ band, toolName }: Lifetime) =>
-    band === 'results' && toolName ? `${oneLine(toolName)}’s results` : (NAMES[band] ?? 'the system prompt');
   const input = [...Map.groupBy(billedRows(index), nameOf)].map(([label, rows]) => ({
     ...itemOf(label, rows),
     describe: () => (rows[0] && MEANINGS[rows[0].band]) ?? '',
@@ -64,6 +63,12 @@ export function sumAmounts(amounts: Pick<Item, 'tokens' | 'usd' | 'partial'>[]) 
   const usd = sumOf(amounts, (amount) => amount.usd ?? 0);
   const partial = amounts.some((amount) => amount.partial);
   return { tokens: sumOf(amounts, ({ tokens }) => tokens), usd: partial && usd === 0 ? null : usd, partial };
+}
+
+function nameOf({ band, toolName, label }: Lifetime): string {
+  if (band === 'results' && toolName) return `the results of ${oneLine(toolName)}`;
+  if (band === 'unseen' && label.startsWith(HELD_LABELS['unlogged-head'])) return 'the unseen system prompt and tools';
+  return NAMES[band] ?? 'the system prompt';
 }
 
 function billedRows(index: SessionIndex): Lifetime[] {

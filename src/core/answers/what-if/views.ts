@@ -5,6 +5,8 @@ export type { Changes };
 
 export interface RunTotals {
   calls: number;
+  /** The part of `calls` that asked for an image. */
+  images: number;
   /** All input, cache reads and writes included. */
   input: number;
   cacheRead: number;

@@ -19,7 +19,7 @@ import type { Changes, RunTotals, WhatIfView } from './views.ts';
 const REMEMBERED_CHANGES = 24;
 const LEAST_USD = 5e-7;
 
-type Line = Pick<Charge, 'usage' | 'usd'>;
+type Line = Pick<Charge, 'usage' | 'usd'> & Partial<Pick<Charge, 'exchange'>>;
 
 /** A panel asks again on every chunk of a stream, and the answer changes only when a call ends. */
 const latest = new Memo<SessionIndex, ReturnType<typeof prepare>>();
@@ -101,6 +101,7 @@ function totalsOf(lines: Line[]): RunTotals {
   const unpriced = lines.filter(({ usd }) => usd === null).length;
   return {
     calls: lines.length,
+    images: lines.filter(({ exchange }) => exchange && !exchange.call).length,
     input: sum('input'),
     cacheRead: sum('cacheRead'),
     cacheWrite: sum('cacheWrite'),

@@ -47,8 +47,10 @@ export class ReplayMemory {
   due(seq: number, ended?: Turn): (() => Entry[]) | undefined {
     const { placeSeq } = this;
     const endSeq = ended?.end?.seq ?? Infinity;
+    const isLate = (change: LogEvent<'memory.changed'>) =>
+      change.seq > endSeq && !this.endsAsItWas(change.path, endSeq);
     const changes = this.changes.filter(
-      (change) => change.seq > placeSeq && change.seq < seq && (change.by !== undefined || change.seq > endSeq),
+      (change) => change.seq > placeSeq && change.seq < seq && (change.by !== undefined || isLate(change)),
     );
     if (changes.length === 0) return undefined;
     return () =>
@@ -59,6 +61,13 @@ export class ReplayMemory {
         const author = by === undefined ? { found: true } : { by: RECORDING };
         return { kind: 'memory.changed', path, content: text === null ? null : this.log.putText(text), ...author };
       });
+  }
+
+  /** A later branch that clears a file and saves the same again has changed nothing. */
+  private endsAsItWas(path: string, endSeq: number): boolean {
+    const own = this.changes.filter((change) => change.path === path);
+    const isAgentsAlone = own.every(({ seq, by }) => seq <= endSeq || by === undefined);
+    return isAgentsAlone && own.findLast(({ seq }) => seq <= endSeq)?.content?.hash === own.at(-1)?.content?.hash;
   }
 
   private get placeSeq(): number {
