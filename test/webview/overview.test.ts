@@ -37,7 +37,8 @@ describe('Overview', () => {
     await card('Forgotten')
       .getByText(/blue heron.*left out of a summary in call 7/)
       .waitFor();
-    await card('Forgotten').getByRole('button', { name: 'Why?' }).click();
+    await card('Forgotten').getByRole('button', { name: 'Why?' }).press('Enter');
+    await panel.locator('[role="tabpanel"]:focus').waitFor();
     await panel
       .getByRole('tabpanel', { name: 'Search' })
       .getByText(/call 7/)
@@ -73,6 +74,13 @@ describe('Overview', () => {
     const opening = await rowsOf(panel, 'Events').locator('b').allInnerTexts();
     assert.deepEqual(opening.slice(1), ['“And back?”', '“What does it cost?”', '“What was the code?”']);
     assert.match(opening[0], /^“Plan a trip/);
+  });
+
+  it('says beside the cost what a log’s reader had to note', async () => {
+    const log = new ClaudeLog().prompt('Count the stock.').answer('Forty.').compact('Forty in stock.').answer('Done.');
+    panel = await host.open('compacted.jsonl', log.text);
+    await showTab(panel, 'Overview');
+    await card('Cost').getByText('does not show the call that wrote the summary').waitFor();
   });
 
   it('says where a log’s time went, and leads to its slowest step in Events', async () => {

@@ -69,6 +69,9 @@ describe('a recording in the X-ray panel', () => {
     await eventRow(panel, /get_tide\s*north/).click();
     await panel.getByRole('group', { name: 'Result' }).getByText('At noon.').waitFor();
     await showTab(panel, 'Jobs');
+    await rowsOf(panel, 'Jobs')
+      .filter({ hasText: /get_tide.*done/ })
+      .waitFor();
   });
 
   it("keeps a model's markup, command links and remote images as text", async () => {

@@ -77,7 +77,7 @@ export function Header({ sessionId, status, isEarly, live }: PanelProps & { stat
         >
           Follow
         </IconButton>
-        {canRun('agentXray.share') && (
+        {canRun('agentXray.share') && totals?.calls !== 0 && (
           <IconButton
             icon="share"
             label="Write this session as one page that anyone can open"

@@ -59,6 +59,7 @@ function Session({ sessionId, status, isEarly }: { sessionId: string; status: Se
 
 function TabColumn({ tabs, ...props }: { tabs: Tab[] } & PanelProps) {
   const named = useFocus().tab;
+  const panel = useRef<HTMLDivElement>(null);
   const [left, setLeft] = useViewState<{ tab?: string; views: Record<string, string> }>('tabs.left', { views: {} });
   const tabAt = (id: string | undefined) => tabs.find((each) => each.id === id);
   // Where Events has its own column, a jump to it leaves the tabs as they were.
@@ -67,6 +68,8 @@ function TabColumn({ tabs, ...props }: { tabs: Tab[] } & PanelProps) {
   const view = viewAt(named) ?? viewAt(left.views[tab?.id ?? '']) ?? tab?.views[0];
   useEffect(() => {
     if (tab && view) setLeft({ tab: tab.id, views: { ...left.views, [tab.id]: view.id } });
+    // The link that led here went with its view, and took the keyboard's place with it.
+    if (document.hasFocus() && document.activeElement === document.body) panel.current?.focus();
   }, [view]);
   if (!tab || !view) return null;
 
@@ -79,7 +82,7 @@ function TabColumn({ tabs, ...props }: { tabs: Tab[] } & PanelProps) {
           <Tabs compact label={`Views of ${tab.title}`} tabs={tab.views} current={view.id} onChange={show} />
         </div>
       )}
-      <div class="column pane" role="tabpanel" aria-label={view.title}>
+      <div ref={panel} class="column pane" tabIndex={-1} role="tabpanel" aria-label={view.title}>
         <Panel key={view.id} view={view} {...props} />
       </div>
     </div>

@@ -35,6 +35,15 @@ export function describeChanges({
   return new Intl.ListFormat('en').format(clauses.filter((clause) => typeof clause === 'string'));
 }
 
+/** To come before "saves". */
+export function nameChanges({ model, cache, dropUnusedTools, capResults, compactAt }: Changes): string {
+  if (model !== undefined) return 'the cheaper model throughout';
+  if (cache) return 'the best cache';
+  if (dropUnusedTools) return 'dropping them';
+  if (capResults !== undefined) return 'capping results';
+  return compactAt === undefined ? 'leaving out repeats' : 'compacting sooner';
+}
+
 /** "saves $0.42", "costs $0.10 more" or "saves nothing". */
 export function describeSaving(saving: number): string {
   if (saving === 0) return 'saves nothing';

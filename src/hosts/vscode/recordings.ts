@@ -35,8 +35,6 @@ export function registerRecordings(ext: Extension): void {
         (await ext.client.act('session.import', { path })).sessionId,
     );
     await vscode.commands.executeCommand('agentXray.openPanel', { sessionId, tab: 'overview' });
-    const notices = await ext.client.query('transcript.notices', { sessionId });
-    if (notices.length > 0) ext.news.say(notices.join(' '));
     return sessionId;
   });
 

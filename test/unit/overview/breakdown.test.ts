@@ -120,6 +120,7 @@ describe('the bill, broken down', () => {
     const demo = SessionIndex.of(bundled());
     assertAddsUp(demo, 'the demo');
     assert.ok(field(demo, 'part', 'usd').images > 0);
+    assert.equal(field(demo, 'tool', 'usd').images, field(demo, 'part', 'usd').images);
   });
 
   it('adds up for any run, however many of its items are listed', async () => {

@@ -19,8 +19,10 @@ const WAYS: { id: BreakdownBy; title: string; note: string }[] = [
   { id: 'part', title: 'Part', note: `Each part of a request is paid for in every call that carries it. ${ESTIMATED}` },
 ];
 
+export const useBreakdownBy = () => useViewState<BreakdownBy>('breakdown.by', 'tool');
+
 export function Breakdown({ sessionId }: PanelProps) {
-  const [by, setBy] = useViewState<BreakdownBy>('breakdown.by', 'tool');
+  const [by, setBy] = useBreakdownBy();
   const query = useQuery('cost.breakdown', { sessionId, by, limit: LISTED });
   const totals = useQuery('ledger.totals', { sessionId }).value;
   return (

@@ -28,7 +28,7 @@ export function Shares({ breakdown: { items, measure }, brief }: { breakdown: Br
             <span class="number share-tokens muted">{tokens > 0 && <span>{formatTokens(tokens)} tokens</span>}</span>
             <span class="number">{usds.length > 0 && <span>{amountOf(item)}</span>}</span>
             <span class="number muted">
-              <span>{measure === 'usd' && item.usd === null ? '–' : formatShare(share)}</span>
+              <span>{item.partial && !item[measure] ? '–' : formatShare(share)}</span>
             </span>
             {!brief && detail && <span class="share-detail muted">{detail}</span>}
           </>

@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import type { SideView } from '../../../src/core/answers/compare/views.ts';
 import { formatChange, shortfallNote } from '../../../src/core/text/comparison.ts';
 import { runNotes } from '../../../src/core/text/marks.ts';
-import { formatCost, formatCount, formatDuration, formatShare, formatUsd, Note } from '../../ui/index.ts';
+import { formatCost, formatCount, formatDuration, formatShare, formatTokens, formatUsd, Note } from '../../ui/index.ts';
 import { BANDS } from '../context/bands.ts';
 
 type Amount = number | null;
@@ -30,6 +30,11 @@ function reported({ totals }: SideView, count: 'input' | 'output'): Amount {
   return totals.calls > 0 && totals.input + totals.output === 0 ? null : totals[count];
 }
 
+/** Three columns of millions, digit by digit, do not fit a narrow panel. */
+function formatFigure(count: Amount): string {
+  return (count ?? 0) >= 1e6 ? formatTokens(count) : formatCount(count);
+}
+
 export function Figures({ a, b }: Sides) {
   const [shareA, shareB] = [a.totals.cacheShare, b.totals.cacheShare];
   const points = shareA === null || shareB === null ? null : Math.round((shareB - shareA) * 100);
@@ -44,7 +49,7 @@ export function Figures({ a, b }: Sides) {
         <Line name="Cached" title="The share of the input" a={formatShare(shareA)} b={formatShare(shareB)}>
           <Change a={points === null ? null : 0} b={points} format={(amount) => `${amount} pt`} />
         </Line>
-        {FIGURES.map(({ name, title, of, format = formatCount }) => (
+        {FIGURES.map(({ name, title, of, format = formatFigure }) => (
           <Line key={name} name={name} title={title} a={format(of(a))} b={format(of(b))}>
             <Change a={of(a)} b={of(b)} format={format} />
           </Line>
@@ -71,7 +76,7 @@ function Bands({ a, b }: Sides) {
   const most = Math.max(...lines.flatMap(({ inA, inB }) => [inA, inB]));
   const amount = (tokens: number) => (
     <>
-      {formatCount(tokens)}
+      {formatFigure(tokens)}
       <span class="compare-bar" style={{ width: `${(100 * tokens) / most}%` }} />
     </>
   );
@@ -79,7 +84,7 @@ function Bands({ a, b }: Sides) {
     <FigureTable label="Tokens in, by band">
       {lines.map(({ kind, title, inA, inB }) => (
         <Line key={title} name={title} kind={kind} a={amount(inA)} b={amount(inB)}>
-          <Change a={inA} b={inB} format={formatCount} />
+          <Change a={inA} b={inB} format={formatFigure} />
         </Line>
       ))}
     </FigureTable>

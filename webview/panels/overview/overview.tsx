@@ -5,6 +5,7 @@ import { runNotes } from '../../../src/core/text/marks.ts';
 import type { LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
 import { setFocus, useQuery } from '../../bridge/index.ts';
 import { Empty, formatCost, formatTokens, formatUsd, LinkButton, Loaded, Note, plural } from '../../ui/index.ts';
+import { useBreakdownBy } from '../breakdown/breakdown.tsx';
 import { Shares } from '../breakdown/shares.tsx';
 import { NoCallsYet } from '../context/no-calls-yet.tsx';
 import type { PanelProps } from '../props.ts';
@@ -37,10 +38,11 @@ interface Props {
 
 function NoCalls({ sessionId, totals }: Props) {
   const status = useQuery('session.status', { sessionId }).value;
+  const remarks = useQuery('overview.remarks', { sessionId }).value ?? [];
   if (status?.can.grow && !status.can.run && !status.isSecondHand && totals.unreadCount === 0) return <NoCallsYet />;
   return (
     <Empty icon="pulse" title={status?.can.run ? 'No model call yet' : 'No model call was seen'}>
-      {totals.notes.join(' ') ||
+      {[...remarks, ...totals.notes].join(' ') ||
         'Once there is one, this says what the run cost and on what, what could be saved, and what was forgotten.'}
     </Empty>
   );
@@ -55,16 +57,19 @@ function Cards({ sessionId, totals }: Props) {
   const time = useQuery('timeline.time', after(parts));
   const findings = useQuery('findings.list', after(growth));
   const fixes = useQuery('whatif.findings', after(findings));
+  const [by, setBy] = useBreakdownBy();
+  function showBreakdown(): void {
+    if (by === 'part') setBy('tool');
+    setFocus({ tab: 'breakdown' });
+  }
   const notes = runNotes(totals.marks);
   if (totals.otherBranchesUsd > 0) notes.push(`${formatUsd(totals.otherBranchesUsd)} of it is on other branches.`);
   return (
     <div class="overview">
-      <Card
-        title="Cost"
-        link={<LinkButton onClick={() => setFocus({ tab: 'breakdown' })}>By tool, lane, turn or model</LinkButton>}
-      >
+      <Card title="Cost" link={<LinkButton onClick={showBreakdown}>By tool, lane, turn or model</LinkButton>}>
         <Headline totals={totals} parts={parts.value} />
         {totals.partial && <Missing totals={totals} />}
+        <Remarks sessionId={sessionId} />
         {notes.length > 0 && <Note>{notes.join(' ')}</Note>}
         <Loaded query={parts}>{(value) => value.items.length > 0 && <Shares brief breakdown={value} />}</Loaded>
       </Card>
@@ -84,6 +89,11 @@ function Headline({ totals, parts }: { totals: LedgerTotals; parts: Breakdown | 
       <b>{amount}</b> {parts && describeShares(parts, 1)}
     </p>
   );
+}
+
+function Remarks({ sessionId }: { sessionId: string }) {
+  const remarks = useQuery('overview.remarks', { sessionId }).value ?? [];
+  return remarks.length > 0 && <Note>{remarks.join(' ')}</Note>;
 }
 
 function Missing({ totals: { unpricedModels, unreportedCalls, unreadCount } }: { totals: LedgerTotals }) {

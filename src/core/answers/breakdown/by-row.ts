@@ -34,11 +34,7 @@ export function byPart(index: SessionIndex, charges: Charge[]): Item[] {
     ...itemOf(label, rows),
     describe: () => (rows[0] && MEANINGS[rows[0].band]) ?? '',
   }));
-  const images = charges.filter(({ exchange }) => !exchange.call);
-  const { usd, partial, input: tokensIn, output: tokensOut } = sumCharges(images);
-  const describe = () => plural(images.length, 'request');
-  const pictures: Item = { label: 'images', kind: 'output', tokens: tokensIn + tokensOut, usd, partial, describe };
-  return [...fitTo(charges, [...input, outputOf(index)]), pictures];
+  return [...fitTo(charges, [...input, outputOf(index)]), imagesOf(charges)];
 }
 
 /** A tool costs its schema, the calls to it and its results, in every request that carries them. */
@@ -47,16 +43,22 @@ export function byTool(index: SessionIndex, charges: Charge[]): Item[] {
   const uses = Map.groupBy(index.tools, ({ name }) => name);
   const tools = [...rowsOfTool].flatMap(([name, rows]): Item[] => {
     if (!name) return [];
-    const count = uses.get(name)?.length ?? 0;
+    // A use may lie before the first call that was seen.
+    const count = Math.max(uses.get(name)?.length ?? 0, Number(rows.some(({ band }) => band !== 'tools')));
     const describe = () => [count > 0 ? plural(count, 'use') : 'not used', ...describeBands(rows)].join(' · ');
     return [{ ...itemOf(oneLine(name), rows), kind: 'results', describe }];
   });
   const others = billedRows(index).filter(({ toolName }) => !toolName);
   const all = fitTo(charges, [...tools, itemOf('', others), outputOf(index)]);
-  const images = sumCharges(charges.filter(({ exchange }) => !exchange.call));
-  const rest = [...all.slice(tools.length), { ...images, tokens: images.input + images.output }];
   const describe = () => 'prompts, messages and output';
-  return [...all.slice(0, tools.length), { ...sumAmounts(rest), label: 'no tool', kind: 'other', describe }];
+  const rest: Item = { ...sumAmounts(all.slice(tools.length)), label: 'no tool', kind: 'other', describe };
+  return [...all.slice(0, tools.length), imagesOf(charges), rest];
+}
+
+function imagesOf(charges: Charge[]): Item {
+  const { calls, usd, partial, input, output } = sumCharges(charges.filter(({ exchange }) => !exchange.call));
+  const describe = () => `${plural(calls, 'request')} to an image model`;
+  return { label: 'images', kind: 'output', tokens: input + output, usd, partial, describe };
 }
 
 export function sumAmounts(amounts: Pick<Item, 'tokens' | 'usd' | 'partial'>[]) {

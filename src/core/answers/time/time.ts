@@ -3,8 +3,9 @@ import { sumOf } from '../../accounting/tokens/apportion.ts';
 import type { ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { TIME_KINDS, type TimeKind } from '../../text/time.ts';
-import { hasTimes, isSubagentTool, type Work, workOf } from './clock.ts';
+import { hasTimes, type Work, workOf } from './clock.ts';
 import { type Span, Stopwatch } from './spans.ts';
+import { toolStretches } from './stretches.ts';
 
 /**
  * A moment in which several things go on belongs to the first of these. Tools are last, since one may only be waiting
@@ -12,6 +13,7 @@ import { type Span, Stopwatch } from './spans.ts';
  */
 const PRECEDENCE: TimeKind[] = ['streaming', 'waiting', 'model', 'approvals', 'tools'];
 const SLOWEST = 5;
+const TOGETHER_MS = 200;
 
 export interface TimeSpent {
   totalMs: number;
@@ -46,21 +48,28 @@ export function timeSpent(index: SessionIndex): TimeSpent | null {
   return {
     totalMs: clock.totalMs,
     parts: TIME_KINDS.map((kind) => ({ kind, ms: spent.get(kind) ?? 0 })).filter(({ ms }) => ms > 0),
-    slowest: slowestOf(work, clock),
+    slowest: slowestOf(index, work, clock),
     inferred: stretches.some(({ inferred }) => inferred),
     untimedCalls: index.calls.filter(({ exchange }) => exchange.untimed).length,
   };
 }
 
-/** On the wire, the tools that one answer asks for are timed only as one. */
-export function timedWith(tool: ToolRecord): ToolRecord[] {
-  const sharesGap = ({ started, carried }: ToolRecord) => !started && carried && carried.call === tool.carried?.call;
-  return tool.call && sharesGap(tool) ? tool.call.tools.filter(sharesGap) : [tool];
+/** Where times are inferred, tools that one answer asks for and whose results come back together are timed only as one. */
+export function timedWith(index: SessionIndex, tool: ToolRecord): ToolRecord[] {
+  const endOf = (each: ToolRecord) => toolStretches(index, each).find(({ inferred }) => inferred)?.to ?? Number.NaN;
+  return (
+    tool.call?.tools.filter((other) => other === tool || Math.abs(endOf(other) - endOf(tool)) < TOGETHER_MS) ?? [tool]
+  );
 }
 
-function slowestOf(all: Work[], clock: Stopwatch): TimeSpent['slowest'] {
+function slowestOf(index: SessionIndex, all: Work[], clock: Stopwatch): TimeSpent['slowest'] {
+  // A subagent's own steps are listed in its place.
+  const standsAlone = (tool: ToolRecord) => {
+    const together = timedWith(index, tool);
+    return together[0] === tool && !together.some(({ subLane }) => subLane?.calls.length);
+  };
   return all
-    .filter((work) => !isSubagentTool(work) && (work.type !== 'tool' || timedWith(work.record)[0] === work.record))
+    .filter((work) => work.type !== 'tool' || standsAlone(work.record))
     .map((work) => ({ work, ms: sumOf(work.stretches, (each) => clock.during(each)) }))
     .filter(({ ms }) => ms > 0)
     .sort((a, b) => b.ms - a.ms)

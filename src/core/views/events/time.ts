@@ -20,7 +20,7 @@ export function timeView(index: SessionIndex): TimeView | null {
   const slowest = spent.slowest.map(({ kind, ms, work }) => {
     const lane = laneLabel(index, work.record.lane);
     const selection = selectionOfWork(index, work);
-    return { kind, label: oneLine(lane ? `${labelOf(work)} (${lane})` : labelOf(work)), ms, selection };
+    return { kind, label: oneLine(lane ? `${labelOf(index, work)} (${lane})` : labelOf(index, work)), ms, selection };
   });
   return { ...spent, slowest };
 }
@@ -29,9 +29,9 @@ export function selectionOfWork(index: SessionIndex, work: Work): Selection {
   return work.type === 'tool' ? entriesOf(index).selectionOfTool(work.record) : { seq: work.record.seq };
 }
 
-function labelOf({ type, record }: Work): string {
+function labelOf(index: SessionIndex, { type, record }: Work): string {
   if (type === 'exchange') return nameOf(record);
   if (type === 'gate') return gateGist(record.gate);
-  const others = timedWith(record).length - 1;
+  const others = timedWith(index, record).length - 1;
   return others > 0 ? `${record.name} and ${others} more` : record.name;
 }

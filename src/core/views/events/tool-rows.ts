@@ -36,9 +36,11 @@ export function argumentsGist(args: Json): string {
     const now = asText(todos.find(({ status }) => status === 'in_progress')?.content);
     return oneLine(`${done} of ${todos.length} done${now && ` · ${now}`}`);
   }
+  // A bare "true" says nothing, and would push a path out of sight.
+  const flagsLast = (a: Json, b: Json) => Number(typeof a === 'boolean') - Number(typeof b === 'boolean');
   const leaves = (value: Json): string[] =>
     typeof value === 'object' && value !== null
-      ? Object.values(value).slice(0, 8).flatMap(leaves)
+      ? Object.values(value).toSorted(flagsLast).slice(0, 8).flatMap(leaves)
       : [oneLine(`${value}`)];
   return oneLine(leaves(args).join(' · '));
 }
