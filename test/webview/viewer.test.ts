@@ -69,6 +69,52 @@ describe('the viewer, from disk with the network off', () => {
     await see(light);
   });
 
+  it("paints the toolkit's controls in its own palette, also after a late start and a switch", async () => {
+    // As on a slow machine, the panels are unpacked only after the page has loaded.
+    await page.addInitScript(() => {
+      const loaded = new Promise((resolve) => addEventListener('load', () => setTimeout(resolve)));
+      globalThis.Response = class extends Response {
+        arrayBuffer = () => loaded.then(() => super.arrayBuffer());
+      };
+    });
+    await page.reload();
+    await drop(page, saved('trip.har', wastefulRun()));
+    const fields = { light: 'rgb(246, 248, 250)', dark: 'rgb(34, 38, 45)' };
+    for (const colorScheme of ['light', 'dark', 'light']) {
+      await page.emulateMedia({ colorScheme });
+      for (const [tab, control] of [
+        ['What if', 'vscode-checkbox .control'],
+        ['Search', '.search-toolbar vscode-text-field .root'],
+        ['Compare', '.compare-sides vscode-dropdown'],
+      ]) {
+        await showTab(panel, tab);
+        const painted = [await panel.locator(control).first().elementHandle(), fields[colorScheme]];
+        await page.waitForFunction(
+          ([element, wanted]) => getComputedStyle(element).backgroundColor === wanted,
+          painted,
+        );
+      }
+    }
+  });
+
+  it("says that a lone log lacks its subagent's calls, and that the total is a lower bound", async () => {
+    const log = new ClaudeLog().prompt('Go.').tool('Agent', {}, 'Found.', { toolUseResult: { agentId: 'a1' } });
+    await drop(page, saved('log.jsonl', log.answer('Done.').text));
+    await page.getByRole('alert').getByText('The calls of 1 subagent are in a file of its own').waitFor();
+    await panel.locator('.header-figures').getByText('≥').waitFor();
+  });
+
+  it('says once that a copy has no content, does not search it, and asks for a file to compare', async () => {
+    await drop(page, await exportPage(saved('log.jsonl', stockLog()), ['--no-content']));
+    await page.getByRole('note').getByText('Shared with no content').waitFor();
+    assert.equal(await page.locator('.page-message [role=alert]').count(), 0);
+    await showTab(panel, 'Search');
+    await panel.getByRole('textbox', { name: 'Phrase to trace' }).last().fill('stock');
+    await seeInTab(panel, 'Not known');
+    await showTab(panel, 'Compare');
+    await seeInTab(panel, 'Drop a second file on this page');
+  });
+
   it('takes a file that is chosen by keyboard', async () => {
     const choosing = page.waitForEvent('filechooser');
     await page.getByRole('button', { name: 'Choose a file…' }).last().press('Enter');

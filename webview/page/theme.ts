@@ -12,6 +12,8 @@ function paint(isDark: boolean): void {
 /** Before anything is drawn. */
 export function followSystemTheme(): void {
   paint(system.matches);
+  // The toolkit starts to read its colours on this event, which may have passed while the panels were unpacked.
+  if (document.readyState === 'complete') dispatchEvent(new Event('load'));
 }
 
 export function useTheme(): { isDark: boolean; toggle: () => void } {

@@ -13,6 +13,7 @@ import type { SendResult } from '../../runtime/otlp/sender.ts';
 import { addressOf, requireTarget, wantsContent } from '../../runtime/otlp/target.ts';
 import { kernelHome } from '../../runtime/paths.ts';
 import { openStore, openStoreToRead } from '../../runtime/store/open-store.ts';
+import { misnamedWarning, refuseToReplace } from './export-target.ts';
 import { resolveName } from './read-log.ts';
 import { print, tell } from './terminal-text.ts';
 
@@ -30,6 +31,7 @@ export async function exportRun(name: string, options: Omit<ExportRequest, 'pric
   }
   const home = kernelHome(process.env);
   const named = await resolveName(name);
+  if (out && named.path) await refuseToReplace(named.path, out);
   const sessionId = idOf(named);
   const logs =
     sessionId && !named.session
@@ -48,6 +50,8 @@ export async function exportRun(name: string, options: Omit<ExportRequest, 'pric
     };
     const { content, struck, source: written } = await exportContent(source.findLog, request, tell);
     await (out ? writeExport(out, content) : print(content));
+    const misnamed = out && misnamedWarning(out, options.format);
+    if (misnamed) tell(misnamed);
     tellStruck(struck, options.format !== 'csv' && options.format !== 'otlp');
     if (written && options.format === 'html' && !options.noContent) await tellOfSecrets(written, !struck);
   } finally {

@@ -47,7 +47,7 @@ export function registerSessions(program: Command): void {
     .description('write a session to a file or to stdout; otlp with no --out goes to your OpenTelemetry collector')
     .argument('<file-or-id>', FILE_HELP)
     .addOption(
-      new Option('--format <format>', 'what to write')
+      new Option('--format <format>', 'what to write; an --out that ends in .html chooses html')
         .choices(['recording', 'har', 'csv', 'otlp', 'html'])
         .default('recording'),
     )
@@ -62,9 +62,11 @@ export function registerSessions(program: Command): void {
     .option('--drop-unsearchable', 'leave out pictures, PDFs, signatures and encrypted reasoning')
     .on('option:content', () => contentFlags.add(true))
     .on('option:no-content', () => contentFlags.add(false))
-    .action(async (name: string, { format, out, content, ...strike }: ExportOptions) => {
+    .action(async (name: string, { format: given, out, content, ...strike }: ExportOptions, command: Command) => {
       if (contentFlags.size > 1) throw new UserError('invalid', 'Give either --content or --no-content, not both.');
       const { exportRun, sendRun } = await import('./export-run.ts');
+      const isGiven = command.getOptionValueSource('format') !== 'default';
+      const format = isGiven ? given : (await import('./export-target.ts')).defaultFormat(out);
       const options = { ...strike, includeContent: content, noContent: content === false };
       await (format === 'otlp' && !out ? sendRun(name, options) : exportRun(name, { ...options, format }, out));
     });

@@ -6,6 +6,7 @@ import { paragraphs, terminalLine } from './terminal-text.ts';
 
 export function whyText(view: WhyView, source: Source): string[] {
   const { steps, moreSteps, carried, calls, lostAt } = view;
+  if (view.noContent) return paragraphs([[`Not known. ${view.text}`]]);
   return paragraphs([
     [terminalLine(`${headline(view)} ${view.text}`), `${formatCount(carried)} of ${plural(calls, 'call')} carried it.`],
     [...steps.flatMap(stepLines), ...(moreSteps > 0 ? [`and ${plural(moreSteps, 'more step')}`] : [])],
@@ -14,7 +15,8 @@ export function whyText(view: WhyView, source: Source): string[] {
 }
 
 function headline({ verdict, lostAt, cause }: WhyView): string {
-  if (verdict !== 'lost') return verdict === 'present' ? 'Present.' : 'Never in the context.';
+  if (verdict === 'present') return 'Present.';
+  if (verdict === 'never') return cause === 'unseen' ? 'Not in what can be seen.' : 'Never in the context.';
   return `Lost${lostAt === null ? '' : ` at call ${lostAt}`}${cause ? ` (${cause})` : ''}.`;
 }
 

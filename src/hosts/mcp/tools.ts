@@ -66,7 +66,7 @@ export const TOOLS: Record<string, Tool> = {
   ),
   why: tool(
     'Why was it forgotten?',
-    "Says whether the agent's own latest conversation still holds a phrase. The `verdict` is present, lost or never. If it is lost, `lostAt` is the first call without it, and the `cause` is summary, eviction, truncation, edit, boundary, rewind or unseen. The `steps` tell what happened to it.",
+    "Says whether the agent's own latest conversation still holds a phrase. The `verdict` is present, lost or never. If it is lost, `lostAt` is the first call without it, and the `cause` is summary, eviction, truncation, edit, boundary, rewind or unseen. With any verdict, the cause unseen means that the answer is not known. The `steps` tell what happened to it.",
     { file, phrase: z.string().trim().min(1).max(500).describe('A few words as they were written, in any case.') },
     async (args, runs) => {
       const index = await runs.open(args.file);

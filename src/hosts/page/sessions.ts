@@ -66,8 +66,11 @@ export class PageSessions implements Client {
     };
     this.#held.set(record.id, { record, log, prices });
     for (const watcher of this.#watchers) watcher({ topic: 'sessions' });
+    // The panel has its own note of what was struck.
     const warnings = log.events.flatMap((event) =>
-      event.kind === 'notice' && event.level === 'warning' ? event.message : [],
+      event.kind === 'gap' || (event.kind === 'notice' && event.level === 'warning' && !event.struck)
+        ? event.message
+        : [],
     );
     return { ...record, warnings };
   }

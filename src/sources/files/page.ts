@@ -6,6 +6,7 @@ import { type PagePart, partId } from '../../core/protocol/page.ts';
 import type { FileReader } from './imported-file.ts';
 
 const [TAG_START, TAG_END] = [0x3c, 0x3e];
+const CUT_SHORT = 'The page is cut short. Get the whole file again.';
 
 export const pageReader: FileReader = {
   name: 'a shared page',
@@ -14,6 +15,7 @@ export const pageReader: FileReader = {
     if (!/^\s*</.test(head) || !head.includes('content="Agent X-ray"')) return undefined;
     const recording = readPagePart(text, 'recording');
     if (recording) return decodeRecording(recording);
+    if (indexOfBytes(text, toBytes('</html>'), 0) < 0) throw new UserError('invalid', CUT_SHORT);
     throw new UserError('invalid', 'It is a page of Agent X-ray, but it holds no session.');
   },
 };
@@ -25,7 +27,7 @@ export function readPagePart(page: Uint8Array, part: PagePart): Uint8Array | und
     if (!/<script\s[^<>]*$/.test(toLatin1(page.subarray(Math.max(0, at - 200), at)))) continue;
     const start = page.indexOf(TAG_END, at) + 1;
     const end = page.indexOf(TAG_START, start);
-    if (start === 0 || end < 0) throw new UserError('invalid', 'The page is cut short.');
+    if (start === 0 || end < 0) throw new UserError('invalid', CUT_SHORT);
     return fromBase64(toText(page.subarray(start, end)));
   }
   return undefined;

@@ -36,6 +36,7 @@ export const CLAUDE_CODE: LogFormat = {
     BOOKKEEPING.has(asText(type)) || (Boolean(uuid && sessionId) && typeof type === 'string'),
   marks: ['_tokens"'],
   copyMark: '"type":"progress","data":',
+  subagentTools: ['Task', 'Agent'],
   startFile(transcript, facts) {
     const file = new ClaudeFile(transcript, facts);
     return (line) => file.add(line);

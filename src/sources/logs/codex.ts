@@ -24,6 +24,7 @@ export const CODEX: LogFormat = {
   agent: 'codex',
   recognises: ({ type, payload }) => TYPES.includes(asText(type)) && isRecord(payload),
   marks: ['_count"', '_context"', '_meta"', '_record"', '_response_id"'],
+  subagentTools: ['spawn_agent'],
   startFile(transcript, facts) {
     const file = new CodexFile(transcript, facts);
     return (record) => file.add(record);

@@ -119,6 +119,9 @@ class GeminiFile {
     const read = (): Message[] => [readAnswer(kept.latest)];
     const kept: Kept = this.#messages.get(id) ?? { latest: message, entry: this.#append({ kind: 'answer', at, read }) };
     this.#messages.set(id, Object.assign(kept, { latest: message }));
+    for (const call of asObjects(message.toolCalls)) {
+      if (call.agentId) this.#transcript.starters.set(asText(call.agentId), asText(call.id));
+    }
     if (isRecord(message.tokens)) {
       const count = (name: string) => asCount(asObject(message.tokens)[name]) ?? 0;
       const usage = {

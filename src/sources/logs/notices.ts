@@ -8,6 +8,11 @@ type Notice = EventBodies['notice'];
 
 const LISTED_KINDS = 5;
 
+export function missingSubagents(count: number): string {
+  const where = count === 1 ? 'a file of its own, which was' : 'files of their own, which were';
+  return `The calls of ${plural(count, 'subagent')} are in ${where} not read with this log, so the totals are a lower bound.`;
+}
+
 export function noticesOf({ problems, unknown, transcript, format }: AgentLog): Notice[] {
   const notices: Notice[] = [];
   const note = (count: number, level: Notice['level'], message: string, skipped?: boolean) => {

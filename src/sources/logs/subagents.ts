@@ -49,6 +49,30 @@ export function findStarts(transcript: Transcript, entries: Entry[]): Map<string
   return starts;
 }
 
+/**
+ * How many subagents ran whose calls are in none of the files that were read. Where the log gives no id, one is known
+ * by a call of one of `tools` that succeeded.
+ */
+export function countMissing(
+  { lanes, starters }: Transcript,
+  entries: Entry[],
+  starts: Map<string, Start>,
+  tools: string[] = [],
+): number {
+  const present = new Set([...lanes.values()].map(({ agentId }) => agentId));
+  const named = [...starters.keys()].filter((agentId) => !present.has(agentId)).length;
+  const known = new Set([...starters.values(), ...[...starts.values()].map(({ toolCallId }) => toolCallId)]);
+  const [asked, unnamed] = [new Set<string>(), new Set<string>()];
+  for (const part of entries.flatMap((entry) => (entry.isRepeat ? [] : partsIn(entry)))) {
+    if (part.type === 'tool-result' && !part.isError && asked.has(part.toolCallId)) unnamed.add(part.toolCallId);
+    if (part.type !== 'tool-call' || !tools.includes(part.call.name) || known.has(part.call.id)) continue;
+    if (!asObject(part.call.arguments).resume) asked.add(part.call.id);
+  }
+  // A subagent that could not be tied to its tool call may be any of these.
+  const untied = [...starts].filter(([id, { toolCallId }]) => !toolCallId && !lanes.get(id)?.summarizes).length;
+  return named + Math.max(0, unnamed.size - untied);
+}
+
 function partsIn(entry: Entry): ContentPart[] {
   return entry.kind === 'answer' || entry.kind === 'results' ? entry.read().flatMap(({ parts }) => parts) : [];
 }

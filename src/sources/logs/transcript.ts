@@ -73,6 +73,8 @@ export interface LogFormat {
   marks: string[];
   /** Nor does a line that has this just before its first inner object, whatever else it has. */
   copyMark?: string;
+  /** The tools that start a subagent. */
+  subagentTools?: string[];
   /** Takes one file's records, and says of each whether its kind is known. The session's own file comes first. */
   startFile(transcript: Transcript, facts: LogFacts): (record: JsonObject) => boolean;
 }

@@ -6,8 +6,8 @@ import { FIRST_BRANCH, MAIN_LANE, type Place, type SessionSource } from '../../c
 import { MemoryLog } from '../../core/log/memory-log.ts';
 import { CODING_AGENTS } from '../../core/text/coding-agents.ts';
 import type { AgentLog } from './agent-log.ts';
-import { noticesOf } from './notices.ts';
-import { findStarts, type Start } from './subagents.ts';
+import { missingSubagents, noticesOf } from './notices.ts';
+import { countMissing, findStarts, type Start } from './subagents.ts';
 import { type Entry, type LoggedCall, messagesOf, pathTo, type Transcript } from './transcript.ts';
 import { textsOf } from './user-messages.ts';
 
@@ -25,10 +25,13 @@ export function writeSession(read: AgentLog, { name, source, mayGoOn }: Origin):
   const at = entries[0]?.at ?? Date.now();
   const { agent } = read.format;
   log.append({ kind: 'session.created', at, source, origin: name, agent, project: read.facts.project || undefined });
+  const starts = findStarts(read.transcript, entries);
+  const missing = countMissing(read.transcript, entries, starts, read.format.subagentTools);
+  if (missing > 0) log.append({ kind: 'gap', at, message: missingSubagents(missing) });
   for (const notice of noticesOf(read)) log.append({ kind: 'notice', at, ...notice });
   const tokens = read.transcript.window;
   if (tokens) log.append({ kind: 'window.stated', at, window: { tokens, source: 'log' } });
-  const writer = new SessionWriter(log, read, findStarts(read.transcript, entries));
+  const writer = new SessionWriter(log, read, starts);
   for (const entry of entries) writer.write(entry);
   if (!mayGoOn || writer.isAnswered) writer.endTurn();
   return log;

@@ -44,7 +44,9 @@ describe('a shared page as a file', () => {
   it('says when it is cut short, damaged, the viewer, or some other page', () => {
     const page = pageOf();
     const at = page.indexOf('id="agent-xray-recording"') + 100;
-    assert.throws(() => read(page.slice(0, at)), /The page is cut short/);
+    for (let end = page.indexOf('<title>'); end <= at; end += 7) {
+      assert.throws(() => read(page.slice(0, end)), /The page is cut short/);
+    }
     assert.throws(() => read(page.slice(0, at) + page.slice(at + 40)), /damaged|not an Agent X-ray recording/);
     assert.throws(() => read(htmlParts(CODE, { demo: recordingOf('Demo') }).join('')), /it holds no session/);
     assert.throws(() => read('<!DOCTYPE html><p>Hello'), /It is not a recording, .* or a shared page\./);

@@ -1,7 +1,7 @@
 import './compare.css';
 import type { Compared } from '../../../src/core/protocol/view.ts';
 import { isLogId } from '../../../src/core/text/coding-agents.ts';
-import { setFocus, useFocus, useQuery } from '../../bridge/index.ts';
+import { canRun, setFocus, useFocus, useQuery } from '../../bridge/index.ts';
 import { Dropdown, Empty, IconButton, Loaded, Note } from '../../ui/index.ts';
 import type { PanelProps } from '../props.ts';
 import { Divergence } from './divergence.tsx';
@@ -63,8 +63,10 @@ export function Compare({ sessionId }: PanelProps) {
                 icon="git-compare"
                 title={records.length > 1 ? 'Pick a session for B' : 'Nothing to compare with yet'}
               >
-                Run the same task with another model, prompt or set of tools, or rewind a turn to make a branch. This
-                shows what each cost, and the first request where they part.
+                {canRun('agentXray.openRecording')
+                  ? 'Run the same task with another model, prompt or set of tools, or rewind a turn to make a branch.'
+                  : 'Drop a second file on this page, or choose one with “Open a file…”.'}{' '}
+                This shows what each cost, and the first request where they part.
               </Empty>
             )}
           </div>

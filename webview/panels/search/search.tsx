@@ -55,6 +55,7 @@ export function Search({ sessionId }: PanelProps) {
   );
 }
 
+const UNSEEN = 'Not in what can be seen';
 const VERDICTS: Record<PhraseView['verdict'], string> = {
   present: 'Still in the context',
   lost: 'No longer in the context',
@@ -64,9 +65,10 @@ const VERDICTS: Record<PhraseView['verdict'], string> = {
 function Answer({ sessionId, view }: { sessionId: string; view: PhraseView }) {
   const { calls, carried, inContext, text, cause, strips, steps, files, hasUnseen } = view;
   if (strips.length === 0 && !files?.length && !inContext) {
+    const title = cause === 'unseen' ? UNSEEN : 'No call carried it';
     return (
-      <Empty icon="search-stop" title="No call carried it">
-        {text} {files && 'No file holds it.'}
+      <Empty icon="search-stop" title={view.noContent ? 'Not known' : title}>
+        {text} {files && cause !== 'unseen' && 'No file holds it.'}
       </Empty>
     );
   }
@@ -75,7 +77,7 @@ function Answer({ sessionId, view }: { sessionId: string; view: PhraseView }) {
       <div class="search-verdict stack" role="status">
         <p class="row">
           <Badge tone={inContext ? 'good' : 'warning'} icon={inContext ? 'check' : 'eye-closed'}>
-            {cause === 'unseen' ? 'Not in what can be seen' : VERDICTS[view.verdict]}
+            {cause === 'unseen' ? UNSEEN : VERDICTS[view.verdict]}
           </Badge>
           <span class="muted">
             Carried by {formatCount(carried)} of {plural(calls, 'call')}

@@ -7,10 +7,14 @@ import { UserError } from '../../log/user-error.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { formatCount, plural } from '../../text/format.ts';
 import { findingsOf } from '../findings/findings.ts';
+import { struckTextOf } from '../why/struck.ts';
 import type { FindingKind } from './kinds.ts';
 
 /** A sum of prices that equals its limit must not fail on the last bits of a float. */
 const ROUNDING = 1e-12;
+/** The kinds that are found by what was said, and those that need at least the rows of a request. */
+const NEED_WORDS: FindingKind[] = ['forgetting', 'repeated-tool-calls'];
+const NEED_ROWS: FindingKind[] = [...NEED_WORDS, 'duplicate-content', 'resent-results', 'unused-schemas'];
 
 export interface Limits {
   maxCost?: number;
@@ -146,8 +150,19 @@ function checkIncrease(
 
 function checkFindings(index: SessionIndex, kind: FindingKind): CheckResult {
   const titles = findingsOf(index).findings.flatMap((finding) => (finding.kind === kind ? finding.title : []));
+  const obstacle = titles.length === 0 && obstacleTo(index, kind);
+  if (obstacle) {
+    const text = `findings of the kind ${kind} could not be looked for: ${obstacle}`;
+    return { check: 'fail-on', holds: false, value: null, limit: 0, kind, text };
+  }
   const text = titles.length > 0 ? `${kind}: ${titles.join('; ')}` : `no finding of the kind ${kind}`;
   return { check: 'fail-on', holds: titles.length === 0, value: titles.length, limit: 0, kind, text };
+}
+
+function obstacleTo(index: SessionIndex, kind: FindingKind): string | undefined {
+  if (NEED_WORDS.includes(kind) && struckTextOf(index) === 'all') return 'this copy was shared with no content';
+  const hasOnlyCounts = index.calls.length > 0 && index.calls.every(({ seen }) => seen === 'counts');
+  return NEED_ROWS.includes(kind) && hasOnlyCounts ? 'only the counts of its calls were kept' : undefined;
 }
 
 function checkInput(inputs: Input[], limit: number): CheckResult {

@@ -7,6 +7,7 @@ import { type SideCall, sideCallOf } from '../../session/side-calls.ts';
 import { plural } from '../../text/format.ts';
 import { hidesMessages } from './removal.ts';
 import type { Sightings } from './sightings.ts';
+import { struckTextOf } from './struck.ts';
 import type { Verdict } from './views.ts';
 
 export const SIDE_CALLS: Record<SideCall, string> = {
@@ -118,5 +119,7 @@ function never(index: SessionIndex, sideCalls: CallRecord[], own: CallRecord[]):
       : keptIn
         ? ` The system prompt and the tool schemas may not be in ${keptIn}.`
         : '';
-  return { verdict: 'never', lostAt: null, cause: isHidden ? 'unseen' : null, text: found + caveat };
+  const struck =
+    !first && struckTextOf(index) ? ' Text was struck from this copy, so the phrase may have been struck.' : '';
+  return { verdict: 'never', lostAt: null, cause: isHidden || struck ? 'unseen' : null, text: found + struck + caveat };
 }

@@ -48,13 +48,15 @@ export interface Verdict {
   verdict: 'present' | 'lost' | 'never';
   /** The first call of that conversation without it. Null unless it is lost, and until a call has followed the loss. */
   lostAt: number | null;
-  /** With `never`, it is `eviction` for a result that was cut before it was sent, `edit` for the debugger's, and `unseen` where input is hidden. */
+  /** With `never`, it is `eviction` for a result that was cut before it was sent, `edit` for the debugger's, and `unseen` where input is hidden or struck. */
   cause: Removal | null;
   /** The verdict in one or two plain sentences. */
   text: string;
 }
 
 export interface WhyView extends Verdict {
+  /** All text is filler, so nothing was searched. The verdict is then `never`, with the cause `unseen`. */
+  noContent?: true;
   calls: number;
   /** The calls whose request holds it, side calls and subagents included. */
   carried: number;

@@ -5,12 +5,26 @@ import { editedAway } from './edits.ts';
 import { SIDE_CALLS } from './elsewhere.ts';
 import { Sightings } from './sightings.ts';
 import { storyOf } from './steps.ts';
+import { struckTextOf } from './struck.ts';
 import { judge } from './verdict.ts';
 import type { WhyView } from './views.ts';
 
 const LISTED_STEPS = 60;
 
+const NOT_KNOWN: Omit<WhyView, 'calls'> = {
+  verdict: 'never',
+  lostAt: null,
+  cause: 'unseen',
+  text: 'This copy was shared with no content, so it cannot say whether any call carried the phrase. Search the original.',
+  noContent: true,
+  carried: 0,
+  steps: [],
+  moreSteps: 0,
+};
+
 export function whyOf(index: SessionIndex, phrase: string): WhyView {
+  // Filler is not searched, since a short phrase would be found in it by chance.
+  if (struckTextOf(index) === 'all') return { ...NOT_KNOWN, calls: index.calls.length };
   const seen = Sightings.of(index, phrase);
   const { loss, ...verdict } = judge(seen);
   const story = storyOf(seen, loss);

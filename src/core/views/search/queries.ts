@@ -17,13 +17,14 @@ const LISTED_FILES = 40;
 const SEPARATE_CALLS = 120;
 
 function trace(index: SessionIndex, { phrase }: { phrase: string }): PhraseView {
+  const why = whyOf(index, phrase);
+  if (why.noContent) return { ...why, inContext: false, hasUnseen: true, strips: [], moreLanes: 0, files: null };
   const seen = Sightings.of(index, phrase);
   const lanes = [...index.lanes.values()].filter(({ calls }) => calls.length > 0);
   const holders = lanes.filter(({ calls }) => calls.some((call) => seen.holds(call)));
   const family = new Set(holders.flatMap(withAncestors));
   const related = lanes.filter((lane) => !family.has(lane) && lane.parent && family.has(lane.parent));
   const shown = new Set([...family, ...related].slice(0, LISTED_LANES));
-  const why = whyOf(index, phrase);
   return {
     ...why,
     inContext: why.verdict === 'present',
