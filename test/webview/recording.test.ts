@@ -70,7 +70,7 @@ describe('a recording in the X-ray panel', () => {
     await panel.getByRole('group', { name: 'Result' }).getByText('At noon.').waitFor();
     await showTab(panel, 'Jobs');
     await rowsOf(panel, 'Jobs')
-      .filter({ hasText: /get_tide.*done/ })
+      .filter({ hasText: /get_tide\s*north.*done/ })
       .waitFor();
   });
 

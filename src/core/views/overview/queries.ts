@@ -57,10 +57,11 @@ function remarksOn(index: SessionIndex): string[] {
   const failed = index.calls.filter(hasFailed).length;
   // Our own agent's notices are part of its chat, and what was struck has a line under the header.
   const notices = index.hasAgentState ? [] : index.eventsOf('notice').filter(({ struck }) => !struck);
+  const isFile = !index.can.grow || index.created?.agent !== undefined;
   const more = notices.length - LISTED_NOTICES;
   return [
     ...(failed > 0 ? [`${formatCount(failed)} of ${plural(index.calls.length, 'call')} failed.`] : []),
-    ...[otherTrafficNotice(index) ?? []].flat(),
+    ...[(isFile && otherTrafficNotice(index)) || []].flat(),
     ...notices.slice(0, LISTED_NOTICES).map(({ message }) => oneLine(message, 300)),
     ...(more > 0 ? [`Events has ${plural(more, 'more notice')}.`] : []),
   ];
