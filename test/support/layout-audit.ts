@@ -1,4 +1,4 @@
-/** Finds what a designer would not let pass: text that is cut off, or that lies on other text. */
+/** Finds what a designer would not let pass: text that is cut off, squeezed into a column of letters, or on other text. */
 import type { Locator } from 'playwright-core';
 
 /** One line for each fault. Text that ends in an ellipsis or can be scrolled to is whole enough, unless it is a figure. */
@@ -16,7 +16,9 @@ export function layoutFaults(view: Locator): Promise<string[]> {
       if (getComputedStyle(parent).clipPath !== 'none') continue;
       const range = document.createRange();
       range.selectNodeContents(node);
-      for (const rect of range.getClientRects()) {
+      const rects = [...range.getClientRects()];
+      if (rects.length > 2 && rects.every(({ width }) => width < 30)) faults.add(`squeezed: "${text}"`);
+      for (const rect of rects) {
         let { left, right, top, bottom } = rect;
         let isExcused = false;
         for (let box = parent; box; box = box.parentElement) {

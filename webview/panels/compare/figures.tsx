@@ -16,7 +16,7 @@ interface Figure {
 }
 
 const FIGURES: Figure[] = [
-  { name: 'Calls', of: (side) => side.totals.calls, title: 'Attempts at a model call or an image' },
+  { name: 'Calls', of: ({ totals }) => totals.calls - totals.images, title: 'Attempts at a model call' },
   { name: 'Tool calls', of: (side) => side.toolCalls },
   { name: 'Tokens in', of: (side) => reported(side, 'input'), title: 'Over all calls, cached ones included' },
   { name: 'Largest request', of: (side) => side.largestInput },
