@@ -282,7 +282,7 @@ export interface EventBodies {
    * rewritten to be shared.
    */
   notice: { level: 'info' | 'warning'; message: string; skipped?: boolean; struck?: Struck };
-  /** The observer failed, so something that happened here is missing from the log. */
+  /** The observer failed or a file is missing, so something that happened here is missing from the log. */
   gap: { message: string };
 }
 

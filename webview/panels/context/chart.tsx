@@ -87,7 +87,7 @@ export function Chart({ chart, currentSeq, laneLabel, onPick, onReach }: ChartPr
         }}
       >
         {hovered !== undefined && hoveredBar && <div class="chart-hover" style={band(hovered)} />}
-        {current >= 0 && <div class="chart-current" style={band(current)} />}
+        {current >= 0 && <div class="chart-current" data-thin={scale.slotPx < 20} style={band(current)} />}
         <svg width={width} height={PLOT_PX + tracksPx} aria-hidden="true">
           <path class="chart-grid" d={[0, 0.5, 1].map((part) => `M0 ${part * PLOT_PX + 0.5}h${width}`).join('')} />
           {layers.map(({ kind, cached, path }) => (

@@ -58,9 +58,7 @@ function Summary({ totals, ledger }: { totals: LifetimeTotals; ledger: LedgerTot
         <Note>{input.usd === null ? 'No' : 'Not every'} call has a known cost, so areas show tokens.</Note>
       )}
       {unreadCount > 0 && (
-        <Note tone="warning">
-          {plural(unreadCount, 'request')} could not be read in full. The Ledger says what is missing.
-        </Note>
+        <Note tone="warning">Part of the run could not be read. The Ledger says what is missing.</Note>
       )}
       {notes.length > 0 && <Note>{notes.join(' ')}</Note>}
       {estimatedCalls > 0 && <Note>The tokens of {plural(estimatedCalls, 'call')} with no usage are estimates.</Note>}

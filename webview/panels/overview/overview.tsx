@@ -100,7 +100,7 @@ function Missing({ totals: { unpricedModels, unreportedCalls, unreadCount } }: {
   const reasons = [
     unpricedModels.length > 0 && `No price is known for ${unpricedModels.join(', ')}.`,
     unreportedCalls > 0 && `${plural(unreportedCalls, 'call')} reported no usage.`,
-    unreadCount > 0 && `${plural(unreadCount, 'request')} could not be read in full.`,
+    unreadCount > 0 && 'Part of the run could not be read.',
   ];
   return (
     <Note tone="warning">

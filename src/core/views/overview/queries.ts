@@ -56,7 +56,9 @@ function remarksOn(index: SessionIndex): string[] {
     ['refused', 'failed'].includes(chargeOf(index, exchange).state);
   const failed = index.calls.filter(hasFailed).length;
   // Our own agent's notices are part of its chat, and what was struck has a line under the header.
-  const notices = index.hasAgentState ? [] : index.eventsOf('notice').filter(({ struck }) => !struck);
+  const notices = index.hasAgentState
+    ? []
+    : [...index.eventsOf('gap'), ...index.eventsOf('notice').filter(({ struck }) => !struck)];
   const isFile = !index.can.grow || index.created?.agent !== undefined;
   const more = notices.length - LISTED_NOTICES;
   return [
