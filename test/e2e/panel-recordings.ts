@@ -36,6 +36,8 @@ export function describeRecordings(stage) {
       await button('Play the demo').waitFor();
       await button('Open a recording').click();
       await editor.pick('trip.har');
+      await panel.getByRole('tabpanel', { name: 'Overview' }).waitFor();
+      await showTab(panel, 'Context');
       await panel.getByRole('heading', { name: 'Call 7', exact: true }).waitFor();
     });
 

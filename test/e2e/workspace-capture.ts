@@ -112,7 +112,7 @@ export function captureSuite(stage) {
         .first()
         .waitFor();
       await editor.answer(`Export Session as ${format}`, path);
-      await editor.statusItem('Exported the session to').waitFor();
+      await editor.statusItem(new RegExp(`Exported the session to .*${name}`)).waitFor();
       assert.ok(!readFileSync(path).includes(KEY));
       if (format === 'CSV') return assert.match(readFileSync(path, 'utf8'), /\n.*gpt-4o/);
       const log = await importFile(path);

@@ -158,7 +158,7 @@ describe('the agent’s files', () => {
     await executeCommand('workbench.action.closeAllEditors');
     await runAnswering('exportReview', [], where, ['Replace 1 file']);
     assert.deepEqual([readdirSync(folder), readFileSync(path, 'utf8')], [['review.md'], 'Older work.']);
-    await runAnswering('exportReview', [], where, ['Replace 1 file', 'Replace'], [`${path} with 3 linked files`]);
+    await runAnswering('exportReview', [], where, ['Replace 1 file', 'Replace']);
     const links = readFileSync(path, 'utf8').match(/(?<=\]\()[^):]+(?=\))/g);
     assert.deepEqual(links, ['notes/owls.md', 'chart.png', 'drawing.svg']);
     assert.ok(links.every((link) => existsSync(join(folder, link))));

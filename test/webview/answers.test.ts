@@ -87,7 +87,13 @@ describe('the answers of the X-ray panel', () => {
   });
 
   it('follows a change of prices in the open tab and in the header', async () => {
-    const tabs = { Findings: '.finding > b', Ledger: '.ledger-figures', Costs: '.costs' };
+    const tabs = {
+      Findings: '.finding > b',
+      Ledger: '.ledger-figures',
+      Treemap: '.costs',
+      Breakdown: '.shares',
+      Overview: '.overview',
+    };
     let price = 100;
     for (const [tab, selector] of Object.entries(tabs)) {
       await showTab(panel, tab);

@@ -11,7 +11,9 @@ const TABS = {
   Skills: MARKUP,
   Memory: '<b class=owned>',
   Ledger: MARKUP,
-  Costs: MARKUP,
+  Treemap: MARKUP,
+  Breakdown: MARKUP,
+  Overview: MARKUP,
   Jobs: MARKUP,
 };
 

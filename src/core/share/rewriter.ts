@@ -211,7 +211,12 @@ export class Rewriter {
 
 /** A text in another encoding, or one that was cut within a character, has a few odd bytes. */
 export function isMostlyText(text: string): boolean {
-  const odd = text.length - text.replace(/[^\t\n\r -\ufffc]+/g, '').length;
+  // A regular expression can run out of stack on megabytes of them.
+  let odd = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code > 0xfffc || (code < 32 && code !== 9 && code !== 10 && code !== 13)) odd += 1;
+  }
   return !text.startsWith('%PDF-') && odd <= 1 + text.length / 5;
 }
 

@@ -31,6 +31,7 @@ export function takeApart(base64: string): string {
     width: 800,
     height: 600,
     phrase: 'the',
+    by: 'tool',
     other: { sessionId: 'same' },
     to: { api: 'openai-chat', baseUrl: 'https://models.test/v1', model: 'gpt-4o' },
   };
@@ -38,6 +39,7 @@ export function takeApart(base64: string): string {
   const prompt = { key: entries.find(({ kind }) => kind === 'prompt')?.key };
   const own = {
     'transcript.prompt': prompt,
+    'share.count': { text: 'review' },
     'trial.row': { seq, key: ask(index, 'trial.draft', { seq }).rows[0]?.key },
   };
   const answersTo = (name: string) =>
