@@ -30,10 +30,10 @@ export function describeRecordings(stage) {
 
     before(() => void ({ editor } = stage));
 
-    it('are offered, with the demo, while no session is open', async () => {
-      await editor.runCommand('Open X-ray Panel');
+    it('are offered, with the demo, on the start screen', async () => {
+      await editor.runCommand('Show Start Screen');
       panel = await editor.webview('xray');
-      await button('Play the demo').waitFor();
+      await panel.getByRole('button', { name: 'Play the demo' }).waitFor();
       await button('Open a recording').click();
       await editor.pick('trip.har');
       await panel.getByRole('tabpanel', { name: 'Overview' }).waitFor();
