@@ -97,7 +97,7 @@ const SCENES = {
   },
 
   async overview(shoot) {
-    const panel = await openTrip(1120, 662);
+    const panel = await openTrip(1120, 698);
     await seeInTab(panel, /broke the cache/);
     await shoot([panel]);
   },
@@ -135,7 +135,7 @@ const SCENES = {
     await editor.answer('Share Session as a Page', path);
     await editor.page.getByText('Saved trip.html').first().waitFor();
     const page = await editor.page.context().newPage();
-    await page.setViewportSize({ width: 1120, height: 476 });
+    await page.setViewportSize({ width: 1120, height: 434 });
     await page.goto(pathToFileURL(path).href);
     await seeInTab(page.locator('body'), /broke the cache/);
     await shoot([page.locator('body')], { name: 'page' });
@@ -143,7 +143,7 @@ const SCENES = {
   },
 
   async capture(shoot) {
-    await setStage(1080, 760);
+    await setStage(1080, 780);
     await editor.runCommand('Open X-ray Terminal');
     await editor.page.locator('.terminal-wrapper.active .xterm.focus').waitFor();
     await editor.page.keyboard.type('node fixtures/example/agent.mjs\n');
