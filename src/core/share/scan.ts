@@ -2,6 +2,7 @@
 import type { LogWriter, Struck } from '../log/events.ts';
 import { STRUCK_KINDS } from '../log/events.ts';
 import type { SessionIndex } from '../session/session-index.ts';
+import { struckOf } from '../session/struck.ts';
 import { clipAtWord, clipStartAtWord } from '../text/excerpts.ts';
 import { detached } from '../text/format.ts';
 import type { Rule } from './matches.ts';
@@ -74,7 +75,7 @@ export function countText(index: SessionIndex, title: string, text: string): Fou
 /** The marks that a log has from an earlier striking, without their brackets. */
 export function marksIn(index: SessionIndex, title: string): Set<string> {
   const marks = new Set<string>();
-  if (!index.eventsOf('notice').some(({ struck }) => struck)) return marks;
+  if (struckOf(index).length === 0) return marks;
   function accepts(mark: string): boolean {
     marks.add(detached(mark.replace(/[[\]]/g, '')));
     return false;

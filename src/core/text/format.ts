@@ -98,3 +98,8 @@ export function clip(text: string, maxChars = PREVIEW_CHARS): string {
   const line = oneLine(text, Infinity);
   return line.length > maxChars ? `${line.slice(0, maxChars - 1).toWellFormed()}…` : line;
 }
+
+/** a, b and c. `Intl.ListFormat` would load ICU's data at every start. */
+export function listed(phrases: string[]): string {
+  return phrases.length > 1 ? `${phrases.slice(0, -1).join(', ')} and ${phrases.at(-1)}` : (phrases[0] ?? '');
+}

@@ -1,6 +1,6 @@
 /** The words in which every host tells what the debugger or a replay did to a call. */
 import type { Side } from '../log/events.ts';
-import { formatCount, formatUsd, plural } from './format.ts';
+import { formatCount, formatUsd, listed, plural } from './format.ts';
 
 export interface CallMarks {
   /** The debugger holds it now. */
@@ -64,10 +64,7 @@ export function markWords(marks: CallMarks | undefined): string {
 export function editedNote({ editedCalls, editedCount }: RunMarks, of = ''): string | undefined {
   if (editedCount === 0) return undefined;
   const rest = editedCount - editedCalls.length;
-  const numbers = new Intl.ListFormat('en-GB').format([
-    ...editedCalls.map(String),
-    ...(rest > 0 ? [`${formatCount(rest)} more`] : []),
-  ]);
+  const numbers = listed([...editedCalls.map(String), ...(rest > 0 ? [`${formatCount(rest)} more`] : [])]);
   return `${editedCount === 1 ? `Call ${numbers}${of} was` : `Calls ${numbers}${of} were`} edited in the debugger.`;
 }
 

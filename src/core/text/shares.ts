@@ -1,4 +1,4 @@
-import { formatShare } from './format.ts';
+import { formatShare, listed } from './format.ts';
 
 interface Shares {
   measure: 'usd' | 'tokens';
@@ -13,6 +13,5 @@ export function describeShares({ measure, items }: Shares, count: number): strin
     `About ${formatShare(first.share)}${measure === 'tokens' ? ' of the tokens' : ''} went to ${first.label}`,
     ...rest.map(({ share, label }) => `${formatShare(share)} to ${label}`),
   ];
-  const last = rest.length > 0 ? ` and ${clauses.pop()}` : '';
-  return `${clauses.join(', ')}${last}.`;
+  return `${listed(clauses)}.`;
 }

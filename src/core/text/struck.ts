@@ -1,6 +1,6 @@
 /** What was struck from a log, or found in one, in words. */
 import type { Struck, StruckKind, UnsearchableKind } from '../log/events.ts';
-import { plural } from './format.ts';
+import { listed, plural } from './format.ts';
 
 export const KIND_NAMES: Record<StruckKind, [one: string, several: string]> = {
   key: ['key', 'keys'],
@@ -18,10 +18,6 @@ const UNSEARCHABLE_NAMES: Record<UnsearchableKind, [one: string, several: string
   sealed: ['signed or encrypted block', 'signed or encrypted blocks'],
   numbers: ['list of token ids or vector', 'lists of token ids or vectors'],
 };
-
-export function listed(phrases: string[]): string {
-  return phrases.length > 1 ? `${phrases.slice(0, -1).join(', ')} and ${phrases.at(-1)}` : (phrases[0] ?? '');
-}
 
 /** In the order of `names`, and without the kinds that a later release may add. */
 function phrasesOf<Kind extends string>(

@@ -1,13 +1,11 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { LedgerRow, LedgerTotals } from '../../../src/core/views/ledger/queries.ts';
-import { Cell, Facts, Icon, Loaded, Marks, type RowLook, useSize, VirtualList } from '../../ui/index.ts';
+import { Cell, Facts, Icon, listed, Loaded, Marks, type RowLook, useSize, VirtualList } from '../../ui/index.ts';
 import { Mark } from '../events/event-row.tsx';
 import type { PanelProps } from '../props.ts';
 import { usePagedRows } from '../use-paged-rows.ts';
 import { type Column, FIGURES, figuresOf, fitColumns } from './columns.ts';
 import { GroupTitle } from './group-title.tsx';
-
-const names = new Intl.ListFormat('en-GB');
 
 export function LedgerTable(props: PanelProps & { totals: LedgerTotals; decimals: number }) {
   const { sessionId, live, totals, decimals } = props;
@@ -39,7 +37,7 @@ export function LedgerTable(props: PanelProps & { totals: LedgerTotals; decimals
       {dropped.length > 0 && (
         <p class="ledger-dropped muted">
           Open a row for{' '}
-          {dropped.length > 3 ? `${dropped.length} more figures` : names.format(dropped.map(({ title }) => title))}.
+          {dropped.length > 3 ? `${dropped.length} more figures` : listed(dropped.map(({ title }) => title))}.
         </p>
       )}
     </div>

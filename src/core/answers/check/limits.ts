@@ -5,9 +5,9 @@ import { layoutOf } from '../../accounting/rows/layouts.ts';
 import { sumOf } from '../../accounting/tokens/apportion.ts';
 import { UserError } from '../../log/user-error.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { struckTextOf } from '../../session/struck.ts';
 import { formatCount, plural } from '../../text/format.ts';
 import { findingsOf } from '../findings/findings.ts';
-import { struckTextOf } from '../why/struck.ts';
 import type { FindingKind } from './kinds.ts';
 
 /** A sum of prices that equals its limit must not fail on the last bits of a float. */

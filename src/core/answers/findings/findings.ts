@@ -2,6 +2,7 @@ import { totalsOf } from '../../accounting/bill/cost.ts';
 import { lifetimesOf } from '../../accounting/bill/lifetimes.ts';
 import { Memo } from '../../session/memo.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { struckTextOf } from '../../session/struck.ts';
 import { findBrokenCaches } from './cache-findings.ts';
 import { findCutOutput, findFullWindows, findRepeatedRequests, findRepeatedToolCalls } from './call-findings.ts';
 import { byWaste, type Finding, measureOf } from './finding.ts';
@@ -39,7 +40,7 @@ const latest = new Memo<SessionIndex, FindingsView>();
 export function findingsOf(index: SessionIndex): FindingsView {
   const { calls } = lifetimesOf(index);
   const find = () => {
-    const isFiller = index.eventsOf('notice').some(({ struck }) => struck?.noContent);
+    const isFiller = struckTextOf(index) === 'all';
     const findings = inOrder(
       index,
       FINDERS.flatMap((finder): Finding[] => (isFiller && READ_WORDS.has(finder) ? [] : finder(index))),

@@ -4,10 +4,10 @@ import { laneLabels } from '../../session/lanes.ts';
 import type { CallRecord, LaneRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { type SideCall, sideCallOf } from '../../session/side-calls.ts';
+import { struckTextOf } from '../../session/struck.ts';
 import { plural } from '../../text/format.ts';
 import { hidesMessages } from './removal.ts';
 import type { Sightings } from './sightings.ts';
-import { struckTextOf } from './struck.ts';
 import type { Verdict } from './views.ts';
 
 export const SIDE_CALLS: Record<SideCall, string> = {

@@ -1,11 +1,11 @@
 /** Whether the agent still has a phrase, and if not, where and how it lost it. */
 import type { SessionIndex } from '../../session/session-index.ts';
 import { sideCallOf } from '../../session/side-calls.ts';
+import { struckTextOf } from '../../session/struck.ts';
 import { editedAway } from './edits.ts';
 import { SIDE_CALLS } from './elsewhere.ts';
 import { Sightings } from './sightings.ts';
 import { storyOf } from './steps.ts';
-import { struckTextOf } from './struck.ts';
 import { judge } from './verdict.ts';
 import type { WhyView } from './views.ts';
 

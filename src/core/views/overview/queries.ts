@@ -6,6 +6,7 @@ import { otherTrafficNotice } from '../../answers/other-traffic.ts';
 import { ownCallsOf } from '../../answers/why/own-calls.ts';
 import type { CallRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
+import { struckTextOf } from '../../session/struck.ts';
 import { formatCount, oneLine, plural } from '../../text/format.ts';
 import { barOf } from '../context/chart.ts';
 import { defineQuery } from '../query.ts';
@@ -43,8 +44,7 @@ function growthOf(index: SessionIndex): Growth | null {
   const [largest] = bars.toSorted((a, b) => b.tokens - a.tokens);
   const call = shown.find(({ seq }) => seq === largest?.seq);
   if (!largest || !call) return null;
-  const isBlank = index.eventsOf('notice').some(({ struck }) => struck?.noContent);
-  const hasText = !isBlank && own.some(({ seen }) => seen !== 'counts');
+  const hasText = struckTextOf(index) !== 'all' && own.some(({ seen }) => seen !== 'counts');
   return { calls: own.length, bars, largest, window: windowOf(index, call), hasText };
 }
 

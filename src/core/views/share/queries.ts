@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { struckOf } from '../../session/struck.ts';
 import { countText, previewSecrets } from '../../share/scan.ts';
 import { describeStruck } from '../../text/struck.ts';
 import { defineQuery } from '../query.ts';
@@ -14,7 +15,5 @@ export const shareQueries = {
     (index, params) => countText(index, params.title, params.text) ?? null,
   ),
   /** What was taken out before the session was shared, in a sentence or more for each time. */
-  'share.struck': defineQuery({}, (index) =>
-    index.eventsOf('notice').flatMap(({ struck }) => (struck ? describeStruck(struck) : [])),
-  ),
+  'share.struck': defineQuery({}, (index) => struckOf(index).map(describeStruck)),
 };

@@ -3,13 +3,12 @@ import type { Totals } from '../../accounting/bill/cost.ts';
 import type { CallRecord, ToolRecord } from '../../session/records.ts';
 import type { Selection } from '../../session/selection.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { formatCost, formatCount, oneLine, plural } from '../../text/format.ts';
+import { formatCost, formatCount, listed, oneLine, plural } from '../../text/format.ts';
 import { entriesOf } from '../events/entries.ts';
 import { CHAPTERS, type ChapterId } from './chapters.ts';
 import type { Explanation } from './views.ts';
 
 const LISTED_NAMES = 6;
-const list = new Intl.ListFormat('en-GB');
 
 /** A sentence or link that applies only sometimes is falsy when it does not. */
 type Maybe<Value> = Value | false | '' | 0 | null | undefined;
@@ -35,7 +34,7 @@ export function quote(text: string): string {
 /** "a, b and 3 more" */
 export function listOf(names: string[]): string {
   const rest = names.length - LISTED_NAMES;
-  return list.format([
+  return listed([
     ...names.slice(0, LISTED_NAMES).map((name) => oneLine(name)),
     ...(rest > 0 ? [`${formatCount(rest)} more`] : []),
   ]);
