@@ -17,11 +17,17 @@ import { describeExercises } from './teaching-exercises.ts';
  * workspace has a `my-agent` folder, and a terminal's model is `stage.model`.
  */
 export function describeBook(stage) {
-  describe('the book, read in order', function () {
-    // Each part begins where the one before it ended.
-    this.bail(true);
-    let editor, client;
+  describe('the book, read in order', () => {
+    let editor, client, isStuck;
     const book = bookIn(() => editor);
+
+    // Each part begins where the one before it ended. Mocha's `bail` would end the other files' tests too.
+    beforeEach(function () {
+      if (isStuck) this.skip();
+    });
+    afterEach(function () {
+      isStuck ||= this.currentTest.state === 'failed';
+    });
 
     before(async () => {
       ({ editor } = stage);

@@ -16,7 +16,11 @@ export function bookIn(editor: () => Editor) {
   const page = () => editor().page.locator('.gettingStartedSlideDetails');
   const step = (id) => page().locator(`.getting-started-step[data-step-id$="#${id}"]`);
   const isTicked = async (id) => (await step(id).locator('.codicon.complete').count()) > 0;
-  const ticked = (id) => eventually(async () => assert.ok(await isTicked(id), `${id} is not ticked off`));
+  const ticked = (id) =>
+    eventually(async () => {
+      assert.ok(await step(id).isVisible(), `The page with ${id} is not showing`);
+      assert.ok(await isTicked(id), `${id} is not ticked off`);
+    });
   const pressed = new Set<string>();
   /** The walkthrough that was seen last. */
   let part;

@@ -135,7 +135,10 @@ export class EditorWindow {
       if (!isCentreOpen && !(await notification.isVisible()))
         await this.page.locator('[id="status.notifications"]').click();
       const named = (role: 'button' | 'link') => notification.getByRole(role, { name: button, exact: true });
-      await named('button').or(named('link')).click({ timeout: PALETTE_TRY_MS });
+      const choice = named('button').or(named('link'));
+      // A toast jumps when the one below it closes. Between the press and the release, that would lose the click.
+      await choice.click({ trial: true, timeout: PALETTE_TRY_MS });
+      await choice.dispatchEvent('click', {}, { timeout: PALETTE_TRY_MS });
     });
     if (await this.page.locator('.notifications-center.visible').isVisible()) {
       await this.page.locator('[id="status.notifications"]').click();
