@@ -9,6 +9,14 @@ import { SessionIndex } from '../../src/core/session/session-index.ts';
 import { turnOf } from '../../src/core/session/wire-turns.ts';
 import { strikeLog } from '../../src/core/share/strike.ts';
 import { encodeRecording } from '../../src/export/recording.ts';
+import { chatAnswer, chatRequest, user, WireLog } from './wire-log.ts';
+
+export const saying = (...contents) =>
+  new WireLog().exchange({
+    request: chatRequest(contents.map(user), 'gpt-4o'),
+    response: chatAnswer({ model: 'gpt-4o' }),
+  });
+export const textsOf = ({ index }) => index.requestOf(index.calls[0]).messages.map(({ parts }) => parts[0].text);
 
 /** The result is read back from its file, and has the totals of `log`. */
 export function strike(log, options) {

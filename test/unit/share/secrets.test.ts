@@ -5,16 +5,10 @@ import * as fc from 'fast-check';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { firstWordsOf } from '../../../src/core/session/wording.ts';
 import { strikeLog } from '../../../src/core/share/strike.ts';
-import { everythingIn, strike } from '../../support/struck.ts';
+import { everythingIn, saying, strike, textsOf } from '../../support/struck.ts';
 import { ask, asks, chatAnswer, chatRequest, user, WireLog } from '../../support/wire-log.ts';
 
 const KEY = `sk-proj-${createHash('sha512').update('tern').digest('base64').replace(/\W/g, '').slice(0, 48)}`;
-const saying = (...contents) =>
-  new WireLog().exchange({
-    request: chatRequest(contents.map(user), 'gpt-4o'),
-    response: chatAnswer({ model: 'gpt-4o' }),
-  });
-const textsOf = ({ index }) => index.requestOf(index.calls[0]).messages.map(({ parts }) => parts[0].text);
 const foundIn = (text) => ask(saying(text).index(), 'share.preview').found.map((found) => found.text);
 
 /** What stands between « and » is found and struck, and nothing else, also within JSON. */

@@ -7,17 +7,11 @@ import { patternRule } from '../../../src/core/share/rules.ts';
 import { strikeLog } from '../../../src/core/share/strike.ts';
 import { apiJson } from '../../support/arbitraries.ts';
 import { inEveryApi } from '../../support/dialects.ts';
-import { everythingIn, proseIn, shapeOf, strike } from '../../support/struck.ts';
-import { ask, asks, chatAnswer, chatRequest, delegationLog, user, WireLog } from '../../support/wire-log.ts';
+import { everythingIn, proseIn, saying, shapeOf, strike, textsOf } from '../../support/struck.ts';
+import { ask, asks, chatRequest, delegationLog, user, WireLog } from '../../support/wire-log.ts';
 
 const SECRET = 'kestrel é/42&x';
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
-const saying = (...contents) =>
-  new WireLog().exchange({
-    request: chatRequest(contents.map(user), 'gpt-4o'),
-    response: chatAnswer({ model: 'gpt-4o' }),
-  });
-const textsOf = ({ index }) => index.requestOf(index.calls[0]).messages.map(({ parts }) => parts[0].text);
 const exactly = (text) => ({ redactTexts: [{ text, kind: 'text' }] });
 
 function png(width: number, height: number, rest: string): string {

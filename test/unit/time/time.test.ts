@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { Stopwatch, subtract } from '../../../src/core/answers/time/spans.ts';
+import { Stopwatch, subtract } from '../../../src/core/session/spans.ts';
 import { SessionIndex } from '../../../src/core/session/session-index.ts';
 import { importFile } from '../../../src/sources/files/read-file.ts';
 import { importBytes } from '../../../src/sources/files/readers.ts';

@@ -1,5 +1,6 @@
 /** What the debugger or a replay did to a call, and the time that the debugger took from a run. */
 import type { ExchangeRecord } from '../../session/records.ts';
+import { Stopwatch } from '../../session/spans.ts';
 import type { CallMarks, RunMarks } from '../../text/marks.ts';
 import { type Charge, sumCharges } from './cost.ts';
 
@@ -67,10 +68,5 @@ export function activeMs(exchanges: readonly ExchangeRecord[], until: number): n
 type Span = readonly [from: number, to?: number | undefined];
 
 function coveredMs(spans: Span[], until: number): number {
-  let [covered, reached] = [0, -Infinity];
-  for (const [from, to = until] of spans.toSorted(([a], [b]) => a - b)) {
-    covered += Math.max(0, Math.min(to, until) - Math.max(from, reached));
-    reached = Math.max(reached, to);
-  }
-  return covered;
+  return new Stopwatch(spans.map(([from, to = until]) => ({ from, to }))).read(until);
 }

@@ -4,7 +4,7 @@ import type { LogEvent } from '../../log/events.ts';
 import { Memo } from '../../session/memo.ts';
 import type { ExchangeRecord, GateRecord, ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
-import { type Span, Stopwatch, subtract } from './spans.ts';
+import { type Span, Stopwatch, subtract } from '../../session/spans.ts';
 import { exchangeStretches, gapBetween, gateStretches, latestAt, type Stretch, toolStretches } from './stretches.ts';
 
 export type Work = { stretches: Stretch[] } & (

@@ -4,7 +4,7 @@ import type { CallRecord, ExchangeRecord, GateRecord, ToolRecord } from '../../s
 import type { SessionIndex } from '../../session/session-index.ts';
 import { turnOf } from '../../session/wire-turns.ts';
 import type { TimeKind } from '../../text/time.ts';
-import type { Span } from './spans.ts';
+import type { Span } from '../../session/spans.ts';
 
 export interface Stretch extends Span {
   kind: TimeKind;

@@ -4,7 +4,7 @@ import type { ToolRecord } from '../../session/records.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { TIME_KINDS, type TimeKind } from '../../text/time.ts';
 import { hasTimes, type Work, workOf } from './clock.ts';
-import { type Span, Stopwatch } from './spans.ts';
+import { type Span, Stopwatch } from '../../session/spans.ts';
 import { toolStretches } from './stretches.ts';
 
 /**

@@ -1,6 +1,6 @@
 /** The whole session at a glance: a few tracks of lanes, each in a fixed number of slices however long it is. */
 import { hasTimes, isSubagentTool, type Work, workOf } from '../../answers/time/clock.ts';
-import type { Span, Stopwatch } from '../../answers/time/spans.ts';
+import type { Span, Stopwatch } from '../../session/spans.ts';
 import { laneLabels } from '../../session/lanes.ts';
 import type { SessionIndex } from '../../session/session-index.ts';
 import { oneLine } from '../../text/format.ts';
