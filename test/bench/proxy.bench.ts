@@ -144,6 +144,10 @@ else {
     rounds: 9,
   });
   for (const streams of [20, 100]) {
-    await compare('paced streams through --transparent, on new connections', 1.05, { isTransparent, streams });
+    await compare('paced streams through --transparent, on new connections', 1.05, {
+      isTransparent,
+      streams,
+      rounds: 9,
+    });
   }
 }

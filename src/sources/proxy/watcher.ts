@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+import type { EventEmitter } from 'node:events';
 import { type ExchangeObserver, type Observe, observeSafely, type WireRequest } from '../../core/log/exchange.ts';
 import { BodyCopy } from '../http/body-copy.ts';
 import { DecodingObserver } from '../http/decoding-observer.ts';
@@ -18,7 +18,7 @@ export class Watcher {
   }
 
   /** Call it once `body` is piped onward, so that bytes are passed on first and copied after. */
-  watch(request: Omit<WireRequest, 'body'>, body?: Readable): Watch {
+  watch(request: Omit<WireRequest, 'body'>, body?: EventEmitter): Watch {
     const copy = body && new BodyCopy(body);
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#open.add(promise);

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import http2 from 'node:http2';
 import net from 'node:net';
+import { duplexPair } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import tls from 'node:tls';
 import { MemoryLog } from '../../../src/core/log/memory-log.ts';
@@ -14,7 +15,10 @@ import { eventually } from '../../support/eventually.ts';
 import { startProviderServer } from '../../support/provider-server.ts';
 import { closedOrigin } from '../../support/traffic.ts';
 
-describe('the transparent proxy', () => {
+describe('the transparent proxy', () => checkProxy());
+describe('the transparent proxy, with an interceptor that takes nothing', () => checkProxy({ takes: () => false }));
+
+function checkProxy(interceptor) {
   let server;
   let handle;
   let proxy;
@@ -27,7 +31,7 @@ describe('the transparent proxy', () => {
   beforeEach(async () => {
     [log, warnings] = [new MemoryLog(), []];
     const warn = (message) => warnings.push(message);
-    const parts = { preloadFile: preloadFile(), observe: recordExchange(log), warn, onGap: warn };
+    const parts = { preloadFile: preloadFile(), observe: recordExchange(log), warn, onGap: warn, interceptor };
     proxy = await startTransparentProxy({ env: { SSL_CERT_FILE: server.caFile }, hosts: ['localhost'], ...parts });
   });
   afterEach(() => proxy?.dispose());
@@ -114,11 +118,50 @@ describe('the transparent proxy', () => {
     });
   }
 
-  it('connects again where the upstream has closed a connection that the program keeps', async () => {
-    handle = (_, response) => response.writeHead(200, { connection: 'close' }).end('once');
-    const [before, post] = [server.connections, await CLIENTS['HTTP/1.1']()];
-    assert.deepEqual([await text(await post()), await text(await post())], ['once', 'once']);
-    assert.equal(server.connections - before, 2);
+  if (interceptor) {
+    it('connects again where the upstream has closed a connection that the program keeps', async () => {
+      handle = (_, response) => response.writeHead(200, { connection: 'close' }).end('once');
+      const [before, post] = [server.connections, await CLIENTS['HTTP/1.1']()];
+      assert.deepEqual([await text(await post()), await text(await post())], ['once', 'once']);
+      assert.equal(server.connections - before, 2);
+    });
+  } else {
+    it('gives the program the very bytes that the upstream sent, and closes when it does', async () => {
+      const sent = 'HTTP/1.1 200 Fine\r\nKeep-Alive: timeout=7\r\nX-Name:  é\r\n\r\nno length';
+      handle = ({ socket }) => socket.end(sent);
+      const socket = await secure('http/1.1');
+      socket.write('POST /own HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\n\r\n');
+      assert.equal(await text(socket), sent);
+      await ended('complete');
+    });
+  }
+
+  it('reads a hello that comes in pieces', async () => {
+    const [{ socket }, [near, far]] = [await tunnel(), duplexPair()];
+    const ca = readFileSync(proxy.env.NODE_EXTRA_CA_CERTS);
+    const secured = tls.connect({ socket: near, servername: 'other.test', ca, ALPNProtocols: ['h2'] });
+    const [hello] = await once(far, 'data');
+    for (const piece of [hello.subarray(0, 3), hello.subarray(3, 90), hello.subarray(90)]) {
+      socket.setNoDelay().write(piece);
+      // A round trip through the proxy, after which it has seen this piece alone.
+      await tunnel(server.port, 'xray:guess');
+    }
+    socket.pipe(far).pipe(socket);
+    await once(secured, 'secureConnect');
+    assert.match(secured.getPeerCertificate().subjectaltname, /^DNS:other\.test$/);
+    assert.equal(secured.alpnProtocol, 'h2');
+    secured.destroy();
+  });
+
+  it('does not take a server that it verified under one name for another', async () => {
+    handle = (_, response) => response.end('seen');
+    assert.equal(await text(await (await CLIENTS['HTTP/1.1']())()), 'seen');
+    for (let round = 0; round < 2; round++) {
+      const { socket } = await tunnel();
+      const secured = tls.connect({ socket, servername: 'wrong.test', ca: readFileSync(server.caFile) });
+      assert.equal((await once(secured, 'error'))[0].code, 'ERR_TLS_CERT_ALTNAME_INVALID');
+    }
+    assert.match(warnings.join(), /were not seen, because it could not be verified/);
   });
 
   it('passes on trailers, which gRPC needs', async () => {
@@ -199,4 +242,4 @@ describe('the transparent proxy', () => {
     assert.equal(warnings.length, 1);
     assert.match(warnings[0], /Cannot reach 127\.0\.0\.1:\d+ \(.*ECONNREFUSED/);
   });
-});
+}

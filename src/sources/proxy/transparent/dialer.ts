@@ -12,6 +12,8 @@ import { type Address, urlOf } from './hosts.ts';
 export class Dialer {
   readonly #env: NodeJS.ProcessEnv;
   readonly #secureContext: SecureContext | undefined;
+  /** The latest TLS session by host name. Resuming it spares both sides the certificates. */
+  readonly #sessions = new Map<string, Buffer>();
 
   constructor(env: NodeJS.ProcessEnv, secureContext: SecureContext | undefined) {
     this.#env = env;
@@ -32,7 +34,10 @@ export class Dialer {
   secure(socket: Socket, name: string, protocols: string[] | undefined, signal: AbortSignal): Promise<TLSSocket> {
     socket.allowHalfOpen = false;
     const names = { host: name, servername: net.isIP(name) ? undefined : name };
-    const secured = tls.connect({ socket, ...names, ALPNProtocols: protocols, secureContext: this.#secureContext });
+    const trust = { secureContext: this.#secureContext, session: this.#sessions.get(name) };
+    const secured = tls.connect({ socket, ...names, ...trust, ALPNProtocols: protocols });
+    // Node gives one only for a server that it has verified.
+    secured.once('session', (session: Buffer) => this.#sessions.set(name, session));
     return opened(
       secured.on('error', () => {}),
       'secureConnect',

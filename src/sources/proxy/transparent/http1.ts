@@ -1,4 +1,7 @@
-/** Carries HTTP/1.1 connections to read hosts. A request goes on with its own headers, in their own case and order. */
+/**
+ * Carries HTTP/1.1 connections to read hosts, request by request, so that an interceptor can take any of them.
+ * A request goes on with its own headers, in their own case and order.
+ */
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
@@ -22,6 +25,13 @@ export const SERVER_OPTIONS = {
   // An offer of HTTP/2 is an upgrade too, and comes with an ordinary request.
   shouldUpgradeCallback: ({ headers }: IncomingMessage) => /websocket/i.test(headers.upgrade ?? ''),
 };
+
+export const BACK_TO_HTTP = 'HTTP/1.1 426 Upgrade Required\r\nConnection: close\r\nContent-Length: 0\r\n\r\n';
+
+/** Clients of the Responses API give up their WebSocket on that answer, and use HTTP, which can be read. */
+export function canFallBack(path: string): boolean {
+  return /\/responses(?:\?|$)/.test(path);
+}
 
 /** The bytes of a request up to its body, with this path, and less the headers that `dropped` names. */
 export function requestHead({ method, rawHeaders }: IncomingMessage, path: string, dropped?: RegExp): Buffer {
@@ -126,10 +136,7 @@ export class Http1Carrier {
   async #upgrade(request: IncomingMessage, head: Buffer): Promise<void> {
     const { url: path = '', socket } = request;
     const link = this.#links.get(socket) as Link;
-    // Clients of the Responses API fall back to HTTP on this, which can be read.
-    if (/\/responses(?:\?|$)/.test(path)) {
-      return void socket.end('HTTP/1.1 426 Upgrade Required\r\nConnection: close\r\nContent-Length: 0\r\n\r\n');
-    }
+    if (canFallBack(path)) return void socket.end(BACK_TO_HTTP);
     const observer = this.#watch(request, link.far.url, false)();
     socket.on('close', () => observer.end('aborted'));
     try {

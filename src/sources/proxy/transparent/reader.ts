@@ -6,20 +6,23 @@
  */
 import type { Socket } from 'node:net';
 import tls, { type TLSSocket } from 'node:tls';
-import { getExtensionData, readTlsClientHello } from 'read-tls-client-hello';
 import { describeFailure } from '../../../core/log/exchange.ts';
 import type { Interceptor } from '../intercept.ts';
 import type { UpstreamAgents } from '../upstream-agents.ts';
 import type { Watcher } from '../watcher.ts';
 import type { Authority } from './authority.ts';
+import { type ClientHello, isWholeRecord, readClientHello } from './client-hello.ts';
 import { type Dialer, splice } from './dialer.ts';
 import { type Address, urlOf } from './hosts.ts';
-import { Http1Carrier } from './http1.ts';
+import { tapHttp1 } from './http1-tap.ts';
+import { type FarEnd, Http1Carrier } from './http1.ts';
 import { carryHttp2 } from './http2.ts';
 import type { Http2Interceptor } from './http2-intercept.ts';
 
 const TLS_HANDSHAKE = 0x16;
 const HTTP_REQUEST = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /;
+/** The program's connection never leaves this machine, so it is spared the slower post-quantum ones. */
+const KEY_EXCHANGES = 'X25519:P-256:P-384:P-521';
 
 export interface Connection {
   client: Socket;
@@ -55,18 +58,16 @@ export class Reader {
   async read(connection: Connection, upstream: Socket | undefined): Promise<void> {
     const { client, address, dial, agents } = connection;
     const first = await firstBytes(client, upstream);
-    if (first?.[0] === TLS_HANDSHAKE) await this.#readTls(connection, upstream);
+    if (first?.[0] === TLS_HANDSHAKE) await this.#readTls(connection, upstream, readClientHello(first));
     else if (!isHttp(first)) splice(client, upstream ?? (await dial()));
-    else this.#http1.carry(client, upstream, { url: urlOf(address, false), reopen: dial, agents });
+    else this.#carryHttp1(client, upstream, { url: urlOf(address, false), reopen: dial, agents });
   }
 
-  async #readTls(connection: Connection, plain: Socket | undefined): Promise<void> {
+  async #readTls(connection: Connection, plain: Socket | undefined, hello: ClientHello): Promise<void> {
     const { client, address, signal, dial, agents } = connection;
     const { dialer } = this.#parts;
     const url = urlOf(address, true);
-    const hello = await readTlsClientHello(client).catch(() => undefined);
-    const name = (hello && getExtensionData(hello, 'sni')?.serverName) ?? address.host;
-    const offered = hello && getExtensionData(hello, 'alpn')?.protocols;
+    const { name = address.host, protocols: offered } = hello;
 
     let upstream: TLSSocket | undefined;
     try {
@@ -90,7 +91,13 @@ export class Reader {
     if (protocol === 'h2') return carryHttp2(secured, upstream, url, this.#parts);
     const reopen = async () => dialer.secure(await dial(), name, agreed, signal);
     if (!agreed && !isHttp(await firstBytes(secured, upstream))) return splice(secured, upstream ?? (await reopen()));
-    this.#http1.carry(secured, upstream, { url, reopen, agents });
+    this.#carryHttp1(secured, upstream, { url, reopen, agents });
+  }
+
+  /** An interceptor must be able to hold, change or answer a request, so a copy will not do for it. */
+  #carryHttp1(client: Socket, upstream: Socket | undefined, far: FarEnd): void {
+    if (upstream && !this.#parts.interceptor) tapHttp1(client, upstream, far.url, this.#parts);
+    else this.#http1.carry(client, upstream, far);
   }
 
   /** Undefined where the program hangs up instead. */
@@ -109,7 +116,8 @@ export class Reader {
   }
 
   async #startServer(name: string, ALPNProtocols: string[] | undefined): Promise<tls.Server> {
-    const server = tls.createServer({ ...(await this.#parts.authority.issue(name)), ALPNProtocols });
+    const identity = await this.#parts.authority.issue(name);
+    const server = tls.createServer({ ...identity, ALPNProtocols, ecdhCurve: KEY_EXCHANGES });
     server.on('tlsClientError', (_, socket) => socket.destroy());
     return server.on('secureConnection', (socket) =>
       this.#handshakes.get(socket.remotePort)?.(socket.on('error', () => {})),
@@ -124,6 +132,17 @@ function isHttp(bytes: Buffer | undefined): boolean {
 /** What the program says first, left unread. Undefined where the server speaks first, or either hangs up. */
 async function firstBytes(client: Socket, upstream: Socket | undefined): Promise<Buffer | undefined> {
   const sockets = upstream ? [client, upstream] : [client];
+  let bytes = await nextBytes(client, sockets);
+  while (bytes?.[0] === TLS_HANDSHAKE && !isWholeRecord(bytes)) {
+    const more = await nextBytes(client, sockets);
+    if (!more) break;
+    bytes = Buffer.concat([bytes, more]);
+  }
+  if (bytes) client.unshift(bytes);
+  return bytes;
+}
+
+async function nextBytes(client: Socket, sockets: Socket[]): Promise<Buffer | undefined> {
   await new Promise<void>((resolve) => {
     function wake(): void {
       for (const socket of sockets) socket.off('readable', wake).off('close', wake);
@@ -132,7 +151,5 @@ async function firstBytes(client: Socket, upstream: Socket | undefined): Promise
     for (const socket of sockets) socket.on('readable', wake).on('close', wake);
     if (sockets.some(({ destroyed }) => destroyed)) wake();
   });
-  const bytes = client.read() as Buffer | null;
-  if (bytes) client.unshift(bytes);
-  return bytes ?? undefined;
+  return (client.read() as Buffer | null) ?? undefined;
 }
