@@ -14,6 +14,7 @@ import { type Gateway, sendError } from '../gateway.ts';
 import { type Interceptor, intercept } from '../intercept.ts';
 import { UpstreamAgents } from '../upstream-agents.ts';
 import { UNWATCHED, Watcher } from '../watcher.ts';
+import { watchArrivals } from './arrivals.ts';
 import { createAuthority } from './authority.ts';
 import { prepareChild } from './child-env.ts';
 import { Dialer, splice } from './dialer.ts';
@@ -114,6 +115,7 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
     const isKeptBack = reads && isReplay;
     const dial = async () => (isKeptBack ? keepBack(url) : keep(await dialer.dial(address, left.signal, isDirect)));
 
+    if (reads) await allArrived();
     let upstream: Socket | undefined;
     try {
       if (!isKeptBack) upstream = await dial();
@@ -169,6 +171,7 @@ export async function startTransparentProxy(options: TransparentOptions): Promis
       sendError(response, 400, `Cannot forward this (${describeFailure(error)}).`);
     }
   });
+  const allArrived = watchArrivals(server);
   server.on('connection', keep).on('connect', (request, client: Socket, head) => {
     client.unshift(head);
     void connect(request, client, URL.parse(`https://${request.url}`));
