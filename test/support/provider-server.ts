@@ -124,6 +124,7 @@ export async function startProviderServer({ protocols = ['h2', 'http/1.1'], hand
 
   const server = {
     caFile,
+    identity: { key, cert },
     port,
     origin: `https://127.0.0.1:${port}`,
     plain,

@@ -12,7 +12,7 @@ const REDACTED = 'REDACTED';
 const REDACTED_BYTES = toBytes(REDACTED);
 
 const CREDENTIAL_NAME =
-  /(?:^|[-_.])(?:auth|authorization|authentication|cookie2?|(?:api|access|secret|subscription)?key|(?:access|api|auth|id|refresh|session)?token|(?:client)?secret|password|passwd|credentials?|signature|sig|jwt|assertion)$/i;
+  /(?:^|[-_.])(?:auth|authorization|authentication|cookie2?|(?:api|access|secret|subscription)?key|(?:access|api|auth|id|refresh|session)?token|(?:client)?secret|password|passwd|credentials?|signature|sig|jwt|assertion|websocket-protocol)$/i;
 /**
  * A JSON field, as in a token exchange or an MCP server's entry. Quotes inside a string are escaped, so prose is safe.
  * Finding the end of the name first, and only then looking back at it, is several times quicker.
@@ -53,6 +53,7 @@ export class Redactor {
     for (const [name, value] of headers) {
       if (!isCredentialName(name)) replaceUrlCredentials(value, (inUrl) => this.#add(inUrl));
       else if (name.includes('cookie')) this.#addCookies(name, value);
+      else if (name.endsWith('protocol')) this.#addProtocols(value);
       else this.#addAuthorization(value);
     }
   }
@@ -105,6 +106,11 @@ export class Redactor {
     this.#add(token);
     if (scheme?.toLowerCase() !== 'basic') return;
     for (const part of toText(fromBase64(token)).split(':')) this.#add(part);
+  }
+
+  /** A browser's WebSocket can set no other header, so its key goes here, as in `openai-insecure-api-key.KEY`. */
+  #addProtocols(value: string): void {
+    for (const protocol of value.split(',')) this.#add(protocol.trim().replace(/^[\w-]*(?:key|token|bearer)\./i, ''));
   }
 
   /** Short cookies are preferences, and may well be in the body for another reason. */

@@ -15,6 +15,8 @@ import { eventually } from '../../support/eventually.ts';
 import { startProviderServer } from '../../support/provider-server.ts';
 import { closedOrigin } from '../../support/traffic.ts';
 
+const EMPTY_POST = 'POST /own HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\n\r\n';
+
 describe('the transparent proxy', () => checkProxy());
 describe('the transparent proxy, with an interceptor that takes nothing', () => checkProxy({ takes: () => false }));
 
@@ -48,8 +50,23 @@ function checkProxy(interceptor) {
     return { statusCode, socket };
   }
 
-  async function secure(...ALPNProtocols) {
-    const { socket } = await tunnel();
+  /** A TLS server of the test's own. `serve` also gets the connection under the secured one. */
+  async function upstreamThat(serve) {
+    const own = net.createServer((tcp) => {
+      const socket = new tls.TLSSocket(tcp, { isServer: true, ...server.identity, ALPNProtocols: ['http/1.1'] });
+      serve(
+        socket.on('error', () => {}),
+        tcp.on('error', () => {}),
+      );
+    });
+    await once(own.unref().listen(0, '127.0.0.1'), 'listening');
+    return own.address().port;
+  }
+
+  const secure = (...protocols) => secureTo(server.port, ...protocols);
+
+  async function secureTo(port, ...ALPNProtocols) {
+    const { socket } = await tunnel(port);
     const ca = readFileSync(proxy.env.NODE_EXTRA_CA_CERTS);
     const secured = tls.connect({ socket, host: '127.0.0.1', ca, ALPNProtocols }).on('error', () => {});
     await once(secured, 'secureConnect');
@@ -130,11 +147,58 @@ function checkProxy(interceptor) {
       const sent = 'HTTP/1.1 200 Fine\r\nKeep-Alive: timeout=7\r\nX-Name:  é\r\n\r\nno length';
       handle = ({ socket }) => socket.end(sent);
       const socket = await secure('http/1.1');
-      socket.write('POST /own HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\n\r\n');
+      socket.write(EMPTY_POST);
       assert.equal(await text(socket), sent);
       await ended('complete');
     });
+
+    it('passes on a reset as one, so that an answer with no length is not taken for whole', async () => {
+      let under;
+      const port = await upstreamThat((socket, tcp) => {
+        under = tcp;
+        socket.once('data', () => socket.write('HTTP/1.1 200 OK\r\n\r\nhalf'));
+      });
+      const socket = await secureTo(port, 'http/1.1');
+      socket.write(EMPTY_POST);
+      await once(socket, 'data');
+      under.resetAndDestroy();
+      await assert.rejects(text(socket), { code: 'ECONNRESET' });
+      await ended('failed');
+    });
   }
+
+  it('records a request to an upstream that hangs up after each handshake', async () => {
+    const left = Promise.withResolvers();
+    const port = await upstreamThat((socket) =>
+      socket
+        .on('secure', () => socket.end())
+        .on('close', left.resolve)
+        .resume(),
+    );
+    const socket = await secureTo(port, 'http/1.1');
+    await left.promise;
+    socket.write(EMPTY_POST);
+    await ended('failed');
+  });
+
+  it('does not blame a certificate for a handshake that the upstream cuts', async () => {
+    const cutting = net.createServer((tcp) => tcp.once('data', () => tcp.resetAndDestroy()));
+    await once(cutting.unref().listen(0, '127.0.0.1'), 'listening');
+    await assert.rejects(secureTo(cutting.address().port), { code: 'ECONNRESET' });
+    assert.match(warnings.join(), /because its TLS handshake failed \(read ECONNRESET\)\.$/);
+  });
+
+  it("keeps a key out of the log that a WebSocket sends as its protocol, and that the server's refusal repeats", async () => {
+    const key = 'sk-PLANTED-0123456789';
+    const refusal = `HTTP/1.1 401 No\r\nX-Reason: bad ${key}\r\nContent-Length: 0\r\n\r\n`;
+    const socket = await secureTo(await upstreamThat((own) => own.once('data', () => own.end(refusal))));
+    const protocols = `Sec-WebSocket-Protocol: realtime, openai-insecure-api-key.${key}`;
+    socket.write(`GET /v1/realtime HTTP/1.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n${protocols}\r\n\r\n`);
+    assert.equal(await text(socket), refusal);
+    await ended('complete');
+    assert.match(JSON.stringify(log.events), /sec-websocket-protocol/);
+    assert.doesNotMatch(JSON.stringify(log.events), /PLANTED/);
+  });
 
   it('reads a hello that comes in pieces', async () => {
     const [{ socket }, [near, far]] = [await tunnel(), duplexPair()];

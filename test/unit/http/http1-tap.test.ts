@@ -8,6 +8,7 @@ import { Watcher } from '../../../src/sources/proxy/watcher.ts';
 const post = (body = '{}') => `POST /v1/messages HTTP/1.1\r\nHost: a\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
 const OK = 'HTTP/1.1 200 OK\r\n';
 const CHUNKED = 'Transfer-Encoding: chunked\r\n\r\n';
+const TOO_LARGE = 'HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n';
 const WHOLE = `${OK}Content-Length: 2\r\n\r\nhi`;
 
 function socket() {
@@ -34,7 +35,12 @@ async function tap(...steps) {
       end: (outcome) => (exchange.outcome = outcome),
     };
   });
-  tapHttp1(sides.client, sides.upstream, new URL('https://a'), { watcher, missed: (_, reason) => gaps.push(reason) });
+  tapHttp1(
+    sides.client,
+    sides.upstream,
+    { url: new URL('https://a') },
+    { watcher, missed: (_, reason) => gaps.push(reason) },
+  );
   for (const [side, text] of steps) {
     sides[side].push(text, 'latin1');
     await turn();
@@ -81,9 +87,28 @@ describe('reading HTTP/1.1 from a copy', () => {
 
   it('keeps a refusal that comes before the request is whole, and goes on', async () => {
     const [start, rest] = [post('abcd').slice(0, -2), 'cd'];
-    const refusal = 'HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n';
-    const result = await tap(['client', start], ['upstream', refusal], ['client', rest + post()], ['upstream', WHOLE]);
+    const result = await tap(
+      ['client', start],
+      ['upstream', TOO_LARGE],
+      ['client', rest + post()],
+      ['upstream', WHOLE],
+    );
     assert.deepEqual(ends(result), ['413  complete', '200 hi complete']);
+  });
+
+  it('still reads and passes on a refusal after the upstream has stopped taking the upload', async () => {
+    const [client, upstream] = [socket(), socket()];
+    upstream._write = (_bytes, _, done) => done(Object.assign(new Error('write EPIPE'), { code: 'EPIPE' }));
+    const reset = Promise.withResolvers();
+    const statuses = [];
+    const watcher = new Watcher(() => ({ response: (status) => statuses.push(status), chunk() {}, end() {} }));
+    tapHttp1(client, upstream, { url: new URL('https://a'), tcp: { resetAndDestroy: reset.resolve } }, { watcher });
+    client.push(post('abcd').slice(0, -2));
+    await turn();
+    upstream.push(TOO_LARGE);
+    upstream.push(null);
+    await reset.promise;
+    assert.deepEqual([client.written, statuses], [TOO_LARGE, [413]]);
   });
 
   it('says which side left an exchange unfinished', async () => {

@@ -75,14 +75,3 @@ async function opened<Opening extends Socket>(socket: Opening, event: string, si
     throw error;
   }
 }
-
-/** Joins two connections, and looks at nothing that passes. */
-export function splice(one: Socket, other: Socket): void {
-  for (const [from, to] of [
-    [one, other],
-    [other, one],
-  ] as const) {
-    from.on('close', () => to.destroySoon()).pipe(to);
-    if (from.destroyed) to.destroySoon();
-  }
-}

@@ -9,9 +9,9 @@ import { describeFailure, headerValue, type Outcome, pairHeaders } from '../../.
 import { messageOf } from '../../../core/log/user-error.ts';
 import { HOP_HEADERS } from '../forward.ts';
 import { UNWATCHED, type Watch, type Watcher } from '../watcher.ts';
-import { splice } from './dialer.ts';
 import { isRecorded } from './hosts.ts';
-import { BACK_TO_HTTP, canFallBack, SERVER_OPTIONS } from './http1.ts';
+import { BACK_TO_HTTP, canFallBack, type FarEnd, SERVER_OPTIONS } from './http1.ts';
+import { splice } from './splice.ts';
 
 HTTPParser.encoding = 'latin1';
 HTTPParser.maxHeaderSize = SERVER_OPTIONS.maxHeaderSize;
@@ -24,7 +24,7 @@ export interface TapParts {
   missed(this: void, host: string, reason: string): void;
 }
 
-export function tapHttp1(client: Socket, upstream: Socket, url: URL, { watcher, missed }: TapParts): void {
+export function tapHttp1(client: Socket, upstream: Socket, { url, tcp }: FarEnd, { watcher, missed }: TapParts): void {
   /** Oldest first, which is the order of their answers. */
   const open: { method: string; observer: Watch }[] = [];
   let body = new EventEmitter();
@@ -104,7 +104,7 @@ export function tapHttp1(client: Socket, upstream: Socket, url: URL, { watcher, 
   client.on('data', readRequests).on('end', () => (hasLeft = true));
   client.on('close', () => endAll('aborted'));
   upstream.on('end', upstreamClosed).on('error', upstreamClosed);
-  splice(client, upstream);
+  splice(client, upstream, tcp);
   upstream.on('data', readResponses);
 }
 

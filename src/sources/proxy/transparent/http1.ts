@@ -10,8 +10,8 @@ import { forward, headersToRecord, headersToSend } from '../forward.ts';
 import { type Interceptor, intercept } from '../intercept.ts';
 import type { UpstreamAgents } from '../upstream-agents.ts';
 import { UNWATCHED, type Watch, type Watcher } from '../watcher.ts';
-import { splice } from './dialer.ts';
 import { isRecorded } from './hosts.ts';
+import { splice } from './splice.ts';
 
 export const PROXY_HEADERS = /^proxy-(?:authorization|connection)$/i;
 
@@ -44,6 +44,8 @@ export function requestHead({ method, rawHeaders }: IncomingMessage, path: strin
 /** Where one of the program's connections leads. */
 export interface FarEnd {
   url: URL;
+  /** The program's own connection, under any TLS. */
+  tcp: Socket;
   reopen(this: void): Promise<Socket>;
   /** For an intercepted request, which may outlast the connection. */
   agents: UpstreamAgents;
@@ -142,7 +144,7 @@ export class Http1Carrier {
     try {
       const upstream = await link.take();
       upstream.write(Buffer.concat([requestHead(request, path), head]));
-      splice(socket, upstream);
+      splice(socket, upstream, link.far.tcp);
       upstream.once('data', (answer: Buffer) => {
         observer.response(Number(answer.toString('latin1', 9, 12)) || 502, []);
         observer.end('complete');

@@ -17,11 +17,12 @@ import { UNWATCHED, Watcher } from '../watcher.ts';
 import { watchArrivals } from './arrivals.ts';
 import { createAuthority } from './authority.ts';
 import { prepareChild } from './child-env.ts';
-import { Dialer, splice } from './dialer.ts';
+import { Dialer } from './dialer.ts';
 import { type Address, addressOf, isRecorded, readHosts } from './hosts.ts';
 import { PROXY_HEADERS, requestHead, SERVER_OPTIONS } from './http1.ts';
 import { Http2Interceptor } from './http2-intercept.ts';
 import { Reader } from './reader.ts';
+import { splice } from './splice.ts';
 
 const MAX_LISTED_HOSTS = 20;
 const LOGIN_NEEDED = 'Proxy-Authenticate: Basic realm="Agent X-ray"';

@@ -12,12 +12,13 @@ import type { UpstreamAgents } from '../upstream-agents.ts';
 import type { Watcher } from '../watcher.ts';
 import type { Authority } from './authority.ts';
 import { type ClientHello, isWholeRecord, readClientHello } from './client-hello.ts';
-import { type Dialer, splice } from './dialer.ts';
+import type { Dialer } from './dialer.ts';
 import { type Address, urlOf } from './hosts.ts';
 import { tapHttp1 } from './http1-tap.ts';
 import { type FarEnd, Http1Carrier } from './http1.ts';
 import { carryHttp2 } from './http2.ts';
 import type { Http2Interceptor } from './http2-intercept.ts';
+import { splice } from './splice.ts';
 
 const TLS_HANDSHAKE = 0x16;
 const HTTP_REQUEST = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) /;
@@ -60,7 +61,7 @@ export class Reader {
     const first = await firstBytes(client, upstream);
     if (first?.[0] === TLS_HANDSHAKE) await this.#readTls(connection, upstream, readClientHello(first));
     else if (!isHttp(first)) splice(client, upstream ?? (await dial()));
-    else this.#carryHttp1(client, upstream, { url: urlOf(address, false), reopen: dial, agents });
+    else this.#carryHttp1(client, upstream, { url: urlOf(address, false), tcp: client, reopen: dial, agents });
   }
 
   async #readTls(connection: Connection, plain: Socket | undefined, hello: ClientHello): Promise<void> {
@@ -74,8 +75,7 @@ export class Reader {
       upstream = plain && (await dialer.secure(plain, name, offered, signal));
     } catch (error) {
       signal.throwIfAborted();
-      const advice = 'If its certificate is from a private CA, name that CA’s file in SSL_CERT_FILE';
-      this.#parts.missed(url.host, `it could not be verified (${describeFailure(error)}). ${advice}`);
+      this.#parts.missed(url.host, whyUnsecured(error));
       return splice(client, await dial());
     }
     // Of an upstream that was not met, only this is known: it speaks HTTP/2 if the program offers nothing else.
@@ -90,13 +90,18 @@ export class Reader {
     }
     if (protocol === 'h2') return carryHttp2(secured, upstream, url, this.#parts);
     const reopen = async () => dialer.secure(await dial(), name, agreed, signal);
-    if (!agreed && !isHttp(await firstBytes(secured, upstream))) return splice(secured, upstream ?? (await reopen()));
-    this.#carryHttp1(secured, upstream, { url, reopen, agents });
+    const first = await firstBytes(secured, upstream);
+    if (!agreed && !isHttp(first)) return splice(secured, upstream ?? (await reopen()), client);
+    this.#carryHttp1(secured, upstream, { url, tcp: client, reopen, agents });
   }
 
-  /** An interceptor must be able to hold, change or answer a request, so a copy will not do for it. */
+  /**
+   * A copy will not do for an interceptor, which holds, changes or answers requests. Nor will it where the upstream
+   * has spoken or hung up unasked, since the connection might end before we see what the program wanted.
+   */
   #carryHttp1(client: Socket, upstream: Socket | undefined, far: FarEnd): void {
-    if (upstream && !this.#parts.interceptor) tapHttp1(client, upstream, far.url, this.#parts);
+    const isWaiting = upstream?.readable && upstream.readableLength === 0;
+    if (isWaiting && !this.#parts.interceptor) tapHttp1(client, upstream, far, this.#parts);
     else this.#http1.carry(client, upstream, far);
   }
 
@@ -123,6 +128,12 @@ export class Reader {
       this.#handshakes.get(socket.remotePort)?.(socket.on('error', () => {})),
     );
   }
+}
+
+function whyUnsecured(error: unknown): string {
+  const cause = describeFailure(error);
+  if (!/certificate/i.test(cause)) return `its TLS handshake failed (${cause})`;
+  return `it could not be verified (${cause}). If its certificate is from a private CA, name that CA’s file in SSL_CERT_FILE`;
 }
 
 function isHttp(bytes: Buffer | undefined): boolean {
