@@ -136,7 +136,8 @@ else if (process.argv[2] === 'pass-through') await runPassThrough();
 else if (process.argv[2] === 'tunnel') await runTunnel();
 else {
   await compare('paced streams through capture', 1.25, {});
-  await compare('unpaced streams through capture', 1.25, { gapMs: 0, rounds: 9 });
+  // These rounds are short, and one can take half as long again as the next.
+  await compare('unpaced streams through capture', 1.25, { gapMs: 0, rounds: 25 });
   const isTransparent = true;
   await compare('paced streams through --transparent, on open connections', 1.05, {
     isTransparent,

@@ -3,7 +3,7 @@ import type { LogWriter } from '../../core/log/events.ts';
 import { type ExchangeObserver, type Observe, observeSafely } from '../../core/log/exchange.ts';
 import { recordExchange } from '../../sources/http/exchange-recorder.ts';
 
-/** With no more than this many exchanges open, nothing waits. */
+/** More open exchanges than this are a rush. */
 const FEW_EXCHANGES = 8;
 const LONGEST_WAIT_MS = 250;
 const MOST_WAITING_BYTES = 4 << 20;
@@ -30,7 +30,9 @@ export function recordCapture(log: LogWriter, onPause: () => void, now = Date.no
   function add(step: () => void, sizeBytes = 0): void {
     waiting.push({ at: now(), step });
     waitingBytes += sizeBytes;
-    if (open <= FEW_EXCHANGES || waitingBytes > MOST_WAITING_BYTES) catchUp();
+    // The last few of a rush would otherwise wait while all the others are recorded.
+    const isCalm = open <= (timer ? 0 : FEW_EXCHANGES);
+    if (isCalm || waitingBytes > MOST_WAITING_BYTES) catchUp();
     else timer ??= setTimeout(catchUp, LONGEST_WAIT_MS);
   }
 

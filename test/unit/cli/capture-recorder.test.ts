@@ -30,7 +30,7 @@ describe("a capture's recorder", () => {
       observer.response(200, []);
       observer.chunk(Buffer.from(`${at}`));
       clock = 200 + at;
-      assert.equal(pauses, 0);
+      assert.deepEqual([pauses, recorded().length], [0, 8]);
       observer.end('complete');
     }
     assert.deepEqual(
