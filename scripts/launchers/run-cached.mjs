@@ -20,8 +20,8 @@ export function runCached(file, cacheFile) {
     cachedData,
   });
   const save = () => {
-    // V8 refuses a cache that was made under other flags, and src/hosts/cli/main.ts changes this one in a long run.
-    process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=0');
+    // V8 refuses a cache that was made under other flags, and src/hosts/cli/main.ts changes these in a long run.
+    process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=0 --allocation-site-pretenuring');
     mkdirSync(dirname(cacheFile), { recursive: true });
     const kept = Buffer.concat([Buffer.alloc(4), script.createCachedData()]);
     kept.writeUInt32LE(checksumOf(kept.subarray(4)));

@@ -9,7 +9,7 @@ const LONG_RUN_MS = 200;
 
 // With memory to spare, V8 lets garbage grow to several times what is alive. It also takes what our caches hold briefly
 // to be long-lived, and puts it where it is seldom collected. The flags are set only once a command has run for a
-// while, because code that was cached under other flags has to be compiled again.
+// while, because code that was cached under other flags has to be compiled again. run-cached.mjs sets them back.
 setTimeout(() => {
   process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=20 --no-allocation-site-pretenuring');
 }, LONG_RUN_MS).unref();

@@ -31,15 +31,16 @@ describe('the built inspect', () => {
 
   it("counts as the tokenizer's library does, with its compiled code missing, kept or damaged", async () => {
     const env = { AGENT_XRAY_CACHE: tempDir('cache') };
-    const check = async () => {
-      const { stdout } = await runCli(['inspect', file, '--json'], { env });
+    const check = async (NODE_OPTIONS?) => {
+      const { stdout } = await runCli(['inspect', file, '--json'], { env: { ...env, NODE_OPTIONS } });
       assert.deepEqual(
         JSON.parse(stdout).calls.map(({ estimate }) => estimate),
         estimates,
       );
     };
     const cache = join(env.AGENT_XRAY_CACHE, 'compiled', 'inspect');
-    await check();
+    // The first run lasts long enough to change V8's flags.
+    await check('--import=data:text/javascript,setTimeout(Object,1500)');
     const kept = readFileSync(cache);
     await check();
     assert.ok(readFileSync(cache).equals(kept), 'a cache that is used is not written again');
