@@ -29,7 +29,6 @@ export function tapHttp1(client: Socket, upstream: Socket, { url, tcp }: FarEnd,
   const open: { method: string; observer: Watch }[] = [];
   let body = new EventEmitter();
   let answered = UNWATCHED;
-  let hasLeft = false;
 
   const requests = parserOf('REQUEST', {
     head(head) {
@@ -46,10 +45,9 @@ export function tapHttp1(client: Socket, upstream: Socket, { url, tcp }: FarEnd,
 
   const responses = parserOf('RESPONSE', {
     head({ statusCode, headers }) {
-      const exchange = statusCode >= 200 || statusCode === SWITCHING_PROTOCOLS ? open[0] : undefined;
+      const exchange = statusCode >= 200 || statusCode === SWITCHING_PROTOCOLS ? open.shift() : undefined;
       answered = exchange?.observer ?? UNWATCHED;
       answered().response(statusCode, pairHeaders(headers));
-      if (exchange) open.shift();
       if (statusCode === SWITCHING_PROTOCOLS) {
         // A WebSocket passes unread, and only its opening is recorded.
         stopReading();
@@ -94,15 +92,14 @@ export function tapHttp1(client: Socket, upstream: Socket, { url, tcp }: FarEnd,
   }
 
   function upstreamClosed(cause?: Error): void {
-    if (hasLeft) return endAll('aborted');
+    if (client.readableEnded) return endAll('aborted');
     // An answer that gave no length ends with its connection.
     if (!cause) responses.finish();
     endAll('failed', describeFailure(new Error('the upstream closed the connection early', { cause })));
   }
 
   // A request is seen before it goes on, so that it can be turned back.
-  client.on('data', readRequests).on('end', () => (hasLeft = true));
-  client.on('close', () => endAll('aborted'));
+  client.on('data', readRequests).on('close', () => endAll('aborted'));
   upstream.on('end', upstreamClosed).on('error', upstreamClosed);
   splice(client, upstream, tcp);
   upstream.on('data', readResponses);
